@@ -1,2 +1,85 @@
-//! Development tasks.
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+
+mod ptx;
+mod venv;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::venv::Venv;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  test            set up .venv, then run the Rust and Python tests
+  ptx             compile the GPU kernels to crates/kernels/kernels.ptx
+  bench [ARGS]    build in release and run the benchmark (`bench --help` lists ARGS)";
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let outcome = match arguments.as_slice() {
+        [task] if task == "test" => test(),
+        [task] if task == "ptx" => ptx::build(),
+        [task, rest @ ..] if task == "bench" => bench(rest),
+        [flag] if flag == "--help" || flag == "-h" => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn test() -> Result<()> {
+    let shell = shell_at_root()?;
+    // The profile of `cargo test`, so that the two builds share their dependencies.
+    let python = Venv::create(&shell)?.install("dev")?;
+    cmd!(shell, "cargo test --workspace --exclude houghly-python").run()?;
+    cmd!(shell, "{python} -m pytest").run()?;
+    Ok(())
+}
+
+fn bench(arguments: &[OsString]) -> Result<()> {
+    let shell = shell_at_root()?;
+    let python = Venv::create(&shell)?.install("release")?;
+    cmd!(
+        shell,
+        "cargo build --release --package houghly-cli --example timer"
+    )
+    .run()?;
+    cmd!(shell, "{python} -m bench {arguments...}").run()?;
+    Ok(())
+}
+
+fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}
+
+fn target_dir() -> Result<PathBuf> {
+    Ok(match env::var_os("CARGO_TARGET_DIR") {
+        Some(folder) => std::path::absolute(folder)?,
+        None => root().join("target"),
+    })
+}
+
+fn shell_at_root() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.set_var("CARGO_TARGET_DIR", target_dir()?);
+    shell.change_dir(root());
+    Ok(shell)
+}
