@@ -56,11 +56,7 @@ fn test() -> Result<()> {
 fn bench(arguments: &[OsString]) -> Result<()> {
     let shell = shell_at_root()?;
     let python = Venv::create(&shell)?.install("release")?;
-    cmd!(
-        shell,
-        "cargo build --release --package houghly-cli --example timer"
-    )
-    .run()?;
+    cmd!(shell, "cargo build --release --package houghly-cli --example timer").run()?;
     cmd!(shell, "{python} -m bench {arguments...}").run()?;
     Ok(())
 }

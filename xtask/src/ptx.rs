@@ -39,19 +39,11 @@ pub fn build() -> Result<()> {
     for path in outputs(&shell, &folder)? {
         shell.remove_path(path)?;
     }
-    cmd!(
-        shell,
-        "cargo rustc --package houghly-kernels --profile ptx --target {TARGET}"
-    )
-    .args([
-        "-Zbuild-std=core",
-        "--crate-type=staticlib",
-        "--",
-        "--emit=asm",
-    ])
-    .env("RUSTC_BOOTSTRAP", "1")
-    .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
-    .run()?;
+    cmd!(shell, "cargo rustc --package houghly-kernels --profile ptx --target {TARGET}")
+        .args(["-Zbuild-std=core", "--crate-type=staticlib", "--", "--emit=asm"])
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
+        .run()?;
     let assembly = outputs(&shell, &folder)?
         .into_iter()
         .find(|path| path.extension().is_some_and(|extension| extension == "s"))
@@ -64,10 +56,7 @@ pub fn build() -> Result<()> {
 
 fn outputs(shell: &Shell, folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = shell.read_dir(folder)?;
-    paths.retain(|path| {
-        path.file_name()
-            .is_some_and(|name| name.to_string_lossy().contains("houghly_kernels-"))
-    });
+    paths.retain(|path| path.file_name().is_some_and(|name| name.to_string_lossy().contains("houghly_kernels-")));
     Ok(paths)
 }
 
@@ -132,9 +121,6 @@ mod tests {
     fn stamp_ignores_line_endings_and_the_emulator() {
         let original = stamp_of(&[("a.rs", "one\n")]);
         assert_eq!(original, stamp_of(&[("a.rs", "one\r\n")]));
-        assert_eq!(
-            original,
-            stamp_of(&[("a.rs", "one\n"), ("emulator/b.rs", "two")])
-        );
+        assert_eq!(original, stamp_of(&[("a.rs", "one\n"), ("emulator/b.rs", "two")]));
     }
 }

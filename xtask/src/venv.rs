@@ -32,14 +32,11 @@ impl<'a> Venv<'a> {
     /// Installs houghly, built with a cargo profile, and its `dev` extra. Returns the interpreter.
     pub fn install(&self, profile: &str) -> Result<PathBuf> {
         let maturin = self.program("maturin");
-        cmd!(
-            self.shell,
-            "{maturin} develop --extras dev --profile {profile}"
-        )
-        .env("VIRTUAL_ENV", &self.folder)
-        // maturin refuses to choose between an active conda environment and ours.
-        .env_remove("CONDA_PREFIX")
-        .run()?;
+        cmd!(self.shell, "{maturin} develop --extras dev --profile {profile}")
+            .env("VIRTUAL_ENV", &self.folder)
+            // maturin refuses to choose between an active conda environment and ours.
+            .env_remove("CONDA_PREFIX")
+            .run()?;
         Ok(self.program("python"))
     }
 

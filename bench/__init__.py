@@ -1,0 +1,5 @@
+"""Times houghly beside its peers, checks its answers and writes docs/benchmarks.md."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
