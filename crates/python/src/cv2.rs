@@ -1,0 +1,190 @@
+//! `houghly.cv2`: OpenCV's functions, under OpenCV's names.
+
+use houghly::opencv::{Canny, HoughLines, Line};
+use pyo3::prelude::*;
+
+use crate::call::Call;
+use crate::error::invalid;
+use crate::maps::write_maps;
+use crate::options::{Field, ItemOptions, Options, Value};
+use crate::records::shaped;
+
+type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+impl Options for Canny {
+    const NONE_IS_DEFAULT: bool = false;
+
+    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
+        Some(match keyword {
+            "threshold1" => &mut self.threshold1,
+            "threshold2" => &mut self.threshold2,
+            "apertureSize" => &mut self.aperture_size,
+            "L2gradient" => &mut self.l2_gradient,
+            _ => return None,
+        })
+    }
+}
+
+impl Options for HoughLines {
+    const NONE_IS_DEFAULT: bool = false;
+
+    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
+        Some(match keyword {
+            "rho" => &mut self.rho,
+            "theta" => &mut self.theta,
+            "threshold" => &mut self.threshold,
+            "min_theta" => &mut self.min_theta,
+            "max_theta" => &mut self.max_theta,
+            _ => return None,
+        })
+    }
+}
+
+/// OpenCV 5.1's `Canny`, pixel for pixel.
+///
+/// `image` is uint8 with 1 to 4 channels, and is not blurred. `apertureSize` is 3, 5, 7 or -1 (Scharr).
+/// `edges` is a uint8 (H, W) array to write to. The overload that takes `dx` and `dy` is not supported.
+/// Lists, CUDA tensors, `device` and `errors` work as in `houghly.edges`.
+///
+/// >>> image = np.zeros((32, 32), np.uint8)
+/// >>> image[:, 16:] = 100
+/// >>> np.flatnonzero(houghly.cv2.Canny(image, 50, 150)[0]).tolist()
+/// [15]
+#[pyfunction]
+#[pyo3(
+    name = "Canny",
+    signature = (image, threshold1, threshold2, edges=None, apertureSize=None, L2gradient=None, *, device=None, errors=None),
+    text_signature = "(image, threshold1, threshold2, edges=None, apertureSize=3, L2gradient=False, *, device=None, errors='raise')"
+)]
+#[allow(non_snake_case, clippy::too_many_arguments, reason = "the signature is OpenCV's")]
+pub fn canny<'py>(
+    image: &Bound<'py, PyAny>,
+    threshold1: &Bound<'py, PyAny>,
+    threshold2: &Bound<'py, PyAny>,
+    edges: Optional<'_, 'py>,
+    apertureSize: Optional<'_, 'py>,
+    L2gradient: Optional<'_, 'py>,
+    device: Optional<'_, 'py>,
+    errors: Optional<'_, 'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let named = [
+        ("image", Some(image)),
+        ("threshold1", Some(threshold1)),
+        ("threshold2", Some(threshold2)),
+        ("edges", edges),
+        ("apertureSize", apertureSize),
+        ("L2gradient", L2gradient),
+        ("device", device),
+        ("errors", errors),
+    ];
+    let call = Call::new(image.py(), "Canny", &named, None)?;
+    write_maps(&call, "edges", Canny::new(0.0, 0.0), |engine, jobs| {
+        engine.opencv_canny_batch(jobs.into_iter().map(|job| (job.image, job.options, job.map)).collect())
+    })
+}
+
+/// Defines one of the two line functions, which differ only in the shape of their result.
+macro_rules! hough_function {
+    ($(#[$doc:meta])* $function:ident, $name:literal, $to_python:ident) => {
+        $(#[$doc])*
+        #[pyfunction]
+        #[pyo3(
+            name = $name,
+            signature = (
+                image, rho, theta, threshold, lines=None, srn=None, stn=None, min_theta=None, max_theta=None,
+                use_edgeval=None, *, device=None, errors=None
+            ),
+            text_signature = "(image, rho, theta, threshold, lines=None, srn=0, stn=0, min_theta=0, max_theta=3.141592653589793, use_edgeval=False, *, device=None, errors='raise')"
+        )]
+        #[allow(clippy::too_many_arguments, reason = "the signature is OpenCV's")]
+        pub fn $function<'py>(
+            image: &Bound<'py, PyAny>,
+            rho: &Bound<'py, PyAny>,
+            theta: &Bound<'py, PyAny>,
+            threshold: &Bound<'py, PyAny>,
+            lines: Optional<'_, 'py>,
+            srn: Optional<'_, 'py>,
+            stn: Optional<'_, 'py>,
+            min_theta: Optional<'_, 'py>,
+            max_theta: Optional<'_, 'py>,
+            use_edgeval: Optional<'_, 'py>,
+            device: Optional<'_, 'py>,
+            errors: Optional<'_, 'py>,
+        ) -> PyResult<Bound<'py, PyAny>> {
+            refuse_unsupported(lines, [("srn", srn), ("stn", stn), ("use_edgeval", use_edgeval)])?;
+            let named = [
+                ("image", Some(image)),
+                ("rho", Some(rho)),
+                ("theta", Some(theta)),
+                ("threshold", Some(threshold)),
+                ("min_theta", min_theta),
+                ("max_theta", max_theta),
+                ("device", device),
+                ("errors", errors),
+            ];
+            find_lines(&Call::new(image.py(), $name, &named, None)?, $to_python)
+        }
+    };
+}
+
+hough_function! {
+    /// OpenCV 5.1's `HoughLines`, line for line.
+    ///
+    /// `image` is a uint8 edge map, `rho` the distance step in pixels and `theta` the angle step in radians.
+    /// A line needs more than `threshold` votes. The result is float32 of shape (N, 1, 2), holding rho and theta,
+    /// most votes first. `lines`, `srn`, `stn` and `use_edgeval` are not supported beyond their defaults.
+    /// Lists, CUDA tensors, `device` and `errors` work as in `houghly.lines`.
+    ///
+    /// >>> edge_map = np.zeros((200, 200), np.uint8)
+    /// >>> edge_map[20:180, 120] = 255
+    /// >>> houghly.cv2.HoughLines(edge_map, 1, np.pi / 180, 150).tolist()
+    /// [[[120.0, 0.0]]]
+    hough_lines, "HoughLines", without_votes
+}
+
+hough_function! {
+    /// `HoughLines` with the votes: float32 of shape (N, 3), holding rho, theta and votes.
+    ///
+    /// >>> edge_map = np.zeros((200, 200), np.uint8)
+    /// >>> edge_map[20:180, 120] = 255
+    /// >>> houghly.cv2.HoughLinesWithAccumulator(edge_map, 1, np.pi / 180, 150).tolist()
+    /// [[120.0, 0.0, 160.0]]
+    hough_lines_with_accumulator, "HoughLinesWithAccumulator", with_votes
+}
+
+fn refuse_unsupported(lines: Optional<'_, '_>, switches: [(&str, Optional<'_, '_>); 3]) -> PyResult<()> {
+    // OpenCV's own samples pass an empty array to reach the parameters after it.
+    if lines.is_some_and(|lines| !lines.is_empty().unwrap_or(false)) {
+        return Err(invalid("lines", "a destination is not supported: pass None and use the result"));
+    }
+    match switches.iter().find(|(_, value)| value.is_some_and(|value| f64::from_python(value) != Some(0.0))) {
+        Some((name, _)) => Err(invalid(name, "not supported: leave it at its default")),
+        None => Ok(()),
+    }
+}
+
+fn find_lines<'py>(
+    call: &Call<'py>,
+    to_python: fn(Python<'py>, Vec<Line>) -> Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let images = call.take_arrays("image")?;
+    let options = ItemOptions::take(call, HoughLines::new(0.0, 0.0, 0))?;
+    let items =
+        (0..call.len()).map(|index| Ok(((images.image_of(images.required_view(index)?)?, options.get(index)?), ())));
+    call.run(items, |engine, jobs| engine.opencv_hough_lines_batch(&jobs), |(), lines| Ok(to_python(call.py, lines)))
+}
+
+fn with_votes(py: Python<'_>, lines: Vec<Line>) -> Bound<'_, PyAny> {
+    shaped(py, [lines.len(), 3], bytemuck::cast_vec::<Line, f32>(lines))
+}
+
+/// Packs in place: a batch has a million lines, and fresh memory for them costs milliseconds in page faults.
+fn without_votes(py: Python<'_>, lines: Vec<Line>) -> Bound<'_, PyAny> {
+    let count = lines.len();
+    let mut numbers: Vec<f32> = bytemuck::cast_vec(lines);
+    for line in 1..count {
+        numbers.copy_within(3 * line..3 * line + 2, 2 * line);
+    }
+    numbers.truncate(2 * count);
+    shaped(py, [count, 1, 2], numbers)
+}

@@ -1,0 +1,132 @@
+//! Hands an edge map in GPU memory to the library that the image came from.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dlpark::ffi::{DLDevice, DLManagedTensor, DLManagedTensorVersioned};
+use dlpark::metadata::Fixed;
+use dlpark::python::ExportRequest;
+use dlpark::python::consumer::exchange::ExchangeApi;
+use dlpark::{DlpackElement, DlpackFlags, Managed, ManagedTensorBase};
+use houghly::GpuImage;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+
+use super::is_legacy_stream;
+use crate::error::error;
+
+/// The memory of a map, shared by every tensor made from it.
+struct SharedMap {
+    map: GpuImage,
+    used_on_side_stream: AtomicBool,
+}
+
+impl Drop for SharedMap {
+    /// A consumer drops a tensor while kernels that read it are still queued. The pool's next user is in order
+    /// with those on the legacy default stream, but not with any others.
+    fn drop(&mut self) {
+        if *self.used_on_side_stream.get_mut() {
+            // A failure is the context's, and the next call on it reports it.
+            let _ = self.map.synchronize();
+        }
+    }
+}
+
+/// A uint8 edge map in GPU memory, for any DLPack consumer.
+///
+/// `edges` returns one when the library of the image has no `from_dlpack`.
+#[pyclass(module = "houghly", frozen)]
+pub struct GpuArray(Arc<SharedMap>);
+
+impl GpuArray {
+    fn device(&self) -> DLDevice {
+        DLDevice::cuda(self.0.map.ordinal() as i32)
+    }
+
+    fn tensor<Abi: ManagedTensorBase>(&self) -> PyResult<Managed<Abi>> {
+        let (height, width) = self.shape();
+        let mut tensor = Fixed::new([height, width], [width, 1]).initialize_as(Arc::clone(&self.0)).map_err(error)?;
+        tensor
+            .set_data(ptr::without_provenance_mut(self.0.map.address() as usize))
+            .set_dtype(u8::DTYPE)
+            .set_device(self.device());
+        // SAFETY: the map is packed, writable bytes of this shape on this device, and the tensor owns a share of it.
+        Ok(unsafe { tensor.finish() })
+    }
+
+    fn note_stream(&self, is_legacy: bool) {
+        self.0.used_on_side_stream.fetch_or(!is_legacy, Ordering::Relaxed);
+    }
+}
+
+#[pymethods]
+impl GpuArray {
+    /// (height, width)
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        let layout = self.0.map.layout();
+        (layout.height, layout.width)
+    }
+
+    #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
+    fn __dlpack__(
+        &self,
+        py: Python<'_>,
+        stream: Option<&Bound<'_, PyAny>>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(u32, i32)>,
+        copy: Option<bool>,
+    ) -> PyResult<Py<PyAny>> {
+        // The map is complete, so the consumer's stream has nothing to wait for.
+        self.note_stream(stream.is_none_or(|stream| stream.extract().is_ok_and(is_legacy_stream)));
+        ExportRequest::parse(None, max_version, dl_device, copy)?.export_zero_copy(
+            py,
+            self.device(),
+            DlpackFlags::empty(),
+            || self.tensor::<DLManagedTensor>(),
+            || self.tensor::<DLManagedTensorVersioned>(),
+        )
+    }
+
+    fn __dlpack_device__(&self) -> (u32, i32) {
+        self.device().into()
+    }
+}
+
+/// A finished `map` as the kind of tensor that `model` is.
+pub fn export_like<'py>(map: GpuImage, model: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = model.py();
+    let array = GpuArray(Arc::new(SharedMap { map, used_on_side_stream: AtomicBool::new(false) }));
+    if let Some(api) = ExchangeApi::from_object(model.as_borrowed())? {
+        let stream = api.import_managed_no_sync(model.as_borrowed())?.current_work_stream();
+        array.note_stream(is_legacy_stream(stream.addr()));
+        return api.managed_tensor_to_py_object_no_sync(array.tensor()?, py);
+    }
+    match from_dlpack_of(model)? {
+        Some(from_dlpack) => from_dlpack.call1((array,)),
+        None => Ok(Bound::new(py, array)?.into_any()),
+    }
+}
+
+/// The `from_dlpack` of a tensor's array API namespace, or else of the package that defines its class or a base.
+fn from_dlpack_of<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let py = tensor.py();
+    let from_dlpack = intern!(py, "from_dlpack");
+    if let Some(namespace) = tensor.getattr_opt(intern!(py, "__array_namespace__"))? {
+        return namespace.call0()?.getattr_opt(from_dlpack);
+    }
+    // From the root down, so that a script with a subclass does not lend whichever `from_dlpack` it imported.
+    for class in tensor.get_type().mro().iter().rev() {
+        let module = class.cast_into::<PyType>()?.module()?;
+        let package = module.to_str()?.split('.').next().unwrap_or_default();
+        if package != "builtins"
+            && let Ok(package) = py.import(package)
+            && let Some(found) = package.getattr_opt(from_dlpack)?
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,63 @@
+//! `houghly.draw` and `houghly.draw_accumulator`.
+
+use houghly::{Accumulator, Line, Memory, SampleType};
+use houghly_files::Overlay;
+use pyo3::prelude::*;
+
+use crate::array::Loans;
+use crate::error::{error, invalid};
+use crate::records::{records_in, shaped};
+
+/// Draw a result over a copy of its image.
+///
+/// Args:
+///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
+///     result: Rows from `lines`, or an edge map of the image's size.
+///
+/// Returns:
+///     A uint8 RGB array of shape (H, W, 3).
+///
+/// >>> image = np.zeros((60, 80), np.uint8)
+/// >>> image[30:] = 100
+/// >>> houghly.draw(image, houghly.lines(image)).shape
+/// (60, 80, 3)
+#[pyfunction]
+pub fn draw<'py>(image: &Bound<'py, PyAny>, result: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = image.py();
+    let loans = Loans::default();
+    let image = loans.image("image", image)?;
+    let mut overlay = py.detach(|| Overlay::new(&image)).map_err(error)?;
+    if let Some(lines) = records_in::<Line>(result)? {
+        py.detach(|| overlay.draw(&lines));
+    } else {
+        let map = loans.image("result", result)?;
+        py.detach(|| overlay.draw_edges(&map)).map_err(error)?;
+    }
+    Ok(shaped(py, [image.height(), image.width(), 3], py.detach(|| overlay.into_rgb())))
+}
+
+/// Colour the votes from `accumulator` as a heat map: uint8 RGB of shape (angles, distances, 3).
+///
+/// >>> votes = houghly.accumulator(edges=np.eye(50))
+/// >>> houghly.draw_accumulator(votes).shape == (*votes.shape, 3)
+/// True
+#[pyfunction]
+pub fn draw_accumulator<'py>(votes: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = votes.py();
+    let loans = Loans::default();
+    let view = loans.view("votes", votes)?;
+    let layout = view.layout;
+    if layout.sample != SampleType::U32 || layout.channels != 1 || view.memory != Memory::Host {
+        return Err(invalid("votes", "must be a 2-D uint32 array in host memory, as `accumulator` gives"));
+    }
+    let (angles, distances) = (layout.height, layout.width);
+    let cell = |index: usize| {
+        let (row, column) = ((index / distances).cast_signed(), (index % distances).cast_signed());
+        // SAFETY: the cell lies in the view, which is of u32 in host memory that `loans` keeps alive.
+        unsafe {
+            view.first.offset(row * layout.strides[0] + column * layout.strides[1]).cast::<u32>().read_unaligned()
+        }
+    };
+    let accumulator = Accumulator { votes: (0..angles * distances).map(cell).collect(), angles, distances };
+    Ok(shaped(py, [angles, distances, 3], py.detach(|| houghly_files::draw_accumulator(&accumulator))))
+}

@@ -1,0 +1,57 @@
+//! `houghly.edges`.
+
+use houghly::{EdgeOptions, Scene};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::call::Call;
+use crate::maps::{MapJob, write_maps};
+use crate::options::{Field, Options};
+
+impl Options for EdgeOptions {
+    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
+        Some(match keyword {
+            "low" => &mut self.low,
+            "high" => &mut self.high,
+            "sigma" => &mut self.sigma,
+            "norm" => &mut self.norm,
+            _ => return None,
+        })
+    }
+}
+
+/// Find Canny edges, as a uint8 map of 0 and 255.
+///
+/// Args:
+///     image: An array or DLPack tensor of shape (H, W) or (H, W, channels), in RGB(A) order, or a list of them.
+///     low, high: Hysteresis thresholds, as 3x3 Sobel magnitudes in the image's own units. By default they
+///         come from the image.
+///     sigma: The Gaussian blur in pixels. The default is 1, and 0 is no blur.
+///     norm: The gradient magnitude, "l1" or "l2" (the default).
+///     mask: (H, W), non-zero where to look. Its rim makes no edges.
+///     out: A uint8 (H, W) array or tensor to write to and return. It may be the image itself.
+///     device: "auto", "cpu", "cuda" or "cuda:N". The default is $HOUGHLY_DEVICE, or else "auto".
+///     errors: "return" puts a bad item's `Error` in the place of its result, instead of raising it.
+///
+/// Returns:
+///     A NumPy array, or for a CUDA tensor a tensor of the same kind on the same GPU. A list of images gives a
+///     list, and then every option may be a list with one value per image.
+///
+/// >>> image = np.zeros((32, 32), np.uint8)
+/// >>> image[:, 16:] = 100
+/// >>> np.flatnonzero(houghly.edges(image, low=50, high=150)[0]).tolist()
+/// [15]
+#[pyfunction]
+#[pyo3(
+    signature = (image, **keywords),
+    text_signature = "(image, *, low=None, high=None, sigma=None, norm=None, mask=None, out=None, device=None, errors='raise')"
+)]
+pub fn edges<'py>(image: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
+    let call = Call::new(image.py(), "edges", &[("image", Some(image))], keywords)?;
+    write_maps(&call, "out", EdgeOptions::default(), |engine, jobs| {
+        let jobs = jobs.into_iter().map(|MapJob { image, mask, options, map }| {
+            (Scene { image: Some(image), edges: None, mask }, options, map)
+        });
+        engine.edges_batch(jobs.collect())
+    })
+}

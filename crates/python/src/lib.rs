@@ -1,0 +1,56 @@
+//! `houghly._native`, the module behind the Python package.
+//!
+//! Every image function takes one image or a batch, and follows one path: [`call`] lines the arguments up by
+//! item, [`array`] borrows the pixels, the library runs without the GIL, and the results become arrays.
+//! A detector is its keywords ([`options`]), its row type ([`records`]) and a call to [`search::search`]:
+//! see [`lines`].
+
+mod array;
+mod call;
+mod cv2;
+mod devices;
+mod dlpack;
+mod draw;
+mod edges;
+mod error;
+mod lines;
+mod maps;
+mod options;
+mod overlap;
+mod read;
+mod records;
+mod search;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        cv2::{canny, hough_lines, hough_lines_with_accumulator},
+        devices::{DeviceInfo, devices, forget_engines, set_threads},
+        dlpack::GpuArray,
+        draw::{draw, draw_accumulator},
+        edges::edges,
+        error::Error,
+        lines::{accumulator, lines},
+        read::read,
+    };
+
+    /// Runs the `houghly` command and returns its exit status. `args` starts with the program's name.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        py.detach(|| houghly_cli::run(args))
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let py = module.py();
+        py.get_type::<Error>().setattr("index", py.None())?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,82 @@
+//! The library's results as NumPy arrays, which take over their memory.
+
+use bytemuck::Pod;
+use numpy::ndarray::{Array, IntoDimension};
+use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods, dtype};
+use pyo3::prelude::*;
+
+/// A result struct that is a row of a structured array. Implement it with [`record`].
+///
+/// # Safety
+/// The dtype must have the size and field offsets of the struct.
+pub unsafe trait Record: Pod + Send + Sync {
+    fn dtype(py: Python<'_>) -> Bound<'_, PyArrayDescr>;
+}
+
+/// Implements [`Record`] for a struct, given the names of all its fields.
+macro_rules! record {
+    ($type:ident { $($field:ident),* }) => {
+        // SAFETY: the size, offsets and field types are read off the struct itself.
+        unsafe impl $crate::records::Record for $type {
+            fn dtype(py: Python<'_>) -> Bound<'_, numpy::PyArrayDescr> {
+                static DTYPE: pyo3::sync::PyOnceLock<Py<numpy::PyArrayDescr>> = pyo3::sync::PyOnceLock::new();
+                let build = || {
+                    // The pattern stops compiling when the struct gains a field.
+                    let $type { $($field),* } = bytemuck::Zeroable::zeroed();
+                    let spec = pyo3::types::PyDict::new(py);
+                    spec.set_item("names", [$(stringify!($field)),*])?;
+                    spec.set_item("formats", [$($crate::records::dtype_of(py, &$field)),*])?;
+                    spec.set_item("offsets", [$(std::mem::offset_of!($type, $field)),*])?;
+                    spec.set_item("itemsize", size_of::<$type>())?;
+                    numpy::PyArrayDescr::new(py, spec).map(Bound::unbind)
+                };
+                DTYPE.get_or_try_init(py, build).expect("NumPy accepts a struct of numbers").bind(py).clone()
+            }
+        }
+    };
+}
+pub(crate) use record;
+
+pub fn dtype_of<'py, T: Element>(py: Python<'py>, _example: &T) -> Bound<'py, PyArrayDescr> {
+    dtype::<T>(py)
+}
+
+/// Lets NumPy's trait be implemented for the library's structs.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+struct Row<R>(R);
+
+// SAFETY: a record is plain data that its dtype describes.
+unsafe impl<R: Record> Element for Row<R> {
+    const IS_COPY: bool = true;
+
+    fn get_dtype(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
+        R::dtype(py)
+    }
+
+    fn clone_ref(&self, _py: Python<'_>) -> Self {
+        *self
+    }
+}
+
+/// A structured array with a row for each record.
+pub fn structured<R: Record>(py: Python<'_>, records: Vec<R>) -> PyResult<Bound<'_, PyAny>> {
+    Ok(records.into_iter().map(Row).collect::<Vec<_>>().into_pyarray(py).into_any())
+}
+
+/// The records in `object`, if it is a structured array of them or one row of such an array.
+pub fn records_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
+    let dtype = object.getattr_opt("dtype")?.and_then(|dtype| dtype.cast_into::<PyArrayDescr>().ok());
+    if !dtype.is_some_and(|dtype| dtype.is_equiv_to(&R::dtype(object.py()))) {
+        return Ok(None);
+    }
+    // Bytes, because the rows may be strided or unaligned.
+    let bytes = object.call_method0("tobytes")?;
+    Ok(Some(bytemuck::pod_collect_to_vec(bytes.extract::<&[u8]>()?)))
+}
+
+/// An array of `shape` over packed `samples`.
+pub fn shaped<T: Element>(py: Python<'_>, shape: impl IntoDimension, samples: Vec<T>) -> Bound<'_, PyAny> {
+    let array = Array::from_shape_vec(shape.into_dimension(), samples).expect("the samples fill the shape");
+    array.into_pyarray(py).into_any()
+}

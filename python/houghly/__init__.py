@@ -1,0 +1,42 @@
+"""Edges and lines in images, on an NVIDIA GPU or the CPU's vector units, with the same answer on both.
+
+x is the column and y the row, with pixel centres at integers. Angles are degrees. A list of images is one batch.
+`houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
+"""
+
+import os
+
+from houghly import _native, cv2
+from houghly._native import (
+    DeviceInfo,
+    Error,
+    GpuArray,
+    __version__,
+    accumulator,
+    devices,
+    draw,
+    draw_accumulator,
+    edges,
+    lines,
+    read,
+    set_threads,
+)
+
+__all__ = [
+    "DeviceInfo",
+    "Error",
+    "GpuArray",
+    "__version__",
+    "accumulator",
+    "cv2",
+    "devices",
+    "draw",
+    "draw_accumulator",
+    "edges",
+    "lines",
+    "read",
+    "set_threads",
+]
+
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_native.forget_engines)

@@ -1,0 +1,303 @@
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = [
+    "Canny",
+    "DeviceInfo",
+    "Error",
+    "GpuArray",
+    "HoughLines",
+    "HoughLinesWithAccumulator",
+    "__version__",
+    "accumulator",
+    "devices",
+    "draw",
+    "draw_accumulator",
+    "edges",
+    "forget_engines",
+    "lines",
+    "read",
+    "run_command",
+    "set_threads",
+]
+__version__: str
+
+class _Tensor(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+class _SupportsArray(Protocol):
+    def __array__(self) -> Any: ...
+
+class _HasArrayInterface(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...
+
+_T = TypeVar("_T")
+_Host: TypeAlias = NDArray[Any] | _HasArrayInterface | memoryview
+_Image: TypeAlias = _Host | _Tensor | _SupportsArray
+# Sequence rather than list, which is invariant. At run time a batch is a list or a tuple.
+_Images: TypeAlias = Sequence[_Image]
+# One value, or in a batch a list with one for each image. None is the default.
+_Each: TypeAlias = _T | Sequence[_T | None] | None
+_Required: TypeAlias = _T | Sequence[_T]
+_Device: TypeAlias = str | DeviceInfo | None
+_Errors: TypeAlias = Literal["raise", "return"]
+_Raise: TypeAlias = Literal["raise"]
+_Bytes: TypeAlias = NDArray[np.uint8]
+_Floats: TypeAlias = NDArray[np.float32]
+_Rows: TypeAlias = NDArray[np.void]
+_Votes: TypeAlias = NDArray[np.uint32]
+
+class _EdgeOptions(TypedDict, total=False):
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    mask: _Each[_Image]
+    device: _Device
+
+class _LineOptions(_EdgeOptions, total=False):
+    min_votes: _Each[int]
+    rho_step: _Each[float]
+    theta_step_deg: _Each[float]
+    theta_range_deg: _Each[tuple[float, float]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class Error(ValueError):
+    index: int | None
+
+@final
+class DeviceInfo:
+    @property
+    def device(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def memory_bytes(self) -> int | None: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+@final
+class GpuArray:
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+def devices() -> list[DeviceInfo]: ...
+def set_threads(count: int) -> None: ...
+def forget_engines() -> None: ...
+def run_command(args: Sequence[str]) -> int: ...
+def draw(image: _Image, result: _Image | np.void) -> _Bytes: ...
+def draw_accumulator(votes: _Votes) -> _Bytes: ...
+@overload
+def read(path: str | os.PathLike[str], *, with_mask: Literal[False] = False) -> NDArray[Any]: ...
+@overload
+def read(path: str | os.PathLike[str], *, with_mask: Literal[True]) -> tuple[NDArray[Any], _Bytes | None]: ...
+
+# The last overload of an image function covers errors="return", and edge maps whose type depends on where a
+# tensor's memory is.
+@overload
+def edges(
+    image: _Host, *, out: _Bytes | None = None, errors: _Raise = "raise", **options: Unpack[_EdgeOptions]
+) -> _Bytes: ...
+@overload
+def edges(
+    image: Sequence[_Host], *, out: _Each[_Bytes] = None, errors: _Raise = "raise", **options: Unpack[_EdgeOptions]
+) -> list[_Bytes]: ...
+@overload
+def edges(
+    image: _Image | _Images, *, out: _Each[_Image] = None, errors: _Errors = "raise", **options: Unpack[_EdgeOptions]
+) -> Any: ...
+@overload
+def lines(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> _Rows: ...
+@overload
+def lines(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> list[_Rows]: ...
+@overload
+def lines(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_LineOptions],
+) -> Any: ...
+@overload
+def accumulator(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> _Votes: ...
+@overload
+def accumulator(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> list[_Votes]: ...
+@overload
+def accumulator(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_LineOptions],
+) -> Any: ...
+@overload
+def Canny(
+    image: _Host,
+    threshold1: float,
+    threshold2: float,
+    edges: _Bytes | None = None,
+    apertureSize: int = 3,
+    L2gradient: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> _Bytes: ...
+@overload
+def Canny(
+    image: Sequence[_Host],
+    threshold1: _Required[float],
+    threshold2: _Required[float],
+    edges: _Each[_Bytes] = None,
+    apertureSize: _Required[int] = 3,
+    L2gradient: _Required[bool] = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> list[_Bytes]: ...
+@overload
+def Canny(
+    image: _Image | _Images,
+    threshold1: _Required[float],
+    threshold2: _Required[float],
+    edges: _Each[_Image] = None,
+    apertureSize: _Required[int] = 3,
+    L2gradient: _Required[bool] = False,
+    *,
+    device: _Device = None,
+    errors: _Errors = "raise",
+) -> Any: ...
+@overload
+def HoughLines(
+    image: _Image,
+    rho: float,
+    theta: float,
+    threshold: int,
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: float = 0,
+    max_theta: float = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> _Floats: ...
+@overload
+def HoughLines(
+    image: _Images,
+    rho: _Required[float],
+    theta: _Required[float],
+    threshold: _Required[int],
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: _Required[float] = 0,
+    max_theta: _Required[float] = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> list[_Floats]: ...
+@overload
+def HoughLines(
+    image: _Image | _Images,
+    rho: _Required[float],
+    theta: _Required[float],
+    threshold: _Required[int],
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: _Required[float] = 0,
+    max_theta: _Required[float] = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Errors = "raise",
+) -> Any: ...
+@overload
+def HoughLinesWithAccumulator(
+    image: _Image,
+    rho: float,
+    theta: float,
+    threshold: int,
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: float = 0,
+    max_theta: float = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> _Floats: ...
+@overload
+def HoughLinesWithAccumulator(
+    image: _Images,
+    rho: _Required[float],
+    theta: _Required[float],
+    threshold: _Required[int],
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: _Required[float] = 0,
+    max_theta: _Required[float] = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Raise = "raise",
+) -> list[_Floats]: ...
+@overload
+def HoughLinesWithAccumulator(
+    image: _Image | _Images,
+    rho: _Required[float],
+    theta: _Required[float],
+    threshold: _Required[int],
+    lines: NDArray[Any] | None = None,
+    srn: float = 0,
+    stn: float = 0,
+    min_theta: _Required[float] = 0,
+    max_theta: _Required[float] = ...,
+    use_edgeval: bool = False,
+    *,
+    device: _Device = None,
+    errors: _Errors = "raise",
+) -> Any: ...
