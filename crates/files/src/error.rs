@@ -1,0 +1,85 @@
+//! What can go wrong with a file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use image::ImageError;
+
+use crate::text::printable;
+
+/// A failure to read, draw or write. Its message is complete, and safe to show on a terminal.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("cannot read {}: {}", printable(.path), printable(.cause.to_string()))]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// Why.
+        cause: Cause,
+    },
+    /// A file could not be written.
+    #[error("cannot write {}: {}", printable(.path), printable(.cause.to_string()))]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// Why.
+        cause: Cause,
+    },
+    /// An image in memory was refused.
+    #[error(transparent)]
+    Image(#[from] houghly::Error),
+}
+
+impl Error {
+    /// A failure to read `path`.
+    pub fn read(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self::Read { path: path.into(), cause: cause.into() }
+    }
+
+    /// A failure to write `path`.
+    pub fn write(path: &Path, cause: impl Into<Cause>) -> Self {
+        Self::Write { path: path.into(), cause: cause.into() }
+    }
+}
+
+/// Why a file could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The operating system refused.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The content is in none of the formats we read.
+    #[error("it is not a PNG, JPEG, TIFF, BMP, PNM or WebP image")]
+    NotAnImage,
+    /// The format is known, but not this form of it.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The content breaks the rules of its format, or ends early.
+    #[error("it is truncated or corrupt ({0})")]
+    Corrupt(String),
+    /// The image is empty, or past the library's limits.
+    #[error(transparent)]
+    Size(#[from] houghly::Error),
+    /// The pixels do not fit in memory.
+    #[error("there is not enough memory to decode it")]
+    OutOfMemory,
+}
+
+impl Cause {
+    pub(crate) fn corrupt(detail: impl ToString) -> Self {
+        Self::Corrupt(detail.to_string().trim().into())
+    }
+
+    /// Sorts a decoder's error. Decoders report bad content as I/O errors too.
+    pub(crate) fn decoding(error: ImageError) -> Self {
+        match error {
+            ImageError::IoError(error) if error.raw_os_error().is_some() => Self::Io(error),
+            ImageError::Limits(_) => Self::OutOfMemory,
+            ImageError::Unsupported(error) => Self::Unsupported(error.to_string()),
+            error => Self::corrupt(error),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Files for [`houghly`]: images in; tables, edge maps and overlays out.
+//!
+//! ```no_run
+//! use houghly::{Device, Engine, LineOptions};
+//! use houghly_files::{Overlay, read_grey};
+//!
+//! let picture = read_grey("street.jpg".as_ref())?;
+//! let lines = Engine::new(Device::Auto)?.lines(picture.scene(), &LineOptions::default())?;
+//! let mut overlay = Overlay::new(&picture.image())?;
+//! overlay.draw_lines(&lines);
+//! overlay.into_raster().save("street-lines.png".as_ref())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod accumulator;
+mod atomic;
+mod error;
+mod overlay;
+mod picture;
+mod raster;
+mod read;
+mod shape;
+mod table;
+mod text;
+
+pub use accumulator::draw_accumulator;
+pub use atomic::AtomicFile;
+pub use error::{Cause, Error};
+pub use overlay::Overlay;
+pub use picture::{Picture, Samples};
+pub use raster::Raster;
+pub use read::{Source, looks_like_image, read_grey};
+pub use shape::{Polyline, Shape, Value};
+pub use table::{Record, Table, TableFormat};
+pub use text::{path_text, printable};

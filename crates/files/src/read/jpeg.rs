@@ -1,0 +1,88 @@
+//! JPEG, through `zune-jpeg` directly.
+//!
+//! `image` drives the same decoder, but always rebuilds the colours, and paints what a truncated
+//! file lacks in grey. A JPEG's luma is already Rec. 601 grey, so here it can be decoded alone.
+
+use std::io::{BufRead, Seek};
+
+use image::error::DecodingError;
+use image::metadata::Orientation;
+use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageResult};
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, SampleRatios};
+
+use super::Wanted;
+
+pub(super) struct Jpeg<R> {
+    stream: R,
+    size: (u32, u32),
+    output: ColorSpace,
+    exif: Option<Vec<u8>>,
+}
+
+impl<R: BufRead + Seek> Jpeg<R> {
+    pub(super) fn new(mut stream: R, wanted: Wanted) -> ImageResult<Self> {
+        let header = read_header(&mut stream, ColorSpace::RGB)?;
+        let (width, height) = header.dimensions().unwrap_or_default();
+        // The decoder miscounts rows when it skips the colour of a 4:4:0 file, which is what a
+        // lossless quarter turn makes of 4:2:2. So only the usual samplings take the short cut.
+        let is_usual = header
+            .info()
+            .is_some_and(|info| matches!(info.sample_ratio, SampleRatios::None | SampleRatios::H | SampleRatios::HV));
+        let output = match header.input_colorspace() {
+            Some(ColorSpace::Luma) => ColorSpace::Luma,
+            Some(ColorSpace::YCbCr) if wanted == Wanted::Grey && is_usual => ColorSpace::Luma,
+            _ => ColorSpace::RGB,
+        };
+        let exif = header.exif().cloned();
+        Ok(Self { stream, size: (width as u32, height as u32), output, exif })
+    }
+}
+
+impl<R: BufRead + Seek> ImageDecoder for Jpeg<R> {
+    fn dimensions(&self) -> (u32, u32) {
+        self.size
+    }
+
+    fn color_type(&self) -> ColorType {
+        if self.output == ColorSpace::Luma { ColorType::L8 } else { ColorType::Rgb8 }
+    }
+
+    fn orientation(&mut self) -> ImageResult<Orientation> {
+        let stated = self.exif.as_deref().and_then(Orientation::from_exif_chunk);
+        Ok(stated.unwrap_or(Orientation::NoTransforms))
+    }
+
+    fn read_image(mut self, pixels: &mut [u8]) -> ImageResult<()> {
+        // The entropy decoder takes a few bytes at a time, which is quickest from memory.
+        let mut bytes = Vec::new();
+        self.stream.rewind()?;
+        self.stream.read_to_end(&mut bytes)?;
+        let mut decoder = read_header(ZCursor::new(bytes), self.output)?;
+        decoder.set_options(decoder.options().set_strict_mode(true));
+        decoder.decode_into(pixels).map_err(failed)
+    }
+
+    fn read_image_boxed(self: Box<Self>, pixels: &mut [u8]) -> ImageResult<()> {
+        (*self).read_image(pixels)
+    }
+}
+
+/// Reads leniently: cameras leave padding between the headers, and it harms no pixel.
+fn read_header<R: ZByteReaderTrait>(stream: R, output: ColorSpace) -> ImageResult<JpegDecoder<R>> {
+    let options = DecoderOptions::default()
+        .set_strict_mode(false)
+        .set_max_width(usize::MAX)
+        .set_max_height(usize::MAX)
+        .jpeg_set_out_colorspace(output);
+    let mut decoder = JpegDecoder::new_with_options(stream, options);
+    decoder.decode_headers().map_err(failed)?;
+    Ok(decoder)
+}
+
+fn failed(error: DecodeErrors) -> ImageError {
+    ImageError::Decoding(DecodingError::new(ImageFormat::Jpeg.into(), error))
+}

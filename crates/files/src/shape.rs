@@ -1,0 +1,39 @@
+//! What tables and overlays need to know about a detector's results.
+
+use houghly::Line;
+pub use serde_json::Value;
+
+/// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
+pub type Polyline = Vec<[f64; 2]>;
+
+/// One result of a detector. Implementing this gives it every table format, and overlays.
+pub trait Shape {
+    /// The names of the columns.
+    const FIELDS: &'static [&'static str];
+
+    /// A value for each of [`FIELDS`](Self::FIELDS).
+    fn values(&self) -> Vec<Value>;
+
+    /// Where the shape lies: its geometry in GeoJSON, and what an overlay strokes.
+    fn outline(&self) -> Vec<Polyline>;
+}
+
+/// Fills in a [`Shape`]'s `FIELDS` and `values` from a list of the struct's fields.
+#[macro_export]
+macro_rules! shape_fields {
+    ($($field:ident),+) => {
+        const FIELDS: &'static [&'static str] = &[$(stringify!($field)),+];
+
+        fn values(&self) -> Vec<$crate::Value> {
+            vec![$(self.$field.into()),+]
+        }
+    };
+}
+
+impl Shape for Line {
+    shape_fields!(rho, theta_deg, votes, score, x1, y1, x2, y2);
+
+    fn outline(&self) -> Vec<Polyline> {
+        vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
+    }
+}

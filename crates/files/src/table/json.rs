@@ -1,0 +1,95 @@
+//! JSON Lines and GeoJSON.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+
+use super::Record;
+use crate::{Polyline, Shape, path_text};
+
+pub(super) const COLLECTION_START: &[u8] = br#"{"type":"FeatureCollection","features":["#;
+pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
+
+/// The members that say which image a shape is from, followed by those of `rest`.
+#[derive(Serialize)]
+struct InImage<'a, T> {
+    source: &'a str,
+    frame: usize,
+    width: usize,
+    height: usize,
+    #[serde(flatten)]
+    rest: T,
+}
+
+impl<'a, T> InImage<'a, T> {
+    fn new<S>(source: &'a str, record: &Record<S>, rest: T) -> Self {
+        let Record { frame, width, height, .. } = *record;
+        Self { source, frame, width, height, rest }
+    }
+}
+
+/// A shape as an object, with its fields in order.
+struct Fields<'a, S>(&'a S);
+
+impl<S: Shape> Serialize for Fields<'_, S> {
+    fn serialize<Out: Serializer>(&self, out: Out) -> Result<Out::Ok, Out::Error> {
+        out.collect_map(S::FIELDS.iter().zip(self.0.values()))
+    }
+}
+
+#[derive(Serialize)]
+struct Shapes<T> {
+    shapes: Vec<T>,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    source: &'a str,
+    error: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+struct Feature<'a, T> {
+    geometry: Option<Geometry<'a>>,
+    properties: T,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", content = "coordinates")]
+enum Geometry<'a> {
+    LineString(&'a Polyline),
+    MultiLineString(&'a [Polyline]),
+}
+
+pub(super) fn line<S: Shape>(out: impl Write, record: &Record<S>) -> io::Result<()> {
+    let shapes = Shapes { shapes: record.shapes.iter().map(Fields).collect() };
+    write_line(out, &InImage::new(&path_text(record.source), record, shapes))
+}
+
+pub(super) fn error_line(out: impl Write, source: &Path, error: &str) -> io::Result<()> {
+    write_line(out, &Failure { source: &path_text(source), error })
+}
+
+/// Adds a record's shapes to a collection that already has `written` features.
+pub(super) fn features<S: Shape>(mut out: impl Write, record: &Record<S>, written: usize) -> io::Result<()> {
+    let source = path_text(record.source);
+    for (index, shape) in (written..).zip(record.shapes) {
+        let outline = shape.outline();
+        let geometry = match outline.as_slice() {
+            [] => None,
+            [only] => Some(Geometry::LineString(only)),
+            several => Some(Geometry::MultiLineString(several)),
+        };
+        let properties = InImage::new(&source, record, Fields(shape));
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut out, &Feature { geometry, properties })?;
+    }
+    Ok(())
+}
+
+fn write_line(mut out: impl Write, object: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut out, object)?;
+    out.write_all(b"\n")
+}
