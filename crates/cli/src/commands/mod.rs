@@ -1,0 +1,27 @@
+//! The subcommands, a file each.
+
+mod devices;
+mod edges;
+mod lines;
+
+use clap::Subcommand;
+
+use crate::failure::Failure;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Edges(edges::Edges),
+    Lines(lines::Lines),
+    /// List the CPU and the GPUs that can be used
+    Devices,
+}
+
+impl Command {
+    pub fn run(&self) -> Result<(), Failure> {
+        match self {
+            Self::Edges(edges) => edges.run(),
+            Self::Lines(lines) => lines.run(),
+            Self::Devices => devices::run(),
+        }
+    }
+}

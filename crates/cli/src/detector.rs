@@ -1,0 +1,37 @@
+//! What a subcommand supplies to the pipeline.
+
+use houghly::{Engine, Scene};
+use houghly_files::{Overlay, Raster, Shape};
+
+/// A library call, with its options.
+pub trait Detector: Sync {
+    /// A row of the table.
+    type Shape: Shape + Send;
+
+    /// Checks the options, before any file is read.
+    fn check(&self) -> Result<(), houghly::Error>;
+
+    /// Searches a batch, giving a result for each scene.
+    fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Self::Shape>>;
+
+    /// Draws one image's results for `--draw`.
+    fn draw(found: &Found<Self::Shape>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
+        overlay.draw(&found.shapes);
+        Ok(())
+    }
+
+    /// Whether a result can be much larger than its image, so that batches must be short.
+    fn has_large_results(&self) -> bool {
+        false
+    }
+}
+
+/// The outcome for one scene.
+pub type Detection<S> = Result<Found<S>, houghly::Error>;
+
+/// The results for one image.
+pub struct Found<S> {
+    pub shapes: Vec<S>,
+    /// An image that the detector makes, such as an edge map.
+    pub raster: Option<Raster>,
+}

@@ -1,0 +1,60 @@
+//! Errors, and the exit status that each gives.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+pub const FAILED: u8 = 1;
+pub const WRONG_USAGE: u8 = 2;
+
+/// What ends a run, or one input's part in it.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The command line is wrong. Nothing has been written.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{failed} of {total} inputs failed")]
+    Inputs { failed: usize, total: usize },
+    #[error(transparent)]
+    File(#[from] houghly_files::Error),
+    #[error(transparent)]
+    Library(#[from] houghly::Error),
+    #[error("cannot write the results: {0}")]
+    Results(io::Error),
+    #[error("cannot start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+impl Failure {
+    /// The library's objection to an option, under the option's name on the command line.
+    pub fn option(error: houghly::Error) -> Self {
+        Self::Usage(match error {
+            houghly::Error::Invalid { argument, reason } if !argument.contains(char::is_uppercase) => {
+                format!("--{}: {reason}", argument.replace('_', "-"))
+            }
+            error => error.to_string(),
+        })
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub fn report(&self) -> u8 {
+        // The error of a lone input has been shown, and needs no summary.
+        if !matches!(self, Self::Inputs { total: 1, .. }) {
+            tell(self);
+        }
+        if matches!(self, Self::Usage(_)) { WRONG_USAGE } else { FAILED }
+    }
+}
+
+/// Writes to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "houghly: {message}");
+}
+
+/// Whether standard output took what was written. A reader may leave early, as `head` does.
+pub fn delivered(written: io::Result<()>) -> Result<bool, Failure> {
+    match written {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Failure::Results(error)),
+    }
+}

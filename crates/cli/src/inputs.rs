@@ -1,0 +1,98 @@
+//! From the command line's files, folders and `-` to a list of images.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use houghly_files::{Error, Source, looks_like_image};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::failure::Failure;
+
+const STDIN: &str = "-";
+
+/// One image to read.
+pub struct Input {
+    /// As the user would write it.
+    pub path: PathBuf,
+    /// Its path below the folder that was named, or else its file name.
+    pub name: PathBuf,
+    /// What went wrong while it was listed. It is reported in its turn, like any bad file.
+    problem: Option<String>,
+}
+
+impl Input {
+    fn named(path: &Path) -> Self {
+        let name = path.file_name().filter(|_| !is_stdin(path)).unwrap_or("stdin".as_ref());
+        Self { path: path.into(), name: name.into(), problem: None }
+    }
+
+    fn failed(path: &Path, problem: impl ToString) -> Self {
+        Self { problem: Some(problem.to_string()), ..Self::named(path) }
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        is_stdin(&self.path)
+    }
+
+    /// Checks the header. A stream is read to its end.
+    pub fn open(&self) -> Result<Source, Error> {
+        match &self.problem {
+            Some(problem) => Err(Error::read(&self.path, io::Error::other(problem.as_str()))),
+            None if self.is_stdin() => Source::from_stream(&self.path, io::stdin()),
+            None => Source::open(&self.path),
+        }
+    }
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == STDIN
+}
+
+pub fn is_folder(argument: &Path) -> bool {
+    !is_stdin(argument) && argument.is_dir()
+}
+
+/// The images that `arguments` name, in order. The resolved `output_folders` are not searched.
+pub fn list(arguments: &[PathBuf], output_folders: &[PathBuf]) -> Result<Vec<Input>, Failure> {
+    if arguments.iter().filter(|argument| is_stdin(argument)).count() > 1 {
+        return Err(Failure::Usage("standard input (-) can be read only once".into()));
+    }
+    let expand = |argument: &PathBuf| {
+        if is_folder(argument) { walk(argument, output_folders) } else { vec![Input::named(argument)] }
+    };
+    Ok(arguments.iter().flat_map(expand).collect())
+}
+
+fn walk(folder: &Path, output_folders: &[PathBuf]) -> Vec<Input> {
+    let is_output = |entry: &DirEntry| {
+        entry.file_type().is_dir() && entry.path().canonicalize().is_ok_and(|path| output_folders.contains(&path))
+    };
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let mut inputs = Vec::new();
+    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !(is_hidden(entry.path()) || is_output(entry))) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && looks_like_image(entry.path()) => {
+                let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).into();
+                inputs.push(Input { path: entry.into_path(), name, problem: None });
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder);
+                // A link back to a folder above, or a broken link to no image, hides nothing.
+                let matters = path.is_dir() || looks_like_image(path);
+                if let Some(cause) = error.io_error().filter(|_| matters) {
+                    inputs.push(Input::failed(path, cause));
+                }
+            }
+        }
+    }
+    if inputs.is_empty() {
+        inputs.push(Input::failed(folder, "there are no images in this folder"));
+    }
+    inputs
+}
+
+/// Hidden files are thumbnails, version control's copies, and macOS's `._a.jpg` companions.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}

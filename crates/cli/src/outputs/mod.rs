@@ -1,0 +1,79 @@
+//! What the options that name outputs mean.
+
+mod claims;
+mod names;
+
+use std::path::{Path, PathBuf, is_separator};
+
+use houghly_files::{Raster, TableFormat, path_text, printable};
+
+pub use self::claims::Claims;
+use self::claims::resolve;
+use crate::failure::Failure;
+use crate::inputs::{Input, is_folder, is_stdin};
+
+/// A file for the table.
+pub struct TableOutput<'a> {
+    pub path: &'a Path,
+    pub format: TableFormat,
+}
+
+impl<'a> TableOutput<'a> {
+    pub fn new(path: &'a Path) -> Result<Self, Failure> {
+        let format = TableFormat::of(path)
+            .ok_or_else(|| refusal("--output", path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
+        Ok(Self { path, format })
+    }
+}
+
+/// Where an image for each input goes.
+pub struct ImageOutput<'a> {
+    option: &'static str,
+    path: &'a Path,
+    is_folder: bool,
+}
+
+impl<'a> ImageOutput<'a> {
+    /// Decides whether the value of `option` is a folder or a file, given the input `arguments`.
+    pub fn new(option: &'static str, path: &'a Path, arguments: &[PathBuf]) -> Result<Self, Failure> {
+        let refuse = |reason: &str| Err(refusal(option, path, reason));
+        let wants_folder = path.is_dir() || path.extension().is_none() || path_text(path).ends_with(is_separator);
+        if is_stdin(path) {
+            return refuse("images cannot go to standard output; name a file or a folder");
+        }
+        if wants_folder {
+            let folder = resolve(path);
+            if folder.exists() && !folder.is_dir() {
+                return refuse("exists and is not a folder");
+            }
+            if arguments.iter().any(|input| is_folder(input) && resolve(input) == folder) {
+                return refuse("is an input folder; name another, which may be inside it");
+            }
+        } else if !Raster::can_save_as(path) {
+            return refuse(&format!("must end in {}, or in / for a folder", Raster::EXTENSIONS));
+        } else if !matches!(arguments, [only] if !is_folder(only)) {
+            return refuse("is one file, so it needs a single input file; name a folder instead");
+        }
+        Ok(Self { option, path, is_folder: wants_folder })
+    }
+
+    /// The folder that will be written into, resolved.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.is_folder.then(|| resolve(self.path))
+    }
+
+    /// Claims a path for each input.
+    pub fn paths(&self, inputs: &[Input], claims: &mut Claims) -> Result<Vec<PathBuf>, Failure> {
+        let paths = if self.is_folder {
+            names::distinct(inputs).iter().map(|name| self.path.join(name)).collect()
+        } else {
+            vec![self.path.to_owned()]
+        };
+        paths.iter().try_for_each(|path| claims.claim(self.option, path))?;
+        Ok(paths)
+    }
+}
+
+fn refusal(option: &str, path: &Path, reason: &str) -> Failure {
+    Failure::Usage(format!("{option} {}: {reason}", printable(path)))
+}
