@@ -1,0 +1,185 @@
+//! Sharing a loop between threads.
+//!
+//! Many loops here last under a millisecond, about what it takes to wake a few sleeping threads.
+//! So the caller works too instead of waiting, and helpers stay awake a moment for the next loop.
+
+use std::{
+    cell::Cell,
+    num::NonZero,
+    process, ptr,
+    sync::{
+        Mutex, OnceLock, PoisonError,
+        atomic::{AtomicPtr, AtomicUsize, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
+
+use crate::{Result, error::require};
+
+const MAX_THREADS: usize = 1024;
+
+/// How long a thread polls before it sleeps: longer than the serial stretches inside a call.
+const LINGER: Duration = Duration::from_micros(300);
+
+/// The least work that repays handing a share to another thread.
+const MIN_SHARE_NANOSECONDS: f64 = 25_000.0;
+
+/// Zero until `set_threads` is called.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+/// Sets how many threads all later calls may use between them. The default is one for each core.
+pub fn set_threads(count: usize) -> Result<()> {
+    require!((1..=MAX_THREADS).contains(&count), "threads", "{count} is not from 1 to {MAX_THREADS}");
+    THREADS.store(count, Ordering::Relaxed);
+    Ok(())
+}
+
+/// How many threads calls may use.
+pub fn threads() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    match THREADS.load(Ordering::Relaxed) {
+        0 => *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get)),
+        count => count,
+    }
+}
+
+/// The helper threads of one process. A forked child has none of its parent's, and gets its own.
+struct Helpers {
+    process: u32,
+    count: usize,
+    /// Started on first use. `None` if the system has no threads to give.
+    pool: OnceLock<Option<ThreadPool>>,
+    calls: AtomicUsize,
+}
+
+impl Helpers {
+    fn at_least(count: usize) -> &'static Self {
+        static CURRENT: AtomicPtr<Helpers> = AtomicPtr::new(ptr::null_mut());
+        // SAFETY: the pointer is null or comes from `Box::leak` below.
+        match unsafe { CURRENT.load(Ordering::Acquire).as_ref() } {
+            Some(helpers) if helpers.process == process::id() && helpers.count >= count => helpers,
+            _ => {
+                let helpers = Self { process: process::id(), count, pool: OnceLock::new(), calls: AtomicUsize::new(0) };
+                let helpers = Box::leak(Box::new(helpers));
+                CURRENT.store(helpers, Ordering::Release);
+                helpers
+            }
+        }
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        let start = || ThreadPoolBuilder::new().num_threads(self.count).thread_name(|_| "houghly".into()).build().ok();
+        self.pool.get_or_init(start).as_ref()
+    }
+}
+
+/// Counts a call as running until it is dropped.
+pub(crate) struct Turn(&'static Helpers);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.0.calls.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+/// The threads that one call may use, its own included.
+#[derive(Clone, Copy)]
+pub(crate) struct Team {
+    size: usize,
+    min_share: f64,
+}
+
+impl Team {
+    pub const SOLO: Self = Self { size: 1, min_share: MIN_SHARE_NANOSECONDS };
+
+    /// A fair share of the threads, given the other calls that are running.
+    pub fn enlist() -> (Self, Turn) {
+        let helpers = Helpers::at_least(threads() - 1);
+        let calls = helpers.calls.fetch_add(1, Ordering::Relaxed) + 1;
+        (Self { size: (threads() / calls).max(1), ..Self::SOLO }, Turn(helpers))
+    }
+
+    /// A team that splits even the smallest job, so that small tests have seams.
+    #[cfg(test)]
+    pub fn eager(size: usize) -> Self {
+        Self { size, min_share: 0.0 }
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    /// As much of the team as work of about `nanoseconds` repays.
+    pub fn for_work(self, nanoseconds: f64) -> Self {
+        Self { size: self.size.min((nanoseconds / self.min_share) as usize).max(1), ..self }
+    }
+
+    /// How many of `items` to hand out at a time, if each takes about `nanoseconds`.
+    pub fn share(self, items: usize, nanoseconds: f64) -> usize {
+        // A few shares to a thread even out late starts and unequal work.
+        let even = if self.size == 1 { items } else { items.div_ceil(3 * self.size) };
+        even.max((self.min_share / nanoseconds).min(items as f64) as usize).max(1)
+    }
+
+    pub fn for_each<T>(self, items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+        self.for_each_with(&mut Vec::new(), items, |(), item| work(item));
+    }
+
+    /// Like `for_each`, with an element of `scratch` for each thread. Adds any that are missing.
+    pub fn for_each_with<S: Default + Send, T>(
+        self,
+        scratch: &mut Vec<S>,
+        items: impl ExactSizeIterator<Item = T> + Send,
+        work: impl Fn(&mut S, T) + Sync,
+    ) {
+        let size = self.size.min(items.len()).max(1);
+        scratch.resize_with(size.max(scratch.len()), S::default);
+        let (own, others) = scratch[..size].split_first_mut().expect("at least one thread");
+        let Some(pool) = (size > 1).then(|| Helpers::at_least(self.size - 1).pool()).flatten() else {
+            return items.for_each(|item| work(own, item));
+        };
+
+        let (items, busy) = (Mutex::new(items), AtomicUsize::new(others.len()));
+        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let drain = |scratch: &mut S| std::iter::from_fn(next).for_each(|item| work(scratch, item));
+        pool.in_place_scope(|scope| {
+            for scratch in others {
+                scope.spawn(|_| {
+                    drain(scratch);
+                    if !LINGERING.get() {
+                        rayon::spawn(linger);
+                    }
+                    busy.fetch_sub(1, Ordering::Relaxed);
+                });
+            }
+            drain(own);
+            // Leaving the scope now would mean sleeping, and being woken late.
+            let start = Instant::now();
+            while busy.load(Ordering::Relaxed) > 0 && start.elapsed() < LINGER {
+                thread::yield_now();
+            }
+        });
+    }
+}
+
+thread_local! {
+    static LINGERING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps a helper polling for jobs until none has come for a while.
+fn linger() {
+    if LINGERING.replace(true) {
+        return;
+    }
+    let mut last_job = Instant::now();
+    while last_job.elapsed() < LINGER {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => last_job = Instant::now(),
+            _ => thread::yield_now(),
+        }
+    }
+    LINGERING.set(false);
+}

@@ -1,0 +1,92 @@
+//! Gaussian blur, a row at a time.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use houghly_kernels::{
+    edges::blur::{Blurrable, Tap},
+    plane::Plane,
+};
+
+use crate::{
+    cpu::{Cpu, Store, vectorized},
+    edges::plan::Plan,
+};
+
+/// Taps applied in one pass over a row. The default blur has no more.
+const TAPS_PER_PASS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    taps: Vec<Tap>,
+    rows: Vec<Store>,
+    blurred: Store,
+}
+
+impl Scratch {
+    pub fn blur<T: Blurrable>(&mut self, cpu: Cpu, plane: &Plane<T>, plan: &Plan) -> Plane<'_, T::Blurred> {
+        self.taps.clear();
+        self.taps.extend(plan.taps());
+        // Taps of no weight add nothing, so they can fill up the last pass.
+        self.taps.resize(self.taps.len().next_multiple_of(TAPS_PER_PASS), Tap { float: 0.0, fixed: 0 });
+        let (passes, reach) = (self.taps.as_chunks().0, self.taps.len() - 1);
+
+        let (width, height) = (plane.width() as usize, plane.height() as usize);
+        let blurred = self.blurred.get(width * height);
+        let rows = cpu.team.share(height, 0.4 * (width * passes.len()) as f64);
+        cpu.team.for_each_with(&mut self.rows, blurred.chunks_mut(rows * width).enumerate(), |store, (index, band)| {
+            let (sums, padded) = store.get(2 * width + 2 * reach).split_at_mut(width);
+            for (y, row) in ((index * rows) as i32..).zip(band.chunks_mut(width)) {
+                let down = &mut padded[reach..reach + width];
+                let rows = |distance: usize| (plane.row(y - distance as i32), plane.row(y + distance as i32));
+                vectorized!(cpu, convolve::<T, _, _>(passes, rows, T::widen, sums, |sum| sum, down));
+                let (first, last) = (down[0], down[width - 1]);
+                padded[..reach].fill(first);
+                padded[reach + width..].fill(last);
+                let shifted = |distance: usize| (&padded[reach - distance..], &padded[reach + distance..]);
+                vectorized!(cpu, convolve::<T, _, _>(passes, shifted, |sum| sum, sums, T::narrow, row));
+            }
+        });
+        Plane::new(blurred, plane.width(), plane.height(), width)
+    }
+}
+
+/// Blurs in one direction, given the two rows of neighbours at each distance.
+#[simd]
+fn convolve<'a, S: Simd, T: Blurrable, In: Copy + 'a, Out>(
+    _: S,
+    passes: &[[Tap; TAPS_PER_PASS]],
+    neighbours: impl Fn(usize) -> (&'a [In], &'a [In]),
+    read: impl Fn(In) -> T::Sum,
+    sums: &mut [T::Sum],
+    write: impl Fn(T::Sum) -> Out,
+    out: &mut [Out],
+) {
+    let len = out.len();
+    let (middles, sums) = (&neighbours(0).0[..len], &mut sums[..len]);
+    for (pass, &taps) in passes.iter().enumerate() {
+        let pair = |tap: usize| {
+            let (before, after) = neighbours(pass * TAPS_PER_PASS + tap);
+            (&before[..len], &after[..len])
+        };
+        let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
+        let term = |x: usize, (before, after): (&[In], &[In]), tap| {
+            T::term(read(middles[x]), read(before[x]), read(after[x]), tap)
+        };
+        let add_rest = |x, sum: T::Sum| sum + term(x, b, taps[1]) + term(x, c, taps[2]) + term(x, d, taps[3]);
+        if passes.len() == 1 {
+            for x in 0..len {
+                out[x] = write(T::finish(read(middles[x]), add_rest(x, term(x, (middles, middles), taps[0]))));
+            }
+            return;
+        }
+        if pass == 0 {
+            sums.fill(T::Sum::default());
+        }
+        for x in 0..len {
+            sums[x] = add_rest(x, sums[x] + term(x, a, taps[0]));
+        }
+    }
+    for x in 0..len {
+        out[x] = write(T::finish(read(middles[x]), sums[x]));
+    }
+}

@@ -1,0 +1,149 @@
+//! Canny's stages on the CPU. The loops apply the kernels' own rules, which the compiler vectorizes.
+
+mod blur;
+mod link;
+mod points;
+mod thin;
+mod wide;
+
+use houghly_kernels::{
+    edges::{
+        gradient::Limits,
+        points::{DeviceField, EdgeField},
+        probe::{Probe, probe},
+    },
+    plane::{Level, Plane},
+};
+
+use super::{
+    plan::{ByLevel, Plan, image_of, with_norm, with_plane},
+    thresholds::{Chooser, Thresholds, limits, probe_count},
+};
+use crate::{
+    Image, Result, Scene,
+    cpu::{
+        Cpu, Store,
+        bits::{BitMap, Bits, pack},
+        grey,
+    },
+    gpu::lane::Lane,
+};
+
+type AnyPlane<'a> = ByLevel<Plane<'a, u8>, Plane<'a, i16>, Plane<'a, f32>>;
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    planes: Planes,
+    thinner: Thinner,
+    points: points::Scratch,
+}
+
+impl Scratch {
+    /// The scene's edge map, or else the edges of its image.
+    pub fn bits(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan) -> Bits<'_> {
+        if let Some(map) = &scene.edges {
+            return pack(cpu, map, scene.mask.as_ref(), &mut self.thinner.edges);
+        }
+        let image = image_of(scene);
+        if let (Some(aperture), Thresholds::Given(thresholds)) = (plan.aperture, plan.thresholds) {
+            let channels = (0..).map_while(|index| image.channel(index)).zip(&mut self.planes.grey);
+            let planes: Vec<_> = channels.map(|(channel, store)| grey::plane(cpu, &channel, None, store)).collect();
+            let (source, limits) = (wide::Channels { planes: &planes, aperture }, limits::<u8>(thresholds, plan.norm));
+            return with_norm!(plan.norm, N => self.thinner.find::<u8, N>(cpu, &source, image, &limits));
+        }
+        self.thinner.canny(cpu, image, self.planes.smooth(cpu, scene, plan), plan)
+    }
+
+    /// The edges of a scene that has an image, with their points in raster order.
+    pub fn field(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
+        let plane = self.planes.smooth(cpu, scene, plan);
+        let bits = match &scene.edges {
+            Some(map) => pack(cpu, map, scene.mask.as_ref(), &mut self.thinner.edges),
+            None => self.thinner.canny(cpu, image_of(scene), plane, plan),
+        };
+        with_plane!(plane, plane => self.points.list(cpu, &plane, bits))
+    }
+
+    /// A field that the GPU found, as [`field`](Self::field) would have given it.
+    pub fn fetch(&mut self, lane: &mut Lane, field: DeviceField) -> Result<EdgeField<'_>> {
+        self.points.fetch(lane, field)
+    }
+}
+
+#[derive(Default)]
+struct Planes {
+    /// One for each channel that an image may have.
+    grey: [Store; 4],
+    blur: blur::Scratch,
+}
+
+impl Planes {
+    fn smooth<'a>(&'a mut self, cpu: Cpu, scene: &Scene<'a>, plan: &Plan) -> AnyPlane<'a> {
+        let (image, mask, store) = (image_of(scene), scene.mask.as_ref(), &mut self.grey[0]);
+        let plane = match plan.level(scene) {
+            ByLevel::U8(()) => ByLevel::U8(grey::plane(cpu, image, mask, store)),
+            ByLevel::I16(()) => ByLevel::I16(grey::plane(cpu, image, mask, store)),
+            ByLevel::F32(()) => ByLevel::F32(grey::plane(cpu, image, mask, store)),
+        };
+        match plane {
+            _ if !plan.blurs() => plane,
+            ByLevel::U8(plane) => ByLevel::I16(self.blur.blur(cpu, &plane, plan)),
+            ByLevel::I16(plane) => ByLevel::I16(self.blur.blur(cpu, &plane, plan)),
+            ByLevel::F32(plane) => ByLevel::F32(self.blur.blur(cpu, &plane, plan)),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Thinner {
+    probes: Vec<Probe>,
+    chooser: Chooser,
+    rows: Vec<thin::Scratch>,
+    candidates: Store,
+    edges: Store,
+    stack: Vec<usize>,
+}
+
+impl Thinner {
+    fn canny(&mut self, cpu: Cpu, image: &Image, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
+        with_plane!(plane, plane => {
+            let limits = self.limits(image, &plane, plan);
+            with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, image, &limits))
+        })
+    }
+
+    fn limits<T: Level>(&mut self, image: &Image, plane: &Plane<T>, plan: &Plan) -> Limits {
+        let thresholds = match plan.thresholds {
+            Thresholds::Given(thresholds) => thresholds,
+            Thresholds::Chosen(policy) => {
+                let count = probe_count(image) as u32;
+                self.probes.clear();
+                self.probes.extend((0..count).map(|index| probe(plane, index, count)));
+                self.chooser.choose::<T>(&self.probes, policy, plan, image)
+            }
+        };
+        limits::<T>(thresholds, plan.norm)
+    }
+
+    /// Thins and links. Each band is linked as far as it can be while it is still in the cache.
+    fn find<T: Level, N: houghly_kernels::edges::gradient::Norm<T::Value>>(
+        &mut self,
+        cpu: Cpu,
+        source: &impl thin::Gradients<T>,
+        image: &Image,
+        limits: &Limits,
+    ) -> Bits<'_> {
+        let mut candidates = BitMap::new(&mut self.candidates, image.size());
+        let mut edges = BitMap::new(&mut self.edges, image.size());
+        let stride = edges.stride();
+        let rows = cpu.team.share(image.height(), image.width() as f64).min(512);
+        let bands = candidates.rows_mut().chunks_mut(rows * stride).zip(edges.rows_mut().chunks_mut(rows * stride));
+        cpu.team.for_each_with(&mut self.rows, bands.enumerate(), |scratch, (index, (candidates, strong))| {
+            let band = thin::Band { top: index * rows, size: image.size(), stride, candidates, strong };
+            scratch.thin::<T, N>(cpu, source, limits, band);
+            link::sweep(cpu, candidates, strong, stride);
+        });
+        link::complete(cpu, candidates.words, edges.words, stride, &mut self.stack);
+        edges.view()
+    }
+}

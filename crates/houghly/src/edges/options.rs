@@ -1,0 +1,93 @@
+//! What callers may choose about edges.
+
+use std::str::FromStr;
+
+use super::{
+    plan::Plan,
+    thresholds::{Policy, Thresholds},
+};
+use crate::{Error, Result, error::require};
+
+const MAX_SIGMA: f64 = 100.0;
+
+/// A low threshold that is not given is this share of the high one.
+pub(super) const LOW_TO_HIGH: f64 = 0.4;
+
+/// How a gradient's strength is measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Norm {
+    /// |dx| + |dy|, which favours diagonals.
+    L1,
+    /// The gradient's length.
+    #[default]
+    L2,
+}
+
+impl FromStr for Norm {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "l1" => Ok(Self::L1),
+            "l2" => Ok(Self::L2),
+            _ => Err(Error::invalid("norm", format!("{name:?} is neither l1 nor l2"))),
+        }
+    }
+}
+
+/// How edges are found.
+///
+/// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
+/// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EdgeOptions {
+    /// An edge goes on as long as its gradient is above this.
+    pub low: Option<f64>,
+    /// An edge is above this somewhere.
+    pub high: Option<f64>,
+    /// The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.
+    pub sigma: f64,
+    /// How gradients are measured.
+    pub norm: Norm,
+}
+
+impl Default for EdgeOptions {
+    fn default() -> Self {
+        Self { low: None, high: None, sigma: 1.0, norm: Norm::L2 }
+    }
+}
+
+impl EdgeOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        self.plan().map(drop)
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.plan_with(Policy::CLEAR_EDGES)
+    }
+
+    /// The plan for a detector that has its own way to choose thresholds.
+    pub(crate) fn plan_with(&self, policy: Policy) -> Result<Plan> {
+        let Self { low, high, sigma, norm } = *self;
+        require!((0.0..=MAX_SIGMA).contains(&sigma), "sigma", "{sigma} is not from 0 to {MAX_SIGMA}");
+        for (argument, threshold) in [("low", low), ("high", high)] {
+            let threshold = threshold.unwrap_or(0.0);
+            require!(
+                threshold >= 0.0 && threshold.is_finite(),
+                argument,
+                "{threshold} is not a finite number from 0 up"
+            );
+        }
+        let thresholds = match (low, high) {
+            (None, None) => Thresholds::Chosen(policy),
+            (Some(low), None) => Thresholds::Given([low, low / LOW_TO_HIGH]),
+            (None, Some(high)) => Thresholds::Given([high * LOW_TO_HIGH, high]),
+            (Some(low), Some(high)) => {
+                require!(low <= high, "low", "{low} is above high, {high}");
+                Thresholds::Given([low, high])
+            }
+        };
+        Ok(Plan { thresholds, sigma, norm, aperture: None })
+    }
+}

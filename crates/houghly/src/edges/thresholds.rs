@@ -1,0 +1,120 @@
+//! Canny's two thresholds: chosen from the image, and put in the form that magnitudes have.
+
+use houghly_kernels::{
+    edges::{gradient::Limits, probe::Probe},
+    plane::Level,
+};
+
+use super::{Norm, options::LOW_TO_HIGH, plan::Plan};
+use crate::{Image, SampleType};
+
+/// Enough to place a percentile within about one, and few enough to take 50 microseconds.
+const MAX_PROBES: usize = 2048;
+
+/// Rounding to whole grey levels makes steps of one, which have a magnitude of up to four.
+const ROUNDING_FLOOR: f64 = 12.0;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Thresholds {
+    /// Low and high, in the image's units.
+    Given([f64; 2]),
+    Chosen(Policy),
+}
+
+/// How demanding chosen thresholds are. Each is the larger of what noise and contrast ask for.
+#[derive(Clone, Copy)]
+pub(crate) struct Policy {
+    /// Low and high, in standard deviations of the noise in one component of the gradient.
+    pub above_noise: [f64; 2],
+    /// The share of the image whose gradient is under the high threshold.
+    pub percentile: f64,
+    /// The range for the high threshold, as shares of the image's strongest gradients.
+    pub of_strongest: [f64; 2],
+}
+
+impl Policy {
+    /// The edges that a person would draw. Noise passes six deviations at one pixel in 10^8.
+    pub const CLEAR_EDGES: Self = Self { above_noise: [3.0, 6.0], percentile: 0.85, of_strongest: [0.05, 0.3] };
+}
+
+/// Memory for choosing thresholds.
+#[derive(Default)]
+pub(crate) struct Chooser {
+    magnitudes: Vec<u64>,
+    roughnesses: Vec<u64>,
+}
+
+pub(super) fn probe_count(image: &Image) -> usize {
+    (image.width() * image.height()).div_ceil(4).min(MAX_PROBES)
+}
+
+/// The bits of a positive float sort as it does, and faster.
+fn percentile(values: &mut [u64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    f64::from_bits(*values.select_nth_unstable((share * last as f64).ceil() as usize).1)
+}
+
+/// How much of the image's white noise reaches a roughness, for each unit that reaches dx.
+fn roughness_per_gradient(plan: &Plan) -> f64 {
+    let half: Vec<_> = plan.taps().map(|tap| f64::from(tap.float)).collect();
+    let weight = |at: i32| half.get(at.unsigned_abs() as usize).map_or(0.0, |w| if at == 0 { 2.0 * w } else { *w });
+    let gain = |[a, b, c]: [f64; 3]| {
+        let reach = half.len() as i32;
+        (-reach..=reach)
+            .map(|at| (a * weight(at - 1) + b * weight(at) + c * weight(at + 1)).powi(2))
+            .sum::<f64>()
+            .sqrt()
+    };
+    gain([1.0, -2.0, 1.0]).powi(2) / (gain([1.0, 2.0, 1.0]) * gain([-1.0, 0.0, 1.0]))
+}
+
+impl Chooser {
+    /// Low and high in the image's units, from the probes of its plane of `T`.
+    pub fn choose<T: Level>(&mut self, probes: &[Probe], policy: Policy, plan: &Plan, image: &Image) -> [f64; 2] {
+        self.magnitudes.clear();
+        self.roughnesses.clear();
+        for probe in probes.iter().filter(|probe| !probe.dx.is_nan()) {
+            let [dx, dy, roughness] = [probe.dx, probe.dy, probe.roughness].map(|value| f64::from(value / T::UNIT));
+            self.magnitudes.push((dx * dx + dy * dy).to_bits());
+            self.roughnesses.push(roughness.abs().to_bits());
+        }
+        let [faint, typical, strongest] =
+            [0.2, policy.percentile, 0.995].map(|share| percentile(&mut self.magnitudes, share).sqrt());
+        let roughness = percentile(&mut self.roughnesses, 0.5);
+
+        // Dense texture inflates the first estimate and fine texture the second, so the lower is
+        // nearer. The constants are those percentiles of the Rayleigh and half-normal laws.
+        let noise = (faint / 0.668).min(roughness / 0.674 / roughness_per_gradient(plan));
+        // An even slope is no edge, however steep.
+        let [low_for_noise, high_for_noise] = policy.above_noise.map(|deviations| 1.05 * faint + deviations * noise);
+        let for_contrast = typical.clamp(policy.of_strongest[0] * strongest, policy.of_strongest[1] * strongest);
+        let for_rounding = match image.layout().sample {
+            SampleType::Bool | SampleType::F16 | SampleType::F32 | SampleType::F64 => 0.0,
+            // Steps of one are the edges of an image that has no others, such as a label map.
+            _ => ROUNDING_FLOOR.min(if roughness > 0.0 || faint > 0.0 { f64::MAX } else { 0.5 * strongest }),
+        } / plan.sigma.max(1.0);
+        let high = high_for_noise.max(for_contrast).max(for_rounding);
+        let low = low_for_noise.max(LOW_TO_HIGH * high);
+        // |dx| + |dy| averages 4 / pi of the length.
+        [low, high].map(|threshold| if plan.norm == Norm::L1 { threshold * 1.27 } else { threshold })
+    }
+}
+
+/// Thresholds in the image's units, ready for a plane of `T`. The integer rule is OpenCV's.
+pub(super) fn limits<T: Level>(thresholds: [f64; 2], norm: Norm) -> Limits {
+    let [low, high] = thresholds.map(|threshold| threshold * f64::from(T::UNIT));
+    let is_extreme = high > 0.0 && !(1e-10..1e10).contains(&high);
+    let scale = if is_extreme { libm::ldexp(1.0, -libm::ilogb(high).clamp(-120, 120)) } else { 1.0 };
+    let (integer, float) = match norm {
+        Norm::L1 => ([low, high], [low, high]),
+        Norm::L2 => (
+            [low, high].map(|threshold| if threshold > 0.0 { threshold.min(32767.0).powi(2) } else { threshold }),
+            [low, high].map(|threshold| (threshold * scale).powi(2)),
+        ),
+    };
+    Limits {
+        integer: integer.map(|limit| limit.floor() as i32),
+        float: float.map(|limit| limit as f32),
+        scale: scale as f32,
+    }
+}

@@ -1,0 +1,59 @@
+//! Which device a call runs on.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Task;
+use crate::{Device, Error, Memory, Result, error::require, gpu::Gpu};
+
+/// About what it costs to create a CUDA context and load the kernels.
+const START_UP_NANOSECONDS: u64 = 600_000_000;
+
+/// The time that a GPU would have saved this process so far. Starting CUDA once that equals its
+/// cost is never more than twice as slow as knowing the future.
+static FORGONE_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Clone, Copy)]
+pub(super) enum Choice {
+    Auto,
+    Cpu,
+    Gpu(&'static Gpu),
+}
+
+impl Choice {
+    pub fn new(device: Device) -> Result<Self> {
+        Ok(match device {
+            Device::Auto => Self::Auto,
+            Device::Cpu => Self::Cpu,
+            Device::Cuda(ordinal) => Self::Gpu(Gpu::open(ordinal)?),
+        })
+    }
+
+    /// The GPU for images that lie on the GPU of an ordinal, or on any.
+    pub fn holding(self, ordinal: Option<usize>) -> Result<&'static Gpu> {
+        match self {
+            Self::Auto => Gpu::open(ordinal.unwrap_or(0)),
+            Self::Cpu => Err(Error::invalid("device", "it is cpu, but the image is in GPU memory")),
+            Self::Gpu(gpu) => {
+                let (own, other) = (gpu.ordinal, ordinal.unwrap_or(gpu.ordinal));
+                require!(own == other, "device", "it is cuda:{own}, but the image is on cuda:{other}");
+                Ok(gpu)
+            }
+        }
+    }
+
+    /// The GPU, if any, for those of `tasks` whose images are in host memory.
+    pub fn for_host_images<T: Task>(self, tasks: &[T], threads: usize) -> Option<&'static Gpu> {
+        match self {
+            Self::Cpu => None,
+            Self::Gpu(gpu) => Some(gpu),
+            Self::Auto => {
+                // One image scales to many threads less well than a batch does.
+                let speed_up = if tasks.len() >= threads { threads as f64 } else { (threads as f64).powf(0.7) };
+                let costs = tasks.iter().filter(|task| task.extent().memory == Memory::Host).map(Task::cost);
+                let saving = costs.map(|cost| cost.cpu / speed_up - cost.gpu).sum::<f64>() as u64;
+                let worth_starting = || FORGONE_NANOSECONDS.fetch_add(saving, Relaxed) + saving >= START_UP_NANOSECONDS;
+                (saving > 0 && (Gpu::is_open(0) || worth_starting())).then(|| Gpu::open(0).ok()).flatten()
+            }
+        }
+    }
+}

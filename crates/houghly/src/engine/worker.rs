@@ -1,0 +1,98 @@
+//! Scratch memory, and the pool that lends it out.
+
+use std::sync::{Mutex, MutexGuard, TryLockError};
+
+use crate::{
+    Memory, Result,
+    cpu::Cpu,
+    edges,
+    gpu::{Gpu, lane::Lane},
+    lines,
+};
+
+/// Calls at once that find their scratch memory warm.
+const POOL_SIZE: usize = 256;
+
+/// What a task runs with.
+pub(crate) struct Worker<'a> {
+    pub cpu: Cpu,
+    pub host: &'a mut HostScratch,
+    /// Present if the task is to run on a GPU.
+    pub gpu: Option<(&'a mut Lane, &'a mut GpuScratch)>,
+}
+
+#[derive(Default)]
+pub(crate) struct HostScratch {
+    pub edges: edges::cpu::Scratch,
+    pub lines: lines::Scratch,
+}
+
+#[derive(Default)]
+pub(crate) struct GpuScratch {
+    pub edges: edges::gpu::Scratch,
+    pub lines: lines::gpu::Scratch,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    host: HostScratch,
+    gpus: Vec<(Lane, GpuScratch)>,
+}
+
+impl Scratch {
+    pub fn with_worker<R>(
+        &mut self,
+        cpu: Cpu,
+        gpu: Option<&'static Gpu>,
+        memory: Memory,
+        work: impl FnOnce(Worker) -> Result<R>,
+    ) -> Result<R> {
+        let Some(gpu) = gpu else { return work(Worker { cpu, host: &mut self.host, gpu: None }) };
+        let known = self.gpus.iter().position(|(lane, _)| lane.gpu.ordinal == gpu.ordinal);
+        let index = known.unwrap_or(self.gpus.len());
+        if known.is_none() {
+            self.gpus.push((Lane::new(gpu)?, GpuScratch::default()));
+        }
+        let (lane, scratch) = &mut self.gpus[index];
+        lane.follow(memory)?;
+        let result = work(Worker { cpu, host: &mut self.host, gpu: Some((lane, scratch)) });
+        // Even after a failure, nothing may still be running when the caller's memory is returned.
+        let finished = lane.wait();
+        if result.is_err() {
+            self.gpus.swap_remove(index);
+        }
+        result.and_then(|output| finished.map(|()| output))
+    }
+}
+
+/// No thread ever waits for a slot, so one that was in use during a `fork` blocks nothing.
+pub(super) struct Pool(Box<[Mutex<Option<Box<Scratch>>>]>);
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self((0..POOL_SIZE).map(|_| Mutex::default()).collect())
+    }
+}
+
+impl Pool {
+    fn idle(&self) -> impl Iterator<Item = MutexGuard<'_, Option<Box<Scratch>>>> {
+        self.0.iter().filter_map(|slot| match slot.try_lock() {
+            Ok(guard) => Some(guard),
+            // Scratch memory holds nothing that a later call relies on.
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        })
+    }
+
+    pub fn lend<R>(&self, work: impl FnOnce(&mut Scratch) -> R) -> R {
+        match self.idle().next() {
+            Some(mut slot) => work(slot.get_or_insert_default()),
+            None => work(&mut Scratch::default()),
+        }
+    }
+
+    pub fn release(&self) {
+        self.idle().for_each(|mut slot| *slot = None);
+        Gpu::release_spare_images();
+    }
+}

@@ -1,0 +1,64 @@
+//! What can go wrong.
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument has a value that makes no sense.
+    #[error("{argument}: {reason}")]
+    Invalid {
+        /// The argument's name.
+        argument: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// An input or a search is past a stated limit.
+    #[error("{what} is too large: {size} {unit}, and the limit is {limit}")]
+    TooLarge {
+        /// The input or search.
+        what: &'static str,
+        /// How large it is.
+        size: u64,
+        /// How large it may be.
+        limit: u64,
+        /// What is counted.
+        unit: &'static str,
+    },
+    /// A GPU was asked for, and none can be used.
+    #[error("no CUDA device can be used: {0}")]
+    NoGpu(String),
+    /// The GPU's driver reported a failure.
+    #[error("the GPU failed: {0}")]
+    Gpu(String),
+    /// The GPU has too little free memory for one image.
+    #[error("the GPU has too little free memory for {bytes} more bytes; device \"cpu\" needs none")]
+    GpuMemory {
+        /// The allocation that failed.
+        bytes: usize,
+    },
+}
+
+impl Error {
+    pub(crate) fn invalid(argument: &'static str, reason: impl Into<String>) -> Self {
+        Self::Invalid { argument, reason: reason.into() }
+    }
+
+    pub(crate) fn check_size(what: &'static str, size: u64, limit: u64, unit: &'static str) -> Result<()> {
+        if size > limit { Err(Self::TooLarge { what, size, limit, unit }) } else { Ok(()) }
+    }
+}
+
+/// Returns [`Error::Invalid`] for an argument unless a condition holds. NaN fails any comparison.
+macro_rules! require {
+    ($condition:expr, $argument:expr, $($reason:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::invalid($argument, format!($($reason)+)));
+        }
+    };
+}
+
+pub(crate) use require;

@@ -1,0 +1,234 @@
+//! The NVIDIA driver, loaded at run time.
+
+use std::{
+    ffi::{CStr, c_void},
+    process, ptr,
+    sync::OnceLock,
+};
+
+use cudarc::driver::{
+    DriverError,
+    sys::{self, CUdevice_attribute as Attribute, CUresult},
+};
+use houghly_kernels::{ENTRY_NAMES, PTX};
+
+use super::{
+    Gpu,
+    driver::{Driver, Launch, Place, Stream},
+};
+use crate::{Device, DeviceInfo, Error, Result};
+
+/// The compute capability that the kernels are compiled for.
+const OLDEST_CAPABILITY: (i32, i32) = (7, 5);
+
+fn explain(code: CUresult) -> String {
+    let text = DriverError(code).error_string().map(|text| text.to_string_lossy().into_owned());
+    format!("{} ({code:?})", text.unwrap_or_default())
+}
+
+fn check(code: CUresult) -> Result<()> {
+    if code == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::Gpu(explain(code))) }
+}
+
+/// For calls whose failure means that the GPU cannot be used at all.
+fn check_start(code: CUresult) -> Result<()> {
+    if code == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::NoGpu(explain(code))) }
+}
+
+/// How many GPUs the driver sees.
+pub(crate) fn count() -> Result<usize> {
+    static STARTED: OnceLock<Result<(usize, u32)>> = OnceLock::new();
+    let start = || {
+        // SAFETY: this loads the driver, a library that is meant to be loaded.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(Error::NoGpu("the NVIDIA driver (libcuda) is not installed".into()));
+        }
+        let mut count = 0;
+        // SAFETY: the driver is there, and `count` outlives the call.
+        unsafe { check_start(sys::cuInit(0)).and_then(|()| check_start(sys::cuDeviceGetCount(&mut count)))? };
+        Ok((count as usize, process::id()))
+    };
+    match STARTED.get_or_init(start).clone()? {
+        (count, process) if process == process::id() => Ok(count),
+        _ => Err(Error::NoGpu("CUDA does not survive fork; start worker processes with spawn".into())),
+    }
+}
+
+pub(super) fn check_ordinal(ordinal: usize, count: usize) -> Result<()> {
+    if ordinal < count {
+        Ok(())
+    } else {
+        Err(Error::NoGpu(format!("there is no cuda:{ordinal}; the driver sees {count}")))
+    }
+}
+
+fn handle(ordinal: usize) -> Result<sys::CUdevice> {
+    check_ordinal(ordinal, count()?)?;
+    let mut device = 0;
+    // SAFETY: the driver has started, and `device` outlives the call.
+    check_start(unsafe { sys::cuDeviceGet(&mut device, ordinal as i32) })?;
+    Ok(device)
+}
+
+fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<i32> {
+    let mut value = 0;
+    // SAFETY: the handle came from the driver, and `value` outlives the call.
+    check_start(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device) })?;
+    Ok(value)
+}
+
+/// Describes a GPU without starting work on it, or says why it cannot be used.
+pub(crate) fn describe(ordinal: usize) -> Result<DeviceInfo> {
+    let (device, mut name, mut bytes) = (handle(ordinal)?, [0u8; 256], 0);
+    // SAFETY: the handle came from the driver, and both outputs are as large as stated.
+    unsafe {
+        check_start(sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
+        check_start(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
+    }
+    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
+    let major = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    if (major, minor) < OLDEST_CAPABILITY {
+        return Err(Error::NoGpu(format!("{name} has compute capability {major}.{minor}, and 7.5 is needed")));
+    }
+    Ok(DeviceInfo { device: Device::Cuda(ordinal), name, memory_bytes: Some(bytes as u64) })
+}
+
+/// Joins a GPU's primary context, which PyTorch and CuPy use too, and loads the kernels.
+pub(super) fn open(ordinal: usize) -> Result<Gpu> {
+    describe(ordinal)?;
+    let (device, mut context, mut module) = (handle(ordinal)?, ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the handle came from the driver. The context is never released.
+    check_start(unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, device) })?;
+    let mut cuda = Cuda { context: context as usize, process: process::id(), module: 0, functions: Vec::new() };
+    // SAFETY: the PTX ends in a NUL. The module is never unloaded.
+    check_start(cuda.call(|| unsafe { sys::cuModuleLoadData(&mut module, PTX.as_ptr().cast()) }))?;
+    (cuda.module, cuda.functions) = (module as usize, vec![OnceLock::new(); ENTRY_NAMES.len()]);
+    let multiprocessors = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
+    Ok(Gpu { ordinal, multiprocessors, driver: Box::new(cuda), spare_images: Default::default() })
+}
+
+/// The driver's handles are kept as integers, since any thread may use them.
+struct Cuda {
+    context: usize,
+    process: u32,
+    module: usize,
+    /// Looked up on first use, which is when the driver loads each.
+    functions: Vec<OnceLock<Result<usize>>>,
+}
+
+impl Cuda {
+    /// Makes a driver call in our context, and leaves the thread's own current.
+    fn call(&self, call: impl FnOnce() -> CUresult) -> CUresult {
+        // SAFETY: the context is retained for ever, and is popped only if it was pushed.
+        unsafe {
+            let pushed = sys::cuCtxPushCurrent_v2(self.context as _);
+            if pushed != CUresult::CUDA_SUCCESS {
+                return pushed;
+            }
+            let code = call();
+            let _ = sys::cuCtxPopCurrent_v2(ptr::null_mut());
+            code
+        }
+    }
+
+    /// A call that gives something back. Nothing can be done about its failure, and a forked child
+    /// must not make it.
+    fn release(&self, call: impl FnOnce() -> CUresult) {
+        if self.process == process::id() {
+            let _ = self.call(call);
+        }
+    }
+
+    fn function(&self, entry: usize) -> Result<usize> {
+        let look_up = || {
+            let (mut function, name) = (ptr::null_mut(), ENTRY_NAMES[entry].as_ptr().cast());
+            // SAFETY: the module is loaded, and the name ends in a NUL.
+            check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, self.module as _, name) }))?;
+            Ok(function as usize)
+        };
+        self.functions[entry].get_or_init(look_up).clone()
+    }
+}
+
+impl Driver for Cuda {
+    fn allocate(&self, place: Place, bytes: usize) -> Result<usize> {
+        let (mut device, mut host) = (0, ptr::null_mut());
+        // SAFETY: the outputs outlive the calls.
+        let code = self.call(|| unsafe {
+            match place {
+                Place::Device => sys::cuMemAlloc_v2(&mut device, bytes),
+                Place::Pinned => sys::cuMemHostAlloc(&mut host, bytes, 0),
+            }
+        });
+        if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            return Err(Error::GpuMemory { bytes });
+        }
+        check(code).map(|()| if place == Place::Device { device as usize } else { host as usize })
+    }
+
+    unsafe fn free(&self, place: Place, address: usize, _bytes: usize) {
+        // SAFETY: the caller vouches for the allocation, and nothing is using it after the wait.
+        self.release(|| unsafe {
+            let _ = sys::cuCtxSynchronize();
+            match place {
+                Place::Device => sys::cuMemFree_v2(address as _),
+                Place::Pinned => sys::cuMemFreeHost(address as _),
+            }
+        });
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: the output outlives the call.
+        check(self.call(|| unsafe { sys::cuStreamCreate(&mut stream, flags) }))?;
+        Ok(Stream(stream as usize))
+    }
+
+    unsafe fn destroy_stream(&self, stream: Stream) {
+        // SAFETY: passed on from the caller.
+        self.release(|| unsafe { sys::cuStreamDestroy_v2(stream.0 as _) });
+    }
+
+    unsafe fn copy(&self, stream: Stream, to: usize, from: usize, bytes: usize) -> Result<()> {
+        // SAFETY: passed on from the caller. The driver tells the kinds of memory from the addresses.
+        check(self.call(|| unsafe { sys::cuMemcpyAsync(to as _, from as _, bytes, stream.0 as _) }))
+    }
+
+    unsafe fn zero(&self, stream: Stream, address: usize, words: usize) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        check(self.call(|| unsafe { sys::cuMemsetD32Async(address as _, 0, words, stream.0 as _) }))
+    }
+
+    unsafe fn launch(&self, stream: Stream, Launch { entry, arguments, shape }: Launch) -> Result<()> {
+        let (function, [across, down]) = (self.function(entry)? as _, shape.blocks);
+        let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
+        let (parameters, shared, stream) = (parameters.as_mut_ptr(), 4 * shape.shared_words, stream.0 as _);
+        // SAFETY: passed on from the caller. The driver copies the one parameter before it returns.
+        check(self.call(|| unsafe {
+            sys::cuLaunchKernel(
+                function,
+                across,
+                down,
+                1,
+                shape.threads,
+                1,
+                1,
+                shared,
+                stream,
+                parameters,
+                ptr::null_mut(),
+            )
+        }))
+    }
+
+    fn wait(&self, stream: Option<Stream>) -> Result<()> {
+        // SAFETY: streams come from `create_stream`, or from a caller who vouches for them.
+        check(self.call(|| unsafe {
+            match stream {
+                Some(stream) => sys::cuStreamSynchronize(stream.0 as _),
+                None => sys::cuCtxSynchronize(),
+            }
+        }))
+    }
+}

@@ -1,0 +1,132 @@
+//! Images that live in GPU memory.
+
+use std::{fmt, sync::PoisonError};
+
+use super::{
+    Gpu,
+    buffer::Allocation,
+    driver::{Place, Stream},
+};
+use crate::{Engine, Image, Layout, MapMut, Memory, Result, SampleType, error::require};
+
+/// How many dropped images, and how many bytes of them, are kept for reuse.
+const MAX_SPARE: (usize, usize) = (4096, 1 << 30);
+
+/// A packed image in GPU memory, on CUDA's legacy default stream.
+///
+/// Once it is dropped its memory may be reused by later work on that stream.
+pub struct GpuImage {
+    /// `None` only while it is being dropped.
+    allocation: Option<Allocation>,
+    layout: Layout,
+}
+
+impl GpuImage {
+    fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
+        layout.check()?;
+        let bytes = layout.height * layout.strides[0] as usize;
+        let mut spare = gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner);
+        let allocation = match spare.iter().rposition(|spare| (bytes..2 * bytes + 256).contains(&spare.bytes)) {
+            Some(index) => spare.swap_remove(index),
+            None => Allocation::new(gpu, Place::Device, bytes).or_else(|_| {
+                spare.clear();
+                Allocation::new(gpu, Place::Device, bytes)
+            })?,
+        };
+        Ok(Self { allocation: Some(allocation), layout })
+    }
+
+    fn allocation(&self) -> &Allocation {
+        self.allocation.as_ref().expect("present until dropped")
+    }
+
+    fn memory(&self) -> Memory {
+        Memory::Cuda { ordinal: self.ordinal(), stream: Stream::LEGACY.0 }
+    }
+
+    /// The device pointer to the first sample.
+    pub fn address(&self) -> u64 {
+        self.allocation().address as u64
+    }
+
+    /// Which GPU it is on.
+    pub fn ordinal(&self) -> usize {
+        self.allocation().gpu.ordinal
+    }
+
+    /// The size, sample type and strides.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The image as an input.
+    pub fn view(&self) -> Image<'_> {
+        // SAFETY: the allocation holds this layout, and is borrowed with `self`.
+        unsafe { Image::from_raw(self.address() as _, self.layout, self.memory()) }.expect("a checked layout")
+    }
+
+    /// The image as the destination of an edge map. It must have one byte to a pixel.
+    pub fn as_map_mut(&mut self) -> Result<MapMut<'_>> {
+        let Layout { width, height, channels, sample, .. } = self.layout;
+        require!(channels == 1 && sample == SampleType::U8, "out", "an edge map has one 8-bit channel");
+        // SAFETY: the allocation holds these rows, and is borrowed with `self`.
+        unsafe { MapMut::from_raw(self.address() as _, width, height, width, self.memory()) }
+    }
+
+    /// The bytes of the samples.
+    pub fn download(&self) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.layout.height * self.layout.strides[0] as usize];
+        // SAFETY: both ranges are this long.
+        unsafe { self.copy(bytes.as_mut_ptr() as usize, self.address() as usize, bytes.len())? };
+        Ok(bytes)
+    }
+
+    /// Waits for all work on its GPU. Call it before dropping an image that another stream reads.
+    pub fn synchronize(&self) -> Result<()> {
+        self.allocation().gpu.driver.wait(None)
+    }
+
+    /// # Safety
+    /// Both ranges must be valid during the call.
+    unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
+        let driver = &self.allocation().gpu.driver;
+        // SAFETY: passed on from the caller; the wait ends the copy.
+        unsafe { driver.copy(Stream::LEGACY, to, from, bytes) }.and(driver.wait(Some(Stream::LEGACY)))
+    }
+}
+
+impl fmt::Debug for GpuImage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_tuple("GpuImage").field(&self.view()).finish()
+    }
+}
+
+impl Drop for GpuImage {
+    fn drop(&mut self) {
+        let Some(allocation) = self.allocation.take() else { return };
+        if let Ok(mut spare) = allocation.gpu.spare_images.try_lock() {
+            let bytes = allocation.bytes + spare.iter().map(|spare| spare.bytes).sum::<usize>();
+            if spare.len() < MAX_SPARE.0 && bytes <= MAX_SPARE.1 {
+                spare.push(allocation);
+            }
+        }
+    }
+}
+
+impl Engine {
+    /// Room for an edge map on a GPU. Its contents are unspecified.
+    pub fn gpu_map(&self, ordinal: usize, width: usize, height: usize) -> Result<GpuImage> {
+        GpuImage::new(self.gpu(Some(ordinal))?, Layout::packed(width, height, 1, SampleType::U8))
+    }
+
+    /// A copy on this engine's GPU of a packed host image.
+    pub fn upload(&self, image: &Image) -> Result<GpuImage> {
+        let layout @ Layout { width, height, channels, sample, .. } = image.layout();
+        let is_packed = layout == Layout::packed(width, height, channels, sample);
+        require!(is_packed && image.memory() == Memory::Host, "image", "only packed host images can be uploaded");
+        let copy = GpuImage::new(self.gpu(None)?, layout)?;
+        // SAFETY: both images have this layout, which has no gaps.
+        unsafe { copy.copy(copy.address() as usize, image.address(), height * layout.strides[0] as usize)? };
+        Ok(copy)
+    }
+}

@@ -1,0 +1,87 @@
+//! Lists that kernels append to. One that overflows grows, and the kernel runs again.
+
+use bytemuck::Pod;
+use houghly_kernels::{list::List, simt::Span};
+
+use super::{buffer::Buffer, lane::Lane};
+use crate::Result;
+
+/// Counters that start at zero and come back with a list, for its kernel to use as it likes.
+pub(crate) const TALLIES: usize = 63;
+
+/// The list's own counter and the tallies lie before the items, so that one copy fetches all.
+const HEADER_WORDS: usize = 1 + TALLIES;
+
+#[derive(Default)]
+pub(crate) struct ListBuffer {
+    buffer: Buffer,
+    capacity: usize,
+    /// The last length, as a guess at how much to fetch.
+    last_len: usize,
+}
+
+impl ListBuffer {
+    /// Runs `fill` until everything fits, and leaves the items on the device.
+    pub fn fill<T: Pod>(
+        &mut self,
+        lane: &mut Lane,
+        expected: usize,
+        fill: impl Fn(&mut Lane, List<T>) -> Result<()>,
+    ) -> Result<Span<'_, T>> {
+        self.capacity = self.capacity.max(expected);
+        while {
+            let (words, list) = Self::open(&mut self.buffer, lane, self.capacity)?;
+            lane.zero(list.count)?;
+            fill(lane, list)?;
+            self.last_len = lane.download(words.part(0, 1))?[0] as usize;
+            self.overflowed()
+        } {}
+        Ok(Self::open(&mut self.buffer, lane, self.capacity)?.1.items.part(0, self.last_len))
+    }
+
+    /// Runs `fill` until everything fits, and fetches the items into `items`. Gives the tallies.
+    pub fn collect<T: Pod>(
+        &mut self,
+        lane: &mut Lane,
+        items: &mut Vec<T>,
+        fill: impl Fn(&mut Lane, List<T>, Span<u32>) -> Result<()>,
+    ) -> Result<[u32; TALLIES]> {
+        const LEAST: usize = 512;
+        self.capacity = self.capacity.max(16 * LEAST);
+        loop {
+            let (words, list) = Self::open::<T>(&mut self.buffer, lane, self.capacity)?;
+            lane.zero(words.part(0, HEADER_WORDS))?;
+            fill(lane, list, words.part(1, TALLIES))?;
+            let guess = (self.last_len + self.last_len / 4).clamp(LEAST, self.capacity);
+            let fetched = lane.download(words.part(0, HEADER_WORDS + guess * size_of::<T>() / 4))?;
+            let (&[len, tallies @ ..], first_items) = fetched.split_first_chunk::<HEADER_WORDS>().expect("a header");
+            self.last_len = len as usize;
+            items.clear();
+            items.extend_from_slice(&bytemuck::cast_slice(first_items)[..guess.min(self.last_len)]);
+            if self.last_len <= self.capacity {
+                if self.last_len > guess {
+                    items.extend_from_slice(lane.download(list.items.part(guess, self.last_len - guess))?);
+                }
+                return Ok(tallies);
+            }
+            self.overflowed();
+        }
+    }
+
+    /// Whether the last run lost items, in which case the next has room.
+    fn overflowed(&mut self) -> bool {
+        let overflowed = self.last_len > self.capacity;
+        if overflowed {
+            self.capacity = self.last_len + self.last_len / 4;
+        }
+        overflowed
+    }
+
+    fn open<'a, T: Pod>(buffer: &'a mut Buffer, lane: &Lane, capacity: usize) -> Result<(Span<'a, u32>, List<'a, T>)> {
+        const { assert!(size_of::<T>().is_multiple_of(4)) };
+        let words = buffer.get::<u32>(lane, HEADER_WORDS + capacity * size_of::<T>() / 4)?;
+        // SAFETY: the items lie in the buffer, after a header of 256 bytes that keeps them aligned.
+        let items = unsafe { Span::new(words.address() + 4 * HEADER_WORDS, capacity) };
+        Ok((words, List { count: words.part(0, 1), items }))
+    }
+}

@@ -1,0 +1,65 @@
+//! The line transform on the CPU.
+
+mod peaks;
+mod trace;
+mod vote;
+
+use houghly_kernels::{
+    edges::points::EdgeField,
+    lines::{grid::Angle, peaks::Peak, trace::Seed},
+};
+
+use super::transform::Transform;
+use crate::{
+    cpu::{Cpu, Store},
+    edges,
+};
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    voter: vote::Voter,
+    votes: Store,
+    peaks: Vec<Vec<Peak>>,
+    reports: Store,
+}
+
+pub(super) struct Voted<'a> {
+    cpu: Cpu,
+    field: EdgeField<'a>,
+    pub votes: &'a [u32],
+    reports: &'a mut Store,
+}
+
+impl Scratch {
+    pub fn vote<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        edges: &'a mut edges::cpu::Scratch,
+        transform: &Transform,
+        table: &[Angle],
+        peaks: &mut Vec<Peak>,
+        first_row_total: &mut u32,
+    ) -> Voted<'a> {
+        let (Transform { scene, plan, grid, rule, .. }, votes) = (transform, self.votes.get(transform.cells()));
+        let field = if let Some(gate) = transform.gate() {
+            let field = edges.field(cpu, scene, plan);
+            vote::directed(cpu, field.points, gate, grid, table, votes);
+            field
+        } else {
+            let bits = edges.bits(cpu, scene, plan);
+            self.voter.vote(cpu, bits, grid, table, transform.angles.rho_step(), votes);
+            bits.field()
+        };
+        *first_row_total = votes[..grid.bins as usize].iter().sum();
+        peaks::find(cpu, votes, grid, table, *rule, &mut self.peaks, peaks);
+        Voted { cpu, field, votes, reports: &mut self.reports }
+    }
+}
+
+impl Voted<'_> {
+    pub fn trace(&mut self, seeds: &[Seed], words: usize) -> &[u32] {
+        let reports = self.reports.get(words);
+        trace::refine(self.cpu, &self.field, seeds, reports);
+        reports
+    }
+}

@@ -1,0 +1,74 @@
+//! What callers may choose about lines.
+
+use houghly_kernels::lines::peaks::PeakRule;
+
+use super::{
+    seeds::least_peak,
+    transform::{Angles, Transform},
+};
+use crate::{EdgeOptions, Result, Scene, error::require};
+
+/// How lines are found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LineOptions {
+    /// The fewest [`votes`](crate::Line::votes) that a line may have. By default this follows from
+    /// the image's size, its clutter and its best line.
+    pub min_votes: Option<u32>,
+    /// The accumulator's distance step in pixels. Results are refined beyond it.
+    pub rho_step: f64,
+    /// The accumulator's angle step. Results are refined beyond it.
+    pub theta_step_deg: f64,
+    /// The first and last [`theta_deg`](crate::Line::theta_deg) wanted. The range may wrap:
+    /// (170, 10) and (-10, 10) both ask for nearly upright lines.
+    pub theta_range_deg: (f64, f64),
+    /// How edges are found, if the scene has no edge map.
+    pub edges: EdgeOptions,
+    /// The lowest [`score`](crate::Line::score) wanted.
+    pub min_score: f64,
+    /// The most lines wanted.
+    pub limit: Option<usize>,
+}
+
+impl Default for LineOptions {
+    fn default() -> Self {
+        Self {
+            min_votes: None,
+            rho_step: 1.0,
+            theta_step_deg: 1.0,
+            theta_range_deg: (0.0, 180.0),
+            edges: EdgeOptions::default(),
+            min_score: 0.0,
+            limit: None,
+        }
+    }
+}
+
+impl LineOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        let Self { rho_step, theta_step_deg: step, theta_range_deg: (first, last), min_score, .. } = *self;
+        require!(self.min_votes != Some(0), "min_votes", "it must be at least 1");
+        require!(rho_step > 0.0 && rho_step <= 100.0, "rho_step", "{rho_step} is not above 0 and at most 100");
+        require!(step > 0.0 && step <= 180.0, "theta_step_deg", "{step} is not above 0 and at most 180");
+        let is_range = first.abs() <= 360.0 && last.abs() <= 360.0 && (first - last) < 180.0;
+        require!(is_range, "theta_range_deg", "({first}, {last}) is no range of angles in degrees");
+        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+        self.edges.check()
+    }
+
+    /// The first angle, in [0, 180), and how far the range goes from it.
+    pub(super) fn theta_span(&self) -> (f64, f64) {
+        let (first, last) = self.theta_range_deg;
+        (first.rem_euclid(180.0) % 180.0, if last < first { last + 180.0 - first } else { (last - first).min(180.0) })
+    }
+
+    pub(super) fn transform<'a>(&self, scene: Scene<'a>) -> Result<Transform<'a>> {
+        self.check()?;
+        let (extent, (first, span), step) = (scene.check()?, self.theta_span(), self.theta_step_deg);
+        // The steps reach to within half of one of the range's end, but not round to its start.
+        let count = ((span / step).round() + 1.0).min((180.0 / step - 1e-9).ceil());
+        let angles = Angles::Degrees { first, step, count: count as u64, rho_step: self.rho_step };
+        let rule = PeakRule { threshold: least_peak(self, extent) - 1, prominent: 1 };
+        Transform::new(scene, self.edges.plan()?, angles, rule)
+    }
+}

@@ -1,0 +1,216 @@
+//! The transform proper, from a scene to accumulator peaks, on either device.
+
+use houghly_kernels::lines::{
+    grid::{Angle, Gate, Grid},
+    peaks::{Peak, PeakRule},
+    trace::{Seed, TRACK_WORDS},
+};
+
+use super::{cpu, gpu};
+use crate::{
+    Error, Result, Scene,
+    cpu::Cpu,
+    edges::{self, plan::Plan},
+    engine::{Cost, GROUP_TASKS, GpuScratch},
+    gpu::{lane::Lane, list::TALLIES},
+    scene::Extent,
+};
+
+/// The largest accumulator: a gigabyte.
+pub(super) const MAX_CELLS: u64 = 1 << 28;
+/// Single precision tells bins apart up to twice this.
+const MAX_BINS: u64 = 1 << 21;
+const MAX_ANGLES: u64 = 1 << 20;
+/// Larger accumulators do not share a launch, so that a batch's memory stays bounded.
+const MAX_SHARED_CELLS: usize = 1 << 20;
+
+/// How far from its own direction an edge votes, besides half a step. The direction of a stepped
+/// or noisy edge is about this uncertain.
+const GATE_DEG: f64 = 4.5;
+
+/// The accumulator's angles, and its distance step.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Angles {
+    Degrees {
+        first: f64,
+        step: f64,
+        count: u64,
+        rho_step: f64,
+    },
+    /// OpenCV adds up its steps in single precision, and so drifts.
+    OpenCv {
+        first: f32,
+        step: f32,
+        count: u64,
+        rho_step: f32,
+    },
+}
+
+impl Angles {
+    pub fn count(&self) -> u64 {
+        let (Self::Degrees { count, .. } | Self::OpenCv { count, .. }) = *self;
+        count
+    }
+
+    pub fn rho_step(&self) -> f64 {
+        match *self {
+            Self::Degrees { rho_step, .. } => rho_step,
+            Self::OpenCv { rho_step, .. } => rho_step.into(),
+        }
+    }
+
+    fn table(&self) -> impl Iterator<Item = Angle> {
+        let (angles, mut summed) = (*self, 0.0);
+        (0..self.count()).map(move |row| {
+            let (radians, scale) = match angles {
+                Self::Degrees { first, step, rho_step, .. } => {
+                    ((first + row as f64 * step).to_radians(), 1.0 / rho_step)
+                }
+                Self::OpenCv { first, step, rho_step, .. } => {
+                    summed = if row == 0 { first } else { summed + step };
+                    (summed.into(), (1.0 / rho_step).into())
+                }
+            };
+            let (sin, cos) = libm::sincos(radians);
+            Angle { cos: (cos * scale) as f32, sin: (sin * scale) as f32 }
+        })
+    }
+}
+
+/// A checked transform of one scene.
+pub(crate) struct Transform<'a> {
+    pub scene: Scene<'a>,
+    pub extent: Extent,
+    pub plan: Plan,
+    pub angles: Angles,
+    pub grid: Grid,
+    pub rule: PeakRule,
+}
+
+impl<'a> Transform<'a> {
+    pub fn new(scene: Scene<'a>, plan: Plan, angles: Angles, rule: PeakRule) -> Result<Self> {
+        let extent = scene.check()?;
+        let [width, height] = extent.size;
+        // The margin covers rounding at both ends of a row.
+        let bins = (f64::from(width).hypot(height.into()) / angles.rho_step() + 4.0) as u64;
+        Error::check_size("the accumulator", bins, MAX_BINS, "distances")?;
+        Error::check_size("the accumulator", angles.count(), MAX_ANGLES, "angles")?;
+        Error::check_size("the accumulator", bins * angles.count(), MAX_CELLS, "cells")?;
+        Ok(Self { scene, extent, plan, angles, grid: Grid { width, height, bins: bins as u32 }, rule })
+    }
+
+    pub fn cells(&self) -> usize {
+        self.grid.bins as usize * self.angles.count() as usize
+    }
+
+    /// Present if the scene's edges have directions.
+    pub(super) fn gate(&self) -> Option<Gate> {
+        let (Angles::Degrees { first, step, .. }, Some(_)) = (self.angles, self.scene.image) else { return None };
+        let reach_deg = (GATE_DEG + step / 2.0).min(90.0) as f32;
+        Some(Gate { first_deg: first as f32, rows_per_deg: (1.0 / step) as f32, reach_deg })
+    }
+
+    pub fn joins(&self, other: &Self) -> bool {
+        let is_light = |transform: &Self| transform.scene.image.is_none() && transform.cells() <= MAX_SHARED_CELLS;
+        let beside = |transform: &Self| transform.scene.edges.map(|map| map.memory());
+        self.angles == other.angles && is_light(self) && is_light(other) && beside(self) == beside(other)
+    }
+
+    pub fn cost(&self) -> Cost {
+        let pixels = self.extent.pixels() as f64;
+        match self.scene.image {
+            Some(_) => Cost { cpu: 6.0 * pixels, gpu: 150_000.0 + 0.1 * pixels },
+            None => Cost { cpu: 0.04 * pixels * self.angles.count() as f64, gpu: 40_000.0 + 0.05 * pixels },
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// The angles that `table` holds.
+    angles: Option<Angles>,
+    table: Vec<Angle>,
+    peaks: Vec<Peak>,
+    cpu: cpu::Scratch,
+}
+
+enum Backend<'a> {
+    Cpu(cpu::Voted<'a>),
+    Gpu(gpu::Voted<'a>),
+}
+
+/// The accumulators of transforms that join, and their peaks.
+pub(crate) struct Voted<'a> {
+    backend: Backend<'a>,
+    pub table: &'a [Angle],
+    peaks: &'a [Peak],
+    first_row_totals: [u32; TALLIES],
+}
+
+impl<'a> Voted<'a> {
+    pub fn new(
+        transforms: &[&Transform],
+        cpu: Cpu,
+        host_edges: &'a mut edges::cpu::Scratch,
+        scratch: &'a mut Scratch,
+        gpu: Option<(&'a mut Lane, &'a mut GpuScratch)>,
+    ) -> Result<Self> {
+        const { assert!(GROUP_TASKS <= TALLIES) };
+        let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
+        if angles.replace(transforms[0].angles) != *angles {
+            table.clear();
+            table.extend(transforms[0].angles.table());
+        }
+        let mut first_row_totals = [0; TALLIES];
+        let backend = match gpu {
+            None => {
+                Backend::Cpu(cpu_scratch.vote(cpu, host_edges, transforms[0], table, peaks, &mut first_row_totals[0]))
+            }
+            Some((lane, scratch)) => {
+                Backend::Gpu(gpu::vote(cpu, lane, scratch, transforms, table, peaks, &mut first_row_totals)?)
+            }
+        };
+        // One wide key compares faster than a tuple.
+        let bin_order = |peak: &Peak| peak.bin.cast_unsigned() ^ 1 << 31;
+        let halves = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        peaks.sort_unstable_by_key(|peak| {
+            u128::from(halves(peak.job, !peak.votes)) << 64 | u128::from(halves(peak.row, bin_order(peak)))
+        });
+        Ok(Self { backend, table, peaks, first_row_totals })
+    }
+
+    /// One transform's peaks, by votes, then angle, then distance.
+    pub fn peaks(&self, job: usize) -> &'a [Peak] {
+        let before = |job: usize| self.peaks.partition_point(|peak| (peak.job as usize) < job);
+        &self.peaks[before(job)..before(job + 1)]
+    }
+
+    /// How many pixels of an edge map voted: each did so once at every angle.
+    pub(super) fn edge_count(&self, job: usize) -> u32 {
+        self.first_row_totals[job]
+    }
+
+    /// The first transform's accumulator.
+    pub(super) fn votes(&mut self) -> Result<&[u32]> {
+        match &mut self.backend {
+            Backend::Cpu(voted) => Ok(voted.votes),
+            Backend::Gpu(voted) => voted.votes(),
+        }
+    }
+
+    /// Refines the seeds, and tells each where in the result its report starts.
+    pub(super) fn trace(&mut self, transforms: &[&Transform], seeds: &mut [Seed]) -> Result<&[u32]> {
+        let mut words = 0;
+        for seed in &mut *seeds {
+            let Grid { width, height, .. } = transforms[seed.job as usize].grid;
+            seed.report = words as u32;
+            words += TRACK_WORDS + seed.track.steps(width, height).div_ceil(32) as usize;
+        }
+        Error::check_size("the search for lines of so few votes", words as u64, MAX_CELLS, "words of traces")?;
+        match &mut self.backend {
+            _ if seeds.is_empty() => Ok(&[]),
+            Backend::Cpu(voted) => Ok(voted.trace(seeds, words)),
+            Backend::Gpu(voted) => voted.trace(seeds, words),
+        }
+    }
+}

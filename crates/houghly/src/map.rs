@@ -1,0 +1,64 @@
+//! Where an edge map is written.
+
+use std::{marker::PhantomData, mem::MaybeUninit};
+
+use crate::{Layout, Memory, Result, SampleType, error::require};
+
+/// The destination of an edge map: a byte to a pixel, in host or GPU memory.
+#[derive(Debug)]
+pub struct MapMut<'a> {
+    pub(crate) first: usize,
+    pub(crate) width: usize,
+    pub(crate) height: usize,
+    pub(crate) row_stride: usize,
+    pub(crate) memory: Memory,
+    bytes: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> MapMut<'a> {
+    /// Packed rows.
+    pub fn new(bytes: &'a mut [u8], width: usize, height: usize) -> Result<Self> {
+        let fits = Some(bytes.len()) == width.checked_mul(height);
+        require!(fits, "out", "it has {} bytes, but the map is {width} x {height}", bytes.len());
+        // SAFETY: the slice holds exactly these rows, and is borrowed for `'a`.
+        unsafe { Self::from_raw(bytes.as_mut_ptr(), width, height, width, Memory::Host) }
+    }
+
+    /// Rows `row_stride` bytes apart, in any memory. They need not be initialised, and may overlap
+    /// the input of the same job, which is read in full first.
+    ///
+    /// # Safety
+    /// The rows must be writable in `memory` for `'a`, and nothing else may use them during a call.
+    pub unsafe fn from_raw(
+        first: *mut u8,
+        width: usize,
+        height: usize,
+        row_stride: usize,
+        memory: Memory,
+    ) -> Result<Self> {
+        Layout::packed(width, height, 1, SampleType::U8).check()?;
+        require!(row_stride >= width || height == 1, "out", "its rows overlap");
+        Ok(Self { first: first as usize, width, height, row_stride: row_stride.max(width), memory, bytes: PhantomData })
+    }
+
+    pub(crate) fn check_size(&self, [width, height]: [u32; 2]) -> Result<()> {
+        let fits = [self.width, self.height] == [width as usize, height as usize];
+        require!(fits, "out", "it is {} x {}, but the image is {width} x {height}", self.width, self.height);
+        Ok(())
+    }
+
+    /// A map in host memory, `rows` rows at a time.
+    pub(crate) fn bands(&mut self, rows: usize) -> impl ExactSizeIterator<Item = MapMut<'_>> {
+        (0..self.height).step_by(rows).map(move |top| MapMut {
+            first: self.first + top * self.row_stride,
+            height: rows.min(self.height - top),
+            ..*self
+        })
+    }
+
+    pub(crate) fn row(&mut self, y: usize) -> &mut [MaybeUninit<u8>] {
+        assert!(y < self.height && self.memory == Memory::Host);
+        // SAFETY: this is one of the rows that `from_raw`'s caller vouches for, borrowed through `self`.
+        unsafe { std::slice::from_raw_parts_mut((self.first + y * self.row_stride) as *mut _, self.width) }
+    }
+}

@@ -1,0 +1,9 @@
+//! Canny's stages, in the order in which they run.
+
+pub mod blur;
+pub mod gradient;
+pub mod link;
+pub mod points;
+pub mod probe;
+pub mod thin;
+pub mod wide;

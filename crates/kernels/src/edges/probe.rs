@@ -1,0 +1,62 @@
+//! The scattered look at an image from which default thresholds are chosen.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::gradient::{column_at, float_gradient};
+use crate::{
+    plane::{DevicePlane, Level, Plane, Value},
+    simt::{Kernel, Shape, Span, Thread},
+};
+
+/// Places tried for each probe before a mask is taken to hide too much.
+const ATTEMPTS: u32 = 64;
+
+/// What one place of a plane shows. `dx` is NaN if every place tried was masked.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Probe {
+    pub dx: f32,
+    pub dy: f32,
+    /// The second difference across of the second differences down: noise, but little else.
+    pub roughness: f32,
+}
+
+/// Probe `index` of `count`. The places follow the R2 sequence, which no regular pattern matches.
+#[inline(always)]
+pub fn probe<T: Level>(plane: &Plane<T>, index: u32, count: u32) -> Probe {
+    let spread = |turn: u32, len: u32| ((u64::from(turn) * u64::from(len)) >> 32) as i32;
+    for attempt in 0..ATTEMPTS {
+        let place = index + attempt * count + 1;
+        let x = spread(place.wrapping_mul(0xC13F_A9A9), plane.width());
+        let y = spread(place.wrapping_mul(0x91E1_0DA5), plane.height());
+        let columns = [column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)];
+        let gradient = float_gradient::<T>(columns);
+        let bend = |i: usize| columns[i].smoothed.to_f32() - 4.0 * plane.at(x + i as i32 - 1, y).value().to_f32();
+        let roughness = (bend(0) + bend(2)) - 2.0 * bend(1);
+        if gradient.dx.is_finite() && gradient.dy.is_finite() && roughness.is_finite() {
+            return Probe { dx: gradient.dx, dy: gradient.dy, roughness };
+        }
+    }
+    Probe { dx: f32::NAN, dy: 0.0, roughness: 0.0 }
+}
+
+/// Fills `probes`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TakeProbes<'a, T> {
+    pub plane: DevicePlane<'a, T>,
+    pub probes: Span<'a, Probe>,
+}
+
+impl<T: Level> Kernel for TakeProbes<'_, T> {
+    fn shape(&self) -> Shape {
+        Shape::covering(self.probes.len() as u32, 64)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        if let Some(slot) = self.probes.cells(thread).get(thread.global_index() as usize) {
+            slot.set(probe(&self.plane.read(thread), thread.global_index(), self.probes.len() as u32));
+        }
+    }
+}

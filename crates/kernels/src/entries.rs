@@ -1,0 +1,74 @@
+//! The kernels that have an entry point in the PTX.
+
+use crate::{
+    bits::{PackBytes, PackPixels},
+    edges::{
+        blur::Blur,
+        gradient::{L1, L2},
+        link::{Flood, Resolve, Unite},
+        points::ListPoints,
+        probe::TakeProbes,
+        thin::{Thin, ThinWide},
+    },
+    lines::{
+        peaks::FindPeaks,
+        trace::Trace,
+        vote::{Vote, VoteDirected},
+    },
+    pixels::Grey,
+    simt::Entry,
+};
+
+macro_rules! entries {
+    ($($name:ident: $kernel:ty,)*) => {
+        #[allow(non_camel_case_types)]
+        enum Index { $($name),* }
+
+        /// The entry points' names, each ending in a NUL.
+        pub const ENTRY_NAMES: &[&str] = &[$(concat!(stringify!($name), "\0")),*];
+
+        $(
+            impl<'a> Entry for $kernel {
+                const INDEX: usize = Index::$name as usize;
+            }
+
+            #[cfg(target_arch = "nvptx64")]
+            #[unsafe(no_mangle)]
+            extern "ptx-kernel" fn $name<'a>(kernel: $kernel) {
+                crate::simt::Kernel::run(kernel, &crate::simt::device::GpuThread);
+            }
+        )*
+    };
+}
+
+entries! {
+    grey_u8: Grey<'a, u8>,
+    grey_i16: Grey<'a, i16>,
+    grey_f32: Grey<'a, f32>,
+    pack_bytes: PackBytes<'a>,
+    pack_pixels: PackPixels<'a>,
+    blur_u8: Blur<'a, u8>,
+    blur_i16: Blur<'a, i16>,
+    blur_f32: Blur<'a, f32>,
+    probe_u8: TakeProbes<'a, u8>,
+    probe_i16: TakeProbes<'a, i16>,
+    probe_f32: TakeProbes<'a, f32>,
+    thin_u8_l1: Thin<'a, u8, L1>,
+    thin_u8_l2: Thin<'a, u8, L2>,
+    thin_i16_l1: Thin<'a, i16, L1>,
+    thin_i16_l2: Thin<'a, i16, L2>,
+    thin_f32_l1: Thin<'a, f32, L1>,
+    thin_f32_l2: Thin<'a, f32, L2>,
+    thin_wide_l1: ThinWide<'a, L1>,
+    thin_wide_l2: ThinWide<'a, L2>,
+    link_flood: Flood<'a>,
+    link_unite: Unite<'a>,
+    link_resolve: Resolve<'a>,
+    points_u8: ListPoints<'a, u8>,
+    points_i16: ListPoints<'a, i16>,
+    points_f32: ListPoints<'a, f32>,
+    lines_vote: Vote<'a>,
+    lines_vote_directed: VoteDirected<'a>,
+    lines_peaks: FindPeaks<'a>,
+    lines_trace: Trace<'a>,
+}

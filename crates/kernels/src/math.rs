@@ -1,0 +1,35 @@
+//! Float functions that give the same bits on every device.
+
+/// Adding this to a value under 2^22 rounds it, ties to even, into the low bits of the sum.
+pub const ROUNDER: f32 = 12_582_912.0;
+
+/// The nearest integer, ties to even, of a value under 2^22. Far cheaper than a cast.
+#[inline(always)]
+pub fn nearest(value: f32) -> i32 {
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
+}
+
+/// The correctly rounded square root.
+#[inline(always)]
+pub fn sqrt(value: f32) -> f32 {
+    #[cfg(target_arch = "nvptx64")]
+    return crate::simt::device::sqrt(value);
+    #[cfg(not(target_arch = "nvptx64"))]
+    value.sqrt()
+}
+
+/// The direction of a vector in degrees, folded into [0, 180], to within 0.04 degrees.
+#[inline(always)]
+pub fn direction_deg(x: f32, y: f32) -> f32 {
+    let steep = y.abs() > x.abs();
+    let ratio = if steep { x / y } else { y / x };
+    let square = ratio * ratio;
+    let arc = ratio * (57.03 + square * (-16.54 + square * 4.546));
+    if steep {
+        90.0 - arc
+    } else if arc < 0.0 {
+        180.0 + arc
+    } else {
+        arc
+    }
+}

@@ -1,0 +1,153 @@
+//! What a kernel may ask of the machine that runs it: a GPU, or the emulator.
+
+#[cfg(target_arch = "nvptx64")]
+pub mod device;
+#[cfg(feature = "emulator")]
+pub mod emulator;
+mod shared;
+mod span;
+
+pub use shared::{Shared, Word};
+pub use span::Span;
+
+/// Threads in a warp.
+pub const LANES: u32 = 32;
+
+/// Shared memory that a block may use on every supported GPU, in 32-bit words.
+pub const SHARED_WORDS: u32 = 12 * 1024;
+
+/// How many threads a launch has, and how much shared memory each block gets.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Blocks across and down. There may be at most 65,535 down.
+    pub blocks: [u32; 2],
+    pub threads: u32,
+    pub shared_words: u32,
+}
+
+impl Shape {
+    /// At least `count` threads in a row, for a kernel that uses [`Thread::global_index`].
+    pub fn covering(count: u32, threads: u32) -> Self {
+        Self { blocks: [count.div_ceil(threads), 1], threads, shared_words: 0 }
+    }
+}
+
+/// A kernel and its arguments, as one `repr(C)` value that host and device both see.
+pub trait Kernel: Copy {
+    /// The launch that these arguments need.
+    fn shape(&self) -> Shape;
+
+    /// The work of one thread.
+    fn run(self, thread: &impl Thread);
+}
+
+/// A kernel that is listed in `entries.rs`, and so has an entry point in the PTX.
+pub trait Entry: Kernel {
+    /// Its place in [`crate::ENTRY_NAMES`].
+    const INDEX: usize;
+}
+
+/// One thread of a running kernel.
+///
+/// Every thread of a block must reach each `sync`, and every lane of a warp each `ballot`
+/// and `shuffle`.
+///
+/// # Safety
+/// A value of this type may exist only where the memory of the kernel's [`Span`]s is addressable.
+pub unsafe trait Thread: Sized {
+    /// This thread's place in its block.
+    fn index(&self) -> u32;
+    /// Threads in a block.
+    fn count(&self) -> u32;
+    /// This block's place in the launch.
+    fn block(&self) -> [u32; 2];
+    /// Waits for the whole block, and makes its writes visible.
+    fn sync(&self);
+    /// A bit for each lane whose predicate holds.
+    fn ballot(&self, predicate: bool) -> u32;
+    /// The value that `lane`, modulo 32, offers.
+    fn shuffle(&self, value: u32, lane: u32) -> u32;
+
+    // Kernels reach shared memory through `Shared`.
+    fn load_shared(&self, word: u32) -> u32;
+    fn store_shared(&self, word: u32, value: u32);
+    fn store_shared_quad(&self, word: u32, values: [u32; 4]);
+    fn add_shared(&self, word: u32, value: u32);
+
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        self.index() % LANES
+    }
+
+    #[inline(always)]
+    fn warp(&self) -> u32 {
+        self.index() / LANES
+    }
+
+    #[inline(always)]
+    fn warps(&self) -> u32 {
+        self.count() / LANES
+    }
+
+    #[inline(always)]
+    fn global_index(&self) -> u32 {
+        self.block()[0] * self.count() + self.index()
+    }
+
+    /// The sum of the values of the lanes before this one, and of the whole warp.
+    #[inline(always)]
+    fn prefix_sum(&self, value: u32) -> (u32, u32) {
+        let mut sum = value;
+        for distance in [1, 2, 4, 8, 16] {
+            let earlier = self.shuffle(sum, self.lane().wrapping_sub(distance));
+            sum += if self.lane() >= distance { earlier } else { 0 };
+        }
+        (sum - value, self.shuffle(sum, LANES - 1))
+    }
+
+    /// The sum over the warp, in every lane.
+    #[inline(always)]
+    fn warp_sum(&self, mut value: i64) -> i64 {
+        for distance in [1, 2, 4, 8, 16] {
+            let low = self.shuffle(value as u32, self.lane() ^ distance);
+            let high = self.shuffle((value >> 32) as u32, self.lane() ^ distance);
+            value += (u64::from(high) << 32 | u64::from(low)) as i64;
+        }
+        value
+    }
+
+    /// The sums over the block, in every thread. Uses the first `2 * N * warps` shared words.
+    #[inline(always)]
+    fn block_sums<const N: usize>(&self, mut values: [i64; N]) -> [i64; N] {
+        let halves = Shared::<u32, _>::at(self, 0);
+        let slot = |index: usize, warp: u32| 2 * (index as u32 * self.warps() + warp);
+        for (index, &value) in values.iter().enumerate() {
+            let sum = self.warp_sum(value);
+            if self.lane() == 0 {
+                halves.set(slot(index, self.warp()), sum as u32);
+                halves.set(slot(index, self.warp()) + 1, (sum >> 32) as u32);
+            }
+        }
+        self.sync();
+        for (index, value) in values.iter_mut().enumerate() {
+            *value = 0;
+            for warp in 0..self.warps() {
+                let (low, high) = (halves.get(slot(index, warp)), halves.get(slot(index, warp) + 1));
+                *value += (u64::from(high) << 32 | u64::from(low)) as i64;
+            }
+        }
+        self.sync();
+        values
+    }
+}
+
+/// `start`, `start + step`, and so on up to `end`: `step_by` without its cost on a GPU.
+#[inline(always)]
+pub fn strided(start: u32, end: u32, step: u32) -> impl Iterator<Item = u32> {
+    let mut next = start;
+    core::iter::from_fn(move || {
+        let current = next;
+        next = next.wrapping_add(step);
+        (current < end).then_some(current)
+    })
+}
