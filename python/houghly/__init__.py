@@ -4,9 +4,7 @@ x is the column and y the row, with pixel centres at integers. Angles are degree
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
 """
 
-import os
-
-from houghly import _native, cv2
+from houghly import cv2
 from houghly._native import (
     DeviceInfo,
     Error,
@@ -37,6 +35,3 @@ __all__ = [
     "read",
     "set_threads",
 ]
-
-if os.name == "posix":
-    os.register_at_fork(after_in_child=_native.forget_engines)

@@ -11,7 +11,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::{intern, types::PyTuple};
 
 use crate::dlpack;
-use crate::error::{describe, invalid, unreadable};
+use crate::error::{blame, describe, invalid, unreadable};
 
 /// Where the samples of an array are.
 #[derive(Clone, Copy)]
@@ -127,12 +127,4 @@ pub fn layout(
     let layout = Layout { width, height, channels, sample, strides };
     layout.check().map_err(|cause| blame(argument, cause))?;
     Ok(layout)
-}
-
-/// The library calls every array "image"; this gives the name that the caller used.
-fn blame(argument: &str, cause: houghly::Error) -> PyErr {
-    match cause {
-        houghly::Error::Invalid { reason, .. } => invalid(argument, reason),
-        other => invalid(argument, other),
-    }
 }

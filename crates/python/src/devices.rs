@@ -10,7 +10,7 @@ use crate::options::parse;
 
 type Engines = Vec<(Device, &'static Engine)>;
 
-/// The lock is only ever held together with the GIL. So is `os.fork` called, and it never finds the lock taken.
+/// The lock is only held together with the GIL, which `os.fork` needs, so a child never inherits it locked.
 fn engines(_attached: Python<'_>) -> MutexGuard<'static, Engines> {
     static ENGINES: Mutex<Engines> = Mutex::new(Vec::new());
     ENGINES.lock().unwrap_or_else(PoisonError::into_inner)
@@ -36,13 +36,6 @@ pub fn engine(py: Python<'_>, argument: Option<&Bound<'_, PyAny>>) -> PyResult<&
         engines.push((device, engine));
         engine
     }))
-}
-
-/// Makes later calls start new engines. A forked child needs that: the old ones may be locked by threads
-/// that it did not inherit.
-#[pyfunction]
-pub fn forget_engines(py: Python<'_>) {
-    engines(py).clear();
 }
 
 /// A device that can run houghly. It can be passed as `device=`.

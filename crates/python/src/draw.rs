@@ -5,7 +5,7 @@ use houghly_files::Overlay;
 use pyo3::prelude::*;
 
 use crate::array::Loans;
-use crate::error::{error, invalid};
+use crate::error::{blame, error, invalid};
 use crate::records::{records_in, shaped};
 
 /// Draw a result over a copy of its image.
@@ -31,7 +31,10 @@ pub fn draw<'py>(image: &Bound<'py, PyAny>, result: &Bound<'py, PyAny>) -> PyRes
         py.detach(|| overlay.draw(&lines));
     } else {
         let map = loans.image("result", result)?;
-        py.detach(|| overlay.draw_edges(&map)).map_err(error)?;
+        py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {
+            houghly_files::Error::Image(cause) => blame("result", cause),
+            other => error(other),
+        })?;
     }
     Ok(shaped(py, [image.height(), image.width(), 3], py.detach(|| overlay.into_rgb())))
 }

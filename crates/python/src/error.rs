@@ -20,7 +20,15 @@ pub fn error(cause: impl Display) -> PyErr {
 
 /// A bad argument, worded as the library words it.
 pub fn invalid(argument: &str, reason: impl Display) -> PyErr {
-    error(format_args!("invalid {argument}: {reason}"))
+    error(format_args!("{argument}: {reason}"))
+}
+
+/// The library's refusal of an array, under the name that the caller gave it.
+pub fn blame(argument: &str, cause: houghly::Error) -> PyErr {
+    match cause {
+        houghly::Error::Invalid { reason, .. } => invalid(argument, reason),
+        other => invalid(argument, other),
+    }
 }
 
 /// Blames `argument` for an exception that another library raised over it.
@@ -28,7 +36,8 @@ pub fn unreadable(py: Python<'_>, argument: &str, cause: PyErr) -> PyErr {
     if !cause.is_instance_of::<PyException>(py) || cause.is_instance_of::<PyMemoryError>(py) {
         return cause;
     }
-    let blamed = invalid(argument, &cause);
+    // torch follows its message with a C++ stack trace.
+    let blamed = invalid(argument, cause.to_string().lines().next().unwrap_or_default());
     blamed.set_cause(py, Some(cause));
     blamed
 }

@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         cv2::{canny, hough_lines, hough_lines_with_accumulator},
-        devices::{DeviceInfo, devices, forget_engines, set_threads},
+        devices::{DeviceInfo, devices, set_threads},
         dlpack::GpuArray,
         draw::{draw, draw_accumulator},
         edges::edges,

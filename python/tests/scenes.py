@@ -1,0 +1,43 @@
+"""Seeded images, and the comparisons that the tests share."""
+
+from pathlib import Path
+
+import numpy as np
+
+import houghly
+
+ROOT = Path(__file__).resolve().parents[2]
+PHOTOGRAPHS = sorted((ROOT.parent / "shared" / "data" / "urban").glob("*.jpg"))
+HAS_GPU = len(houghly.devices()) > 1
+DEGREE = np.pi / 180
+
+
+def facets(seed, height=96, width=128, channels=None):
+    """A uint8 image of flat regions with straight borders, under a little noise."""
+    rng = np.random.default_rng(seed)
+    y, x = np.mgrid[:height, :width]
+    image = rng.normal(128, 3, (height, width, channels or 1))
+    for angle in rng.uniform(0, np.pi, 4):
+        x0, y0 = rng.uniform(0.25, 0.75, 2) * (width, height)
+        side = np.sign((x - x0) * np.cos(angle) + (y - y0) * np.sin(angle))
+        image += side[..., None] * rng.uniform(15, 30, channels or 1)
+    image = image.clip(0, 255).astype(np.uint8)
+    return image if channels else image[..., 0].copy()
+
+
+def step(dark=0, bright=100, dtype=np.uint8):
+    """32x32, with columns 16 and up bright."""
+    image = np.full((32, 32), dark, dtype)
+    image[:, 16:] = bright
+    return image
+
+
+def assert_same(found, expected):
+    """Equal in type, shape and every bit, for arrays or lists of them."""
+    assert type(found) is type(expected)
+    if isinstance(expected, list):
+        for found_item, expected_item in zip(found, expected, strict=True):
+            assert_same(found_item, expected_item)
+    else:
+        np.testing.assert_array_equal(found, expected, strict=True)
+        assert found.tobytes() == expected.tobytes()

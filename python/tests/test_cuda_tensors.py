@@ -1,0 +1,236 @@
+"""torch and CuPy tensors in GPU memory."""
+
+import numpy as np
+import pytest
+
+import houghly
+from scenes import DEGREE, HAS_GPU, assert_same, facets
+
+pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+
+# About 50 ms: far longer than a call that failed to wait would take.
+STALL_CYCLES = 100_000_000
+
+
+class Torch:
+    def __init__(self):
+        self.module = pytest.importorskip("torch")
+        self.type = self.module.Tensor
+
+    def upload(self, array):
+        return self.module.from_numpy(array.copy()).cuda()
+
+    def download(self, tensor):
+        assert type(tensor) is self.type
+        assert tensor.is_cuda
+        return tensor.cpu().numpy()
+
+    def stream(self, side):
+        """A context for work on the default stream, or on one that is not in order with it."""
+        self.module.cuda.synchronize()
+        return self.module.cuda.stream(self.module.cuda.Stream() if side else None)
+
+    def stall(self):
+        self.module.cuda._sleep(STALL_CYCLES)
+
+
+class CuPy:
+    def __init__(self):
+        self.module = pytest.importorskip("cupy")
+        self.type = self.module.ndarray
+
+    def upload(self, array):
+        return self.module.asarray(array.copy())
+
+    def download(self, tensor):
+        assert type(tensor) is self.type
+        return tensor.get()
+
+    def stream(self, side):
+        self.module.cuda.Device().synchronize()
+        return self.module.cuda.Stream(non_blocking=True) if side else self.module.cuda.Stream.null
+
+    def stall(self):
+        source = (
+            f'extern "C" __global__ void stall() {{ auto end = clock64() + {STALL_CYCLES}; while (clock64() < end); }}'
+        )
+        self.module.RawKernel(source, "stall")((1,), (1,), ())
+
+
+class Foreign:
+    """A tensor of a library that has no `from_dlpack`."""
+
+    def __init__(self, tensor):
+        self.tensor = tensor
+
+    def __dlpack__(self, **keywords):
+        return self.tensor.__dlpack__(**keywords)
+
+    def __dlpack_device__(self):
+        return self.tensor.__dlpack_device__()
+
+
+class LegacyAbi(Foreign):
+    def __dlpack__(self, *, stream=None, **_):
+        return self.tensor.__dlpack__(stream=stream)
+
+
+@pytest.fixture(params=[Torch, CuPy])
+def gpu(request):
+    return request.param()
+
+
+def cpu_edges(image, **options):
+    return houghly.edges(image, device="cpu", **options)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int64, np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("channels", [None, 3, 4])
+def test_results_equal_the_cpus(gpu, dtype, channels):
+    image = facets(0, 201, 333, channels).astype(dtype)
+    tensor = gpu.upload(image)
+    assert_same(gpu.download(houghly.edges(tensor)), cpu_edges(image))
+    assert_same(houghly.lines(tensor), houghly.lines(image, device="cpu"))
+    assert_same(gpu.download(tensor), image)
+
+
+@pytest.mark.parametrize("device", ["auto", "cuda", "cuda:0"])
+def test_an_edge_map_feeds_the_line_functions_without_leaving_the_gpu(gpu, device):
+    image = facets(1, 240, 320)
+    expected = houghly.cv2.Canny(image, 50, 150, device="cpu")
+    edge_map = houghly.cv2.Canny(gpu.upload(image), 50, 150, device=device)
+    assert_same(gpu.download(edge_map), expected)
+    for find in (houghly.cv2.HoughLines, houghly.cv2.HoughLinesWithAccumulator):
+        assert_same(find(edge_map, 1, DEGREE, 40, device=device), find(expected, 1, DEGREE, 40, device="cpu"))
+    for find in (houghly.lines, houghly.accumulator):
+        assert_same(find(edges=edge_map > 0, device=device), find(edges=expected, device="cpu"))
+
+
+VIEWS = {
+    "window": lambda image: image[3:-5, 7:-2, 0],
+    "spaced": lambda image: image[::2, ::3],
+    "transposed": lambda image: image.swapaxes(0, 1),
+    "one row": lambda image: image[5:6],
+    "one column": lambda image: image[:, 5:6, 1],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_strided_tensors(gpu, view, dtype):
+    image = facets(2, 150, 203, 3).astype(dtype)
+    assert_same(gpu.download(houghly.edges(VIEWS[view](gpu.upload(image)))), cpu_edges(VIEWS[view](image)))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_negative_strides(dtype):
+    gpu, image = CuPy(), facets(3).astype(dtype)
+    assert_same(gpu.download(houghly.edges(gpu.upload(image)[::-1, ::-1])), cpu_edges(image[::-1, ::-1]))
+
+
+def test_masks(gpu):
+    image, mask = facets(4), np.tri(96, 128, 40, dtype=bool)
+    tensor, gpu_mask = gpu.upload(image), gpu.upload(mask)
+    assert_same(gpu.download(houghly.edges(tensor, mask=gpu_mask)), cpu_edges(image, mask=mask))
+    assert_same(houghly.lines(tensor, mask=gpu_mask), houghly.lines(image, mask=mask, device="cpu"))
+
+
+def test_the_mask_and_out_may_be_on_the_host(gpu):
+    image, mask = facets(4), np.tri(96, 128, 40, dtype=bool)
+    found = houghly.edges(gpu.upload(image), mask=mask, out=np.empty_like(image))
+    assert_same(found, cpu_edges(image, mask=mask))
+
+
+def test_out_may_be_a_window_or_the_image(gpu):
+    image, canvas = facets(5, 400, 500), np.full((420, 530), 7, np.uint8)
+    tensor, gpu_canvas = gpu.upload(image), gpu.upload(canvas)
+    out = gpu_canvas[10:410, 3:503]
+    assert houghly.edges(tensor, out=out) is out
+    canvas[10:410, 3:503] = cpu_edges(image)
+    assert_same(gpu.download(gpu_canvas), canvas)
+    assert houghly.edges(tensor, out=tensor) is tensor
+    assert_same(gpu.download(tensor), cpu_edges(image))
+
+
+def test_a_batch_may_mix_host_and_gpu_images_and_bad_ones(gpu):
+    images = [facets(seed, 60 + 41 * seed, 200 - 23 * seed) for seed in range(3)]
+    batch = [gpu.upload(images[0]), images[1], gpu.upload(images[2]), gpu.upload(np.zeros(4))]
+    first, second, third, failure = houghly.edges(batch, errors="return")
+    assert_same([gpu.download(first), second, gpu.download(third)], cpu_edges(images))
+    assert failure.index == 3
+    assert_same(houghly.lines(batch[:3]), houghly.lines(images, device="cpu"))
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+def test_pending_work_is_waited_for(gpu, side):
+    image = facets(6, 240, 320)
+    source = gpu.upload(image)
+    # The first round loads kernels, which makes the whole device wait and would hide a missing wait.
+    for _ in range(2):
+        tensors = [gpu.upload(np.zeros_like(image)) for _ in range(3)]
+        with gpu.stream(side):
+            gpu.stall()
+            tensors[0][...] = source
+            assert_same(gpu.download(houghly.edges(tensors[0])), cpu_edges(image))
+            gpu.stall()
+            tensors[1][...] = source
+            assert_same(houghly.lines(tensors[1]), houghly.lines(image, device="cpu"))
+            gpu.stall()
+            tensors[2][...] = source
+            assert_same(gpu.download(houghly.edges(source, out=tensors[2])), cpu_edges(image))
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+def test_a_dropped_map_is_not_reused_while_queued_work_reads_it(gpu, side):
+    image, other = facets(7, 240, 320), facets(8, 240, 320)
+    tensor, other_tensor = gpu.upload(image), gpu.upload(other)
+    for _ in range(2):
+        copy = gpu.upload(np.zeros_like(image))
+        with gpu.stream(side):
+            edge_map = houghly.edges(tensor)
+            gpu.stall()
+            copy[...] = edge_map
+            del edge_map
+        houghly.edges(other, device="cuda")
+        houghly.edges(other_tensor)
+        with gpu.stream(side=False):
+            assert_same(gpu.download(copy), cpu_edges(image))
+
+
+def test_maps_that_are_alive_do_not_share_memory(gpu):
+    images = [facets(seed) for seed in range(6)]
+    maps = [houghly.edges(gpu.upload(image)) for image in images]
+    assert_same([gpu.download(edge_map) for edge_map in maps], cpu_edges(images))
+
+
+def test_other_libraries_get_a_dlpack_array_in_either_abi(gpu):
+    image = facets(9)
+    found = houghly.edges(LegacyAbi(gpu.upload(image)))
+    assert isinstance(found, houghly.GpuArray)
+    assert (found.shape, found.__dlpack_device__()) == (image.shape, (2, 0))
+    assert '"dltensor"' in repr(found.__dlpack__())
+    assert '"dltensor_versioned"' in repr(found.__dlpack__(max_version=(1, 0)))
+    assert_same(houghly.lines(edges=found), houghly.lines(edges=cpu_edges(image), device="cpu"))
+    tensors = [gpu.module.from_dlpack(found), gpu.module.from_dlpack(LegacyAbi(found))]
+    del found
+    houghly.edges(gpu.upload(facets(10)))
+    assert_same([gpu.download(tensor) for tensor in tensors], [cpu_edges(image)] * 2)
+
+
+def test_pinned_host_tensors_are_host_images():
+    torch, image = pytest.importorskip("torch"), facets(11)
+    pinned = torch.from_numpy(image).pin_memory()
+    assert_same(houghly.edges([pinned, Foreign(pinned)]), [cpu_edges(image)] * 2)
+
+
+def test_the_wrong_place_is_refused(gpu):
+    image = facets(12)
+    tensor = gpu.upload(image)
+    for call in (
+        lambda: houghly.edges(tensor, device="cpu"),
+        lambda: houghly.edges(image, mask=tensor),
+        lambda: houghly.edges(image, out=tensor),
+        lambda: houghly.draw(tensor, image),
+    ):
+        with pytest.raises(houghly.Error):
+            call()
