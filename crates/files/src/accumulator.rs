@@ -8,7 +8,8 @@ use houghly::Accumulator;
 pub fn draw_accumulator(accumulator: &Accumulator) -> Vec<u8> {
     let most = accumulator.votes.iter().copied().max().unwrap_or(0).max(1) as f32;
     let heat = |&votes: &u32| {
-        let level = 3.0 * votes as f32 / most;
+        // Without the root, everything but the few peaks would be nearly black.
+        let level = 3.0 * (votes as f32 / most).sqrt();
         // Each channel rises over its own third of the range; the cast clamps it elsewhere.
         [0.0, 1.0, 2.0].map(|start| (255.0 * (level - start)).round() as u8)
     };

@@ -182,6 +182,14 @@ fn the_size_is_refused_from_the_header() {
     }
 }
 
+#[test]
+fn an_unsupported_tiff_is_refused_by_the_name_of_its_form() {
+    let mut bytes = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
+    encoder.write_image::<tiff::encoder::colortype::GrayI16>(2, 1, &[-1, 1]).unwrap();
+    assert!(decode(bytes.get_ref()).unwrap_err().to_string().contains("signed samples"));
+}
+
 /// The files of one folder of the optional test data.
 fn shared(folder: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(repository().join("../shared/data/formats").join(folder));

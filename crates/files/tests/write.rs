@@ -117,7 +117,7 @@ fn edges_are_drawn_from_a_map_of_the_same_size() {
 #[test]
 fn the_accumulator_runs_from_black_to_white() {
     let drawn = |votes| draw_accumulator(&Accumulator { votes, angles: 1, distances: 3 });
-    assert_eq!(drawn(vec![0, 10, 30]), [[0; 3], [255, 0, 0], [255; 3]].concat());
+    assert_eq!(drawn(vec![0, 10, 90]), [[0; 3], [255, 0, 0], [255; 3]].concat());
     assert_eq!(drawn(vec![0; 3]), [0; 9]);
 }
 
