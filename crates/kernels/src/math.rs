@@ -18,11 +18,20 @@ pub fn sqrt(value: f32) -> f32 {
     value.sqrt()
 }
 
+/// The place of the highest set bit of a word that has one.
+#[inline(always)]
+pub fn highest_bit(word: u32) -> u32 {
+    #[cfg(target_arch = "nvptx64")]
+    return crate::simt::device::highest_bit(word);
+    #[cfg(not(target_arch = "nvptx64"))]
+    word.ilog2()
+}
+
 /// The direction of a vector in degrees, folded into [0, 180], to within 0.04 degrees.
 #[inline(always)]
 pub fn direction_deg(x: f32, y: f32) -> f32 {
     let steep = y.abs() > x.abs();
-    let ratio = if steep { x / y } else { y / x };
+    let ratio = if steep { x } else { y } / if steep { y } else { x };
     let square = ratio * ratio;
     let arc = ratio * (57.03 + square * (-16.54 + square * 4.546));
     if steep {

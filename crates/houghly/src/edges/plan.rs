@@ -85,9 +85,9 @@ impl Plan {
         let total = 2.0 * (0..=radius).map(height).sum::<f64>();
         // Rounding the running sum makes the fixed weights add up exactly.
         (0..=radius).scan(0.0, move |sum: &mut f64, distance| {
-            let (weight, before) = (height(distance) / total, (*sum * 65536.0).round());
+            let (weight, before) = (height(distance) / total, (*sum * 256.0).round());
             *sum += weight;
-            Some(Tap { float: weight as f32, fixed: ((*sum * 65536.0).round() - before) as u32 })
+            Some(Tap { float: weight as f32, fixed: ((*sum * 256.0).round() - before) as u32 })
         })
     }
 

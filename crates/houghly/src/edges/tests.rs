@@ -77,6 +77,11 @@ fn set_pixels(map: &[u8], width: usize) -> BTreeSet<(usize, usize)> {
     (0..map.len()).filter(|&i| map[i] != 0).map(|i| (i % width, i / width)).collect()
 }
 
+fn large_clutter() -> Picture<u8> {
+    let random = &mut fastrand::Rng::with_seed(11);
+    Picture::from_fn(150, 90, |x, y| (70.0 * (0.002 * (x * x + 3 * y * y) as f64).sin() + 90.0) as u8 + random.u8(..40))
+}
+
 fn given(low: f64, high: f64, sigma: f64) -> EdgeOptions {
     EdgeOptions { low: Some(low), high: Some(high), sigma, ..EdgeOptions::default() }
 }
@@ -151,7 +156,7 @@ fn strides_change_nothing() {
 
 #[test]
 fn the_blur_is_gaussian() {
-    let bytes = clutter(&mut fastrand::Rng::with_seed(11), 1);
+    let bytes = large_clutter();
     for sigma in [1.0, 2.0] {
         let weight = |at: isize| (-0.5 * (at as f64 / sigma).powi(2)).exp();
         let window = || -3 * sigma as isize..=3 * sigma as isize;
@@ -226,7 +231,7 @@ fn flatness_slopes_and_noise_have_no_edges() {
     let noise = Picture::from_fn(200, 150, |_, _| (128.0 + 15.0 * gaussian(random)) as u8);
     let (slope, gentle) = (
         Picture::from_fn(90, 70, |x, y| 0.37 * x as f32 + 0.11 * y as f32),
-        Picture::from_fn(200, 50, |x, _| (x / 9) as u8),
+        Picture::from_fn(200, 50, |x, _| (x / 3) as u8),
     );
     let (zeros, dot) = (Picture::from_fn(10, 10, |_, _| 0u8), Picture::from_fn(1, 1, |_, _| 9u8));
     for image in [noise.view(), slope.view(), gentle.view(), zeros.view(), dot.view()] {
@@ -239,7 +244,7 @@ fn flatness_slopes_and_noise_have_no_edges() {
 
 #[test]
 fn default_thresholds_find_dense_texture_and_edges_in_noise() {
-    for cell in [4, 8, 20] {
+    for cell in [4, 6, 8, 20] {
         let board = Picture::from_fn(160, 160, |x, y| 200 * ((x / cell + y / cell) % 2) as u8);
         let found = set_pixels(&edges(board.view().into(), &EdgeOptions::default()), 160).len();
         assert!(found >= 160 * (160 / cell - 1), "{found} edge pixels with cells of {cell}");
@@ -273,7 +278,7 @@ fn a_mask_hides_edges_and_makes_none() {
             );
         }
     }
-    let picture = clutter(&mut fastrand::Rng::with_seed(11), 1);
+    let picture = large_clutter();
     let (everything, options) = (picture.map(|_| 1u8), EdgeOptions::default());
     assert!(
         edges(Scene::from(picture.view()).with_mask(everything.view()), &options)

@@ -86,7 +86,13 @@ impl Chooser {
         // nearer. The constants are those percentiles of the Rayleigh and half-normal laws.
         let noise = (faint / 0.668).min(roughness / 0.674 / roughness_per_gradient(plan));
         // An even slope is no edge, however steep.
-        let [low_for_noise, high_for_noise] = policy.above_noise.map(|deviations| 1.05 * faint + deviations * noise);
+        let [mut low_for_noise, mut high_for_noise] =
+            policy.above_noise.map(|deviations| 1.05 * faint + deviations * noise);
+        if high_for_noise > 0.75 * strongest
+            && let Some(ceiling) = self.ceiling_for_pattern::<T>(probes)
+        {
+            (low_for_noise, high_for_noise) = (low_for_noise.min(0.5 * ceiling), high_for_noise.min(ceiling));
+        }
         let for_contrast = typical.clamp(policy.of_strongest[0] * strongest, policy.of_strongest[1] * strongest);
         let for_rounding = match image.layout().sample {
             SampleType::Bool | SampleType::F16 | SampleType::F32 | SampleType::F64 => 0.0,
@@ -97,6 +103,23 @@ impl Chooser {
         let low = low_for_noise.max(LOW_TO_HIGH * high);
         // |dx| + |dy| averages 4 / pi of the length.
         [low, high].map(|threshold| if plan.norm == Norm::L1 { threshold * 1.27 } else { threshold })
+    }
+    /// The highest useful threshold for an image that is all fine pattern, such as a bar code. It
+    /// passes for noise, except that its gradients are much alike: those of noise have a long tail.
+    fn ceiling_for_pattern<T: Level>(&mut self, probes: &[Probe]) -> Option<f64> {
+        let gradients = probes
+            .iter()
+            .filter(|probe| !probe.dx.is_nan())
+            .map(|probe| [probe.dx, probe.dy].map(|value| f64::from(value / T::UNIT)));
+        let count = self.magnitudes.len();
+        let [slope_x, slope_y] =
+            gradients.clone().fold([0.0; 2], |[x, y], [dx, dy]| [x + dx / count as f64, y + dy / count as f64]);
+        self.magnitudes.clear();
+        self.magnitudes.extend(gradients.map(|[dx, dy]| ((dx - slope_x).powi(2) + (dy - slope_y).powi(2)).to_bits()));
+        let [median, strongest] = [0.5, 0.995].map(|share| percentile(&mut self.magnitudes, share).sqrt());
+        // For noise the ratio is 2.8.
+        (count >= 200 && strongest < 2.2 * median)
+            .then(|| 1.05 * (slope_x * slope_x + slope_y * slope_y).sqrt() + 0.6 * strongest)
     }
 }
 

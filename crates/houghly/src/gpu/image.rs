@@ -10,7 +10,29 @@ use super::{
 use crate::{Engine, Image, Layout, MapMut, Memory, Result, SampleType, error::require};
 
 /// How many dropped images, and how many bytes of them, are kept for reuse.
-const MAX_SPARE: (usize, usize) = (4096, 1 << 30);
+const MAX_SPARE: (usize, usize) = (8192, 1 << 30);
+
+/// The memory of dropped images. Allocating and freeing take far longer than finding edges does.
+#[derive(Default)]
+pub(super) struct Spares {
+    allocations: Vec<Allocation>,
+    bytes: usize,
+}
+
+impl Spares {
+    fn take(&mut self, bytes: usize) -> Option<Allocation> {
+        let index = self.allocations.iter().rposition(|spare| (bytes..2 * bytes + 256).contains(&spare.bytes))?;
+        self.bytes -= self.allocations[index].bytes;
+        Some(self.allocations.swap_remove(index))
+    }
+
+    fn keep(&mut self, allocation: Allocation) {
+        if self.allocations.len() < MAX_SPARE.0 && self.bytes + allocation.bytes <= MAX_SPARE.1 {
+            self.bytes += allocation.bytes;
+            self.allocations.push(allocation);
+        }
+    }
+}
 
 /// A packed image in GPU memory, on CUDA's legacy default stream.
 ///
@@ -26,10 +48,10 @@ impl GpuImage {
         layout.check()?;
         let bytes = layout.height * layout.strides[0] as usize;
         let mut spare = gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner);
-        let allocation = match spare.iter().rposition(|spare| (bytes..2 * bytes + 256).contains(&spare.bytes)) {
-            Some(index) => spare.swap_remove(index),
+        let allocation = match spare.take(bytes) {
+            Some(allocation) => allocation,
             None => Allocation::new(gpu, Place::Device, bytes).or_else(|_| {
-                spare.clear();
+                *spare = Spares::default();
                 Allocation::new(gpu, Place::Device, bytes)
             })?,
         };
@@ -104,11 +126,9 @@ impl fmt::Debug for GpuImage {
 impl Drop for GpuImage {
     fn drop(&mut self) {
         let Some(allocation) = self.allocation.take() else { return };
+        // Never waiting keeps this safe in a forked child.
         if let Ok(mut spare) = allocation.gpu.spare_images.try_lock() {
-            let bytes = allocation.bytes + spare.iter().map(|spare| spare.bytes).sum::<usize>();
-            if spare.len() < MAX_SPARE.0 && bytes <= MAX_SPARE.1 {
-                spare.push(allocation);
-            }
+            spare.keep(allocation);
         }
     }
 }

@@ -28,8 +28,7 @@ pub(crate) struct Gpu {
     /// Launches are sized to keep this many multiprocessors busy.
     pub multiprocessors: u32,
     driver: Box<dyn Driver>,
-    /// The memory of dropped [`image::GpuImage`]s.
-    spare_images: Mutex<Vec<buffer::Allocation>>,
+    spare_images: Mutex<image::Spares>,
 }
 
 impl Gpu {
@@ -46,7 +45,7 @@ impl Gpu {
     pub fn release_spare_images() {
         for gpu in GPUS.iter().filter_map(|gpu| gpu.get()?.as_ref().ok()) {
             if let Ok(mut spare) = gpu.spare_images.try_lock() {
-                spare.clear();
+                *spare = image::Spares::default();
             }
         }
     }

@@ -70,11 +70,13 @@ pub(crate) struct Scratch {
 
 struct LinesTask<'a> {
     transform: Transform<'a>,
-    options: &'a LineOptions,
+    options: LineOptions,
 }
 
 impl<'a> LinesTask<'a> {
-    fn new(scene: Scene<'a>, options: &'a LineOptions) -> Result<Self> {
+    fn new(scene: Scene<'a>, options: &LineOptions) -> Result<Self> {
+        options.check()?;
+        let options = seeds::with_finer_angles(options, &scene);
         Ok(Self { transform: options.transform(scene)?, options })
     }
 }
@@ -102,13 +104,13 @@ impl Task for LinesTask<'_> {
         seeds.clear();
         let demands: Vec<_> = (tasks.iter().enumerate())
             .map(|(job, task)| {
-                seeds::sow(&task.transform, task.options, voted.peaks(job), voted.edge_count(job), seeds)
+                seeds::sow(&task.transform, &task.options, voted.peaks(job), voted.edge_count(job), seeds)
             })
             .collect();
         let (reports, mut rest) = (voted.trace(&transforms, seeds)?, &seeds[..]);
         let select = |(job, (task, demand)): (u32, (&Self, seeds::Demand))| {
             let own = rest.split_off(..rest.partition_point(|seed| seed.job == job)).expect("a prefix");
-            selector.select(&task.transform, task.options, demand, own, reports)
+            selector.select(&task.transform, &task.options, demand, own, reports)
         };
         Ok((0..).zip(tasks.iter().zip(demands)).map(select).collect())
     }

@@ -4,7 +4,7 @@ use houghly_kernels::lines::peaks::PeakRule;
 
 use super::{
     seeds::least_peak,
-    transform::{Angles, Transform},
+    transform::{Angles, Transform, rows_in_half_turn},
 };
 use crate::{EdgeOptions, Result, Scene, error::require};
 
@@ -16,7 +16,8 @@ pub struct LineOptions {
     pub min_votes: Option<u32>,
     /// The accumulator's distance step in pixels. Results are refined beyond it.
     pub rho_step: f64,
-    /// The accumulator's angle step. Results are refined beyond it.
+    /// The accumulator's angle step. Results are refined beyond it, and for a large image it is
+    /// subdivided, so that long lines make sharp peaks.
     pub theta_step_deg: f64,
     /// The first and last [`theta_deg`](crate::Line::theta_deg) wanted. The range may wrap:
     /// (170, 10) and (-10, 10) both ask for nearly upright lines.
@@ -48,8 +49,8 @@ impl LineOptions {
     pub fn check(&self) -> Result<()> {
         let Self { rho_step, theta_step_deg: step, theta_range_deg: (first, last), min_score, .. } = *self;
         require!(self.min_votes != Some(0), "min_votes", "it must be at least 1");
-        require!(rho_step > 0.0 && rho_step <= 100.0, "rho_step", "{rho_step} is not above 0 and at most 100");
-        require!(step > 0.0 && step <= 180.0, "theta_step_deg", "{step} is not above 0 and at most 180");
+        require!((0.001..=100.0).contains(&rho_step), "rho_step", "{rho_step} is not from 0.001 to 100");
+        require!((0.001..=180.0).contains(&step), "theta_step_deg", "{step} is not from 0.001 to 180");
         let is_range = first.abs() <= 360.0 && last.abs() <= 360.0 && (first - last) < 180.0;
         require!(is_range, "theta_range_deg", "({first}, {last}) is no range of angles in degrees");
         require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
@@ -66,7 +67,7 @@ impl LineOptions {
         self.check()?;
         let (extent, (first, span), step) = (scene.check()?, self.theta_span(), self.theta_step_deg);
         // The steps reach to within half of one of the range's end, but not round to its start.
-        let count = ((span / step).round() + 1.0).min((180.0 / step - 1e-9).ceil());
+        let count = ((span / step).round() + 1.0).min(rows_in_half_turn(step));
         let angles = Angles::Degrees { first, step, count: count as u64, rho_step: self.rho_step };
         let rule = PeakRule { threshold: least_peak(self, extent) - 1, prominent: 1 };
         Transform::new(scene, self.edges.plan()?, angles, rule)

@@ -9,13 +9,18 @@ use super::{
     LineOptions,
     transform::{Angles, Transform},
 };
-use crate::scene::Extent;
+use crate::{Scene, scene::Extent};
 
-/// By default a line has at least this share of the best line's votes.
-const SHARE_OF_BEST: f64 = 0.25;
+/// By default a line has at least this share of the best line's votes,
+const SHARE_OF_BEST: f64 = 1.0 / 3.0;
+/// though it never needs more than this share of the image's shorter side.
+const SHARE_OF_SIDE: f64 = 0.25;
 
 /// A line between two distance steps splits its votes, so its peak may have only this share.
-const SHARE_IN_PEAK: f64 = 0.4;
+const SHARE_IN_PEAK: f64 = 0.45;
+
+/// Angles are not subdivided below this, in degrees.
+const FINEST_STEP_DEG: f64 = 0.125;
 
 /// What a line of one image must have.
 #[derive(Clone, Copy)]
@@ -33,7 +38,7 @@ impl Demand {
         let least = (2.0 * shorter_side.sqrt()).max(12.0);
         match options.min_votes {
             Some(votes) => Self { range: [votes.into(); 2], density: 0.0 },
-            None => Self { range: [least, least.max(SHARE_OF_BEST * shorter_side)], density },
+            None => Self { range: [least, least.max(SHARE_OF_SIDE * shorter_side)], density },
         }
     }
 
@@ -50,12 +55,26 @@ impl Demand {
     }
 }
 
+/// However long a line is, at half a step from its angle a bin holds only this much of it.
+fn length_in_one_bin(options: &LineOptions) -> f64 {
+    options.rho_step / libm::sin((options.theta_step_deg / 2.0).to_radians())
+}
+
+/// Subdivides the angles until the shortest line wanted fits about one bin. Otherwise its peak would
+/// be no higher than those of countless short edges. Only an image's few votes make that cheap.
+pub(super) fn with_finer_angles(options: &LineOptions, scene: &Scene) -> LineOptions {
+    let Some(image) = scene.image else { return *options };
+    let votes = Demand::new(options, Extent { size: image.size(), memory: image.memory() }, 0.0).range[1];
+    let parts = (0.8 * votes * options.rho_step / length_in_one_bin(options))
+        .ceil()
+        .min((options.theta_step_deg / FINEST_STEP_DEG).floor());
+    LineOptions { theta_step_deg: options.theta_step_deg / parts.max(1.0), ..*options }
+}
+
 /// The smallest peak that a line of so many votes may make.
 fn peak_for(votes: u32, options: &LineOptions) -> u32 {
-    // However long a line is, at half a step from its angle a bin holds only this much of it.
-    let in_one_bin = options.rho_step / libm::sin((options.theta_step_deg / 2.0).to_radians());
-    (SHARE_IN_PEAK * f64::from(votes) * options.rho_step.min(1.0)).min(0.6 * in_one_bin).max(f64::from(votes.min(2)))
-        as u32
+    let share = SHARE_IN_PEAK * f64::from(votes) * options.rho_step.min(1.0);
+    share.min(0.6 * length_in_one_bin(options)).max(f64::from(votes.min(2))) as u32
 }
 
 /// The smallest peak that can matter, known before any votes are.
@@ -78,6 +97,8 @@ pub(super) fn sow(
     let demand = Demand::new(options, transform.extent, density);
     let best = peaks.first().map_or(0, |peak| (f64::from(peak.votes) / rho_step.max(1.0)) as u32);
     let least = peak_for(demand.votes(best), options);
+    // The first walk is over twice as wide as a bin, and wider than the last.
+    let min_support = 2 * least.min(demand.votes(best) / 2);
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
     seeds.extend(peaks.iter().take_while(|peak| peak.votes >= least).map(|peak| {
@@ -88,7 +109,10 @@ pub(super) fn sow(
         Seed {
             track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
             reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
-            min_support: least + least / 2,
+            min_support,
+            // A line is at most half a step from its best row, but the peaks of a short one are as
+            // high for some way on each side.
+            max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
             job: peak.job,
             report: 0,
         }

@@ -250,13 +250,6 @@ fn the_accumulator_has_its_documented_axes() {
 #[test]
 fn an_absurd_search_is_refused() {
     let map = Picture::from_fn(100, 100, |_, _| true);
-    for options in [
-        LineOptions { rho_step: 1e-9, ..LineOptions::default() },
-        LineOptions { theta_step_deg: 1e-9, ..LineOptions::default() },
-    ] {
-        assert!(matches!(
-            BACKENDS[0].engine.lines(Scene::from_edges(map.view()), &options),
-            Err(Error::TooLarge { .. })
-        ));
-    }
+    let options = LineOptions { rho_step: 0.002, theta_step_deg: 0.002, ..LineOptions::default() };
+    assert!(matches!(BACKENDS[0].engine.lines(Scene::from_edges(map.view()), &options), Err(Error::TooLarge { .. })));
 }

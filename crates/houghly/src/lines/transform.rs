@@ -24,9 +24,9 @@ const MAX_ANGLES: u64 = 1 << 20;
 /// Larger accumulators do not share a launch, so that a batch's memory stays bounded.
 const MAX_SHARED_CELLS: usize = 1 << 20;
 
-/// How far from its own direction an edge votes, besides half a step. The direction of a stepped
-/// or noisy edge is about this uncertain.
-const GATE_DEG: f64 = 4.5;
+/// An edge votes across this range of angles about its own direction, which for a stepped or noisy
+/// edge is about that uncertain.
+const GATE_DEG: f64 = 8.0;
 
 /// The accumulator's angles, and its distance step.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +77,11 @@ impl Angles {
     }
 }
 
+/// How many steps come before the angles repeat.
+pub(super) fn rows_in_half_turn(step_deg: f64) -> f64 {
+    (180.0 / step_deg - 1e-9).ceil()
+}
+
 /// A checked transform of one scene.
 pub(crate) struct Transform<'a> {
     pub scene: Scene<'a>,
@@ -106,8 +111,9 @@ impl<'a> Transform<'a> {
     /// Present if the scene's edges have directions.
     pub(super) fn gate(&self) -> Option<Gate> {
         let (Angles::Degrees { first, step, .. }, Some(_)) = (self.angles, self.scene.image) else { return None };
-        let reach_deg = (GATE_DEG + step / 2.0).min(90.0) as f32;
-        Some(Gate { first_deg: first as f32, rows_per_deg: (1.0 / step) as f32, reach_deg })
+        let period = rows_in_half_turn(step) as u32;
+        let rows = ((GATE_DEG / step).round() as u32).max(2).min(period);
+        Some(Gate { first_deg: first as f32, rows_per_deg: (1.0 / step) as f32, period, rows })
     }
 
     pub fn joins(&self, other: &Self) -> bool {

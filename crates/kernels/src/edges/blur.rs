@@ -1,14 +1,16 @@
 //! Gaussian blur, down the columns and then along the rows, with the border replicated.
 //!
-//! A masked neighbour is replaced by the pixel in the middle, so a mask's rim makes no edge.
+//! On 8-bit images both passes are exact and only the result is rounded, so the two sides of a
+//! sharp step stay exactly equal. A masked neighbour is replaced by the pixel in the middle, so a
+//! mask's rim makes no edge.
 
-use core::ops::{Add, Shr};
+use core::ops::Add;
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
     pixels::FromPixel,
-    plane::DevicePlane,
+    plane::{DevicePlane, Level},
     simt::{Kernel, LANES, Shape, Shared, Span, Thread, Word, strided},
 };
 
@@ -17,102 +19,123 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 pub struct Tap {
     pub float: f32,
-    /// In 65,536ths.
+    /// In 256ths.
     pub fixed: u32,
 }
 
-/// 8-bit levels in 128ths: two of them add up within 16 bits. A GPU prefers 32.
-#[cfg(not(target_arch = "nvptx64"))]
-type Fine = u16;
-#[cfg(target_arch = "nvptx64")]
-type Fine = u32;
+/// What a pass reads: a level, or a sum of the first pass.
+pub trait Partial: Word + Pod + Default + Send {
+    type Sum: Pod + Default + Add<Output = Self::Sum>;
 
-/// What a blur is summed in.
-pub trait Sum: Word + Pod + Default + Send + Add<Output = Self> {
     fn is_masked(self) -> bool;
-    fn weigh_pair(self, other: Self, tap: Tap) -> Self;
+    fn weigh_pair(self, other: Self, tap: Tap) -> Self::Sum;
+    fn from_sum(sum: Self::Sum) -> Self;
 }
 
-impl Sum for Fine {
+impl Partial for u16 {
+    type Sum = u32;
+
     #[inline(always)]
     fn is_masked(self) -> bool {
-        self > 0x7fff
+        self == u16::MAX
     }
 
     #[inline(always)]
-    fn weigh_pair(self, other: Self, tap: Tap) -> Self {
-        // A masked middle pixel may wrap; its sum is thrown away.
-        (u32::from(self.wrapping_add(other)) * u32::from(tap.fixed as Fine)).shr(16) as Fine
+    fn weigh_pair(self, other: Self, tap: Tap) -> u32 {
+        (u32::from(self) + u32::from(other)) * (tap.fixed & 0xff)
+    }
+
+    #[inline(always)]
+    fn from_sum(sum: u32) -> u16 {
+        sum as u16
     }
 }
 
-impl Sum for f32 {
+impl Partial for f32 {
+    type Sum = f32;
+
     #[inline(always)]
     fn is_masked(self) -> bool {
         !self.is_finite()
     }
 
     #[inline(always)]
-    fn weigh_pair(self, other: Self, tap: Tap) -> Self {
+    fn weigh_pair(self, other: Self, tap: Tap) -> f32 {
         (self + other) * tap.float
+    }
+
+    #[inline(always)]
+    fn from_sum(sum: f32) -> f32 {
+        sum
     }
 }
 
+/// What the blur of a `T` is summed in.
+pub type Sum<T> = <<T as Blurrable>::Partial as Partial>::Sum;
+
 /// A level that can be blurred.
 pub trait Blurrable: FromPixel {
-    type Sum: Sum;
+    type Partial: Partial;
     type Blurred: Blurrable;
 
-    fn widen(self) -> Self::Sum;
-    fn narrow(sum: Self::Sum) -> Self::Blurred;
+    fn widen(self) -> Self::Partial;
+    fn narrow(sum: Sum<Self>) -> Self::Blurred;
 
     /// What the two neighbours at one distance add to the pixel in the middle.
     #[inline(always)]
-    fn term(middle: Self::Sum, before: Self::Sum, after: Self::Sum, tap: Tap) -> Self::Sum {
-        let stand_in = |sum: Self::Sum| if Self::MASKED.is_some() && sum.is_masked() { middle } else { sum };
+    fn term(middle: Self::Partial, before: Self::Partial, after: Self::Partial, tap: Tap) -> Sum<Self> {
+        let stand_in = |value: Self::Partial| if Self::MASKED.is_some() && value.is_masked() { middle } else { value };
         stand_in(before).weigh_pair(stand_in(after), tap)
     }
 
-    /// The result of one pass, given the sum of its terms.
     #[inline(always)]
-    fn finish(middle: Self::Sum, terms: Self::Sum) -> Self::Sum {
-        if Self::MASKED.is_some() && middle.is_masked() { middle } else { terms }
+    fn end_first_pass(middle: Self::Partial, terms: Sum<Self>) -> Self::Partial {
+        if Self::MASKED.is_some() && middle.is_masked() { middle } else { Partial::from_sum(terms) }
+    }
+
+    #[inline(always)]
+    fn end_second_pass(middle: Self::Partial, terms: Sum<Self>) -> Self::Blurred {
+        match (Self::MASKED, <Self::Blurred as Level>::MASKED) {
+            (Some(_), Some(masked)) if middle.is_masked() => masked,
+            _ => Self::narrow(terms),
+        }
     }
 }
 
 impl Blurrable for u8 {
-    type Sum = Fine;
+    type Partial = u16;
     type Blurred = i16;
 
     #[inline(always)]
-    fn widen(self) -> Fine {
-        Fine::from(self) << 7
+    fn widen(self) -> u16 {
+        self.into()
     }
 
-    /// Rounds up, which about makes good what the terms lost by rounding down.
+    /// From 65,536ths to sixteenths, ties to even.
     #[inline(always)]
-    fn narrow(sum: Fine) -> i16 {
-        ((sum + 7) >> 3) as i16
+    fn narrow(sum: u32) -> i16 {
+        ((sum + 0x7ff + (sum >> 12 & 1)) >> 12 & 0xfff) as i16
     }
 }
 
 impl Blurrable for i16 {
-    type Sum = Fine;
+    type Partial = u16;
     type Blurred = i16;
 
+    /// Before the blur these are whole levels, or -1 for a masked pixel.
     #[inline(always)]
-    fn widen(self) -> Fine {
-        Fine::from((self as u16) << 3)
+    fn widen(self) -> u16 {
+        (self >> 4) as u16
     }
 
     #[inline(always)]
-    fn narrow(sum: Fine) -> i16 {
-        if sum.is_masked() { -1 } else { u8::narrow(sum) }
+    fn narrow(sum: u32) -> i16 {
+        u8::narrow(sum)
     }
 }
 
 impl Blurrable for f32 {
-    type Sum = f32;
+    type Partial = f32;
     type Blurred = f32;
 
     #[inline(always)]
@@ -148,9 +171,9 @@ impl<T: Blurrable> Blur<'_, T> {
     }
 
     #[inline(always)]
-    fn down_columns(&self, thread: &impl Thread, x: i32, y: i32) -> [T::Sum; 8] {
+    fn down_columns(&self, thread: &impl Thread, x: i32, y: i32) -> [T::Partial; 8] {
         let (plane, taps) = (self.plane.read(thread), self.taps.read(thread));
-        let (pixels, mut middle, mut sums) = (plane.eight(x, y), [T::Sum::default(); 8], [T::Sum::default(); 8]);
+        let (pixels, mut middle, mut sums) = (plane.eight(x, y), [T::Partial::default(); 8], [Sum::<T>::default(); 8]);
         for i in 0..8 {
             middle[i] = pixels[i].widen();
             sums[i] = T::term(middle[i], middle[i], middle[i], taps[0]);
@@ -162,9 +185,9 @@ impl<T: Blurrable> Blur<'_, T> {
             }
         }
         for i in 0..8 {
-            sums[i] = T::finish(middle[i], sums[i]);
+            middle[i] = T::end_first_pass(middle[i], sums[i]);
         }
-        sums
+        middle
     }
 }
 
@@ -182,7 +205,7 @@ impl<T: Blurrable> Kernel for Blur<'_, T> {
     fn run(self, thread: &impl Thread) {
         let (left, y) = (thread.block()[1] * STRIP, thread.block()[0] * ROWS + thread.warp());
         let (margin, taps) = (self.margin(), self.taps.read(thread));
-        let strip = Shared::<T::Sum, _>::at(thread, thread.warp() * (STRIP + 2 * margin));
+        let strip = Shared::<T::Partial, _>::at(thread, thread.warp() * (STRIP + 2 * margin));
         for place in strided(8 * thread.lane(), STRIP + 2 * margin, 8 * LANES) {
             let [a, b, c, d, e, f, g, h] = self.down_columns(thread, (left + place) as i32 - margin as i32, y as i32);
             strip.set_quad(place, [a, b, c, d]);
@@ -195,7 +218,7 @@ impl<T: Blurrable> Kernel for Blur<'_, T> {
 
         // Now the lanes take turns along the strip, which keeps them on separate banks.
         let place = |i: usize| margin + thread.lane() + i as u32 * LANES;
-        let (mut middle, mut sums) = ([T::Sum::default(); 8], [T::Sum::default(); 8]);
+        let (mut middle, mut sums) = ([T::Partial::default(); 8], [Sum::<T>::default(); 8]);
         for i in 0..8 {
             middle[i] = strip.get(place(i));
             sums[i] = T::term(middle[i], middle[i], middle[i], taps[0]);
@@ -210,7 +233,7 @@ impl<T: Blurrable> Kernel for Blur<'_, T> {
         let row = self.blurred.levels.part(start, (self.plane.width - left).min(STRIP) as usize);
         for i in 0..8 {
             if let Some(pixel) = row.cells(thread).get((place(i) - margin) as usize) {
-                pixel.set(T::narrow(T::finish(middle[i], sums[i])));
+                pixel.set(T::end_second_pass(middle[i], sums[i]));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::gradient::{Gradient, column, float_gradient};
+use super::gradient::{Gradient, column_at, float_gradient};
 use crate::{
     bits::{DeviceBits, set_bits},
     list::List,
@@ -23,44 +23,61 @@ pub struct EdgePoint {
     pub normal: [f32; 2],
 }
 
-/// Finds the top of the parabola through three gradient magnitudes along the nearer axis
-/// (Devernay's correction).
+/// Whether an edge is located along its row, and not its column.
 #[inline(always)]
-pub fn locate<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> EdgePoint {
-    let level = |x, y| plane.at(x, y).value();
-    let vertical = |x| column::<T>(level(x, y - 1), level(x, y), level(x, y + 1));
-    let (left, middle, right) = (vertical(x - 1), vertical(x), vertical(x + 1));
-    let Gradient { dx, dy } = float_gradient::<T>([left, middle, right]);
-    let mut point = EdgePoint { x: x as f32, y: y as f32, normal: [0.0; 2] };
-    // Dividing first keeps the squares in range whatever the units.
-    let scale = 1.0 / (dx.abs() + dy.abs());
-    if !(scale > 0.0 && scale < f32::INFINITY) {
-        return point;
-    }
-    let length = |Gradient { dx, dy }: Gradient<f32>| sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale));
-    let here = length(Gradient { dx, dy });
-    point.normal = [dx * (scale / here), dy * (scale / here)];
+pub fn is_crossed_by_row(gradient: Gradient<f32>) -> bool {
+    gradient.dx.abs() >= gradient.dy.abs()
+}
 
-    let across = dx.abs() >= dy.abs();
-    let (before, after) = if across {
-        ([vertical(x - 2), left, middle], [middle, right, vertical(x + 2)])
-    } else {
-        // Rows serve as well as columns for a magnitude.
-        let horizontal = |y| column::<T>(level(x - 1, y), level(x, y), level(x + 1, y));
-        let (above, middle, below) = (horizontal(y - 1), horizontal(y), horizontal(y + 1));
-        ([horizontal(y - 2), above, middle], [middle, below, horizontal(y + 2)])
+/// The point of a pixel: the top of the Gaussian through the magnitudes of the gradients before it,
+/// at it and after it, along its row or its column. `last` is the image's last pixel.
+#[inline(always)]
+pub fn locate([x, y]: [f32; 2], [before, at, after]: [Gradient<f32>; 3], last: [f32; 2]) -> EdgePoint {
+    // Dividing first keeps the squares in range whatever the units.
+    let scale = 1.0 / (at.dx.abs() + at.dy.abs());
+    let length = |Gradient { dx, dy }: Gradient<f32>| sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale));
+    let here = length(at);
+    // Half the logarithm of `here / other`, by a short series.
+    let drop = |other: f32| {
+        let ratio = (here - other) / (here + other);
+        ratio + ratio * ratio * ratio * 0.4
     };
-    let (before, after) = (length(float_gradient::<T>(before)), length(float_gradient::<T>(after)));
-    let bend = (here - before) + (here - after);
-    if bend > 0.0 {
-        let offset = (0.5 * (after - before) / bend).clamp(-1.0, 1.0);
-        if across {
-            point.x = (point.x + offset).max(0.0).min((plane.width() - 1) as f32);
+    let (before, after) = (drop(length(before)), drop(length(after)));
+    // Comparisons, unlike `min` and `max`, mean the same on every device.
+    let limit = |value: f32, low: f32, high: f32| {
+        if value < low {
+            low
+        } else if value > high {
+            high
         } else {
-            point.y = (point.y + offset).max(0.0).min((plane.height() - 1) as f32);
+            value
         }
+    };
+    // A flat or masked place makes NaN, which fails both tests.
+    let offset = if before + after > 0.0 { limit(0.5 * (before - after) / (before + after), -1.0, 1.0) } else { 0.0 };
+    let unit = |component: f32| if here > 0.0 { component * (scale / here) } else { 0.0 };
+    let (across, down) = if is_crossed_by_row(at) { (offset, 0.0) } else { (0.0, offset) };
+    EdgePoint {
+        x: limit(x + across, 0.0, last[0]),
+        y: limit(y + down, 0.0, last[1]),
+        normal: [unit(at.dx), unit(at.dy)],
     }
-    point
+}
+
+/// [`locate`], straight from a plane. The neighbour of a border pixel is that pixel again.
+#[inline(always)]
+fn locate_in<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> EdgePoint {
+    let (right, bottom) = (plane.width() as i32 - 1, plane.height() as i32 - 1);
+    let at = gradient_at(plane, x, y);
+    let (across, down) = if is_crossed_by_row(at) { (1, 0) } else { (0, 1) };
+    let before = gradient_at(plane, (x - across).max(0), (y - down).max(0));
+    let after = gradient_at(plane, (x + across).min(right), (y + down).min(bottom));
+    locate([x as f32, y as f32], [before, at, after], [right as f32, bottom as f32])
+}
+
+#[inline(always)]
+fn gradient_at<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> Gradient<f32> {
+    float_gradient::<T>([column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)])
 }
 
 /// An edge map in which, if it has points, each set pixel leads to its point.
@@ -89,14 +106,17 @@ impl EdgeField<'_> {
         if x as u32 >= self.width || y as u32 >= self.height {
             return None;
         }
-        let index = (y as u32 * self.stride + x as u32 / 32) as usize;
-        let up_to_here = self.words[index] << (31 - x as u32 % 32);
-        if up_to_here >> 31 == 0 {
-            return None;
-        }
+        let is_set = self.words[(y as u32 * self.stride + x as u32 / 32) as usize] >> (x as u32 % 32) & 1 == 1;
+        is_set.then(|| self.point_of(x as u32, y as u32))
+    }
+
+    /// The point of a pixel that is known to be an edge.
+    #[inline(always)]
+    pub fn point_of(&self, x: u32, y: u32) -> EdgePoint {
+        let index = (y * self.stride + x / 32) as usize;
         match self.firsts.get(index) {
-            Some(first) => self.points.get((first + up_to_here.count_ones() - 1) as usize).copied(),
-            None => Some(EdgePoint { x: x as f32, y: y as f32, normal: [0.0; 2] }),
+            Some(first) => self.points[(first + (self.words[index] & ((1 << (x % 32)) - 1)).count_ones()) as usize],
+            None => EdgePoint { x: x as f32, y: y as f32, normal: [0.0; 2] },
         }
     }
 }
@@ -166,7 +186,7 @@ impl<T: Level> Kernel for ListPoints<'_, T> {
         thread.sync();
         for slot in strided(start + thread.lane(), start + total, LANES) {
             if let Some(slot) = slots.get(slot as usize) {
-                slot.set(locate(&self.plane.read(thread), slot.get().x as i32, slot.get().y as i32));
+                slot.set(locate_in(&self.plane.read(thread), slot.get().x as i32, slot.get().y as i32));
             }
         }
     }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     bits::DeviceBits,
     plane::{DevicePlane, Int, Level, Plane},
-    simt::{Kernel, Shape, Thread},
+    simt::{Kernel, Shape, Thread, unrolled},
 };
 
 /// Where the ridges go, and how the work is split.
@@ -60,21 +60,27 @@ impl Ridges<'_> {
             let (next_gradients, mut below) = next_row(y);
             // Magnitudes outside the image count as zero.
             if at_border || y as u32 >= height {
-                for (i, magnitude) in below.iter_mut().enumerate() {
-                    if (x + i as i32 - 1) as u32 >= width || y as u32 >= height {
-                        *magnitude = zero;
-                    }
-                }
+                unrolled::<10>(
+                    #[inline(always)]
+                    |i| {
+                        if (x + i as i32 - 1) as u32 >= width || y as u32 >= height {
+                            below[i] = zero;
+                        }
+                    },
+                );
             }
             if y > top {
                 let (mut candidates, mut strong) = (0, 0);
-                for i in 0..8 {
-                    let three = |row: &[N::Magnitude; 10]| [row[i], row[i + 1], row[i + 2]];
-                    let window = [three(&above), three(&middle), three(&below)];
-                    let (is_candidate, is_strong) = classify::<T, N>(gradients[i + 1], window, thresholds);
-                    candidates |= u32::from(is_candidate) << i;
-                    strong |= u32::from(is_strong) << i;
-                }
+                unrolled::<8>(
+                    #[inline(always)]
+                    |i| {
+                        let three = |row: &[N::Magnitude; 10]| [row[i], row[i + 1], row[i + 2]];
+                        let window = [three(&above), three(&middle), three(&below)];
+                        let (is_candidate, is_strong) = classify::<T, N>(gradients[i + 1], window, thresholds);
+                        candidates |= u32::from(is_candidate) << i;
+                        strong |= u32::from(is_strong) << i;
+                    },
+                );
                 self.candidates.set_byte(thread, x as u32 / 8, y as u32 - 1, candidates);
                 self.strong.set_byte(thread, x as u32 / 8, y as u32 - 1, strong);
             }
@@ -138,11 +144,14 @@ impl<T: Level, N: Norm<T::Value>> Kernel for Thin<'_, T, N> {
                 }
                 (above, middle) = (middle, below);
                 let (mut gradients, mut magnitudes) = ([Gradient::default(); 10], [N::MASKED; 10]);
-                for i in 0..10 {
-                    let (found, masked) = gradient::<T>([columns[i], columns[i + 1], columns[i + 2]]);
-                    gradients[i] = found;
-                    magnitudes[i] = if masked { N::MASKED } else { N::magnitude(found, &self.ridges.limits) };
-                }
+                unrolled::<10>(
+                    #[inline(always)]
+                    |i| {
+                        let (found, masked) = gradient::<T>([columns[i], columns[i + 1], columns[i + 2]]);
+                        gradients[i] = found;
+                        magnitudes[i] = if masked { N::MASKED } else { N::magnitude(found, &self.ridges.limits) };
+                    },
+                );
                 (gradients, magnitudes)
             },
         );

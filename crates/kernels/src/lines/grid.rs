@@ -60,28 +60,23 @@ impl Grid {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
-    /// In [0, 180).
+    /// The first row's angle, in [0, 180).
     pub first_deg: f32,
     pub rows_per_deg: f32,
-    /// How far from its direction a point votes: over half a step, and at most 90.
-    pub reach_deg: f32,
+    /// Rows in half a turn, after which they repeat. The accumulator may stop short of that.
+    pub period: u32,
+    /// How many rows a point votes in, at most `period`.
+    pub rows: u32,
 }
 
 impl Gate {
-    /// Calls `vote` with each of `rows` rows that the point votes in.
+    /// The first row that a point votes in, or `period` if it has no direction. The others follow,
+    /// modulo `period`.
     #[inline(always)]
-    pub fn for_each_row(&self, point: &EdgePoint, rows: u32, mut vote: impl FnMut(u32)) {
-        if point.normal == [0.0; 2] {
-            return;
-        }
-        let direction = direction_deg(point.normal[0], point.normal[1]) - self.first_deg;
-        // From half a turn behind, if the window wraps into the start of the range.
-        let mut middle = direction - if direction + self.reach_deg >= 180.0 { 180.0 } else { 0.0 };
-        while middle - self.reach_deg < 180.0 {
-            // The first row past an angle.
-            let row = |deg: f32| nearest(deg * self.rows_per_deg + 0.5).clamp(0, rows as i32) as u32;
-            (row(middle - self.reach_deg)..row(middle + self.reach_deg)).for_each(&mut vote);
-            middle += 180.0;
-        }
+    pub fn first_row(&self, point: &EdgePoint) -> u32 {
+        let [x, y] = point.normal;
+        let row = nearest((direction_deg(x, y) - self.first_deg) * self.rows_per_deg - 0.5 * (self.rows - 1) as f32);
+        let wrap = |row: i32| if row < 0 { row + self.period as i32 } else { row };
+        if (x == 0.0) & (y == 0.0) { self.period } else { (wrap(wrap(row)) as u32).min(self.period - 1) }
     }
 }

@@ -7,9 +7,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::vote::Job;
 use crate::{
-    edges::points::EdgeField,
+    edges::points::{EdgeField, EdgePoint},
     math::nearest,
-    simt::{Kernel, LANES, Shape, Span, Thread, strided},
+    simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
 
 /// How far from the line edges are sought while it is still moving, in pixels.
@@ -20,9 +20,9 @@ const SUPPORT_REACH: f32 = 0.9;
 /// An edge with a direction supports a line within 15 degrees of it: the square of the cosine.
 const MIN_ALIGNMENT: f32 = 0.933;
 /// Walks that may move the line before the last one.
-const MAX_SEARCHES: u32 = 4;
+const MAX_SEARCHES: u32 = 3;
 /// A line that moved less than this at the image's border has settled, in pixels.
-const SETTLED: f32 = 0.5;
+const SETTLED: f32 = 1.0;
 /// Offsets are summed in these parts of a pixel.
 const OFFSET_UNITS: f32 = 256.0;
 
@@ -47,6 +47,8 @@ pub struct Seed {
     pub reach: f32,
     /// A seed that meets fewer edges than this is given up, with a support of zero.
     pub min_support: u32,
+    /// So is one whose slope changes by more than this: its line has a peak at a better angle.
+    pub max_turn: f32,
     pub job: u32,
     /// Where its report starts: the refined [`Track`], then a bit for each step that met an edge.
     pub report: u32,
@@ -67,33 +69,42 @@ impl Track {
         self.offset + self.slope * (along - (self.steps(field.width, field.height) / 2) as f32)
     }
 
-    /// The first and last pixels across the line that a step looks at.
+    /// The pixel across the line that a step is centred on.
     #[inline(always)]
-    pub fn window(&self, field: &EdgeField, step: u32, reach: f32) -> [i32; 2] {
-        let (middle, half) = (nearest(self.across_at(field, step as f32)), nearest(reach - 0.01).max(1));
-        [middle - half, middle + half]
+    pub fn pixel_at(&self, field: &EdgeField, step: u32) -> i32 {
+        nearest(self.across_at(field, step as i32 as f32))
     }
 
-    /// The mean offset from the line of the edges at one step, if there are any within `reach`.
+    /// A point's offset from the line, and whether it is within `reach` and faces the right way.
     #[inline(always)]
-    pub fn meet(&self, field: &EdgeField, step: u32, reach: f32) -> Option<i32> {
-        let ([first, last], mut sum, mut count) = (self.window(field, step, reach), 0.0, 0.0);
-        for pixel in first..last + 1 {
+    pub fn measure(&self, field: &EdgeField, point: EdgePoint, reach: f32) -> (i32, bool) {
+        let ([along, across], [normal_along, normal_across]) = match (self.steep, point.normal) {
+            (1, [x, y]) => ([point.y, point.x], [y, x]),
+            (_, normal) => ([point.x, point.y], normal),
+        };
+        let (offset, facing) = (across - self.across_at(field, along), normal_across - self.slope * normal_along);
+        let is_aligned = facing * facing >= MIN_ALIGNMENT * (1.0 + self.slope * self.slope);
+        (nearest(offset * OFFSET_UNITS), (offset.abs() <= reach) & (is_aligned | !field.has_points()))
+    }
+
+    /// The sum and the number of the offsets that count at one step.
+    #[inline(always)]
+    pub fn meet(&self, field: &EdgeField, step: u32, reach: f32) -> [i32; 2] {
+        let (middle, mut sum, mut count) = (self.pixel_at(field, step), 0, 0);
+        for pixel in middle - pixels_aside(reach)..middle + pixels_aside(reach) + 1 {
             let (x, y) = if self.steep == 1 { (pixel, step as i32) } else { (step as i32, pixel) };
-            let Some(point) = field.point_at(x, y) else { continue };
-            let ([along, across], [normal_along, normal_across]) = match (self.steep, point.normal) {
-                (1, [x, y]) => ([point.y, point.x], [y, x]),
-                (_, normal) => ([point.x, point.y], normal),
-            };
-            let (offset, facing) = (across - self.across_at(field, along), normal_across - self.slope * normal_along);
-            let aligned = facing * facing >= MIN_ALIGNMENT * (1.0 + self.slope * self.slope);
-            if offset.abs() <= reach && (aligned || !field.has_points()) {
-                sum += offset;
-                count += 1.0;
+            if let Some((offset, true)) = field.point_at(x, y).map(|point| self.measure(field, point, reach)) {
+                (sum, count) = (sum + offset, count + 1);
             }
         }
-        (count > 0.0).then(|| nearest(sum * OFFSET_UNITS / count))
+        [sum, count]
     }
+}
+
+/// How many pixels on each side of the middle one a step looks at.
+#[inline(always)]
+pub fn pixels_aside(reach: f32) -> i32 {
+    nearest(reach - 0.01).max(1)
 }
 
 /// The sums of a weighted least-squares fit: of 1, w, w t, w t^2, w r and w t r, for steps t from
@@ -105,13 +116,12 @@ impl Sums {
     /// Adds a step that met an edge. `met` has a bit for each such step among its 32: the weight
     /// grows steeply with their number, so that stretches of true line outweigh scattered clutter.
     #[inline(always)]
-    pub fn add(&mut self, step: u32, steps: u32, offset: i32, met: u32) {
+    pub fn add(&mut self, step: u32, steps: u32, [sum, count]: [i32; 2], met: u32) {
+        let offset = if count == 1 { sum } else { sum / count };
         let weight = i64::from((met.count_ones().pow(4) >> 11) + 1);
         let (t, r) = (i64::from(step as i32 - (steps / 2) as i32), i64::from(offset));
         let terms = [1, weight, weight * t, weight * t * t, weight * r, weight * t * r];
-        for (sum, term) in self.0.iter_mut().zip(terms) {
-            *sum += term;
-        }
+        unrolled::<6>(|index| self.0[index] += terms[index]);
     }
 
     /// The track moved onto the edges that were met, and how far that moved its ends.
@@ -140,7 +150,7 @@ impl Seed {
             (track, moved) = walk(&track, reach).fit(track, steps);
             if reach == SUPPORT_REACH {
                 return track;
-            } else if track.support < self.min_support {
+            } else if track.support < self.min_support || (track.slope - self.track.slope).abs() > self.max_turn {
                 return Track::default();
             } else if reach > SEARCH_REACH {
                 reach = (reach / 2.0).max(SEARCH_REACH);
@@ -174,21 +184,25 @@ impl Kernel for Trace<'_> {
         let field = self.jobs.read(thread)[seed.job as usize].field.read(thread);
         let steps = seed.track.steps(field.width, field.height);
         let report = &self.reports.cells(thread)[seed.report as usize..];
-        let track = seed.refine(steps, |track, reach| {
-            let mut sums = Sums::default();
-            for word in strided(thread.warp(), steps.div_ceil(LANES), THREADS / LANES) {
-                let step = word * LANES + thread.lane();
-                let offset = track.meet(&field, step, reach);
-                let met = thread.ballot(offset.is_some());
-                if let Some(offset) = offset {
-                    sums.add(step, steps, offset, met);
+        let track = seed.refine(
+            steps,
+            #[inline(always)]
+            |track, reach| {
+                let mut sums = Sums::default();
+                for word in strided(thread.warp(), steps.div_ceil(LANES), THREADS / LANES) {
+                    let step = word * LANES + thread.lane();
+                    let offsets = track.meet(&field, step, reach);
+                    let met = thread.ballot(offsets[1] > 0);
+                    if offsets[1] > 0 {
+                        sums.add(step, steps, offsets, met);
+                    }
+                    if thread.lane() == 0 {
+                        report[TRACK_WORDS + word as usize].set(met);
+                    }
                 }
-                if thread.lane() == 0 {
-                    report[TRACK_WORDS + word as usize].set(met);
-                }
-            }
-            Sums(thread.block_sums(sums.0))
-        });
+                Sums(thread.block_sums(sums.0))
+            },
+        );
         if thread.index() == 0 {
             let words: [u32; TRACK_WORDS] = bytemuck::cast(track);
             report.iter().zip(words).for_each(|(slot, word)| slot.set(word));

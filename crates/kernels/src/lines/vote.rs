@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     edges::points::DeviceField,
+    math::highest_bit,
     simt::{Kernel, LANES, SHARED_WORDS, Shape, Shared, Span, Thread, strided},
 };
 
@@ -123,12 +124,12 @@ impl Tile<'_> {
             let (own_x, own_y) = (TWO_TO_23.to_bits() + 32 * column, ((top + row) as f32).to_bits());
             let mut lanes = thread.ballot(own_bits != 0);
             while lanes != 0 {
-                let lane = lanes.ilog2();
+                let lane = highest_bit(lanes);
                 lanes ^= 1 << lane;
                 let (x, y) = (thread.shuffle(own_x, lane), f32::from_bits(thread.shuffle(own_y, lane)));
                 let mut bits = thread.shuffle(own_bits, lane);
                 while bits != 0 {
-                    let bit = bits.ilog2();
+                    let bit = highest_bit(bits);
                     bits ^= 1 << bit;
                     visit(f32::from_bits(x + bit) - TWO_TO_23, y);
                 }
@@ -228,8 +229,13 @@ impl Kernel for VoteDirected<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         if let Some(point) = self.job.field.points.read(thread).get(thread.global_index() as usize) {
-            let rows = self.job.angles.len() as u32;
-            self.gate.for_each_row(point, rows, |row| self.job.add_vote(thread, row, point.x, point.y));
+            let (first, Gate { period, rows, .. }) = (self.gate.first_row(point), self.gate);
+            for row in first..if first < period { first + rows } else { first } {
+                let row = if row < period { row } else { row - period };
+                if (row as usize) < self.job.angles.len() {
+                    self.job.add_vote(thread, row, point.x, point.y);
+                }
+            }
         }
     }
 }

@@ -100,3 +100,12 @@ fn address(word: u32) -> u32 {
     unsafe { asm!("mov.u32 {}, block_memory;", out(reg32) base, options(pure, nomem, nostack)) };
     base.wrapping_add(word.wrapping_mul(4))
 }
+
+/// One instruction, where `ilog2` takes three.
+#[inline(always)]
+pub fn highest_bit(word: u32) -> u32 {
+    let place;
+    // SAFETY: this only computes.
+    unsafe { asm!("bfind.u32 {}, {};", out(reg32) place, in(reg32) word, options(pure, nomem, nostack)) };
+    place
+}

@@ -121,20 +121,26 @@ pub unsafe trait Thread: Sized {
     fn block_sums<const N: usize>(&self, mut values: [i64; N]) -> [i64; N] {
         let halves = Shared::<u32, _>::at(self, 0);
         let slot = |index: usize, warp: u32| 2 * (index as u32 * self.warps() + warp);
-        for (index, &value) in values.iter().enumerate() {
-            let sum = self.warp_sum(value);
-            if self.lane() == 0 {
-                halves.set(slot(index, self.warp()), sum as u32);
-                halves.set(slot(index, self.warp()) + 1, (sum >> 32) as u32);
-            }
-        }
+        unrolled::<N>(
+            #[inline(always)]
+            |index| {
+                let sum = self.warp_sum(values[index]);
+                if self.lane() == 0 {
+                    halves.set(slot(index, self.warp()), sum as u32);
+                    halves.set(slot(index, self.warp()) + 1, (sum >> 32) as u32);
+                }
+            },
+        );
         self.sync();
-        for (index, value) in values.iter_mut().enumerate() {
-            *value = 0;
-            for warp in 0..self.warps() {
-                let (low, high) = (halves.get(slot(index, warp)), halves.get(slot(index, warp) + 1));
-                *value += (u64::from(high) << 32 | u64::from(low)) as i64;
-            }
+        values = [0; N];
+        for warp in 0..self.warps() {
+            unrolled::<N>(
+                #[inline(always)]
+                |index| {
+                    let (low, high) = (halves.get(slot(index, warp)), halves.get(slot(index, warp) + 1));
+                    values[index] += (u64::from(high) << 32 | u64::from(low)) as i64;
+                },
+            );
         }
         self.sync();
         values
@@ -150,4 +156,15 @@ pub fn strided(start: u32, end: u32, step: u32) -> impl Iterator<Item = u32> {
         next = next.wrapping_add(step);
         (current < end).then_some(current)
     })
+}
+
+/// Calls `body` with 0 to `N - 1`, at most 12, written out in full. Arrays that are indexed so stay
+/// in registers, where a loop that the compiler unrolls late would leave them in memory.
+#[inline(always)]
+pub fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
+    const { assert!(N <= 12) };
+    macro_rules! calls {
+        ($($index:literal)*) => { $(if $index < N { body($index) })* };
+    }
+    calls!(0 1 2 3 4 5 6 7 8 9 10 11);
 }

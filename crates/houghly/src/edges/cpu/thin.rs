@@ -47,23 +47,29 @@ impl<T: Level> Gradients<T> for Plane<'_, T> {
         store: &mut Store,
         row: GradientRow<T::Value, N::Magnitude>,
     ) {
-        let (width, padded) = (self.width() as usize, row.dx.len() + 64);
-        let (smoothed, difference) = store.get(2 * padded).split_at_mut(padded);
-        let (above, middle, below) = (self.row(y - 1), self.row(y), self.row(y + 1));
-        // Starting the row on a cache line leaves 31 elements unused before the left border's.
-        vectorized!(
-            cpu,
-            fill_columns(above, middle, below, &mut smoothed[32..][..width], &mut difference[32..][..width])
-        );
-        for sums in [&mut *smoothed, &mut *difference] {
-            (sums[31], sums[32 + width]) = (sums[32], sums[31 + width]);
-            sums[33 + width..].fill(T::Value::default());
-        }
-        vectorized!(
-            cpu,
-            fill_gradients::<T, N>(&smoothed[31..], &difference[31..], *limits, row.dx, row.dy, row.magnitudes)
-        );
+        let [smoothed, difference] = columns(cpu, self, y, row.dx.len(), store);
+        vectorized!(cpu, fill_gradients::<T, N>(smoothed, difference, *limits, row.dx, row.dy, row.magnitudes));
     }
+}
+
+/// The smoothed and the differenced columns of row `y`, from the one left of the image on. There
+/// are at least `len + 2` of each.
+pub(super) fn columns<'a, T: Level>(
+    cpu: Cpu,
+    plane: &Plane<T>,
+    y: i32,
+    len: usize,
+    store: &'a mut Store,
+) -> [&'a [T::Value]; 2] {
+    let (smoothed, difference) = store.get(2 * (len + 64)).split_at_mut(len + 64);
+    let (width, above, middle, below) = (plane.width() as usize, plane.row(y - 1), plane.row(y), plane.row(y + 1));
+    // Starting the row on a cache line leaves 31 elements unused before the left border's.
+    vectorized!(cpu, fill_columns(above, middle, below, &mut smoothed[32..][..width], &mut difference[32..][..width]));
+    [smoothed, difference].map(|sums| {
+        (sums[31], sums[32 + width]) = (sums[32], sums[31 + width]);
+        sums[33 + width..].fill(T::Value::default());
+        &sums[31..]
+    })
 }
 
 #[simd]
@@ -85,7 +91,7 @@ fn fill_columns<S: Simd, T: Level>(
 
 /// A row, and the same moved along by one and by two.
 #[inline(always)]
-fn shifts<T>(row: &[T], len: usize) -> [&[T]; 3] {
+pub(super) fn shifts<T>(row: &[T], len: usize) -> [&[T]; 3] {
     [&row[..len], &row[1..][..len], &row[2..][..len]]
 }
 

@@ -1,5 +1,6 @@
 //! The line transform on the CPU.
 
+mod directed;
 mod peaks;
 mod trace;
 mod vote;
@@ -18,6 +19,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Scratch {
     voter: vote::Voter,
+    directed: directed::Voter,
     votes: Store,
     peaks: Vec<Vec<Peak>>,
     reports: Store,
@@ -43,7 +45,7 @@ impl Scratch {
         let (Transform { scene, plan, grid, rule, .. }, votes) = (transform, self.votes.get(transform.cells()));
         let field = if let Some(gate) = transform.gate() {
             let field = edges.field(cpu, scene, plan);
-            vote::directed(cpu, field.points, gate, grid, table, votes);
+            self.directed.vote(cpu, field.points, gate, grid, table, votes);
             field
         } else {
             let bits = edges.bits(cpu, scene, plan);

@@ -1,11 +1,11 @@
 //! Refining peaks, a seed to a thread.
 
-use fearless_simd::Simd;
+use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::trace::{Seed, Sums, TRACK_WORDS, Track},
+    lines::trace::{Seed, Sums, TRACK_WORDS, Track, pixels_aside},
 };
 
 use crate::cpu::{Cpu, vectorized};
@@ -24,51 +24,89 @@ pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], mut reports: &
     });
 }
 
+/// `Track::meet` at every step. Most pixels are no edges, so those that are get picked out first,
+/// 32 steps at a time and without branches.
 #[simd]
-fn walk<S: Simd>(_: S, field: &EdgeField, track: &Track, reach: f32, met: &mut [u32]) -> Sums {
-    let (steps, mut sums, mut offsets) = (track.steps(field.width, field.height), Sums::default(), [0; 32]);
-    for (first, word) in (0..).step_by(32).zip(met) {
-        *word = 0;
-        for bit in set_bits(near_edges(field, track, first, reach).into()) {
-            if let Some(offset) = track.meet(field, first + bit, reach) {
-                (*word, offsets[bit as usize]) = (*word | 1 << bit, offset);
+fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, met: &mut [u32]) -> Sums {
+    let (field, track, mut sums) = (*field, *track, Sums::default());
+    let steps = track.steps(field.width, field.height);
+    for (first, met) in (0..).step_by(32).zip(met) {
+        let (mut offsets, mut word) = ([[0; 2]; 32], 0);
+        if pixels_aside(reach) > 1 {
+            for (bit, offsets) in (0..).zip(&mut offsets) {
+                *offsets = track.meet(&field, first + bit, reach);
+                word |= u32::from(offsets[1] > 0) << bit;
+            }
+        } else {
+            let mut middles = [0; 32];
+            for (step, middle) in (first..).zip(&mut middles) {
+                *middle = track.pixel_at(&field, step);
+            }
+            let [before, at, after] = if track.steep == 1 {
+                edges_in_rows(simd, &field, first, &middles)
+            } else {
+                edges_in_columns(simd, &field, first, &middles)
+            };
+            let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
+            while edges != 0 {
+                let (bit, side) = (edges.trailing_zeros() % 32, edges.trailing_zeros() / 32);
+                edges &= edges - 1;
+                let (step, pixel) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
+                let point = if track.steep == 1 { field.point_of(pixel, step) } else { field.point_of(step, pixel) };
+                let ((offset, counts), [sum, count]) =
+                    (track.measure(&field, point, reach), &mut offsets[bit as usize]);
+                (*sum, *count) = (*sum + offset * i32::from(counts), *count + i32::from(counts));
+                word |= u32::from(counts) << bit;
             }
         }
-        for bit in set_bits((*word).into()) {
-            sums.add(first + bit, steps, offsets[bit as usize], *word);
+        for bit in set_bits(word.into()) {
+            sums.add(first + bit, steps, offsets[bit as usize], word);
         }
+        *met = word;
     }
     sums
 }
 
-/// A bit for at least each of 32 steps that has an edge pixel in its window. It takes no branch that
-/// depends on the pixels, and spares `Track::meet` most steps.
 #[inline(always)]
-fn near_edges(field: &EdgeField, track: &Track, first: u32, reach: f32) -> u32 {
-    let count = 32.min(track.steps(field.width, field.height) - first);
-    let (start, end) = (track.window(field, first, reach), track.window(field, first + count - 1, reach));
-    let (low, high) = (start[0].min(end[0]).max(0), start[1].max(end[1]));
-    let word = |column: u32, y: u32| field.words[(y * field.stride + column) as usize];
-    if track.steep == 0 {
-        let rows = low as u32..(high + 1).clamp(0, field.height as i32) as u32;
-        if rows.len() <= 5 {
-            return rows.fold(0, |bits, y| bits | word(first / 32, y));
-        }
-    } else if high < 0 || low >= field.width as i32 {
-        return 0;
+fn halves<S: Simd>(simd: S, values: &[i32; 32]) -> [i32x16<S>; 2] {
+    [i32x16::from_slice(simd, &values[..16]), i32x16::from_slice(simd, &values[16..])]
+}
+
+/// A bit for each value that, in the bits of `mask`, is `wanted`.
+#[inline(always)]
+fn matching<S: Simd>([low, high]: [i32x16<S>; 2], mask: i32, wanted: i32) -> u32 {
+    ((low & mask).simd_eq(wanted).to_bitmask() | (high & mask).simd_eq(wanted).to_bitmask() << 16) as u32
+}
+
+/// For 32 columns, a bit where there is an edge above each one's middle row, on it, and below it.
+#[inline(always)]
+fn edges_in_columns<S: Simd>(simd: S, field: &EdgeField, left: u32, middles: &[i32; 32]) -> [u32; 3] {
+    let word = |y: i32| {
+        if (y as u32) < field.height { field.words[(y as u32 * field.stride + left / 32) as usize] } else { 0 }
+    };
+    let (top, bottom) = (middles[0].min(middles[31]).max(-1), middles[0].max(middles[31]).min(field.height as i32));
+    let (middles, mut edges) = (halves(simd, middles), [0; 3]);
+    for y in top..bottom + 1 {
+        let here = matching(middles, !0, y);
+        edges = [edges[0] | word(y - 1) & here, edges[1] | word(y) & here, edges[2] | word(y + 1) & here];
     }
-    (0..count).fold(0, |bits, bit| {
-        let [from, to] = track.window(field, first + bit, reach);
-        let is_near = if to - from > 2 {
-            true
-        } else if track.steep == 0 {
-            let row = |y: i32| word(first / 32, y.clamp(0, field.height as i32 - 1) as u32);
-            (row(from) | row(from + 1) | row(to)) >> bit & 1 == 1
-        } else {
-            // Each row of a host map ends in a spare word.
-            let x = from.clamp(0, field.width as i32 - 1) as u32;
-            (u64::from(word(x / 32, first + bit)) | u64::from(word(x / 32 + 1, first + bit)) << 32) >> (x % 32) & 7 != 0
-        };
-        bits | u32::from(is_near) << bit
-    })
+    edges
+}
+
+/// For 32 rows, a bit where there is an edge left of each one's middle column, on it, and right of it.
+#[inline(always)]
+fn edges_in_rows<S: Simd>(simd: S, field: &EdgeField, top: u32, middles: &[i32; 32]) -> [u32; 3] {
+    if middles[0].max(middles[31]) < -1 || middles[0].min(middles[31]) > field.width as i32 {
+        return [0; 3];
+    }
+    let (bytes, mut triples): (&[u8], _) = (bytemuck::cast_slice(field.words), [0; 32]);
+    for ((y, triple), &middle) in (top..field.height).zip(&mut triples).zip(middles) {
+        // Each row of a host map ends in spare zeros.
+        let x = (middle - 1).clamp(0, field.width as i32);
+        let two_bytes =
+            bytes[4 * (y * field.stride) as usize + x as usize / 8..].first_chunk().copied().unwrap_or([0; 2]);
+        *triple = (i32::from(u16::from_le_bytes(two_bytes)) >> (x % 8)) << (1 - middle).clamp(0, 3);
+    }
+    let triples = halves(simd, &triples);
+    [matching(triples, 1, 1), matching(triples, 2, 2), matching(triples, 4, 4)]
 }

@@ -9,8 +9,7 @@ use fearless_simd::{f32x8, i32x8, prelude::*};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
-    edges::points::EdgePoint,
-    lines::grid::{Angle, Gate, Grid},
+    lines::grid::{Angle, Grid},
     math::ROUNDER,
 };
 
@@ -204,23 +203,4 @@ fn count_pairs<S: Simd>(simd: S, strips: &[Strip], grid: &Grid, angles: &[Angle]
             }
         }
     }
-}
-
-/// Fills the accumulator with each point's votes at the angles near its direction.
-pub(super) fn directed(cpu: Cpu, points: &[EdgePoint], gate: Gate, grid: &Grid, table: &[Angle], votes: &mut [u32]) {
-    let (bins, team) = (grid.bins as usize, cpu.team.for_work(20.0 * points.len() as f64));
-    let band_rows = table.len().div_ceil(team.size());
-    team.for_each(votes.chunks_mut(band_rows * bins).enumerate(), |(index, band)| {
-        band.fill(0);
-        let first_row = (index * band_rows) as u32;
-        let angles = &table[first_row as usize..][..band.len() / bins];
-        let origins: Vec<_> = (0..).zip(angles).map(|(row, &angle)| (angle, grid.cell(row, angle, 0) as u32)).collect();
-        for point in points {
-            gate.for_each_row(point, table.len() as u32, |row| {
-                if let Some(&(angle, origin)) = origins.get(row.wrapping_sub(first_row) as usize) {
-                    band[origin.wrapping_add_signed(angle.bin(point.x, point.y)) as usize] += 1;
-                }
-            });
-        }
-    });
 }
