@@ -4,14 +4,15 @@ use crate::{
     bits::{PackBytes, PackPixels},
     edges::{
         blur::Blur,
-        gradient::{L1, L2},
+        blur_bytes::BlurBytes,
+        gradient::{L1, L2, RoundedL2},
         link::{Flood, Resolve, Unite},
         points::ListPoints,
         probe::TakeProbes,
         thin::{Thin, ThinWide},
     },
     lines::{
-        peaks::FindPeaks,
+        peaks::{FindPeaks, Summarise},
         trace::Trace,
         vote::{Vote, VoteDirected},
     },
@@ -24,8 +25,8 @@ macro_rules! entries {
         #[allow(non_camel_case_types)]
         enum Index { $($name),* }
 
-        /// The entry points' names, each ending in a NUL.
-        pub const ENTRY_NAMES: &[&str] = &[$(concat!(stringify!($name), "\0")),*];
+        /// The entry points' names.
+        pub const ENTRY_NAMES: &[&str] = &[$(stringify!($name)),*];
 
         $(
             impl<'a> Entry for $kernel {
@@ -48,6 +49,7 @@ entries! {
     pack_bytes: PackBytes<'a>,
     pack_pixels: PackPixels<'a>,
     blur_u8: Blur<'a, u8>,
+    blur_bytes: BlurBytes<'a>,
     blur_i16: Blur<'a, i16>,
     blur_f32: Blur<'a, f32>,
     probe_u8: TakeProbes<'a, u8>,
@@ -57,6 +59,7 @@ entries! {
     thin_u8_l2: Thin<'a, u8, L2>,
     thin_i16_l1: Thin<'a, i16, L1>,
     thin_i16_l2: Thin<'a, i16, L2>,
+    thin_i16_rounded_l2: Thin<'a, i16, RoundedL2>,
     thin_f32_l1: Thin<'a, f32, L1>,
     thin_f32_l2: Thin<'a, f32, L2>,
     thin_wide_l1: ThinWide<'a, L1>,
@@ -69,6 +72,7 @@ entries! {
     points_f32: ListPoints<'a, f32>,
     lines_vote: Vote<'a>,
     lines_vote_directed: VoteDirected<'a>,
+    lines_summarise: Summarise<'a>,
     lines_peaks: FindPeaks<'a>,
     lines_trace: Trace<'a>,
 }

@@ -1,7 +1,7 @@
 //! The rules that houghly applies to each pixel, point and accumulator cell, and its GPU kernels.
 //!
 //! The CPU code calls the same rules as the kernels, so the two cannot drift apart. The kernels
-//! compile to the checked-in [`PTX`], and natively for the emulator. This crate is an internal
+//! compile to the checked-in PTX, and natively for the emulator. This crate is an internal
 //! part of `houghly` and promises no stable interface.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
@@ -22,6 +22,28 @@ pub mod simt;
 
 pub use entries::ENTRY_NAMES;
 
-/// Every kernel, compiled for sm_75 and later by `cargo xtask ptx`. It ends in a NUL.
+/// The PTX of one entry point, for sm_75 and later: all that `cargo xtask ptx` wrote, less the others.
 #[cfg(not(target_arch = "nvptx64"))]
-pub const PTX: &str = concat!(include_str!("../kernels.ptx"), "\0");
+pub fn ptx_of(entry: usize) -> String {
+    const START: &str = ".visible .entry ";
+    let mut parts = include_str!("../kernels.ptx").split(START);
+    let mut ptx = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        if part.split('(').next() == Some(ENTRY_NAMES[entry]) {
+            ptx.extend([START, part]);
+        } else {
+            // Only an entry's own closing brace starts a line.
+            ptx.extend(part.split_once("\n}").map(|(_, after)| after));
+        }
+    }
+    ptx
+}
+
+#[test]
+fn each_entry_has_a_module_of_its_own() {
+    for (entry, name) in ENTRY_NAMES.iter().enumerate() {
+        let ptx = ptx_of(entry);
+        assert!(ptx.matches(".entry").count() == 1 && ptx.contains(&format!(".entry {name}(")), "{name}");
+        assert_eq!(ptx.matches('{').count(), ptx.matches('}').count(), "{name}");
+    }
+}

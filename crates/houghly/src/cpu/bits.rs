@@ -6,8 +6,16 @@ use fearless_simd::{mask8x64, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
-use super::{Cpu, Store, grey::flag_bytes, vectorized};
+use super::{
+    Cpu, Store,
+    grey::flag_bytes,
+    memory::{Streamer, prefetch_beyond},
+    vectorized,
+};
 use crate::{Image, MapMut};
+
+/// A map this large outgrows the caches, so it is written around them.
+const STREAMED_PIXELS: usize = 1 << 23;
 
 /// A bit to a pixel, inside a border of zero words that spares neighbourhoods their bounds tests.
 pub(crate) struct BitMap<'a> {
@@ -75,9 +83,22 @@ impl<'a> Bits<'a> {
     /// Writes the rows to a map as 0 and 255.
     pub fn expand(&self, cpu: Cpu, map: &mut MapMut) {
         let rows = cpu.team.share(map.height, 0.06 * map.width as f64);
+        let is_large = map.width * map.height >= STREAMED_PIXELS;
         cpu.team.for_each(map.bands(rows).enumerate(), |(index, mut band)| {
+            let (streamer, mut bytes) = (Streamer, [MaybeUninit::uninit(); 4096]);
             for y in 0..band.height {
-                vectorized!(cpu, expand_row(self.row(index * rows + y), band.row(y)));
+                let (words, row) = (self.row(index * rows + y), band.row(y));
+                if !is_large {
+                    prefetch_beyond(row);
+                    vectorized!(cpu, expand_row(words, row));
+                    continue;
+                }
+                for (words, part) in words.chunks(bytes.len() / 64).zip(row.chunks_mut(bytes.len())) {
+                    let bytes = &mut bytes[..part.len()];
+                    vectorized!(cpu, expand_row(words, bytes));
+                    // SAFETY: `expand_row` wrote all of them.
+                    streamer.copy(unsafe { bytes.assume_init_ref() }, part);
+                }
             }
         });
     }
@@ -107,6 +128,7 @@ fn non_zero<S: Simd>(simd: S, bytes: &[u8; 64]) -> u64 {
 fn pack_bytes<S: Simd>(simd: S, bytes: &[u8], words: &mut [u64], combine: impl Fn(u64, u64) -> u64) {
     let (chunks, tail) = bytes.as_chunks::<64>();
     for (word, chunk) in words.iter_mut().zip(chunks) {
+        prefetch_beyond(chunk);
         *word = combine(*word, non_zero(simd, chunk));
     }
     if let Some(word) = words.get_mut(chunks.len()) {

@@ -8,7 +8,7 @@ use houghly_kernels::{
     plane::Plane,
 };
 
-use super::{Cpu, Store, team::Team, vectorized};
+use super::{Cpu, Store, memory::prefetch_beyond, team::Team, vectorized};
 use crate::{Image, Layout, Memory, Result, Sample, SampleType, error::require};
 
 /// Packed grey pixels.
@@ -78,6 +78,7 @@ fn convert_row<P: Pod, T>(
     }
     // SAFETY: the last pixel's last used sample is the last one asked for.
     let Some(samples) = (unsafe { image.row_samples::<P>(y, (row.len() - 1) * step + used) }) else { return false };
+    prefetch_beyond(samples);
     match (used, step) {
         (1, 1) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[level]| grey(level))),
         (1, 3) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[level, _, _]| grey(level))),
@@ -101,7 +102,7 @@ fn map_pixels<S: Simd, P, T>(_: S, pixels: &[P], row: &mut [T], convert: impl Fn
 }
 
 /// Row `y` of a mask or an edge map, if it is contiguous bytes.
-pub(super) fn flag_bytes<'a>(map: &Image<'a>, y: usize) -> Option<&'a [u8]> {
+pub(crate) fn flag_bytes<'a>(map: &Image<'a>, y: usize) -> Option<&'a [u8]> {
     let Layout { width, channels, sample, strides: [_, column, _], .. } = map.layout();
     let is_bytes = channels == 1 && column == 1 && sample.size() == 1;
     // SAFETY: a row of contiguous bytes has `width` of them.

@@ -2,6 +2,7 @@
 
 pub mod bits;
 pub mod grey;
+pub mod memory;
 pub mod team;
 
 use bytemuck::Pod;

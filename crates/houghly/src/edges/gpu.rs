@@ -6,7 +6,8 @@ use houghly_kernels::{
     bits::DeviceBits,
     edges::{
         blur::{Blur, Blurrable, Tap},
-        gradient::Limits,
+        blur_bytes::BlurBytes,
+        gradient::{Limits, RoundedL2},
         link::{Flood, Links, Resolve, Unite},
         points::{DeviceField, ListPoints},
         probe::TakeProbes,
@@ -103,6 +104,10 @@ impl Planes {
             return Ok(plane);
         }
         let (taps, blurred) = (&mut self.taps, &mut self.blurred);
+        if let (ByLevel::U8(plane), Some(taps)) = (plane, plan.byte_taps()) {
+            let blurred = blurred.planes(lane, [plane.width, plane.height], 1)?;
+            return lane.launch(BlurBytes { plane, taps, blurred }).map(|()| ByLevel::I16(blurred));
+        }
         Ok(match plane {
             ByLevel::U8(plane) => ByLevel::I16(blur(lane, plane, plan, taps, blurred)?),
             ByLevel::I16(plane) => ByLevel::I16(blur(lane, plane, plan, taps, blurred)?),
@@ -175,6 +180,9 @@ impl Thinner {
     ) -> Result<DeviceBits<'_>> {
         let limits = with_plane!(plane, plane => self.limits(lane, image, plane, plan)?);
         self.find(lane, image, limits, out, |lane, ridges| {
+            if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
+                return lane.launch(Thin::<_, RoundedL2> { plane, ridges, norm: PhantomData });
+            }
             with_plane!(plane, plane => with_norm!(plan.norm, N => lane.launch(Thin::<_, N> { plane, ridges, norm: PhantomData })))
         })
     }
@@ -204,7 +212,9 @@ impl Thinner {
         thin: impl FnOnce(&mut Lane, Ridges) -> Result<()>,
     ) -> Result<DeviceBits<'_>> {
         let (open, edges) = (self.open.bits(lane, image.size())?, self.edges.bits(lane, image.size())?);
-        let links = Links { open, edges, parents: self.parents.get(lane, Links::node_count(edges.word_count()))? };
+        let parents = self.parents.get(lane, Links::node_count(edges.word_count()))?;
+        let warp_words = (edges.word_count() / (48 * lane.gpu.multiprocessors)).next_power_of_two().clamp(2, 32);
+        let links = Links { open, edges, parents, warp_words };
         // As many rows to a thread as leave each multiprocessor a few hundred threads.
         let rows = (4 * edges.word_count() / (512 * lane.gpu.multiprocessors)).clamp(1, 24);
         thin(lane, Ridges { limits, candidates: open, strong: edges, rows })?;

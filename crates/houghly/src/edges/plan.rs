@@ -1,6 +1,6 @@
 //! What the CPU and the GPU must agree on before they look for edges.
 
-use houghly_kernels::edges::{blur::Tap, wide::Aperture};
+use houghly_kernels::edges::{blur::Tap, blur_bytes::RADIUS, wide::Aperture};
 
 use super::{Norm, thresholds::Thresholds};
 use crate::{Image, SampleType, Scene, engine::Cost, scene::Extent};
@@ -89,6 +89,17 @@ impl Plan {
             *sum += weight;
             Some(Tap { float: weight as f32, fixed: ((*sum * 256.0).round() - before) as u32 })
         })
+    }
+
+    /// The fixed taps, if the blur is narrow enough for the kernels that are special to 8-bit images.
+    pub fn byte_taps(&self) -> Option<[u32; RADIUS + 1]> {
+        let mut taps = self.taps().map(|tap| tap.fixed);
+        Some([(); RADIUS + 1].map(|()| taps.next().unwrap_or(0))).filter(|_| taps.all(|tap| tap == 0))
+    }
+
+    /// Whether a plane of `i16` is measured by `RoundedL2`.
+    pub fn rounds_magnitudes(&self) -> bool {
+        self.blurs() && self.norm == Norm::L2
     }
 
     pub fn cost(&self, extent: Extent) -> Cost {

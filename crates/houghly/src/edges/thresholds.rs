@@ -1,5 +1,7 @@
 //! Canny's two thresholds: chosen from the image, and put in the form that magnitudes have.
 
+use std::ops::RangeInclusive;
+
 use houghly_kernels::{
     edges::{gradient::Limits, probe::Probe},
     plane::Level,
@@ -8,8 +10,8 @@ use houghly_kernels::{
 use super::{Norm, options::LOW_TO_HIGH, plan::Plan};
 use crate::{Image, SampleType};
 
-/// Enough to place a percentile within about one, and few enough to take 50 microseconds.
-const MAX_PROBES: usize = 2048;
+/// Enough to place a percentile within about one; a small image gets fewer, to save time.
+const PROBES: RangeInclusive<usize> = 256..=1024;
 
 /// Rounding to whole grey levels makes steps of one, which have a magnitude of up to four.
 const ROUNDING_FLOOR: f64 = 12.0;
@@ -45,7 +47,7 @@ pub(crate) struct Chooser {
 }
 
 pub(super) fn probe_count(image: &Image) -> usize {
-    (image.width() * image.height()).div_ceil(4).min(MAX_PROBES)
+    (image.width() * image.height() / 64).clamp(*PROBES.start(), *PROBES.end())
 }
 
 /// The bits of a positive float sort as it does, and faster.

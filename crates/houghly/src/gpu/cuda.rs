@@ -1,16 +1,16 @@
 //! The NVIDIA driver, loaded at run time.
 
 use std::{
-    ffi::{CStr, c_void},
+    ffi::{CStr, CString, c_void},
     process, ptr,
-    sync::OnceLock,
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 use cudarc::driver::{
     DriverError,
     sys::{self, CUdevice_attribute as Attribute, CUresult},
 };
-use houghly_kernels::{ENTRY_NAMES, PTX};
+use houghly_kernels::{ENTRY_NAMES, ptx_of};
 
 use super::{
     Gpu,
@@ -94,16 +94,16 @@ pub(crate) fn describe(ordinal: usize) -> Result<DeviceInfo> {
     Ok(DeviceInfo { device: Device::Cuda(ordinal), name, memory_bytes: Some(bytes as u64) })
 }
 
-/// Joins a GPU's primary context, which PyTorch and CuPy use too, and loads the kernels.
+/// Joins a GPU's primary context, which PyTorch and CuPy use too.
 pub(super) fn open(ordinal: usize) -> Result<Gpu> {
     describe(ordinal)?;
-    let (device, mut context, mut module) = (handle(ordinal)?, ptr::null_mut(), ptr::null_mut());
+    let (device, mut context) = (handle(ordinal)?, ptr::null_mut());
     // SAFETY: the handle came from the driver. The context is never released.
     check_start(unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, device) })?;
-    let mut cuda = Cuda { context: context as usize, process: process::id(), module: 0, functions: Vec::new() };
-    // SAFETY: the PTX ends in a NUL. The module is never unloaded.
-    check_start(cuda.call(|| unsafe { sys::cuModuleLoadData(&mut module, PTX.as_ptr().cast()) }))?;
-    (cuda.module, cuda.functions) = (module as usize, vec![OnceLock::new(); ENTRY_NAMES.len()]);
+    let cuda =
+        Cuda { context: context as usize, process: process::id(), functions: vec![OnceLock::new(); ENTRY_NAMES.len()] };
+    // A driver too old for one kernel is too old for all.
+    cuda.function(0).map_err(|error| Error::NoGpu(format!("the driver cannot load the kernels: {error}")))?;
     let multiprocessors = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
     Ok(Gpu { ordinal, multiprocessors, driver: Box::new(cuda), spare_images: Default::default() })
 }
@@ -112,9 +112,9 @@ pub(super) fn open(ordinal: usize) -> Result<Gpu> {
 struct Cuda {
     context: usize,
     process: u32,
-    module: usize,
-    /// Looked up on first use, which is when the driver loads each.
-    functions: Vec<OnceLock<Result<usize>>>,
+    /// Each kernel is a module of its own, loaded on first use: until the driver's cache on disk has
+    /// them, compiling them all would take seconds.
+    functions: Vec<OnceLock<usize>>,
 }
 
 impl Cuda {
@@ -141,13 +141,26 @@ impl Cuda {
     }
 
     fn function(&self, entry: usize) -> Result<usize> {
-        let look_up = || {
-            let (mut function, name) = (ptr::null_mut(), ENTRY_NAMES[entry].as_ptr().cast());
-            // SAFETY: the module is loaded, and the name ends in a NUL.
-            check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, self.module as _, name) }))?;
+        let load = || {
+            let [name, ptx] =
+                [ENTRY_NAMES[entry].into(), ptx_of(entry)].map(|text| CString::new(text).expect("no NUL"));
+            let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
+            // SAFETY: the strings and outputs outlive the calls. The module is never unloaded.
+            check(self.call(|| unsafe { sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast()) }))?;
+            // SAFETY: as above.
+            check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) }))?;
             Ok(function as usize)
         };
-        self.functions[entry].get_or_init(look_up).clone()
+        match self.functions[entry].get() {
+            Some(&function) => Ok(function),
+            // A failure, such as for want of memory, is not remembered.
+            None => {
+                static LOADING: Mutex<()> = Mutex::new(());
+                let _one_at_a_time = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
+                let function = self.functions[entry].get().copied().map_or_else(load, Ok)?;
+                Ok(*self.functions[entry].get_or_init(|| function))
+            }
+        }
     }
 }
 

@@ -2,7 +2,13 @@
 //!
 //! The threads of a batch have a lane each, so one's copies overlap another's kernels.
 
-use std::{ptr, slice, sync::Mutex};
+use std::{
+    ptr, slice,
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use bytemuck::Pod;
 use houghly_kernels::simt::{Entry, Span};
@@ -12,14 +18,22 @@ use super::{
     buffer::Allocation,
     driver::{Launch, Place, Stream},
 };
-use crate::{Memory, Result, cpu::team::Team};
+use crate::{
+    Memory, Result,
+    cpu::{
+        Store,
+        memory::{Streamer, prefetch},
+        team::Team,
+    },
+};
 
 /// The most that an upload stages before it waits for the copies to catch up.
 const MAX_STAGED_BYTES: usize = 128 << 20;
 
-/// Each piece of an upload this large is sent as soon as it is staged. Smaller ones go together,
-/// since a copy has a fixed cost of a few microseconds.
-const EAGER_COPY_BYTES: usize = 192 << 10;
+/// An upload is sent in sections, each as soon as it is staged. A copy costs up to ten microseconds
+/// to start, so sections are few, and no smaller than this.
+const MAX_SECTIONS: usize = 16;
+const MIN_SECTION_BYTES: usize = 1 << 20;
 
 pub(crate) struct Lane {
     pub gpu: &'static Gpu,
@@ -29,12 +43,14 @@ pub(crate) struct Lane {
     /// How much of `staging` copies in flight may be using.
     staged: usize,
     is_idle: bool,
+    /// A row for each thread of an upload.
+    rows: Vec<Store>,
 }
 
 impl Lane {
     pub fn new(gpu: &'static Gpu) -> Result<Self> {
         let stream = gpu.driver.create_stream()?;
-        Ok(Self { gpu, own_stream: stream, stream, staging: None, staged: 0, is_idle: true })
+        Ok(Self { gpu, own_stream: stream, stream, staging: None, staged: 0, is_idle: true, rows: Vec::new() })
     }
 
     /// Queues what follows behind the work that produces an image.
@@ -92,36 +108,53 @@ impl Lane {
         }
     }
 
-    /// Like `upload`, with threads that fill `piece_len` elements each, given the first's index.
-    pub fn upload_in_pieces<T: Pod + Send>(
+    /// Sets a span to rows of `row_len` elements. Threads take `share` rows at a time, and `fill`
+    /// writes a row given its index.
+    pub fn upload_rows<T: Pod + Send>(
         &mut self,
         team: Team,
         target: Span<T>,
-        piece_len: usize,
+        [row_len, share]: [usize; 2],
         fill: impl Fn(usize, &mut [T]) + Sync,
     ) -> Result<()> {
+        let piece_len = row_len * share.min(MIN_SECTION_BYTES.div_ceil(row_len * size_of::<T>()));
         let round_len = piece_len * (MAX_STAGED_BYTES / (piece_len * size_of::<T>())).max(1);
-        let is_eager = piece_len * size_of::<T>() >= EAGER_COPY_BYTES;
         for start in (0..target.len()).step_by(round_len) {
             let round = target.part(start, round_len.min(target.len() - start));
-            // SAFETY: as in `upload`.
-            let staged = unsafe { &mut *self.stage::<T>(round.len())? };
-            let send = |offset: usize, piece: &[T]| {
-                let to = round.part(offset, piece.len()).address();
-                // SAFETY: as in `upload`.
-                unsafe { self.gpu.driver.copy(self.stream, to, piece.as_ptr() as usize, size_of_val(piece)) }
-            };
-            let outcome = Mutex::new(Ok(()));
-            team.for_each(staged.chunks_mut(piece_len).enumerate(), |(index, piece)| {
-                fill(start + index * piece_len, piece);
-                if is_eager && let Err(error) = send(index * piece_len, piece) {
-                    *outcome.lock().expect("no panic while it is held") = Err(error);
-                }
-            });
-            outcome.into_inner().expect("no panic while it is held")?;
-            if !is_eager {
-                send(0, staged)?;
-            }
+            let (staged, pieces) = (self.stage::<T>(round.len())?, round.len().div_ceil(piece_len));
+            let sections = (round.len() * size_of::<T>()).div_ceil(MIN_SECTION_BYTES).min(MAX_SECTIONS);
+            let section_pieces = pieces.div_ceil(sections);
+            let (driver, stream, staged_at) = (&self.gpu.driver, self.stream, staged.addr());
+            let (done, outcome) = ([const { AtomicUsize::new(0) }; MAX_SECTIONS], OnceLock::new());
+            // SAFETY: the staged memory is ours alone until the next wait.
+            let bytes = unsafe { slice::from_raw_parts_mut(staged.cast(), round.len() * size_of::<T>()) };
+            team.for_each_with(
+                &mut self.rows,
+                bytes.chunks_mut(piece_len * size_of::<T>()).enumerate(),
+                |store, (index, piece)| {
+                    // A GPU reads lines that lie in many cores' caches at half the speed of memory.
+                    let (row, streamer) = (store.get::<T>(row_len), Streamer);
+                    for (y, staged) in ((start + index * piece_len) / row_len..).zip(piece.chunks_mut(size_of_val(row)))
+                    {
+                        fill(y, row);
+                        streamer.copy(bytemuck::cast_slice(row), staged);
+                    }
+                    drop(streamer);
+                    let first = index / section_pieces * section_pieces;
+                    if done[index / section_pieces].fetch_add(1, Ordering::AcqRel) + 1
+                        == section_pieces.min(pieces - first)
+                    {
+                        let (from, to) = (first * piece_len, round.len().min((first + section_pieces) * piece_len));
+                        let (offset, bytes) = (from * size_of::<T>(), (to - from) * size_of::<T>());
+                        // SAFETY: the section is fully staged, and whoever made the span vouches for it.
+                        let sent = unsafe { driver.copy(stream, round.address() + offset, staged_at + offset, bytes) };
+                        if let Err(error) = sent {
+                            outcome.get_or_init(|| error);
+                        }
+                    }
+                },
+            );
+            outcome.into_inner().map_or(Ok(()), Err)?;
         }
         Ok(())
     }
@@ -135,6 +168,8 @@ impl Lane {
         // SAFETY: as in `upload`.
         unsafe { self.gpu.driver.copy(self.stream, staged.addr(), source.address(), source.len() * size_of::<T>())? };
         self.wait()?;
+        // What a GPU wrote is in no core's cache, and small results are read here and there.
+        prefetch(staged.addr(), (source.len() * size_of::<T>()).min(128 << 10));
         // SAFETY: the copy is complete, and nothing is staged again while `self` is borrowed.
         Ok(unsafe { slice::from_raw_parts(staged.cast(), source.len()) })
     }

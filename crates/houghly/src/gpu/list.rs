@@ -7,7 +7,7 @@ use super::{buffer::Buffer, lane::Lane};
 use crate::Result;
 
 /// Counters that start at zero and come back with a list, for its kernel to use as it likes.
-pub(crate) const TALLIES: usize = 63;
+pub(crate) const TALLIES: usize = 127;
 
 /// The list's own counter and the tallies lie before the items, so that one copy fetches all.
 const HEADER_WORDS: usize = 1 + TALLIES;
@@ -80,7 +80,7 @@ impl ListBuffer {
     fn open<'a, T: Pod>(buffer: &'a mut Buffer, lane: &Lane, capacity: usize) -> Result<(Span<'a, u32>, List<'a, T>)> {
         const { assert!(size_of::<T>().is_multiple_of(4)) };
         let words = buffer.get::<u32>(lane, HEADER_WORDS + capacity * size_of::<T>() / 4)?;
-        // SAFETY: the items lie in the buffer, after a header of 256 bytes that keeps them aligned.
+        // SAFETY: the items lie in the buffer, after a header of 512 bytes that keeps them aligned.
         let items = unsafe { Span::new(words.address() + 4 * HEADER_WORDS, capacity) };
         Ok((words, List { count: words.part(0, 1), items }))
     }

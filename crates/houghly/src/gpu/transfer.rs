@@ -13,12 +13,9 @@ use crate::{
     cpu::{
         Cpu,
         bits::{Bits, pack_row, rows_to_pack},
-        grey::{HostLevel, fill_rows},
+        grey::{HostLevel, fill_rows, flag_bytes},
     },
 };
-
-/// Pieces of an upload are at most this large, so that copying starts early.
-const MAX_PIECE_BYTES: usize = 1 << 20;
 
 /// The image itself, if it is a plane of `T` in GPU memory.
 pub(crate) fn in_place<'a, T: Sample>(image: &Image<'a>) -> Option<DevicePlane<'a, T>> {
@@ -37,11 +34,15 @@ fn mask_pixels<'a>(cpu: Cpu, lane: &mut Lane, mask: Option<&Image<'a>>, buffer: 
     }
     let (flags, width) = (mask.pixels(), mask.width());
     let bytes = buffer.get::<u8>(lane, width * mask.height())?;
-    lane.upload_in_pieces(cpu.team, bytes, width * cpu.team.share(mask.height(), width as f64), |start, piece| {
-        for (y, row) in (start / width..).zip(piece.chunks_mut(width)) {
-            (0..).zip(row).for_each(|(x, byte)| *byte = flags.is_set(x, y as u32).into());
-        }
-    })?;
+    lane.upload_rows(
+        cpu.team,
+        bytes,
+        [width, cpu.team.share(mask.height(), width as f64)],
+        |y, row| match flag_bytes(mask, y) {
+            Some(bytes) => row.copy_from_slice(bytes),
+            None => (0..).zip(row).for_each(|(x, byte)| *byte = flags.is_set(x, y as u32).into()),
+        },
+    )?;
     // SAFETY: the buffer holds these rows, and is borrowed for `'a`.
     Ok(unsafe { Pixels::new(bytes.address(), [width as isize, 1, 1], mask.size(), false, SampleType::U8) })
 }
@@ -63,10 +64,9 @@ where
         return lane.launch(Grey { image: image.pixels(), mask, plane });
     }
     // Converting on the way into pinned memory costs little more than copying, and sends less.
-    let row_bytes = plane.stride * size_of::<T>();
-    let rows = cpu.team.share(image.height(), 0.1 * row_bytes as f64).min(MAX_PIECE_BYTES.div_ceil(row_bytes));
-    lane.upload_in_pieces(cpu.team, plane.levels, rows * plane.stride, |start, piece| {
-        fill_rows(cpu, image, mask, start / plane.stride, piece, plane.stride);
+    let share = cpu.team.share(image.height(), 0.15 * (plane.stride * size_of::<T>()) as f64);
+    lane.upload_rows(cpu.team, plane.levels, [plane.stride, share], |y, row| {
+        fill_rows(cpu, image, mask, y, row, plane.stride)
     })
 }
 
@@ -89,9 +89,6 @@ pub(crate) fn load_bits<'a>(
     };
     let placed: Vec<_> = maps.iter().map(place).collect();
 
-    let pack_rows = |(map, mask): &(Image, Option<Image>), top: usize, words: &mut [u64]| {
-        (top..).zip(words.chunks_mut(stride(map))).for_each(|(y, row)| pack_row(cpu, map, mask.as_ref(), y, row));
-    };
     match maps {
         [(first, _), ..] if first.memory() != Memory::Host => {
             for ((map, mask), &bits) in maps.iter().zip(&placed) {
@@ -103,15 +100,14 @@ pub(crate) fn load_bits<'a>(
                 }
             }
         }
-        [only @ (map, _)] => {
-            let piece_len = rows_to_pack(cpu, map) * stride(map);
-            lane.upload_in_pieces(cpu.team, words, piece_len, |start, piece| {
-                pack_rows(only, start / stride(map), piece)
-            })?;
+        [(map, mask)] => {
+            let shape = [stride(map), rows_to_pack(cpu, map)];
+            lane.upload_rows(cpu.team, words, shape, |y, row| pack_row(cpu, map, mask.as_ref(), y, row))?;
         }
         _ => lane.upload(words, |mut staged| {
-            for item @ (map, _) in maps {
-                pack_rows(item, 0, staged.split_off_mut(..stride(map) * map.height()).expect("room for each map"));
+            for (map, mask) in maps {
+                let rows = staged.split_off_mut(..stride(map) * map.height()).expect("room for each map");
+                rows.chunks_mut(stride(map)).enumerate().for_each(|(y, row)| pack_row(cpu, map, mask.as_ref(), y, row));
             }
         })?,
     }

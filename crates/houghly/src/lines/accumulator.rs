@@ -1,6 +1,6 @@
 //! The accumulator as an array.
 
-use houghly_kernels::lines::peaks::Row;
+use houghly_kernels::lines::peaks::{PeakRule, Row};
 
 use super::{
     LineOptions,
@@ -32,7 +32,7 @@ impl Engine {
     pub fn accumulator<'a>(&self, scene: impl Into<Scene<'a>>, options: &LineOptions) -> Result<Accumulator> {
         let mut transform = options.transform(scene.into())?;
         Error::check_size("the accumulator", 2 * transform.cells() as u64, MAX_CELLS, "cells")?;
-        transform.rule.threshold = u32::MAX;
+        transform.rule = PeakRule::above(u32::MAX);
         // The transform starts within [0, 180), and half a turn on is the same line with -rho.
         let is_mirrored = !(0.0..180.0).contains(&options.theta_range_deg.0.rem_euclid(360.0));
         self.run_one(Ok(AccumulatorTask { transform, is_mirrored }))

@@ -4,7 +4,7 @@ use houghly_kernels::{
     edges::points::DeviceField,
     lines::{
         grid::Angle,
-        peaks::{FindPeaks, Peak},
+        peaks::{Accumulators, FindPeaks, ListedPeak, Summarise, Summary},
         trace::{Seed, Trace},
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
@@ -19,7 +19,7 @@ use crate::{
     gpu::{
         buffer::{Buffer, Table},
         lane::Lane,
-        list::{ListBuffer, TALLIES},
+        list::ListBuffer,
         transfer::load_bits,
     },
 };
@@ -71,8 +71,8 @@ pub(super) fn vote<'a>(
     GpuScratch { edges, lines: scratch, .. }: &'a mut GpuScratch,
     transforms: &[&Transform],
     table: &[Angle],
-    peaks: &mut Vec<Peak>,
-    first_row_totals: &mut [u32; TALLIES],
+    peaks: &mut Vec<ListedPeak>,
+    summaries: &mut [Summary],
 ) -> Result<Voted<'a>> {
     let (first, gate) = (transforms[0], transforms[0].gate());
     let fields = if gate.is_some() {
@@ -88,7 +88,7 @@ pub(super) fn vote<'a>(
     // Tiles are small enough to give each multiprocessor a few blocks.
     let pixels: usize = transforms.iter().map(|transform| transform.extent.pixels()).sum();
     let work = pixels * table.len().div_ceil(ANGLES_PER_BLOCK as usize);
-    let max_tile_pixels = (work / (2 * lane.gpu.multiprocessors as usize)).max(64 * 64);
+    let max_tile_pixels = (work / (8 * lane.gpu.multiprocessors as usize)).max(64 * 64);
     let mut start = 0;
     let job = |(&transform, field): (&&Transform, _)| {
         let (&Transform { grid, rule, .. }, cells) = (transform, transform.cells());
@@ -108,13 +108,23 @@ pub(super) fn vote<'a>(
 
     let most = |measure: fn(&Job) -> u32| host_jobs.iter().map(measure).max().unwrap_or(0);
     match gate {
-        None => lane.launch(Vote { jobs, blocks: most(|job| job.blocks()), tile_bins: most(|job| job.tiling.bins) })?,
+        None => {
+            let (blocks, tile_bins) = (most(|job| job.blocks()), most(|job| job.tiling.bins));
+            // Small blocks balance better, once there are enough of them.
+            let threads = if blocks * jobs.len() as u32 > 4 * lane.gpu.multiprocessors { 256 } else { 512 };
+            lane.launch(Vote { jobs, blocks, tile_bins, threads })?;
+        }
         Some(_) if host_jobs[0].field.points.is_empty() => {}
         Some(gate) => lane.launch(VoteDirected { job: host_jobs[0], gate })?,
     }
-    *first_row_totals = scratch.peaks.collect(lane, peaks, |lane, peaks, totals| {
-        lane.launch(FindPeaks { jobs, rows: table.len() as u32, peaks, totals })
+    let tallies = scratch.peaks.collect(lane, peaks, |lane, peaks, summaries| {
+        let accumulators = Accumulators { jobs, rows: table.len() as u32, summaries };
+        if first.rule.needs_summary() {
+            lane.launch(Summarise(accumulators))?;
+        }
+        lane.launch(FindPeaks { accumulators, peaks })
     })?;
+    summaries.copy_from_slice(bytemuck::cast_slice(&tallies[..2 * summaries.len()]));
     Ok(Voted { lane, jobs, votes, tracer: &mut scratch.tracer })
 }
 

@@ -9,6 +9,7 @@ mod accumulator;
 mod cpu;
 pub(crate) mod gpu;
 mod options;
+mod peaks;
 mod seeds;
 mod select;
 #[cfg(test)]
@@ -103,9 +104,7 @@ impl Task for LinesTask<'_> {
 
         seeds.clear();
         let demands: Vec<_> = (tasks.iter().enumerate())
-            .map(|(job, task)| {
-                seeds::sow(&task.transform, &task.options, voted.peaks(job), voted.edge_count(job), seeds)
-            })
+            .map(|(job, task)| seeds::sow(&task.transform, &task.options, &mut voted, job, seeds))
             .collect();
         let (reports, mut rest) = (voted.trace(&transforms, seeds)?, &seeds[..]);
         let select = |(job, (task, demand)): (u32, (&Self, seeds::Demand))| {

@@ -1,9 +1,7 @@
 //! What callers may choose about lines.
 
-use houghly_kernels::lines::peaks::PeakRule;
-
 use super::{
-    seeds::least_peak,
+    seeds::peak_rule,
     transform::{Angles, Transform, rows_in_half_turn},
 };
 use crate::{EdgeOptions, Result, Scene, error::require};
@@ -69,7 +67,7 @@ impl LineOptions {
         // The steps reach to within half of one of the range's end, but not round to its start.
         let count = ((span / step).round() + 1.0).min(rows_in_half_turn(step));
         let angles = Angles::Degrees { first, step, count: count as u64, rho_step: self.rho_step };
-        let rule = PeakRule { threshold: least_peak(self, extent) - 1, prominent: 1 };
-        Transform::new(scene, self.edges.plan()?, angles, rule)
+
+        Transform::new(scene, self.edges.plan()?, angles, peak_rule(self, extent))
     }
 }

@@ -1,13 +1,13 @@
 //! How many votes a line needs, and which peaks are worth refining.
 
 use houghly_kernels::lines::{
-    peaks::Peak,
+    peaks::PeakRule,
     trace::{SEARCH_REACH, Seed, Track},
 };
 
 use super::{
     LineOptions,
-    transform::{Angles, Transform},
+    transform::{Angles, Transform, Voted},
 };
 use crate::{Scene, scene::Extent};
 
@@ -77,31 +77,32 @@ fn peak_for(votes: u32, options: &LineOptions) -> u32 {
     share.min(0.6 * length_in_one_bin(options)).max(f64::from(votes.min(2))) as u32
 }
 
-/// The smallest peak that can matter, known before any votes are.
-pub(super) fn least_peak(options: &LineOptions, extent: Extent) -> u32 {
-    peak_for(Demand::new(options, extent, 0.0).votes(0), options)
+/// The peaks that can matter.
+pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
+    let demand = Demand::new(options, extent, 0.0);
+    let thresholds = [0, u32::MAX].map(|best| peak_for(demand.votes(best), options) - 1);
+    PeakRule { thresholds, share: (SHARE_OF_BEST * SHARE_IN_PEAK / options.rho_step.max(1.0)) as f32, prominent: 1 }
 }
 
 /// Adds a seed for each of an image's peaks that could be a line.
 pub(super) fn sow(
     transform: &Transform,
     options: &LineOptions,
-    peaks: &[Peak],
-    edge_count: u32,
+    voted: &mut Voted,
+    job: usize,
     seeds: &mut Vec<Seed>,
 ) -> Demand {
     let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
+    let summary = voted.summaries[job];
     // Edges with a direction rarely line up by chance.
     let density =
-        if transform.gate().is_some() { 0.0 } else { f64::from(edge_count) / transform.extent.pixels() as f64 };
+        if transform.gate().is_some() { 0.0 } else { f64::from(summary.first_row) / transform.extent.pixels() as f64 };
     let demand = Demand::new(options, transform.extent, density);
-    let best = peaks.first().map_or(0, |peak| (f64::from(peak.votes) / rho_step.max(1.0)) as u32);
-    let least = peak_for(demand.votes(best), options);
     // The first walk is over twice as wide as a bin, and wider than the last.
-    let min_support = 2 * least.min(demand.votes(best) / 2);
+    let min_support = (2 * transform.rule.threshold(summary)).min(demand.votes(u32::MAX));
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
-    seeds.extend(peaks.iter().take_while(|peak| peak.votes >= least).map(|peak| {
+    seeds.extend(voted.peaks(job, transform).map(|peak| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
         let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
@@ -113,7 +114,7 @@ pub(super) fn sow(
             // A line is at most half a step from its best row, but the peaks of a short one are as
             // high for some way on each side.
             max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
-            job: peak.job,
+            job: job as u32,
             report: 0,
         }
     }));

@@ -2,11 +2,14 @@
 
 use houghly_kernels::lines::{
     grid::{Angle, Gate, Grid},
-    peaks::{Peak, PeakRule},
+    peaks::{PeakRule, Summary},
     trace::{Seed, TRACK_WORDS},
 };
 
-use super::{cpu, gpu};
+use super::{
+    cpu, gpu,
+    peaks::{Peak, Peaks},
+};
 use crate::{
     Error, Result, Scene,
     cpu::Cpu,
@@ -136,7 +139,7 @@ pub(crate) struct Scratch {
     /// The angles that `table` holds.
     angles: Option<Angles>,
     table: Vec<Angle>,
-    peaks: Vec<Peak>,
+    peaks: Peaks,
     cpu: cpu::Scratch,
 }
 
@@ -149,8 +152,8 @@ enum Backend<'a> {
 pub(crate) struct Voted<'a> {
     backend: Backend<'a>,
     pub table: &'a [Angle],
-    peaks: &'a [Peak],
-    first_row_totals: [u32; TALLIES],
+    peaks: &'a mut Peaks,
+    pub(super) summaries: [Summary; GROUP_TASKS],
 }
 
 impl<'a> Voted<'a> {
@@ -161,39 +164,33 @@ impl<'a> Voted<'a> {
         scratch: &'a mut Scratch,
         gpu: Option<(&'a mut Lane, &'a mut GpuScratch)>,
     ) -> Result<Self> {
-        const { assert!(GROUP_TASKS <= TALLIES) };
+        const { assert!(size_of::<[Summary; GROUP_TASKS]>() <= 4 * TALLIES) };
         let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
         if angles.replace(transforms[0].angles) != *angles {
             table.clear();
             table.extend(transforms[0].angles.table());
         }
-        let mut first_row_totals = [0; TALLIES];
+        let mut summaries = [Summary::default(); GROUP_TASKS];
         let backend = match gpu {
-            None => {
-                Backend::Cpu(cpu_scratch.vote(cpu, host_edges, transforms[0], table, peaks, &mut first_row_totals[0]))
-            }
+            None => Backend::Cpu(cpu_scratch.vote(
+                cpu,
+                host_edges,
+                transforms[0],
+                table,
+                &mut peaks.listed,
+                &mut summaries[0],
+            )),
             Some((lane, scratch)) => {
-                Backend::Gpu(gpu::vote(cpu, lane, scratch, transforms, table, peaks, &mut first_row_totals)?)
+                Backend::Gpu(gpu::vote(cpu, lane, scratch, transforms, table, &mut peaks.listed, &mut summaries)?)
             }
         };
-        // One wide key compares faster than a tuple.
-        let bin_order = |peak: &Peak| peak.bin.cast_unsigned() ^ 1 << 31;
-        let halves = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-        peaks.sort_unstable_by_key(|peak| {
-            u128::from(halves(peak.job, !peak.votes)) << 64 | u128::from(halves(peak.row, bin_order(peak)))
-        });
-        Ok(Self { backend, table, peaks, first_row_totals })
+        peaks.group(transforms.len());
+        Ok(Self { backend, table, peaks, summaries })
     }
 
     /// One transform's peaks, by votes, then angle, then distance.
-    pub fn peaks(&self, job: usize) -> &'a [Peak] {
-        let before = |job: usize| self.peaks.partition_point(|peak| (peak.job as usize) < job);
-        &self.peaks[before(job)..before(job + 1)]
-    }
-
-    /// How many pixels of an edge map voted: each did so once at every angle.
-    pub(super) fn edge_count(&self, job: usize) -> u32 {
-        self.first_row_totals[job]
+    pub fn peaks(&mut self, job: usize, transform: &Transform) -> impl ExactSizeIterator<Item = Peak> {
+        self.peaks.sorted(job, transform.grid, self.table)
     }
 
     /// The first transform's accumulator.

@@ -68,7 +68,7 @@ impl HoughLines {
         let repeats_first = steps > 0.0 && (PI - steps * f64::from(step)).abs() < f64::from(step) / 2.0;
         let count = (steps + if repeats_first { 0.0 } else { 1.0 }) as u64;
         let angles = Angles::OpenCv { first: min_theta as f32, step, count, rho_step };
-        let rule = PeakRule { threshold: threshold.try_into().unwrap_or(u32::MAX), prominent: 0 };
+        let rule = PeakRule::above(threshold.try_into().unwrap_or(u32::MAX));
         Transform::new(Scene::from_edges(map), EdgeOptions::default().plan()?, angles, rule).map(PeaksTask)
     }
 }
@@ -105,21 +105,20 @@ impl Task for PeaksTask<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Line>>> {
         let transforms: Vec<_> = tasks.iter().map(|task| &task.0).collect();
-        let voted = Voted::new(&transforms, cpu, &mut host.edges, &mut host.lines.transform, gpu)?;
+        let mut voted = Voted::new(&transforms, cpu, &mut host.edges, &mut host.lines.transform, gpu)?;
         let lines = |(job, transform): (usize, &&Transform)| {
             let Angles::OpenCv { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `task`") };
             // With a very coarse step, OpenCV's accumulator stops short of the farthest bin.
             let distances =
                 ((2 * (transform.grid.width + transform.grid.height) + 1) as f32 / rho_step).round_ties_even() as i32;
             let lowest = -((distances - 1) / 2);
-            let mut lines = Vec::with_capacity(voted.peaks(job).len());
-            lines.extend(voted.peaks(job).iter().filter(|peak| (lowest..lowest + distances).contains(&peak.bin)).map(
-                |peak| Line {
-                    rho: peak.bin as f32 * rho_step,
-                    theta: first + peak.row as f32 * step,
-                    votes: peak.votes as f32,
-                },
-            ));
+            let peaks = voted.peaks(job, transform);
+            let mut lines = Vec::with_capacity(peaks.len());
+            lines.extend(peaks.filter(|peak| (lowest..lowest + distances).contains(&peak.bin)).map(|peak| Line {
+                rho: peak.bin as f32 * rho_step,
+                theta: first + peak.row as f32 * step,
+                votes: peak.votes as f32,
+            }));
             lines
         };
         Ok(transforms.iter().enumerate().map(lines).collect())

@@ -134,6 +134,34 @@ pub struct L1;
 #[derive(Clone, Copy)]
 pub struct L2;
 
+/// [`L2`] cut to eleven significant bits, which is finer than a blurred 8-bit plane. That keeps
+/// magnitudes in 16 bits, and halves a CPU's work.
+#[derive(Clone, Copy)]
+pub struct RoundedL2;
+
+impl RoundedL2 {
+    /// The exponent and leading bits of a float order as it does.
+    #[inline(always)]
+    fn shorten(square: i32) -> Int {
+        (((square as f32).to_bits() >> 13) as i32 - (126 << 10)).max(0) as Int
+    }
+}
+
+impl Norm<Int> for RoundedL2 {
+    type Magnitude = Int;
+    const MASKED: Int = Int::MAX;
+
+    #[inline(always)]
+    fn magnitude(gradient: Gradient<Int>, limits: &Limits) -> Int {
+        Self::shorten(L2::magnitude(gradient, limits))
+    }
+
+    #[inline(always)]
+    fn low_and_high(&Limits { integer: [low, high], .. }: &Limits) -> [Int; 2] {
+        [Self::shorten(low), Self::shorten(high)]
+    }
+}
+
 impl Norm<Int> for L1 {
     type Magnitude = Int;
     const MASKED: Int = Int::MAX;

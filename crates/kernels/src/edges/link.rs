@@ -9,8 +9,9 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::{
     bits::DeviceBits,
+    math::highest_bit,
     plane::{Aligned, DevicePlane},
-    simt::{Kernel, LANES, Shape, Shared, Span, Thread},
+    simt::{Kernel, LANES, Shape, Shared, Span, Thread, strided, unrolled},
 };
 
 /// The node that stands for every settled edge.
@@ -25,6 +26,8 @@ pub struct Links<'a> {
     pub edges: DeviceBits<'a>,
     /// The parent of each node.
     pub parents: Span<'a, u32>,
+    /// Words to a warp of [`Unite`], at most 32. Fewer end sooner, if the GPU has room for the warps.
+    pub warp_words: u32,
 }
 
 impl Links<'_> {
@@ -56,42 +59,56 @@ fn widened(bits: u32) -> u32 {
     bits | bits << 1 | bits >> 1
 }
 
-/// The runs of set bits in a word, with their ordinals.
+/// Removes the lowest run of set bits from a word, and gives it.
 #[inline(always)]
-fn runs(mut bits: u32) -> impl Iterator<Item = (u32, u32)> {
-    (0..).zip(core::iter::from_fn(move || {
-        let run = bits & !bits.wrapping_add(bits & bits.wrapping_neg());
-        bits ^= run;
-        (run != 0).then_some(run)
-    }))
+fn take_run(bits: &mut u32) -> u32 {
+    let run = *bits & !bits.wrapping_add(*bits & bits.wrapping_neg());
+    *bits ^= run;
+    run
 }
 
 #[inline(always)]
-fn root(parents: &[AtomicU32], mut node: u32) -> u32 {
-    while node != EDGE {
-        let parent = parents[node as usize].load(Relaxed);
-        if parent == node || parent == EDGE {
-            return parent;
-        }
-        // Halving the path is safe amid other threads: any ancestor is a valid parent.
-        let grandparent = parents[parent as usize].load(Relaxed);
-        if grandparent == parent {
-            return parent;
-        }
+fn parent_of(parents: &[AtomicU32], node: u32) -> u32 {
+    if node == EDGE { EDGE } else { parents[node as usize].load(Relaxed) }
+}
+
+/// Halving a path is safe amid other threads: any ancestor is a valid parent.
+#[inline(always)]
+fn shorten(parents: &[AtomicU32], node: u32, parent: u32, grandparent: u32) {
+    if grandparent != parent {
         parents[node as usize].store(grandparent, Relaxed);
-        node = grandparent;
     }
-    EDGE
 }
 
-#[inline(never)]
+/// For four nodes, whether their root is `EDGE`. They climb together, so that their waits overlap.
+#[inline(always)]
+fn reach_edge(parents: &[u32], mut nodes: [u32; 4]) -> [bool; 4] {
+    loop {
+        let mut above = nodes;
+        unrolled::<4>(|i| above[i] = parents[nodes[i] as usize]);
+        if (0..4).all(|i| above[i] == nodes[i]) {
+            return [nodes[0] == EDGE, nodes[1] == EDGE, nodes[2] == EDGE, nodes[3] == EDGE];
+        }
+        nodes = above;
+    }
+}
+
+#[inline(always)]
 fn unite(parents: &[AtomicU32], mut a: u32, mut b: u32) {
     // A scrambled order keeps the trees of long chains shallow. `EDGE` comes first in it.
     let rank = |node: u32| node.wrapping_mul(0x9E37_79B1).rotate_left(16).wrapping_mul(0x85EB_CA6B);
     loop {
-        (a, b) = (root(parents, a), root(parents, b));
+        // Both climb at once, so that their waits for memory overlap.
+        let (above_a, above_b) = (parent_of(parents, a), parent_of(parents, b));
+        if (above_a, above_b) != (a, b) && above_a != above_b {
+            let (next_a, next_b) = (parent_of(parents, above_a), parent_of(parents, above_b));
+            shorten(parents, a, above_a, next_a);
+            shorten(parents, b, above_b, next_b);
+            (a, b) = (next_a, next_b);
+            continue;
+        }
         let (child, parent) = if rank(a) > rank(b) { (a, b) } else { (b, a) };
-        if a == b || parents[child as usize].compare_exchange(child, parent, Relaxed, Relaxed).is_ok() {
+        if above_a == above_b || parents[child as usize].compare_exchange(child, parent, Relaxed, Relaxed).is_ok() {
             return;
         }
     }
@@ -131,7 +148,7 @@ impl Kernel for Flood<'_> {
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let Links { open, edges, parents } = self.0;
+        let Links { open, edges, parents, .. } = self.0;
         // Words pass through shared memory so that they load and store along the rows.
         let (tile, row) = (thread.index() % TILES, thread.index() / TILES);
         let (column, y) = (thread.block()[0] * TILES + tile, thread.block()[1] * LANES + row);
@@ -154,6 +171,9 @@ impl Kernel for Flood<'_> {
         open_words.set(own, flood(thread, rest & rim, rest));
         thread.sync();
 
+        if thread.global_index() == 0 && y == 0 {
+            parents.cells(thread)[EDGE as usize].set(EDGE);
+        }
         if inside {
             let still_open = open_words.get(along_rows);
             open.words.cells(thread)[word as usize].set(still_open);
@@ -166,49 +186,101 @@ impl Kernel for Flood<'_> {
     }
 }
 
-/// A thread joins the runs of one word to the edges, and to the runs before and above them.
+/// Joins each run to the edges, and to the runs before and above it, that it touches.
+///
+/// A warp takes a few words. Some have no contact and some have dozens, and each union waits on memory
+/// several times, so the lanes list their contacts and then share them out.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Unite<'a>(pub Links<'a>);
 
+/// Contacts that a warp lists at a time.
+const LISTED: u32 = 128;
+
+/// Where, for each kind of contact but the last, the other run is. The last kind is with an edge.
+const CONTACTS: [(i32, i32); 4] = [(-1, 0), (0, -1), (-1, -1), (1, -1)];
+
+impl Unite<'_> {
+    /// For each kind of contact, the pixels of a word that make one. Contacts that others imply are
+    /// left out.
+    #[inline(always)]
+    fn contacts(&self, thread: &impl Thread, column: u32, y: u32) -> [u32; 5] {
+        let (open, edge) = (|x, y| self.0.open.word(thread, x, y), |x, y| self.0.edges.word(thread, x, y));
+        let (bits, left, right, up) = (open(column, y), column.wrapping_sub(1), column + 1, y.wrapping_sub(1));
+        if bits == 0 {
+            return [0; 5];
+        }
+        let edges_in = |x| edge(x, up) | edge(x, y) | edge(x, y + 1);
+        let near_edge = widened(edges_in(column)) | edges_in(left) >> 31 | edges_in(right) << 31;
+        let (before, above) = (open(left, y) >> 31, open(column, up));
+        let (above_left, above_right) = (above << 1 | open(left, up) >> 31, above >> 1 | open(right, up) << 31);
+        [
+            bits & before,
+            starts(bits & above),
+            bits & above_left & !above & !(bits << 1 | before),
+            bits & above_right & !above & !(bits >> 1),
+            starts(bits & near_edge),
+        ]
+    }
+
+    #[inline(always)]
+    fn join(&self, thread: &impl Thread, word: u32, bit: u32, kind: u32) {
+        let (links, open) = (self.0, self.0.open.words.read(thread));
+        let node = |word: u32, bit: u32| links.node_at(word, open[word as usize], bit);
+        let mut other = EDGE;
+        unrolled::<4>(
+            #[inline(always)]
+            |index| {
+                let (across, down) = CONTACTS[index];
+                if kind == index as u32 {
+                    let x = bit as i32 + across;
+                    other = node(word.wrapping_add_signed((x >> 5) + down * links.open.stride() as i32), x as u32 % 32);
+                }
+            },
+        );
+        unite(links.parents.atomics(thread), node(word, bit), other);
+    }
+}
+
 impl Kernel for Unite<'_> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.0.edges.word_count(), 128)
+        Shape {
+            shared_words: 4 * LISTED,
+            ..Shape::covering(self.0.edges.word_count().div_ceil(self.0.warp_words) * LANES, 4 * LANES)
+        }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (links, word, stride) = (self.0, thread.global_index(), self.0.edges.stride());
-        let (column, y) = (word % stride, word / stride);
-        let bits = links.open.word(thread, column, y);
-        if bits == 0 {
-            return;
-        }
-        let (left, right, up) = (column.wrapping_sub(1), column + 1, y.wrapping_sub(1));
-        let (open, edge) = (|x, y| links.open.word(thread, x, y), |x, y| links.edges.word(thread, x, y));
-        let edges_in = |x| edge(x, up) | edge(x, y) | edge(x, y + 1);
-        let near_edge = widened(edges_in(column)) | edges_in(left) >> 31 | edges_in(right) << 31;
-        let (before, above_left, above, above_right) =
-            (open(left, y), open(left, up), open(column, up), open(right, up));
-
-        let parents = links.parents.atomics(thread);
-        for (ordinal, run) in runs(bits) {
-            let join = |other| unite(parents, links.node(word, ordinal), other);
-            if run & near_edge != 0 {
-                join(EDGE);
+        let (word, stride) = (thread.global_index() / LANES * self.0.warp_words + thread.lane(), self.0.edges.stride());
+        let contacts = if thread.lane() < self.0.warp_words {
+            self.contacts(thread, word % stride, word / stride)
+        } else {
+            [0; 5]
+        };
+        let (before, total) = thread.prefix_sum(contacts.iter().map(|bits| bits.count_ones()).sum());
+        let list = Shared::<u32, _>::at(thread, thread.warp() * LISTED);
+        for first in strided(0, total, LISTED) {
+            let mut slot = before.wrapping_sub(first);
+            unrolled::<5>(
+                #[inline(always)]
+                |kind| {
+                    let mut bits = contacts[kind];
+                    while bits != 0 {
+                        let bit = highest_bit(bits);
+                        if slot < LISTED {
+                            list.set(slot, thread.lane() << 8 | (kind as u32) << 5 | bit);
+                        }
+                        (bits, slot) = (bits ^ 1 << bit, slot.wrapping_add(1));
+                    }
+                },
+            );
+            thread.sync_warp();
+            for slot in strided(thread.lane(), (total - first).min(LISTED), LANES) {
+                let contact = list.get(slot);
+                self.join(thread, word - thread.lane() + (contact >> 8), contact % 32, contact >> 5 & 7);
             }
-            for (_, touching) in runs(widened(run) & above) {
-                join(links.node_at(word - stride, above, touching.trailing_zeros()));
-            }
-            if run & before >> 31 != 0 {
-                join(links.node_at(word - 1, before, 31));
-            }
-            if run & above_left >> 31 != 0 {
-                join(links.node_at(word - stride - 1, above_left, 31));
-            }
-            if run & above_right << 31 != 0 {
-                join(links.node(word - stride + 1, 0));
-            }
+            thread.sync_warp();
         }
     }
 }
@@ -241,11 +313,17 @@ impl Kernel for Resolve<'_> {
             let word = y * edges.stride() + column;
             let slot = &edges.words.cells(thread)[word as usize];
             bits = slot.get();
-            for (ordinal, run) in runs(links.open.word(thread, column, y)) {
-                if root(links.parents.atomics(thread), links.node(word, ordinal)) == EDGE {
-                    bits |= run;
-                    slot.set(bits);
-                }
+            let (mut open, mut ordinal) = (links.open.word(thread, column, y), 0);
+            while open != 0 {
+                let (mut runs, mut nodes) = ([0; 4], [EDGE; 4]);
+                unrolled::<4>(|i| {
+                    runs[i] = take_run(&mut open);
+                    nodes[i] = if runs[i] == 0 { EDGE } else { links.node(word, ordinal + i as u32) };
+                });
+                let is_edge = reach_edge(links.parents.read(thread), nodes);
+                unrolled::<4>(|i| bits |= if is_edge[i] { runs[i] } else { 0 });
+                slot.set(bits);
+                ordinal += 4;
             }
         }
         if self.map.height > 0 {

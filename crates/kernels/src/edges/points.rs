@@ -8,7 +8,7 @@ use crate::{
     list::List,
     math::sqrt,
     plane::{DevicePlane, Level, Plane},
-    simt::{Kernel, LANES, Shape, Span, Thread, strided},
+    simt::{Kernel, LANES, Shape, Shared, Span, Thread, strided},
 };
 
 /// A point on an edge.
@@ -99,18 +99,15 @@ impl EdgeField<'_> {
         !self.firsts.is_empty()
     }
 
-    /// The point of a pixel, if that is inside the map and an edge. A bare map gives the pixel's
-    /// centre and no direction.
+    /// Whether a pixel is inside the map and an edge. It takes no branch, so several can load at once.
     #[inline(always)]
-    pub fn point_at(&self, x: i32, y: i32) -> Option<EdgePoint> {
-        if x as u32 >= self.width || y as u32 >= self.height {
-            return None;
-        }
-        let is_set = self.words[(y as u32 * self.stride + x as u32 / 32) as usize] >> (x as u32 % 32) & 1 == 1;
-        is_set.then(|| self.point_of(x as u32, y as u32))
+    pub fn is_edge(&self, x: i32, y: i32) -> bool {
+        let is_inside = ((x as u32) < self.width) & ((y as u32) < self.height);
+        let index = if is_inside { y as u32 * self.stride + x as u32 / 32 } else { 0 };
+        is_inside & (self.words[index as usize] >> (x as u32 % 32) & 1 == 1)
     }
 
-    /// The point of a pixel that is known to be an edge.
+    /// The point of a pixel that is an edge. A bare map gives the pixel's centre and no direction.
     #[inline(always)]
     pub fn point_of(&self, x: u32, y: u32) -> EdgePoint {
         let index = (y * self.stride + x / 32) as usize;
@@ -149,7 +146,7 @@ impl<'a> DeviceField<'a> {
     }
 }
 
-/// Lists the points of the set pixels of `bits`. A warp takes 32 words.
+/// Lists the points of the set pixels of `bits`. A block takes 32 words.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ListPoints<'a, T> {
@@ -161,30 +158,34 @@ pub struct ListPoints<'a, T> {
 
 impl<T: Level> Kernel for ListPoints<'_, T> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.bits.word_count(), 64)
+        Shape { blocks: [self.bits.word_count().div_ceil(LANES), 1], threads: 96, shared_words: 2 }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (word, stride) = (thread.global_index(), self.bits.stride());
-        let (column, y) = (word % stride, word / stride);
-        let bits = self.bits.word(thread, column, y);
-        let (before, total) = thread.prefix_sum(bits.count_ones());
-        let start = if thread.lane() == 0 && total > 0 { self.points.reserve(thread, total) } else { 0 };
-        let start = thread.shuffle(start, 0);
-        if let Some(first) = self.firsts.cells(thread).get(word as usize) {
-            first.set(start + before);
-        }
-
-        // Words hold anything from no point to 32, so the pixels are noted first and then shared out.
-        let slots = self.points.items.cells(thread);
-        for (slot, bit) in (start + before..).zip(set_bits(bits.into())) {
-            if let Some(slot) = slots.get(slot as usize) {
-                slot.set(EdgePoint { x: (32 * column + bit) as f32, y: y as f32, normal: [0.0; 2] });
+        // Words hold anything from no point to 32, so one warp notes the pixels and all share them out.
+        let (slots, range) = (self.points.items.cells(thread), Shared::<u32, _>::at(thread, 0));
+        if thread.warp() == 0 {
+            let (word, stride) = (thread.block()[0] * LANES + thread.lane(), self.bits.stride());
+            let (column, y) = (word % stride, word / stride);
+            let bits = self.bits.word(thread, column, y);
+            let (before, total) = thread.prefix_sum(bits.count_ones());
+            let start = if thread.lane() == 0 && total > 0 { self.points.reserve(thread, total) } else { 0 };
+            let start = thread.shuffle(start, 0);
+            if thread.lane() < 2 {
+                range.set(thread.lane(), start + thread.lane() * total);
+            }
+            if let Some(first) = self.firsts.cells(thread).get(word as usize) {
+                first.set(start + before);
+            }
+            for (slot, bit) in (start + before..).zip(set_bits(bits.into())) {
+                if let Some(slot) = slots.get(slot as usize) {
+                    slot.set(EdgePoint { x: (32 * column + bit) as f32, y: y as f32, normal: [0.0; 2] });
+                }
             }
         }
         thread.sync();
-        for slot in strided(start + thread.lane(), start + total, LANES) {
+        for slot in strided(range.get(0) + thread.index(), range.get(1), thread.count()) {
             if let Some(slot) = slots.get(slot as usize) {
                 slot.set(locate_in(&self.plane.read(thread), slot.get().x as i32, slot.get().y as i32));
             }

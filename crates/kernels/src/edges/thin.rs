@@ -175,13 +175,11 @@ impl<N: Norm<Int>> Kernel for ThinWide<'_, N> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let Some((x, top)) = self.ridges.corner(thread) else { return };
-        self.ridges.thin::<u8, N>(thread, (x, top), |y| {
-            let (mut gradients, mut magnitudes) = ([Gradient::default(); 10], [N::MASKED; 10]);
-            for i in 0..10 {
-                (gradients[i], magnitudes[i]) =
-                    self.channels.strongest::<N>(thread, x + i as i32 - 1, y, &self.ridges.limits);
-            }
-            (gradients, magnitudes)
-        });
+        self.ridges.thin::<u8, N>(
+            thread,
+            (x, top),
+            #[inline(always)]
+            |y| self.channels.strongest::<N>(thread, x - 1, y, &self.ridges.limits),
+        );
     }
 }

@@ -1,9 +1,12 @@
 //! OpenCV's other gradients: wider apertures, Scharr's, and the strongest of several channels.
 
-use super::gradient::{Gradient, Limits, Norm};
+use super::{
+    blur_bytes::seven,
+    gradient::{Gradient, Limits, Norm},
+};
 use crate::{
     plane::{DevicePlane, Int},
-    simt::Thread,
+    simt::{Thread, unrolled},
 };
 
 /// A separable derivative filter, from the middle outwards.
@@ -23,6 +26,18 @@ impl Aperture {
     pub const SOBEL_5: Self = Self { smoothing: [3, 4, 1, 0], derivative: [0, 2, 1, 0], radius: 2, shift: 0 };
     pub const SOBEL_7: Self = Self { smoothing: [10, 15, 6, 1], derivative: [0, 5, 4, 1], radius: 3, shift: 4 };
     pub const SCHARR: Self = Self { smoothing: [5, 3, 0, 0], derivative: [0, 1, 0, 0], radius: 1, shift: 0 };
+
+    #[inline(always)]
+    pub fn smooth(&self, [a, b, c, d, e, f, g]: [i32; 7]) -> i32 {
+        let [middle, near, far, farthest] = self.smoothing;
+        2 * middle * d + near * (c + e) + far * (b + f) + farthest * (a + g)
+    }
+
+    #[inline(always)]
+    pub fn differentiate(&self, [a, b, c, _, e, f, g]: [i32; 7]) -> i32 {
+        let [_, near, far, farthest] = self.derivative;
+        near * (e - c) + far * (f - b) + farthest * (g - a)
+    }
 
     /// Scales a finished sum, rounding ties to even.
     #[inline(always)]
@@ -44,42 +59,46 @@ pub struct Channels<'a> {
 }
 
 impl Channels<'_> {
-    /// The gradient of the first channel in which it is strongest, and its magnitude.
-    #[inline(never)]
+    /// For ten pixels from `(x, y)` on, the gradient of the first channel in which it is strongest,
+    /// and its magnitude.
+    #[inline(always)]
     pub fn strongest<N: Norm<Int>>(
         &self,
         thread: &impl Thread,
         x: i32,
         y: i32,
         limits: &Limits,
-    ) -> (Gradient<Int>, N::Magnitude) {
-        let (aperture, size) = (&self.aperture, self.planes.stride * self.planes.height as usize);
-        let radius = aperture.radius as i32;
-        let weights = |offset: i32| {
-            let distance = offset.unsigned_abs() as usize;
-            (aperture.smoothing[distance] << i32::from(offset == 0), aperture.derivative[distance] * offset.signum())
-        };
-        let mut best = (Gradient::default(), N::Magnitude::default());
+    ) -> ([Gradient<Int>; 10], [N::Magnitude; 10]) {
+        let (aperture, size) = (self.aperture, self.planes.stride * self.planes.height as usize);
+        let (mut gradients, mut magnitudes) = ([Gradient::default(); 10], [N::Magnitude::default(); 10]);
         for channel in 0..self.count as usize {
             let plane =
                 DevicePlane { levels: self.planes.levels.part(channel * size, size), ..self.planes }.read(thread);
-            let (mut dx, mut dy) = (0, 0);
-            for down in -radius..radius + 1 {
-                let (mut smoothed, mut difference) = (0, 0);
-                for across in -radius..radius + 1 {
-                    let level = i32::from(plane.at(x + across, y + down));
-                    smoothed += level * weights(across).0;
-                    difference += level * weights(across).1;
-                }
-                dx += difference * weights(down).0;
-                dy += smoothed * weights(down).1;
+            let (mut smoothed, mut difference) = ([0; 16], [0; 16]);
+            for down in -(aperture.radius as i32)..aperture.radius as i32 + 1 {
+                let this_row = seven(|i| i32::from(i as i32 - 3 == down));
+                let (smoothing, derivative) = (aperture.smooth(this_row), aperture.differentiate(this_row));
+                unrolled::<16>(
+                    #[inline(always)]
+                    |i| {
+                        let level = i32::from(plane.at(x + i as i32 - 3, y + down));
+                        smoothed[i] += level * smoothing;
+                        difference[i] += level * derivative;
+                    },
+                );
             }
-            let gradient = Gradient { dx: aperture.scale(dx), dy: aperture.scale(dy) };
-            let magnitude = N::magnitude(gradient, limits);
-            if magnitude > best.1 {
-                best = (gradient, magnitude);
-            }
+            unrolled::<10>(
+                #[inline(always)]
+                |i| {
+                    let dx = aperture.scale(aperture.differentiate(seven(|j| smoothed[i + j])));
+                    let dy = aperture.scale(aperture.smooth(seven(|j| difference[i + j])));
+                    let magnitude = N::magnitude(Gradient { dx, dy }, limits);
+                    if magnitude > magnitudes[i] {
+                        (gradients[i], magnitudes[i]) = (Gradient { dx, dy }, magnitude);
+                    }
+                },
+            );
         }
-        best
+        (gradients, magnitudes)
     }
 }

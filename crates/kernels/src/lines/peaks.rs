@@ -14,23 +14,32 @@ use crate::{
     simt::{Kernel, Shape, Span, Thread, strided},
 };
 
-#[repr(C, align(16))]
+/// A peak as a kernel lists it.
+#[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Peak {
+pub struct ListedPeak {
     /// The image's place in its batch.
     pub job: u32,
-    pub row: u32,
-    /// The distance in steps.
-    pub bin: i32,
+    pub cell: u32,
     pub votes: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Summary {
+    /// The most votes in any cell.
+    pub best: u32,
+    /// The votes of the first row. For an edge map, that is the number of its edge pixels.
+    pub first_row: u32,
 }
 
 /// Which local maxima count.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PeakRule {
-    /// A peak has more votes than this.
-    pub threshold: u32,
+    /// A peak has more votes than `share` of the best cell's, kept within this range.
+    pub thresholds: [u32; 2],
+    pub share: f32,
     /// 1 if it must also stand clear of the parallel lines near it, else 0.
     pub prominent: u32,
 }
@@ -72,11 +81,26 @@ impl<'a> Row<'a> {
 }
 
 impl PeakRule {
+    /// Any local maximum with more than so many votes.
+    pub fn above(threshold: u32) -> Self {
+        Self { thresholds: [threshold; 2], share: 0.0, prominent: 0 }
+    }
+
+    /// Whether the rule, or what is done with its peaks, needs the accumulator's [`Summary`].
+    #[inline(always)]
+    pub fn needs_summary(&self) -> bool {
+        self.prominent == 1
+    }
+
+    #[inline(always)]
+    pub fn threshold(&self, summary: Summary) -> u32 {
+        ((self.share * summary.best as f32) as u32).max(self.thresholds[0]).min(self.thresholds[1])
+    }
     /// Whether a cell of `row` is a peak. Of equal neighbours the first wins, as in OpenCV.
     #[inline(always)]
-    pub fn admits(&self, [before, row, after]: &[Row; 3], bin: i32) -> bool {
+    pub fn admits(&self, threshold: u32, [before, row, after]: &[Row; 3], bin: i32) -> bool {
         let votes = row.at(bin);
-        let is_maximum = votes > self.threshold
+        let is_maximum = votes > threshold
             && votes > row.at(bin - 1)
             && votes >= row.at(bin + 1)
             && votes > before.at(bin)
@@ -90,41 +114,91 @@ impl PeakRule {
     }
 }
 
-/// Lists the peaks of a batch. A block takes one row.
+/// The accumulators of a batch. A block takes one row.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct FindPeaks<'a> {
+pub struct Accumulators<'a> {
     pub jobs: Span<'a, Job<'a>>,
     /// The most angles that any job has.
     pub rows: u32,
-    pub peaks: List<'a, Peak>,
-    /// For each job, gains the votes of the first row.
-    pub totals: Span<'a, u32>,
+    /// The words of each job's [`Summary`], which start at zero.
+    pub summaries: Span<'a, u32>,
 }
 
-impl Kernel for FindPeaks<'_> {
+impl<'a> Accumulators<'a> {
     fn shape(&self) -> Shape {
         // Alone, an image needs more threads to fill the GPU.
         let threads = if self.jobs.len() == 1 { 512 } else { 128 };
         Shape { blocks: [self.rows, self.jobs.len() as u32], threads, shared_words: 0 }
     }
 
+    /// The row so many after this block's.
+    #[inline(always)]
+    fn row(&self, thread: &impl Thread, offset: i32) -> Row<'a> {
+        let job = &self.jobs.read(thread)[thread.block()[1] as usize];
+        Row::new(
+            job.votes.read(thread),
+            &job.grid,
+            job.angles.read(thread),
+            thread.block()[0].wrapping_add_signed(offset),
+        )
+    }
+}
+
+/// Fills in the summaries.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Summarise<'a>(pub Accumulators<'a>);
+
+impl Kernel for Summarise<'_> {
+    fn shape(&self) -> Shape {
+        self.0.shape()
+    }
+
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let [row, job_index] = thread.block();
-        let job = &self.jobs.read(thread)[job_index as usize];
-        let open = |row| Row::new(job.votes.read(thread), &job.grid, job.angles.read(thread), row);
-        let (rule, rows) = (job.rule, [open(row.wrapping_sub(1)), open(row), open(row + 1)]);
-        let mut total = 0;
-        for index in strided(thread.index(), rows[1].votes.len() as u32, thread.count()) {
-            let (bin, votes) = (rows[1].first_bin + index as i32, rows[1].votes[index as usize]);
-            total += votes;
-            if rule.admits(&rows, bin) {
-                self.peaks.push(thread, Peak { job: job_index, row, bin, votes });
-            }
+        let ([row, job], votes) = (thread.block(), self.0.row(thread, 0).votes);
+        let [best, first_row] = &self.0.summaries.atomics(thread)[2 * job as usize..][..2] else { unreachable!() };
+        let cells = strided(thread.index(), votes.len() as u32, thread.count()).map(|index| votes[index as usize]);
+        let (mut most, total) = cells.fold((0, 0), |(most, total), votes| (votes.max(most), total + votes));
+        for distance in [1, 2, 4, 8, 16] {
+            most = most.max(thread.shuffle(most, thread.lane() ^ distance));
+        }
+        if thread.lane() == 0 && most > best.load(Relaxed) {
+            best.fetch_max(most, Relaxed);
         }
         if row == 0 && total > 0 {
-            self.totals.atomics(thread)[job_index as usize].fetch_add(total, Relaxed);
+            thread.add(first_row, total);
+        }
+    }
+}
+
+/// Lists the peaks.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindPeaks<'a> {
+    pub accumulators: Accumulators<'a>,
+    pub peaks: List<'a, ListedPeak>,
+}
+
+impl Kernel for FindPeaks<'_> {
+    fn shape(&self) -> Shape {
+        self.accumulators.shape()
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let ([row, job], all) = (thread.block(), self.accumulators);
+        let Job { rule, grid, .. } = all.jobs.read(thread)[job as usize];
+        let threshold = rule.threshold(all.summaries.cast().read(thread)[job as usize]);
+        let rows = [all.row(thread, -1), all.row(thread, 0), all.row(thread, 1)];
+        for index in strided(thread.index(), rows[1].votes.len() as u32, thread.count()) {
+            if rule.admits(threshold, &rows, rows[1].first_bin + index as i32) {
+                self.peaks.push(
+                    thread,
+                    ListedPeak { job, cell: row * grid.bins + index, votes: rows[1].votes[index as usize] },
+                );
+            }
         }
     }
 }

@@ -91,11 +91,19 @@ impl Track {
     #[inline(always)]
     pub fn meet(&self, field: &EdgeField, step: u32, reach: f32) -> [i32; 2] {
         let (middle, mut sum, mut count) = (self.pixel_at(field, step), 0, 0);
-        for pixel in middle - pixels_aside(reach)..middle + pixels_aside(reach) + 1 {
-            let (x, y) = if self.steep == 1 { (pixel, step as i32) } else { (step as i32, pixel) };
-            if let Some((offset, true)) = field.point_at(x, y).map(|point| self.measure(field, point, reach)) {
-                (sum, count) = (sum + offset, count + 1);
+        let place = |pixel: i32| if self.steep == 1 { (pixel, step as i32) } else { (step as i32, pixel) };
+        let (mut first, last) = (middle - pixels_aside(reach), middle + pixels_aside(reach));
+        while first <= last {
+            let edge_at =
+                |i: i32| u32::from(field.is_edge(place(first + i).0, place(first + i).1) & (first + i <= last)) << i;
+            let mut edges = edge_at(0) | edge_at(1) | edge_at(2);
+            while edges != 0 {
+                let (x, y) = place(first + edges.trailing_zeros() as i32);
+                let (offset, counts) = self.measure(field, field.point_of(x as u32, y as u32), reach);
+                (sum, count, edges) =
+                    (sum + offset * i32::from(counts), count + i32::from(counts), edges & (edges - 1));
             }
+            first += 3;
         }
         [sum, count]
     }
@@ -162,7 +170,8 @@ impl Seed {
     }
 }
 
-const THREADS: u32 = 256;
+/// The most that let two blocks share a multiprocessor's registers.
+const THREADS: u32 = 448;
 
 /// Refines each seed in a block of its own, and writes its report.
 #[repr(C)]
@@ -189,7 +198,7 @@ impl Kernel for Trace<'_> {
             #[inline(always)]
             |track, reach| {
                 let mut sums = Sums::default();
-                for word in strided(thread.warp(), steps.div_ceil(LANES), THREADS / LANES) {
+                for word in strided(thread.warp(), steps.div_ceil(LANES), thread.warps()) {
                     let step = word * LANES + thread.lane();
                     let offsets = track.meet(&field, step, reach);
                     let met = thread.ballot(offsets[1] > 0);

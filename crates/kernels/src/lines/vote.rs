@@ -1,7 +1,5 @@
 //! Voting, for a batch of edge maps of any sizes or for the directed points of one image.
 
-use core::sync::atomic::Ordering::Relaxed;
-
 use super::{
     grid::{Angle, Gate, Grid},
     peaks::PeakRule,
@@ -17,8 +15,6 @@ pub const ANGLES_PER_BLOCK: u32 = 2 * LANES;
 
 /// The most bins that a tile may span.
 pub const MAX_TILE_BINS: u32 = SHARED_WORDS / LANES;
-
-const THREADS: u32 = 512;
 
 /// How an edge map is cut up for voting.
 #[repr(C)]
@@ -48,15 +44,15 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Jobs as the bytes to upload.
     pub fn bytes(jobs: &[Self]) -> &[u8] {
-        const { assert!(size_of::<Self>() == 5 * size_of::<Span<u32>>() + 10 * size_of::<u32>()) };
-        // SAFETY: a job is five spans and ten words, and the assertion shows that it has no padding.
+        const { assert!(size_of::<Self>() == 5 * size_of::<Span<u32>>() + 12 * size_of::<u32>()) };
+        // SAFETY: a job is five spans and twelve words, and the assertion shows that it has no padding.
         unsafe { core::slice::from_raw_parts(jobs.as_ptr().cast(), size_of_val(jobs)) }
     }
 
     #[inline(always)]
     fn add_vote(&self, thread: &impl Thread, row: u32, x: f32, y: f32) {
         let angle = self.angles.read(thread)[row as usize];
-        self.votes.atomics(thread)[self.grid.cell(row, angle, angle.bin(x, y))].fetch_add(1, Relaxed);
+        thread.add(&self.votes.atomics(thread)[self.grid.cell(row, angle, angle.bin(x, y))], 1);
     }
 
     #[inline(always)]
@@ -87,6 +83,8 @@ pub struct Vote<'a> {
     /// The largest `Job::blocks` and `Tiling::bins` of the jobs.
     pub blocks: u32,
     pub tile_bins: u32,
+    /// Threads in a block: a multiple of 256.
+    pub threads: u32,
 }
 
 /// The part of a job that one block takes.
@@ -171,7 +169,7 @@ impl Tile<'_> {
                 if let Some(start) = start
                     && count > 0
                 {
-                    votes[start.wrapping_add(bin) as usize].fetch_add(count, Relaxed);
+                    thread.add(&votes[start.wrapping_add(bin) as usize], count);
                 }
             }
         }
@@ -190,7 +188,11 @@ impl Tile<'_> {
 
 impl Kernel for Vote<'_> {
     fn shape(&self) -> Shape {
-        Shape { blocks: [self.blocks, self.jobs.len() as u32], threads: THREADS, shared_words: self.tile_bins * LANES }
+        Shape {
+            blocks: [self.blocks, self.jobs.len() as u32],
+            threads: self.threads,
+            shared_words: self.tile_bins * LANES,
+        }
     }
 
     #[inline(always)]

@@ -1,6 +1,9 @@
 //! A thread on a real GPU.
 
-use core::arch::{asm, global_asm, nvptx};
+use core::{
+    arch::{asm, global_asm, nvptx},
+    sync::atomic::AtomicU32,
+};
 
 use super::Thread;
 
@@ -12,6 +15,8 @@ unsafe extern "C" {
     safe fn ballot(mask: u32, predicate: bool) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn sync_warp(mask: u32);
     #[link_name = "llvm.nvvm.sqrt.rn.f"]
     pub safe fn sqrt(value: f32) -> f32;
 }
@@ -25,7 +30,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 pub struct GpuThread;
 
 // SAFETY: this module is compiled only for the GPU, where device memory is addressable. In the
-// methods, special registers may always be read, and the hardware ends a launch whose access
+// methods, special registers may always be read, counters come from spans of device memory,
+// and the hardware ends a launch whose access
 // to shared memory is misaligned or out of range.
 unsafe impl Thread for GpuThread {
     #[inline(always)]
@@ -46,6 +52,18 @@ unsafe impl Thread for GpuThread {
     #[inline(always)]
     fn sync(&self) {
         unsafe { nvptx::_syncthreads() }
+    }
+
+    #[inline(always)]
+    fn sync_warp(&self) {
+        sync_warp(u32::MAX);
+    }
+
+    #[inline(always)]
+    fn add(&self, counter: &AtomicU32, value: u32) {
+        unsafe {
+            asm!("red.global.add.u32 [{}], {};", in(reg64) counter.as_ptr(), in(reg32) value, options(nostack));
+        }
     }
 
     #[inline(always)]

@@ -3,7 +3,10 @@
 //! One thread runs at a time. That finds wrong logic, overruns and divergent barriers, but not
 //! races: those need `compute-sanitizer` on a real GPU.
 
-use std::cell::{Cell, RefCell};
+use std::{
+    cell::{Cell, RefCell},
+    sync::atomic::{AtomicU32, Ordering},
+};
 
 use corosensei::{Coroutine, Yielder, stack::DefaultStack};
 
@@ -55,6 +58,14 @@ unsafe impl Thread for EmulatedThread<'_> {
 
     fn sync(&self) {
         self.scheduler.suspend(Wait::Block);
+    }
+
+    fn sync_warp(&self) {
+        self.exchange(0);
+    }
+
+    fn add(&self, counter: &AtomicU32, value: u32) {
+        counter.fetch_add(value, Ordering::Relaxed);
     }
 
     fn ballot(&self, predicate: bool) -> u32 {

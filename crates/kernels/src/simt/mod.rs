@@ -7,6 +7,8 @@ pub mod emulator;
 mod shared;
 mod span;
 
+use core::sync::atomic::AtomicU32;
+
 pub use shared::{Shared, Word};
 pub use span::Span;
 
@@ -63,6 +65,10 @@ pub unsafe trait Thread: Sized {
     fn block(&self) -> [u32; 2];
     /// Waits for the whole block, and makes its writes visible.
     fn sync(&self);
+    /// Waits for the whole warp, and makes its writes visible.
+    fn sync_warp(&self);
+    /// Adds to a counter in device memory, without waiting for the result.
+    fn add(&self, counter: &AtomicU32, value: u32);
     /// A bit for each lane whose predicate holds.
     fn ballot(&self, predicate: bool) -> u32;
     /// The value that `lane`, modulo 32, offers.
@@ -158,13 +164,13 @@ pub fn strided(start: u32, end: u32, step: u32) -> impl Iterator<Item = u32> {
     })
 }
 
-/// Calls `body` with 0 to `N - 1`, at most 12, written out in full. Arrays that are indexed so stay
+/// Calls `body` with 0 to `N - 1`, at most 16, written out in full. Arrays that are indexed so stay
 /// in registers, where a loop that the compiler unrolls late would leave them in memory.
 #[inline(always)]
 pub fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
-    const { assert!(N <= 12) };
+    const { assert!(N <= 16) };
     macro_rules! calls {
         ($($index:literal)*) => { $(if $index < N { body($index) })* };
     }
-    calls!(0 1 2 3 4 5 6 7 8 9 10 11);
+    calls!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 }

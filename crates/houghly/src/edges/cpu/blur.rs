@@ -19,8 +19,8 @@ const TAPS_PER_PASS: usize = 4;
 #[derive(Default)]
 pub(super) struct Scratch {
     taps: Vec<Tap>,
-    rows: Vec<[Store; 2]>,
-    blurred: Store,
+    pub rows: Vec<[Store; 2]>,
+    pub blurred: Store,
 }
 
 impl Scratch {

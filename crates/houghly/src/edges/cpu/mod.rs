@@ -1,6 +1,7 @@
 //! Canny's stages on the CPU. The loops apply the kernels' own rules, which the compiler vectorizes.
 
 mod blur;
+mod blur_bytes;
 mod link;
 mod points;
 mod thin;
@@ -8,7 +9,7 @@ mod wide;
 
 use houghly_kernels::{
     edges::{
-        gradient::Limits,
+        gradient::{Limits, Norm, RoundedL2},
         points::{DeviceField, EdgeField},
         probe::{Probe, probe},
     },
@@ -87,7 +88,10 @@ impl Planes {
         };
         match plane {
             _ if !plan.blurs() => plane,
-            ByLevel::U8(plane) => ByLevel::I16(self.blur.blur(cpu, &plane, plan)),
+            ByLevel::U8(plane) => ByLevel::I16(match plan.byte_taps() {
+                Some(taps) => self.blur.blur_bytes(cpu, &plane, taps),
+                None => self.blur.blur(cpu, &plane, plan),
+            }),
             ByLevel::I16(plane) => ByLevel::I16(self.blur.blur(cpu, &plane, plan)),
             ByLevel::F32(plane) => ByLevel::F32(self.blur.blur(cpu, &plane, plan)),
         }
@@ -106,10 +110,11 @@ struct Thinner {
 
 impl Thinner {
     fn canny(&mut self, cpu: Cpu, image: &Image, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
-        with_plane!(plane, plane => {
-            let limits = self.limits(image, &plane, plan);
-            with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, image, &limits))
-        })
+        let limits = with_plane!(plane, plane => self.limits(image, &plane, plan));
+        if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
+            return self.find::<_, RoundedL2>(cpu, &plane, image, &limits);
+        }
+        with_plane!(plane, plane => with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, image, &limits)))
     }
 
     fn limits<T: Level>(&mut self, image: &Image, plane: &Plane<T>, plan: &Plan) -> Limits {
@@ -126,7 +131,7 @@ impl Thinner {
     }
 
     /// Thins and links. Each band is linked as far as it can be while it is still in the cache.
-    fn find<T: Level, N: houghly_kernels::edges::gradient::Norm<T::Value>>(
+    fn find<T: Level, N: Norm<T::Value>>(
         &mut self,
         cpu: Cpu,
         source: &impl thin::Gradients<T>,

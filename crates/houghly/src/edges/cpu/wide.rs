@@ -1,11 +1,10 @@
 //! OpenCV's other gradients: wider apertures, Scharr's, and the strongest of several channels.
-//!
-//! This restates `Channels::strongest` of the kernels as two separable passes.
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::{
+        blur_bytes::seven,
         gradient::{Gradient, Limits, Norm},
         wide::Aperture,
     },
@@ -60,21 +59,13 @@ fn merge_channel<S: Simd, N: Norm<i16>>(
     row: &mut GradientRow<i16, N::Magnitude>,
 ) {
     let (aperture, width) = (aperture(), plane.width() as usize);
-    let smooth = |[a, b, c, d, e, f, g]: [i32; 7]| {
-        let [middle, near, far, farthest] = aperture.smoothing;
-        2 * middle * d + near * (c + e) + far * (b + f) + farthest * (a + g)
-    };
-    let differentiate = |[a, b, c, _, e, f, g]: [i32; 7]| {
-        let [_, near, far, farthest] = aperture.derivative;
-        near * (e - c) + far * (f - b) + farthest * (g - a)
-    };
-
     let rows = seven(|offset| &plane.row(y + offset as i32 - MAX_RADIUS as i32)[..width]);
     let (down_smoothed, down_difference) =
         (&mut smoothed[MAX_RADIUS..][..width], &mut difference[MAX_RADIUS..][..width]);
     for x in 0..width {
         let levels = seven(|offset| i32::from(rows[offset][x]));
-        (down_smoothed[x], down_difference[x]) = (smooth(levels) as i16, differentiate(levels) as i16);
+        (down_smoothed[x], down_difference[x]) =
+            (aperture.smooth(levels) as i16, aperture.differentiate(levels) as i16);
     }
     for sums in [&mut *smoothed, &mut *difference] {
         let (first, last) = (sums[MAX_RADIUS], sums[MAX_RADIUS + width - 1]);
@@ -88,15 +79,10 @@ fn merge_channel<S: Simd, N: Norm<i16>>(
     let (dx, dy, magnitudes) = (&mut row.dx[..len], &mut row.dy[..len], &mut row.magnitudes[..len]);
     for x in 0..len {
         let found = Gradient {
-            dx: aperture.scale(differentiate(seven(|offset| smoothed[offset][x].into()))),
-            dy: aperture.scale(smooth(seven(|offset| difference[offset][x].into()))),
+            dx: aperture.scale(aperture.differentiate(seven(|offset| smoothed[offset][x].into()))),
+            dy: aperture.scale(aperture.smooth(seven(|offset| difference[offset][x].into()))),
         };
         let (magnitude, old) = (N::magnitude(found, &limits), (dx[x], dy[x], magnitudes[x]));
         (dx[x], dy[x], magnitudes[x]) = if magnitude > old.2 { (found.dx, found.dy, magnitude) } else { old };
     }
-}
-
-#[inline(always)]
-fn seven<T>(make: impl Fn(usize) -> T) -> [T; 7] {
-    [make(0), make(1), make(2), make(3), make(4), make(5), make(6)]
 }

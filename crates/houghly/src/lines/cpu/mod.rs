@@ -7,7 +7,11 @@ mod vote;
 
 use houghly_kernels::{
     edges::points::EdgeField,
-    lines::{grid::Angle, peaks::Peak, trace::Seed},
+    lines::{
+        grid::Angle,
+        peaks::{ListedPeak, Summary},
+        trace::Seed,
+    },
 };
 
 use super::transform::Transform;
@@ -21,7 +25,7 @@ pub(super) struct Scratch {
     voter: vote::Voter,
     directed: directed::Voter,
     votes: Store,
-    peaks: Vec<Vec<Peak>>,
+    peaks: Vec<Vec<ListedPeak>>,
     reports: Store,
 }
 
@@ -39,8 +43,8 @@ impl Scratch {
         edges: &'a mut edges::cpu::Scratch,
         transform: &Transform,
         table: &[Angle],
-        peaks: &mut Vec<Peak>,
-        first_row_total: &mut u32,
+        peaks: &mut Vec<ListedPeak>,
+        summary: &mut Summary,
     ) -> Voted<'a> {
         let (Transform { scene, plan, grid, rule, .. }, votes) = (transform, self.votes.get(transform.cells()));
         let field = if let Some(gate) = transform.gate() {
@@ -52,8 +56,10 @@ impl Scratch {
             self.voter.vote(cpu, bits, grid, table, transform.angles.rho_step(), votes);
             bits.field()
         };
-        *first_row_total = votes[..grid.bins as usize].iter().sum();
-        peaks::find(cpu, votes, grid, table, *rule, &mut self.peaks, peaks);
+        if rule.needs_summary() {
+            *summary = peaks::summarise(cpu, votes, grid);
+        }
+        peaks::find(cpu, votes, grid, table, (*rule, rule.threshold(*summary)), &mut self.peaks, peaks);
         Voted { cpu, field, votes, reports: &mut self.reports }
     }
 }

@@ -1,32 +1,47 @@
 //! The accumulator's local maxima.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use fearless_simd::{prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     lines::{
         grid::{Angle, Grid},
-        peaks::{Peak, PeakRule, Row},
+        peaks::{ListedPeak, PeakRule, Row, Summary},
     },
 };
 
 use crate::cpu::{Cpu, vectorized};
 
-/// Sets `peaks` to those of an accumulator, in no particular order.
+pub(super) fn summarise(cpu: Cpu, votes: &[u32], grid: &Grid) -> Summary {
+    let best = AtomicU32::new(0);
+    cpu.team.for_each(votes.chunks(cpu.team.share(votes.len(), 0.1)), |cells| {
+        best.fetch_max(vectorized!(cpu, most(cells)), Relaxed);
+    });
+    Summary { best: best.into_inner(), first_row: votes[..grid.bins as usize].iter().sum() }
+}
+
+#[simd]
+fn most<S: Simd>(_: S, cells: &[u32]) -> u32 {
+    cells.iter().fold(0, |most, &votes| most.max(votes))
+}
+
+/// Sets `peaks` to those of an accumulator, given a rule and its threshold, in no particular order.
 pub(super) fn find(
     cpu: Cpu,
     votes: &[u32],
     grid: &Grid,
     table: &[Angle],
-    rule: PeakRule,
-    lists: &mut Vec<Vec<Peak>>,
-    peaks: &mut Vec<Peak>,
+    rule: (PeakRule, u32),
+    lists: &mut Vec<Vec<ListedPeak>>,
+    peaks: &mut Vec<ListedPeak>,
 ) {
     let share = cpu.team.share(table.len(), 0.3 * f64::from(grid.bins));
     cpu.team.for_each_with(lists, (0..table.len()).step_by(share), |list, first| {
         for row in first as u32..table.len().min(first + share) as u32 {
             let rows = [row.wrapping_sub(1), row, row + 1].map(|row| Row::new(votes, grid, table, row));
-            vectorized!(cpu, find_in_row(&rows, row, rule, list));
+            vectorized!(cpu, find_in_row(&rows, row * grid.bins, rule, list));
         }
     });
     peaks.clear();
@@ -34,12 +49,18 @@ pub(super) fn find(
 }
 
 #[simd]
-fn find_in_row<S: Simd>(simd: S, rows: &[Row; 3], row: u32, rule: PeakRule, peaks: &mut Vec<Peak>) {
+fn find_in_row<S: Simd>(
+    simd: S,
+    rows: &[Row; 3],
+    first_cell: u32,
+    (rule, threshold): (PeakRule, u32),
+    peaks: &mut Vec<ListedPeak>,
+) {
     let Row { votes, first_bin } = rows[1];
     let mut test = |index: usize| {
         let bin = first_bin + index as i32;
-        if rule.admits(rows, bin) {
-            peaks.push(Peak { job: 0, row, bin, votes: votes[index] });
+        if rule.admits(threshold, rows, bin) {
+            peaks.push(ListedPeak { job: 0, cell: first_cell + index as u32, votes: votes[index] });
         }
     };
     // Most cells fail against the threshold or their own row, sixteen at a time.
@@ -47,7 +68,7 @@ fn find_in_row<S: Simd>(simd: S, rows: &[Row; 3], row: u32, rule: PeakRule, peak
     let mut start = 1;
     while let Some(window) = votes.get(start - 1..start + 17) {
         let load = |offset: usize| u32x16::from_slice(simd, &window[offset..offset + 16]);
-        let hopeful = load(1).simd_gt(load(0).max(rule.threshold)) & load(1).simd_ge(load(2));
+        let hopeful = load(1).simd_gt(load(0).max(threshold)) & load(1).simd_ge(load(2));
         set_bits(hopeful.to_bitmask()).for_each(|offset| test(start + offset as usize));
         start += 16;
     }
