@@ -13,6 +13,9 @@ use super::{Line, LineOptions, seeds::Demand, transform::Transform};
 /// of a thin stroke are this far apart.
 const SAME_LINE: [f64; 2] = [2.5, 3.5];
 
+/// A line keeps at least this share of its edges when those of better lines are taken away.
+const MIN_OWN_SHARE: f64 = 0.6;
+
 /// Lines that meet at a wider angle than this, 20 degrees, share too few edges to matter.
 const MAX_SHARING_SINE: f64 = 0.342;
 
@@ -204,7 +207,7 @@ impl Selector {
             let (seed, track) = (&seeds[index as usize], track_of(&seeds[index as usize]));
             let steps = track.steps(width, height);
             let (mut candidate, mut own) = (Candidate::new(track, steps), track.support);
-            let least = (needed.max(track.support / 2) as f64).max(demand.chance(candidate.steps_inside(size)));
+            let least = f64::from(needed).max(MIN_OWN_SHARE * f64::from(own)).max(demand.chance(candidate.steps_inside(size)));
             if f64::from(own) < least {
                 continue;
             }
