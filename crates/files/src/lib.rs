@@ -21,7 +21,7 @@ mod overlay;
 mod picture;
 mod raster;
 mod read;
-mod shape;
+pub mod shape;
 mod table;
 mod text;
 

@@ -37,3 +37,13 @@ impl Shape for Line {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
     }
 }
+
+/// A circle as a closed polyline that strays from it by under a twentieth of a pixel.
+pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
+    let corners = ((10.0 * radius.sqrt()) as usize).max(24);
+    let corner = |index: usize| {
+        let (sin, cos) = ((index % corners) as f64 * std::f64::consts::TAU / corners as f64).sin_cos();
+        [x + radius * cos, y + radius * sin]
+    };
+    (0..=corners).map(corner).collect()
+}
