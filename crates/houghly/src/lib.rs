@@ -17,6 +17,7 @@
 //! x is the column and y the row, with pixel centres at integers. Results are best first, and the
 //! same bit for bit on every device, SIMD level and thread count, alone or in a batch.
 
+mod circles;
 mod cpu;
 mod device;
 mod edges;
@@ -27,10 +28,12 @@ mod image;
 mod lines;
 mod map;
 pub mod opencv;
+mod outlines;
 mod scene;
 #[cfg(test)]
 mod testing;
 
+pub use circles::{Circle, CircleOptions};
 pub use cpu::{
     grey::Grey,
     team::{set_threads, threads},

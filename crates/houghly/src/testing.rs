@@ -15,6 +15,20 @@ pub struct Backend {
     pub is_gpu: bool,
 }
 
+/// The SIMD levels that this CPU has, short of AVX-512.
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        ("SSE2", best.as_sse2().map(Simd::level)),
+        ("SSE4.2", best.as_sse4_2().map(Simd::level)),
+        ("AVX2", best.as_avx2().map(Simd::level)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [("the baseline", Some(best))];
+    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
+
 /// Each SIMD level that this CPU has, several threads, the emulator and, if there is one, a GPU.
 pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     let best = Level::new();
@@ -24,14 +38,7 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
         is_gpu: gpu.is_some(),
     };
     let mut backends = vec![backend("the CPU", None, best, 1), backend("the CPU", None, best, 3)];
-    #[cfg(target_arch = "x86_64")]
-    for (name, level) in [
-        ("SSE2", best.as_sse2().map(Simd::level)),
-        ("SSE4.2", best.as_sse4_2().map(Simd::level)),
-        ("AVX2", best.as_avx2().map(Simd::level)),
-    ] {
-        backends.extend(level.map(|level| backend(name, None, level, 2)));
-    }
+    backends.extend(levels().into_iter().map(|(name, level)| backend(name, None, level, 2)));
     // A small GPU gets long strips and large tiles, and a large one the opposite.
     backends.push(backend("a small emulated GPU", Some(emulated::gpu(1, usize::MAX / 2)), best, 1));
     backends.push(backend("a large emulated GPU", Some(emulated::gpu(132, usize::MAX / 2)), best, 3));

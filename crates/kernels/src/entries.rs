@@ -2,6 +2,12 @@
 
 use crate::{
     bits::{PackBytes, PackPixels},
+    circles::{
+        evidence::WeighEdges,
+        survey::SurveyPeaks,
+        trace::TraceRims,
+        vote::{FindCentres, VoteOnNormals},
+    },
     edges::{
         blur::Blur,
         blur_bytes::BlurBytes,
@@ -16,6 +22,7 @@ use crate::{
         trace::Trace,
         vote::{Vote, VoteDirected},
     },
+    outlines::{Gather, ShiftCopies},
     pixels::Grey,
     simt::Entry,
 };
@@ -44,6 +51,13 @@ macro_rules! entries {
 
 entries! {
     grey_u8: Grey<'a, u8>,
+    circles_vote: VoteOnNormals<'a>,
+    circles_centres: FindCentres<'a>,
+    circles_survey: SurveyPeaks<'a>,
+    circles_evidence: WeighEdges<'a>,
+    circles_trace: TraceRims<'a>,
+    outlines_shift: ShiftCopies<'a>,
+    outlines_gather: Gather<'a>,
     grey_i16: Grey<'a, i16>,
     grey_f32: Grey<'a, f32>,
     pack_bytes: PackBytes<'a>,

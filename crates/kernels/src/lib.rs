@@ -11,11 +11,13 @@
 #![allow(missing_docs)]
 
 pub mod bits;
+pub mod circles;
 pub mod edges;
 mod entries;
 pub mod lines;
 pub mod list;
 pub mod math;
+pub mod outlines;
 pub mod pixels;
 pub mod plane;
 pub mod simt;

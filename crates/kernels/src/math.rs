@@ -42,3 +42,13 @@ pub fn direction_deg(x: f32, y: f32) -> f32 {
         arc
     }
 }
+
+#[inline(always)]
+pub fn dot(a: [f32; 2], b: [f32; 2]) -> f32 {
+    a[0] * b[0] + a[1] * b[1]
+}
+
+#[inline(always)]
+pub fn cross(a: [f32; 2], b: [f32; 2]) -> f32 {
+    a[0] * b[1] - a[1] * b[0]
+}

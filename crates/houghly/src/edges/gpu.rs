@@ -65,6 +65,12 @@ impl Scratch {
         self.thinner.canny(lane, image, plane, plan, Some(out))
     }
 
+    /// A scene's edge map.
+    pub fn bare_field(&mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene) -> Result<DeviceField<'_>> {
+        let maps = [(scene.edges.expect("checked by the task"), scene.mask)];
+        Ok(DeviceField::bare(load_bits(cpu, lane, &maps, &mut self.thinner.open, &mut self.thinner.edges)?[0]))
+    }
+
     /// The edges of a scene that has an image, with their points.
     pub fn field(&mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene, plan: &Plan) -> Result<DeviceField<'_>> {
         let (image, plane) = (image_of(scene), self.planes.smooth(cpu, lane, scene, plan)?);

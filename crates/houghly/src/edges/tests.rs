@@ -234,7 +234,9 @@ fn flatness_slopes_and_noise_have_no_edges() {
         Picture::from_fn(200, 50, |x, _| (x / 3) as u8),
     );
     let (zeros, dot) = (Picture::from_fn(10, 10, |_, _| 0u8), Picture::from_fn(1, 1, |_, _| 9u8));
-    for image in [noise.view(), slope.view(), gentle.view(), zeros.view(), dot.view()] {
+    let ramp = Picture::from_fn(320, 40, |x, _| (x / 11) as u8);
+    let vignette = Picture::from_fn(200, 200, |x, y| (((x * x + y * y) / 1500) as f32) / 255.0);
+    for image in [ramp.view(), vignette.view(), noise.view(), slope.view(), gentle.view(), zeros.view(), dot.view()] {
         assert!(!edges(image.into(), &EdgeOptions::default()).contains(&255), "{image:?}");
     }
     for image in [zeros.view(), dot.view()] {
@@ -253,6 +255,14 @@ fn default_thresholds_find_dense_texture_and_edges_in_noise() {
     let noisy = Picture::from_fn(200, 150, |x, _| (if x < 100 { 90.0 } else { 130.0 } + 10.0 * gaussian(random)) as u8);
     let found = set_pixels(&edges(noisy.view().into(), &EdgeOptions::default()), 200);
     assert!(found.iter().filter(|(x, _)| (98..102).contains(x)).count() >= 145 && found.len() < 200);
+}
+
+#[test]
+fn padding_does_not_lower_the_thresholds() {
+    let random = &mut fastrand::Rng::with_seed(3);
+    let padded = Picture::from_fn(200, 200, |_, y| if y < 80 { 0 } else { (128.0 + 5.0 * gaussian(random)) as u8 });
+    let found = set_pixels(&edges(padded.view().into(), &EdgeOptions::default()), 200);
+    assert!(found.len() >= 200 && found.iter().all(|(_, y)| (78..82).contains(y)), "{} edge pixels", found.len());
 }
 
 #[test]

@@ -16,6 +16,9 @@ const PROBES: RangeInclusive<usize> = 256..=1024;
 /// Rounding to whole grey levels makes steps of one, which have a magnitude of up to four.
 const ROUNDING_FLOOR: f64 = 12.0;
 
+/// In a flat image with no more levels than this, such as a label map, steps of one are edges.
+const MAX_LABEL: f64 = 10.0;
+
 #[derive(Clone, Copy)]
 pub(crate) enum Thresholds {
     /// Low and high, in the image's units.
@@ -70,19 +73,54 @@ fn roughness_per_gradient(plan: &Plan) -> f64 {
     gain([1.0, -2.0, 1.0]).powi(2) / (gain([1.0, 2.0, 1.0]) * gain([-1.0, 0.0, 1.0]))
 }
 
+/// The range of the levels, less the three most extreme at each end, which may be dead or hot pixels.
+fn robust_range(levels: impl Iterator<Item = f32>) -> f64 {
+    let mut extremes = [[f32::NEG_INFINITY; 4]; 2];
+    for level in levels {
+        for (highest, value) in extremes.iter_mut().zip([level, -level]).filter(|(highest, value)| *value > highest[0])
+        {
+            highest[0] = value;
+            highest.sort_unstable_by(f32::total_cmp);
+        }
+    }
+    (f64::from(extremes[0][0]) + f64::from(extremes[1][0])).max(0.0)
+}
+
+fn is_flat(probe: &Probe) -> bool {
+    probe.dx == 0.0 && probe.dy == 0.0 && probe.roughness == 0.0
+}
+
 impl Chooser {
-    /// Low and high in the image's units, from the probes of its plane of `T`.
-    pub fn choose<T: Level>(&mut self, probes: &[Probe], policy: Policy, plan: &Plan, image: &Image) -> [f64; 2] {
+    fn measure<'a, T: Level>(&mut self, probes: impl Iterator<Item = &'a Probe>) {
         self.magnitudes.clear();
         self.roughnesses.clear();
-        for probe in probes.iter().filter(|probe| !probe.dx.is_nan()) {
+        for probe in probes {
             let [dx, dy, roughness] = [probe.dx, probe.dy, probe.roughness].map(|value| f64::from(value / T::UNIT));
             self.magnitudes.push((dx * dx + dy * dy).to_bits());
             self.roughnesses.push(roughness.abs().to_bits());
         }
+    }
+
+    /// The probes that show something. Flat ones are left out if they are padding or clipped sky
+    /// beside a noisy picture, and kept if they are the ground of a clean drawing, whose other
+    /// probes lie on the skirts of edges and vary far more than noise does.
+    fn without_padding<'a>(&mut self, probes: &'a [Probe]) -> impl Iterator<Item = &'a Probe> + Clone + use<'a> {
+        let seen = probes.iter().filter(|probe| !probe.dx.is_nan());
+        let is_padded = seen.clone().filter(|probe| is_flat(probe)).count() > probes.len() / 32 && {
+            self.measure::<f32>(seen.clone().filter(|probe| !is_flat(probe)));
+            let [faint, median] = [0.2, 0.5].map(|share| percentile(&mut self.magnitudes, share).sqrt());
+            self.magnitudes.len() >= 32 && median < 3.0 * faint && percentile(&mut self.roughnesses, 0.2) > 0.0
+        };
+        seen.filter(move |probe| !(is_padded && is_flat(probe)))
+    }
+    /// Low and high in the image's units, from the probes of its plane of `T`.
+    pub fn choose<T: Level>(&mut self, probes: &[Probe], policy: Policy, plan: &Plan, image: &Image) -> [f64; 2] {
+        let probes = self.without_padding(probes);
+        self.measure::<T>(probes.clone());
         let [faint, typical, strongest] =
             [0.2, policy.percentile, 0.995].map(|share| percentile(&mut self.magnitudes, share).sqrt());
         let roughness = percentile(&mut self.roughnesses, 0.5);
+        let range = robust_range(probes.clone().map(|probe| probe.level)) / f64::from(T::UNIT);
 
         // Dense texture inflates the first estimate and fine texture the second, so the lower is
         // nearer. The constants are those percentiles of the Rayleigh and half-normal laws.
@@ -96,23 +134,22 @@ impl Chooser {
             (low_for_noise, high_for_noise) = (low_for_noise.min(0.5 * ceiling), high_for_noise.min(ceiling));
         }
         let for_contrast = typical.clamp(policy.of_strongest[0] * strongest, policy.of_strongest[1] * strongest);
+        // Shading that was once rounded has steps, whatever its type now. They are small beside its range.
+        let for_shading = 2.0 * policy.of_strongest[0] * range;
         let for_rounding = match image.layout().sample {
             SampleType::Bool | SampleType::F16 | SampleType::F32 | SampleType::F64 => 0.0,
-            // Steps of one are the edges of an image that has no others, such as a label map.
-            _ => ROUNDING_FLOOR.min(if roughness > 0.0 || faint > 0.0 { f64::MAX } else { 0.5 * strongest }),
-        } / plan.sigma.max(1.0);
-        let high = high_for_noise.max(for_contrast).max(for_rounding);
+            _ if range <= MAX_LABEL && roughness == 0.0 && faint == 0.0 => 0.0,
+            _ => ROUNDING_FLOOR,
+        };
+        let high = high_for_noise.max(for_contrast).max(for_rounding.max(for_shading) / plan.sigma.max(1.0));
         let low = low_for_noise.max(LOW_TO_HIGH * high);
         // |dx| + |dy| averages 4 / pi of the length.
         [low, high].map(|threshold| if plan.norm == Norm::L1 { threshold * 1.27 } else { threshold })
     }
     /// The highest useful threshold for an image that is all fine pattern, such as a bar code. It
     /// passes for noise, except that its gradients are much alike: those of noise have a long tail.
-    fn ceiling_for_pattern<T: Level>(&mut self, probes: &[Probe]) -> Option<f64> {
-        let gradients = probes
-            .iter()
-            .filter(|probe| !probe.dx.is_nan())
-            .map(|probe| [probe.dx, probe.dy].map(|value| f64::from(value / T::UNIT)));
+    fn ceiling_for_pattern<'a, T: Level>(&mut self, probes: impl Iterator<Item = &'a Probe> + Clone) -> Option<f64> {
+        let gradients = probes.map(|probe| [probe.dx, probe.dy].map(|value| f64::from(value / T::UNIT)));
         let count = self.magnitudes.len();
         let [slope_x, slope_y] =
             gradients.clone().fold([0.0; 2], |[x, y], [dx, dy]| [x + dx / count as f64, y + dy / count as f64]);

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use crate::{
-    Memory, Result,
+    Memory, Result, circles,
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
@@ -23,12 +23,14 @@ pub(crate) struct Worker<'a> {
 
 #[derive(Default)]
 pub(crate) struct HostScratch {
+    pub circles: circles::Scratch,
     pub edges: edges::cpu::Scratch,
     pub lines: lines::Scratch,
 }
 
 #[derive(Default)]
 pub(crate) struct GpuScratch {
+    pub circles: circles::gpu::Scratch,
     pub edges: edges::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
 }

@@ -103,7 +103,7 @@ pub(super) fn open(ordinal: usize) -> Result<Gpu> {
     let cuda =
         Cuda { context: context as usize, process: process::id(), functions: vec![OnceLock::new(); ENTRY_NAMES.len()] };
     // A driver too old for one kernel is too old for all.
-    cuda.function(0).map_err(|error| Error::NoGpu(format!("the driver cannot load the kernels: {error}")))?;
+    cuda.function(0, 255).map_err(|error| Error::NoGpu(format!("the driver cannot load the kernels: {error}")))?;
     let multiprocessors = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
     Ok(Gpu { ordinal, multiprocessors, driver: Box::new(cuda), spare_images: Default::default() })
 }
@@ -140,13 +140,17 @@ impl Cuda {
         }
     }
 
-    fn function(&self, entry: usize) -> Result<usize> {
+    fn function(&self, entry: usize, max_registers: u32) -> Result<usize> {
         let load = || {
             let [name, ptx] =
                 [ENTRY_NAMES[entry].into(), ptx_of(entry)].map(|text| CString::new(text).expect("no NUL"));
             let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
-            // SAFETY: the strings and outputs outlive the calls. The module is never unloaded.
-            check(self.call(|| unsafe { sys::cuModuleLoadData(&mut module, ptx.as_ptr().cast()) }))?;
+            let (mut option, mut value) =
+                (sys::CUjit_option::CU_JIT_MAX_REGISTERS, max_registers as usize as *mut c_void);
+            // SAFETY: the strings, option and outputs outlive the calls. The module is never unloaded.
+            check(self.call(|| unsafe {
+                sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value)
+            }))?;
             // SAFETY: as above.
             check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) }))?;
             Ok(function as usize)
@@ -213,8 +217,8 @@ impl Driver for Cuda {
         check(self.call(|| unsafe { sys::cuMemsetD32Async(address as _, 0, words, stream.0 as _) }))
     }
 
-    unsafe fn launch(&self, stream: Stream, Launch { entry, arguments, shape }: Launch) -> Result<()> {
-        let (function, [across, down]) = (self.function(entry)? as _, shape.blocks);
+    unsafe fn launch(&self, stream: Stream, Launch { entry, arguments, shape, max_registers }: Launch) -> Result<()> {
+        let (function, [across, down]) = (self.function(entry, max_registers)? as _, shape.blocks);
         let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
         let (parameters, shared, stream) = (parameters.as_mut_ptr(), 4 * shape.shared_words, stream.0 as _);
         // SAFETY: passed on from the caller. The driver copies the one parameter before it returns.

@@ -25,6 +25,7 @@ pub(super) struct Launch<'a> {
     /// The kernel's `repr(C)` value.
     pub arguments: &'a dyn Kernel,
     pub shape: Shape,
+    pub max_registers: u32,
 }
 
 /// Any kernel, with its type erased.

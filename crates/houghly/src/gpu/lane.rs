@@ -65,7 +65,8 @@ impl Lane {
 
     pub fn launch<K: Entry>(&mut self, kernel: K) -> Result<()> {
         self.is_idle = false;
-        let launch = Launch { entry: K::INDEX, arguments: &kernel, shape: kernel.shape() };
+        let launch =
+            Launch { entry: K::INDEX, arguments: &kernel, shape: kernel.shape(), max_registers: K::MAX_REGISTERS };
         // SAFETY: the entry is the kernel's own, and whoever made its spans vouches for them.
         unsafe { self.gpu.driver.launch(self.stream, launch) }
     }

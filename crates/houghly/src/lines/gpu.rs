@@ -125,6 +125,9 @@ pub(super) fn vote<'a>(
         lane.launch(FindPeaks { accumulators, peaks })
     })?;
     summaries.copy_from_slice(bytemuck::cast_slice(&tallies[..2 * summaries.len()]));
+    if gate.is_some() {
+        summaries[0].edges = host_jobs[0].field.points.len() as u32;
+    }
     Ok(Voted { lane, jobs, votes, tracer: &mut scratch.tracer })
 }
 

@@ -27,18 +27,26 @@ const FINEST_STEP_DEG: f64 = 0.125;
 pub(super) struct Demand {
     /// The votes asked for lie in this range.
     range: [f64; 2],
-    /// The share of pixels that are edges, if a line must also beat chance.
-    density: f64,
+    clutter: Clutter,
+}
+
+/// What any line meets by chance.
+#[derive(Clone, Copy, Default)]
+struct Clutter {
+    /// The share of its steps that meet an edge,
+    share: f64,
+    /// and how many of those come together.
+    run: f64,
 }
 
 impl Demand {
-    fn new(options: &LineOptions, extent: Extent, density: f64) -> Self {
+    fn new(options: &LineOptions, extent: Extent, clutter: Clutter) -> Self {
         let shorter_side = f64::from(extent.size[0].min(extent.size[1]));
         // Less than this is no more than the tangent of a large curve.
         let least = (2.0 * shorter_side.sqrt()).max(12.0);
         match options.min_votes {
-            Some(votes) => Self { range: [votes.into(); 2], density: 0.0 },
-            None => Self { range: [least, least.max(SHARE_OF_SIDE * shorter_side)], density },
+            Some(votes) => Self { range: [votes.into(); 2], clutter: Clutter::default() },
+            None => Self { range: [least, least.max(SHARE_OF_SIDE * shorter_side)], clutter },
         }
     }
 
@@ -49,9 +57,8 @@ impl Demand {
 
     /// The votes that scattered edges almost never give a line of so many steps.
     pub fn chance(&self, steps: f64) -> f64 {
-        // A step looks at up to two pixels.
-        let share = self.density * (2.0 - self.density);
-        share * steps + 6.0 * (share * (1.0 - share) * steps).sqrt()
+        let Clutter { share, run } = self.clutter;
+        share * steps + 6.0 * (run * share * (1.0 - share) * steps).sqrt()
     }
 }
 
@@ -64,7 +71,10 @@ fn length_in_one_bin(options: &LineOptions) -> f64 {
 /// be no higher than those of countless short edges. Only an image's few votes make that cheap.
 pub(super) fn with_finer_angles(options: &LineOptions, scene: &Scene) -> LineOptions {
     let Some(image) = scene.image else { return *options };
-    let votes = Demand::new(options, Extent { size: image.size(), memory: image.memory() }, 0.0).range[1];
+    // A wider bin would mix the edges of several lines.
+    let options = &LineOptions { rho_step: options.rho_step.min(2.0), ..*options };
+    let votes =
+        Demand::new(options, Extent { size: image.size(), memory: image.memory() }, Clutter::default()).range[1];
     let parts = (0.8 * votes * options.rho_step / length_in_one_bin(options))
         .ceil()
         .min((options.theta_step_deg / FINEST_STEP_DEG).floor());
@@ -79,9 +89,13 @@ fn peak_for(votes: u32, options: &LineOptions) -> u32 {
 
 /// The peaks that can matter.
 pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
-    let demand = Demand::new(options, extent, 0.0);
+    let demand = Demand::new(options, extent, Clutter::default());
     let thresholds = [0, u32::MAX].map(|best| peak_for(demand.votes(best), options) - 1);
-    PeakRule { thresholds, share: (SHARE_OF_BEST * SHARE_IN_PEAK / options.rho_step.max(1.0)) as f32, prominent: 1 }
+    PeakRule {
+        thresholds,
+        share: (SHARE_OF_BEST * SHARE_IN_PEAK / options.rho_step.max(1.0)) as f32,
+        clearance: (0.7 * length_in_one_bin(options)) as f32,
+    }
 }
 
 /// Adds a seed for each of an image's peaks that could be a line.
@@ -94,10 +108,14 @@ pub(super) fn sow(
 ) -> Demand {
     let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
     let summary = voted.summaries[job];
-    // Edges with a direction rarely line up by chance.
-    let density =
-        if transform.gate().is_some() { 0.0 } else { f64::from(summary.first_row) / transform.extent.pixels() as f64 };
-    let demand = Demand::new(options, transform.extent, density);
+    let density = f64::from(summary.edges) / transform.extent.pixels() as f64;
+    let clutter = match transform.gate() {
+        // A step looks at up to two pixels.
+        None => Clutter { share: density * (2.0 - density), run: 1.0 },
+        // A sixth of them face the line's way, but those come several in a row.
+        Some(_) => Clutter { share: density * 2.0 / 6.0, run: 8.0 },
+    };
+    let demand = Demand::new(options, transform.extent, clutter);
     // The first walk is over twice as wide as a bin, and wider than the last.
     let min_support = (2 * transform.rule.threshold(summary)).min(demand.votes(u32::MAX));
 

@@ -33,8 +33,6 @@ struct Candidate {
     /// The steps where its edges begin and end.
     ends: [f64; 2],
     votes: u32,
-    /// Whether it has been moved to the middle of a stroke.
-    is_centred: bool,
 }
 
 fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
@@ -53,7 +51,6 @@ impl Candidate {
             steps: steps.into(),
             ends: [0.0; 2],
             votes: track.support,
-            is_centred: false,
         }
     }
 
@@ -100,21 +97,6 @@ impl Candidate {
         }
         let [a, b] = better.ends.map(|end| self.step_of(better.at(end)));
         near.start.max(a.min(b))..near.end.min(a.max(b) + 1.0)
-    }
-
-    /// Moves halfway to a line that is the other side of the same stroke, if it is.
-    fn centre_between(&mut self, other: &Self, distance: f64) {
-        let [first, last] = self.ends.map(|end| other.distance_to(self.at(end)));
-        let is_beside = first * last > 0.0 && [first, last].iter().all(|gap| (1.0..distance).contains(&gap.abs()));
-        if is_beside && !self.is_centred && 10 * other.votes >= 7 * self.votes {
-            let axis = usize::from(self.stride[0] == 1.0);
-            let [first, last] = [first, last].map(|gap| -0.5 * gap / other.normal[axis]);
-            let turn = (last - first) / (self.ends[1] - self.ends[0]).max(1.0);
-            self.origin[axis] += first - turn * self.ends[0];
-            self.stride[axis] += turn;
-            let length = dot(self.stride, self.stride).sqrt();
-            (self.normal, self.is_centred) = ([-self.stride[1] / length, self.stride[0] / length], true);
-        }
     }
 
     /// The result, if its angle is in the range asked for.
@@ -207,18 +189,18 @@ impl Selector {
             let (seed, track) = (&seeds[index as usize], track_of(&seeds[index as usize]));
             let steps = track.steps(width, height);
             let (mut candidate, mut own) = (Candidate::new(track, steps), track.support);
-            let least = f64::from(needed).max(MIN_OWN_SHARE * f64::from(own)).max(demand.chance(candidate.steps_inside(size)));
+            let least =
+                f64::from(needed).max(MIN_OWN_SHARE * f64::from(own)).max(demand.chance(candidate.steps_inside(size)));
             if f64::from(own) < least {
                 continue;
             }
             let met = &reports[seed.report as usize + TRACK_WORDS..][..steps.div_ceil(32) as usize];
             met.clone_into(&mut self.own_steps);
-            for better in &mut self.kept {
+            for better in &self.kept {
                 let shared = candidate.shared_with(better, distance);
                 if !shared.is_empty() {
                     own -= clear(&mut self.own_steps, shared);
                     if f64::from(own) < least {
-                        better.centre_between(&candidate, distance);
                         continue 'candidates;
                     }
                 }

@@ -1,7 +1,7 @@
 use std::{cmp::Reverse, collections::HashMap, f64::consts::PI};
 
 use crate::{
-    Error, Line, LineOptions, Scene,
+    EdgeOptions, Error, Line, LineOptions, Scene,
     opencv::{self, HoughLines},
     testing::{BACKENDS, Picture, clutter, coverage, everywhere, everywhere_resident, gaussian},
 };
@@ -199,6 +199,47 @@ fn a_thin_stroke_is_one_line_down_its_middle() {
         });
         assert_lines(&lines(picture.view().into(), &LineOptions::default()), &[(120.0, 33.0)], 0.15);
     }
+    let random = &mut fastrand::Rng::with_seed(6);
+    for _ in 0..40 {
+        let theta = 180.0 * random.f64();
+        let rho = distance(random.usize(200..440), random.usize(150..330), 0.0, theta);
+        let half = 0.5 * theta.to_radians().cos().abs().max(theta.to_radians().sin());
+        let picture = Picture::from_fn(640, 480, |x, y| 255 * u8::from(distance(x, y, rho, theta).abs() < half));
+        assert_lines(&BACKENDS[0].engine.lines(picture.view(), &LineOptions::default()).unwrap(), &[(rho, theta)], 0.4);
+    }
+}
+
+#[test]
+fn closely_ruled_lines_are_all_found() {
+    for pitch in [3, 6] {
+        let is_ruled = |y: usize| (12..84).contains(&y) && y.is_multiple_of(pitch);
+        let picture = Picture::from_fn(300, 100, |_, y| 255 * u8::from(is_ruled(y)));
+        let scene = if pitch == 3 { Scene::from_edges(picture.view()) } else { picture.view().into() };
+        let expected: Vec<_> = (0..100).filter(|&y| is_ruled(y)).map(|y| (y as f64, 90.0)).collect();
+        assert_lines(&lines(scene, &LineOptions::default()), &expected, 0.1);
+    }
+}
+
+#[test]
+fn a_long_line_between_two_angles_stands_out_of_dense_noise() {
+    let random = &mut fastrand::Rng::with_seed(7);
+    let map = Picture::from_fn(2000, 2000, |x, y| random.f64() < 0.1 || distance(x, y, 172.0, 120.5).abs() < 0.43);
+    assert_lines(
+        &BACKENDS[0].engine.lines(Scene::from_edges(map.view()), &LineOptions::default()).unwrap(),
+        &[(172.0, 120.5)],
+        0.2,
+    );
+}
+
+#[test]
+fn texture_makes_no_lines() {
+    let random = &mut fastrand::Rng::with_seed(8);
+    let noise = Picture::from_fn(400, 400, |_, _| random.f32());
+    let options = LineOptions {
+        edges: EdgeOptions { high: Some(0.02), sigma: 2.0, ..EdgeOptions::default() },
+        ..LineOptions::default()
+    };
+    assert_eq!(BACKENDS[0].engine.lines(noise.view(), &options).unwrap(), []);
 }
 
 #[test]

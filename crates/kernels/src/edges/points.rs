@@ -99,22 +99,54 @@ impl EdgeField<'_> {
         !self.firsts.is_empty()
     }
 
-    /// Whether a pixel is inside the map and an edge. It takes no branch, so several can load at once.
     #[inline(always)]
-    pub fn is_edge(&self, x: i32, y: i32) -> bool {
-        let is_inside = ((x as u32) < self.width) & ((y as u32) < self.height);
-        let index = if is_inside { y as u32 * self.stride + x as u32 / 32 } else { 0 };
-        is_inside & (self.words[index as usize] >> (x as u32 % 32) & 1 == 1)
+    pub fn contains(&self, x: i32, y: i32) -> bool {
+        ((x as u32) < self.width) & ((y as u32) < self.height)
+    }
+
+    /// A bit for each edge among up to 32 pixels of a row, or else of a column, from `offset` past
+    /// `(x, y)` on.
+    #[inline(always)]
+    pub fn edges_across(&self, x: i32, y: i32, is_row: bool, offset: i32, len: u32) -> u32 {
+        let ((x, y), all) = (if is_row { (x + offset, y) } else { (x, y + offset) }, !0 >> (32 - len));
+        let (column, shift, stride) = (x >> 5, x & 31, self.stride as usize);
+        let word = |column: i32, y: i32| {
+            if self.contains(32 * column, y) { self.words[y as usize * stride + column as usize] } else { 0 }
+        };
+        if is_row {
+            return ((u64::from(word(column, y)) | u64::from(word(column + 1, y)) << 32) >> shift) as u32 & all;
+        }
+        if !(self.contains(x, y) & self.contains(x, y + len as i32 + 1)) {
+            return (0..len).fold(0, |edges, row| edges | (word(column, y + row as i32) >> shift & 1) << row);
+        }
+        // Three at a time, so that their loads overlap.
+        let words = &self.words[y as usize * stride + column as usize..][..(len as usize + 1) * stride + 1];
+        let (mut edges, mut row) = (0u64, 0);
+        while row < len as usize {
+            // SAFETY: `words` reaches two rows past the last one asked for.
+            let bit =
+                |more: usize| u64::from(unsafe { words.get_unchecked((row + more) * stride) } >> shift & 1) << more;
+            edges |= (bit(0) | bit(1) | bit(2)) << row;
+            row += 3;
+        }
+        edges as u32 & all
     }
 
     /// The point of a pixel that is an edge. A bare map gives the pixel's centre and no direction.
     #[inline(always)]
     pub fn point_of(&self, x: u32, y: u32) -> EdgePoint {
-        let index = (y * self.stride + x / 32) as usize;
-        match self.firsts.get(index) {
-            Some(first) => self.points[(first + (self.words[index] & ((1 << (x % 32)) - 1)).count_ones()) as usize],
-            None => EdgePoint { x: x as f32, y: y as f32, normal: [0.0; 2] },
+        if self.has_points() {
+            self.points[self.index_of(x, y) as usize]
+        } else {
+            EdgePoint { x: x as f32, y: y as f32, normal: [0.0; 2] }
         }
+    }
+
+    /// Where the point of a pixel that is an edge is.
+    #[inline(always)]
+    pub fn index_of(&self, x: u32, y: u32) -> u32 {
+        let word = (y * self.stride + x / 32) as usize;
+        self.firsts[word] + (self.words[word] & ((1 << (x % 32)) - 1)).count_ones()
     }
 }
 

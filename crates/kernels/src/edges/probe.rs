@@ -19,6 +19,7 @@ pub struct Probe {
     pub dy: f32,
     /// The second difference across of the second differences down: noise, but little else.
     pub roughness: f32,
+    pub level: f32,
 }
 
 /// Probe `index` of `count`. The places follow the R2 sequence, which no regular pattern matches.
@@ -34,10 +35,10 @@ pub fn probe<T: Level>(plane: &Plane<T>, index: u32, count: u32) -> Probe {
         let bend = |i: usize| columns[i].smoothed.to_f32() - 4.0 * plane.at(x + i as i32 - 1, y).value().to_f32();
         let roughness = (bend(0) + bend(2)) - 2.0 * bend(1);
         if gradient.dx.is_finite() && gradient.dy.is_finite() && roughness.is_finite() {
-            return Probe { dx: gradient.dx, dy: gradient.dy, roughness };
+            return Probe { dx: gradient.dx, dy: gradient.dy, roughness, level: plane.at(x, y).value().to_f32() };
         }
     }
-    Probe { dx: f32::NAN, dy: 0.0, roughness: 0.0 }
+    Probe { dx: f32::NAN, dy: 0.0, roughness: 0.0, level: 0.0 }
 }
 
 /// Fills `probes`.

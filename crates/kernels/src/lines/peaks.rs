@@ -29,8 +29,8 @@ pub struct ListedPeak {
 pub struct Summary {
     /// The most votes in any cell.
     pub best: u32,
-    /// The votes of the first row. For an edge map, that is the number of its edge pixels.
-    pub first_row: u32,
+    /// How many edges voted. For an edge map, that is the sum of any row.
+    pub edges: u32,
 }
 
 /// Which local maxima count.
@@ -40,8 +40,9 @@ pub struct PeakRule {
     /// A peak has more votes than `share` of the best cell's, kept within this range.
     pub thresholds: [u32; 2],
     pub share: f32,
-    /// 1 if it must also stand clear of the parallel lines near it, else 0.
-    pub prominent: u32,
+    /// Unless this is zero, a peak must also stand clear of the parallel lines near it. It is about
+    /// all that a long line between two angles adds to a bin, so little more is ever asked.
+    pub clearance: f32,
 }
 
 /// One angle's votes.
@@ -78,18 +79,28 @@ impl<'a> Row<'a> {
         }
         if lowest == u32::MAX { 0 } else { lowest }
     }
+
+    #[inline(always)]
+    fn stands_clear(&self, bin: i32, clearance: f32) -> bool {
+        let (votes, background) = (self.at(bin) as f32, self.background(bin) as f32);
+        // Six standard deviations of a count, and a quarter for what is not random.
+        let margin = (0.25 * background + 6.0 * sqrt(background)).min(clearance.max(4.5 * sqrt(background)));
+        // Closely ruled lines are each other's background, but have deep valleys between them.
+        let valley = |side: i32| self.at(bin + side).min(self.at(bin + 2 * side));
+        votes >= background + margin || votes >= 3.0 * valley(-1).max(valley(1)) as f32 + 6.0 * sqrt(votes)
+    }
 }
 
 impl PeakRule {
     /// Any local maximum with more than so many votes.
     pub fn above(threshold: u32) -> Self {
-        Self { thresholds: [threshold; 2], share: 0.0, prominent: 0 }
+        Self { thresholds: [threshold; 2], share: 0.0, clearance: 0.0 }
     }
 
     /// Whether the rule, or what is done with its peaks, needs the accumulator's [`Summary`].
     #[inline(always)]
     pub fn needs_summary(&self) -> bool {
-        self.prominent == 1
+        self.clearance > 0.0
     }
 
     #[inline(always)]
@@ -105,12 +116,7 @@ impl PeakRule {
             && votes >= row.at(bin + 1)
             && votes > before.at(bin)
             && votes >= after.at(bin);
-        is_maximum
-            && (self.prominent == 0 || {
-                // Six standard deviations of a count, and a quarter for what is not random.
-                let background = row.background(bin) as f32;
-                votes as f32 >= 1.25 * background + 6.0 * sqrt(background)
-            })
+        is_maximum && (self.clearance == 0.0 || row.stands_clear(bin, self.clearance))
     }
 }
 
@@ -151,6 +157,7 @@ impl<'a> Accumulators<'a> {
 pub struct Summarise<'a>(pub Accumulators<'a>);
 
 impl Kernel for Summarise<'_> {
+    const MAX_REGISTERS: u32 = 64;
     fn shape(&self) -> Shape {
         self.0.shape()
     }
@@ -158,7 +165,7 @@ impl Kernel for Summarise<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let ([row, job], votes) = (thread.block(), self.0.row(thread, 0).votes);
-        let [best, first_row] = &self.0.summaries.atomics(thread)[2 * job as usize..][..2] else { unreachable!() };
+        let [best, edges] = &self.0.summaries.atomics(thread)[2 * job as usize..][..2] else { unreachable!() };
         let cells = strided(thread.index(), votes.len() as u32, thread.count()).map(|index| votes[index as usize]);
         let (mut most, total) = cells.fold((0, 0), |(most, total), votes| (votes.max(most), total + votes));
         for distance in [1, 2, 4, 8, 16] {
@@ -168,7 +175,7 @@ impl Kernel for Summarise<'_> {
             best.fetch_max(most, Relaxed);
         }
         if row == 0 && total > 0 {
-            thread.add(first_row, total);
+            thread.add(edges, total);
         }
     }
 }
@@ -182,6 +189,7 @@ pub struct FindPeaks<'a> {
 }
 
 impl Kernel for FindPeaks<'_> {
+    const MAX_REGISTERS: u32 = 64;
     fn shape(&self) -> Shape {
         self.accumulators.shape()
     }

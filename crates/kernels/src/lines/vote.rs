@@ -187,6 +187,7 @@ impl Tile<'_> {
 }
 
 impl Kernel for Vote<'_> {
+    const MAX_REGISTERS: u32 = 40;
     fn shape(&self) -> Shape {
         Shape {
             blocks: [self.blocks, self.jobs.len() as u32],

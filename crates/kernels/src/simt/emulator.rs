@@ -101,11 +101,14 @@ thread_local! {
 
 /// # Safety
 /// The kernel's spans must lie in host memory.
-pub unsafe fn launch(kernel: impl Kernel) {
+pub unsafe fn launch<K: Kernel>(kernel: K) {
     let shape = kernel.shape();
     let [across, down] = shape.blocks;
     assert!(across > 0 && (1..=65_535).contains(&down), "no GPU takes {shape:?}");
-    assert!(shape.threads <= 1024 && shape.shared_words <= SHARED_WORDS, "no GPU takes {shape:?}");
+    assert!(
+        shape.threads * K::MAX_REGISTERS <= 65_536 && shape.threads <= 1024 && shape.shared_words <= SHARED_WORDS,
+        "no GPU takes {shape:?}"
+    );
     // Backwards, so that a kernel that counts on the order of blocks differs from the CPU code.
     for place in (0..down).flat_map(|y| (0..across).map(move |x| [x, y])).rev() {
         run_block(&Block {

@@ -36,6 +36,10 @@ impl Shape {
 
 /// A kernel and its arguments, as one `repr(C)` value that host and device both see.
 pub trait Kernel: Copy {
+    /// The most registers that the driver may give a thread. A multiprocessor has 65,536, so fewer
+    /// let more blocks run at once. The default suits blocks of up to 256 threads.
+    const MAX_REGISTERS: u32 = 255;
+
     /// The launch that these arguments need.
     fn shape(&self) -> Shape;
 

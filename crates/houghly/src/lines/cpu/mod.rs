@@ -58,6 +58,9 @@ impl Scratch {
         };
         if rule.needs_summary() {
             *summary = peaks::summarise(cpu, votes, grid);
+            if field.has_points() {
+                summary.edges = field.points.len() as u32;
+            }
         }
         peaks::find(cpu, votes, grid, table, (*rule, rule.threshold(*summary)), &mut self.peaks, peaks);
         Voted { cpu, field, votes, reports: &mut self.reports }

@@ -19,7 +19,7 @@ pub(super) fn summarise(cpu: Cpu, votes: &[u32], grid: &Grid) -> Summary {
     cpu.team.for_each(votes.chunks(cpu.team.share(votes.len(), 0.1)), |cells| {
         best.fetch_max(vectorized!(cpu, most(cells)), Relaxed);
     });
-    Summary { best: best.into_inner(), first_row: votes[..grid.bins as usize].iter().sum() }
+    Summary { best: best.into_inner(), edges: votes[..grid.bins as usize].iter().sum() }
 }
 
 #[simd]

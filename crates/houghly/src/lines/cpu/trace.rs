@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::trace::{Seed, Sums, TRACK_WORDS, Track, pixels_aside},
+    lines::trace::{Meeting, Seed, Sums, TRACK_WORDS, Track, pixels_aside},
 };
 
 use crate::cpu::{Cpu, vectorized};
@@ -29,13 +29,12 @@ pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], mut reports: &
 #[simd]
 fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, met: &mut [u32]) -> Sums {
     let (field, track, mut sums) = (*field, *track, Sums::default());
-    let steps = track.steps(field.width, field.height);
     for (first, met) in (0..).step_by(32).zip(met) {
-        let (mut offsets, mut word) = ([[0; 2]; 32], 0);
+        let (mut meetings, mut word) = ([Meeting::default(); 32], 0);
         if pixels_aside(reach) > 1 {
-            for (bit, offsets) in (0..).zip(&mut offsets) {
-                *offsets = track.meet(&field, first + bit, reach);
-                word |= u32::from(offsets[1] > 0) << bit;
+            for (bit, meeting) in (0..).zip(&mut meetings) {
+                *meeting = track.meet(&field, first + bit, reach);
+                word |= u32::from(meeting.count > 0) << bit;
             }
         } else {
             let mut middles = [0; 32];
@@ -53,14 +52,13 @@ fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, met: &mu
                 edges &= edges - 1;
                 let (step, pixel) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
                 let point = if track.steep == 1 { field.point_of(pixel, step) } else { field.point_of(step, pixel) };
-                let ((offset, counts), [sum, count]) =
-                    (track.measure(&field, point, reach), &mut offsets[bit as usize]);
-                (*sum, *count) = (*sum + offset * i32::from(counts), *count + i32::from(counts));
-                word |= u32::from(counts) << bit;
+                let (offset, facing) = track.measure(&field, point, reach);
+                meetings[bit as usize].add((offset, facing));
+                word |= (facing as u32 & 1) << bit;
             }
         }
         for bit in set_bits(word.into()) {
-            sums.add(first + bit, steps, offsets[bit as usize], word);
+            sums.add(&field, (&track, reach), first + bit, meetings[bit as usize], word);
         }
         *met = word;
     }

@@ -1,0 +1,61 @@
+//! Lists of edge pixels and of their points, laid out for loops with few branches.
+
+use houghly_kernels::{circles::rim::Step, edges::points::EdgePoint};
+
+/// Edge pixels, each with the number of the step that found it.
+#[derive(Default)]
+pub(super) struct Pixels {
+    entries: Vec<[u32; 3]>,
+    len: usize,
+}
+
+impl Pixels {
+    /// Empties the list, and makes room for so many.
+    #[inline(always)]
+    pub fn clear(&mut self, most: usize) {
+        self.entries.resize(self.entries.len().max(most + 2), [0; 3]);
+        self.len = 0;
+    }
+
+    /// Adds a step's `edges`, whose lowest bit is `first` pixels across from it. The first `USUAL`
+    /// are written whether they exist or not, which is cheaper than guessing.
+    #[inline(always)]
+    pub fn add<const USUAL: usize>(&mut self, number: u32, step: Step, first: i32, mut edges: u32) {
+        loop {
+            for _ in 0..USUAL {
+                let (x, y) = step.moved(first + edges.trailing_zeros() as i32);
+                self.entries[self.len] = [x as u32, y as u32, number];
+                self.len += usize::from(edges != 0);
+                edges &= edges.wrapping_sub(1);
+            }
+            if edges == 0 {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn all(&self) -> &[[u32; 3]] {
+        &self.entries[..self.len]
+    }
+}
+
+/// Points with each part in an array of its own.
+pub(super) struct Points<const N: usize>([[f32; N]; 4]);
+
+impl<const N: usize> Points<N> {
+    pub fn new() -> Self {
+        Self([[0.0; N]; 4])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, point: EdgePoint) {
+        [self.0[0][index], self.0[1][index], self.0[2][index], self.0[3][index]] =
+            [point.x, point.y, point.normal[0], point.normal[1]];
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> EdgePoint {
+        EdgePoint { x: self.0[0][index], y: self.0[1][index], normal: [self.0[2][index], self.0[3][index]] }
+    }
+}

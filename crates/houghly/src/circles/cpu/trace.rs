@@ -1,0 +1,68 @@
+//! Walking round a rim: `Walk::take_step` for every step, in stages that vectorize.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use houghly_kernels::{
+    circles::{
+        fit::{Sums, TERMS, weigh},
+        rim::Step,
+        trace::Walk,
+    },
+    edges::points::{EdgeField, EdgePoint},
+    simt::unrolled,
+};
+
+use super::pixels::{Pixels, Points};
+
+/// Steps are placed, and edges weighed, this many at a time.
+const RUN: usize = 64;
+
+#[simd]
+pub(super) fn walk<S: Simd>(_: S, field: &EdgeField, walk: &Walk, pixels: &mut Pixels) -> Sums {
+    let (field, walk, mut sums) = (*field, *walk, Sums::default());
+    let (steps, aside) = (walk.steps(), walk.aside());
+    pixels.clear(steps as usize * (2 * aside as usize + 1));
+    for first in (0..steps).step_by(RUN) {
+        let (mut places, len) = ([[0; RUN]; 3], RUN.min((steps - first) as usize));
+        for index in 0..len.next_multiple_of(16).min(RUN) {
+            let (step, side) = walk.step(first + index as u32);
+            [places[0][index], places[1][index], places[2][index]] = [step.x, step.y, side as i32];
+        }
+        for index in 0..len {
+            let (number, side) = (first + index as u32, places[2][index] as u32);
+            let step = Step { x: places[0][index], y: places[1][index], is_upright: side.is_multiple_of(2) };
+            pixels.add::<2>(number, step, -aside, walk.edges(&field, step, side, &mut sums));
+        }
+    }
+
+    let (mut points, mut last_met) = (Points::<RUN>::new(), u32::MAX);
+    // A point beyond the reach adds nothing, so it can fill up the last vector.
+    let filler = EdgePoint {
+        x: walk.rim.centre[0] - 2.0 * (walk.rim.radius + walk.reach),
+        y: walk.rim.centre[1],
+        normal: [0.0; 2],
+    };
+    for run in pixels.all().chunks(RUN) {
+        let padded = run.len().next_multiple_of(8).min(RUN);
+        (0..RUN).zip(run).for_each(|(index, &[x, y, _])| points.set(index, field.point_of(x, y)));
+        (run.len()..padded).for_each(|index| points.set(index, filler));
+        let (mut totals, mut counted) = ([0; TERMS], [0u32; RUN]);
+        for (index, counted) in counted[..padded].iter_mut().enumerate() {
+            let (counts, terms) = weigh(&walk, points.get(index));
+            unrolled::<TERMS>(
+                #[inline(always)]
+                |term| totals[term] += terms[term],
+            );
+            *counted = counts.into();
+        }
+        unrolled::<TERMS>(
+            #[inline(always)]
+            |term| sums.terms[term] += i64::from(totals[term]),
+        );
+        for (&[_, _, number], counts) in run.iter().zip(counted) {
+            sums.met += counts & u32::from(number != last_met);
+            last_met = std::hint::select_unpredictable(counts == 1, number, last_met);
+        }
+    }
+    sums
+}

@@ -1,0 +1,145 @@
+//! Seeds from an edge map alone: the outline search over every centre and every whole radius.
+
+use std::{f64::consts::TAU, ops::RangeInclusive};
+
+use houghly_kernels::{
+    circles::{
+        evidence::{BLANK, WeighEdges, evidence},
+        rim::Rim,
+        trace::Seed,
+    },
+    edges::points::{DeviceField, EdgeField},
+    outlines::{Area, Hit, Point},
+};
+
+use super::{Search, neighbours::Neighbours};
+use crate::{
+    Result,
+    cpu::{Cpu, Store},
+    engine::Cost,
+    gpu::lane::Lane,
+    outlines::{self, Bank},
+};
+
+/// A larger circle is sampled at this many points, which tell its share to within a few percent.
+const MAX_POINTS: u32 = 256;
+
+pub(super) type GpuScratch = outlines::gpu::Scratch;
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// The radii that `bank` holds.
+    radii: Option<RangeInclusive<u32>>,
+    bank: Bank,
+    plane: Store,
+    search: outlines::cpu::Scratch,
+    hits: Vec<Hit>,
+    seeds: Vec<Seed>,
+    neighbours: Neighbours,
+}
+
+fn radii(search: &Search) -> RangeInclusive<u32> {
+    search.radii[0].round() as u32..=search.radii[1].round() as u32
+}
+
+fn point_count(radius: u32) -> u32 {
+    (6 * radius).min(MAX_POINTS)
+}
+
+/// Centres are sought outside the image by an eighth of the greatest radius.
+fn area(search: &Search) -> Area {
+    Area { size: search.extent.size, margin: radii(search).end() / 8, blank: BLANK }
+}
+
+fn bank_points(search: &Search) -> u64 {
+    radii(search).map(|radius| u64::from(point_count(radius))).sum()
+}
+
+pub(super) fn check(search: &Search) -> Result<()> {
+    outlines::check(
+        "the search of an edge map alone (narrow `radius`, or give the image)",
+        &area(search),
+        bank_points(search),
+    )
+}
+
+pub(super) fn cost(search: &Search) -> Cost {
+    outlines::cost(&area(search), bank_points(search))
+}
+
+impl Scratch {
+    pub fn on_cpu(&mut self, cpu: Cpu, field: &EdgeField, search: &Search) -> &[Seed] {
+        self.prepare(search);
+        let (area, stride) = (area(search), area(search).stride() as usize);
+        let plane = self.plane.get(area.plane_len());
+        let rows = cpu.team.share(area.size[1] as usize, 10.0 * stride as f64);
+        cpu.team.for_each(plane.chunks_mut(rows * stride).enumerate(), |(index, band)| {
+            for (row, bytes) in ((index * rows) as u32..).zip(band.chunks_mut(stride)) {
+                (0..).zip(bytes).for_each(|(column, byte)| *byte = evidence(field, column, row));
+            }
+        });
+        self.search.search(cpu, &area, plane, &self.bank, &mut self.hits);
+        self.sow(search)
+    }
+
+    pub fn on_gpu(
+        &mut self,
+        lane: &mut Lane,
+        scratch: &mut GpuScratch,
+        field: DeviceField,
+        search: &Search,
+    ) -> Result<&[Seed]> {
+        self.prepare(search);
+        let area = area(search);
+        scratch.search(
+            lane,
+            area,
+            |lane, plane| lane.launch(WeighEdges { field, area, plane }),
+            &self.bank,
+            &mut self.hits,
+        )?;
+        Ok(self.sow(search))
+    }
+
+    fn prepare(&mut self, search: &Search) {
+        if self.radii.replace(radii(search)) == self.radii {
+            return;
+        }
+        self.bank.clear();
+        for radius in radii(search) {
+            let count = point_count(radius);
+            let points = (0..count).map(|index| {
+                let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(count));
+                Point { x: (f64::from(radius) * cos).round() as i32, y: (f64::from(radius) * sin).round() as i32 }
+            });
+            // A third of a rim, or for a small circle what chance seldom gives.
+            let excess = (0.9 * f64::from(count)).max(10.0 * f64::from(count).sqrt());
+            self.bank.push(points, BLANK * count + excess as u32);
+        }
+    }
+
+    /// Makes a seed of each hit that no better one lies beside.
+    fn sow(&mut self, search: &Search) -> &[Seed] {
+        let seeds = &mut self.seeds;
+        let mean = |hit: &Hit| (hit.sum << 16) / self.bank.outline(hit).len;
+        self.hits.sort_unstable_by_key(|hit| (!mean(hit), *hit));
+        self.neighbours.clear(self.hits.len());
+        seeds.clear();
+        for hit in &self.hits {
+            let rim = Rim::round([hit.x as f32, hit.y as f32], (radii(search).start() + hit.outline) as f32);
+            let is_beside = |other: &Rim| {
+                let gap = (rim.centre[0] - other.centre[0]).abs().max((rim.centre[1] - other.centre[1]).abs());
+                // A circle that touches a better one from inside or outside borrows its edges.
+                gap + (rim.radius - other.radius).abs() <= 3.0
+                    || (gap >= 2.0
+                        && (rim.radius - other.radius).abs() <= 1.5 * gap
+                        && gap <= 0.05 * other.radius + 1.0)
+            };
+            if !self.neighbours.near(rim.centre, rim.radius).any(|index| is_beside(&seeds[index].rim)) {
+                self.neighbours.push(rim.centre, rim.radius);
+                seeds.push(Seed { rim, reach: 0.0 });
+            }
+        }
+        seeds
+    }
+}

@@ -1,0 +1,91 @@
+//! Circles as GPU launches.
+
+use houghly_kernels::{
+    circles::{
+        survey::SurveyPeaks,
+        trace::{Seed, TraceRims, Traced},
+        vote::{FindCentres, VoteOnNormals},
+    },
+    edges::points::DeviceField,
+    simt::Span,
+};
+
+use super::{exhaustive, ladder::Ladder};
+use crate::{
+    Result,
+    gpu::{
+        buffer::{Buffer, Table},
+        lane::Lane,
+        list::ListBuffer,
+    },
+};
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    rungs: Table,
+    votes: Buffer,
+    listed: ListBuffer,
+    peaks: Buffer,
+    seeds: Buffer,
+    traced: Buffer,
+    pub(super) exhaustive: exhaustive::GpuScratch,
+}
+
+impl Scratch {
+    /// Sets `traced` to the rims of a field that has points.
+    pub(super) fn find(
+        &mut self,
+        lane: &mut Lane,
+        field: DeviceField,
+        ladder: &mut Ladder,
+        traced: &mut Vec<Traced>,
+    ) -> Result<()> {
+        traced.clear();
+        if field.points.is_empty() || ladder.rungs.is_empty() {
+            return Ok(());
+        }
+        let (rungs, votes) = (self.rungs.set(lane, &ladder.rungs)?, self.votes.get(lane, ladder.cells)?);
+        lane.zero(votes)?;
+        lane.launch(VoteOnNormals { points: field.points, rungs, votes })?;
+        self.listed
+            .collect(lane, &mut ladder.peaks, |lane, peaks, _| lane.launch(FindCentres { rungs, votes, peaks }))?;
+        ladder.thin_peaks();
+        if ladder.peaks.is_empty() {
+            return Ok(());
+        }
+        let (peaks, seeds) = (self.peaks.get(lane, ladder.peaks.len())?, self.seeds.get(lane, ladder.peaks.len())?);
+        lane.upload(peaks, |staged| staged.copy_from_slice(&ladder.peaks))?;
+        lane.launch(SurveyPeaks { field, peaks, seeds })?;
+        refine(lane, field, seeds.cast(), &mut self.traced, traced)
+    }
+
+    /// Sets `traced` to the refined seeds.
+    pub(super) fn trace(
+        &mut self,
+        lane: &mut Lane,
+        field: DeviceField,
+        host_seeds: &[Seed],
+        traced: &mut Vec<Traced>,
+    ) -> Result<()> {
+        traced.clear();
+        if host_seeds.is_empty() {
+            return Ok(());
+        }
+        let seeds = self.seeds.get(lane, host_seeds.len())?;
+        lane.upload(seeds, |staged| staged.copy_from_slice(host_seeds))?;
+        refine(lane, field, seeds, &mut self.traced, traced)
+    }
+}
+
+fn refine(
+    lane: &mut Lane,
+    field: DeviceField,
+    seeds: Span<Seed>,
+    buffer: &mut Buffer,
+    host: &mut Vec<Traced>,
+) -> Result<()> {
+    let traced = buffer.get(lane, seeds.len())?;
+    lane.launch(TraceRims { field, seeds, traced })?;
+    host.extend_from_slice(lane.download(traced)?);
+    Ok(())
+}

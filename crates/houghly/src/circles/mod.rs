@@ -1,0 +1,130 @@
+//! Hough circles, after Askari et al., "Parallel GPU Implementation of Hough Transform for Circles".
+//!
+//! With an image: edge points -> votes on their normals -> peaks -> seeds -> rims -> circles
+//!
+//! With an edge map alone, the seeds come from the outline search over every centre and radius.
+
+mod cpu;
+mod exhaustive;
+pub(crate) mod gpu;
+mod ladder;
+mod neighbours;
+mod options;
+mod select;
+#[cfg(test)]
+mod tests;
+
+use bytemuck::{Pod, Zeroable};
+use houghly_kernels::circles::trace::Traced;
+pub use options::CircleOptions;
+
+use crate::{
+    Engine, Result, Scene,
+    edges::plan::Plan,
+    engine::{Cost, Task, Worker},
+    scene::Extent,
+};
+
+/// A circle.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Circle {
+    /// The column of the centre, which may lie outside the image.
+    pub x: f64,
+    /// Its row.
+    pub y: f64,
+    /// The radius.
+    pub r: f64,
+    /// The share of the whole rim that edges support.
+    pub score: f64,
+}
+
+impl Engine {
+    /// The circles of an image or an edge map, each once, the most complete first.
+    ///
+    /// ```
+    /// use houghly::{CircleOptions, Device, Engine, Image};
+    ///
+    /// let depth = |i: i32| 20.0 - f64::from(i % 100 - 40).hypot(f64::from(i / 100 - 55));
+    /// let pixels: Vec<f64> = (0..100 * 100).map(|i| depth(i).clamp(-0.5, 0.5)).collect();
+    /// let circles = Engine::new(Device::Auto)?.circles(Image::new(&pixels, 100, 100, 1)?, &CircleOptions::default())?;
+    /// assert_eq!(circles.len(), 1);
+    /// assert!((circles[0].x - 40.0).abs() < 0.05 && (circles[0].r - 20.0).abs() < 0.05);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    pub fn circles<'a>(&self, scene: impl Into<Scene<'a>>, options: &CircleOptions) -> Result<Vec<Circle>> {
+        self.run_one(options.search(scene.into()))
+    }
+
+    /// Many [`circles`](Self::circles) calls at once. One that fails does not affect the rest.
+    pub fn circles_batch(&self, jobs: &[(Scene, CircleOptions)]) -> Vec<Result<Vec<Circle>>> {
+        self.run(jobs.iter().map(|(scene, options)| options.search(*scene)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    cpu: cpu::Scratch,
+    ladder: ladder::Ladder,
+    exhaustive: exhaustive::Scratch,
+
+    traced: Vec<Traced>,
+    selector: select::Selector,
+}
+
+/// A checked search of one scene.
+struct Search<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    plan: Plan,
+    /// The least and the greatest.
+    radii: [f32; 2],
+    options: CircleOptions,
+}
+
+impl Task for Search<'_> {
+    type Output = Vec<Circle>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        let pixels = self.extent.pixels() as f64;
+        match self.scene.image {
+            Some(_) => Cost { cpu: 8.0 * pixels, gpu: 200_000.0 + 0.2 * pixels },
+            None => exhaustive::cost(self),
+        }
+    }
+
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Circle>>> {
+        let (search @ Search { scene, plan, .. }, scratch) = (&tasks[0], &mut host.circles);
+        let Scratch { ladder, exhaustive, traced, .. } = scratch;
+        match (gpu, scene.image) {
+            (None, Some(_)) => {
+                scratch.cpu.find(cpu, &host.edges.field(cpu, scene, plan), ladder.prepare(search), traced)
+            }
+            (None, None) => {
+                let field = host.edges.bits(cpu, scene, plan).field();
+                scratch.cpu.trace(cpu, &field, exhaustive.on_cpu(cpu, &field, search), traced);
+            }
+            (Some((lane, on_gpu)), Some(_)) => {
+                let field = on_gpu.edges.field(cpu, lane, scene, plan)?;
+                on_gpu.circles.find(lane, field, ladder.prepare(search), traced)?;
+            }
+            (Some((lane, on_gpu)), None) => {
+                let field = on_gpu.edges.bare_field(cpu, lane, scene)?;
+                let seeds = exhaustive.on_gpu(lane, &mut on_gpu.circles.exhaustive, field, search)?;
+                on_gpu.circles.trace(lane, field, seeds, traced)?;
+            }
+        }
+        if std::env::var_os("COUNTS").is_some() {
+            eprintln!(
+                "peaks {} seeds {} traced {}",
+                ladder.peaks.len(),
+                traced.len(),
+                traced.iter().filter(|t| t.met > 0).count()
+            );
+        Ok(vec![scratch.selector.select(search, traced)])
+    }
+}

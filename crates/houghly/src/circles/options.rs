@@ -1,0 +1,54 @@
+//! What callers may choose about circles.
+
+use super::{Search, exhaustive};
+use crate::{EdgeOptions, Result, Scene, edges::thresholds::Policy, error::require};
+
+/// Smaller circles have too few pixels to tell from any other speck.
+const LEAST_RADIUS: f64 = 2.0;
+const DEFAULT_LEAST_RADIUS: f64 = 5.0;
+
+/// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
+const FAINT_EDGES: Policy = Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15] };
+
+/// How circles are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CircleOptions {
+    /// The least and greatest radius in pixels. The default is 5 to half the image's shorter side.
+    pub radius: Option<(f64, f64)>,
+    /// How edges are found, if the scene has no edge map.
+    pub edges: EdgeOptions,
+    /// The lowest [`score`](crate::Circle::score) wanted.
+    pub min_score: f64,
+    /// The most circles wanted.
+    pub limit: Option<usize>,
+}
+
+impl CircleOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        if let Some((least, most)) = self.radius {
+            require!(
+                least >= 0.0 && most >= LEAST_RADIUS,
+                "radius",
+                "({least}, {most}) must start from 0 up and reach at least 2"
+            );
+            require!(least <= most, "radius", "({least}, {most}) is reversed");
+        }
+        require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
+        self.edges.check()
+    }
+
+    pub(super) fn search<'a>(&self, scene: Scene<'a>) -> Result<Search<'a>> {
+        self.check()?;
+        let extent = scene.check()?;
+        let [width, height] = extent.size.map(f64::from);
+        let (least, most) = self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0));
+        // Of a larger circle, too little can lie in the image.
+        let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
+        let search = Search { scene, extent, plan: self.edges.plan_with(FAINT_EDGES)?, radii, options: *self };
+        if scene.image.is_none() {
+            exhaustive::check(&search)?;
+        }
+        Ok(search)
+    }
+}

@@ -1,0 +1,53 @@
+//! The evidence that the exhaustive search sums: an edge map that fades with distance, less the
+//! edges' local density, so that texture is worth no more than nothing is.
+
+use crate::{
+    edges::points::{DeviceField, EdgeField},
+    outlines::{Area, BORDER},
+    simt::{Kernel, Shape, Span, Thread},
+};
+
+/// The evidence far from any edge. On a lone curve it is 6, and beside it 4.
+pub const BLANK: u32 = 2;
+
+/// The evidence at a place of the plane.
+#[inline(always)]
+pub fn evidence(field: &EdgeField, column: u32, row: u32) -> u8 {
+    let (x, y) = (column as i32 - BORDER[0] as i32, row as i32 - BORDER[1] as i32);
+    if !field.contains(x, y) {
+        return BLANK as u8;
+    }
+    let seven = |y: i32| field.edges_across(x, y, true, -3, 7);
+    let (above, here, below) = (seven(y - 1), seven(y), seven(y + 1));
+    let count = (above | here << 7 | below << 14).count_ones()
+        + (seven(y - 3) | seven(y - 2) << 7 | seven(y + 2) << 14 | seven(y + 3) << 21).count_ones();
+    let nearness = match (here & 0b1000, (above | below) & 0b1000 | here & 0b10100) {
+        (0, 0) => 0,
+        (0, _) => 3,
+        _ => 5,
+    };
+    (BLANK + nearness).saturating_sub(((count + 1) / 5).min(5)) as u8
+}
+
+/// Fills a plane of evidence.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WeighEdges<'a> {
+    pub field: DeviceField<'a>,
+    pub area: Area,
+    pub plane: Span<'a, u8>,
+}
+
+impl Kernel for WeighEdges<'_> {
+    fn shape(&self) -> Shape {
+        Shape::covering(self.plane.len() as u32, 256)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (index, stride) = (thread.global_index(), self.area.stride());
+        if let Some(byte) = self.plane.cells(thread).get(index as usize) {
+            byte.set(evidence(&self.field.read(thread), index % stride, index / stride));
+        }
+    }
+}

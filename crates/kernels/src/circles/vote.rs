@@ -1,0 +1,181 @@
+//! Voting along each edge's normal, both ways, once for each of a ladder of radii.
+//!
+//! A normal is a few degrees uncertain, so a radius gets cells about a seventh of it wide, the next
+//! radius is one cell further on, and a large one needs only every few edges. That makes the ladder
+//! short, and all its planes together about twice the image.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{
+    edges::points::EdgePoint,
+    list::List,
+    math::{nearest, sqrt},
+    simt::{Kernel, Shape, Span, Thread, unrolled},
+};
+
+/// The least [`Peak::prominence`].
+pub const MIN_PROMINENCE: f32 = 6.0;
+
+/// A peak is two by two cells, and is judged against this many more on every side.
+pub const SURROUND: u32 = 2;
+
+/// The accumulator of one radius.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Rung {
+    pub radius: f32,
+    pub cells_per_pixel: f32,
+    /// The column and row of the cell that holds the image's first pixel.
+    pub margin: f32,
+    /// Cells across and down.
+    pub size: [u32; 2],
+    /// Where its cells start among those of all the rungs.
+    pub first: u32,
+    /// Only edges whose [`sparseness`] is at least this vote.
+    pub sparseness: u32,
+    /// What is added to the surround's votes to make their variance.
+    pub least_variance: f32,
+    /// The fewest votes that could make a peak.
+    pub least_votes: u32,
+}
+
+/// A likely centre.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Peak {
+    /// By how many standard deviations it beats its surround.
+    pub prominence: f32,
+    pub centre: [f32; 2],
+    pub radius: f32,
+}
+
+/// The width of a radius's cells, and the distance to the next radius. Past a radius of 64 it grows
+/// more slowly, as the cells would drown in the votes of all that a circle encloses.
+#[inline(always)]
+pub fn cell_width(radius: f32) -> f32 {
+    (0.15 * radius.min(8.0 * sqrt(radius))).max(2.0)
+}
+
+/// One in two to the power of this many points along an edge has at least this sparseness.
+#[inline(always)]
+pub fn sparseness(point: &EdgePoint) -> u32 {
+    nearest(if point.normal[0].abs() >= point.normal[1].abs() { point.y } else { point.x }).trailing_zeros()
+}
+
+impl Rung {
+    #[inline(always)]
+    pub fn cells(&self) -> u32 {
+        self.size[0] * self.size[1]
+    }
+
+    /// The cell that a point votes for on its bright side (1) or its dark side (-1). It is past
+    /// the last for a vote outside the plane.
+    #[inline(always)]
+    pub fn cell(&self, [x, y]: [f32; 2], normal: [f32; 2], side: f32) -> u32 {
+        let place = |from: f32, towards: f32| {
+            nearest((from + side * self.radius * towards) * self.cells_per_pixel + self.margin) as u32
+        };
+        let (column, row) = (place(x, normal[0]), place(y, normal[1]));
+        if (column < self.size[0]) & (row < self.size[1]) { row * self.size[0] + column } else { self.cells() }
+    }
+
+    /// The peak whose first cell is at a column and row, if there is one. They must leave room for
+    /// the surround.
+    #[inline(always)]
+    pub fn peak(&self, votes: &[u32], column: u32, row: u32) -> Option<Peak> {
+        let (stride, corner) = (self.size[0] as usize, ((row - SURROUND) * self.size[0] + column - SURROUND) as usize);
+        let window = &votes[corner..][..5 * stride + 6];
+        let at = |x: usize, y: usize| window[y * stride + x];
+        let four = |x: usize, y: usize| at(x, y) + at(x + 1, y) + at(x, y + 1) + at(x + 1, y + 1);
+        let own = four(2, 2);
+        if own < self.least_votes {
+            return None;
+        }
+        // Of equal neighbours the first wins.
+        let earlier = four(1, 1).max(four(2, 1)).max(four(3, 1)).max(four(1, 2));
+        if (own <= earlier) | (own < four(3, 2).max(four(1, 3)).max(four(2, 3)).max(four(3, 3))) {
+            return None;
+        }
+        let mut all = 0;
+        unrolled::<9>(|block| all += four(block % 3 * 2, block / 3 * 2));
+        let background = (all - own) as f32 / 8.0;
+        let prominence = (own as f32 - background) / sqrt(background + self.least_variance);
+        let place = |first: u32, later_votes: u32| {
+            (first as f32 + later_votes as f32 / own as f32 - self.margin) / self.cells_per_pixel
+        };
+        let centre = [place(column, at(3, 2) + at(3, 3)), place(row, at(2, 3) + at(3, 3))];
+        (prominence >= MIN_PROMINENCE).then_some(Peak { prominence, centre, radius: self.radius })
+    }
+}
+
+/// Adds every point's votes to accumulators that start at zero.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct VoteOnNormals<'a> {
+    pub points: Span<'a, EdgePoint>,
+    /// From the least radius up.
+    pub rungs: Span<'a, Rung>,
+    pub votes: Span<'a, u32>,
+}
+
+impl Kernel for VoteOnNormals<'_> {
+    fn shape(&self) -> Shape {
+        Shape {
+            blocks: [(self.points.len() as u32).div_ceil(256), self.rungs.len() as u32],
+            threads: 256,
+            shared_words: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let Some(point) = self.points.read(thread).get(thread.global_index() as usize) else { return };
+        let rung = self.rungs.read(thread)[thread.block()[1] as usize];
+        if sparseness(point) >= rung.sparseness {
+            let votes = &self.votes.atomics(thread)[rung.first as usize..][..rung.cells() as usize];
+            for side in [1.0, -1.0] {
+                if let Some(counter) = votes.get(rung.cell([point.x, point.y], point.normal, side) as usize) {
+                    thread.add(counter, 1);
+                }
+            }
+        }
+    }
+}
+
+/// Lists the peaks. A thread takes one cell.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindCentres<'a> {
+    pub rungs: Span<'a, Rung>,
+    /// Each rung's cells start on a multiple of [`Self::THREADS`].
+    pub votes: Span<'a, u32>,
+    pub peaks: List<'a, Peak>,
+}
+
+impl FindCentres<'_> {
+    pub const THREADS: u32 = 256;
+}
+
+impl Kernel for FindCentres<'_> {
+    fn shape(&self) -> Shape {
+        Shape::covering(self.votes.len() as u32, Self::THREADS)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        // Most cells belong to the first few rungs.
+        let (rungs, mut index) = (self.rungs.read(thread), 0);
+        while rungs.get(index + 1).is_some_and(|next| next.first <= thread.block()[0] * Self::THREADS) {
+            index += 1;
+        }
+        let (rung, cell) = (rungs[index], thread.global_index() - rungs[index].first);
+        let (column, row) = (cell % rung.size[0], cell / rung.size[0]);
+        let has_room = |place: u32, len: u32| place >= SURROUND && place + SURROUND + 2 <= len;
+        if has_room(column, rung.size[0])
+            && has_room(row, rung.size[1])
+            && let Some(peak) = rung.peak(&self.votes.read(thread)[rung.first as usize..], column, row)
+        {
+            self.peaks.push(thread, peak);
+        }
+    }
+}
