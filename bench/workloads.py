@@ -27,6 +27,9 @@ class Workloads:
             raise FileNotFoundError(f"no .jpg photographs in {folder}")
         return paths
 
+    def eye_folder(self) -> Path:
+        return self.data / "iris" / "inp"
+
     def load(self, name: str) -> Array | list[Array]:
         """One image, as in `sizes/gray_640`, or a whole set as a batch, as in `tiles`."""
         set_name, _, member = name.partition("/")
@@ -41,8 +44,24 @@ def read_photo(path: Path) -> Array:
     return photo
 
 
+def read_eye(path: Path) -> Array:
+    eye = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    if eye is None:
+        raise ValueError(f"{path} is not an image")
+    return eye
+
+
+def _eyes(folder: Path) -> dict[str, Array]:
+    """10,000 eyes at 320x280: the labelled ones, over and over."""
+    names = [line.partition(",")[0] for line in (folder / "circles.csv").read_text().splitlines()[1:]]
+    eyes = [cv2.resize(read_eye(folder / name), (320, 280)) for name in names]
+    return {f"{index:04}": eyes[index % len(eyes)].copy() for index in range(10_000)}
+
+
 @cache
 def _generate(workloads: Workloads, set_name: str) -> dict[str, Array]:
+    if set_name == "eyes":
+        return _eyes(workloads.eye_folder())
     pictures = [read_photo(path) for path in workloads.photo_paths()]
     images = SETS[set_name](pictures, np.random.default_rng(workloads.seed))
     # Copied, so that a batch is read from as much memory as one decoded from files.

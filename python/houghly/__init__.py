@@ -15,9 +15,11 @@ from houghly._native import (
     draw,
     draw_accumulator,
     edges,
+    iris,
     lines,
     read,
     set_threads,
+    unwrap_iris,
 )
 
 __all__ = [
@@ -31,7 +33,9 @@ __all__ = [
     "draw",
     "draw_accumulator",
     "edges",
+    "iris",
     "lines",
     "read",
     "set_threads",
+    "unwrap_iris",
 ]

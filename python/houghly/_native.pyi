@@ -18,10 +18,12 @@ __all__ = [
     "draw",
     "draw_accumulator",
     "edges",
+    "iris",
     "lines",
     "read",
     "run_command",
     "set_threads",
+    "unwrap_iris",
 ]
 __version__: str
 
@@ -66,6 +68,17 @@ class _LineOptions(_EdgeOptions, total=False):
     theta_range_deg: _Each[tuple[float, float]]
     min_score: _Each[float]
     limit: _Each[int]
+
+class _IrisOptions(TypedDict, total=False):
+    min_score: _Each[float]
+    limit: _Each[int]
+    mask: _Each[_Image]
+    device: _Device
+
+class _UnwrapOptions(TypedDict, total=False):
+    width: _Each[int]
+    height: _Each[int]
+    device: _Device
 
 class Error(ValueError):
     index: int | None
@@ -166,6 +179,28 @@ def accumulator(
     edges: _Each[_Image] = None,
     errors: _Errors = "raise",
     **options: Unpack[_LineOptions],
+) -> Any: ...
+@overload
+def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> _Rows: ...
+@overload
+def iris(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> list[_Rows]: ...
+@overload
+def iris(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_IrisOptions]) -> Any: ...
+@overload
+def unwrap_iris(
+    image: _Image, row: _Rows | np.void, *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]
+) -> NDArray[Any]: ...
+@overload
+def unwrap_iris(
+    image: _Images, row: _Required[_Rows | np.void], *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]
+) -> list[NDArray[Any]]: ...
+@overload
+def unwrap_iris(
+    image: _Image | _Images,
+    row: _Required[_Rows | np.void],
+    *,
+    errors: _Errors = "raise",
+    **options: Unpack[_UnwrapOptions],
 ) -> Any: ...
 @overload
 def Canny(

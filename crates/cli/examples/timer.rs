@@ -12,7 +12,7 @@ use std::f64::consts::PI;
 use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
-use houghly::{EdgeOptions, Engine, Image, Line, LineOptions, MapMut, Memory, opencv};
+use houghly::{EdgeOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut, Memory, opencv};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -78,6 +78,12 @@ impl Timer {
                 let options = LineOptions::default();
                 let (median, lines) = self.median(|| engine.lines(image, &options))?;
                 Ok((median, vec![line_bytes(&lines)]))
+            }
+            (["iris"], _) => {
+                let batch: Vec<_> = images.iter().map(|&image| (image.into(), IrisOptions::default())).collect();
+                let (median, eyes) =
+                    self.median(|| engine.iris_batch(&batch).into_iter().collect::<houghly::Result<Vec<_>>>())?;
+                Ok((median, eyes.iter().map(|eye| bytemuck::cast_slice(eye.as_slice()).to_vec()).collect()))
             }
             (["hough-lines", votes], _) => {
                 let options = opencv::HoughLines::new(1.0, PI / 180.0, votes.parse()?);

@@ -107,7 +107,7 @@ impl Overlay {
 }
 
 /// Brings planes to eight bits. Deep ones share one stretch, which keeps their hues.
-fn displayable(planes: Vec<Grey>) -> Vec<Vec<u8>> {
+pub(crate) fn displayable(planes: Vec<Grey>) -> Vec<Vec<u8>> {
     let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
     for plane in &planes {
         if let Grey::F32(levels) = plane {

@@ -3,13 +3,13 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use houghly::{Accumulator, Image};
+use houghly::{Accumulator, Grey, Image};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, ImageEncoder, ImageFormat, ImageResult};
 
-use crate::{AtomicFile, Cause, Error, draw_accumulator};
+use crate::{AtomicFile, Cause, Error, draw_accumulator, overlay::displayable};
 
 /// High enough that thin coloured strokes stay clean.
 const JPEG_QUALITY: u8 = 92;
@@ -30,6 +30,11 @@ impl Raster {
     /// An image with one byte for each pixel, such as an edge map.
     pub fn grey(pixels: Vec<u8>, width: usize, height: usize) -> Self {
         Self { pixels, width, height, channels: 1 }
+    }
+
+    /// An image of grey levels. Unless they are 8-bit, their range is stretched to fill 0 to 255.
+    pub fn stretched(levels: Grey, width: usize, height: usize) -> Self {
+        Self::grey(displayable(vec![levels]).concat(), width, height)
     }
 
     /// An image with three bytes for each pixel.

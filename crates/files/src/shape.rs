@@ -1,6 +1,6 @@
 //! What tables and overlays need to know about a detector's results.
 
-use houghly::Line;
+use houghly::{Iris, Line};
 pub use serde_json::Value;
 
 /// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
@@ -35,6 +35,14 @@ impl Shape for Line {
 
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
+    }
+}
+
+impl Shape for Iris {
+    shape_fields!(pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score);
+
+    fn outline(&self) -> Vec<Polyline> {
+        vec![ring(self.pupil_x, self.pupil_y, self.pupil_r), ring(self.iris_x, self.iris_y, self.iris_r)]
     }
 }
 

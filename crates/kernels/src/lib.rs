@@ -13,6 +13,7 @@
 pub mod bits;
 pub mod edges;
 mod entries;
+pub mod iris;
 pub mod lines;
 pub mod list;
 pub mod math;

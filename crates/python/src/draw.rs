@@ -1,6 +1,6 @@
 //! `houghly.draw` and `houghly.draw_accumulator`.
 
-use houghly::{Accumulator, Line, Memory, SampleType};
+use houghly::{Accumulator, Iris, Line, Memory, SampleType};
 use houghly_files::Overlay;
 use pyo3::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::records::{records_in, shaped};
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
-///     result: Rows from `lines`, or an edge map of the image's size.
+///     result: Rows from `lines` or `iris`, or an edge map of the image's size.
 ///
 /// Returns:
 ///     A uint8 RGB array of shape (H, W, 3).
@@ -29,6 +29,8 @@ pub fn draw<'py>(image: &Bound<'py, PyAny>, result: &Bound<'py, PyAny>) -> PyRes
     let mut overlay = py.detach(|| Overlay::new(&image)).map_err(error)?;
     if let Some(lines) = records_in::<Line>(result)? {
         py.detach(|| overlay.draw(&lines));
+    } else if let Some(eyes) = records_in::<Iris>(result)? {
+        py.detach(|| overlay.draw(&eyes));
     } else {
         let map = loans.image("result", result)?;
         py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {

@@ -13,6 +13,7 @@ mod dlpack;
 mod draw;
 mod edges;
 mod error;
+mod iris;
 mod lines;
 mod maps;
 mod options;
@@ -37,6 +38,7 @@ mod _native {
         draw::{draw, draw_accumulator},
         edges::edges,
         error::Error,
+        iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
         read::read,
     };

@@ -2,6 +2,7 @@
 
 mod devices;
 mod edges;
+mod iris;
 mod lines;
 
 use clap::Subcommand;
@@ -12,6 +13,7 @@ use crate::failure::Failure;
 pub enum Command {
     Edges(edges::Edges),
     Lines(lines::Lines),
+    Iris(iris::Iris),
     /// List the CPU and the GPUs that can be used
     Devices,
 }
@@ -21,6 +23,7 @@ impl Command {
         match self {
             Self::Edges(edges) => edges.run(),
             Self::Lines(lines) => lines.run(),
+            Self::Iris(iris) => iris.run(),
             Self::Devices => devices::run(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod detection;
 mod inputs;
+mod iris;
 mod outputs;
 
 use std::fs;

@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    lines,
+    iris, lines,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -24,12 +24,14 @@ pub(crate) struct Worker<'a> {
 #[derive(Default)]
 pub(crate) struct HostScratch {
     pub edges: edges::cpu::Scratch,
+    pub iris: iris::Scratch,
     pub lines: lines::Scratch,
 }
 
 #[derive(Default)]
 pub(crate) struct GpuScratch {
     pub edges: edges::gpu::Scratch,
+    pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
 }
 

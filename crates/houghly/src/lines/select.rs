@@ -207,7 +207,8 @@ impl Selector {
             let (seed, track) = (&seeds[index as usize], track_of(&seeds[index as usize]));
             let steps = track.steps(width, height);
             let (mut candidate, mut own) = (Candidate::new(track, steps), track.support);
-            let least = f64::from(needed).max(MIN_OWN_SHARE * f64::from(own)).max(demand.chance(candidate.steps_inside(size)));
+            let least =
+                f64::from(needed).max(MIN_OWN_SHARE * f64::from(own)).max(demand.chance(candidate.steps_inside(size)));
             if f64::from(own) < least {
                 continue;
             }

@@ -21,14 +21,19 @@ pub struct Probe {
     pub roughness: f32,
 }
 
-/// Probe `index` of `count`. The places follow the R2 sequence, which no regular pattern matches.
+/// Place `index` of the R2 sequence, which no regular pattern matches, in a rectangle of this size.
+#[inline(always)]
+pub fn scattered(index: u32, [width, height]: [u32; 2]) -> [u32; 2] {
+    let spread = |turn: u32, len: u32| ((u64::from(turn) * u64::from(len)) >> 32) as u32;
+    [spread(index.wrapping_mul(0xC13F_A9A9), width), spread(index.wrapping_mul(0x91E1_0DA5), height)]
+}
+
+/// Probe `index` of `count`.
 #[inline(always)]
 pub fn probe<T: Level>(plane: &Plane<T>, index: u32, count: u32) -> Probe {
-    let spread = |turn: u32, len: u32| ((u64::from(turn) * u64::from(len)) >> 32) as i32;
     for attempt in 0..ATTEMPTS {
-        let place = index + attempt * count + 1;
-        let x = spread(place.wrapping_mul(0xC13F_A9A9), plane.width());
-        let y = spread(place.wrapping_mul(0x91E1_0DA5), plane.height());
+        let [x, y] = scattered(index + attempt * count + 1, [plane.width(), plane.height()]);
+        let (x, y) = (x as i32, y as i32);
         let columns = [column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)];
         let gradient = float_gradient::<T>(columns);
         let bend = |i: usize| columns[i].smoothed.to_f32() - 4.0 * plane.at(x + i as i32 - 1, y).value().to_f32();

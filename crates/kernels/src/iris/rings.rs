@@ -1,0 +1,244 @@
+//! Where a layer's gradients point outwards all round a small ring: the places that may be pupils.
+//!
+//! This is the gathering form of the circle transform, with three radii to a layer. Only directions
+//! count, and strength up to a cap, so a dim pupil outvotes bright lashes and highlights.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::pyramid::{Layer, Pyramid, Stack};
+use crate::{
+    edges::probe::scattered,
+    math::{direction_deg, nearest, sqrt},
+    simt::{Kernel, Shape, Span, Thread, unrolled},
+};
+
+/// The points of each ring from 0 to 45 degrees. Mirroring gives all sixteen.
+const OCTANTS: [[[i32; 2]; 3]; 3] = [[[3, 0], [3, 1], [2, 2]], [[4, 0], [4, 2], [3, 3]], [[6, 0], [5, 2], [4, 4]]];
+/// The mean radius of each ring.
+pub const RADII: [f32; 3] = [3.04, 4.3, 5.6];
+/// How far a ring reaches, and so how near the border its centre may be.
+pub const REACH: u32 = 6;
+/// What a strong gradient gives that points straight out. Each 256th of a turn away takes one off.
+const FULL_VOTE: f32 = 31.0;
+/// The share of the usual gradient that gives half as much.
+const HALF_VOTE: f32 = 0.25;
+/// The best ring is kept for each tile of this size.
+pub const TILE: [u32; 2] = [32, 8];
+const PROBES: u32 = 128;
+
+#[inline(always)]
+fn gradient(above: [f32; 3], level: [f32; 3], below: [f32; 3]) -> [f32; 2] {
+    let (falling, rising) = (below[2] - above[0], above[2] - below[0]);
+    [(falling + rising) + 2.0 * (level[2] - level[0]), (falling - rising) + 2.0 * (below[1] - above[1])]
+}
+
+/// The gradient at `index`, given rows that start one pixel up and to the left of pixel 0.
+#[inline(always)]
+pub fn gradient_in(rows: [&[f32]; 3], index: usize) -> [f32; 2] {
+    let three = |row: &[f32]| [row[index], row[index + 1], row[index + 2]];
+    gradient(three(rows[0]), three(rows[1]), three(rows[2]))
+}
+
+/// The rows for [`gradient_in`] of `len` pixels from `(x, y)` on, none of them on the border.
+#[inline(always)]
+pub fn rows_around<'a>(layer: &Layer<'a>, [x, y]: [u32; 2], len: usize) -> [&'a [f32]; 3] {
+    let row = |y: u32| &layer.levels[y as usize * layer.size()[0] as usize + x as usize - 1..][..len + 2];
+    [row(y - 1), row(y), row(y + 1)]
+}
+
+/// The gradient that is usual in a layer, from a scattered few. Roots keep highlights from ruling it.
+#[inline(always)]
+pub fn usual_gradient(layer: &Layer) -> f32 {
+    let (mut sum, mut count) = (0.0, 0.0);
+    for probe in 1..=PROBES {
+        let place = scattered(probe, [layer.size()[0] - 2, layer.size()[1] - 2]);
+        let [dx, dy] = gradient_in(rows_around(layer, [place[0] + 1, place[1] + 1], 1), 0);
+        let root = sqrt(dx.abs() + dy.abs());
+        if root.is_finite() {
+            (sum, count) = (sum + root, count + 1.0);
+        }
+    }
+    let mean = sum / f32::max(count, 1.0);
+    mean * mean
+}
+
+/// The direction of a vector in 256ths of a turn.
+#[inline(always)]
+fn heading([x, y]: [f32; 2]) -> u8 {
+    let folded = direction_deg(x, y);
+    let is_opposite = if y.abs() > x.abs() { y < 0.0 } else { (x < 0.0) != (folded > 90.0) };
+    nearest(folded * (256.0 / 360.0) + if is_opposite { 128.0 } else { 0.0 }) as u8
+}
+
+/// A gradient's heading, and the most that it can vote.
+#[inline(always)]
+pub fn bearing(gradient: [f32; 2], usual: f32) -> (u8, u8) {
+    let size = gradient[0].abs() + gradient[1].abs();
+    let share = size / (size + HALF_VOTE * usual);
+    // A share that is NaN makes no vote, and then the heading does not matter.
+    (heading(gradient), nearest(if share > 0.0 { FULL_VOTE * share } else { 0.0 }) as u8)
+}
+
+/// The bearings of a layer's pixels. Those on its border have no weight.
+#[derive(Clone, Copy)]
+pub struct Bearings<'a> {
+    pub headings: &'a [u8],
+    pub weights: &'a [u8],
+    pub width: u32,
+}
+
+impl Bearings<'_> {
+    /// For `N` centres from `index` on, the votes of the best ring times four, plus which it is.
+    #[inline(always)]
+    pub fn best_rings<const N: usize>(&self, index: usize) -> [u16; N] {
+        let mut best = [0; N];
+        unrolled::<3>(
+            #[inline(always)]
+            |ring| {
+                // Eight votes fit a byte.
+                let mut halves = [[0u8; N]; 2];
+                unrolled::<16>(
+                    #[inline(always)]
+                    |point| {
+                        let [dx, dy] = ring_point(ring, point);
+                        let at = index.wrapping_add_signed(dy as isize * self.width as isize + dx as isize);
+                        let (headings, weights) = (&self.headings[at..][..N], &self.weights[at..][..N]);
+                        let outwards = heading([dx as f32, dy as f32]);
+                        for lane in 0..N {
+                            let astray = (headings[lane].wrapping_sub(outwards) as i8).unsigned_abs();
+                            halves[point / 8][lane] += weights[lane].saturating_sub(astray);
+                        }
+                    },
+                );
+                for lane in 0..N {
+                    let votes = u16::from(halves[0][lane]) + u16::from(halves[1][lane]);
+                    best[lane] = best[lane].max(votes << 2 | ring as u16);
+                }
+            },
+        );
+        best
+    }
+}
+
+#[inline(always)]
+fn ring_point(ring: usize, point: usize) -> [i32; 2] {
+    let [x, y] = if point % 4 == 3 { [OCTANTS[ring][1][1], OCTANTS[ring][1][0]] } else { OCTANTS[ring][point % 4] };
+    match point / 4 {
+        0 => [x, y],
+        1 => [-y, x],
+        2 => [-x, -y],
+        _ => [y, -x],
+    }
+}
+
+/// What a tile keeps the greatest of: a result of [`Bearings::best_rings`], then its place in the tile.
+#[inline(always)]
+pub fn tile_key(ring: u16, [x, y]: [u32; 2]) -> u32 {
+    u32::from(ring) << 8 | (y % TILE[1] * TILE[0] + x % TILE[0])
+}
+
+/// The votes, the ring and the place in its tile that a key stands for.
+pub fn open_key(key: u32) -> (u32, usize, [u32; 2]) {
+    (key >> 10, (key >> 8 & 3) as usize, [key % TILE[0], key % 256 / TILE[0]])
+}
+
+/// Tiles across and down a layer.
+#[inline(always)]
+pub fn tiles([width, height]: [u32; 2]) -> [u32; 2] {
+    [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
+}
+
+/// Sets `usual` to the usual gradient of each layer of each image, image by image.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Gauge<'a> {
+    pub levels: Span<'a, f32>,
+    pub usual: Span<'a, f32>,
+    pub stack: Stack,
+}
+
+impl Kernel for Gauge<'_> {
+    fn shape(&self) -> Shape {
+        Shape::covering(self.usual.len() as u32, 32)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (stack, index) = (self.stack, thread.global_index());
+        if let Some(slot) = self.usual.cells(thread).get(index as usize) {
+            let pyramid = Pyramid { stack, levels: self.levels.read(thread), image: index / stack.layers };
+            slot.set(usual_gradient(&pyramid.layer(index % stack.layers)));
+        }
+    }
+}
+
+/// The bearings of one layer of each image, image by image.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct DeviceBearings<'a> {
+    pub headings: Span<'a, u8>,
+    pub weights: Span<'a, u8>,
+    pub stack: Stack,
+    pub layer: u32,
+}
+
+/// Fills `bearings`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Orient<'a> {
+    pub levels: Span<'a, f32>,
+    pub usual: Span<'a, f32>,
+    pub bearings: DeviceBearings<'a>,
+}
+
+impl Kernel for Orient<'_> {
+    fn shape(&self) -> Shape {
+        self.bearings.stack.shape(self.bearings.layer)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (DeviceBearings { headings, weights, stack, layer }, image) = (self.bearings, thread.block()[1]);
+        let Some([x, y]) = stack.place(layer, thread) else { return };
+        let levels = Pyramid { stack, levels: self.levels.read(thread), image }.layer(layer);
+        let (heading, weight) = if x == 0 || y == 0 || x + 1 == levels.size()[0] || y + 1 == levels.size()[1] {
+            (0, 0)
+        } else {
+            let usual = self.usual.read(thread)[(image * stack.layers + layer) as usize];
+            bearing(gradient_in(rows_around(&levels, [x, y], 1), 0), usual)
+        };
+        let index = stack.area(layer) * image as usize + thread.global_index() as usize;
+        headings.cells(thread)[index].set(heading);
+        weights.cells(thread)[index].set(weight);
+    }
+}
+
+/// Raises the keys of a layer's tiles, which begin at `first_key` of each image's share of `keys`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Gather<'a> {
+    pub bearings: DeviceBearings<'a>,
+    pub keys: Span<'a, u32>,
+    pub first_key: u32,
+    pub keys_per_image: u32,
+}
+
+impl Kernel for Gather<'_> {
+    fn shape(&self) -> Shape {
+        self.bearings.stack.shape(self.bearings.layer)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (DeviceBearings { headings, weights, stack, layer }, image) = (self.bearings, thread.block()[1]);
+        let (Some([x, y]), [width, height]) = (stack.place(layer, thread), stack.size(layer)) else { return };
+        if x < REACH || y < REACH || x + REACH >= width || y + REACH >= height {
+            return;
+        }
+        let bearings = Bearings { headings: headings.read(thread), weights: weights.read(thread), width };
+        let [ring] = bearings.best_rings(stack.area(layer) * image as usize + thread.global_index() as usize);
+        let tile = y / TILE[1] * tiles([width, height])[0] + x / TILE[0];
+        let slot = &self.keys.atomics(thread)[(image * self.keys_per_image + self.first_key + tile) as usize];
+        slot.fetch_max(tile_key(ring, [x, y]), Relaxed);
+    }
+}

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import houghly
+from scenes import PHOTOGRAPHS, ROOT, assert_same, facets
+
+EYES = ROOT.parent / "shared" / "data" / "iris" / "inp"
+
+
+def eye(shift=0):
+    y, x = np.mgrid[:240, :320]
+    inside = [y < 70, np.hypot(x - 162 - shift, y - 121) < 30, np.hypot(x - 160 - shift, y - 120) < 80]
+    return np.select(inside, [170, 20, 110], 220).astype(np.uint8)
+
+
+def test_both_circles_are_found_and_drawn(device):
+    found = houghly.iris(eye(), device=device)
+    assert found.dtype.names == ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r", "score")
+    assert found.tolist() == [pytest.approx((162, 121, 30, 160, 120, 80, 1), abs=0.25)]
+    changed = (houghly.draw(eye(), found) != eye()[..., None]).any(axis=2)
+    assert changed[121, [192, 210, 240]].tolist() == [True, False, True]
+
+
+def test_a_batch_has_a_row_for_each_eye(device):
+    images = [eye(), facets(0), eye(20)]
+    found = houghly.iris(images, device=device)
+    assert [len(rows) for rows in found] == [1, 0, 1]
+    assert_same(found, [houghly.iris(image, device="cpu") for image in images])
+
+    first, missing, last = houghly.unwrap_iris(images, found, height=[8, 8, None], errors="return", device=device)
+    assert_same(first, houghly.unwrap_iris(images[0], found[0][0], height=8))
+    assert "no eye" in str(missing)
+    assert (last.shape, last.dtype, np.median(last)) == ((64, 512), np.uint8, 110)
+
+
+def test_options_reach_the_library():
+    assert len(houghly.iris(eye(), limit=0)) == len(houghly.iris(eye(), mask=np.zeros((240, 320)))) == 0
+    ring = houghly.unwrap_iris(eye() / 2, houghly.iris(eye()), width=36, height=4)
+    assert (ring.shape, ring.dtype, ring[1, 0]) == ((4, 36), np.float32, 55)
+
+
+def test_bad_arguments_are_named():
+    found = houghly.iris(eye())
+    with pytest.raises(houghly.Error, match=r"^min_score"):
+        houghly.iris(eye(), min_score=2)
+    with pytest.raises(houghly.Error, match=r"^width"):
+        houghly.unwrap_iris(eye(), found, width=0)
+    for row in (None, np.zeros(7), np.tile(found, 2), houghly.lines(eye())):
+        with pytest.raises(houghly.Error, match=r"^row"):
+            houghly.unwrap_iris(eye(), row)
+
+
+@pytest.mark.skipif(not (PHOTOGRAPHS and EYES.is_dir()), reason="needs the photographs")
+def test_real_eyes_are_told_from_streets(device):
+    eyes = [houghly.read(path) for path in sorted(EYES.glob("*[0-9].png"))]
+    assert sum(map(len, houghly.iris(eyes, device=device))) >= 0.95 * len(eyes)
+    assert not any(map(len, houghly.iris([houghly.read(path) for path in PHOTOGRAPHS], device=device)))
