@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, builder::Resettable};
 use houghly::{Engine, IrisOptions, Scene, UnwrapOptions};
 use houghly_files::Raster;
 
@@ -22,7 +22,7 @@ An image gives one row, or none if it shows no eye.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 // An iris is found from grey levels. The library says so to anyone who passes the option.
-#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(None::<&str>)))]
+#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
 pub struct Iris {
     #[command(flatten)]
     common: CommonArgs,
