@@ -18,7 +18,8 @@ IRIS = Job("iris", houghly.iris, timer="iris")
 
 def _opencv(image: Array) -> Array | None:
     """HOUGH_GRADIENT for the pupil, then for the iris, with thresholds low enough for these dim eyes."""
-    side, circles = min(image.shape), []
+    side = min(image.shape)
+    circles: list[Array] = []
     for least, most in ((side // 28, side // 7), (side // 6, 2 * side // 5)):
         found: Array | None = cv2.HoughCircles(
             image, cv2.HOUGH_GRADIENT, 1, side, param1=30, param2=15, minRadius=least, maxRadius=most

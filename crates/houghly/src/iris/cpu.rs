@@ -1,5 +1,7 @@
 //! The search for an eye on the CPU.
 
+use std::slice;
+
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::iris::{
@@ -48,7 +50,7 @@ pub(super) fn search<'a>(
         gather(cpu, Bearings { headings, weights, width: layer.size()[0] }, layer.size(), &mut keys[range]);
     }
 
-    let seeds = sower.sow(stack, keys);
+    let seeds = sower.sow(slice::from_ref(task), stack, keys);
     eyes.resize(seeds.len(), Eye::default());
     let team = cpu.team.for_work(GROW_NANOSECONDS * seeds.len() as f64);
     team.for_each(seeds.iter().zip(eyes), |(seed, eye)| *eye = vectorized!(cpu, grow_alone(&pyramid, seed)));
@@ -135,5 +137,5 @@ fn gather_tiles<S: Simd>(_: S, bearings: Bearings, [width, height]: [u32; 2], to
 
 #[simd]
 fn grow_alone<S: Simd>(_: S, pyramid: &Pyramid, seed: &Seed) -> Eye {
-    grow(&Alone::default(), pyramid, seed.circle).unwrap_or_default()
+    grow(&Alone::default(), pyramid, seed).unwrap_or_default()
 }

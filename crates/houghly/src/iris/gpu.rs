@@ -67,7 +67,7 @@ pub(super) fn search<'a>(
         lane.launch(Gather { bearings, keys, first_key: range.start as u32, keys_per_image: keys_per_image as u32 })?;
     }
 
-    let sown = sower.sow(stack, lane.download(keys)?);
+    let sown = sower.sow(tasks, stack, lane.download(keys)?);
     found.clear();
     if !sown.is_empty() {
         let (seeds, eyes) = (scratch.seeds.get(lane, sown.len())?, scratch.eyes.get(lane, sown.len())?);

@@ -8,7 +8,10 @@ use houghly_kernels::iris::{
     rings::{RADII, TILE, open_key, tiles},
 };
 
-/// An image up to this large is searched at full size too, where pupils of three pixels show.
+use super::IrisTask;
+use crate::SampleType;
+
+/// An image up to this large is searched at full size too, where the smallest pupils show best.
 const SMALL_PIXELS: usize = 160 * 160;
 /// How many rings are grown in the smallest image.
 const MIN_SEEDS: usize = 4;
@@ -34,36 +37,51 @@ pub(super) fn keys_per_image(stack: Stack) -> usize {
     searched_layers(stack).last().map_or(0, |(_, keys)| keys.end)
 }
 
+struct Ring {
+    circle: Circle,
+    layer: u32,
+    merit: u32,
+}
+
 #[derive(Default)]
 pub(super) struct Sower {
-    rings: Vec<(u32, Circle)>,
+    rings: Vec<Ring>,
     seeds: Vec<Seed>,
 }
 
 impl Sower {
     /// The best few distinct rings of each image, given the keys of all their tiles.
-    pub fn sow(&mut self, stack: Stack, keys: &[u32]) -> &[Seed] {
+    pub fn sow(&mut self, tasks: &[IrisTask], stack: Stack, keys: &[u32]) -> &[Seed] {
         self.seeds.clear();
         // A larger picture has more clutter to outrank a pupil.
         let most = MIN_SEEDS + stack.area(0).isqrt() / 128;
-        for (image, keys) in (0..).zip(keys.chunks(keys_per_image(stack))) {
+        for ((image, task), keys) in (0..).zip(tasks).zip(keys.chunks(keys_per_image(stack))) {
+            let is_float = matches!(task.image.layout().sample, SampleType::F16 | SampleType::F32 | SampleType::F64);
+            let quantum = if is_float { 0.0 } else { 1.0 };
             self.list_rings(stack, keys);
             let first = self.seeds.len();
             let mut offer = |circle: Circle| {
                 if !self.seeds[first..].iter().any(|seed| grows_alike(seed.circle, circle)) {
-                    self.seeds.push(Seed { circle, image });
+                    self.seeds.push(Seed { circle, image, quantum });
                 }
                 self.seeds.len() - first
             };
-            for &(_, ring) in &self.rings {
-                if offer(ring) == most {
+            for ring in &self.rings {
+                if offer(ring.circle) == most {
                     break;
                 }
             }
+            // The grain of a large, soft picture makes better rings than its pupil, but on other layers.
+            for (layer, _) in searched_layers(stack) {
+                for ring in self.rings.iter().filter(|ring| ring.layer == layer).take(most / MIN_SEEDS) {
+                    offer(ring.circle);
+                }
+            }
             // In a dark eye a good ring may be the iris, round a pupil too faint to rank.
-            if let Some(&(_, ring)) = self.rings.iter().take(most).find(|(_, ring)| ring.r >= MIN_IRIS_RADIUS) {
+            let mut best = self.rings.iter().take(most).map(|ring| ring.circle);
+            if let Some(iris) = best.find(|circle| circle.r >= MIN_IRIS_RADIUS) {
                 for share in PUPIL_SHARES {
-                    offer(Circle { r: share * ring.r, ..ring });
+                    offer(Circle { r: share * iris.r, ..iris });
                 }
             }
         }
@@ -80,12 +98,15 @@ impl Sower {
                 if votes >= MIN_VOTES {
                     let [x, y] = [tile % across * TILE[0] + x, tile / across * TILE[1] + y];
                     let [x, y] = [x, y].map(|place| (place as f32 + 0.5) * pixel - 0.5);
-                    self.rings
-                        .push((votes + SIZE_BONUS * (layer + ring as u32), Circle { x, y, r: RADII[ring] * pixel }));
+                    let (circle, merit) =
+                        (Circle { x, y, r: RADII[ring] * pixel }, votes + SIZE_BONUS * (layer + ring as u32));
+                    self.rings.push(Ring { circle, layer, merit });
                 }
             }
         }
-        self.rings.sort_unstable_by_key(|&(merit, Circle { x, y, r })| (Reverse(merit), [r, y, x].map(f32::to_bits)));
+        self.rings.sort_unstable_by_key(|&Ring { circle: Circle { x, y, r }, merit, .. }| {
+            (Reverse(merit), [r, y, x].map(f32::to_bits))
+        });
     }
 }
 

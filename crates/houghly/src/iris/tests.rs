@@ -86,6 +86,16 @@ fn a_small_eye_is_found_in_a_large_image() {
 }
 
 #[test]
+fn coarse_grain_does_not_hide_a_large_eye() {
+    let (pupil, iris) = ([405.0, 300.0, 70.0], [400.0, 304.0, 220.0]);
+    let plain = eye(800, 600, pupil, iris);
+    let grain = |x: usize, y: usize| 3.0 * ((0.3 * x as f64).sin() + (0.3 * y as f64).sin());
+    let highlight = |x, y| 255.0 * inside([405.0, 365.0, 25.0], x, y);
+    let picture = Picture::from_fn(800, 600, |x, y| byte(plain.samples[y * 800 + x] + grain(x, y) + highlight(x, y)));
+    assert_near(find_on_cpu(&picture), pupil, iris, [1.0, 2.0]);
+}
+
+#[test]
 fn levels_may_have_any_type_scale_and_order_in_memory() {
     let picture = small_eye();
     let colour =
@@ -117,6 +127,8 @@ fn what_is_no_eye_gives_no_row() {
             |x, y| byte(bright + (dark - bright) * inside([48.0, 40.0, 13.0], x, y) + noise * gaussian(&mut random));
         assert_eq!(find(Picture::from_fn(96, 80, level).view().into()), None);
     }
+    let terraces = eye(96, 80, PUPIL, IRIS).map(|level| byte(level / 100.0));
+    assert_eq!(find(terraces.view().into()), None);
     for _ in 0..100 {
         assert_eq!(find_on_cpu(&clutter(&mut random, 1)), None);
     }

@@ -24,16 +24,17 @@ const IRIS: Look = Look { spacing: 0.025, tolerance: 0.06 };
 const SIDE_ARC: [f32; 2] = [-0.5, 0.8];
 /// The white of the eye fades in over the rim of the iris. Where that edge is softer than the pupil's,
 /// the iris is taken to end on its dark side, by this share of the extra blur.
-const VEIL_SHARE: f32 = 0.7;
+const VEIL_SHARE: f32 = 0.9;
 
 const MIN_PUPIL_SUPPORT: f32 = 0.22;
 /// The most blur of the pupil and of the iris, as shares of their radii. More is a blot, not a disc.
 const MAX_BLURS: [f32; 2] = [0.25, 0.12];
 /// How far the pupil may reach from the centre of the iris, as a share of its radius.
 const MAX_PUPIL_REACH: f32 = 0.82;
-/// An eye scores at least this, plus `CHANCE_PIXELS` over its radius: rays that share pixels agree by chance.
 const MIN_SCORE: f32 = 0.33;
-const CHANCE_PIXELS: f32 = 2.0;
+/// A small eye must score more, as rays that share pixels agree by chance, and all the more often in a large
+/// image: by this much times the fourth root of the image's area, over the radius of the iris.
+const CHANCE: f32 = 0.12;
 
 /// A rough pupil in one image of a stack.
 #[repr(C)]
@@ -41,6 +42,8 @@ const CHANCE_PIXELS: f32 = 2.0;
 pub struct Seed {
     pub circle: Circle,
     pub image: u32,
+    /// The least step between that image's levels: 1 for integers and 0 for floats.
+    pub quantum: f32,
 }
 
 /// What grew from a seed. The score is zero unless it is an eye.
@@ -54,10 +57,10 @@ pub struct Eye {
 
 /// The eye whose pupil is near `seed`, if there is one.
 #[inline(always)]
-pub fn grow(crew: &impl Crew, pyramid: &Pyramid, seed: Circle) -> Option<Eye> {
-    let is_round = |rim: &Rim| mean(rim.support) >= MIN_PUPIL_SUPPORT && rim.circle.r > 0.5 * seed.r;
+pub fn grow(crew: &impl Crew, pyramid: &Pyramid, seed: &Seed) -> Option<Eye> {
+    let is_round = |rim: &Rim| mean(rim.support) >= MIN_PUPIL_SUPPORT && rim.circle.r > 0.5 * seed.circle.r;
     rim::aim(crew, [-FRAC_PI_2, FRAC_PI_2]);
-    let rough = Some(rim::fit(crew, pyramid, seed, ROUGH_PUPIL)).filter(is_round)?;
+    let rough = Some(rim::fit(crew, pyramid, seed.circle, ROUGH_PUPIL)).filter(is_round)?;
     let pupil = Some(rim::fit(crew, pyramid, rough.circle, PUPIL)).filter(is_round)?;
     let inner = Some(pupil.circle).filter(|circle| pupil.blur < MAX_BLURS[0] * circle.r)?;
 
@@ -69,8 +72,10 @@ pub fn grow(crew: &impl Crew, pyramid: &Pyramid, seed: Circle) -> Option<Eye> {
     if !is_ring {
         return None;
     }
-    let score = sqrt(mean(pupil.support) * mean(iris.support)) * shading::likeness(crew, pyramid, inner, outer);
-    (score >= MIN_SCORE + CHANCE_PIXELS / outer.r).then_some(Eye { pupil: inner, iris: outer, score })
+    let score =
+        sqrt(mean(pupil.support) * mean(iris.support)) * shading::likeness(crew, pyramid, inner, outer, seed.quantum);
+    let chance = CHANCE * sqrt(sqrt(pyramid.stack.area(0) as f32)) / outer.r;
+    (score >= MIN_SCORE + chance).then_some(Eye { pupil: inner, iris: outer, score })
 }
 
 #[inline(always)]
@@ -96,8 +101,9 @@ impl Kernel for Grow<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let index = thread.block()[0] as usize;
-        let Seed { circle, image } = self.seeds.read(thread)[index];
-        let eye = grow(&Block(thread), &Pyramid { stack: self.stack, levels: self.levels.read(thread), image }, circle);
+        let seed = self.seeds.read(thread)[index];
+        let pyramid = Pyramid { stack: self.stack, levels: self.levels.read(thread), image: seed.image };
+        let eye = grow(&Block(thread), &pyramid, &seed);
         if thread.index() == 0 {
             self.eyes.cells(thread)[index].set(eye.unwrap_or_default());
         }

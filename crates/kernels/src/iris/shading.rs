@@ -18,12 +18,14 @@ const VARIATIONS: u32 = OUTER_STEPS + RAYS;
 /// The smaller step must be this share of both, and this multiple of the variation, or there is only one disc.
 const MIN_STEP_SHARE: f32 = 0.05;
 const MIN_STEP_VARIATIONS: f32 = 0.5;
+/// Rounding turns a smooth hollow into terraces, which are rings of one level each.
+const MIN_STEP_QUANTA: f32 = 2.1;
 /// Likeness is a half where both steps together are this many times the variation.
 const VARIATION_COST: f32 = 2.2;
 
 /// From 0 to 1, along the rays as they are aimed.
 #[inline(always)]
-pub fn likeness(crew: &impl Crew, pyramid: &Pyramid, pupil: Circle, iris: Circle) -> f32 {
+pub fn likeness(crew: &impl Crew, pyramid: &Pyramid, pupil: Circle, iris: Circle, quantum: f32) -> f32 {
     let (fine, coarse) = (pyramid.layer_for(0.2 * pupil.r), pyramid.layer_for(0.1 * iris.r));
     crew.each(
         RAYS,
@@ -54,7 +56,8 @@ pub fn likeness(crew: &impl Crew, pyramid: &Pyramid, pupil: Circle, iris: Circle
     let (inner, outer) = (median(crew, INNER_STEPS), median(crew, OUTER_STEPS));
     let variation = median(crew, VARIATIONS);
     let (smaller, both) = (inner.min(outer), inner + outer);
-    if !(smaller > MIN_STEP_SHARE * both && smaller > MIN_STEP_VARIATIONS * variation) {
+    let is_step = smaller > (MIN_STEP_SHARE * both).max(MIN_STEP_VARIATIONS * variation).max(MIN_STEP_QUANTA * quantum);
+    if !is_step {
         return 0.0;
     }
     let unevenness = VARIATION_COST * variation / both;
