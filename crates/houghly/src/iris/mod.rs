@@ -133,7 +133,7 @@ impl Task for IrisTask<'_> {
 
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
-        Cost { cpu: 80_000.0 + 1.0 * pixels, gpu: 10_000.0 + 0.1 * pixels }
+        Cost { cpu: 160_000.0 + 1.7 * pixels, gpu: 2_000.0 + 0.06 * pixels }
     }
 
     fn joins(&self, other: &Self) -> bool {
