@@ -16,8 +16,8 @@ use crate::math::{nearest, sqrt};
 const NEAREST: f32 = 1.12;
 const GROWTH: f32 = 0.04;
 const RADII: u32 = 48;
-/// The most steps of `GROWTH` by which the centre is moved across, and down.
-const SHIFTS: [u32; 2] = [5, 4];
+/// How often the centre is moved each way across, by `GROWTH` radii, and down, by twice as much.
+const SHIFTS: [u32; 2] = [5, 2];
 const CENTRES: u32 = (2 * SHIFTS[0] + 1) * (2 * SHIFTS[1] + 1);
 /// Zeros before and after each row, for shifts to run into. An odd row suits a GPU's banks.
 const MARGIN: u32 = 7;
@@ -77,7 +77,7 @@ pub fn search(crew: &impl Crew, pyramid: &Pyramid, pupil: Circle) -> Circle {
 #[inline(always)]
 fn shift(centre: u32) -> [f32; 2] {
     let columns = 2 * SHIFTS[0] + 1;
-    [(centre % columns) as f32 - SHIFTS[0] as f32, (centre / columns) as f32 - SHIFTS[1] as f32]
+    [(centre % columns) as f32 - SHIFTS[0] as f32, 2.0 * ((centre / columns) as f32 - SHIFTS[1] as f32)]
 }
 
 /// Replaces each level of the profiles by the slope `SPAN` steps on, which is zero where it is unseen.

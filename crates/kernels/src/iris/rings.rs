@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::pyramid::{Layer, Pyramid, Stack};
 use crate::{
     edges::probe::scattered,
-    math::{direction_deg, nearest, sqrt},
+    math::{nearest, sqrt},
     simt::{Kernel, Shape, Span, Thread, unrolled},
 };
 
@@ -62,12 +62,11 @@ pub fn usual_gradient(layer: &Layer) -> f32 {
     mean * mean
 }
 
-/// The direction of a vector in 256ths of a turn.
+/// The direction of a vector in 256ths of the way round a diamond: nearly its angle, and far cheaper.
 #[inline(always)]
 fn heading([x, y]: [f32; 2]) -> u8 {
-    let folded = direction_deg(x, y);
-    let is_opposite = if y.abs() > x.abs() { y < 0.0 } else { (x < 0.0) != (folded > 90.0) };
-    nearest(folded * (256.0 / 360.0) + if is_opposite { 128.0 } else { 0.0 }) as u8
+    let half_turn = 64.0 - 64.0 * (x / (x.abs() + y.abs()));
+    nearest(half_turn.copysign(y)) as u8
 }
 
 /// A gradient's heading, and the most that it can vote.
@@ -91,7 +90,8 @@ impl Bearings<'_> {
     /// For `N` centres from `index` on, the votes of the best ring times four, plus which it is.
     #[inline(always)]
     pub fn best_rings<const N: usize>(&self, index: usize) -> [u16; N] {
-        let mut best = [0; N];
+        let (mut best, reach) = ([0; N], REACH as usize * (self.width as usize + 1));
+        assert!(index >= reach && index + reach + N <= self.headings.len().min(self.weights.len()));
         unrolled::<3>(
             #[inline(always)]
             |ring| {
@@ -102,7 +102,10 @@ impl Bearings<'_> {
                     |point| {
                         let [dx, dy] = ring_point(ring, point);
                         let at = index.wrapping_add_signed(dy as isize * self.width as isize + dx as isize);
-                        let (headings, weights) = (&self.headings[at..][..N], &self.weights[at..][..N]);
+                        // SAFETY: no point is more than `REACH` rows and columns away, which was checked above.
+                        let (headings, weights) = unsafe {
+                            (self.headings.get_unchecked(at..at + N), self.weights.get_unchecked(at..at + N))
+                        };
                         let outwards = heading([dx as f32, dy as f32]);
                         for lane in 0..N {
                             let astray = (headings[lane].wrapping_sub(outwards) as i8).unsigned_abs();
