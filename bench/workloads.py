@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 Array = NDArray[Any]
 Named = Iterator[tuple[str, Array]]
@@ -27,6 +28,9 @@ class Workloads:
             raise FileNotFoundError(f"no .jpg photographs in {folder}")
         return paths
 
+    def eye_folder(self) -> Path:
+        return self.data / "iris" / "inp"
+
     def load(self, name: str) -> Array | list[Array]:
         """One image, as in `sizes/gray_640`, or a whole set as a batch, as in `tiles`."""
         set_name, _, member = name.partition("/")
@@ -41,8 +45,27 @@ def read_photo(path: Path) -> Array:
     return photo
 
 
+def read_grey(path: Path) -> Array:
+    image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    if image is None:
+        raise ValueError(f"{path} is not an image")
+    return image
+
+
+def _eyes(folder: Path) -> dict[str, Array]:
+    """10,000 eyes at 320x280: the labelled ones, over and over."""
+    names = [line.partition(",")[0] for line in (folder / "circles.csv").read_text().splitlines()[1:]]
+    eyes = [cv2.resize(read_grey(folder / name), (320, 280)) for name in names]
+    return {f"{index:04}": eyes[index % len(eyes)].copy() for index in range(10_000)}
+
+
 @cache
 def _generate(workloads: Workloads, set_name: str) -> dict[str, Array]:
+    if set_name == "eyes":
+        return _eyes(workloads.eye_folder())
+    if set_name == "eye_edges":
+        eye = cv2.GaussianBlur(_generate(workloads, "eyes")["0000"], (0, 0), 1)
+        return {"sparse": cv2.Canny(eye, 15, 30, L2gradient=True), "dense": cv2.Canny(eye, 4, 8, L2gradient=True)}
     pictures = [read_photo(path) for path in workloads.photo_paths()]
     images = SETS[set_name](pictures, np.random.default_rng(workloads.seed))
     # Copied, so that a batch is read from as much memory as one decoded from files.
@@ -95,6 +118,60 @@ def frames(pictures: list[Array], _rng: np.random.Generator) -> Named:
         yield f"{index:03}", edges[index % len(edges)]
 
 
+def disc_scenes(pictures: list[Array], rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
+    """640x480 scenes and their x, y, r: 8 separate discs, two with a concentric disc inside.
+
+    Every other disc has up to 40% of its rim hidden. The first is centred just off the image instead.
+    Contrast is against the median level under the rim. Circles in the photos themselves are not labelled.
+    """
+    y, x = np.mgrid[:480, :640]
+    for index in np.resize(rng.permutation(len(pictures)), 20):
+        image = pictures[index].astype(float)
+        truth: list[tuple[float, float, float]] = []
+        for k in range(8):
+            while True:
+                r = np.exp(rng.uniform(np.log(40 if k == 0 else 16 if k < 3 else 6), np.log(120)))
+                centre = rng.uniform(r, (639 - r, 479 - r))
+                if k == 0:
+                    axis, out = rng.integers(2), rng.uniform(1, 0.15 * r)
+                    centre[axis] = rng.choice([-out, (639, 479)[axis] + out])
+                if all(np.hypot(*(centre - t[:2])) > r + t[2] + 6 for t in truth):
+                    break
+            dx, dy, blur, turn = x - centre[0], y - centre[1], rng.uniform(0.5, 2), rng.uniform(0, 2 * np.pi)
+            chord = r * np.cos(np.pi * rng.uniform(0, 0.4)) if k % 2 else np.inf
+            shown, distance = ndtr((chord - dx * np.cos(turn) - dy * np.sin(turn)) / blur), np.hypot(dx, dy)
+            level = np.median(image[np.abs(distance - r) < 2])
+            for radius in [r, r - rng.uniform(5, max(r / 2, 6))][: 2 if k in (1, 2) else 1]:
+                step = rng.uniform(25, 120) * rng.choice([-1, 1])
+                level += step if 0 <= level + step <= 255 else -step
+                image += (level - image) * shown * ndtr((radius - distance) / blur)
+                truth.append((centre[0], centre[1], radius))
+        noisy = image + rng.normal(0, rng.uniform(2, 8), image.shape)
+        yield noisy.round().clip(0, 255).astype(np.uint8), np.array(truth)
+
+
+def hard_discs(pictures: list[Array], rng: np.random.Generator) -> Named:
+    """The images of `disc_scenes`."""
+    for index, (image, _) in enumerate(disc_scenes(pictures, rng)):
+        yield f"{index:02}", image
+
+
+def discs(pictures: list[Array], rng: np.random.Generator) -> Named:
+    """Anti-aliased discs of radius 10 to 100 over dimmed photographs, with noise."""
+    for width, height, count in [(640, 480, 10), (1920, 1080, 60)]:
+        image = cv2.GaussianBlur(_mosaic(pictures, width, height, rng), (0, 0), 1.0) * 0.5 + 64
+        ys, xs = np.mgrid[:height, :width]
+        placed: list[tuple[float, float, float]] = []
+        while len(placed) < count:
+            r = rng.uniform(10, 100)
+            x, y = rng.uniform(r, width - r), rng.uniform(r, height - r)
+            if all(np.hypot(x - a, y - b) > r + c + 4 for a, b, c in placed):
+                cover = np.clip(r + 0.5 - np.hypot(xs - x, ys - y), 0, 1)
+                image += cover * (rng.choice([20, 235]) - image)
+                placed.append((x, y, r))
+        yield f"discs_{width}", np.clip(image + rng.normal(0, 3, image.shape), 0, 255).astype(np.uint8)
+
+
 SETS: dict[str, Callable[[list[Array], np.random.Generator], Named]] = {
-    make.__name__: make for make in (sizes, photos, tiles, frames)
+    make.__name__: make for make in (sizes, photos, tiles, frames, discs, hard_discs)
 }

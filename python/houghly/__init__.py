@@ -1,4 +1,4 @@
-"""Edges and lines in images, on an NVIDIA GPU or the CPU's vector units, with the same answer on both.
+"""Edges, lines, segments, circles and irises, on an NVIDIA GPU or the CPU, with the same answer on both.
 
 x is the column and y the row, with pixel centres at integers. Angles are degrees. A list of images is one batch.
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
@@ -11,13 +11,16 @@ from houghly._native import (
     GpuArray,
     __version__,
     accumulator,
+    circles,
     devices,
     draw,
     draw_accumulator,
     edges,
+    iris,
     lines,
     read,
     set_threads,
+    unwrap_iris,
 )
 
 __all__ = [
@@ -26,12 +29,15 @@ __all__ = [
     "GpuArray",
     "__version__",
     "accumulator",
+    "circles",
     "cv2",
     "devices",
     "draw",
     "draw_accumulator",
     "edges",
+    "iris",
     "lines",
     "read",
     "set_threads",
+    "unwrap_iris",
 ]

@@ -12,7 +12,9 @@ use std::f64::consts::PI;
 use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
-use houghly::{EdgeOptions, Engine, Image, Line, LineOptions, MapMut, Memory, opencv};
+use houghly::{
+    CircleOptions, EdgeOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut, Memory, Scene, opencv,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -78,6 +80,19 @@ impl Timer {
                 let options = LineOptions::default();
                 let (median, lines) = self.median(|| engine.lines(image, &options))?;
                 Ok((median, vec![line_bytes(&lines)]))
+            }
+            (&[name @ ("circles" | "circles-of-edges"), least, most], &[image]) => {
+                let scene = if name == "circles" { image.into() } else { Scene::from_edges(image) };
+                let options =
+                    CircleOptions { radius: Some((least.parse()?, most.parse()?)), ..CircleOptions::default() };
+                let (median, circles) = self.median(|| engine.circles(scene, &options))?;
+                Ok((median, vec![bytemuck::cast_slice(&circles).to_vec()]))
+            }
+            (["iris"], _) => {
+                let batch: Vec<_> = images.iter().map(|&image| (image.into(), IrisOptions::default())).collect();
+                let (median, eyes) =
+                    self.median(|| engine.iris_batch(&batch).into_iter().collect::<houghly::Result<Vec<_>>>())?;
+                Ok((median, eyes.iter().map(|eye| bytemuck::cast_slice(eye.as_slice()).to_vec()).collect()))
             }
             (["hough-lines", votes], _) => {
                 let options = opencv::HoughLines::new(1.0, PI / 180.0, votes.parse()?);

@@ -30,7 +30,7 @@ Examples:
 
 Exit status: 0 done, 1 some input failed, 2 wrong usage.";
 
-/// Finds edges and lines in images, on an NVIDIA GPU or the CPU, with the same answer on both.
+/// Finds edges, lines, segments, circles and irises, on an NVIDIA GPU or the CPU, with the same answer on both.
 #[derive(Parser)]
 #[command(name = "houghly", bin_name = "houghly", version, after_help = EXAMPLES)]
 struct Cli {

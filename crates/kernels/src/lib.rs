@@ -14,6 +14,7 @@ pub mod bits;
 pub mod circles;
 pub mod edges;
 mod entries;
+pub mod iris;
 pub mod lines;
 pub mod list;
 pub mod math;

@@ -7,12 +7,14 @@
 
 mod array;
 mod call;
+mod circles;
 mod cv2;
 mod devices;
 mod dlpack;
 mod draw;
 mod edges;
 mod error;
+mod iris;
 mod lines;
 mod maps;
 mod options;
@@ -31,12 +33,14 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        circles::circles,
         cv2::{canny, hough_lines, hough_lines_with_accumulator},
         devices::{DeviceInfo, devices, set_threads},
         dlpack::GpuArray,
         draw::{draw, draw_accumulator},
         edges::edges,
         error::Error,
+        iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
         read::read,
     };

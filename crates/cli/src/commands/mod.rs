@@ -1,7 +1,9 @@
 //! The subcommands, a file each.
 
+mod circles;
 mod devices;
 mod edges;
+mod iris;
 mod lines;
 
 use clap::Subcommand;
@@ -12,6 +14,8 @@ use crate::failure::Failure;
 pub enum Command {
     Edges(edges::Edges),
     Lines(lines::Lines),
+    Circles(circles::Circles),
+    Iris(iris::Iris),
     /// List the CPU and the GPUs that can be used
     Devices,
 }
@@ -21,6 +25,8 @@ impl Command {
         match self {
             Self::Edges(edges) => edges.run(),
             Self::Lines(lines) => lines.run(),
+            Self::Circles(circles) => circles.run(),
+            Self::Iris(iris) => iris.run(),
             Self::Devices => devices::run(),
         }
     }

@@ -1,7 +1,9 @@
 //! The command, run as a user runs it.
 
+mod circles;
 mod detection;
 mod inputs;
+mod iris;
 mod outputs;
 
 use std::fs;

@@ -1,4 +1,4 @@
-//! Hough circles, after Askari et al., "Parallel GPU Implementation of Hough Transform for Circles".
+//! Hough circles, after Askari et al.
 //!
 //! With an image: edge points -> votes on their normals -> peaks -> seeds -> rims -> circles
 //!
@@ -118,13 +118,6 @@ impl Task for Search<'_> {
                 on_gpu.circles.trace(lane, field, seeds, traced)?;
             }
         }
-        if std::env::var_os("COUNTS").is_some() {
-            eprintln!(
-                "peaks {} seeds {} traced {}",
-                ladder.peaks.len(),
-                traced.len(),
-                traced.iter().filter(|t| t.met > 0).count()
-            );
         Ok(vec![scratch.selector.select(search, traced)])
     }
 }

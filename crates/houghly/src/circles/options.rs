@@ -1,7 +1,10 @@
 //! What callers may choose about circles.
 
 use super::{Search, exhaustive};
-use crate::{EdgeOptions, Result, Scene, edges::thresholds::Policy, error::require};
+use crate::{EdgeOptions, Error, Result, Scene, edges::thresholds::Policy, error::require};
+
+/// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
+const MAX_PIXELS: u64 = 1 << 30;
 
 /// Smaller circles have too few pixels to tell from any other speck.
 const LEAST_RADIUS: f64 = 2.0;
@@ -41,6 +44,7 @@ impl CircleOptions {
     pub(super) fn search<'a>(&self, scene: Scene<'a>) -> Result<Search<'a>> {
         self.check()?;
         let extent = scene.check()?;
+        Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
         let (least, most) = self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0));
         // Of a larger circle, too little can lie in the image.

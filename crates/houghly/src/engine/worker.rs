@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    lines,
+    iris, lines,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -25,6 +25,7 @@ pub(crate) struct Worker<'a> {
 pub(crate) struct HostScratch {
     pub circles: circles::Scratch,
     pub edges: edges::cpu::Scratch,
+    pub iris: iris::Scratch,
     pub lines: lines::Scratch,
 }
 
@@ -32,6 +33,7 @@ pub(crate) struct HostScratch {
 pub(crate) struct GpuScratch {
     pub circles: circles::gpu::Scratch,
     pub edges: edges::gpu::Scratch,
+    pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
 }
 
