@@ -19,6 +19,7 @@ from houghly._native import (
     iris,
     lines,
     read,
+    segments,
     set_threads,
     unwrap_iris,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "iris",
     "lines",
     "read",
+    "segments",
     "set_threads",
     "unwrap_iris",
 ]

@@ -23,6 +23,7 @@ __all__ = [
     "lines",
     "read",
     "run_command",
+    "segments",
     "set_threads",
     "unwrap_iris",
 ]
@@ -67,6 +68,12 @@ class _LineOptions(_EdgeOptions, total=False):
     rho_step: _Each[float]
     theta_step_deg: _Each[float]
     theta_range_deg: _Each[tuple[float, float]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _SegmentOptions(_EdgeOptions, total=False):
+    min_length: _Each[float]
+    max_gap: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
@@ -161,6 +168,30 @@ def lines(
     edges: _Each[_Image] = None,
     errors: _Errors = "raise",
     **options: Unpack[_LineOptions],
+) -> Any: ...
+@overload
+def segments(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_SegmentOptions],
+) -> _Rows: ...
+@overload
+def segments(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_SegmentOptions],
+) -> list[_Rows]: ...
+@overload
+def segments(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_SegmentOptions],
 ) -> Any: ...
 @overload
 def accumulator(

@@ -13,7 +13,8 @@ use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
 use houghly::{
-    CircleOptions, EdgeOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut, Memory, Scene, opencv,
+    CircleOptions, EdgeOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut, Memory, Scene, SegmentOptions,
+    opencv,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -93,6 +94,10 @@ impl Timer {
                 let (median, eyes) =
                     self.median(|| engine.iris_batch(&batch).into_iter().collect::<houghly::Result<Vec<_>>>())?;
                 Ok((median, eyes.iter().map(|eye| bytemuck::cast_slice(eye.as_slice()).to_vec()).collect()))
+            }
+            (["segments"], &[image]) => {
+                let (median, segments) = self.median(|| engine.segments(image, &SegmentOptions::default()))?;
+                Ok((median, vec![bytemuck::cast_slice(&segments).to_vec()]))
             }
             (["hough-lines", votes], _) => {
                 let options = opencv::HoughLines::new(1.0, PI / 180.0, votes.parse()?);

@@ -1,6 +1,6 @@
 //! What tables and overlays need to know about a detector's results.
 
-use houghly::{Circle, Iris, Line};
+use houghly::{Circle, Iris, Line, Segment};
 pub use serde_json::Value;
 
 /// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
@@ -32,6 +32,14 @@ macro_rules! shape_fields {
 
 impl Shape for Line {
     shape_fields!(rho, theta_deg, votes, score, x1, y1, x2, y2);
+
+    fn outline(&self) -> Vec<Polyline> {
+        vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
+    }
+}
+
+impl Shape for Segment {
+    shape_fields!(x1, y1, x2, y2, score);
 
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]

@@ -31,6 +31,7 @@ mod map;
 pub mod opencv;
 mod outlines;
 mod scene;
+mod segments;
 #[cfg(test)]
 mod testing;
 
@@ -50,3 +51,4 @@ pub use iris::{Iris, IrisOptions, UnwrapOptions};
 pub use lines::{Accumulator, Line, LineOptions};
 pub use map::MapMut;
 pub use scene::Scene;
+pub use segments::{Segment, SegmentOptions};

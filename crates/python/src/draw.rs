@@ -1,6 +1,6 @@
 //! `houghly.draw` and `houghly.draw_accumulator`.
 
-use houghly::{Accumulator, Circle, Iris, Line, Memory, SampleType};
+use houghly::{Accumulator, Circle, Iris, Line, Memory, SampleType, Segment};
 use houghly_files::Overlay;
 use pyo3::prelude::*;
 
@@ -29,6 +29,8 @@ pub fn draw<'py>(image: &Bound<'py, PyAny>, result: &Bound<'py, PyAny>) -> PyRes
     let mut overlay = py.detach(|| Overlay::new(&image)).map_err(error)?;
     if let Some(lines) = records_in::<Line>(result)? {
         py.detach(|| overlay.draw(&lines));
+    } else if let Some(segments) = records_in::<Segment>(result)? {
+        py.detach(|| overlay.draw(&segments));
     } else if let Some(circles) = records_in::<Circle>(result)? {
         py.detach(|| overlay.draw(&circles));
     } else if let Some(eyes) = records_in::<Iris>(result)? {

@@ -22,6 +22,7 @@ mod overlap;
 mod read;
 mod records;
 mod search;
+mod segments;
 
 use pyo3::prelude::*;
 
@@ -43,6 +44,7 @@ mod _native {
         iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
         read::read,
+        segments::segments,
     };
 
     /// Runs the `houghly` command and returns its exit status. `args` starts with the program's name.

@@ -5,6 +5,7 @@ mod devices;
 mod edges;
 mod iris;
 mod lines;
+mod segments;
 
 use clap::Subcommand;
 
@@ -14,6 +15,7 @@ use crate::failure::Failure;
 pub enum Command {
     Edges(edges::Edges),
     Lines(lines::Lines),
+    Segments(segments::Segments),
     Circles(circles::Circles),
     Iris(iris::Iris),
     /// List the CPU and the GPUs that can be used
@@ -25,6 +27,7 @@ impl Command {
         match self {
             Self::Edges(edges) => edges.run(),
             Self::Lines(lines) => lines.run(),
+            Self::Segments(segments) => segments.run(),
             Self::Circles(circles) => circles.run(),
             Self::Iris(iris) => iris.run(),
             Self::Devices => devices::run(),

@@ -2,13 +2,23 @@
 
 use std::path::Path;
 
-use houghly::{Device, EdgeOptions, Engine, LineOptions, Norm};
-use houghly_files::{Record, Table, TableFormat, read_grey};
+use houghly::{Device, EdgeOptions, Engine, LineOptions, Norm, SegmentOptions};
+use houghly_files::{Record, Shape, Table, TableFormat, read_grey};
 use image::{LumaA, Rgb};
 
 use crate::{Desk, Run, shapes, shows_step};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/rocket.jpg");
+
+/// Checks that the command gives exactly these shapes for the sample.
+fn assert_prints(arguments: &str, shapes: &[impl Shape]) {
+    assert!(!shapes.is_empty());
+    let mut expected = Vec::new();
+    let record = Record { source: SAMPLE.as_ref(), frame: 0, width: 640, height: 427, shapes };
+    Table::start(TableFormat::JsonLines, &mut expected).unwrap().push(&record).unwrap();
+    let run = Run::of(Desk::new().command(arguments).arg(SAMPLE));
+    assert_eq!(run.stdout, String::from_utf8(expected).unwrap(), "{arguments}");
+}
 
 #[test]
 fn lines_are_the_librarys_with_any_options() {
@@ -28,12 +38,19 @@ fn lines_are_the_librarys_with_any_options() {
         [("lines", LineOptions::default()), ("lines --draw out", LineOptions::default()), (flags, chosen)]
     {
         let shapes = &engine.lines(picture.scene(), &options).unwrap();
-        assert!(!shapes.is_empty());
-        let mut expected = Vec::new();
-        let record = Record { source: SAMPLE.as_ref(), frame: 0, width: 640, height: 427, shapes };
-        Table::start(TableFormat::JsonLines, &mut expected).unwrap().push(&record).unwrap();
-        let run = Run::of(Desk::new().command(arguments).arg(SAMPLE));
-        assert_eq!(run.stdout, String::from_utf8(expected).unwrap(), "{arguments}");
+        assert_prints(arguments, shapes);
+    }
+}
+
+#[test]
+fn segments_are_the_librarys_with_any_options() {
+    let edges = EdgeOptions { sigma: 1.5, ..EdgeOptions::default() };
+    let chosen = SegmentOptions { min_length: 40.0, max_gap: 2.0, edges, min_score: 0.6, limit: Some(30) };
+    let flags = "segments --min-length 40 --max-gap 2 --sigma 1.5 --min-score 0.6 --limit 30";
+    let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), read_grey(SAMPLE.as_ref()).unwrap());
+    for (arguments, options) in [("segments --draw out", SegmentOptions::default()), (flags, chosen)] {
+        let shapes = &engine.segments(picture.scene(), &options).unwrap();
+        assert_prints(arguments, shapes);
     }
 }
 

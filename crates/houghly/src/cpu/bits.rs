@@ -105,7 +105,7 @@ impl<'a> Bits<'a> {
 }
 
 #[inline(always)]
-fn expand_word<S: Simd>(simd: S, word: u64) -> [u8; 64] {
+pub(crate) fn expand_word<S: Simd>(simd: S, word: u64) -> [u8; 64] {
     mask8x64::from_bitmask(simd, word).to_vector().cast_unsigned().to_array()
 }
 

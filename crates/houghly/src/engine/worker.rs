@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    iris, lines,
+    iris, lines, segments,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -27,6 +27,7 @@ pub(crate) struct HostScratch {
     pub edges: edges::cpu::Scratch,
     pub iris: iris::Scratch,
     pub lines: lines::Scratch,
+    pub segments: segments::Scratch,
 }
 
 #[derive(Default)]
@@ -35,6 +36,7 @@ pub(crate) struct GpuScratch {
     pub edges: edges::gpu::Scratch,
     pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
+    pub segments: segments::GpuScratch,
 }
 
 #[derive(Default)]

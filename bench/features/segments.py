@@ -1,0 +1,63 @@
+"""`segments` with no options, beside EDLines."""
+
+import cv2
+import numpy as np
+
+import houghly
+from bench.case import Setup
+from bench.cpu import NEVER_SLOWER, CpuCase
+from bench.features import edges
+from bench.gpu import GpuCase
+from bench.job import Job
+from bench.results import MET, MISSED, Row
+from bench.scores import segments as score
+from bench.timing import Call
+from bench.workloads import Array
+
+SEGMENTS = Job("segments", houghly.segments, timer="segments")
+
+
+def _ed_lines(image: Array) -> Call:
+    """EDLines with its defaults, and a detector that is kept from call to call."""
+    detector = cv2.ximgproc.createEdgeDrawing()
+
+    def detect() -> Array:
+        detector.detectEdges(image)
+        return detector.detectLines()
+
+    return detect
+
+
+class Labelled:
+    """How well the segments of a photograph follow its labelled ones, and how whole they are."""
+
+    name = "segments"
+    TARGETS = (("F", 0.72), ("mean length", 32))
+
+    def measure(self, setup: Setup) -> list[Row]:
+        def ours(image: Array) -> Array:
+            found = houghly.segments(image, device=setup.device)
+            return np.column_stack([found[field] for field in ("x1", "y1", "x2", "y2")])
+
+        def opencv(image: Array) -> Array:
+            return np.asarray(_ed_lines(image)(), float).reshape(-1, 4)
+
+        scores = [score.f_and_mean_length(detect, setup.workloads.photo_paths()) for detect in (ours, opencv)]
+        return [
+            Row(
+                f"{self.name}, {measure}",
+                MET if figure >= target else MISSED,
+                {"houghly": figure, "OpenCV": peer_figure, "Target": target},
+            )
+            for (measure, target), figure, peer_figure in zip(self.TARGETS, *scores, strict=True)
+        ]
+
+
+ACCURACY = [Labelled()]
+
+CPU = [
+    CpuCase(SEGMENTS, "sizes/gray_160", NEVER_SLOWER, peer=_ed_lines),
+    *(CpuCase(SEGMENTS, workload, 2, peer=_ed_lines) for workload in edges.GREY),
+]
+
+GPU = [GpuCase(SEGMENTS, "sizes/gray_1920", "host", 3)]

@@ -1,0 +1,76 @@
+//! `houghly segments`.
+
+use std::sync::LazyLock;
+
+use clap::Args;
+use houghly::{Engine, Scene, Segment, SegmentOptions};
+
+use crate::args::{CommonArgs, EdgeArgs, SearchArgs};
+use crate::detector::{Detection, Detector, Found};
+use crate::failure::Failure;
+use crate::job;
+
+const EXAMPLES: &str = "\
+Examples:
+  houghly segments street.jpg --draw overlay.png
+  houghly segments photos --min-length 40 -o segments.csv
+  houghly segments --edges plan.png --max-gap 20    join the dashes of dashed lines
+
+A segment runs from (x1, y1) to (x2, y2), where x is the column and y the row.";
+
+/// Find line segments with their ends, best first
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("sigma", |sigma| sigma.default_value(SIGMA.as_str())))]
+pub struct Segments {
+    #[command(flatten)]
+    common: CommonArgs,
+
+    #[command(flatten)]
+    search: SearchArgs,
+
+    /// Keep segments at least this long
+    #[arg(long, value_name = "PIXELS", allow_negative_numbers = true, help_heading = "Segments")]
+    #[arg(default_value_t = SegmentOptions::default().min_length)]
+    min_length: f64,
+
+    /// Join pieces of one line across gaps up to this long
+    #[arg(long, value_name = "PIXELS", allow_negative_numbers = true, help_heading = "Segments")]
+    #[arg(default_value_t = SegmentOptions::default().max_gap)]
+    max_gap: f64,
+
+    #[command(flatten)]
+    edges: EdgeArgs,
+}
+
+/// Segments have their own default blur.
+static SIGMA: LazyLock<String> = LazyLock::new(|| SegmentOptions::default().edges.sigma.to_string());
+
+impl Segments {
+    pub fn run(&self) -> Result<(), Failure> {
+        job::run(self, &self.common, self.search.output.as_deref(), None)
+    }
+
+    fn options(&self) -> SegmentOptions {
+        SegmentOptions {
+            min_length: self.min_length,
+            max_gap: self.max_gap,
+            edges: self.edges.options(),
+            min_score: self.search.min_score.unwrap_or(SegmentOptions::default().min_score),
+            limit: self.search.limit,
+        }
+    }
+}
+
+impl Detector for Segments {
+    type Shape = Segment;
+
+    fn check(&self) -> Result<(), houghly::Error> {
+        self.options().check()
+    }
+
+    fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Segment>> {
+        let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), self.options())).collect();
+        engine.segments_batch(&jobs).into_iter().map(|shapes| Ok(Found { shapes: shapes?, raster: None })).collect()
+    }
+}
