@@ -115,12 +115,9 @@ impl Run {
             if is_cut_short && course.count > (before + HANDED_ON).max(MIN_POINTS + HANDED_ON) {
                 course.count -= HANDED_ON;
                 *end = self.points[course.count - 1];
+                let untry = |mark: u8| if mark & FREE != 0 { mark | UNTRIED } else { mark };
                 for section in &self.sections[course.count..][..HANDED_ON] {
-                    section.update::<BARE>(
-                        band.marks,
-                        across,
-                        |mark| if mark & FREE != 0 { mark | UNTRIED } else { mark },
-                    );
+                    section.update::<BARE>(band.marks, across, untry);
                 }
                 course.restart_from(&self.points[..course.count]);
             }
@@ -129,13 +126,8 @@ impl Run {
             return None;
         }
 
-        let piece = fit::straight(
-            &self.points[..course.count],
-            ends,
-            seed,
-            STEEP,
-            if BARE { fit::ARC_IN_MAP } else { fit::ARC_IN_IMAGE },
-        )?;
+        let arc = if BARE { fit::ARC_IN_MAP } else { fit::ARC_IN_IMAGE };
+        let piece = fit::straight(&self.points[..course.count], ends, seed, STEEP, arc)?;
         for section in &self.sections[..course.count] {
             section.update::<BARE>(band.marks, across, |mark| mark & !FREE);
         }
@@ -157,6 +149,8 @@ impl Run {
         let ([along, across], origin) = (turned::<STEEP, _>([1, band.stride as isize]), band.index(seed) as isize);
         let (field, marks) = (band.field, &mut *band.marks);
         let (mut step, mut idle, mut empty) = (0, 0, 0.0);
+        // How many pixels thicker than one a bare line was at the last step.
+        let mut spare = 0;
         for _ in 0..MAX_STEPS {
             step += way;
             let expected = course.intercept + course.slope * step as f32;
@@ -171,15 +165,17 @@ impl Run {
             let found = if free == 0 {
                 None
             } else if BARE {
-                let miss = |v: f32| (v - expected).abs();
-                let centre =
-                    bare::thickness(marks, index.wrapping_add_signed(NEAREST[free] as isize * across), across as usize)
-                        .map(|[first, last]| {
-                            (side as f32 + 0.5 * (first + last) as f32, [first + NEAREST[free], last + NEAREST[free]])
-                        });
-                let v;
-                (v, width) = centre.filter(|&(v, _)| miss(v) <= bare::MAX_MISS).unwrap_or((side as f32, width));
-                (miss(v) <= bare::MAX_MISS).then_some(([step as f32, v], [0.0; 2]))
+                let edge = index.wrapping_add_signed(NEAREST[free] as isize * across);
+                // A thick line is followed down its middle, even if the run has strayed to one side.
+                let centred = bare::thickness(marks, edge, across as usize).and_then(|[first, last]| {
+                    let v = side as f32 + 0.5 * (first + last) as f32;
+                    ((v - expected).abs() <= bare::MAX_MISS + 0.25 * spare.min(last - first) as f32).then(|| {
+                        (width, spare) = ([first + NEAREST[free], last + NEAREST[free]], last - first);
+                        v
+                    })
+                });
+                let nearest = Some(side as f32).filter(|v| (v - expected).abs() <= bare::MAX_MISS);
+                centred.or(nearest).map(|v| ([step as f32, v], [0.0; 2]))
             } else {
                 let [x, y] = turned::<STEEP, _>([step, side]);
                 let point = field.point_of((seed[0] + x) as u32, (seed[1] + y) as u32);
