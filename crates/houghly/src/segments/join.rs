@@ -1,14 +1,12 @@
-//! Joins the pieces that are parts of one segment.
-//!
-//! Threads find each piece its partners. The pairs are then joined in order, each only if it still
-//! suits what its two pieces have become, so that a chain of good pairs cannot bend.
+//! Which pieces are parts of one segment.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use houghly_kernels::edges::points::EdgeField;
 
 use super::{
     ends::{Ends, Window},
+    groups::{Groups, NONE, Partners},
     piece::{Piece, Vector, dot, larger, moved},
 };
 use crate::cpu::Cpu;
@@ -31,8 +29,6 @@ const MIN_SHARED: f64 = 0.3;
 
 /// Sides that share this much begin and end together, and may be a pixel further apart.
 const NEARLY_ALL: f64 = 0.97;
-
-const NO_PARTNER: u32 = u32::MAX;
 
 /// What passes for one segment, in pixels.
 #[derive(Clone, Copy)]
@@ -104,15 +100,11 @@ impl Tolerances {
     }
 }
 
-/// The partners of a piece's two ends. Of several offers the lowest index wins, whichever came first.
-type Partners = [AtomicU32; 2];
-
 #[derive(Default)]
 pub(super) struct Joiner {
     ends: Ends,
     partners: Vec<Partners>,
-    /// For each piece, itself or one that it has become part of.
-    parents: Vec<u32>,
+    groups: Groups,
 }
 
 impl Joiner {
@@ -137,7 +129,7 @@ impl Joiner {
                 }
             }
         });
-        self.join(pieces, min_length, |a, b| tolerances.in_line(a, b));
+        self.groups.join(cpu, pieces, &self.partners, min_length, |a, b| tolerances.in_line(a, b));
     }
 
     /// Joins the two sides of each thin stroke.
@@ -157,49 +149,22 @@ impl Joiner {
                         && tolerances.shared_length(short, long).is_some()
                     {
                         let side = usize::from(long.overshoot(short.ends()[0]) > 0.0);
+                        // Of several offers the lowest index wins, whichever came first.
                         partners[other][side].fetch_min(index as u32, Relaxed);
                     }
                 });
             }
         });
-        self.join(pieces, 0.0, |a, b| tolerances.alongside(a, b));
+        self.groups.join(cpu, pieces, &self.partners, 0.0, |a, b| tolerances.alongside(a, b));
     }
 
     /// Has `search` note partners, given the index of each piece in turn.
     fn pair(&mut self, cpu: Cpu, pieces: &[Piece], search: impl Fn(&Ends, usize, &[Partners]) + Sync) {
         self.partners.clear();
-        self.partners.resize_with(pieces.len(), || [NO_PARTNER.into(), NO_PARTNER.into()]);
+        self.partners.resize_with(pieces.len(), || [NONE.into(), NONE.into()]);
         let share = cpu.team.share(pieces.len(), SEARCH_NANOSECONDS);
         cpu.team.for_each((0..pieces.len()).step_by(share), |first| {
             (first..pieces.len().min(first + share)).for_each(|index| search(&self.ends, index, &self.partners));
         });
     }
-
-    /// Replaces partners with what `joined` makes of them, if anything.
-    fn join(&mut self, pieces: &mut Vec<Piece>, min_length: f64, joined: impl Fn(&Piece, &Piece) -> Option<Piece>) {
-        let parents = &mut self.parents;
-        parents.clear();
-        parents.extend(0..pieces.len() as u32);
-        for (index, partners) in (0..).zip(&self.partners) {
-            for partner in partners.iter().map(|partner| partner.load(Relaxed)).filter(|&partner| partner != NO_PARTNER)
-            {
-                let (a, b) = (root(parents, index), root(parents, partner));
-                if let Some(piece) = (a != b).then(|| joined(&pieces[a], &pieces[b])).flatten() {
-                    (pieces[a.min(b)], parents[a.max(b)]) = (piece, a.min(b) as u32);
-                }
-            }
-        }
-        let mut is_root = (0..).zip(&*parents).map(|(index, &parent)| index == parent);
-        pieces.retain(|piece| is_root.next() == Some(true) && piece.length() >= min_length);
-    }
-}
-
-/// The piece that another has become part of. It halves the way there for the next time.
-fn root(parents: &mut [u32], index: u32) -> usize {
-    let mut at = index as usize;
-    while parents[at] as usize != at {
-        parents[at] = parents[parents[at] as usize];
-        at = parents[at] as usize;
-    }
-    at
 }

@@ -11,6 +11,7 @@ mod chance;
 mod course;
 mod ends;
 mod fit;
+mod groups;
 mod join;
 mod options;
 mod piece;

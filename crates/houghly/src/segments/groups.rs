@@ -1,0 +1,140 @@
+//! Joins pairs of pieces, on several threads.
+//!
+//! Pieces that partners link form a group, which no other affects. Its pairs are joined in order, each
+//! only if it still suits what its two pieces have become, so that a chain of good pairs cannot bend.
+
+use std::{
+    iter::successors,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use super::piece::Piece;
+use crate::cpu::Cpu;
+
+/// About what joining takes for each piece.
+const PIECE_NANOSECONDS: f64 = 50.0;
+
+/// In place of the index of a piece.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// The partners of a piece's two ends.
+pub(super) type Partners = [AtomicU32; 2];
+
+fn indices(partners: &Partners) -> impl Iterator<Item = u32> {
+    partners.iter().map(|partner| partner.load(Relaxed)).filter(|&partner| partner != NONE)
+}
+
+/// Disjoint sets of indices, each named for its lowest.
+#[derive(Default)]
+struct Sets(Vec<u32>);
+
+impl Sets {
+    fn reset(&mut self, len: usize) {
+        self.0.clear();
+        self.0.extend(0..len as u32);
+    }
+
+    fn is_root(&self, index: usize) -> bool {
+        self.0[index] as usize == index
+    }
+
+    /// It halves the way to the root for the next time.
+    fn root(&mut self, mut index: usize) -> usize {
+        while !self.is_root(index) {
+            self.0[index] = self.0[self.0[index] as usize];
+            index = self.0[index] as usize;
+        }
+        index
+    }
+
+    /// Unites the sets of two indices if `agree`, given the lower root and the higher, says so.
+    fn unite(&mut self, a: usize, b: usize, agree: impl FnOnce(usize, usize) -> bool) {
+        let (a, b) = (self.root(a), self.root(b));
+        if a != b && agree(a.min(b), a.max(b)) {
+            self.0[a.max(b)] = a.min(b) as u32;
+        }
+    }
+}
+
+/// One group at a time, and what some have become. Its alignment keeps threads off each other's lines.
+#[derive(Default)]
+#[repr(align(128))]
+struct Share {
+    members: Vec<u32>,
+    pieces: Vec<Piece>,
+    sets: Sets,
+    done: Vec<Piece>,
+}
+
+impl Share {
+    /// Adds what the members become to `done`.
+    fn join(
+        &mut self,
+        pieces: &[Piece],
+        partners: &[Partners],
+        joined: impl Fn(&Piece, &Piece) -> Option<Piece>,
+        min_length: f64,
+    ) {
+        let Self { members, pieces: own, sets, done } = self;
+        own.clear();
+        own.extend(members.iter().map(|&member| pieces[member as usize]));
+        sets.reset(members.len());
+        for (place, &member) in members.iter().enumerate() {
+            for partner in indices(&partners[member as usize]) {
+                let other = members.binary_search(&partner).expect("partners are in one group");
+                sets.unite(place, other, |a, b| joined(&own[a], &own[b]).map(|piece| own[a] = piece).is_some());
+            }
+        }
+        let is_kept = |&(place, piece): &(usize, &Piece)| sets.is_root(place) && piece.length() >= min_length;
+        done.extend(own.iter().enumerate().filter(is_kept).map(|(_, piece)| piece));
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Groups {
+    sets: Sets,
+    /// For each piece, the next of its group.
+    next: Vec<u32>,
+    shares: Vec<Share>,
+}
+
+impl Groups {
+    /// Replaces partners with what `joined` makes of them, and drops what stays under `min_length`.
+    pub fn join(
+        &mut self,
+        cpu: Cpu,
+        pieces: &mut Vec<Piece>,
+        partners: &[Partners],
+        min_length: f64,
+        joined: impl Fn(&Piece, &Piece) -> Option<Piece> + Sync,
+    ) {
+        let (Self { sets, next, shares }, len) = (self, pieces.len());
+        sets.reset(len);
+        for (index, partners) in partners.iter().enumerate() {
+            indices(partners).for_each(|partner| sets.unite(index, partner as usize, |_, _| true));
+        }
+        next.clear();
+        next.resize(len, NONE);
+        for index in (0..len).rev() {
+            let root = sets.root(index);
+            if root != index {
+                (next[index], next[root]) = (next[root], index as u32);
+            }
+        }
+
+        let share_len = cpu.team.share(len, PIECE_NANOSECONDS);
+        let count = len.div_ceil(share_len);
+        shares.resize_with(count.max(shares.len()), Share::default);
+        cpu.team.for_each(shares[..count].iter_mut().enumerate(), |(index, share)| {
+            share.done.clear();
+            for root in (index * share_len..len.min((index + 1) * share_len)).filter(|&index| sets.is_root(index)) {
+                let after = |&member: &u32| Some(next[member as usize]).filter(|&member| member != NONE);
+                share.members.clear();
+                share.members.extend(successors(Some(root as u32), after));
+                share.join(pieces, partners, &joined, min_length);
+            }
+        });
+        pieces.clear();
+        shares[..count].iter().for_each(|share| pieces.extend_from_slice(&share.done));
+    }
+}
