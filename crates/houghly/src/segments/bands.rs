@@ -4,7 +4,7 @@
 //! then cut again, half a band lower, for the other rows. So no two threads want the same pixel,
 //! a seam cuts only long runs, and nothing depends on the number of threads.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
@@ -145,8 +145,11 @@ impl Scratch {
                 if shift == 0 {
                     vectorized!(cpu, mark_edges(&mut band));
                 }
-                found.clear();
-                vectorized!(cpu, grow_band(&mut band, rows, max_gap, found));
+                // The lists' lengths share cache lines, so each grows on its thread's stack.
+                let mut own = mem::take(found);
+                own.clear();
+                vectorized!(cpu, grow_band(&mut band, rows, max_gap, &mut own));
+                *found = own;
             });
             self.found[..count].iter().for_each(|found| pieces.extend_from_slice(found));
         }
