@@ -47,6 +47,12 @@ impl Band<'_> {
         (y as usize + BLANK_ROWS - self.top) * self.stride + x as usize
     }
 
+    /// Which of 64 pixels are edges that no run has reached.
+    #[inline(always)]
+    fn fresh<S: Simd>(&self, simd: S, index: usize) -> u64 {
+        self.load(simd, index, 0).simd_eq(FRESH).to_bitmask()
+    }
+
     /// The marks of 64 pixels.
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S, index: usize, offset: isize) -> u8x64<S> {
@@ -98,8 +104,7 @@ fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64
     for y in in_image(rows.start)..in_image(rows.end) {
         for left in (0..field.width as i32).step_by(64) {
             let start = band.index([left, y as i32]);
-            let fresh = |band: &Band| band.load(simd, start, 0).simd_eq(FRESH).to_bitmask();
-            let mut seeds = fresh(band);
+            let mut seeds = band.fresh(simd, start);
             if seeds != 0 {
                 // A bare map may hold dotted lines.
                 let dotted = if field.has_points() { 0 } else { between_edges(simd, band, start, 3) };
@@ -109,7 +114,7 @@ fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64
                 if let Some(piece) = run.grow(band, [left + seeds.trailing_zeros() as i32, y as i32], max_gap) {
                     pieces.push(piece);
                 }
-                seeds &= fresh(band);
+                seeds &= band.fresh(simd, start);
             }
         }
     }
