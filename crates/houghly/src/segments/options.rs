@@ -13,7 +13,7 @@ const MAX_GAP: f64 = 10_000.0;
 const SIGMA: f64 = 0.7;
 
 /// Straightness is evidence too, so a segment can be fainter than an edge.
-const FAINT_EDGES: Policy = Policy { of_strongest: [0.08, 0.17], ..Policy::CLEAR_EDGES };
+const FAINT_EDGES: Policy = Policy { of_strongest: [0.05, 0.17], ..Policy::CLEAR_EDGES };
 
 /// How segments are found.
 #[derive(Clone, Copy, Debug, PartialEq)]
