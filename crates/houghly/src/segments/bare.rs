@@ -13,12 +13,18 @@ const NEIGHBOURHOOD: i32 = 3;
 /// The thickest line, in pixels along a column or a row. Anything thicker is another line crossing.
 const MAX_THICKNESS: i32 = 8;
 
+/// Whether a pixel is inside the map and an edge.
+#[inline(always)]
+pub(super) fn is_edge(field: &EdgeField, x: i32, y: i32) -> bool {
+    field.edges_across(x, y, true, 0, 1) != 0
+}
+
 /// Which way the edges around a pixel face.
 pub(super) fn normal(field: &EdgeField, [x, y]: [i32; 2]) -> [f32; 2] {
     let [mut count, mut sum_x, mut sum_y, mut xx, mut xy, mut yy] = [0; 6];
     for down in -NEIGHBOURHOOD..NEIGHBOURHOOD + 1 {
         for across in -NEIGHBOURHOOD..NEIGHBOURHOOD + 1 {
-            let weight = i32::from(field.is_edge(x + across, y + down));
+            let weight = i32::from(is_edge(field, x + across, y + down));
             let (x, y) = (weight * across, weight * down);
             (count, sum_x, sum_y, xx, xy, yy) =
                 (count + weight, sum_x + x, sum_y + y, xx + x * x, xy + x * y, yy + y * y);

@@ -41,7 +41,7 @@ impl<'a> Chance<'a> {
             for offset in FLANKS {
                 let [x, y] = moved(on_line, [-piece.direction[1], piece.direction[0]], offset);
                 let (x, y) = (nearest(x as f32), nearest(y as f32));
-                edges += f64::from(u8::from(self.field.is_edge(x, y)));
+                edges += f64::from(u8::from(bare::is_edge(self.field, x, y)));
                 pixels += f64::from(u8::from((x as u32) < self.field.width && (y as u32) < self.field.height));
             }
         }
