@@ -191,7 +191,8 @@ impl Kernel for Gather<'_> {
                     (even[row] + (sums[row] & 0x00ff_00ff), odd[row] + (sums[row] >> 8 & 0x00ff_00ff))
             });
         }
-        let sum_at = |x: usize, y: usize| (if x % 2 == 0 { even[y] } else { odd[y] } >> (x / 2 * 16) & 0xffff) + blanks;
+        let sum_at =
+            |x: usize, y: usize| (if x.is_multiple_of(2) { even[y] } else { odd[y] } >> (x / 2 * 16) & 0xffff) + blanks;
         if let Some(hit) = area.hit([left, corner[1]], self.first + index, outline, sum_at) {
             self.hits.push(thread, hit);
         }

@@ -3,6 +3,7 @@
 pub mod buffer;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod cuda;
+#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only CUDA reads a launch"))]
 mod driver;
 #[cfg(test)]
 pub mod emulated;

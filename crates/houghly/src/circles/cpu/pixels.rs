@@ -40,6 +40,27 @@ impl Pixels {
     }
 }
 
+/// Steps with each part in an array of its own.
+pub(super) struct Steps<const N: usize>([[i32; N]; 3]);
+
+impl<const N: usize> Steps<N> {
+    /// At least the first `len` steps, made a whole vector at a time.
+    #[inline(always)]
+    pub fn new(len: usize, step: impl Fn(u32) -> Step) -> Self {
+        let [mut xs, mut ys, mut uprights] = [[0; N]; 3];
+        for index in 0..len.next_multiple_of(16).min(N) {
+            let Step { x, y, is_upright } = step(index as u32);
+            (xs[index], ys[index], uprights[index]) = (x, y, is_upright.into());
+        }
+        Self([xs, ys, uprights])
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Step {
+        Step { x: self.0[0][index], y: self.0[1][index], is_upright: self.0[2][index] != 0 }
+    }
+}
+
 /// Points with each part in an array of its own.
 pub(super) struct Points<const N: usize>([[f32; N]; 4]);
 

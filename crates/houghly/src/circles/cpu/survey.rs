@@ -4,7 +4,6 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
-        rim::Step,
         survey::{BINS, EDGES_PER_SPOKE, RIMS, SPOKES, Survey, sum},
         trace::Seed,
         vote::Peak,
@@ -12,7 +11,7 @@ use houghly_kernels::{
     edges::points::{EdgeField, EdgePoint},
 };
 
-use super::pixels::{Pixels, Points};
+use super::pixels::{Pixels, Points, Steps};
 
 const MAX_EDGES: usize = (SPOKES * EDGES_PER_SPOKE) as usize;
 
@@ -27,14 +26,15 @@ pub(super) fn survey<S: Simd>(
     let (field, mut edges, mut bins) = (*field, Points::<{ MAX_EDGES + 1 }>::new(), [0; MAX_EDGES]);
     for (&peak, seeds) in peaks.iter().zip(seeds) {
         let (mut survey, mut count) = (Survey::new(peak), 0);
-        let (mut steps, spokes) = ([[0; SPOKES as usize]; 3], survey.spokes().min(SPOKES) as usize);
-        for spoke in 0..spokes.next_multiple_of(8).min(SPOKES as usize) {
-            let step = survey.spoke(spoke as u32);
-            [steps[0][spoke], steps[1][spoke], steps[2][spoke]] = [step.x, step.y, step.is_upright.into()];
-        }
+        let spokes = survey.spokes() as usize;
+        let steps = Steps::<{ SPOKES as usize }>::new(
+            spokes,
+            #[inline(always)]
+            |spoke| survey.spoke(spoke),
+        );
         pixels.clear(32 * spokes * survey.pieces().count());
         for spoke in 0..spokes {
-            let step = Step { x: steps[0][spoke], y: steps[1][spoke], is_upright: steps[2][spoke] != 0 };
+            let step = steps.get(spoke);
             for (first, len) in survey.pieces() {
                 pixels.add::<3>(
                     spoke as u32,

@@ -5,14 +5,14 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
         fit::{Sums, TERMS, weigh},
-        rim::Step,
+        rim::side_of,
         trace::Walk,
     },
     edges::points::{EdgeField, EdgePoint},
     simt::unrolled,
 };
 
-use super::pixels::{Pixels, Points};
+use super::pixels::{Pixels, Points, Steps};
 
 /// Steps are placed, and edges weighed, this many at a time.
 const RUN: usize = 64;
@@ -23,14 +23,15 @@ pub(super) fn walk<S: Simd>(_: S, field: &EdgeField, walk: &Walk, pixels: &mut P
     let (steps, aside) = (walk.steps(), walk.aside());
     pixels.clear(steps as usize * (2 * aside as usize + 1));
     for first in (0..steps).step_by(RUN) {
-        let (mut places, len) = ([[0; RUN]; 3], RUN.min((steps - first) as usize));
-        for index in 0..len.next_multiple_of(16).min(RUN) {
-            let (step, side) = walk.step(first + index as u32);
-            [places[0][index], places[1][index], places[2][index]] = [step.x, step.y, side as i32];
-        }
+        let len = RUN.min((steps - first) as usize);
+        let run = Steps::<RUN>::new(
+            len,
+            #[inline(always)]
+            |index| walk.step(first + index).0,
+        );
         for index in 0..len {
-            let (number, side) = (first + index as u32, places[2][index] as u32);
-            let step = Step { x: places[0][index], y: places[1][index], is_upright: side.is_multiple_of(2) };
+            let (number, step) = (first + index as u32, run.get(index));
+            let side = side_of(number, steps / 4);
             pixels.add::<2>(number, step, -aside, walk.edges(&field, step, side, &mut sums));
         }
     }

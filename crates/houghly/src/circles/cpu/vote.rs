@@ -82,11 +82,11 @@ fn count_votes<S: Simd>(_: S, rung: &Rung, tier: Tier, votes: &mut [u32]) {
             let cell = |side| rung.cell([x[index], y[index]], [across[index], down[index]], side);
             (cells[0][index], cells[1][index]) = (cell(1.0), cell(-1.0));
         }
-        for index in 0..len {
+        for (&bright, &dark) in cells[0][..len].iter().zip(&cells[1]) {
             // SAFETY: no cell is past the one after the last, which the assertion leaves room for.
             unsafe {
-                *votes.get_unchecked_mut(cells[0][index] as usize) += 1;
-                *votes.get_unchecked_mut(cells[1][index] as usize) += 1;
+                *votes.get_unchecked_mut(bright as usize) += 1;
+                *votes.get_unchecked_mut(dark as usize) += 1;
             }
         }
     }
