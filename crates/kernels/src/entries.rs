@@ -4,7 +4,7 @@ use crate::{
     bits::{PackBytes, PackPixels},
     circles::{
         evidence::WeighEdges,
-        survey::SurveyPeaks,
+        survey_peaks::SurveyPeaks,
         trace::TraceRims,
         vote::{FindCentres, VoteOnNormals},
     },

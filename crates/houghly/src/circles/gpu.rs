@@ -2,7 +2,8 @@
 
 use houghly_kernels::{
     circles::{
-        survey::SurveyPeaks,
+        survey::RIMS,
+        survey_peaks::SurveyPeaks,
         trace::{Seed, TraceRims, Traced},
         vote::{FindCentres, VoteOnNormals},
     },
@@ -53,10 +54,11 @@ impl Scratch {
         if ladder.peaks.is_empty() {
             return Ok(());
         }
-        let (peaks, seeds) = (self.peaks.get(lane, ladder.peaks.len())?, self.seeds.get(lane, ladder.peaks.len())?);
+        let (peaks, seeds) =
+            (self.peaks.get(lane, ladder.peaks.len())?, self.seeds.get(lane, RIMS * ladder.peaks.len())?);
         lane.upload(peaks, |staged| staged.copy_from_slice(&ladder.peaks))?;
         lane.launch(SurveyPeaks { field, peaks, seeds })?;
-        refine(lane, field, seeds.cast(), &mut self.traced, traced)
+        refine(lane, field, seeds, &mut self.traced, traced)
     }
 
     /// Sets `traced` to the refined seeds.

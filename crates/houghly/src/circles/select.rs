@@ -30,21 +30,20 @@ fn odds_in_image(traced: &Traced) -> f32 {
     let (radius, [steps, inside, met]) =
         (traced.rim.radius, [traced.steps, traced.inside, traced.met].map(|count| count as f32));
     let [inner, outer] = traced.flanked.map(|count| count as f32 / inside);
-    let odds = (6.12 * traced.facing / steps - 2.2 * traced.facing / met) * libm::logf(radius) + 4.44 * libm::logf(met)
+    (6.12 * traced.facing / steps - 2.2 * traced.facing / met) * libm::logf(radius) + 4.44 * libm::logf(met)
         - 5.79 * inner.min(outer)
         - 2.18 * libm::logf(traced.mean_square_offset.sqrt() + 0.03)
         - if bulge(traced) > 0.0 { 6.46 } else { 0.0 }
-        - 22.55;
-    // A long rim broken up by clutter needs only to beat chance, under which an eighth would face it.
-    let deviations = (traced.facing - 0.12 * inside) / inside.sqrt();
-    if radius > 22.0 && outer > 0.2 && bulge(traced) == 0.0 { odds.max(2.0 * (deviations - 3.0)) } else { odds }
+        - 22.55
 }
 
 /// Above zero for a rim in an edge map that the edges beside it are very unlikely to make by chance.
 fn odds_in_map(traced: &Traced) -> f32 {
     let (inside, share) = (traced.inside as f32, (traced.met as f32 / traced.inside as f32).min(0.99));
-    // With no directions to go by, a circle inside a square would pass for one.
-    if traced.facing / inside < (5.0 * tangent_share(traced.rim.radius) + 0.05).min(0.85) {
+    // With no directions to go by, a circle inside a square would pass for one, and so would one in
+    // a corner whose other half is out of view.
+    let tangent = tangent_share(traced.rim.radius);
+    if traced.facing < ((5.0 * tangent + 0.05).min(0.85) * inside).max((3.2 * tangent).min(0.7) * traced.steps as f32) {
         return -1.0;
     }
     // A flank is four pixels wide, and the rim nearly three.

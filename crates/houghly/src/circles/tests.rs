@@ -153,6 +153,29 @@ fn a_drawn_ring_is_one_circle_down_its_middle() {
 }
 
 #[test]
+fn large_rims_that_lie_close_together_are_told_apart() {
+    for radii in
+        [&[200.0, 194.0][..], &[300.0, 292.0], &[400.0, 394.0], &[400.0, 390.0], &[300.0, 290.0, 280.0, 270.0, 260.0]]
+    {
+        let (middle, side) = (radii[0] + 20.3, 2 * radii[0] as usize + 40);
+        let truth: Vec<_> = radii.iter().map(|&r| [middle, middle - 1.0, r]).collect();
+        assert_circles(&on_cpu(discs(side, side, &truth).view()), &truth, 0.2);
+    }
+    for r in [10.0, 100.0, 170.0, 240.0, 330.0, 450.0] {
+        let (truth, side) = ([[r + 20.0, r + 20.0, r]], 2 * r as usize + 40);
+        assert_circles(&on_cpu(rings(side, side, &truth).map(|is_set| 255 * u8::from(is_set)).view()), &truth, 0.3);
+    }
+}
+
+#[test]
+fn a_thick_outline_in_an_edge_map_is_one_circle() {
+    for (r, half) in [(15.0, 1.0), (15.0, 1.5), (50.0, 1.5), (70.0, 2.0)] {
+        let map = Picture::from_fn(170, 170, |x, y| disc([85.2, 84.6, r], x as f64, y as f64).abs() < half);
+        assert_circles(&on_cpu(Scene::from_edges(map.view())), &[[85.2, 84.6, r]], 0.6 * half);
+    }
+}
+
+#[test]
 fn a_mask_leaves_one_circle_and_makes_none() {
     let truth = [[45.0, 50.0, 20.0], [115.0, 50.0, 20.0]];
     let (scene, mask) = (

@@ -150,6 +150,14 @@ fn a_mask_chooses_between_eyes_and_its_rim_is_no_iris() {
 }
 
 #[test]
+fn scattered_holes_do_not_hide_an_eye() {
+    let (random, (pupil, iris)) = (&mut fastrand::Rng::with_seed(5), ([160.0, 120.0, 30.0], [161.0, 119.0, 85.0]));
+    let holed =
+        eye(320, 240, pupil, iris).map(byte).map(|level| if random.f64() < 0.01 { f32::NAN } else { level.into() });
+    assert_near(BACKENDS[0].engine.iris(holed.view(), &IrisOptions::default()).unwrap(), pupil, iris, [0.3, 0.3]);
+}
+
+#[test]
 fn a_batch_equals_its_calls() {
     let picture = |index: usize| {
         let (shift, height) = (index as f64, if index == 17 { 50 } else { 48 });

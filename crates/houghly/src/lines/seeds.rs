@@ -16,8 +16,11 @@ const SHARE_OF_BEST: f64 = 1.0 / 3.0;
 /// though it never needs more than this share of the image's shorter side.
 const SHARE_OF_SIDE: f64 = 0.25;
 
-/// A line between two distance steps splits its votes, so its peak may have only this share.
-const SHARE_IN_PEAK: f64 = 0.45;
+/// The share of a line's votes that its peak must have. One between two distance steps splits its
+/// votes, which is allowed for in full when the caller has named a number.
+fn share_in_peak(options: &LineOptions) -> f64 {
+    if options.min_votes.is_some() { 0.45 } else { 0.55 }
+}
 
 /// Angles are not subdivided below this, in degrees.
 const FINEST_STEP_DEG: f64 = 0.125;
@@ -83,7 +86,7 @@ pub(super) fn with_finer_angles(options: &LineOptions, scene: &Scene) -> LineOpt
 
 /// The smallest peak that a line of so many votes may make.
 fn peak_for(votes: u32, options: &LineOptions) -> u32 {
-    let share = SHARE_IN_PEAK * f64::from(votes) * options.rho_step.min(1.0);
+    let share = share_in_peak(options) * f64::from(votes) * options.rho_step.min(1.0);
     share.min(0.6 * length_in_one_bin(options)).max(f64::from(votes.min(2))) as u32
 }
 
@@ -93,7 +96,7 @@ pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
     let thresholds = [0, u32::MAX].map(|best| peak_for(demand.votes(best), options) - 1);
     PeakRule {
         thresholds,
-        share: (SHARE_OF_BEST * SHARE_IN_PEAK / options.rho_step.max(1.0)) as f32,
+        share: (SHARE_OF_BEST * share_in_peak(options) / options.rho_step.max(1.0)) as f32,
         clearance: (0.7 * length_in_one_bin(options)) as f32,
     }
 }

@@ -17,11 +17,13 @@ pub fn evidence(field: &EdgeField, column: u32, row: u32) -> u8 {
     if !field.contains(x, y) {
         return BLANK as u8;
     }
-    let seven = |y: i32| field.edges_across(x, y, true, -3, 7);
-    let (above, here, below) = (seven(y - 1), seven(y), seven(y + 1));
-    let count = (above | here << 7 | below << 14).count_ones()
-        + (seven(y - 3) | seven(y - 2) << 7 | seven(y + 2) << 14 | seven(y + 3) << 21).count_ones();
-    let nearness = match (here & 0b1000, (above | below) & 0b1000 | here & 0b10100) {
+    // The density is taken a little way off, so that a thick outline is not its own texture.
+    let fifteen = |y: i32| field.edges_across(x, y, true, -7, 15);
+    let count =
+        (fifteen(y - 6) | fifteen(y - 3) << 15).count_ones() + (fifteen(y + 3) | fifteen(y + 6) << 15).count_ones();
+    let three = |y: i32| field.edges_across(x, y, true, -1, 3);
+    let (above, here, below) = (three(y - 1), three(y), three(y + 1));
+    let nearness = match (here & 0b010, (above | below) & 0b010 | here & 0b101) {
         (0, 0) => 0,
         (0, _) => 3,
         _ => 5,

@@ -5,5 +5,6 @@ pub mod evidence;
 pub mod fit;
 pub mod rim;
 pub mod survey;
+pub mod survey_peaks;
 pub mod trace;
 pub mod vote;

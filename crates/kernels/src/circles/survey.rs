@@ -9,18 +9,17 @@ use super::{
     vote::{Peak, cell_width},
 };
 use crate::{
-    bits::set_bits,
-    edges::points::{DeviceField, EdgePoint},
+    edges::points::EdgePoint,
     math::{cross, dot, nearest, sqrt},
-    simt::{Kernel, Shape, Shared, Span, Thread, strided, unrolled},
+    simt::{strided, unrolled},
 };
 
 /// The most spokes, and the most edges that each gathers.
 pub const SPOKES: u32 = 128;
-pub const EDGES_PER_SPOKE: u32 = 4;
+pub const EDGES_PER_SPOKE: u32 = 8;
 
 /// The most rims that one peak gives.
-pub const RIMS: usize = 3;
+pub const RIMS: usize = 6;
 
 /// Two edges back to back that are nearer than this are the sides of one drawn ring.
 const MAX_STROKE: f32 = 4.0;
@@ -28,8 +27,8 @@ const MAX_STROKE: f32 = 4.0;
 /// Bins of distance from the centre.
 pub const BINS: usize = 64;
 
-/// The sums whose solution moves the centre: see [`Survey::pull`].
-pub type Pull = [i32; 5];
+/// The sums whose solution moves the centre.
+type Pull = [i32; 5];
 
 #[derive(Clone, Copy)]
 pub struct Survey {
@@ -37,14 +36,29 @@ pub struct Survey {
     pub rim: Rim,
     /// How far on each side of it rims are sought.
     pub reach: f32,
+    /// About what the centre is still off by.
+    bin_width: f32,
+}
+
+/// How many edges lie at each distance. Those whose outside is brighter have the second half.
+pub const COUNTERS: usize = 2 * BINS;
+
+/// A survey's edges, in the hands of one thread or of a block.
+pub trait Edges {
+    /// The sums of some terms over all the edges.
+    fn sum<const N: usize>(&self, terms: impl Fn(EdgePoint) -> [i32; N]) -> [i64; N];
+    /// Counts the edges afresh, given the counter of each. One past the last counts nothing.
+    fn count(&mut self, counter_of: impl Fn(EdgePoint) -> u32);
+    fn counter(&self, index: u32) -> u32;
 }
 
 impl Survey {
     #[inline(always)]
     pub fn new(peak: Peak) -> Self {
         // Far enough for the peak's own error, and for the rungs beside it, whose peaks it stands for.
-        let reach = 1.5 * cell_width(peak.radius);
-        Self { rim: Rim::round(peak.centre, peak.radius), reach }
+        let reach = (1.5 * cell_width(peak.radius)).max(4.0);
+        let bin_width = (0.018 * peak.radius).min(0.2 * sqrt(peak.radius)).max(0.6);
+        Self { rim: Rim::round(peak.centre, peak.radius), reach, bin_width }
     }
 
     #[inline(always)]
@@ -83,88 +97,147 @@ impl Survey {
 
     /// An edge's part in the least-squares crossing of the normals. Each round trusts a narrower angle.
     #[inline(always)]
-    pub fn pull(&self, point: EdgePoint, round: u32) -> Pull {
+    fn pull_by_normal(&self, point: EdgePoint, round: u32) -> Pull {
         let [x, y] = point.normal;
         let miss = cross([point.x - self.rim.centre[0], point.y - self.rim.centre[1]], point.normal) / self.rim.radius;
         let tolerance = self.max_tilt() * (1.0 - 0.2 * round as f32);
         let closeness = 1.0 - miss * miss * (1.0 / (tolerance * tolerance));
-        let weight = if closeness > 0.0 { 65_536.0 * closeness * closeness } else { 0.0 };
-        [
-            nearest(weight * y * y),
-            nearest(-weight * x * y),
-            nearest(weight * x * x),
-            nearest(weight * miss * y),
-            nearest(-weight * miss * x),
-        ]
+        pull(if closeness > 0.0 { 65_536.0 * closeness * closeness } else { 0.0 }, [y, -x], miss)
     }
 
-    /// Moves the centre to where the normals cross, given a way to sum the pulls of a round.
+    /// An edge's part in drawing the edges of each rim to one distance: the mean of those near it
+    /// that face the same way.
     #[inline(always)]
-    pub fn centre(&mut self, mut sum: impl FnMut(&Self, u32) -> [i64; 5]) {
-        for round in 0..3 {
-            let [a, b, c, x, y] = sum(self, round);
-            let (damping, b) = (0.01 * (a + c) as f32 + 1.0, b as f32);
-            let (a, c) = (a as f32 + damping, c as f32 + damping);
-            let scale = self.rim.radius / (a * c - b * b);
-            self.rim.centre[0] += (c * x as f32 - b * y as f32) * scale;
-            self.rim.centre[1] += (a * y as f32 - b * x as f32) * scale;
+    fn pull_by_distance(&self, point: EdgePoint, edges: &impl Edges) -> Pull {
+        let (counter, Sighting { direction, offset, .. }) = (self.counter_of(point), self.rim.sight(point));
+        let bin = counter % BINS as u32;
+        if counter >= COUNTERS as u32 || !(4..BINS as u32 - 4).contains(&bin) {
+            return [0; 5];
         }
-    }
-
-    /// About what the centre is still off by.
-    #[inline(always)]
-    fn bin_width(&self) -> f32 {
-        (0.018 * self.rim.radius).min(0.2 * sqrt(self.rim.radius)).max(0.6)
-    }
-
-    /// The bin of an edge's distance, which is past the last if it does not count.
-    #[inline(always)]
-    pub fn bin(&self, point: EdgePoint) -> u32 {
-        let sighting = self.rim.sight(point);
-        let bin = nearest(sighting.offset / self.bin_width() + (BINS / 2) as f32) as u32;
-        if sighting.tilt.abs() <= 0.8 * self.max_tilt() { bin } else { BINS as u32 }
-    }
-
-    /// A seed for each of the fullest runs of three bins. Those left over have a radius of zero.
-    #[inline(always)]
-    pub fn seeds(&self, count: impl Fn(u32) -> u32) -> [Seed; RIMS] {
-        let three = |bin: u32| count(bin - 1) + count(bin) + count(bin + 1);
-        let (mut seeds, mut taken) = ([Seed::default(); RIMS], 0u64);
-        // Refinement is the judge, so little is asked here.
-        let least = (0.15 * self.spokes() as f32 + 3.0) as u32;
-        let mut is_done = false;
-        unrolled::<RIMS>(
+        let (mut count, mut moment) = (0, 0);
+        unrolled::<9>(
             #[inline(always)]
             |index| {
-                let mut best = 0;
-                for bin in 2..if is_done { 0 } else { BINS as u32 - 2 } {
-                    let is_top = three(bin) >= three(bin - 1).max(three(bin + 1)) && taken >> bin & 1 == 0;
-                    best = best.max(if is_top { three(bin) << 8 | bin } else { 0 });
-                }
-                let (votes, bin) = (best >> 8, best & 0xff);
-                is_done = votes < least;
-                if !is_done {
-                    let middle = bin as f32 + (count(bin + 1) as f32 - count(bin - 1) as f32) / votes as f32;
-                    let radius = self.rim.radius + (middle - (BINS / 2) as f32) * self.bin_width();
-                    seeds[index] = Seed {
-                        rim: Rim { radius, ..self.rim },
-                        reach: (3.0 * self.bin_width()).min((0.02 * radius).max(6.0)),
-                    };
-                    taken |= 0x1f << bin >> 2;
-                }
+                let edges = edges.counter(counter + index as u32 - 4) as i32;
+                (count, moment) = (count + edges, moment + edges * (bin as i32 + index as i32 - 4 - (BINS / 2) as i32));
             },
         );
-        seeds
+        pull(64.0 * count.min(256) as f32, direction, offset - moment as f32 / count as f32 * self.bin_width)
     }
+
+    /// Moves the centre by the solution of summed pulls, whose misses are in `unit` pixels.
+    #[inline(always)]
+    fn move_centre(&mut self, [a, b, c, x, y]: [i64; 5], unit: f32) {
+        let (damping, b) = (0.01 * (a + c) as f32 + 1.0, b as f32);
+        let (a, c) = (a as f32 + damping, c as f32 + damping);
+        let scale = unit / (a * c - b * b);
+        self.rim.centre[0] += (c * x as f32 - b * y as f32) * scale;
+        self.rim.centre[1] += (a * y as f32 - b * x as f32) * scale;
+    }
+
+    /// The counter of an edge's distance and polarity, which is past the last if it does not count.
+    #[inline(always)]
+    fn counter_of(&self, point: EdgePoint) -> u32 {
+        let Sighting { offset, tilt, polarity, .. } = self.rim.sight(point);
+        let bin = nearest(offset / self.bin_width + (BINS / 2) as f32) as u32;
+        let counts = (tilt.abs() <= 0.8 * self.max_tilt()) & (bin < BINS as u32) & (polarity != 0.0);
+        if counts { bin + if polarity > 0.0 { BINS as u32 } else { 0 } } else { COUNTERS as u32 }
+    }
+
+    /// The fullest run of three bins that is not `taken`: its edges, its middle bin, and its radius.
+    #[inline(always)]
+    fn fullest(&self, edges: &impl Edges, taken: u64) -> (u32, u32, f32) {
+        let count = |bin: u32| edges.counter(bin) + edges.counter(bin + BINS as u32);
+        let bins_aside = (nearest(1.5 * self.reach / self.bin_width) as u32).min(BINS as u32 / 2 - 2);
+        let (first, mut best) = (BINS as u32 / 2 - bins_aside, BINS as u32 / 2);
+        let mut window = [0, count(first - 2), count(first - 1), count(first), count(first + 1)];
+        for bin in first..BINS as u32 / 2 + bins_aside {
+            window = [window[1], window[2], window[3], window[4], count(bin + 2)];
+            let is_top = (window[3] >= window[0]) & (window[1] >= window[4]) & (taken >> bin & 1 == 0);
+            best = best.max(if is_top { (window[1] + window[2] + window[3]) << 8 | bin } else { 0 });
+        }
+        let (votes, bin) = (best >> 8, best & 0xff);
+        let middle = bin as f32 + (count(bin + 1) as f32 - count(bin - 1) as f32) / votes.max(1) as f32;
+        (votes, bin, self.rim.radius + (middle - (BINS / 2) as f32) * self.bin_width)
+    }
+
+    /// Calls `sow` with up to [`RIMS`] seeds, each with its number.
+    #[inline(always)]
+    pub fn run(mut self, edges: &mut impl Edges, mut sow: impl FnMut(usize, Seed)) {
+        for round in 0..3 {
+            self.move_centre(
+                edges.sum(
+                    #[inline(always)]
+                    |point| self.pull_by_normal(point, round),
+                ),
+                self.rim.radius,
+            );
+        }
+        edges.count(
+            #[inline(always)]
+            |point| self.counter_of(point),
+        );
+        // Normals leave the centre of a large circle a few pixels off, which would blur rims that
+        // lie close together into one. A clear rim can do better.
+        let fine = (self.reach / 28.0).max(0.6);
+        if self.bin_width > fine && 4 * self.fullest(edges, 0).0 >= 3 * self.spokes() {
+            for round in 0..5 {
+                self.move_centre(
+                    edges.sum(
+                        #[inline(always)]
+                        |point| self.pull_by_distance(point, edges),
+                    ),
+                    1.0,
+                );
+                self.bin_width = fine.max(if round < 2 { 0.5 * self.bin_width } else { 0.0 });
+                edges.count(
+                    #[inline(always)]
+                    |point| self.counter_of(point),
+                );
+            }
+        }
+
+        let mut taken = 0;
+        for index in 0..RIMS {
+            let (votes, bin, radius) = self.fullest(edges, taken);
+            // Refinement is the judge, so little is asked here.
+            if votes < (0.15 * self.spokes() as f32 + 3.0) as u32 {
+                return;
+            }
+            let reach = (3.0 * self.bin_width).min((0.02 * radius).max(6.0));
+            let mut seed = Seed { rim: Rim { radius, ..self.rim }, reach };
+            seed.join_sides(
+                edges.sum(
+                    #[inline(always)]
+                    |point| seed.side(point),
+                ),
+                self.spokes(),
+            );
+            sow(index, seed);
+            taken |= 0x1f << bin >> 2;
+        }
+    }
+}
+
+/// The terms of a weighted least-squares move of the centre, for a miss along a direction.
+#[inline(always)]
+fn pull(weight: f32, [x, y]: [f32; 2], miss: f32) -> Pull {
+    [
+        nearest(weight * x * x),
+        nearest(weight * x * y),
+        nearest(weight * y * y),
+        nearest(weight * miss * x),
+        nearest(weight * miss * y),
+    ]
 }
 
 /// Sums over the edges near a seed: of 1, p, e, p e, p x and p y, for polarities p of 1 or -1,
 /// offsets e and directions (x, y), in 256ths.
-pub type Sides = [i32; 6];
+type Sides = [i32; 6];
 
 impl Seed {
     #[inline(always)]
-    pub fn side(&self, point: EdgePoint) -> Sides {
+    fn side(&self, point: EdgePoint) -> Sides {
         let Sighting { direction: [x, y], offset, polarity, .. } = self.rim.sight(point);
         let one = if (offset.abs() < MAX_STROKE + 1.5) & (polarity.abs() > 0.9) { 256.0 } else { 0.0 };
         let signed = if polarity > 0.0 { one } else { -one };
@@ -181,7 +254,7 @@ impl Seed {
     /// Moves the seed to the middle of a drawn ring, if it is on one: as many edges face out as in,
     /// all the way round, and at two distances.
     #[inline(always)]
-    pub fn join_sides(&mut self, [all, signed, offset, signed_offset, x, y]: [i64; 6], spokes: u32) {
+    fn join_sides(&mut self, [all, signed, offset, signed_offset, x, y]: [i64; 6], spokes: u32) {
         let (outer, inner) = (
             (offset + signed_offset) as f32 / (all + signed) as f32,
             (offset - signed_offset) as f32 / (all - signed) as f32,
@@ -190,79 +263,6 @@ impl Seed {
         if is_even && (1.5..MAX_STROKE).contains(&(outer - inner).abs()) {
             (self.rim.radius, self.rim.stroke, self.reach) =
                 (self.rim.radius + 0.5 * (outer + inner), 0.5 * (outer - inner), 0.0);
-        }
-    }
-}
-
-/// Fills in [`RIMS`] seeds for each peak. A block takes a peak, and a thread a spoke.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct SurveyPeaks<'a> {
-    pub field: DeviceField<'a>,
-    pub peaks: Span<'a, Peak>,
-    pub seeds: Span<'a, [Seed; RIMS]>,
-}
-
-/// Shared memory holds the block's sums, then the bins, then the edges.
-const BINS_START: u32 = 64;
-const EDGES_START: u32 = BINS_START + BINS as u32;
-
-impl Kernel for SurveyPeaks<'_> {
-    fn shape(&self) -> Shape {
-        Shape {
-            blocks: [self.peaks.len() as u32, 1],
-            threads: SPOKES,
-            shared_words: EDGES_START + 4 * EDGES_PER_SPOKE * SPOKES,
-        }
-    }
-
-    #[inline(always)]
-    fn run(self, thread: &impl Thread) {
-        let mut survey = Survey::new(self.peaks.read(thread)[thread.block()[0] as usize]);
-        let (bins, edges) =
-            (Shared::<u32, _>::at(thread, BINS_START), Shared::<f32, _>::at(thread, EDGES_START + thread.index()));
-        let mut count = 0;
-        if thread.index() < survey.spokes() {
-            let (field, step) = (self.field.read(thread), survey.spoke(thread.index()));
-            for (first, len) in survey.pieces() {
-                for bit in set_bits(field.edges_across(step.x, step.y, step.is_upright, first, len).into()) {
-                    let (x, y) = step.moved(first + bit as i32);
-                    let point = field.point_of(x as u32, y as u32);
-                    if count < EDGES_PER_SPOKE && survey.is_facing(point) {
-                        let parts = [point.x, point.y, point.normal[0], point.normal[1]];
-                        unrolled::<4>(|part| edges.set((4 * count + part as u32) * SPOKES, parts[part]));
-                        count += 1;
-                    }
-                }
-            }
-        }
-        let own_edges = || {
-            let part = |edge: u32, part: u32| edges.get((4 * edge + part) * SPOKES);
-            (0..count).map(move |edge| EdgePoint {
-                x: part(edge, 0),
-                y: part(edge, 1),
-                normal: [part(edge, 2), part(edge, 3)],
-            })
-        };
-        bins.set(thread.index() % BINS as u32, 0);
-        survey.centre(
-            #[inline(always)]
-            |survey, round| thread.block_sums(sum(own_edges().map(|point| survey.pull(point, round)))),
-        );
-        own_edges().map(|point| survey.bin(point)).filter(|&bin| bin < BINS as u32).for_each(|bin| bins.add(bin, 1));
-        thread.sync();
-        let mut seeds = survey.seeds(|bin| bins.get(bin));
-        unrolled::<RIMS>(
-            #[inline(always)]
-            |index| {
-                if seeds[index].rim.radius > 0.0 {
-                    let sides = thread.block_sums(sum(own_edges().map(|point| seeds[index].side(point))));
-                    seeds[index].join_sides(sides, survey.spokes());
-                }
-            },
-        );
-        if thread.index() == 0 {
-            self.seeds.cells(thread)[thread.block()[0] as usize].set(seeds);
         }
     }
 }

@@ -102,7 +102,9 @@ impl Walk {
         }
         let len = 2 * self.aside() as u32 + 1;
         let edges = field.edges_across(step.x, step.y, step.is_upright, -self.aside() - 4, len + 8);
-        let (before, after) = (u32::from(edges & 15 != 0), u32::from(edges >> (len + 4) != 0));
+        // The outlines of a bare map may be thick, and are not their own flanks.
+        let own = if field.has_points() { 0 } else { (edges & 16) >> 1 | (edges & 8 << len) << 1 };
+        let (before, after) = (u32::from(edges & !own & 15 != 0), u32::from((edges & !own) >> (len + 4) != 0));
         sums.flanked[0] += if side < 2 { before } else { after };
         sums.flanked[1] += if side < 2 { after } else { before };
         edges >> 4 & ((1 << len) - 1)

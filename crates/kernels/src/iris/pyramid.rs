@@ -1,4 +1,4 @@
-//! An image at every halving of its size. Masked pixels are NaN, and so is whatever they touch.
+//! An image at every halving of its size. Masked pixels are NaN, and so is a sample that touches one.
 
 use crate::{
     math::nearest,
@@ -143,9 +143,12 @@ pub fn bilinear(upper: [f32; 2], lower: [f32; 2], [across, down]: [f32; 2]) -> f
     upper + down * (lower - upper)
 }
 
+/// The mean of those that are not NaN, so that a hole shrinks with the image and does not grow.
 #[inline(always)]
 pub fn halve(upper: [f32; 2], lower: [f32; 2]) -> f32 {
-    0.25 * ((upper[0] + lower[0]) + (upper[1] + lower[1]))
+    let part = |level: f32| if level.is_nan() { [0.0, 0.0] } else { [level, 1.0] };
+    let [a, b, c, d] = [part(upper[0]), part(upper[1]), part(lower[0]), part(lower[1])];
+    ((a[0] + b[0]) + (c[0] + d[0])) / ((a[1] + b[1]) + (c[1] + d[1]))
 }
 
 /// Fills a layer from the one before it.

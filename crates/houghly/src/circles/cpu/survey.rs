@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
-        survey::{BINS, EDGES_PER_SPOKE, RIMS, SPOKES, Survey, sum},
+        survey::{COUNTERS, EDGES_PER_SPOKE, Edges, RIMS, SPOKES, Survey, sum},
         trace::Seed,
         vote::Peak,
     },
@@ -23,9 +23,10 @@ pub(super) fn survey<S: Simd>(
     seeds: &mut [[Seed; RIMS]],
     pixels: &mut Pixels,
 ) {
-    let (field, mut edges, mut bins) = (*field, Points::<{ MAX_EDGES + 1 }>::new(), [0; MAX_EDGES]);
+    let (field, mut edges) =
+        (*field, Gathered { points: Points::new(), len: 0, owners: [0; MAX_EDGES], counters: [0; COUNTERS + 1] });
     for (&peak, seeds) in peaks.iter().zip(seeds) {
-        let (mut survey, mut count) = (Survey::new(peak), 0);
+        let (survey, mut count) = (Survey::new(peak), 0);
         let spokes = survey.spokes() as usize;
         let steps = Steps::<{ SPOKES as usize }>::new(
             spokes,
@@ -49,36 +50,45 @@ pub(super) fn survey<S: Simd>(
             let point = field.point_of(x, y);
             kept *= u32::from(spoke == last_spoke);
             let counts = (kept < EDGES_PER_SPOKE) & survey.is_facing(point);
-            edges.set(count.min(MAX_EDGES), point);
+            edges.points.set(count.min(MAX_EDGES), point);
             (last_spoke, kept, count) = (spoke, kept + u32::from(counts), count + usize::from(counts));
         }
-        // Points with no normal pull nowhere, so they can fill up the last vector.
-        let padded = count.next_multiple_of(16).min(MAX_EDGES);
-        (count..padded).for_each(|index| edges.set(index, EdgePoint::default()));
-        survey.centre(
+        // Points with no normal count for nothing, so they can fill up the last vector.
+        edges.len = count.next_multiple_of(8);
+        (count..edges.len).for_each(|index| edges.points.set(index, EdgePoint::default()));
+        survey.run(&mut edges, |index, seed| seeds[index] = seed);
+    }
+}
+
+struct Gathered {
+    points: Points<{ MAX_EDGES + 1 }>,
+    len: usize,
+    /// The counter of each point.
+    owners: [u32; MAX_EDGES],
+    counters: [u32; COUNTERS + 1],
+}
+
+impl Edges for Gathered {
+    #[inline(always)]
+    fn sum<const N: usize>(&self, terms: impl Fn(EdgePoint) -> [i32; N]) -> [i64; N] {
+        sum((0..self.len.min(MAX_EDGES)).map(
             #[inline(always)]
-            |&survey, round| {
-                sum((0..padded).map(
-                    #[inline(always)]
-                    |index| survey.pull(edges.get(index), round),
-                ))
-            },
-        );
-        for (index, bin) in bins[..padded].iter_mut().enumerate() {
-            *bin = survey.bin(edges.get(index)).min(BINS as u32);
+            |index| terms(self.points.get(index)),
+        ))
+    }
+
+    #[inline(always)]
+    fn count(&mut self, counter_of: impl Fn(EdgePoint) -> u32) {
+        self.counters.fill(0);
+        let owners = &mut self.owners[..self.len];
+        for (index, owner) in owners.iter_mut().enumerate() {
+            *owner = counter_of(self.points.get(index));
         }
-        let mut counts = [0; BINS + 1];
-        bins[..count].iter().for_each(|&bin| counts[bin as usize] += 1);
-        *seeds = survey.seeds(
-            #[inline(always)]
-            |bin| counts[bin as usize],
-        );
-        for seed in seeds.iter_mut().filter(|seed| seed.rim.radius > 0.0) {
-            let sides = sum((0..padded).map(
-                #[inline(always)]
-                |index| seed.side(edges.get(index)),
-            ));
-            seed.join_sides(sides, survey.spokes());
-        }
+        owners.iter().for_each(|&counter| self.counters[counter as usize] += 1);
+    }
+
+    #[inline(always)]
+    fn counter(&self, index: u32) -> u32 {
+        self.counters[index as usize]
     }
 }

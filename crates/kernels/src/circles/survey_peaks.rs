@@ -1,0 +1,122 @@
+//! The [`Survey`] as a kernel.
+
+use super::{
+    survey::{COUNTERS, EDGES_PER_SPOKE, Edges, RIMS, SPOKES, Survey, sum},
+    trace::Seed,
+    vote::Peak,
+};
+use crate::{
+    bits::set_bits,
+    edges::points::{DeviceField, EdgePoint},
+    simt::{Kernel, Shape, Shared, Span, Thread, unrolled},
+};
+
+/// Shared memory holds the block's sums, then the counters, then the edges.
+const COUNTERS_START: u32 = 64;
+const EDGES_START: u32 = COUNTERS_START + COUNTERS as u32;
+
+/// Fills in [`RIMS`] seeds for each peak. A block takes a peak, and a thread a spoke.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SurveyPeaks<'a> {
+    pub field: DeviceField<'a>,
+    pub peaks: Span<'a, Peak>,
+    pub seeds: Span<'a, Seed>,
+}
+
+/// One thread's edges.
+struct Spoke<'a, Th> {
+    thread: &'a Th,
+    len: u32,
+}
+
+impl<Th: Thread> Spoke<'_, Th> {
+    #[inline(always)]
+    fn parts(&self, edge: u32) -> Shared<'_, f32, Th> {
+        Shared::at(self.thread, EDGES_START + 4 * edge * SPOKES + self.thread.index())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, point: EdgePoint) {
+        let parts = [point.x, point.y, point.normal[0], point.normal[1]];
+        unrolled::<4>(|part| self.parts(self.len).set(part as u32 * SPOKES, parts[part]));
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    fn points(&self) -> impl Iterator<Item = EdgePoint> {
+        let part = |edge: u32, part: u32| self.parts(edge).get(part * SPOKES);
+        (0..self.len).map(move |edge| EdgePoint {
+            x: part(edge, 0),
+            y: part(edge, 1),
+            normal: [part(edge, 2), part(edge, 3)],
+        })
+    }
+
+    #[inline(always)]
+    fn counters(&self) -> Shared<'_, u32, Th> {
+        Shared::at(self.thread, COUNTERS_START)
+    }
+}
+
+impl<Th: Thread> Edges for Spoke<'_, Th> {
+    #[inline(always)]
+    fn sum<const N: usize>(&self, terms: impl Fn(EdgePoint) -> [i32; N]) -> [i64; N] {
+        self.thread.block_sums(sum(self.points().map(terms)))
+    }
+
+    #[inline(always)]
+    fn count(&mut self, counter_of: impl Fn(EdgePoint) -> u32) {
+        const { assert!(COUNTERS == SPOKES as usize) };
+        self.thread.sync();
+        self.counters().set(self.thread.index(), 0);
+        self.thread.sync();
+        for counter in self.points().map(counter_of).filter(|&counter| counter < COUNTERS as u32) {
+            self.counters().add(counter, 1);
+        }
+        self.thread.sync();
+    }
+
+    #[inline(always)]
+    fn counter(&self, index: u32) -> u32 {
+        self.counters().get(index)
+    }
+}
+
+impl Kernel for SurveyPeaks<'_> {
+    fn shape(&self) -> Shape {
+        Shape {
+            blocks: [self.peaks.len() as u32, 1],
+            threads: SPOKES,
+            shared_words: EDGES_START + 4 * EDGES_PER_SPOKE * SPOKES,
+        }
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (peak, mut spoke) = (thread.block()[0] as usize, Spoke { thread, len: 0 });
+        let survey = Survey::new(self.peaks.read(thread)[peak]);
+        if thread.index() < survey.spokes() {
+            let (field, step) = (self.field.read(thread), survey.spoke(thread.index()));
+            for (first, len) in survey.pieces() {
+                for bit in set_bits(field.edges_across(step.x, step.y, step.is_upright, first, len).into()) {
+                    let (x, y) = step.moved(first + bit as i32);
+                    let point = field.point_of(x as u32, y as u32);
+                    if spoke.len < EDGES_PER_SPOKE && survey.is_facing(point) {
+                        spoke.push(point);
+                    }
+                }
+            }
+        }
+        // Every thread finds the same seeds, and the first few keep one each.
+        let mut own = Seed::default();
+        survey.run(
+            &mut spoke,
+            #[inline(always)]
+            |index, seed| own = if index == thread.index() as usize { seed } else { own },
+        );
+        if let Some(slot) = self.seeds.cells(thread)[peak * RIMS..][..RIMS].get(thread.index() as usize) {
+            slot.set(own);
+        }
+    }
+}
