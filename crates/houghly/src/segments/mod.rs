@@ -19,6 +19,8 @@ mod run;
 mod select;
 #[cfg(test)]
 mod tests;
+mod thick;
+mod thinning;
 
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::edges::points::EdgeField;
@@ -101,13 +103,21 @@ struct Finder {
     joiner: join::Joiner,
     pieces: Vec<Piece>,
     selector: select::Selector,
+    thinner: thinning::Thinner,
 }
 
 impl Finder {
     fn find(&mut self, cpu: Cpu, field: &EdgeField, options: &SegmentOptions) -> Vec<Segment> {
         // Dropping scraps early saves time. Longer pieces stay, so that `min_length` only chooses among segments.
         let shortest = options.min_length.min(SegmentOptions::default().min_length) - 2.0 * select::margin(field);
-        self.bands.grow(cpu, field, options.max_gap, &mut self.pieces);
+        let thinned = if field.has_points() { None } else { self.thinner.thinned(field) };
+        self.bands.grow(cpu, thinned.as_ref().unwrap_or(field), options.max_gap, &mut self.pieces);
+        if let Some(thinned) = &thinned {
+            // Only whole lines get their ends back: a scrap would grow along its own poor direction.
+            self.joiner.join_end_to_end(cpu, field, options.max_gap, 0.0, &mut self.pieces);
+            self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
+            self.pieces.retain_mut(|piece| thick::restore(field, thinned, piece));
+        }
         self.joiner.join_end_to_end(cpu, field, options.max_gap + select::margin(field), shortest, &mut self.pieces);
         self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
         self.selector.select(field, &self.pieces, options)

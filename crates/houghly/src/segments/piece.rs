@@ -115,6 +115,28 @@ impl Piece {
         larger(self.reach[0] - along, along - self.reach[1])
     }
 
+    /// The unit vector across the line, towards positive offsets.
+    pub fn normal(&self) -> Vector {
+        [-self.direction[1], self.direction[0]]
+    }
+
+    /// A point of the line in each column, or in each row if it is steep.
+    pub fn places(&self) -> impl Iterator<Item = Vector> {
+        let (first, step) = (self.ends()[0], self.step());
+        (0..(self.length() / step + 1.0) as u32).map(move |index| moved(first, self.direction, f64::from(index) * step))
+    }
+
+    /// Moves the line along its normal.
+    pub fn shift(&mut self, offset: f64) {
+        self.centre = moved(self.centre, self.normal(), offset);
+    }
+
+    /// Moves each end outwards, over edges that support it.
+    pub fn lengthen(&mut self, [first, last]: [f64; 2]) {
+        self.reach = [self.reach[0] - first, self.reach[1] + last];
+        self.support += first + last;
+    }
+
     /// The length of line to each column, or to each row if it is steep.
     #[inline(always)]
     pub fn step(&self) -> f64 {

@@ -84,15 +84,72 @@ fn a_stroke_is_one_segment_down_its_middle() {
         };
         let image = Picture::from_fn(200, 200, |x, y| (220.0 - 160.0 * coverage(depth(x, y))) as u8);
         let map = Picture::from_fn(200, 200, |x, y| depth(x, y) >= 0.0);
-        // The corners of a thick line in a map can pass for a bend, and cost it the last few pixels.
-        let in_map = [if half_width > 1.0 { 12.0 } else { 1.5 }, 0.5];
         for (found, tolerances) in
-            [(quickly(image.view()), [2.5, 0.2]), (quickly(Scene::from_edges(map.view())), in_map)]
+            [(quickly(image.view()), [2.5, 0.2]), (quickly(Scene::from_edges(map.view())), [1.5, 0.5])]
         {
             assert_eq!(found.len(), 1, "{found:?} at {angle_deg} degrees, {half_width} each side");
             assert_on_axis(&found[0], angle_deg, 80.0, tolerances);
         }
     }
+}
+
+/// A line of a map that reaches 70 pixels each way, with round or square ends.
+fn thick_line(angle_deg: f64, thickness: f64, is_round: bool) -> Vec<Segment> {
+    let map = Picture::from_fn(200, 200, |x, y| {
+        let ([along, across], half) = (turned(x, y, angle_deg).map(f64::abs), 0.5 * thickness);
+        if is_round { (along + half - 70.0).max(0.0).hypot(across) <= half } else { along <= 70.0 && across <= half }
+    });
+    quickly(Scene::from_edges(map.view()))
+}
+
+#[test]
+fn a_thick_line_of_a_map_is_one_segment_down_its_middle() {
+    for (angle_deg, is_round) in angles().flat_map(|angle| [(angle, true), (angle, false)]) {
+        for thickness in [4.0, 5.0, 7.0, 8.0, 9.0, 12.0, 15.0] {
+            let found = thick_line(angle_deg, thickness, is_round);
+            assert_eq!(found.len(), 1, "{found:?} at {angle_deg} degrees, {thickness} thick");
+            assert_on_axis(&found[0], angle_deg, 70.0, [2.0, 1.0]);
+        }
+        assert_eq!(thick_line(angle_deg, 20.0, is_round), [], "at {angle_deg} degrees");
+    }
+}
+
+#[test]
+fn a_level_bar_keeps_its_ends_its_middle_and_its_gaps() {
+    for (rows, gap) in (3..=15).flat_map(|rows| [(rows, 0), (rows, 6), (rows, 7)]) {
+        let is_on = |x, y| (20..=220).contains(&x) && !(120..120 + gap).contains(&x) && (40..40 + rows).contains(&y);
+        let found = segments(Scene::from_edges(Picture::from_fn(260, 100, is_on).view()), &Default::default());
+        assert_eq!(found.len(), if gap > 6 { 2 } else { 1 }, "{found:?} for {rows} rows and a gap of {gap}");
+        if let [Segment { x1, y1, x2, y2, .. }] = found[..] {
+            let middle = 39.5 + 0.5 * rows as f64;
+            let misses = [x1 - 20.0, y1 - middle, x2 - 220.0, y2 - middle];
+            assert!(misses.iter().all(|miss| miss.abs() < 0.3), "{found:?} for {rows} rows and a gap of {gap}");
+        }
+    }
+}
+
+#[test]
+fn a_gap_in_an_image_counts_for_a_few_pixels_more() {
+    for (angle_deg, half_width) in angles().flat_map(|angle| [(angle, 0.5), (angle, 1.5)]) {
+        // Five dashes of 30 pixels, with gaps of six.
+        let image = Picture::from_fn(200, 200, |x, y| {
+            let [along, across] = turned(x, y, angle_deg);
+            let in_dash = 15.0 - ((along + 18.0).rem_euclid(36.0) - 18.0).abs();
+            (40.0 + 160.0 * coverage(in_dash.min(87.0 - along.abs()).min(half_width - across.abs()))) as u8
+        });
+        let count = |max_gap| {
+            BACKENDS[0].engine.segments(image.view(), &SegmentOptions { max_gap, ..Default::default() }).unwrap().len()
+        };
+        assert!(count(3.0) >= 5 && count(9.0) == 1, "at {angle_deg} degrees, {half_width} each side");
+    }
+}
+
+#[test]
+fn a_circle_with_hard_steps_gives_chords_that_lie_on_it() {
+    let depth = |x: f64, y: f64| 500.0 - (x - 510.3).hypot(y - 509.6);
+    let found = quickly(Picture::from_fn(1020, 1020, |x, y| 200 * u8::from(depth(x as f64, y as f64) > 0.0)).view());
+    assert!(found.len() > 20);
+    assert!(found.iter().all(|chord| depth(chord.x1, chord.y1).abs().max(depth(chord.x2, chord.y2).abs()) < 2.5));
 }
 
 #[test]
@@ -124,7 +181,7 @@ fn lengths_and_gaps_are_measured_along_the_segment() {
 fn noise_and_blanks_have_no_segments() {
     let mut random = fastrand::Rng::with_seed(1);
     assert_eq!(quickly(Picture::from_fn(400, 300, |_, _| (128.0 + 20.0 * gaussian(&mut random)) as u8).view()), []);
-    for density in [0.0, 0.02, 0.1, 0.3, 0.6, 1.0] {
+    for density in [0.0, 0.02, 0.1, 0.3, 0.6, 0.8, 0.97, 1.0] {
         let map = Picture::from_fn(400, 300, |_, _| random.f64() < density);
         assert_eq!(quickly(Scene::from_edges(map.view())), [], "at a density of {density}");
     }
