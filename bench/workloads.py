@@ -64,8 +64,9 @@ def _generate(workloads: Workloads, set_name: str) -> dict[str, Array]:
     if set_name == "eyes":
         return _eyes(workloads.eye_folder())
     if set_name == "eye_edges":
-        eye = cv2.GaussianBlur(_generate(workloads, "eyes")["0000"], (0, 0), 1)
-        return {"sparse": cv2.Canny(eye, 15, 30, L2gradient=True), "dense": cv2.Canny(eye, 4, 8, L2gradient=True)}
+        eye = read_grey(workloads.data / "iris" / "open_iris_anonymized.png")
+        eye = cv2.GaussianBlur(cv2.resize(eye, (320, 280), interpolation=cv2.INTER_AREA), (0, 0), 1)
+        return {"sparse": cv2.Canny(eye, 80, 160, L2gradient=True), "dense": cv2.Canny(eye, 30, 60, L2gradient=True)}
     pictures = [read_photo(path) for path in workloads.photo_paths()]
     images = SETS[set_name](pictures, np.random.default_rng(workloads.seed))
     # Copied, so that a batch is read from as much memory as one decoded from files.

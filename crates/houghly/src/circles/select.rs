@@ -50,8 +50,8 @@ fn odds_in_map(traced: &Traced) -> f32 {
     let flanked = 0.5 * (traced.flanked[0] + traced.flanked[1]) as f32 / inside;
     let chance = (1.0 - libm::powf(1.0 - flanked, 0.7)).clamp(0.04, share.max(0.04));
     let surprise = share * libm::logf(share / chance) + (1.0 - share) * libm::logf((1.0 - share) / (1.0 - chance));
-    // Edges come several in a row, and the search tried about e^18 circles.
-    surprise * inside / 3.5 - if bulge(traced) > 0.0 { 24.0 } else { 18.0 }
+    // Edges come several in a row, the more so along a large rim, and the search tried about e^18 circles.
+    surprise * inside / (3.5 + 0.02 * traced.rim.radius.min(100.0)) - if bulge(traced) > 0.0 { 24.0 } else { 18.0 }
 }
 
 /// The share of a rim's length that lies along another rim.

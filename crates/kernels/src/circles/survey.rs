@@ -3,6 +3,8 @@
 //! Spokes gather the edges that face the peak. Their normals give a better centre, and their
 //! distances from that give a radius for each of any concentric rims.
 
+use core::ops::Range;
+
 use super::{
     rim::{Rim, Sighting, Step, side_of},
     trace::Seed,
@@ -50,6 +52,8 @@ pub trait Edges {
     /// Counts the edges afresh, given the counter of each. One past the last counts nothing.
     fn count(&mut self, counter_of: impl Fn(EdgePoint) -> u32);
     fn counter(&self, index: u32) -> u32;
+    /// The greatest key of some bins.
+    fn most(&self, bins: Range<u32>, key: impl Fn(u32) -> u32) -> u32;
 }
 
 impl Survey {
@@ -149,13 +153,15 @@ impl Survey {
     fn fullest(&self, edges: &impl Edges, taken: u64) -> (u32, u32, f32) {
         let count = |bin: u32| edges.counter(bin) + edges.counter(bin + BINS as u32);
         let bins_aside = (nearest(1.5 * self.reach / self.bin_width) as u32).min(BINS as u32 / 2 - 2);
-        let (first, mut best) = (BINS as u32 / 2 - bins_aside, BINS as u32 / 2);
-        let mut window = [0, count(first - 2), count(first - 1), count(first), count(first + 1)];
-        for bin in first..BINS as u32 / 2 + bins_aside {
-            window = [window[1], window[2], window[3], window[4], count(bin + 2)];
-            let is_top = (window[3] >= window[0]) & (window[1] >= window[4]) & (taken >> bin & 1 == 0);
-            best = best.max(if is_top { (window[1] + window[2] + window[3]) << 8 | bin } else { 0 });
-        }
+        let best = edges.most(
+            BINS as u32 / 2 - bins_aside..BINS as u32 / 2 + bins_aside,
+            #[inline(always)]
+            |bin| {
+                let window = [count(bin - 2), count(bin - 1), count(bin), count(bin + 1), count(bin + 2)];
+                let is_top = (window[3] >= window[0]) & (window[1] >= window[4]) & (taken >> bin & 1 == 0);
+                if is_top { (window[1] + window[2] + window[3]) << 8 | bin } else { BINS as u32 / 2 }
+            },
+        );
         let (votes, bin) = (best >> 8, best & 0xff);
         let middle = bin as f32 + (count(bin + 1) as f32 - count(bin - 1) as f32) / votes.max(1) as f32;
         (votes, bin, self.rim.radius + (middle - (BINS / 2) as f32) * self.bin_width)

@@ -1,5 +1,7 @@
 //! The [`Survey`] as a kernel.
 
+use core::ops::Range;
+
 use super::{
     survey::{COUNTERS, EDGES_PER_SPOKE, Edges, RIMS, SPOKES, Survey, sum},
     trace::Seed,
@@ -8,7 +10,7 @@ use super::{
 use crate::{
     bits::set_bits,
     edges::points::{DeviceField, EdgePoint},
-    simt::{Kernel, Shape, Shared, Span, Thread, unrolled},
+    simt::{Kernel, LANES, Shape, Shared, Span, Thread, strided, unrolled},
 };
 
 /// Shared memory holds the block's sums, then the counters, then the edges.
@@ -80,6 +82,18 @@ impl<Th: Thread> Edges for Spoke<'_, Th> {
     #[inline(always)]
     fn counter(&self, index: u32) -> u32 {
         self.counters().get(index)
+    }
+
+    #[inline(always)]
+    fn most(&self, bins: Range<u32>, key: impl Fn(u32) -> u32) -> u32 {
+        let mut most = 0;
+        for bin in strided(bins.start + self.thread.lane(), bins.end, LANES) {
+            most = most.max(key(bin));
+        }
+        for distance in [1, 2, 4, 8, 16] {
+            most = most.max(self.thread.shuffle(most, self.thread.lane() ^ distance));
+        }
+        most
     }
 }
 

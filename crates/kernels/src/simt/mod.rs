@@ -115,44 +115,57 @@ pub unsafe trait Thread: Sized {
         (sum - value, self.shuffle(sum, LANES - 1))
     }
 
+    #[inline(always)]
+    fn shuffle_wide(&self, value: i64, lane: u32) -> i64 {
+        (u64::from(self.shuffle((value >> 32) as u32, lane)) << 32 | u64::from(self.shuffle(value as u32, lane))) as i64
+    }
+
     /// The sum over the warp, in every lane.
     #[inline(always)]
     fn warp_sum(&self, mut value: i64) -> i64 {
         for distance in [1, 2, 4, 8, 16] {
-            let low = self.shuffle(value as u32, self.lane() ^ distance);
-            let high = self.shuffle((value >> 32) as u32, self.lane() ^ distance);
-            value += (u64::from(high) << 32 | u64::from(low)) as i64;
+            value += self.shuffle_wide(value, self.lane() ^ distance);
         }
         value
     }
 
-    /// The sums over the block, in every thread. Uses the first `2 * N * warps` shared words.
+    /// At most 16 sums over the block, in every thread. Uses the first `2 * N * warps` shared words.
     #[inline(always)]
     fn block_sums<const N: usize>(&self, mut values: [i64; N]) -> [i64; N] {
-        let halves = Shared::<u32, _>::at(self, 0);
-        let slot = |index: usize, warp: u32| 2 * (index as u32 * self.warps() + warp);
-        unrolled::<N>(
+        // At each step, two lanes swap halves of their values, so that lanes 2i and 2i + 1 end with
+        // sum i. That takes a fifth of the shuffles of summing each in turn.
+        unrolled::<4>(
             #[inline(always)]
-            |index| {
-                let sum = self.warp_sum(values[index]);
-                if self.lane() == 0 {
-                    halves.set(slot(index, self.warp()), sum as u32);
-                    halves.set(slot(index, self.warp()) + 1, (sum >> 32) as u32);
-                }
+            |step| {
+                let (half, distance) = (8 >> step, 16 >> step);
+                unrolled::<N>(
+                    #[inline(always)]
+                    |index| {
+                        if index < half {
+                            let (lower, upper) = (values[index], values.get(index + half).copied().unwrap_or(0));
+                            let (kept, sent) =
+                                if self.lane() & distance == 0 { (lower, upper) } else { (upper, lower) };
+                            values[index] = kept + self.shuffle_wide(sent, self.lane() ^ distance);
+                        }
+                    },
+                );
             },
         );
-        self.sync();
-        values = [0; N];
-        for warp in 0..self.warps() {
-            unrolled::<N>(
-                #[inline(always)]
-                |index| {
-                    let (low, high) = (halves.get(slot(index, warp)), halves.get(slot(index, warp) + 1));
-                    values[index] += (u64::from(high) << 32 | u64::from(low)) as i64;
-                },
-            );
+        let (halves, own) = (Shared::<u32, _>::at(self, 0), values[0] + self.shuffle_wide(values[0], self.lane() ^ 1));
+        if self.lane() < 2 * N as u32 {
+            halves.set(2 * N as u32 * self.warp() + self.lane(), (own >> (32 * (self.lane() % 2))) as u32);
         }
         self.sync();
+        let mut sum = 0;
+        for warp in 0..self.warps() {
+            let slot = 2 * (N as u32 * warp + self.lane().min(N as u32 - 1));
+            sum += (u64::from(halves.get(slot + 1)) << 32 | u64::from(halves.get(slot))) as i64;
+        }
+        self.sync();
+        unrolled::<N>(
+            #[inline(always)]
+            |index| values[index] = self.shuffle_wide(sum, index as u32),
+        );
         values
     }
 }

@@ -1,5 +1,7 @@
 //! Surveying peaks.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
@@ -90,5 +92,10 @@ impl Edges for Gathered {
     #[inline(always)]
     fn counter(&self, index: u32) -> u32 {
         self.counters[index as usize]
+    }
+
+    #[inline(always)]
+    fn most(&self, bins: Range<u32>, key: impl Fn(u32) -> u32) -> u32 {
+        bins.map(key).fold(0, u32::max)
     }
 }
