@@ -188,6 +188,7 @@ impl Survey {
         let fine = (self.reach / 28.0).max(0.6);
         if self.bin_width > fine && 4 * self.fullest(edges, 0).0 >= 3 * self.spokes() {
             for round in 0..5 {
+                let [x, y] = self.rim.centre;
                 self.move_centre(
                     edges.sum(
                         #[inline(always)]
@@ -195,11 +196,15 @@ impl Survey {
                     ),
                     1.0,
                 );
-                self.bin_width = fine.max(if round < 2 { 0.5 * self.bin_width } else { 0.0 });
+                let has_settled = (self.rim.centre[0] - x).abs().max((self.rim.centre[1] - y).abs()) < 0.3;
+                self.bin_width = fine.max(if round < 2 && !has_settled { 0.5 * self.bin_width } else { 0.0 });
                 edges.count(
                     #[inline(always)]
                     |point| self.counter_of(point),
                 );
+                if has_settled {
+                    break;
+                }
             }
         }
 
