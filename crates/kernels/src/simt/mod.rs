@@ -120,15 +120,6 @@ pub unsafe trait Thread: Sized {
         (u64::from(self.shuffle((value >> 32) as u32, lane)) << 32 | u64::from(self.shuffle(value as u32, lane))) as i64
     }
 
-    /// The sum over the warp, in every lane.
-    #[inline(always)]
-    fn warp_sum(&self, mut value: i64) -> i64 {
-        for distance in [1, 2, 4, 8, 16] {
-            value += self.shuffle_wide(value, self.lane() ^ distance);
-        }
-        value
-    }
-
     /// At most 16 sums over the block, in every thread. Uses the first `2 * N * warps` shared words.
     #[inline(always)]
     fn block_sums<const N: usize>(&self, mut values: [i64; N]) -> [i64; N] {
