@@ -209,6 +209,18 @@ fn noise_texture_and_other_shapes_give_none() {
 }
 
 #[test]
+fn the_cells_of_a_grid_are_not_circles() {
+    for (pitch, half, turn) in
+        [(24.0, 1.0, 0.0), (52.0, 1.0, 0.0), (52.0, 1.5, 0.1), (55.0, 4.0, 0.0), (90.0, 1.2, 0.6), (150.0, 3.0, 0.0)]
+    {
+        let (sin, cos) = f64::sin_cos(turn);
+        let from_line = |along: f64| (along.rem_euclid(pitch) - 0.5 * pitch).abs();
+        let grid = picture(400, 400, |x, y| from_line(x * cos + y * sin).min(from_line(y * cos - x * sin)) - half);
+        assert_eq!(on_cpu(grid.view()), [], "pitch {pitch}, half {half}");
+    }
+}
+
+#[test]
 fn an_edge_map_gives_dotted_circles_in_noise() {
     let (random, truth) = (&mut fastrand::Rng::with_seed(4), [[60.3, 70.6, 41.2], [150.0, 50.0, 17.0]]);
     let map = rings(200, 130, &truth).map(|is_set| random.f64() < if is_set { 0.75 } else { 0.02 });
