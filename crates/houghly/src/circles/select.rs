@@ -15,9 +15,6 @@ const SAME_RIM: f32 = 3.5;
 /// A rim is dropped if better ones account for this share of its support.
 const MAX_BORROWED: f32 = 0.4;
 
-/// A square gives the circle inside it less facing support than this, as a share of the rim.
-const SQUARE_FACING: f32 = 0.235;
-
 /// The share of a rim that lies within a pixel of one of its tangents.
 fn tangent_share(radius: f32) -> f32 {
     (2.2 / radius).sqrt() / PI
@@ -33,10 +30,11 @@ fn odds_in_image(traced: &Traced) -> f32 {
     let (radius, [steps, inside, met]) =
         (traced.rim.radius, [traced.steps, traced.inside, traced.met].map(|count| count as f32));
     let [inner, outer] = traced.flanked.map(|count| count as f32 / inside);
-    // A drawn ring has two edges at each step.
-    let facing = if traced.rim.stroke == 0.0 { traced.facing } else { 0.5 * traced.facing };
-    // The four sides of a square touch a circle, but face it squarely only at their middles.
-    if facing < SQUARE_FACING * inside && facing < 0.7 * met {
+    // The four sides of a square touch a circle, but face it squarely only at their middles. A drawn
+    // ring has two edges at each step, and a slanted grid of thin lines gives it the most.
+    let (facing, of_a_square) =
+        if traced.rim.stroke == 0.0 { (traced.facing, 0.27) } else { (0.5 * traced.facing, 0.45) };
+    if facing < of_a_square * inside && facing < 0.8 * met {
         return -1.0;
     }
     (6.12 * traced.facing / steps - 2.2 * traced.facing / met) * libm::logf(radius) + 4.44 * libm::logf(met)

@@ -210,9 +210,16 @@ fn noise_texture_and_other_shapes_give_none() {
 
 #[test]
 fn the_cells_of_a_grid_are_not_circles() {
-    for (pitch, half, turn) in
-        [(24.0, 1.0, 0.0), (52.0, 1.0, 0.0), (52.0, 1.5, 0.1), (55.0, 4.0, 0.0), (90.0, 1.2, 0.6), (150.0, 3.0, 0.0)]
-    {
+    for (pitch, half, turn) in [
+        (24.0, 1.0, 0.0),
+        (52.0, 1.0, 0.0),
+        (52.0, 1.5, 0.1),
+        (55.0, 4.0, 0.0),
+        (45.0, 1.0, 0.5),
+        (64.0, 1.5, 0.78),
+        (90.0, 1.2, 0.6),
+        (150.0, 3.0, 0.0),
+    ] {
         let (sin, cos) = f64::sin_cos(turn);
         let from_line = |along: f64| (along.rem_euclid(pitch) - 0.5 * pitch).abs();
         let grid = picture(400, 400, |x, y| from_line(x * cos + y * sin).min(from_line(y * cos - x * sin)) - half);
