@@ -19,6 +19,7 @@
 
 mod circles;
 mod cpu;
+mod cuts;
 mod device;
 mod edges;
 mod engine;
@@ -40,6 +41,7 @@ pub use cpu::{
     grey::Grey,
     team::{set_threads, threads},
 };
+pub use cuts::{Cut, CutFinder, CutKind, CutOptions, Footage, Motion};
 pub use device::{Device, DeviceInfo, devices, why_no_gpu};
 pub use edges::{EdgeOptions, EdgePoint, Norm};
 pub use engine::Engine;

@@ -1,0 +1,44 @@
+//! What callers may choose about edits.
+
+use crate::{Result, error::require};
+
+/// How edits are found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CutOptions {
+    /// How far the picture may turn from one frame to the next. The range may wrap.
+    pub angle_deg: (f64, f64),
+    /// How far it may shrink and grow.
+    pub scale: (f64, f64),
+    /// The step between the angles tried for the [`Motion`](crate::Motion), or one to suit the frame's size.
+    pub angle_step_deg: Option<f64>,
+    /// The same between scales.
+    pub scale_step: Option<f64>,
+    /// Whether to report each frame's [`Motion`](crate::Motion). It takes far longer, and changes no edit.
+    pub motion: bool,
+    /// The lowest [`score`](crate::Cut::score) wanted.
+    pub min_score: f64,
+    /// The most edits wanted, from the start of the video.
+    pub limit: Option<usize>,
+}
+
+impl Default for CutOptions {
+    fn default() -> Self {
+        Self {
+            angle_deg: (-30.0, 30.0),
+            scale: (0.8, 1.25),
+            angle_step_deg: None,
+            scale_step: None,
+            motion: false,
+            min_score: 0.0,
+            limit: None,
+        }
+    }
+}
+
+impl CutOptions {
+    /// Fails if any option makes no sense, whatever the video.
+    pub fn check(&self) -> Result<()> {
+        require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
+        Ok(())
+    }
+}
