@@ -54,6 +54,15 @@ pub enum Cause {
     /// The content is in none of the formats we read.
     #[error("it is not a PNG, JPEG, TIFF, BMP, PNM or WebP image")]
     NotAnImage,
+    /// The content is in none of the video formats we read. Playlists are among those.
+    #[error("it is not a video in a known format")]
+    NotAVideo,
+    /// A video needs ffmpeg, which is missing or too old.
+    #[error(
+        "video other than Y4M needs ffmpeg 5.1 or later on the PATH: install it with `apt install ffmpeg` or \
+         `brew install ffmpeg`, or from https://ffmpeg.org/download.html"
+    )]
+    NoFfmpeg,
     /// The format is known, but not this form of it.
     #[error("{0}")]
     Unsupported(String),

@@ -1,4 +1,4 @@
-//! Files for [`houghly`]: images in; tables, edge maps and overlays out.
+//! Files for [`houghly`]: images and video in; tables, edge maps and overlays out.
 //!
 //! ```no_run
 //! use houghly::{Device, Engine, LineOptions};
@@ -16,6 +16,7 @@
 
 mod accumulator;
 mod atomic;
+mod cuts;
 mod error;
 mod overlay;
 mod picture;
@@ -24,9 +25,11 @@ mod read;
 pub mod shape;
 mod table;
 mod text;
+mod video;
 
 pub use accumulator::draw_accumulator;
 pub use atomic::AtomicFile;
+pub use cuts::find_cuts;
 pub use error::{Cause, Error};
 pub use overlay::Overlay;
 pub use picture::{Picture, Samples};
@@ -35,3 +38,4 @@ pub use read::{Source, looks_like_image, read_grey};
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use text::{path_text, printable};
+pub use video::{Frame, Media, Video, looks_like_video};

@@ -56,6 +56,11 @@ impl Picture {
         Ok(Self { width, height, channels, samples, visible })
     }
 
+    /// Takes one sample for each pixel, of a size that has been checked.
+    pub(crate) fn grey(samples: Samples, width: usize, height: usize) -> Self {
+        Self { width, height, channels: 1, samples, visible: None }
+    }
+
     /// Leaves one channel, by the library's rule for grey, at the same depth.
     pub(crate) fn into_grey(self) -> Result<Self, Cause> {
         if self.channels == 1 {
@@ -82,6 +87,11 @@ impl Picture {
     /// The samples: one for each pixel of a grey picture, and interleaved channels otherwise.
     pub fn samples(&self) -> &Samples {
         &self.samples
+    }
+
+    /// How much memory the samples take.
+    pub(crate) fn bytes(&self) -> u64 {
+        (self.width * self.height * self.channels * self.image().layout().sample.size()) as u64
     }
 
     /// The samples, without a copy.

@@ -20,7 +20,12 @@ pub fn looks_like_image(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     ImageFormat::from_extension(&extension).is_some()
         || OTHER_IMAGE_EXTENSIONS.iter().any(|other| extension == *other)
-        || File::open(path).and_then(signature).is_ok_and(|start| recognise(&start).is_some())
+        || File::open(path).and_then(signature).is_ok_and(|start| starts_an_image(&start))
+}
+
+/// Whether the content that begins with `start` is in a format that we read.
+pub(crate) fn starts_an_image(start: &[u8]) -> bool {
+    recognise(start).is_some()
 }
 
 /// Takes the bytes that [`recognise`] needs.

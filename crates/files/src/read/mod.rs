@@ -13,6 +13,7 @@ use houghly::{Layout, SampleType};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
 pub use self::format::looks_like_image;
+pub(crate) use self::format::starts_an_image;
 use self::jpeg::Jpeg;
 use crate::{Cause, Error, Picture};
 

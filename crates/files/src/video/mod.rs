@@ -1,0 +1,176 @@
+//! Video as a stream of grey frames: Y4M directly, and other formats through `ffmpeg`.
+
+mod container;
+mod ffmpeg;
+mod levels;
+mod log;
+mod y4m;
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+pub use self::container::looks_like_video;
+use self::container::{Container, has_video_extension, recognise, signature};
+use self::ffmpeg::{Feed, Ffmpeg};
+use self::y4m::{Pipe, Y4m};
+use crate::{Cause, Error, Picture, Source, read::starts_an_image};
+
+/// One picture of a video.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// Grey and upright, of 8 or 16 bits, with black at 0 and white at the greatest level.
+    pub picture: Picture,
+    /// Its place in the video, from 0.
+    pub index: usize,
+    /// When it is shown, in seconds from the start of the file.
+    pub time_s: f64,
+}
+
+/// A video being read, a frame at a time. A damaged one gives the frames that it can, then one error.
+///
+/// ```no_run
+/// for frame in houghly_files::Video::open("film.mp4".as_ref())? {
+///     let frame = frame?;
+///     println!("{} s: {} columns", frame.time_s, frame.picture.width());
+/// }
+/// # Ok::<(), houghly_files::Error>(())
+/// ```
+pub struct Video {
+    path: PathBuf,
+    /// Dropped at the end, and with it the file or the process.
+    decoder: Option<Decoder>,
+    frames_read: usize,
+}
+
+enum Decoder {
+    Y4m(Y4m),
+    Ffmpeg(Ffmpeg),
+}
+
+impl Video {
+    /// Starts to read a file or a named pipe.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Self::start(Opened::file(path)?)
+    }
+
+    /// Starts to read a stream, which errors will call `name`.
+    pub fn from_stream(name: &Path, stream: impl Read + Send + 'static) -> Result<Self, Error> {
+        Self::start(Opened::stream(name, stream)?)
+    }
+
+    fn start(Opened { path, start, content }: Opened) -> Result<Self, Error> {
+        let container = recognise(&start);
+        let decoder = match (content, container) {
+            (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file))).map(Decoder::Y4m),
+            (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream))).map(Decoder::Y4m),
+            _ if start.is_empty() => Err(Cause::corrupt("it is empty")),
+            (Content::File(_), _) => Ffmpeg::start(Feed::File(path), container).map(Decoder::Ffmpeg),
+            (Content::Stream(stream), _) => match Ffmpeg::start(Feed::Stream(stream), container) {
+                Err(Cause::Corrupt(detail)) if container == Some(Container::Named("mov")) => Err(Cause::Unsupported(
+                    format!("an MP4 or MOV whose index is at its end cannot come through a pipe ({detail})"),
+                )),
+                started => started.map(Decoder::Ffmpeg),
+            },
+        };
+        let decoder = decoder.map_err(|cause| Error::read(path, cause))?;
+        Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0 })
+    }
+
+    /// Takes frames until there are `count` of them or they fill `bytes`. An error can only be the last.
+    pub fn next_batch(&mut self, count: usize, bytes: u64) -> Vec<Result<Frame, Error>> {
+        let (mut batch, mut filled) = (Vec::new(), 0);
+        while batch.len() < count
+            && filled < bytes
+            && let Some(frame) = self.next()
+        {
+            filled += frame.as_ref().map_or(0, |frame| frame.picture.bytes());
+            batch.push(frame);
+        }
+        batch
+    }
+}
+
+impl Iterator for Video {
+    type Item = Result<Frame, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.frames_read;
+        let read = match self.decoder.as_mut()? {
+            Decoder::Y4m(y4m) => y4m.luma().map(|luma| Some((y4m.picture(luma?, None), y4m.time_s(index)))),
+            Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(),
+        };
+        let end = match read {
+            Ok(Some((picture, time_s))) => {
+                self.frames_read += 1;
+                return Some(Ok(Frame { picture, index, time_s }));
+            }
+            Ok(None) => (index == 0).then(|| Cause::corrupt("it has no frames")),
+            Err(cause) => Some(cause),
+        };
+        self.decoder = None;
+        end.map(|cause| Err(Error::read(&self.path, cause)))
+    }
+}
+
+/// An image or a video, whichever a file's content is.
+pub enum Media {
+    /// An image, whose header has been checked.
+    Image(Source),
+    /// A video, of which little has been read and for which no process has been started.
+    Video(Box<dyn FnOnce() -> Result<Video, Error> + Send>),
+}
+
+impl Media {
+    /// Looks at the start of a file or a named pipe.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Self::sort(Opened::file(path)?)
+    }
+
+    /// Looks at the start of a stream, which errors will call `name`. An image is read to its end.
+    pub fn from_stream(name: &Path, stream: impl Read + Send + 'static) -> Result<Self, Error> {
+        Self::sort(Opened::stream(name, stream)?)
+    }
+
+    fn sort(Opened { path, start, content }: Opened) -> Result<Self, Error> {
+        let is_video = !starts_an_image(&start) && (recognise(&start).is_some() || has_video_extension(path));
+        let name = path.to_owned();
+        Ok(match content {
+            Content::File(_) if is_video => Self::Video(Box::new(move || Video::open(&name))),
+            Content::Stream(stream) if is_video => Self::Video(Box::new(move || Video::from_stream(&name, stream))),
+            Content::File(_) => Self::Image(Source::open(path)?),
+            Content::Stream(stream) => Self::Image(Source::from_stream(path, stream)?),
+        })
+    }
+}
+
+/// An input whose first bytes have been seen, and can be read again.
+struct Opened<'a> {
+    path: &'a Path,
+    start: Vec<u8>,
+    content: Content,
+}
+
+enum Content {
+    File(File),
+    Stream(Box<dyn Read + Send>),
+}
+
+impl<'a> Opened<'a> {
+    fn file(path: &'a Path) -> Result<Self, Error> {
+        let failed = |error: io::Error| Error::read(path, error);
+        let mut file = File::open(path).map_err(failed)?;
+        if !file.metadata().map_err(failed)?.is_file() {
+            return Self::stream(path, file);
+        }
+        let start = signature(&file).map_err(failed)?;
+        file.rewind().map_err(failed)?;
+        Ok(Self { path, start, content: Content::File(file) })
+    }
+
+    fn stream(path: &'a Path, mut stream: impl Read + Send + 'static) -> Result<Self, Error> {
+        let start = signature(&mut stream).map_err(|error| Error::read(path, error))?;
+        let content = Content::Stream(Box::new(Cursor::new(start.clone()).chain(stream)));
+        Ok(Self { path, start, content })
+    }
+}
