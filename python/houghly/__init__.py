@@ -1,4 +1,4 @@
-"""Edges, lines, segments, circles and irises, on an NVIDIA GPU or the CPU, with the same answer on both.
+"""Edges, lines, circles, irises, any shape and the edits of a video, on an NVIDIA GPU or the CPU, with the same answer.
 
 x is the column and y the row, with pixel centres at integers. Angles are degrees. A list of images is one batch.
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
@@ -12,6 +12,7 @@ from houghly._native import (
     __version__,
     accumulator,
     circles,
+    cuts,
     devices,
     draw,
     draw_accumulator,
@@ -31,6 +32,7 @@ __all__ = [
     "__version__",
     "accumulator",
     "circles",
+    "cuts",
     "cv2",
     "devices",
     "draw",

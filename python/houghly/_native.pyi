@@ -1,5 +1,5 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 import numpy as np
@@ -15,6 +15,7 @@ __all__ = [
     "__version__",
     "accumulator",
     "circles",
+    "cuts",
     "devices",
     "draw",
     "draw_accumulator",
@@ -48,6 +49,7 @@ _Images: TypeAlias = Sequence[_Image]
 _Each: TypeAlias = _T | Sequence[_T | None] | None
 _Required: TypeAlias = _T | Sequence[_T]
 _Device: TypeAlias = str | DeviceInfo | None
+_Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _Errors: TypeAlias = Literal["raise", "return"]
 _Raise: TypeAlias = Literal["raise"]
 _Bytes: TypeAlias = NDArray[np.uint8]
@@ -55,38 +57,41 @@ _Floats: TypeAlias = NDArray[np.float32]
 _Rows: TypeAlias = NDArray[np.void]
 _Votes: TypeAlias = NDArray[np.uint32]
 
-class _EdgeOptions(TypedDict, total=False):
+class _ImageOptions(TypedDict, total=False):
+    mask: _Each[_Image]
+    device: _Device
+
+class _SearchOptions(_ImageOptions, total=False):
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _EdgeOptions(_ImageOptions, total=False):
     low: _Each[float]
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
-    mask: _Each[_Image]
-    device: _Device
 
-class _LineOptions(_EdgeOptions, total=False):
+class _LineOptions(_EdgeOptions, _SearchOptions, total=False):
     min_votes: _Each[int]
     rho_step: _Each[float]
     theta_step_deg: _Each[float]
     theta_range_deg: _Each[tuple[float, float]]
-    min_score: _Each[float]
-    limit: _Each[int]
 
-class _SegmentOptions(_EdgeOptions, total=False):
+class _SegmentOptions(_EdgeOptions, _SearchOptions, total=False):
     min_length: _Each[float]
     max_gap: _Each[float]
-    min_score: _Each[float]
-    limit: _Each[int]
 
-class _CircleOptions(_EdgeOptions, total=False):
+class _CircleOptions(_EdgeOptions, _SearchOptions, total=False):
     radius: _Each[tuple[float, float]]
-    min_score: _Each[float]
-    limit: _Each[int]
 
-class _IrisOptions(TypedDict, total=False):
-    min_score: _Each[float]
-    limit: _Each[int]
-    mask: _Each[_Image]
-    device: _Device
+class _PoseOptions(TypedDict, total=False):
+    angle_deg: tuple[float, float] | None
+    scale: tuple[float, float] | None
+    angle_step_deg: float | None
+    scale_step: float | None
+
+class _CutOptions(_PoseOptions, _SearchOptions, total=False):
+    fps: float | None
 
 class _UnwrapOptions(TypedDict, total=False):
     width: _Each[int]
@@ -95,6 +100,7 @@ class _UnwrapOptions(TypedDict, total=False):
 
 class Error(ValueError):
     index: int | None
+    partial: Any
 
 @final
 class DeviceInfo:
@@ -242,11 +248,11 @@ def circles(
     **options: Unpack[_CircleOptions],
 ) -> Any: ...
 @overload
-def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> _Rows: ...
+def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_SearchOptions]) -> _Rows: ...
 @overload
-def iris(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> list[_Rows]: ...
+def iris(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_SearchOptions]) -> list[_Rows]: ...
 @overload
-def iris(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_IrisOptions]) -> Any: ...
+def iris(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_SearchOptions]) -> Any: ...
 @overload
 def unwrap_iris(
     image: _Image, row: _Rows | np.void, *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]
@@ -263,6 +269,14 @@ def unwrap_iris(
     errors: _Errors = "raise",
     **options: Unpack[_UnwrapOptions],
 ) -> Any: ...
+@overload
+def cuts(
+    video: _Path | _Image | Iterable[_Image], *, motion: Literal[False] | None = None, **options: Unpack[_CutOptions]
+) -> _Rows: ...
+@overload
+def cuts(
+    video: _Path | _Image | Iterable[_Image], *, motion: Literal[True], **options: Unpack[_CutOptions]
+) -> tuple[_Rows, _Rows]: ...
 @overload
 def Canny(
     image: _Host,

@@ -3,13 +3,30 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import houghly
 
 ROOT = Path(__file__).resolve().parents[2]
-PHOTOGRAPHS = sorted((ROOT.parent / "shared" / "data" / "urban").glob("*.jpg"))
+DATA = ROOT.parent / "shared" / "data"
+PHOTOGRAPHS = sorted((DATA / "urban").glob("*.jpg"))
 HAS_GPU = len(houghly.devices()) > 1
 DEGREE = np.pi / 180
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+
+
+class Tensor:
+    """An array that can only be reached through DLPack."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **keywords):
+        return self.array.__dlpack__(**keywords)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 def facets(seed, height=96, width=128, channels=None):

@@ -8,22 +8,9 @@ import PIL.Image
 import pytest
 
 import houghly
-from scenes import assert_same, facets
+from scenes import Tensor, assert_same, facets
 
 THRESHOLDS = {"low": 20, "high": 45}
-
-
-class Tensor:
-    """An array that can only be reached through DLPack."""
-
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **keywords):
-        return self.array.__dlpack__(**keywords)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 class LegacyTensor(Tensor):

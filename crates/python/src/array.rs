@@ -6,9 +6,10 @@ use dlpark::python::ImportedDlpack;
 use houghly::{Image, Layout, Memory, SampleType};
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::{intern, types::PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
 use crate::dlpack;
 use crate::error::{blame, describe, invalid, unreadable};
@@ -75,8 +76,7 @@ impl<'py> Loans<'py> {
         };
         let layout = layout(array.py(), argument, array.shape(), array.strides(), sample)?;
         if size != sample.size() || dtype.is_native_byteorder() == Some(false) {
-            let native = format!("={}{}", char::from(dtype.kind()), sample.size());
-            let copy = array.call_method1("astype", (native,))?.cast_into()?;
+            let copy = array.call_method1("astype", (type_string(sample),))?.cast_into()?;
             return Ok(View { writable: false, ..self.view_of_array(argument, copy)? });
         }
         // SAFETY: `array` is a live NumPy array, and we hold the GIL.
@@ -88,23 +88,43 @@ impl<'py> Loans<'py> {
     }
 }
 
+/// Each sample type, with its NumPy kind code.
+const KINDS: [(u8, &[SampleType]); 4] = [
+    (b'b', &[SampleType::Bool]),
+    (b'u', &[SampleType::U8, SampleType::U16, SampleType::U32, SampleType::U64]),
+    (b'i', &[SampleType::I8, SampleType::I16, SampleType::I32, SampleType::I64]),
+    (b'f', &[SampleType::F16, SampleType::F32, SampleType::F64]),
+];
+
 /// The sample type for a NumPy kind code and a size in bytes.
 pub fn sample_type(kind: u8, size: usize) -> Option<SampleType> {
-    Some(match (kind, size) {
-        (b'b', 1) => SampleType::Bool,
-        (b'u', 1) => SampleType::U8,
-        (b'u', 2) => SampleType::U16,
-        (b'u', 4) => SampleType::U32,
-        (b'u', 8) => SampleType::U64,
-        (b'i', 1) => SampleType::I8,
-        (b'i', 2) => SampleType::I16,
-        (b'i', 4) => SampleType::I32,
-        (b'i', 8) => SampleType::I64,
-        (b'f', 2) => SampleType::F16,
-        (b'f', 4) => SampleType::F32,
-        (b'f', 8) => SampleType::F64,
-        _ => return None,
-    })
+    let (_, samples) = KINDS.iter().find(|(code, _)| *code == kind)?;
+    samples.iter().copied().find(|sample| sample.size() == size)
+}
+
+/// NumPy's name for a sample type in this machine's byte order.
+fn type_string(sample: SampleType) -> String {
+    let (kind, _) = KINDS.iter().find(|(_, samples)| samples.contains(&sample)).expect("every type has a kind");
+    format!("={}{}", char::from(*kind), sample.size())
+}
+
+/// A NumPy copy of a live view of `object`, for when its owner may go on to change it.
+pub fn copy_to_host<'py>(view: View, object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = object.py();
+    let numpy = py.import(intern!(py, "numpy"))?;
+    if view.memory != Memory::Host {
+        return numpy.call_method("from_dlpack", (object,), Some(&[("device", "cpu")].into_py_dict(py)?));
+    }
+    let Layout { width, height, channels, sample, strides } = view.layout;
+    let interface = PyDict::new(py);
+    interface.set_item("version", 3)?;
+    interface.set_item("data", (view.first.expose_provenance(), true))?;
+    interface.set_item("typestr", type_string(sample))?;
+    interface.set_item("shape", (height, width, channels))?;
+    interface.set_item("strides", PyTuple::new(py, strides)?)?;
+    let attributes = [("__array_interface__", interface)].into_py_dict(py)?;
+    let borrowed = py.import(intern!(py, "types"))?.call_method("SimpleNamespace", (), Some(&attributes))?;
+    numpy.call_method1("array", (borrowed,))
 }
 
 /// The checked layout of an array whose `strides` are in bytes.

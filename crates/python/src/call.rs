@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use houghly::{Engine, Image};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 
 use crate::array::{Loans, View};
 use crate::devices;
@@ -31,25 +31,22 @@ pub struct Call<'py> {
 }
 
 impl<'py> Call<'py> {
-    /// `named` are the parameters that the function spells out, with None for those not passed.
+    /// `named` are the parameters that the function spells out, with None for those not passed. The first is
+    /// the image, and a list there or in `edges=` makes a batch.
     pub fn new(
         py: Python<'py>,
         function: &'static str,
         named: &[(&str, Option<&Bound<'py, PyAny>>)],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let mut arguments: Keywords<'py> =
-            named.iter().filter_map(|&(name, value)| Some((name.to_owned(), value?.clone()))).collect();
-        for (name, value) in keywords.into_iter().flatten() {
-            arguments.push((name.extract()?, value));
-        }
-
+        let mut call = Self::single(py, function, named, keywords)?;
+        let arguments = call.arguments.get_mut();
         let input = |name| arguments.iter().find(|(key, value)| key == name && !value.is_none());
-        let batch_len = match input("image").or_else(|| input("edges")) {
+        call.batch_len = match input(named[0].0).or_else(|| input("edges")) {
             Some((_, images)) if is_list_or_tuple(images) => Some(images.len()?),
             _ => None,
         };
-        let returns_errors = match remove(&mut arguments, "errors") {
+        call.returns_errors = match remove(arguments, "errors") {
             None => false,
             Some(mode) => match mode.extract::<&str>() {
                 Ok("raise") => false,
@@ -60,9 +57,24 @@ impl<'py> Call<'py> {
                 }
             },
         };
+        Ok(call)
+    }
+
+    /// A call of a function that has no batches, and so no `errors=`.
+    pub fn single(
+        py: Python<'py>,
+        function: &'static str,
+        named: &[(&str, Option<&Bound<'py, PyAny>>)],
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let mut arguments: Keywords<'py> =
+            named.iter().filter_map(|&(name, value)| Some((name.to_owned(), value?.clone()))).collect();
+        for (name, value) in keywords.into_iter().flatten() {
+            arguments.push((name.extract()?, value));
+        }
         let engine = devices::engine(py, remove(&mut arguments, "device").as_ref())?;
         let arguments = RefCell::new(arguments);
-        Ok(Self { py, function, engine, batch_len, returns_errors, arguments, loans: Loans::default() })
+        Ok(Self { py, function, engine, batch_len: None, returns_errors: false, arguments, loans: Loans::default() })
     }
 
     /// The number of items.
@@ -90,6 +102,11 @@ impl<'py> Call<'py> {
         let is_per_item = is_list_or_tuple(&value);
         let objects = self.spread(name, value, is_per_item)?;
         Ok(Arrays { name, objects, shared_view: Cell::new(None), loans: &self.loans })
+    }
+
+    /// The arguments that nothing has claimed yet.
+    pub fn rest(&self) -> PyResult<Bound<'py, PyDict>> {
+        self.arguments.borrow().iter().into_py_dict(self.py)
     }
 
     /// Takes the arguments that nothing has claimed.
@@ -193,7 +210,7 @@ impl<'call, 'py> Arrays<'call, 'py> {
     }
 }
 
-fn is_list_or_tuple(value: &Bound<'_, PyAny>) -> bool {
+pub fn is_list_or_tuple(value: &Bound<'_, PyAny>) -> bool {
     value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()
 }
 

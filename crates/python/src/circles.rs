@@ -4,23 +4,15 @@ use houghly::{Circle, CircleOptions, Engine};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::options::{Field, Options};
+use crate::options::options;
 use crate::records::{record, structured};
 use crate::search::search;
+use crate::signature::signature;
 
 record!(Circle { x, y, r, score });
+options!(CircleOptions { radius, min_score, limit, ..edges });
 
-impl Options for CircleOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "radius" => &mut self.radius,
-            "min_score" => &mut self.min_score,
-            "limit" => &mut self.limit,
-            _ => return self.edges.field(keyword),
-        })
-    }
-}
-
+#[doc = signature!(circles("image=None"; "edges=None, radius=None", search_options, edge_options, batch_options))]
 /// Find circles: one sub-pixel row for each, the most complete first.
 ///
 /// They may be of either polarity, concentric, touching, partly hidden, or centred outside the image.
@@ -42,14 +34,11 @@ impl Options for CircleOptions {
 /// >>> [tuple(round(value) for value in row) for row in houghly.circles(np.hypot(x - 40, y - 55) < 20).tolist()]
 /// [(40, 55, 20, 1)]
 #[pyfunction]
-#[pyo3(
-    signature = (image=None, **keywords),
-    text_signature = "(image=None, *, edges=None, radius=None, min_score=None, limit=None, low=None, high=None, sigma=None, norm=None, mask=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image=None, **keywords), text_signature = None)]
 pub fn circles<'py>(
     py: Python<'py>,
     image: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    search(py, "circles", image, keywords, Engine::circles_batch, structured)
+    search(py, "circles", ("image", image), keywords, Engine::circles_batch, structured)
 }

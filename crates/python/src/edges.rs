@@ -6,20 +6,12 @@ use pyo3::types::PyDict;
 
 use crate::call::Call;
 use crate::maps::{MapJob, write_maps};
-use crate::options::{Field, Options};
+use crate::options::options;
+use crate::signature::signature;
 
-impl Options for EdgeOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "low" => &mut self.low,
-            "high" => &mut self.high,
-            "sigma" => &mut self.sigma,
-            "norm" => &mut self.norm,
-            _ => return None,
-        })
-    }
-}
+options!(EdgeOptions { low, high, sigma, norm });
 
+#[doc = signature!(edges("image"; edge_options, "out=None", batch_options))]
 /// Find Canny edges, as a uint8 map of 0 and 255.
 ///
 /// Args:
@@ -42,10 +34,7 @@ impl Options for EdgeOptions {
 /// >>> np.flatnonzero(houghly.edges(image, low=50, high=150)[0]).tolist()
 /// [15]
 #[pyfunction]
-#[pyo3(
-    signature = (image, **keywords),
-    text_signature = "(image, *, low=None, high=None, sigma=None, norm=None, mask=None, out=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image, **keywords), text_signature = None)]
 pub fn edges<'py>(image: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
     let call = Call::new(image.py(), "edges", &[("image", Some(image))], keywords)?;
     write_maps(&call, "out", EdgeOptions::default(), |engine, jobs| {

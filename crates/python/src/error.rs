@@ -10,7 +10,8 @@ pyo3::create_exception!(
     Error,
     PyValueError,
     "Bad input, or a device that cannot do the work.\n\n\
-     `index` is the position of the bad item in its batch, and None for any other failure."
+     `index` is the position of the bad item in its batch, and None for any other failure. When `cuts` fails part of \
+     the way through a video, `partial` is its result for the frames before. Otherwise it is None."
 );
 
 /// An error of the Rust crates, whose messages are complete.

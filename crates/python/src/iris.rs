@@ -5,33 +5,16 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::Call;
-use crate::error::{describe, invalid};
-use crate::options::{Field, ItemOptions, Options};
-use crate::records::{record, records_in, shaped, structured};
+use crate::options::{ItemOptions, options};
+use crate::records::{one_record, record, shaped, structured};
 use crate::search::search;
+use crate::signature::signature;
 
 record!(Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score });
+options!(IrisOptions { min_score, limit });
+options!(UnwrapOptions { width, height });
 
-impl Options for IrisOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "min_score" => &mut self.min_score,
-            "limit" => &mut self.limit,
-            _ => return None,
-        })
-    }
-}
-
-impl Options for UnwrapOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "width" => &mut self.width,
-            "height" => &mut self.height,
-            _ => return None,
-        })
-    }
-}
-
+#[doc = signature!(iris("image"; search_options, batch_options))]
 /// Find the pupil and the iris of an eye: one row, or none if the image shows no eye.
 ///
 /// The eye may have any size and place, and should be roughly level. The pupil must be darker than the iris.
@@ -51,12 +34,11 @@ impl Options for UnwrapOptions {
 /// >>> [(round(eye["pupil_x"]), round(eye["iris_x"]), round(eye["iris_r"])) for eye in houghly.iris(image)]
 /// [(82, 80, 40)]
 #[pyfunction]
-#[pyo3(
-    signature = (image, **keywords),
-    text_signature = "(image, *, min_score=None, limit=None, mask=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image, **keywords), text_signature = None)]
 pub fn iris<'py>(image: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
-    search(image.py(), "iris", Some(image), keywords, Engine::iris_batch, |py, eye| structured(py, Vec::from_iter(eye)))
+    search(image.py(), "iris", ("image", Some(image)), keywords, Engine::iris_batch, |py, eye| {
+        structured(py, Vec::from_iter(eye))
+    })
 }
 
 /// Stretch the ring between the pupil and the edge of the iris to a rectangle: Daugman's rubber sheet.
@@ -93,7 +75,7 @@ pub fn unwrap_iris<'py>(
     let options = ItemOptions::take(&call, UnwrapOptions::default())?;
     let items = (0..call.len()).map(|index| {
         let (image, size) = (images.image_of(images.required_view(index)?)?, options.get(index)?);
-        Ok(((image, one_eye(rows.object(index))?, size), [size.height, size.width]))
+        Ok(((image, one_record(rows.object(index), "iris", "eye")?, size), [size.height, size.width]))
     });
     call.run(
         items,
@@ -103,13 +85,4 @@ pub fn unwrap_iris<'py>(
             Grey::F32(levels) => Ok(shaped(py, shape, levels)),
         },
     )
-}
-
-fn one_eye(row: &Bound<'_, PyAny>) -> PyResult<Iris> {
-    match records_in(row)?.as_deref() {
-        Some(&[eye]) => Ok(eye),
-        Some([]) => Err(invalid("row", "it is empty, as no eye was found")),
-        Some(eyes) => Err(invalid("row", format_args!("must be one row, not {}", eyes.len()))),
-        None => Err(invalid("row", format_args!("must be a row from `iris`, not {}", describe(row)))),
-    }
 }

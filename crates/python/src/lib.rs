@@ -8,6 +8,7 @@
 mod array;
 mod call;
 mod circles;
+mod cuts;
 mod cv2;
 mod devices;
 mod dlpack;
@@ -23,6 +24,7 @@ mod read;
 mod records;
 mod search;
 mod segments;
+mod signature;
 
 use pyo3::prelude::*;
 
@@ -35,6 +37,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         circles::circles,
+        cuts::cuts,
         cv2::{canny, hough_lines, hough_lines_with_accumulator},
         devices::{DeviceInfo, devices, set_threads},
         dlpack::GpuArray,
@@ -56,7 +59,9 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let py = module.py();
-        py.get_type::<Error>().setattr("index", py.None())?;
+        for attribute in ["index", "partial"] {
+            py.get_type::<Error>().setattr(attribute, py.None())?;
+        }
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

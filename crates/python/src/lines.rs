@@ -4,26 +4,15 @@ use houghly::{Accumulator, Engine, Line, LineOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::options::{Field, Options};
+use crate::options::options;
 use crate::records::{record, shaped, structured};
 use crate::search::search;
+use crate::signature::signature;
 
 record!(Line { rho, theta_deg, votes, score, x1, y1, x2, y2 });
+options!(LineOptions { min_votes, rho_step, theta_step_deg, theta_range_deg, min_score, limit, ..edges });
 
-impl Options for LineOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "min_votes" => &mut self.min_votes,
-            "rho_step" => &mut self.rho_step,
-            "theta_step_deg" => &mut self.theta_step_deg,
-            "theta_range_deg" => &mut self.theta_range_deg,
-            "min_score" => &mut self.min_score,
-            "limit" => &mut self.limit,
-            _ => return self.edges.field(keyword),
-        })
-    }
-}
-
+#[doc = signature!(lines("image=None"; "edges=None", line_options, search_options, edge_options, batch_options))]
 /// Find straight lines: one refined row for each, best first.
 ///
 /// A line is `x cos(theta) + y sin(theta) = rho`, where x is the column, y is the row and pixel centres are at
@@ -50,18 +39,16 @@ impl Options for LineOptions {
 /// >>> [(round(line["rho"]), round(line["theta_deg"])) for line in houghly.lines(edges=edge_map)]
 /// [(120, 90)]
 #[pyfunction]
-#[pyo3(
-    signature = (image=None, **keywords),
-    text_signature = "(image=None, *, edges=None, min_votes=None, rho_step=None, theta_step_deg=None, theta_range_deg=None, min_score=None, limit=None, low=None, high=None, sigma=None, norm=None, mask=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image=None, **keywords), text_signature = None)]
 pub fn lines<'py>(
     py: Python<'py>,
     image: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    search(py, "lines", image, keywords, Engine::lines_batch, structured)
+    search(py, "lines", ("image", image), keywords, Engine::lines_batch, structured)
 }
 
+#[doc = signature!(accumulator("image=None"; "edges=None", line_options, search_options, edge_options, batch_options))]
 /// Count the votes that `lines` picks its peaks from.
 ///
 /// It takes the arguments of `lines`, so that one set of options serves both. `min_votes`, `min_score` and
@@ -77,10 +64,7 @@ pub fn lines<'py>(
 /// >>> int(votes[90, (votes.shape[1] - 1) // 2 + 120])
 /// 160
 #[pyfunction]
-#[pyo3(
-    signature = (image=None, **keywords),
-    text_signature = "(image=None, *, edges=None, min_votes=None, rho_step=None, theta_step_deg=None, theta_range_deg=None, min_score=None, limit=None, low=None, high=None, sigma=None, norm=None, mask=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image=None, **keywords), text_signature = None)]
 pub fn accumulator<'py>(
     py: Python<'py>,
     image: Option<&Bound<'py, PyAny>>,
@@ -89,7 +73,7 @@ pub fn accumulator<'py>(
     search(
         py,
         "accumulator",
-        image,
+        ("image", image),
         keywords,
         |engine, jobs| jobs.iter().map(|(scene, options)| engine.accumulator(*scene, options)).collect(),
         |py, Accumulator { votes, angles, distances }| Ok(shaped(py, [angles, distances], votes)),

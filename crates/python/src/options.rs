@@ -17,6 +17,21 @@ pub trait Options: Copy + Send {
     fn field(&mut self, keyword: &str) -> Option<&mut dyn Field>;
 }
 
+/// Implements [`Options`] for a struct whose keywords are these fields, then those of the field after `..`.
+macro_rules! options {
+    ($type:ident { $($field:ident),+ $(, ..$nested:ident)? }) => {
+        impl $crate::options::Options for $type {
+            fn field(&mut self, keyword: &str) -> Option<&mut dyn $crate::options::Field> {
+                match keyword {
+                    $(stringify!($field) => Some(&mut self.$field),)+
+                    _ => None$(.or(self.$nested.field(keyword)))?,
+                }
+            }
+        }
+    };
+}
+pub(crate) use options;
+
 /// A type of option value.
 pub trait Value: Sized {
     /// Completes "must be ...".

@@ -5,6 +5,8 @@ use numpy::ndarray::{Array, IntoDimension};
 use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods, dtype};
 use pyo3::prelude::*;
 
+use crate::error::{describe, invalid};
+
 /// A result struct that is a row of a structured array. Implement it with [`record`].
 ///
 /// # Safety
@@ -73,6 +75,16 @@ pub fn records_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R
     // Bytes, because the rows may be strided or unaligned.
     let bytes = object.call_method0("tobytes")?;
     Ok(Some(bytemuck::pod_collect_to_vec(bytes.extract::<&[u8]>()?)))
+}
+
+/// The argument `row`: one record, or an array of just that one, from a `function` that looks for a `thing`.
+pub fn one_record<R: Record>(row: &Bound<'_, PyAny>, function: &str, thing: &str) -> PyResult<R> {
+    match records_in(row)?.as_deref() {
+        Some(&[record]) => Ok(record),
+        Some([]) => Err(invalid("row", format_args!("it is empty, as no {thing} was found"))),
+        Some(records) => Err(invalid("row", format_args!("must be one row, not {}", records.len()))),
+        None => Err(invalid("row", format_args!("must be a row from `{function}`, not {}", describe(row)))),
+    }
 }
 
 /// An array of `shape` over packed `samples`.

@@ -7,17 +7,17 @@ use pyo3::types::PyDict;
 use crate::call::Call;
 use crate::options::{ItemOptions, Options};
 
-/// Runs `work` on the scenes given by `image=`, `edges=` and `mask=`. All other keywords are options.
+/// Runs `work` on the scenes given by the first parameter, `edges=` and `mask=`. All other keywords are options.
 pub fn search<'py, O: Options + Default, Found: Send>(
     py: Python<'py>,
     function: &'static str,
-    image: Option<&Bound<'py, PyAny>>,
+    image @ (name, _): (&'static str, Option<&Bound<'py, PyAny>>),
     keywords: Option<&Bound<'py, PyDict>>,
     work: impl FnOnce(&Engine, &[(Scene<'_>, O)]) -> Vec<houghly::Result<Found>> + Send,
     to_python: impl Fn(Python<'py>, Found) -> PyResult<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let call = Call::new(py, function, &[("image", image)], keywords)?;
-    let (images, edges, masks) = (call.take_arrays("image")?, call.take_arrays("edges")?, call.take_arrays("mask")?);
+    let call = Call::new(py, function, &[image], keywords)?;
+    let (images, edges, masks) = (call.take_arrays(name)?, call.take_arrays("edges")?, call.take_arrays("mask")?);
     let options = ItemOptions::take(&call, O::default())?;
     let items = (0..call.len()).map(|index| {
         let scene = Scene { image: images.image(index)?, edges: edges.image(index)?, mask: masks.image(index)? };

@@ -4,24 +4,15 @@ use houghly::{Engine, Segment, SegmentOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::options::{Field, Options};
+use crate::options::options;
 use crate::records::{record, structured};
 use crate::search::search;
+use crate::signature::signature;
 
 record!(Segment { x1, y1, x2, y2, score });
+options!(SegmentOptions { min_length, max_gap, min_score, limit, ..edges });
 
-impl Options for SegmentOptions {
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "min_length" => &mut self.min_length,
-            "max_gap" => &mut self.max_gap,
-            "min_score" => &mut self.min_score,
-            "limit" => &mut self.limit,
-            _ => return self.edges.field(keyword),
-        })
-    }
-}
-
+#[doc = signature!(segments("image=None"; "edges=None, min_length=None, max_gap=None", search_options, edge_options, batch_options))]
 /// Find line segments: one row for each, with its ends, best first.
 ///
 /// Args:
@@ -43,14 +34,11 @@ impl Options for SegmentOptions {
 /// >>> houghly.segments(edges=edge_map)[["x1", "y1", "x2", "y2"]].tolist()
 /// [(20.0, 120.0, 179.0, 120.0)]
 #[pyfunction]
-#[pyo3(
-    signature = (image=None, **keywords),
-    text_signature = "(image=None, *, edges=None, min_length=None, max_gap=None, min_score=None, limit=None, low=None, high=None, sigma=None, norm=None, mask=None, device=None, errors='raise')"
-)]
+#[pyo3(signature = (image=None, **keywords), text_signature = None)]
 pub fn segments<'py>(
     py: Python<'py>,
     image: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    search(py, "segments", image, keywords, Engine::segments_batch, structured)
+    search(py, "segments", ("image", image), keywords, Engine::segments_batch, structured)
 }

@@ -1,0 +1,107 @@
+//! `houghly.cuts`.
+
+mod frames;
+mod rows;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use houghly::{CutOptions, Engine, Footage, Image};
+use houghly_files::{Video, find_cuts};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyString};
+
+use self::frames::Frames;
+use crate::call::Call;
+use crate::error::{Error, error, invalid};
+use crate::options::{ItemOptions, options, parse};
+use crate::signature::signature;
+
+options!(CutOptions { angle_deg, scale, angle_step_deg, scale_step, motion, min_score, limit });
+
+#[doc = signature!(cuts("video"; "fps=None, motion=None", pose_options, search_options, "mask=None, device=None"))]
+/// Find the cuts, fades and dissolves of a video, in time order. Pans, turns, zooms and flashes are not edits.
+///
+/// The video is streamed, so it may be of any length.
+///
+/// Args:
+///     video: The path of a video file, or its frames: an array of shape (N, H, W) or (N, H, W, channels), or any
+///         iterable of images. Files other than Y4M need the `ffmpeg` program.
+///     fps: Frames per second, for frames that are not from a file. The default is 1, so times count frames.
+///     motion: Also report how the picture moves from each frame to the next.
+///     angle_deg, scale: How far it may turn and zoom in that time. The defaults are (-30, 30) and (0.8, 1.25).
+///     angle_step_deg, scale_step: The steps of the search for the motion, as for `Template`.
+///     min_score: The lowest score to keep, from 0 to 1.
+///     limit: Keep only this many edits, from the start.
+///     mask: (H, W), non-zero where to look in every frame.
+///     device: As for `edges`.
+///
+/// Returns:
+///     A structured array with the fields first and last (frames, from 0; a cut has both at the new shot's first
+///     frame), start_s, end_s, kind ("cut", "fade_in", "fade_out" or "dissolve") and score. With `motion=True`, a
+///     pair: that array, and one with a row for each frame but the first: frame, time_s, dx, dy, angle_deg, scale
+///     and score.
+///
+/// Raises:
+///     Error: For a damaged file or a bad frame, its `partial` is the result for the frames before.
+///
+/// >>> rng = np.random.default_rng(0)
+/// >>> shots = [np.kron(rng.integers(256, size=(9, 12), dtype=np.uint8), np.ones((10, 10), np.uint8)) for _ in "ab"]
+/// >>> houghly.cuts([shots[0]] * 20 + [shots[1]] * 20, fps=25)[["first", "start_s", "kind"]].tolist()
+/// [(20, 0.8, 'cut')]
+#[pyfunction]
+#[pyo3(signature = (video, *, fps=None, **keywords), text_signature = None)]
+pub fn cuts<'py>(
+    video: &Bound<'py, PyAny>,
+    fps: Option<&Bound<'py, PyAny>>,
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = video.py();
+    let call = Call::single(py, "cuts", &[], keywords)?;
+    let mask = call.take_arrays("mask")?.image(0)?;
+    let options = ItemOptions::take(&call, CutOptions::default())?.get(0)?;
+    options.check().map_err(error)?;
+
+    let engine = call.engine;
+    let (footage, ending) = match (path_in(video)?, fps) {
+        (Some(path), None) => py.detach(|| search_file(engine, &path, &options, mask))?,
+        (Some(_), Some(_)) => return Err(invalid("fps", "a file has its own timestamps")),
+        (None, fps) => {
+            let fps = fps.map_or(Ok(1.0), |fps| parse("fps", fps))?;
+            Frames::new(video, fps, mask)?.search(engine, &options)?
+        }
+    };
+    // A terminal's Ctrl-C stops ffmpeg too, and must not pass for a damaged file.
+    py.check_signals()?;
+    let result = rows::to_python(py, footage, options.motion)?;
+    match ending {
+        Ok(()) => Ok(result),
+        Err(failure) if failure.is_instance_of::<Error>(py) => {
+            failure.value(py).setattr("partial", result)?;
+            Err(failure)
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+/// What was found in a video, and whether it was read to its end.
+type Searched = (Footage, PyResult<()>);
+
+fn path_in(video: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
+    let is_text = video.is_instance_of::<PyString>() || video.is_instance_of::<PyBytes>();
+    let is_path = is_text || video.hasattr("__fspath__")?;
+    is_path.then(|| video.py().import("os")?.call_method1("fsdecode", (video,))?.extract()).transpose()
+}
+
+/// Runs without the GIL, and takes it after each batch to look for Ctrl-C.
+fn search_file(engine: &Engine, path: &Path, options: &CutOptions, mask: Option<Image<'_>>) -> PyResult<Searched> {
+    let video = Video::open(path).map_err(error)?;
+    let (mut footage, mut signals) = (Footage::default(), Ok(()));
+    let _ = mask;
+    let ending = find_cuts(engine, video, options, |found, _| {
+        footage.append(found);
+        signals = Python::attach(|py| py.check_signals());
+        if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    signals.map(|()| (footage, ending.map_err(error)))
+}

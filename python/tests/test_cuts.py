@@ -1,0 +1,211 @@
+import _thread
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+import houghly
+from scenes import DATA, assert_same, needs_data
+
+HEIGHT, WIDTH = 120, 160
+
+
+def world(seed):
+    """Patches of grey, wider than a frame."""
+    patches = np.random.default_rng(seed).integers(30, 226, (10, 28), dtype=np.uint8)
+    return cv2.GaussianBlur(np.kron(patches, np.ones((13, 13), np.uint8)), (0, 0), 1)
+
+
+def shot(seed, length):
+    """The camera pans right by 2 pixels a frame."""
+    picture = world(seed)
+    return np.array([picture[:HEIGHT, 2 * frame : 2 * frame + WIDTH] for frame in range(length)])
+
+
+@pytest.fixture(scope="module")
+def video():
+    """Longer than a batch, with cuts at frames 30 and 70."""
+    return np.concatenate([shot(0, 30), shot(1, 40), shot(2, 30)])
+
+
+def write_y4m(path, frames):
+    header = f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F25:1 Cmono XCOLORRANGE=FULL\n".encode()
+    path.write_bytes(header + b"".join(b"FRAME\n" + frame.tobytes() for frame in frames))
+    return path
+
+
+def test_cuts_have_frames_times_and_a_kind(video, device):
+    found = houghly.cuts(video, fps=25, device=device)
+    assert found.dtype.names == ("first", "last", "start_s", "end_s", "kind", "score")
+    assert [row[:5] for row in found.tolist()] == [(30, 30, 1.2, 1.2, "cut"), (70, 70, 2.8, 2.8, "cut")]
+    assert houghly.cuts(video, device=device)["start_s"].tolist() == [30, 70]
+
+
+def test_fades_and_dissolves_are_named():
+    first, second = shot(0, 80).astype(float), shot(1, 80).astype(float)
+    ramp = np.linspace(0, 1, 20)[:, None, None]
+    dissolve = first[60:] * (1 - ramp) + second[:20] * ramp
+    black = np.zeros((10, HEIGHT, WIDTH))
+    parts = [black, first[:20] * ramp, first[20:60], dissolve, second[20:60], second[60:] * (1 - ramp), black]
+    found = houghly.cuts(np.concatenate(parts).round().astype(np.uint8))
+    assert found["kind"].tolist() == ["fade_in", "dissolve", "fade_out"]
+    assert found[["first", "last"]].tolist() == [
+        pytest.approx(ends, abs=2) for ends in [(11, 29), (71, 89), (131, 149)]
+    ]
+
+
+def test_every_source_of_frames_agrees(video, tmp_path, device):
+    expected = houghly.cuts(video, fps=25, device="cpu")
+    colour = np.repeat(video[..., None], 3, axis=3)
+    for frames in (list(video), iter(video), colour, (frame[::-1].copy()[::-1] for frame in colour)):
+        assert_same(houghly.cuts(frames, fps=25, device=device), expected)
+    path = write_y4m(tmp_path / "video.y4m", video)
+    for name in (path, str(path), bytes(path)):
+        assert_same(houghly.cuts(name, device=device), expected)
+
+
+def test_a_generator_may_reuse_one_buffer(video):
+    def camera():
+        buffer = np.empty_like(video[0])
+        for frame in video:
+            buffer[:] = frame
+            yield buffer
+
+    assert_same(houghly.cuts(camera()), houghly.cuts(video))
+
+
+def test_frames_are_not_kept(video):
+    tracemalloc.start()
+    try:
+        found = houghly.cuts(frame.copy() for _ in range(10) for frame in video)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert len(found) == 29
+    assert peak < 2 * video.nbytes
+
+
+def test_a_limit_ends_an_endless_video(video):
+    assert houghly.cuts(itertools.cycle(video), limit=3)["first"].tolist() == [30, 70, 100]
+
+
+def test_the_motion_follows_the_camera(video, device):
+    edits, motion = houghly.cuts(video[:34], motion=True, fps=10, device=device)
+    assert_same(edits, houghly.cuts(video[:34], fps=10))
+    assert motion.dtype.names == ("frame", "time_s", "dx", "dy", "angle_deg", "scale", "score")
+    assert motion[["frame", "time_s"]].tolist() == [(frame, frame / 10) for frame in range(1, 34)]
+    assert motion[["dx", "dy", "scale"]][:29].tolist() == [pytest.approx((-2, 0, 1), abs=0.1)] * 29
+
+
+def test_a_mask_hides_an_inset(tmp_path):
+    frames = np.concatenate([shot(0, 20), shot(1, 20)])
+    frames[:, :, 50:] = shot(2, 40)[:, :, 50:]
+    left = np.broadcast_to(np.arange(WIDTH) < 50, (HEIGHT, WIDTH))
+    for source in (frames, write_y4m(tmp_path / "video.y4m", frames)):
+        assert houghly.cuts(source, mask=left)["first"].tolist() == [20]
+        assert houghly.cuts(source, mask=~left)["first"].tolist() == []
+
+
+@pytest.mark.parametrize("length", [0, 1])
+def test_too_few_frames_have_no_edits(video, length):
+    edits, motion = houghly.cuts(video[:length], motion=True)
+    assert (len(edits), len(motion)) == (0, 0)
+
+
+def test_a_truncated_file_raises_with_its_edits(video, tmp_path):
+    path = write_y4m(tmp_path / "short.y4m", video[:60])
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(houghly.Error, match=r"short\.y4m.*truncated") as raised:
+        houghly.cuts(path)
+    assert raised.value.partial["first"].tolist() == [30]
+
+
+@pytest.mark.parametrize("bad", [None, np.zeros(5)], ids=["none", "1-D"])
+def test_a_bad_frame_raises_with_its_index_and_the_edits(video, bad):
+    with pytest.raises(houghly.Error, match=r"^item 90: video") as raised:
+        houghly.cuts([*video[:90], bad])
+    assert raised.value.index == 90
+    assert raised.value.partial["first"].tolist() == [30, 70]
+
+
+def test_an_iterables_own_exception_is_passed_on(video):
+    with pytest.raises(IndexError):
+        houghly.cuts(video[index] for index in itertools.count())
+
+
+@pytest.fixture
+def _ctrl_c_raises():
+    # A job that a shell started in the background inherits an ignored SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("_ctrl_c_raises")
+def test_ctrl_c_stops_endless_frames(video):
+    # These iterators run no Python code, so only `cuts` itself can notice the signal.
+    interrupt = iter(_thread.interrupt_main, None)
+    with pytest.raises(KeyboardInterrupt):
+        houghly.cuts(itertools.chain(video, interrupt, itertools.cycle(video)))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.usefixtures("_ctrl_c_raises")
+def test_ctrl_c_stops_an_endless_file(video, tmp_path):
+    start = write_y4m(tmp_path / "start.y4m", video).read_bytes()
+    os.mkfifo(path := tmp_path / "endless.y4m")
+
+    def feed():
+        """It runs only if `cuts` has released the GIL."""
+        with path.open("wb", buffering=0) as pipe:
+            pipe.write(start)
+            _thread.interrupt_main()
+            while True:
+                pipe.write(start.partition(b"\n")[2])
+
+    with ThreadPoolExecutor(1) as pool:
+        feeder = pool.submit(feed)
+        with pytest.raises(KeyboardInterrupt):
+            houghly.cuts(path)
+        assert isinstance(feeder.exception(), BrokenPipeError)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"video": 5}, "^video: must be a path or"),
+        ({"video": np.zeros((40, 40))}, "^video: the shape"),
+        ({"video": np.zeros((40, 40, 3))}, "^video: the shape"),
+        ({"video": "missing.mp4"}, "missing.mp4"),
+        ({"video": "missing.mp4", "fps": 25}, "^fps"),
+        ({"fps": 0}, "^fps"),
+        ({"fps": np.nan}, "^fps"),
+        ({"fps": "fast"}, "^fps"),
+        ({"scale": (2, 1)}, "^scale"),
+        ({"min_score": 2}, "^min_score"),
+        ({"mask": np.ones((5, 5))}, "^mask"),
+    ],
+)
+def test_bad_arguments_are_named(video, arguments, message):
+    with pytest.raises(houghly.Error, match=message):
+        houghly.cuts(**{"video": video[:3]} | arguments)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_a_compressed_file(video, tmp_path):
+    source, path = write_y4m(tmp_path / "video.y4m", video), tmp_path / "video.mp4"
+    subprocess.run(["ffmpeg", "-v", "error", "-i", source, "-c:v", "mpeg4", "-q:v", "3", path], check=True)
+    assert houghly.cuts(path)[["first", "start_s"]].tolist() == [pytest.approx(row) for row in [(30, 1.2), (70, 2.8)]]
+
+
+@needs_data
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_street_footage():
+    assert houghly.cuts(DATA / "video" / "bikes.mp4")["first"].tolist() == [30, 76, 137, 187, 242]
