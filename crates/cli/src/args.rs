@@ -4,13 +4,15 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::Args;
+use clap::{Arg, Args};
 use houghly::{Device, EdgeOptions, Norm, Scene};
+
+use crate::failure::Failure;
 
 /// What every image command takes.
 #[derive(Args)]
 pub struct CommonArgs {
-    /// Image files, folders to search for them, or - for one image on standard input
+    /// Images, videos, folders to search for images, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
 
@@ -22,13 +24,28 @@ pub struct CommonArgs {
     #[arg(long, value_name = "FILE")]
     pub mask: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub hardware: HardwareArgs,
+}
+
+/// Where the work runs.
+#[derive(Args)]
+pub struct HardwareArgs {
     /// auto, cpu, cuda or cuda:N [default: $HOUGHLY_DEVICE, or else auto]
     #[arg(long, help_heading = "Hardware")]
-    pub device: Option<Device>,
+    device: Option<Device>,
 
     /// CPU threads for detection, and for reading and writing files [default: all cores]
     #[arg(long, value_name = "N", help_heading = "Hardware")]
-    pub threads: Option<usize>,
+    threads: Option<usize>,
+}
+
+impl HardwareArgs {
+    /// Sets the number of threads, and gives the device.
+    pub fn apply(&self) -> Result<Device, Failure> {
+        self.threads.map_or(Ok(()), houghly::set_threads).map_err(Failure::option)?;
+        self.device.map_or_else(Device::from_env, Ok).map_err(Failure::option)
+    }
 }
 
 /// How edges are found.
@@ -88,9 +105,34 @@ impl SearchArgs {
     }
 }
 
+/// The turns and sizes that a search tries.
+#[derive(Args)]
+pub struct PoseArgs {
+    /// Angles to search, counter-clockwise. The range may wrap, as -10:10 or 350:10 do
+    #[arg(long, value_name = "A:B", allow_hyphen_values = true, required = false, help_heading = "Poses")]
+    pub angle_deg: Span,
+
+    /// Sizes to search, where 1 is unchanged
+    #[arg(long, value_name = "A:B", allow_hyphen_values = true, required = false, help_heading = "Poses")]
+    pub scale: Span,
+
+    /// Step between the angles that are tried [default: from the size]
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, help_heading = "Poses")]
+    pub angle_step_deg: Option<f64>,
+
+    /// Step between the sizes that are tried [default: from the size]
+    #[arg(long, value_name = "STEP", allow_negative_numbers = true, help_heading = "Poses")]
+    pub scale_step: Option<f64>,
+}
+
 /// A range, written `A:B`.
 #[derive(Clone, Copy)]
 pub struct Span(pub (f64, f64));
+
+/// Gives an argument the library's range as its default.
+pub fn defaulting_to(range: (f64, f64)) -> impl FnOnce(Arg) -> Arg {
+    move |argument| argument.default_value(Span(range).to_string())
+}
 
 impl FromStr for Span {
     type Err = &'static str;

@@ -15,7 +15,7 @@ pub trait Detector: Sync {
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Self::Shape>>;
 
     /// Draws one image's results for `--draw`.
-    fn draw(found: &Found<Self::Shape>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
+    fn draw(&self, found: &Found<Self::Shape>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
         overlay.draw(&found.shapes);
         Ok(())
     }

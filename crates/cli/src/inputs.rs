@@ -1,16 +1,39 @@
-//! From the command line's files, folders and `-` to a list of images.
+//! From the command line's files, folders and `-` to a list of images or videos.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use houghly_files::{Error, Source, looks_like_image};
+use houghly_files::{Error, Media, Video, looks_like_image, looks_like_video};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::Failure;
 
 const STDIN: &str = "-";
 
-/// One image to read.
+/// What a folder is searched for.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Images,
+    Videos,
+}
+
+impl Wanted {
+    fn includes(self, path: &Path) -> bool {
+        match self {
+            Self::Images => looks_like_image(path),
+            Self::Videos => looks_like_video(path),
+        }
+    }
+
+    fn absence(self) -> &'static str {
+        match self {
+            Self::Images => "there are no images in this folder (a video is read only if it is named)",
+            Self::Videos => "there are no videos in this folder",
+        }
+    }
+}
+
+/// One image or video to read.
 pub struct Input {
     /// As the user would write it.
     pub path: PathBuf,
@@ -30,18 +53,34 @@ impl Input {
         Self { problem: Some(problem.to_string()), ..Self::named(path) }
     }
 
-    pub fn is_stdin(&self) -> bool {
+    fn is_stdin(&self) -> bool {
         is_stdin(&self.path)
     }
 
-    /// Checks the header. A stream is read to its end.
-    pub fn open(&self) -> Result<Source, Error> {
-        match &self.problem {
-            Some(problem) => Err(Error::read(&self.path, io::Error::other(problem.as_str()))),
-            None if self.is_stdin() => Source::from_stream(&self.path, io::stdin()),
-            None => Source::open(&self.path),
-        }
+    /// Whether it can turn out to be a video. A stream cannot be looked at before its turn.
+    pub fn may_be_video(&self) -> bool {
+        self.is_stdin() || if self.path.is_file() { looks_like_video(&self.path) } else { self.path.exists() }
     }
+
+    /// Tells an image from a video, and checks an image's header.
+    pub fn open(&self) -> Result<Media, Error> {
+        self.check()?;
+        if self.is_stdin() { Media::from_stream(&self.path, io::stdin()) } else { Media::open(&self.path) }
+    }
+
+    pub fn open_video(&self) -> Result<Video, Error> {
+        self.check()?;
+        if self.is_stdin() { Video::from_stream(&self.path, io::stdin()) } else { Video::open(&self.path) }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.problem.as_deref().map_or(Ok(()), |problem| Err(Error::read(&self.path, io::Error::other(problem))))
+    }
+}
+
+/// The paths of the inputs that are files.
+pub fn files(inputs: &[Input]) -> impl Iterator<Item = &PathBuf> {
+    inputs.iter().filter(|input| !input.is_stdin()).map(|input| &input.path)
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -52,18 +91,18 @@ pub fn is_folder(argument: &Path) -> bool {
     !is_stdin(argument) && argument.is_dir()
 }
 
-/// The images that `arguments` name, in order. The resolved `output_folders` are not searched.
-pub fn list(arguments: &[PathBuf], output_folders: &[PathBuf]) -> Result<Vec<Input>, Failure> {
+/// The inputs that `arguments` name, in order. The resolved `output_folders` are not searched.
+pub fn list(arguments: &[PathBuf], wanted: Wanted, output_folders: &[PathBuf]) -> Result<Vec<Input>, Failure> {
     if arguments.iter().filter(|argument| is_stdin(argument)).count() > 1 {
         return Err(Failure::Usage("standard input (-) can be read only once".into()));
     }
     let expand = |argument: &PathBuf| {
-        if is_folder(argument) { walk(argument, output_folders) } else { vec![Input::named(argument)] }
+        if is_folder(argument) { walk(argument, wanted, output_folders) } else { vec![Input::named(argument)] }
     };
     Ok(arguments.iter().flat_map(expand).collect())
 }
 
-fn walk(folder: &Path, output_folders: &[PathBuf]) -> Vec<Input> {
+fn walk(folder: &Path, wanted: Wanted, output_folders: &[PathBuf]) -> Vec<Input> {
     let is_output = |entry: &DirEntry| {
         entry.file_type().is_dir() && entry.path().canonicalize().is_ok_and(|path| output_folders.contains(&path))
     };
@@ -71,7 +110,7 @@ fn walk(folder: &Path, output_folders: &[PathBuf]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for entry in entries.filter_entry(|entry| entry.depth() == 0 || !(is_hidden(entry.path()) || is_output(entry))) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && looks_like_image(entry.path()) => {
+            Ok(entry) if entry.file_type().is_file() && wanted.includes(entry.path()) => {
                 let name = entry.path().strip_prefix(folder).unwrap_or(entry.path()).into();
                 inputs.push(Input { path: entry.into_path(), name, problem: None });
             }
@@ -79,7 +118,7 @@ fn walk(folder: &Path, output_folders: &[PathBuf]) -> Vec<Input> {
             Err(error) => {
                 let path = error.path().unwrap_or(folder);
                 // A link back to a folder above, or a broken link to no image, hides nothing.
-                let matters = path.is_dir() || looks_like_image(path);
+                let matters = path.is_dir() || wanted.includes(path);
                 if let Some(cause) = error.io_error().filter(|_| matters) {
                     inputs.push(Input::failed(path, cause));
                 }
@@ -87,7 +126,7 @@ fn walk(folder: &Path, output_folders: &[PathBuf]) -> Vec<Input> {
         }
     }
     if inputs.is_empty() {
-        inputs.push(Input::failed(folder, "there are no images in this folder"));
+        inputs.push(Input::failed(folder, wanted.absence()));
     }
     inputs
 }

@@ -1,63 +1,129 @@
 //! One run of a detector: everything that can be checked is checked, then the pipeline starts.
 
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 
-use houghly::{Device, Engine};
-use houghly_files::read_grey;
+use houghly::Engine;
+use houghly_files::{Record, Shape, TableFormat, read_grey};
 
 use crate::args::CommonArgs;
 use crate::detector::Detector;
 use crate::failure::Failure;
-use crate::inputs;
+use crate::inputs::{self, Wanted};
 use crate::outputs::{Claims, ImageOutput, TableOutput};
-use crate::pipeline::{Pipeline, Task};
-use crate::report;
+use crate::pipeline::{Batch, Done, Item, Pipeline, Task};
+use crate::progress::Progress;
+use crate::report::Report;
 
-/// Runs `detector` over the inputs.
-///
-/// `table` takes the place of standard output. `rasters` is the option that asks for the
-/// detector's own images, with its value.
+/// The option that asks for a detector's own images, with its value.
+type Rasters<'a> = Option<(&'static str, &'a Path)>;
+
+/// Runs `detector` over the inputs. `table` takes the place of standard output.
 pub fn run<D: Detector>(
     detector: &D,
     common: &CommonArgs,
     table: Option<&Path>,
-    rasters: Option<(&'static str, &Path)>,
+    rasters: Rasters,
 ) -> Result<(), Failure> {
     detector.check().map_err(Failure::option)?;
-    common.threads.map_or(Ok(()), houghly::set_threads).map_err(Failure::option)?;
-    let device = common.device.map_or_else(Device::from_env, Ok).map_err(Failure::option)?;
-    let table = table.map(TableOutput::new).transpose()?;
-    let overlays = common.draw.as_deref().map(|path| ("--draw", path));
-    let tasks = plan(common, table.as_ref(), [overlays, rasters])?;
-
-    let engine = Engine::new(device)?;
-    let mask = common.mask.as_deref().map(read_grey).transpose()?;
-    let pipeline = Pipeline::new(detector, &engine, mask.as_ref())?;
-    report::run(&pipeline, &tasks, table.as_ref())
+    Job::plan(common, table, rasters, &[])?.run(detector)
 }
 
-/// Lists the inputs, and gives each the names of its overlay and its raster.
-fn plan(
-    common: &CommonArgs,
-    table: Option<&TableOutput>,
-    requests: [Option<(&'static str, &Path)>; 2],
-) -> Result<Vec<Task>, Failure> {
-    let [overlays, rasters] = requests
-        .map(|request| request.map(|(option, path)| ImageOutput::new(option, path, &common.inputs)).transpose());
-    let outputs = [overlays?, rasters?];
-    let folders: Vec<_> = outputs.iter().flatten().filter_map(ImageOutput::folder).collect();
-    let inputs = inputs::list(&common.inputs, &folders)?;
+/// A run whose usage is right, and which has written nothing yet.
+pub struct Job<'a> {
+    pub engine: Engine,
+    tasks: Vec<Task>,
+    table: Option<TableOutput<'a>>,
+    mask: Option<&'a Path>,
+}
 
-    let files = inputs.iter().filter(|input| !input.is_stdin()).map(|input| &input.path);
-    let mut claims = Claims::protecting(files.chain(&common.mask));
-    if let Some(table) = table {
-        claims.claim("--output", table.path)?;
+impl<'a> Job<'a> {
+    /// Lists the inputs, and names their images. No output may replace the files in `also_read`.
+    pub fn plan(
+        common: &'a CommonArgs,
+        table: Option<&'a Path>,
+        rasters: Rasters,
+        also_read: &[PathBuf],
+    ) -> Result<Self, Failure> {
+        let device = common.hardware.apply()?;
+        let table = table.map(|path| TableOutput::new("--output", path)).transpose()?;
+        let [overlays, rasters] = [common.draw.as_deref().map(|path| ("--draw", path)), rasters]
+            .map(|request| request.map(|(option, path)| ImageOutput::new(option, path, &common.inputs)).transpose());
+        let outputs = [overlays?, rasters?];
+        let folders: Vec<_> = outputs.iter().flatten().filter_map(ImageOutput::folder).collect();
+        let inputs = inputs::list(&common.inputs, Wanted::Images, &folders)?;
+
+        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&common.mask).chain(also_read));
+        if let Some(table) = &table {
+            claims.claim("--output", table.path)?;
+        }
+        let [overlays, rasters] = outputs.each_ref().map(|output| match output {
+            Some(output) => output.paths(&inputs, &mut claims),
+            None => Ok(Vec::new()),
+        });
+        let paths = [overlays?, rasters?];
+        for (output, paths) in outputs.iter().zip(&paths) {
+            output.iter().try_for_each(|output| output.check_frames(&inputs, paths, &claims))?;
+        }
+
+        let [mut overlays, mut rasters] = paths.map(Vec::into_iter);
+        let task = |(index, input)| Task {
+            index,
+            input,
+            overlay: overlays.next(),
+            raster: rasters.next(),
+            has_failed: false.into(),
+        };
+        let tasks = inputs.into_iter().enumerate().map(task).collect();
+        Ok(Self { engine: Engine::new(device)?, tasks, table, mask: common.mask.as_deref() })
     }
-    let [overlays, rasters] = outputs.map(|output| match output {
-        Some(output) => output.paths(&inputs, &mut claims),
-        None => Ok(Vec::new()),
-    });
-    let (mut overlays, mut rasters) = (overlays?.into_iter(), rasters?.into_iter());
-    let task = |input| Task { input, overlay: overlays.next(), raster: rasters.next() };
-    Ok(inputs.into_iter().map(task).collect())
+
+    pub fn run<D: Detector>(&self, detector: &D) -> Result<(), Failure> {
+        let tasks = &self.tasks;
+        let mask = self.mask.map(read_grey).transpose()?;
+        let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref())?;
+        let mut report = Report::start(self.table.as_ref())?;
+        let is_csv = self.table.as_ref().is_some_and(|table| table.format == TableFormat::Csv);
+        if is_csv && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video()) {
+            report.expect_times();
+        }
+
+        let progress = Progress::new(tasks.len());
+        let writes_images = tasks.iter().any(|task| task.overlay.is_some() || task.raster.is_some());
+        let stopped = pipeline.run(tasks, |batch| {
+            match batch.last() {
+                Some((Item { task, frame, time_s: Some(time_s) }, _)) => {
+                    progress.reach_frame(task.index, *frame, *time_s)
+                }
+                Some((Item { task, .. }, _)) => progress.reach(task.index + 1),
+                None => {}
+            }
+            match progress.suspend(|| show(&batch, &mut report)) {
+                // With nobody reading the table, only images are worth going on for.
+                Ok(is_read) if is_read || writes_images => ControlFlow::Continue(()),
+                reason => ControlFlow::Break(reason),
+            }
+        });
+        stopped.break_value().transpose()?;
+        report.finish(tasks.len())
+    }
+}
+
+/// Reports a batch, and tells whether the table is still being read. An error is an input's last word.
+fn show<S: Shape>(batch: &Batch<Done<S>>, report: &mut Report<S>) -> Result<bool, Failure> {
+    for &(Item { task, frame, time_s }, ref outcome) in batch {
+        let source = task.input.path.as_path();
+        match outcome {
+            _ if task.has_failed.load(Relaxed) => {}
+            &Ok(Done { width, height, ref shapes }) => {
+                report.push(&Record { source, frame, time_s, width, height, shapes });
+            }
+            Err(failure) => {
+                task.has_failed.store(true, Relaxed);
+                report.push_error(source, failure);
+            }
+        }
+    }
+    report.flush()
 }

@@ -1,21 +1,23 @@
 //! Reading, detecting and writing, overlapped.
 //!
-//! Images move in batches, so that the GPU gets much work per call and the order is kept. Each
+//! Images and frames move in batches, so that the GPU gets much work per call and the order is kept. Each
 //! stage has one batch and hands it over directly, which bounds the memory at three batches.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{SendError, SyncSender, sync_channel};
 use std::thread;
 
 use houghly::Engine;
-use houghly_files::{Overlay, Picture, Source};
+use houghly_files::{Frame, Media, Overlay, Picture, Source, Video};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::detector::{Detector, Found};
 use crate::failure::Failure;
 use crate::inputs::Input;
+use crate::outputs::numbered;
 
 /// A batch's limits, for each thread that decodes it: room for a 12-megapixel colour photograph.
 /// An image that is larger than a whole batch goes alone.
@@ -24,28 +26,62 @@ const BATCH_IMAGES_PER_THREAD: usize = 32;
 
 /// An input, and the images to write for it.
 pub struct Task {
+    /// Its place among the inputs.
+    pub index: usize,
     pub input: Input,
     pub overlay: Option<PathBuf>,
     pub raster: Option<PathBuf>,
+    /// Set once its error has been reported, after which a video is read no further.
+    pub has_failed: AtomicBool,
 }
 
-/// What came of a task that succeeded.
+/// One picture of a task: its image, or a frame of its video.
+#[derive(Clone, Copy)]
+pub struct Item<'t> {
+    pub task: &'t Task,
+    pub frame: usize,
+    /// Only the frames of a video have one.
+    pub time_s: Option<f64>,
+}
+
+impl<'t> Item<'t> {
+    fn whole(task: &'t Task) -> Self {
+        Self { task, frame: 0, time_s: None }
+    }
+
+    /// Where its image goes, given where its task's does.
+    fn output(&self, path: &Path) -> PathBuf {
+        if self.time_s.is_some() { numbered(path, self.frame) } else { path.into() }
+    }
+}
+
+/// What came of an item that succeeded.
 pub struct Done<S> {
     pub width: usize,
     pub height: usize,
     pub shapes: Vec<S>,
 }
 
-/// Tasks in order, each with how far it has come.
-pub type Batch<'t, T> = Vec<(&'t Task, Result<T, Failure>)>;
+/// Items in order, each with how far it has come.
+pub type Batch<'t, T> = Vec<(Item<'t>, Result<T, Failure>)>;
+
+type Sent<'t> = Result<(), SendError<Batch<'t, Decoded>>>;
 
 struct Decoded {
-    source: Source,
+    /// A frame has none.
+    source: Option<Source>,
     picture: Picture,
 }
 
+/// What an overlay is drawn on.
+enum Backdrop {
+    /// Decoded anew, because detection never waits for colour or holds it.
+    Image(Source),
+    Frame(Picture),
+}
+
 struct Detected<S> {
-    source: Source,
+    backdrop: Backdrop,
     width: usize,
     height: usize,
     found: Found<S>,
@@ -81,27 +117,65 @@ impl<'a, D: Detector> Pipeline<'a, D> {
         })
     }
 
-    fn read<'t>(
-        &self,
-        tasks: &'t [Task],
-        next_stage: &SyncSender<Batch<'t, Decoded>>,
-    ) -> Result<(), SendError<Batch<'t, Decoded>>> {
+    /// The most pictures in a batch, and about the most bytes.
+    fn batch_limits(&self) -> (usize, u64) {
         let threads = self.codecs.current_num_threads();
         let per_thread = if self.detector.has_large_results() { 1 } else { BATCH_IMAGES_PER_THREAD };
-        for tasks in tasks.chunks(threads * per_thread) {
-            let unopened = tasks.iter().map(|task| (task, Ok(()))).collect();
-            let mut opened = self.advance(unopened, |task, ()| Ok(task.input.open()?));
-            while !opened.is_empty() {
-                let count = how_many_fit(&opened, threads as u64 * BATCH_BYTES_PER_THREAD);
-                let batch = opened.drain(..count).collect();
-                next_stage.send(self.advance(batch, |_, source| self.decode(source)))?;
+        (threads * per_thread, threads as u64 * BATCH_BYTES_PER_THREAD)
+    }
+
+    fn read<'t>(&self, tasks: &'t [Task], next_stage: &SyncSender<Batch<'t, Decoded>>) -> Sent<'t> {
+        for tasks in tasks.chunks(self.batch_limits().0) {
+            let unopened = tasks.iter().map(|task| (Item::whole(task), Ok(()))).collect();
+            let mut images = Vec::new();
+            for (item, media) in self.advance(unopened, |item, ()| Ok(item.task.input.open()?)) {
+                match media {
+                    Ok(Media::Image(source)) => images.push((item, Ok(source))),
+                    Err(failure) => images.push((item, Err(failure))),
+                    Ok(Media::Video(start)) => {
+                        self.read_images(&mut images, next_stage)?;
+                        match start() {
+                            Ok(video) => self.read_frames(item.task, video, next_stage)?,
+                            Err(error) => images.push((item, Err(error.into()))),
+                        }
+                    }
+                }
             }
+            self.read_images(&mut images, next_stage)?;
         }
         Ok(())
     }
 
-    fn decode(&self, source: Source) -> Result<Decoded, Failure> {
-        let mut picture = source.read_grey()?;
+    fn read_images<'t>(&self, opened: &mut Batch<'t, Source>, next_stage: &SyncSender<Batch<'t, Decoded>>) -> Sent<'t> {
+        while !opened.is_empty() {
+            let batch = opened.drain(..how_many_fit(opened, self.batch_limits().1)).collect();
+            next_stage.send(self.advance(batch, |_, source| self.masked(source.read_grey()?, Some(source))))?;
+        }
+        Ok(())
+    }
+
+    fn read_frames<'t>(
+        &self,
+        task: &'t Task,
+        mut video: Video,
+        next_stage: &SyncSender<Batch<'t, Decoded>>,
+    ) -> Sent<'t> {
+        let (count, bytes) = self.batch_limits();
+        let place = |frame: Result<Frame, houghly_files::Error>| match frame {
+            Ok(Frame { picture, index, time_s }) => (Item { task, frame: index, time_s: Some(time_s) }, Ok(picture)),
+            Err(error) => (Item::whole(task), Err(error.into())),
+        };
+        while !task.has_failed.load(Relaxed) {
+            let frames: Batch<_> = video.next_batch(count, bytes).into_iter().map(place).collect();
+            if frames.is_empty() {
+                break;
+            }
+            next_stage.send(self.advance(frames, |_, picture| self.masked(picture, None)))?;
+        }
+        Ok(())
+    }
+
+    fn masked(&self, mut picture: Picture, source: Option<Source>) -> Result<Decoded, Failure> {
         if let Some(mask) = self.mask {
             picture.apply_mask(mask)?;
         }
@@ -114,34 +188,38 @@ impl<'a, D: Detector> Pipeline<'a, D> {
         let mut results = self.detector.detect(self.engine, &scenes).into_iter();
         let mut with_result = |Decoded { source, picture }| {
             let found = results.next().expect("a detector gives a result for each scene")?;
-            Ok(Detected { source, width: picture.width(), height: picture.height(), found })
+            let (width, height) = (picture.width(), picture.height());
+            Ok(Detected { backdrop: source.map_or(Backdrop::Frame(picture), Backdrop::Image), width, height, found })
         };
-        batch.into_iter().map(|(task, decoded)| (task, decoded.and_then(&mut with_result))).collect()
+        batch.into_iter().map(|(item, decoded)| (item, decoded.and_then(&mut with_result))).collect()
     }
 
     fn write<'t>(&self, batch: Batch<'t, Detected<D::Shape>>) -> Batch<'t, Done<D::Shape>> {
-        self.advance(batch, |task, Detected { source, width, height, found }| {
-            if let (Some(path), Some(raster)) = (&task.raster, &found.raster) {
-                raster.save(path)?;
+        self.advance(batch, |item, Detected { backdrop, width, height, found }| {
+            if let (Some(path), Some(raster)) = (&item.task.raster, &found.raster) {
+                raster.save(&item.output(path))?;
             }
-            if let Some(path) = &task.overlay {
-                // Decoded anew, because detection never waits for colour or holds it.
-                let mut overlay = Overlay::new(&source.read_colour()?.image())?;
-                D::draw(&found, &mut overlay)?;
-                overlay.into_raster().save(path)?;
+            if let Some(path) = &item.task.overlay {
+                let picture = match backdrop {
+                    Backdrop::Image(source) => source.read_colour()?,
+                    Backdrop::Frame(picture) => picture,
+                };
+                let mut overlay = Overlay::new(&picture.image())?;
+                self.detector.draw(&found, &mut overlay)?;
+                overlay.into_raster().save(&item.output(path))?;
             }
             Ok(Done { width, height, shapes: found.shapes })
         })
     }
 
-    /// Takes each task that has not failed one step further, in parallel.
+    /// Takes each item that has not failed one step further, in parallel.
     fn advance<'t, Before: Send, After: Send>(
         &self,
         batch: Batch<'t, Before>,
-        step: impl Fn(&Task, Before) -> Result<After, Failure> + Sync,
+        step: impl Fn(Item, Before) -> Result<After, Failure> + Sync,
     ) -> Batch<'t, After> {
-        let tasks = batch.into_par_iter().with_max_len(1);
-        let advanced = tasks.map(|(task, state)| (task, state.and_then(|state| step(task, state))));
+        let items = batch.into_par_iter().with_max_len(1);
+        let advanced = items.map(|(item, state)| (item, state.and_then(|state| step(item, state))));
         self.codecs.install(|| advanced.collect())
     }
 }

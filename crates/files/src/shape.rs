@@ -1,6 +1,6 @@
 //! What tables and overlays need to know about a detector's results.
 
-use houghly::{Circle, Iris, Line, Segment};
+use houghly::{Circle, Cut, Iris, Line, Motion, Segment};
 pub use serde_json::Value;
 
 /// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
@@ -15,7 +15,9 @@ pub trait Shape {
     fn values(&self) -> Vec<Value>;
 
     /// Where the shape lies: its geometry in GeoJSON, and what an overlay strokes.
-    fn outline(&self) -> Vec<Polyline>;
+    fn outline(&self) -> Vec<Polyline> {
+        Vec::new()
+    }
 }
 
 /// Fills in a [`Shape`]'s `FIELDS` and `values` from a list of the struct's fields.
@@ -60,6 +62,20 @@ impl Shape for Iris {
     fn outline(&self) -> Vec<Polyline> {
         vec![ring(self.pupil_x, self.pupil_y, self.pupil_r), ring(self.iris_x, self.iris_y, self.iris_r)]
     }
+}
+
+impl Shape for Cut {
+    const FIELDS: &'static [&'static str] = &["first", "last", "start_s", "end_s", "kind", "score"];
+
+    fn values(&self) -> Vec<Value> {
+        let Self { first, last, start_s, end_s, kind, score } = *self;
+        vec![first.into(), last.into(), start_s.into(), end_s.into(), kind.name().into(), score.into()]
+    }
+}
+
+impl Shape for Motion {
+    // The frame and its time are the record's.
+    shape_fields!(dx, dy, angle_deg, scale, score);
 }
 
 /// A circle as a closed polyline that strays from it by under a twentieth of a pixel.

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use houghly::{Accumulator, Image, Line};
+use houghly::{Accumulator, Cut, CutKind, Image, Line};
 use houghly_files::{AtomicFile, Overlay, Raster, Record, Source, Table, TableFormat, draw_accumulator};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn vertical(x: f64) -> Line {
 fn table(format: TableFormat, source: impl AsRef<Path>) -> String {
     let mut text = Vec::new();
     let mut table = Table::start(format, &mut text).unwrap();
-    let blank = Record { source: "blank".as_ref(), frame: 0, width: 20, height: 9, shapes: &[] };
+    let blank = Record { source: "blank".as_ref(), frame: 0, time_s: None, width: 20, height: 9, shapes: &[] };
     table.push(&blank).unwrap();
     table.push_error("bad".as_ref(), "why").unwrap();
     let shapes = &[vertical(4.125), vertical(12.0)];
@@ -69,6 +69,19 @@ a (20x9)
   12.00       0.00      7   0.50  12.00  0.00  12.00  8.00
 ";
     assert_eq!(table(TableFormat::Terminal, "a"), expected);
+}
+
+#[test]
+fn the_terminal_table_gives_a_frame_its_time_and_text_no_quotes() {
+    let mut table = Table::start(TableFormat::Terminal, Vec::new()).unwrap();
+    let shapes = &[Cut { first: 3, last: 3, start_s: 0.12, end_s: 0.12, kind: CutKind::Cut, score: 1.0 }];
+    table.push(&Record { source: "v".as_ref(), frame: 3, time_s: Some(0.12), width: 20, height: 9, shapes }).unwrap();
+    let expected = "\
+v (20x9), frame 3 at 0.120 s
+  first  last  start_s  end_s  kind  score
+      3     3     0.12   0.12   cut   1.00
+";
+    assert_eq!(String::from_utf8(table.finish().unwrap()).unwrap(), expected);
 }
 
 #[test]

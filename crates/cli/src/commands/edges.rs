@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use houghly::{Engine, MapMut, Scene};
-use houghly_files::{Overlay, Polyline, Raster, Shape, TableFormat, shape_fields};
+use houghly_files::{Overlay, Raster, Shape, TableFormat, shape_fields};
 
 use crate::args::{CommonArgs, EdgeArgs};
 use crate::detector::{Detection, Detector, Found};
@@ -53,10 +53,6 @@ pub struct Summary {
 
 impl Shape for Summary {
     shape_fields!(edge_pixels);
-
-    fn outline(&self) -> Vec<Polyline> {
-        Vec::new()
-    }
 }
 
 impl Detector for Edges {
@@ -85,7 +81,7 @@ impl Detector for Edges {
         outcomes.into_iter().zip(maps).map(|(outcome, map)| outcome.map(|()| found(map))).collect()
     }
 
-    fn draw(found: &Found<Summary>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
+    fn draw(&self, found: &Found<Summary>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
         found.raster.iter().try_for_each(|map| overlay.draw_edges(&map.image()?))
     }
 }

@@ -1,6 +1,7 @@
 //! The subcommands, a file each.
 
 mod circles;
+mod cuts;
 mod devices;
 mod edges;
 mod iris;
@@ -18,6 +19,7 @@ pub enum Command {
     Segments(segments::Segments),
     Circles(circles::Circles),
     Iris(iris::Iris),
+    Cuts(cuts::Cuts),
     /// List the CPU and the GPUs that can be used
     Devices,
 }
@@ -30,6 +32,7 @@ impl Command {
             Self::Segments(segments) => segments.run(),
             Self::Circles(circles) => circles.run(),
             Self::Iris(iris) => iris.run(),
+            Self::Cuts(cuts) => cuts.run(),
             Self::Devices => devices::run(),
         }
     }

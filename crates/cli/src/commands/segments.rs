@@ -1,7 +1,5 @@
 //! `houghly segments`.
 
-use std::sync::LazyLock;
-
 use clap::Args;
 use houghly::{Engine, Scene, Segment, SegmentOptions};
 
@@ -21,7 +19,7 @@ A segment runs from (x1, y1) to (x2, y2), where x is the column and y the row.";
 /// Find line segments with their ends, best first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("sigma", |sigma| sigma.default_value(SIGMA.as_str())))]
+#[command(mut_arg("sigma", |sigma| sigma.default_value(SegmentOptions::default().edges.sigma.to_string())))]
 pub struct Segments {
     #[command(flatten)]
     common: CommonArgs,
@@ -42,9 +40,6 @@ pub struct Segments {
     #[command(flatten)]
     edges: EdgeArgs,
 }
-
-/// Segments have their own default blur.
-static SIGMA: LazyLock<String> = LazyLock::new(|| SegmentOptions::default().edges.sigma.to_string());
 
 impl Segments {
     pub fn run(&self) -> Result<(), Failure> {

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
+use super::names::{first_of_series, numbered};
 use super::refusal;
 use crate::failure::Failure;
 
@@ -15,18 +16,24 @@ pub struct Claims<'a> {
     /// Filled at the first claim, so a run that writes no file does not pay for it.
     resolved_inputs: OnceCell<HashSet<PathBuf>>,
     outputs: HashMap<PathBuf, &'static str>,
+    /// The series of frames that an input or an output has a name in. Filled once all are claimed.
+    series: OnceCell<HashSet<PathBuf>>,
 }
 
 impl<'a> Claims<'a> {
     pub fn protecting(inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
-        Self { inputs: inputs.collect(), resolved_inputs: OnceCell::new(), outputs: HashMap::new() }
+        Self {
+            inputs: inputs.collect(),
+            resolved_inputs: OnceCell::new(),
+            outputs: HashMap::new(),
+            series: OnceCell::new(),
+        }
     }
 
     /// Reserves `path` for an output of `option`.
     pub fn claim(&mut self, option: &'static str, path: &Path) -> Result<(), Failure> {
         let resolved = resolve(path);
-        let resolve_inputs = || self.inputs.iter().map(|input| resolve(input)).collect();
-        if self.resolved_inputs.get_or_init(resolve_inputs).contains(&resolved) {
+        if self.resolved_inputs().contains(&resolved) {
             return Err(refusal(option, path, "would overwrite an input"));
         }
         match self.outputs.insert(caseless(&resolved), option) {
@@ -34,6 +41,24 @@ impl<'a> Claims<'a> {
             None => Ok(()),
         }
     }
+
+    /// Whether an input or an output has a name that a frame would get, if `path` were a video's.
+    pub fn has_frame_of(&self, path: &Path) -> bool {
+        let series = self.series.get_or_init(|| {
+            let files = self.inputs.iter().copied().chain(self.resolved_inputs()).chain(self.outputs.keys());
+            files.filter_map(|file| series_key(file)).collect()
+        });
+        !series.is_empty() && series_key(&numbered(path, 0)).is_some_and(|key| series.contains(&key))
+    }
+
+    fn resolved_inputs(&self) -> &HashSet<PathBuf> {
+        self.resolved_inputs.get_or_init(|| self.inputs.iter().map(|input| resolve(input)).collect())
+    }
+}
+
+fn series_key(path: &Path) -> Option<PathBuf> {
+    let first = first_of_series(path)?;
+    Some(caseless(&resolve(first.parent()?).join(first.file_name()?)))
 }
 
 /// A key under which names are equal if a file system that ignores case would find them so.

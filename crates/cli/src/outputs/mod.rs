@@ -9,6 +9,7 @@ use houghly_files::{Raster, TableFormat, path_text, printable};
 
 pub use self::claims::Claims;
 use self::claims::resolve;
+pub use self::names::numbered;
 use crate::failure::Failure;
 use crate::inputs::{Input, is_folder, is_stdin};
 
@@ -19,9 +20,9 @@ pub struct TableOutput<'a> {
 }
 
 impl<'a> TableOutput<'a> {
-    pub fn new(path: &'a Path) -> Result<Self, Failure> {
+    pub fn new(option: &'static str, path: &'a Path) -> Result<Self, Failure> {
         let format = TableFormat::of(path)
-            .ok_or_else(|| refusal("--output", path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
+            .ok_or_else(|| refusal(option, path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
         Ok(Self { path, format })
     }
 }
@@ -71,6 +72,14 @@ impl<'a> ImageOutput<'a> {
         };
         paths.iter().try_for_each(|path| claims.claim(self.option, path))?;
         Ok(paths)
+    }
+
+    /// Checks, once everything is claimed, that the frames of videos would replace none of it.
+    pub fn check_frames(&self, inputs: &[Input], paths: &[PathBuf], claims: &Claims) -> Result<(), Failure> {
+        match inputs.iter().zip(paths).find(|(input, path)| claims.has_frame_of(path) && input.may_be_video()) {
+            Some((_, path)) => Err(refusal(self.option, path, "a frame would overwrite an input or another output")),
+            None => Ok(()),
+        }
     }
 }
 

@@ -6,6 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use super::claims::{caseless, resolve};
 use crate::inputs::Input;
 
+/// Enough that nine hours at 30 frames a second sort by name.
+const FRAME_DIGITS: usize = 6;
+
 /// Relative paths for the inputs' images.
 ///
 /// `a.jpg` gives `a.png`. Equal names keep the folders that tell them apart, and names that differ
@@ -33,6 +36,23 @@ pub fn distinct(inputs: &[Input]) -> Vec<PathBuf> {
         choice
     };
     names.iter().map(choose).collect()
+}
+
+/// Where a frame's image goes, given where its video's would: `a.png` gives `a-000012.png`.
+pub fn numbered(path: &Path, frame: usize) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{frame:0FRAME_DIGITS$}."));
+    name.push(path.extension().unwrap_or_default());
+    path.with_file_name(name)
+}
+
+/// The name of frame 0 in the series that `path` would be a frame of, if its name is like a frame's.
+pub fn first_of_series(path: &Path) -> Option<PathBuf> {
+    let stem = path.file_stem()?.to_string_lossy();
+    let (video, number) = stem.rsplit_once('-')?;
+    let is_frame = number.len() >= FRAME_DIGITS && number.bytes().all(|digit| digit.is_ascii_digit());
+    let extension = path.extension()?.to_string_lossy();
+    is_frame.then(|| path.with_file_name(format!("{video}-{:0FRAME_DIGITS$}.{extension}", 0)))
 }
 
 fn below_common_folder(inputs: &[Input]) -> Vec<PathBuf> {

@@ -14,7 +14,7 @@ const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/rocket.
 fn assert_prints(arguments: &str, shapes: &[impl Shape]) {
     assert!(!shapes.is_empty());
     let mut expected = Vec::new();
-    let record = Record { source: SAMPLE.as_ref(), frame: 0, width: 640, height: 427, shapes };
+    let record = Record { source: SAMPLE.as_ref(), frame: 0, time_s: None, width: 640, height: 427, shapes };
     Table::start(TableFormat::JsonLines, &mut expected).unwrap().push(&record).unwrap();
     let run = Run::of(Desk::new().command(arguments).arg(SAMPLE));
     assert_eq!(run.stdout, String::from_utf8(expected).unwrap(), "{arguments}");

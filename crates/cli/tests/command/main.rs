@@ -1,10 +1,12 @@
 //! The command, run as a user runs it.
 
 mod circles;
+mod cuts;
 mod detection;
 mod inputs;
 mod iris;
 mod outputs;
+mod video;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -43,6 +45,17 @@ impl Desk {
     fn image(&self, name: &str, level: impl Fn(u32, u32) -> u8) -> &Self {
         let image = GrayImage::from_fn(96, 64, |x, y| Luma([level(x, y)]));
         image.save_with_format(self.path(name), ImageFormat::Png).unwrap();
+        self
+    }
+
+    /// Saves 96x64 Y4M at 10 frames a second, given the level at a frame, a column and a row.
+    fn video(&self, name: &str, frames: u32, level: impl Fn(u32, u32, u32) -> u8) -> &Self {
+        let mut bytes = b"YUV4MPEG2 W96 H64 F10:1 Cmono\n".to_vec();
+        for frame in 0..frames {
+            bytes.extend(b"FRAME\n");
+            bytes.extend((0..96 * 64).map(|index| level(frame, index % 96, index / 96)));
+        }
+        fs::write(self.path(name), bytes).unwrap();
         self
     }
 

@@ -16,6 +16,8 @@ pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
 struct InImage<'a, T> {
     source: &'a str,
     frame: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_s: Option<f64>,
     width: usize,
     height: usize,
     #[serde(flatten)]
@@ -24,8 +26,8 @@ struct InImage<'a, T> {
 
 impl<'a, T> InImage<'a, T> {
     fn new<S>(source: &'a str, record: &Record<S>, rest: T) -> Self {
-        let Record { frame, width, height, .. } = *record;
-        Self { source, frame, width, height, rest }
+        let Record { frame, time_s, width, height, .. } = *record;
+        Self { source, frame, time_s, width, height, rest }
     }
 }
 

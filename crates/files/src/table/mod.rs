@@ -6,6 +6,7 @@ mod terminal;
 
 use std::io::{self, Write};
 use std::marker::PhantomData;
+use std::mem;
 use std::path::Path;
 
 use crate::Shape;
@@ -45,6 +46,8 @@ pub struct Record<'a, S> {
     pub source: &'a Path,
     /// Its place in that file, from 0.
     pub frame: usize,
+    /// When it is shown, in seconds, if it is a frame of a video.
+    pub time_s: Option<f64>,
     /// Its number of columns.
     pub width: usize,
     /// Its number of rows.
@@ -59,27 +62,37 @@ pub struct Table<S, W> {
     out: W,
     format: TableFormat,
     rows: usize,
+    has_times: bool,
+    /// CSV's header waits for the first record, which may bring a column of times.
+    owes_header: bool,
     shape: PhantomData<fn(&S)>,
 }
 
 impl<S: Shape, W: Write> Table<S, W> {
     /// Writes what comes before the first record.
     pub fn start(format: TableFormat, mut out: W) -> io::Result<Self> {
-        match format {
-            TableFormat::Csv => csv::header::<S>(&mut out)?,
-            TableFormat::GeoJson => out.write_all(json::COLLECTION_START)?,
-            TableFormat::Terminal | TableFormat::JsonLines => {}
+        if format == TableFormat::GeoJson {
+            out.write_all(json::COLLECTION_START)?;
         }
-        Ok(Self { out, format, rows: 0, shape: PhantomData })
+        Ok(Self { out, format, rows: 0, has_times: false, owes_header: format == TableFormat::Csv, shape: PhantomData })
+    }
+
+    /// Gives CSV a last column for times, even if the first record has none.
+    pub fn expect_times(&mut self) {
+        self.has_times |= self.owes_header;
     }
 
     /// Adds an image's shapes.
     pub fn push(&mut self, record: &Record<S>) -> io::Result<()> {
+        if record.time_s.is_some() {
+            self.expect_times();
+        }
+        self.write_header()?;
         let out = &mut self.out;
         match self.format {
             TableFormat::Terminal => terminal::section(out, record),
             TableFormat::JsonLines => json::line(out, record),
-            TableFormat::Csv => csv::rows(out, record),
+            TableFormat::Csv => csv::rows(out, record, self.has_times),
             TableFormat::GeoJson => json::features(out, record, self.rows),
         }?;
         self.rows += record.shapes.len();
@@ -99,11 +112,17 @@ impl<S: Shape, W: Write> Table<S, W> {
         self.out.flush()
     }
 
-    /// Writes what comes after the last record, and flushes.
-    pub fn finish(mut self) -> io::Result<()> {
+    /// Writes what comes after the last record, flushes, and gives the writer back.
+    pub fn finish(mut self) -> io::Result<W> {
+        self.write_header()?;
         if self.format == TableFormat::GeoJson {
             self.out.write_all(json::COLLECTION_END)?;
         }
-        self.flush()
+        self.flush()?;
+        Ok(self.out)
+    }
+
+    fn write_header(&mut self) -> io::Result<()> {
+        if mem::take(&mut self.owes_header) { csv::header::<S>(&mut self.out, self.has_times) } else { Ok(()) }
     }
 }

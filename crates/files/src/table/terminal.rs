@@ -6,14 +6,16 @@ use super::Record;
 use crate::{Shape, Value, printable};
 
 pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::Result<()> {
-    writeln!(out, "{} ({}x{})", printable(record.source), record.width, record.height)?;
+    let moment = record.time_s.map(|time_s| format!(", frame {} at {time_s:.3} s", record.frame));
+    writeln!(out, "{} ({}x{}){}", printable(record.source), record.width, record.height, moment.unwrap_or_default())?;
     if record.shapes.is_empty() {
         return writeln!(out, "  nothing found");
     }
     let mut rows: Vec<Vec<String>> = vec![S::FIELDS.iter().map(|&name| name.into()).collect()];
     rows.extend(record.shapes.iter().map(|shape| shape.values().iter().map(cell).collect()));
-    let widths: Vec<usize> =
-        (0..S::FIELDS.len()).map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..S::FIELDS.len())
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
+        .collect();
     for row in &rows {
         for (cell, width) in row.iter().zip(&widths) {
             write!(out, "  {cell:>width$}")?;
@@ -26,6 +28,6 @@ pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::
 fn cell(value: &Value) -> String {
     match value.as_f64() {
         Some(real) if value.is_f64() => format!("{real:.2}"),
-        _ => value.to_string(),
+        _ => value.as_str().map_or_else(|| value.to_string(), printable),
     }
 }

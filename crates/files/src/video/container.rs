@@ -28,8 +28,6 @@ pub(super) enum Container {
     Y4m,
     /// One that this demuxer of ffmpeg reads.
     Named(&'static str),
-    /// Packets with start codes, which take more bytes to tell apart.
-    Bare,
 }
 
 /// Whether a file is meant to be a video, by its name or else by its content. A broken `a.mp4` counts.
@@ -46,6 +44,11 @@ pub(super) fn signature(stream: impl Read) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     stream.take(SIGNATURE_BYTES).read_to_end(&mut start)?;
     Ok(start)
+}
+
+/// Whether an MP4 or MOV that begins with `start` has its frames before its index.
+pub(super) fn has_index_last(start: &[u8]) -> bool {
+    start.windows(4).find(|name| matches!(*name, b"mdat" | b"moov")) == Some(b"mdat")
 }
 
 /// The container of the content that begins with `start`, if it has a signature that we know.
@@ -68,10 +71,10 @@ pub(super) fn recognise(start: &[u8]) -> Option<Container> {
         _ if has(0, b"\x06\x0e\x2b\x34") => "mxf",
         _ if has(0, b"\0\0\x01\xba") => "mpeg",
         _ if has_packets(0, 188) || has_packets(4, 192) => "mpegts",
-        // The first packet of H.264, of HEVC, and of MPEG-1, -2 or -4.
-        [0, 0, 0, 1, 0x09 | 0x27 | 0x47 | 0x67 | 0x40 | 0x46, ..] | [0, 0, 1, 0xb0 | 0xb3, ..] => {
-            return Some(Container::Bare);
-        }
+        // Bare streams, by their first packet.
+        [0, 0, 0, 1, 0x09 | 0x27 | 0x47 | 0x67, ..] => "h264",
+        [0, 0, 0, 1, 0x40 | 0x46, 1, ..] => "hevc",
+        [0, 0, 1, 0xb3, ..] => "mpegvideo",
         _ => return None,
     };
     Some(Container::Named(demuxer))

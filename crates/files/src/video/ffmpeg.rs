@@ -1,14 +1,15 @@
 //! Video decoded by an `ffmpeg` process, which writes its luma to us as Y4M.
 
 use std::ffi::OsString;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::container::{Container, DEMUXERS};
+use super::Content;
+use super::container::{Container, DEMUXERS, has_index_last, recognise};
 use super::levels::Levels;
 use super::log::{self, Note};
 use super::y4m::{Pipe, Y4m};
@@ -30,12 +31,6 @@ const OUTPUT: [&str; 11] =
 /// A frame's notes are written before its pixels, so only a log that we misread takes this long.
 const NOTE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// What ffmpeg reads.
-pub(super) enum Feed<'a> {
-    File(&'a Path),
-    Stream(Box<dyn Read + Send>),
-}
-
 pub(super) struct Ffmpeg {
     process: Process,
     frames: Y4m,
@@ -45,9 +40,9 @@ pub(super) struct Ffmpeg {
 }
 
 impl Ffmpeg {
-    /// Starts ffmpeg, and waits until it has decoded a frame.
-    pub fn start(feed: Feed, container: Option<Container>) -> Result<Self, Cause> {
-        let child = command(&feed, container).spawn().map_err(|error| match error.kind() {
+    /// Starts ffmpeg on the content that begins with `start`, and waits until it has decoded a frame.
+    pub fn start(path: &Path, start: &[u8], content: Content) -> Result<Self, Cause> {
+        let child = command(path, start, &content)?.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Cause::NoFfmpeg,
             kind => io::Error::new(kind, format!("cannot start ffmpeg: {error}")).into(),
         })?;
@@ -55,7 +50,7 @@ impl Ffmpeg {
         let (pixels, log) = process.child.stdout.take().zip(process.child.stderr.take()).expect("both are piped");
         let (send_notes, notes) = channel();
         process.log = Some(thread::Builder::new().spawn(move || log::follow(log, &send_notes))?);
-        if let (Feed::Stream(mut stream), Some(mut input)) = (feed, process.child.stdin.take()) {
+        if let (Content::Stream(mut stream), Some(mut input)) = (content, process.child.stdin.take()) {
             // Not joined, as it may wait for a writer for ever. It ends when either side closes.
             thread::Builder::new().spawn(move || io::copy(&mut stream, &mut input))?;
         }
@@ -88,27 +83,33 @@ impl Ffmpeg {
     }
 }
 
-fn command(feed: &Feed, container: Option<Container>) -> Command {
-    // With the protocol spelled out, the rest is a file's name, whatever it looks like.
-    let (protocol, name, input) = match feed {
-        Feed::File(path) => ("file", path.as_os_str(), Stdio::null()),
-        Feed::Stream(_) => ("pipe", "0".as_ref(), Stdio::piped()),
-    };
-    let mut url = OsString::from(format!("{protocol}:"));
-    url.push(name);
-
+fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<Command> {
     let mut command = Command::new("ffmpeg");
     command.args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]);
-    command.args(["-protocol_whitelist", protocol, "-format_whitelist", DEMUXERS]);
+    command.args(["-format_whitelist", DEMUXERS]);
     // The half packet at the end of a truncated file would be decoded as a damaged frame.
     command.args(["-fflags", "+discardcorrupt"]);
+    let container = recognise(start);
     if let Some(Container::Named(demuxer)) = container {
         command.args(["-f", demuxer]);
     }
-    command.arg("-i").arg(url).args(OUTPUT);
-    command.env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
-    command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
+    match content {
+        Content::File(_) => {
+            // After the protocol, the rest is a file's name whatever it looks like. It is resolved
+            // because a name such as /dev/stdin means another file to another process.
+            let mut url = OsString::from("file:");
+            url.push(path.canonicalize()?);
+            command.args(["-protocol_whitelist", "file", "-i"]).arg(url).stdin(Stdio::null())
+        }
+        // ffmpeg keeps the frames in a temporary file until their index has come.
+        Content::Stream(_) if container == Some(Container::Named("mov")) && has_index_last(start) => command
+            .args(["-protocol_whitelist", "cache,pipe", "-read_ahead_limit", "-1", "-i", "cache:pipe:0"])
+            .stdin(Stdio::piped()),
+        Content::Stream(_) => command.args(["-protocol_whitelist", "pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
+    };
+    command.args(OUTPUT).env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok(command)
 }
 
 /// A child that ends with its owner. If we are killed instead, its next write fails and it exits.

@@ -9,8 +9,8 @@ use crate::Cause;
 const MAX_LINE_BYTES: u64 = 4096;
 
 /// What ffmpeg calls errors in videos that play in full: the private data of webcams, editors' sloppy
-/// references, and the packets before the first key frame of a recording.
-const HARMLESS: [&str; 8] = [
+/// references, the packets before the first key frame of a recording, and asking a pipe for its size.
+const HARMLESS: [&str; 9] = [
     "unable to decode APP fields",
     "overread",
     "mmco: unref short failure",
@@ -19,6 +19,7 @@ const HARMLESS: [&str; 8] = [
     "no frame!",
     "Invalid frame dimensions 0x0",
     "Missing key frame while searching for timestamp",
+    "Inner protocol failed to seekback end",
 ];
 
 /// Something that the reader of the frames must know.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::container::looks_like_video;
 use self::container::{Container, has_video_extension, recognise, signature};
-use self::ffmpeg::{Feed, Ffmpeg};
+use self::ffmpeg::Ffmpeg;
 use self::y4m::{Pipe, Y4m};
 use crate::{Cause, Error, Picture, Source, read::starts_an_image};
 
@@ -60,18 +60,11 @@ impl Video {
     }
 
     fn start(Opened { path, start, content }: Opened) -> Result<Self, Error> {
-        let container = recognise(&start);
-        let decoder = match (content, container) {
+        let decoder = match (content, recognise(&start)) {
             (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file))).map(Decoder::Y4m),
             (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream))).map(Decoder::Y4m),
             _ if start.is_empty() => Err(Cause::corrupt("it is empty")),
-            (Content::File(_), _) => Ffmpeg::start(Feed::File(path), container).map(Decoder::Ffmpeg),
-            (Content::Stream(stream), _) => match Ffmpeg::start(Feed::Stream(stream), container) {
-                Err(Cause::Corrupt(detail)) if container == Some(Container::Named("mov")) => Err(Cause::Unsupported(
-                    format!("an MP4 or MOV whose index is at its end cannot come through a pipe ({detail})"),
-                )),
-                started => started.map(Decoder::Ffmpeg),
-            },
+            (content, _) => Ffmpeg::start(path, &start, content).map(Decoder::Ffmpeg),
         };
         let decoder = decoder.map_err(|cause| Error::read(path, cause))?;
         Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0 })

@@ -1,0 +1,149 @@
+//! `houghly cuts`.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::slice;
+
+use clap::Args;
+use houghly::{Cut, CutOptions, Engine, Footage, Motion};
+use houghly_files::{Frame, Record, find_cuts};
+
+use crate::args::{HardwareArgs, PoseArgs, defaulting_to};
+use crate::failure::Failure;
+use crate::inputs::{self, Input, Wanted};
+use crate::outputs::{Claims, TableOutput};
+use crate::progress::Progress;
+use crate::report::Report;
+
+const EXAMPLES: &str = "\
+Examples:
+  houghly cuts film.mp4
+  houghly cuts clips -o edits.csv
+  houghly cuts film.mp4 --motion motion.csv          also how each frame pans, turns and zooms
+
+Frames count from 0. A cut has both first and last at the new shot's first frame.
+Formats other than Y4M need ffmpeg.";
+
+/// Find the cuts, fades and dissolves of videos, in time order
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("angle_deg", defaulting_to(CutOptions::default().angle_deg)))]
+#[command(mut_arg("scale", defaulting_to(CutOptions::default().scale)))]
+pub struct Cuts {
+    /// Videos, folders to search for them, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// Write the table to a .jsonl or .csv file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Write each frame's motion from the one before to a .jsonl or .csv file. It takes far longer
+    #[arg(long, value_name = "FILE")]
+    motion: Option<PathBuf>,
+
+    /// Keep the first N of each video
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    limit: Option<usize>,
+
+    /// Keep edits that score at least this, from 0 to 1
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    min_score: Option<f64>,
+
+    #[command(flatten)]
+    poses: PoseArgs,
+
+    #[command(flatten)]
+    hardware: HardwareArgs,
+}
+
+impl Cuts {
+    pub fn run(&self) -> Result<(), Failure> {
+        let options = self.options();
+        options.check().map_err(Failure::option)?;
+        let device = self.hardware.apply()?;
+        let inputs = inputs::list(&self.inputs, Wanted::Videos, &[])?;
+        let mut claims = Claims::protecting(inputs::files(&inputs));
+        let edits = claim_table("--output", self.output.as_deref(), &mut claims)?;
+        let motions = claim_table("--motion", self.motion.as_deref(), &mut claims)?;
+
+        let mut search = Search {
+            engine: Engine::new(device)?,
+            options,
+            edits: Report::start(edits.as_ref())?,
+            motions: motions.map(|file| Report::start(Some(&file))).transpose()?,
+            progress: Progress::new(inputs.len()),
+        };
+        for (index, input) in inputs.iter().enumerate() {
+            // With nobody reading the edits, only the motions are worth going on for.
+            if !search.video(index, input)? && search.motions.is_none() {
+                break;
+            }
+        }
+        let motions = search.motions.map_or(Ok(()), |motions| motions.finish(inputs.len()));
+        motions.and(search.edits.finish(inputs.len()))
+    }
+
+    fn options(&self) -> CutOptions {
+        let PoseArgs { angle_deg, scale, angle_step_deg, scale_step } = self.poses;
+        CutOptions {
+            angle_deg: angle_deg.0,
+            scale: scale.0,
+            angle_step_deg,
+            scale_step,
+            motion: self.motion.is_some(),
+            min_score: self.min_score.unwrap_or(CutOptions::default().min_score),
+            limit: self.limit,
+        }
+    }
+}
+
+fn claim_table<'a>(
+    option: &'static str,
+    path: Option<&'a Path>,
+    claims: &mut Claims,
+) -> Result<Option<TableOutput<'a>>, Failure> {
+    path.map(|path| claims.claim(option, path).and_then(|()| TableOutput::new(option, path))).transpose()
+}
+
+struct Search<'a> {
+    engine: Engine,
+    options: CutOptions,
+    edits: Report<'a, Cut>,
+    motions: Option<Report<'a, Motion>>,
+    progress: Progress,
+}
+
+impl Search<'_> {
+    /// Reports on one video, and tells whether the edits are still being read.
+    fn video(&mut self, index: usize, input: &Input) -> Result<bool, Failure> {
+        let source = input.path.as_path();
+        let (mut cuts, mut size, mut written) = (Vec::new(), None, Ok(true));
+        let take = |found: Footage, frame: &Frame| {
+            self.progress.reach_frame(index, frame.index, frame.time_s);
+            let (width, height) = *size.insert((frame.picture.width(), frame.picture.height()));
+            cuts.extend(found.cuts);
+            if let Some(report) = &mut self.motions {
+                for motion in &found.motions {
+                    let (frame, time_s) = (motion.frame as usize, Some(motion.time_s));
+                    report.push(&Record { source, frame, time_s, width, height, shapes: slice::from_ref(motion) });
+                }
+                written = report.flush();
+            }
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let ending = input.open_video().and_then(|video| find_cuts(&self.engine, video, &self.options, take));
+        written?;
+
+        self.progress.reach(index + 1);
+        self.progress.suspend(|| {
+            if let Some((width, height)) = size {
+                self.edits.push(&Record { source, frame: 0, time_s: None, width, height, shapes: &cuts });
+            }
+            if let Err(error) = ending {
+                self.edits.push_error(source, &error.into());
+            }
+            self.edits.flush()
+        })
+    }
+}
