@@ -2,7 +2,7 @@
 
 use std::iter;
 use std::ops::ControlFlow;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::thread;
 
 use houghly::{CutOptions, Engine, Footage};
@@ -39,20 +39,24 @@ pub fn find_cuts(
     report: impl FnMut(Footage, &Frame) -> ControlFlow<()>,
 ) -> Result<(), Error> {
     let threads = houghly::threads();
-    let next_batch =
-        move || video.next_batch(threads * BATCH_FRAMES_PER_THREAD, threads as u64 * BATCH_BYTES_PER_THREAD);
+    let (used, to_recycle) = channel();
+    let next_batch = move || {
+        to_recycle.try_iter().flatten().for_each(|frame| video.recycle(frame));
+        video.next_batch(threads * BATCH_FRAMES_PER_THREAD, threads as u64 * BATCH_BYTES_PER_THREAD)
+    };
     let mut batches = iter::repeat_with(next_batch).take_while(|batch| !batch.is_empty());
     thread::scope(|scope| {
         let (sender, receiver) = sync_channel(1);
         // A send fails once the search has stopped.
         scope.spawn(move || batches.all(|batch| sender.send(batch).is_ok()));
-        search(engine, receiver, options, report)
+        search(engine, receiver, &used, options, report)
     })
 }
 
 fn search(
     engine: &Engine,
     batches: Receiver<Vec<Result<Frame, Error>>>,
+    used: &Sender<Vec<Frame>>,
     options: &CutOptions,
     mut report: impl FnMut(Footage, &Frame) -> ControlFlow<()>,
 ) -> Result<(), Error> {
@@ -65,6 +69,8 @@ fn search(
         let found = finder.push(&scenes)?;
         edits += found.cuts.len();
         last_frame = frames.pop().or(last_frame);
+        // The reader has gone if the video has ended.
+        let _ = used.send(frames);
         let is_stopped = last_frame.as_ref().is_some_and(|frame| report(found, frame).is_break());
         if is_stopped || (!options.motion && options.limit == Some(edits)) {
             return Ok(());

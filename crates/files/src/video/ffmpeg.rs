@@ -67,8 +67,8 @@ impl Ffmpeg {
     }
 
     /// The next picture and its time. Any complaint of ffmpeg's comes after the last.
-    pub fn next(&mut self) -> Result<Option<(Picture, f64)>, Cause> {
-        let Some(luma) = self.frames.luma()? else {
+    pub fn next(&mut self, spare: Option<Vec<u8>>) -> Result<Option<(Picture, f64)>, Cause> {
+        let Some(luma) = self.frames.luma(spare)? else {
             return self.process.finish().map(|()| None);
         };
         let mut is_timed = false;

@@ -14,7 +14,7 @@ pub use self::container::looks_like_video;
 use self::container::{Container, has_video_extension, recognise, signature};
 use self::ffmpeg::Ffmpeg;
 use self::y4m::{Pipe, Y4m};
-use crate::{Cause, Error, Picture, Source, read::starts_an_image};
+use crate::{Cause, Error, Picture, Samples, Source, read::starts_an_image};
 
 /// One picture of a video.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +41,7 @@ pub struct Video {
     /// Dropped at the end, and with it the file or the process.
     decoder: Option<Decoder>,
     frames_read: usize,
+    spares: Vec<Vec<u8>>,
 }
 
 enum Decoder {
@@ -67,7 +68,14 @@ impl Video {
             (content, _) => Ffmpeg::start(path, &start, content).map(Decoder::Ffmpeg),
         };
         let decoder = decoder.map_err(|cause| Error::read(path, cause))?;
-        Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0 })
+        Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0, spares: Vec::new() })
+    }
+
+    /// Takes a frame's memory back for a later one. New pages cost about as much as reading into them.
+    pub(crate) fn recycle(&mut self, frame: Frame) {
+        if let Samples::U8(spare) = frame.picture.into_samples() {
+            self.spares.push(spare);
+        }
     }
 
     /// Takes frames until there are `count` of them or they fill `bytes`. An error can only be the last.
@@ -88,10 +96,10 @@ impl Iterator for Video {
     type Item = Result<Frame, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let index = self.frames_read;
+        let (index, spare) = (self.frames_read, self.spares.pop());
         let read = match self.decoder.as_mut()? {
-            Decoder::Y4m(y4m) => y4m.luma().map(|luma| Some((y4m.picture(luma?, None), y4m.time_s(index)))),
-            Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(),
+            Decoder::Y4m(y4m) => y4m.luma(spare).map(|luma| Some((y4m.picture(luma?, None), y4m.time_s(index)))),
+            Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(spare),
         };
         let end = match read {
             Ok(Some((picture, time_s))) => {

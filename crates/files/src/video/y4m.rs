@@ -87,8 +87,8 @@ impl Y4m {
         index as f64 * seconds / frames
     }
 
-    /// The next frame's luma as it is stored, or nothing at the end.
-    pub fn luma(&mut self) -> Result<Option<Vec<u8>>, Cause> {
+    /// The next frame's luma as it is stored, or nothing at the end. `spare` is memory to use again.
+    pub fn luma(&mut self, spare: Option<Vec<u8>>) -> Result<Option<Vec<u8>>, Cause> {
         let Some(line) = read_line(&mut self.stream)? else {
             return Ok(None);
         };
@@ -97,9 +97,7 @@ impl Y4m {
         }
         let sample_bytes = self.levels.bits.div_ceil(8) as usize;
         let bytes = self.width * self.height * sample_bytes;
-        // Zeroed memory costs nothing until it is filled, but failing to get it would abort.
-        Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
-        let mut luma = vec![0; bytes];
+        let mut luma = spare.filter(|spare| spare.len() == bytes).map_or_else(|| zeroed(bytes), Ok)?;
         self.stream.read_exact(&mut luma).map_err(in_frame)?;
         if self.chroma_samples > 0 {
             self.stream.pass(self.chroma_samples * sample_bytes as u64).map_err(in_frame)?;
@@ -113,6 +111,12 @@ impl Y4m {
         let levels = Levels { bits: levels.bits.min(self.levels.bits), ..levels };
         Picture::grey(levels.expand(luma, self.levels.bits), self.width, self.height)
     }
+}
+
+/// Zeroed memory costs nothing until it is filled. Failing to get it would abort, so it is asked for first.
+fn zeroed(bytes: usize) -> Result<Vec<u8>, Cause> {
+    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
+    Ok(vec![0; bytes])
 }
 
 fn in_frame(error: io::Error) -> Cause {
