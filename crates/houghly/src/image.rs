@@ -66,6 +66,10 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub(crate) fn size(&self) -> [u32; 2] {
+        [self.width as u32, self.height as u32]
+    }
+
     /// Rows one after the other, with the channels of a pixel together.
     pub fn packed(width: usize, height: usize, channels: usize, sample: SampleType) -> Self {
         // A size that overflows here is refused by `check`.
@@ -155,7 +159,7 @@ impl<'a> Image<'a> {
 
     /// The width and height, which the limits keep within 32 bits.
     pub(crate) fn size(&self) -> [u32; 2] {
-        [self.width() as u32, self.height() as u32]
+        self.layout().size()
     }
 
     pub(crate) fn address(&self) -> usize {

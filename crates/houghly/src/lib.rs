@@ -29,10 +29,13 @@ mod image;
 mod iris;
 mod lines;
 mod map;
+mod neighbours;
 pub mod opencv;
 mod outlines;
+mod pyramid;
 mod scene;
 mod segments;
+mod templates;
 #[cfg(test)]
 mod testing;
 
@@ -54,3 +57,4 @@ pub use lines::{Accumulator, Line, LineOptions};
 pub use map::MapMut;
 pub use scene::Scene;
 pub use segments::{Segment, SegmentOptions};
+pub use templates::{Match, MatchOptions, Template, TemplateOptions};

@@ -21,7 +21,9 @@ pub mod math;
 pub mod outlines;
 pub mod pixels;
 pub mod plane;
+pub mod shrink;
 pub mod simt;
+pub mod templates;
 
 pub use entries::ENTRY_NAMES;
 

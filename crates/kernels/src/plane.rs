@@ -9,7 +9,7 @@ use bytemuck::Pod;
 
 use crate::{
     edges::gradient::Sobel,
-    simt::{Span, Thread},
+    simt::{Span, Thread, unrolled},
 };
 
 /// Gradients of integer planes fit 16 bits. That doubles a CPU's lanes, but only slows a GPU.
@@ -140,6 +140,46 @@ impl<'a, T: Level> Plane<'a, T> {
     pub fn at(&self, x: i32, y: i32) -> T {
         // SAFETY: a row has `width` elements.
         unsafe { *self.row(y).get_unchecked(nearest_inside(x, self.width)) }
+    }
+
+    /// Passes on `N` by 3 pixels around one, along its row or its column, each with its place along
+    /// and across. Those outside are the nearest that exist.
+    #[inline(always)]
+    pub fn strip<const N: usize>(&self, [x, y]: [i32; 2], is_along_row: bool, mut put: impl FnMut(usize, usize, T)) {
+        let half = (N / 2) as i32;
+        let fits = |at: i32, len: u32| (at >= half) & (at < len as i32 - half);
+        if fits(x, self.width) & fits(y, self.height) {
+            let stride = self.stride as isize;
+            let (along, across) = if is_along_row { (1, stride) } else { (stride, 1) };
+            let first = self.first.wrapping_offset(y as isize * stride + x as isize - half as isize * along - across);
+            unrolled::<N>(
+                #[inline(always)]
+                |step| {
+                    unrolled::<3>(
+                        #[inline(always)]
+                        |side| {
+                            let pixel = first.wrapping_offset(step as isize * along + side as isize * across);
+                            // SAFETY: the whole strip lies inside the plane.
+                            put(step, side, unsafe { *pixel })
+                        },
+                    )
+                },
+            );
+        } else {
+            unrolled::<N>(
+                #[inline(always)]
+                |step| {
+                    unrolled::<3>(
+                        #[inline(always)]
+                        |side| {
+                            let (ahead, aside) = (step as i32 - half, side as i32 - 1);
+                            let (right, down) = if is_along_row { (ahead, aside) } else { (aside, ahead) };
+                            put(step, side, self.at(x.wrapping_add(right), y.wrapping_add(down)))
+                        },
+                    )
+                },
+            );
+        }
     }
 
     /// Eight pixels from `(x, y)` on, in one or two wide loads where they are aligned.

@@ -12,9 +12,10 @@ use houghly_kernels::{
     outlines::{Area, Hit, Point},
 };
 
-use super::{Search, neighbours::Neighbours};
+use super::Search;
+use crate::neighbours::Neighbours;
 use crate::{
-    Result,
+    Error, Result,
     cpu::{Cpu, Store},
     engine::Cost,
     gpu::lane::Lane,
@@ -48,7 +49,14 @@ fn point_count(radius: u32) -> u32 {
 
 /// Centres are sought outside the image by an eighth of the greatest radius.
 fn area(search: &Search) -> Area {
-    Area { size: search.extent.size, margin: radii(search).end() / 8, blank: BLANK }
+    Area {
+        size: search.extent.size,
+        channels: 1,
+        margin: radii(search).end() / 8,
+        blank: BLANK,
+        threshold: 0,
+        hits_per_cell: 1,
+    }
 }
 
 fn bank_points(search: &Search) -> u64 {
@@ -56,6 +64,12 @@ fn bank_points(search: &Search) -> u64 {
 }
 
 pub(super) fn check(search: &Search) -> Result<()> {
+    Error::check_size(
+        "the radius, in an edge map alone,",
+        u64::from(*radii(search).end()),
+        outlines::MAX_REACH,
+        "pixels",
+    )?;
     outlines::check(
         "the search of an edge map alone (narrow `radius`, or give the image)",
         &area(search),
@@ -94,7 +108,7 @@ impl Scratch {
         scratch.search(
             lane,
             area,
-            |lane, plane| lane.launch(WeighEdges { field, area, plane }),
+            |lane, plane| lane.launch(WeighEdges { field, area, plane: plane.cast() }),
             &self.bank,
             &mut self.hits,
         )?;
@@ -110,19 +124,23 @@ impl Scratch {
             let count = point_count(radius);
             let points = (0..count).map(|index| {
                 let (sin, cos) = libm::sincos(TAU * f64::from(index) / f64::from(count));
-                Point { x: (f64::from(radius) * cos).round() as i32, y: (f64::from(radius) * sin).round() as i32 }
+                Point {
+                    x: (f64::from(radius) * cos).round() as i32,
+                    y: (f64::from(radius) * sin).round() as i16,
+                    channel: 0,
+                }
             });
             // A third of a rim, or for a small circle what chance seldom gives.
             let excess = (0.9 * f64::from(count)).max(10.0 * f64::from(count).sqrt());
-            self.bank.push(points, BLANK * count + excess as u32);
+            self.bank.push_group(1, points, BLANK * count + excess as u32);
         }
     }
 
     /// Makes a seed of each hit that no better one lies beside.
     fn sow(&mut self, search: &Search) -> &[Seed] {
         let seeds = &mut self.seeds;
-        let mean = |hit: &Hit| (hit.sum << 16) / self.bank.outline(hit).len;
-        self.hits.sort_unstable_by_key(|hit| (!mean(hit), *hit));
+        let mean = |hit: &Hit| (u32::from(hit.sum) << 16) / point_count(radii(search).start() + hit.outline);
+        self.hits.sort_unstable_by_key(|hit| (!mean(hit), hit.sum, hit.outline, hit.x, hit.y));
         self.neighbours.clear(self.hits.len());
         seeds.clear();
         for hit in &self.hits {

@@ -55,8 +55,8 @@ impl Scratch {
             return Ok(());
         }
         let (peaks, seeds) =
-            (self.peaks.get(lane, ladder.peaks.len())?, self.seeds.get(lane, RIMS * ladder.peaks.len())?);
-        lane.upload(peaks, |staged| staged.copy_from_slice(&ladder.peaks))?;
+            (self.peaks.copy_of(lane, &ladder.peaks)?, self.seeds.get(lane, RIMS * ladder.peaks.len())?);
+
         lane.launch(SurveyPeaks { field, peaks, seeds })?;
         refine(lane, field, seeds, &mut self.traced, traced)
     }
@@ -73,8 +73,7 @@ impl Scratch {
         if host_seeds.is_empty() {
             return Ok(());
         }
-        let seeds = self.seeds.get(lane, host_seeds.len())?;
-        lane.upload(seeds, |staged| staged.copy_from_slice(host_seeds))?;
+        let seeds = self.seeds.copy_of(lane, host_seeds)?;
         refine(lane, field, seeds, &mut self.traced, traced)
     }
 }

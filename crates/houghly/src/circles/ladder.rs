@@ -2,7 +2,8 @@
 
 use houghly_kernels::circles::vote::{FindCentres, MIN_PROMINENCE, Peak, Rung, SURROUND, cell_width};
 
-use super::{Search, neighbours::Neighbours};
+use super::Search;
+use crate::neighbours::Neighbours;
 
 /// A circle gets at least as many votes as one of this radius does from all its edges.
 const DENSE_RADIUS: f32 = 14.0;

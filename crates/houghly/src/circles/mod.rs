@@ -8,7 +8,6 @@ mod cpu;
 mod exhaustive;
 pub(crate) mod gpu;
 mod ladder;
-mod neighbours;
 mod options;
 mod select;
 #[cfg(test)]

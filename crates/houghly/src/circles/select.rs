@@ -4,7 +4,8 @@ use std::f32::consts::PI;
 
 use houghly_kernels::{circles::trace::Traced, math::dot};
 
-use super::{Circle, Search, neighbours::Neighbours};
+use super::{Circle, Search};
+use crate::neighbours::Neighbours;
 
 /// A rim that bulges by more than this share of its radius, an axis ratio of 0.8, is an ellipse.
 const MAX_BULGE: f32 = 0.115;

@@ -9,14 +9,14 @@ use houghly_kernels::{
         blur_bytes::BlurBytes,
         gradient::{Limits, RoundedL2},
         link::{Flood, Links, Resolve, Unite},
-        points::{DeviceField, ListPoints},
+        points::{DeviceField, EdgePoint, ListPoints},
         probe::TakeProbes,
         thin::{Ridges, Thin, ThinWide},
         wide::{Aperture, Channels},
     },
     pixels::Grey,
     plane::{DevicePlane, Level},
-    simt::Entry,
+    simt::{Entry, Span},
 };
 
 use super::{
@@ -24,7 +24,7 @@ use super::{
     thresholds::{Chooser, Thresholds, limits, probe_count},
 };
 use crate::{
-    Image, MapMut, Result, Scene,
+    Image, Layout, MapMut, Result, SampleType, Scene,
     cpu::{Cpu, grey::HostLevel},
     gpu::{
         buffer::{Buffer, Table},
@@ -34,14 +34,76 @@ use crate::{
     },
 };
 
-type AnyPlane<'a> = ByLevel<DevicePlane<'a, u8>, DevicePlane<'a, i16>, DevicePlane<'a, f32>>;
+pub(crate) type AnyPlane<'a> = ByLevel<DevicePlane<'a, u8>, DevicePlane<'a, i16>, DevicePlane<'a, f32>>;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    planes: Planes,
+    pub planes: Planes,
+    pub finder: Finder,
+}
+
+/// The stages after the blur.
+#[derive(Default)]
+pub(crate) struct Finder {
     thinner: Thinner,
+    lister: Lister,
+}
+
+impl Finder {
+    /// The edges of a plane whose image had samples of some type, and the low threshold used.
+    pub fn field(
+        &mut self,
+        lane: &mut Lane,
+        plane: AnyPlane,
+        sample: SampleType,
+        plan: &Plan,
+    ) -> Result<(DeviceField<'_>, f64)> {
+        let layout =
+            with_plane!(plane, plane => Layout::packed(plane.width as usize, plane.height as usize, 1, sample));
+        let thresholds = with_plane!(plane, plane => self.thinner.thresholds(lane, &layout, plane, plan)?);
+        let plan = Plan { thresholds: Thresholds::Given(thresholds), ..*plan };
+        let bits = self.thinner.canny(lane, &layout, plane, &plan, None)?;
+        Ok((self.lister.list(lane, plane, bits)?, thresholds[0]))
+    }
+
+    /// The points of a scene's edge map, or else of the edges in its image, given that image's plane.
+    pub fn scene_field(
+        &mut self,
+        cpu: Cpu,
+        lane: &mut Lane,
+        plane: AnyPlane,
+        scene: &Scene,
+        plan: &Plan,
+    ) -> Result<DeviceField<'_>> {
+        let Some(map) = scene.edges else {
+            return Ok(self.field(lane, plane, image_of(scene).layout().sample, plan)?.0);
+        };
+        let bits = load_bits(cpu, lane, &[(map, scene.mask)], &mut self.thinner.open, &mut self.thinner.edges)?[0];
+        self.lister.list(lane, plane, bits)
+    }
+
+    /// The points of the field that was found last.
+    pub fn last_points(&mut self, lane: &Lane) -> Result<Span<'_, EdgePoint>> {
+        self.lister.points.last(lane)
+    }
+}
+
+#[derive(Default)]
+struct Lister {
     firsts: Buffer,
     points: ListBuffer,
+}
+
+impl Lister {
+    fn list<'a>(&'a mut self, lane: &mut Lane, plane: AnyPlane, bits: DeviceBits<'a>) -> Result<DeviceField<'a>> {
+        let firsts = self.firsts.get(lane, bits.words.len())?;
+        let points = self.points.fill(
+            lane,
+            bits.width as usize * bits.height as usize / 8,
+            |lane, points| with_plane!(plane, plane => lane.launch(ListPoints { plane, bits, firsts, points })),
+        )?;
+        Ok(DeviceField { bits, firsts, points })
+    }
 }
 
 impl Scratch {
@@ -57,41 +119,30 @@ impl Scratch {
         let image = image_of(scene);
         if let (Some(aperture), Thresholds::Given(thresholds)) = (plan.aperture, plan.thresholds) {
             let channels = self.planes.channels(cpu, lane, image, aperture)?;
-            return self.thinner.find(lane, image, limits::<u8>(thresholds, plan.norm), Some(out), |lane, ridges| {
+            return self.finder.thinner.find(lane, &image.layout(), limits::<u8>(thresholds, plan.norm), Some(out), |lane, ridges| {
                 with_norm!(plan.norm, N => lane.launch(ThinWide::<N> { channels, ridges, norm: PhantomData }))
             });
         }
         let plane = self.planes.smooth(cpu, lane, scene, plan)?;
-        self.thinner.canny(lane, image, plane, plan, Some(out))
+        self.finder.thinner.canny(lane, &image.layout(), plane, plan, Some(out))
     }
 
     /// A scene's edge map.
     pub fn bare_field(&mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene) -> Result<DeviceField<'_>> {
         let maps = [(scene.edges.expect("checked by the task"), scene.mask)];
-        Ok(DeviceField::bare(load_bits(cpu, lane, &maps, &mut self.thinner.open, &mut self.thinner.edges)?[0]))
+        let thinner = &mut self.finder.thinner;
+        Ok(DeviceField::bare(load_bits(cpu, lane, &maps, &mut thinner.open, &mut thinner.edges)?[0]))
     }
 
     /// The edges of a scene that has an image, with their points.
     pub fn field(&mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene, plan: &Plan) -> Result<DeviceField<'_>> {
-        let (image, plane) = (image_of(scene), self.planes.smooth(cpu, lane, scene, plan)?);
-        let bits = match scene.edges {
-            Some(map) => {
-                load_bits(cpu, lane, &[(map, scene.mask)], &mut self.thinner.open, &mut self.thinner.edges)?[0]
-            }
-            None => self.thinner.canny(lane, image, plane, plan, None)?,
-        };
-        let firsts = self.firsts.get(lane, bits.words.len())?;
-        let points = self.points.fill(
-            lane,
-            image.width() * image.height() / 8,
-            |lane, points| with_plane!(plane, plane => lane.launch(ListPoints { plane, bits, firsts, points })),
-        )?;
-        Ok(DeviceField { bits, firsts, points })
+        let plane = self.planes.smooth(cpu, lane, scene, plan)?;
+        self.finder.scene_field(cpu, lane, plane, scene, plan)
     }
 }
 
 #[derive(Default)]
-struct Planes {
+pub(crate) struct Planes {
     grey: Buffer,
     mask: Buffer,
     taps: Table,
@@ -99,7 +150,8 @@ struct Planes {
 }
 
 impl Planes {
-    fn smooth<'a>(&'a mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene<'a>, plan: &Plan) -> Result<AnyPlane<'a>> {
+    /// The grey levels of a scene's image, blurred.
+    pub fn smooth<'a>(&'a mut self, cpu: Cpu, lane: &mut Lane, scene: &Scene<'a>, plan: &Plan) -> Result<AnyPlane<'a>> {
         let (grey, mask) = (&mut self.grey, &mut self.mask);
         let plane = match plan.level(scene) {
             ByLevel::U8(()) => ByLevel::U8(load(cpu, lane, scene, grey, mask)?),
@@ -179,13 +231,13 @@ impl Thinner {
     fn canny(
         &mut self,
         lane: &mut Lane,
-        image: &Image,
+        layout: &Layout,
         plane: AnyPlane,
         plan: &Plan,
         out: Option<&MapMut>,
     ) -> Result<DeviceBits<'_>> {
-        let limits = with_plane!(plane, plane => self.limits(lane, image, plane, plan)?);
-        self.find(lane, image, limits, out, |lane, ridges| {
+        let limits = with_plane!(plane, plane => self.limits(lane, layout, plane, plan)?);
+        self.find(lane, layout, limits, out, |lane, ridges| {
             if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
                 return lane.launch(Thin::<_, RoundedL2> { plane, ridges, norm: PhantomData });
             }
@@ -193,31 +245,49 @@ impl Thinner {
         })
     }
 
-    fn limits<T: Level>(&mut self, lane: &mut Lane, image: &Image, plane: DevicePlane<T>, plan: &Plan) -> Result<Limits>
+    fn thresholds<T: Level>(
+        &mut self,
+        lane: &mut Lane,
+        layout: &Layout,
+        plane: DevicePlane<T>,
+        plan: &Plan,
+    ) -> Result<[f64; 2]>
     where
         for<'a> TakeProbes<'a, T>: Entry,
     {
-        let thresholds = match plan.thresholds {
-            Thresholds::Given(thresholds) => thresholds,
+        match plan.thresholds {
+            Thresholds::Given(thresholds) => Ok(thresholds),
             Thresholds::Chosen(policy) => {
-                let probes = self.probes.get(lane, probe_count(image))?;
+                let probes = self.probes.get(lane, probe_count(layout))?;
                 lane.launch(TakeProbes { plane, probes })?;
-                self.chooser.choose::<T>(lane.download(probes)?, policy, plan, image)
+                Ok(self.chooser.choose::<T>(lane.download(probes)?, policy, plan, layout))
             }
-        };
-        Ok(limits::<T>(thresholds, plan.norm))
+        }
+    }
+
+    fn limits<T: Level>(
+        &mut self,
+        lane: &mut Lane,
+        layout: &Layout,
+        plane: DevicePlane<T>,
+        plan: &Plan,
+    ) -> Result<Limits>
+    where
+        for<'a> TakeProbes<'a, T>: Entry,
+    {
+        Ok(limits::<T>(self.thresholds(lane, layout, plane, plan)?, plan.norm))
     }
 
     /// Runs a thinning kernel, then hysteresis.
     fn find(
         &mut self,
         lane: &mut Lane,
-        image: &Image,
+        layout: &Layout,
         limits: Limits,
         out: Option<&MapMut>,
         thin: impl FnOnce(&mut Lane, Ridges) -> Result<()>,
     ) -> Result<DeviceBits<'_>> {
-        let (open, edges) = (self.open.bits(lane, image.size())?, self.edges.bits(lane, image.size())?);
+        let (open, edges) = (self.open.bits(lane, layout.size())?, self.edges.bits(lane, layout.size())?);
         let parents = self.parents.get(lane, Links::node_count(edges.word_count()))?;
         let warp_words = (edges.word_count() / (48 * lane.gpu.multiprocessors)).next_power_of_two().clamp(2, 32);
         let links = Links { open, edges, parents, warp_words };

@@ -125,6 +125,6 @@ impl Task for PointsTask<'_> {
         let Self { scene, plan, .. } = &tasks[0];
         let Some((lane, scratch)) = gpu else { return Ok(vec![host.edges.field(cpu, scene, plan).points.to_vec()]) };
         let field = scratch.edges.field(cpu, lane, scene, plan)?;
-        Ok(vec![host.edges.fetch(lane, field)?.points.to_vec()])
+        Ok(vec![host.edges.finder.fetch(lane, field)?.points.to_vec()])
     }
 }

@@ -1,6 +1,9 @@
 //! What the CPU and the GPU must agree on before they look for edges.
 
-use houghly_kernels::edges::{blur::Tap, blur_bytes::RADIUS, wide::Aperture};
+use houghly_kernels::{
+    edges::{blur::Tap, blur_bytes::RADIUS, wide::Aperture},
+    plane::Level,
+};
 
 use super::{Norm, thresholds::Thresholds};
 use crate::{Image, SampleType, Scene, engine::Cost, scene::Extent};
@@ -24,6 +27,17 @@ pub(crate) enum ByLevel<U8, I16, F32> {
     U8(U8),
     I16(I16),
     F32(F32),
+}
+
+impl<U8, I16, F32> ByLevel<U8, I16, F32> {
+    /// How many of the plane's units make one of the image's.
+    pub fn unit(&self) -> f64 {
+        f64::from(match self {
+            Self::U8(_) => u8::UNIT,
+            Self::I16(_) => i16::UNIT,
+            Self::F32(_) => f32::UNIT,
+        })
+    }
 }
 
 /// Evaluates an expression for whichever plane a [`ByLevel`] holds.

@@ -8,7 +8,7 @@ use houghly_kernels::{
 };
 
 use super::{Norm, options::LOW_TO_HIGH, plan::Plan};
-use crate::{Image, SampleType};
+use crate::{Layout, SampleType};
 
 /// Enough to place a percentile within about one; a small image gets fewer, to save time.
 const PROBES: RangeInclusive<usize> = 256..=1024;
@@ -49,8 +49,8 @@ pub(crate) struct Chooser {
     roughnesses: Vec<u64>,
 }
 
-pub(super) fn probe_count(image: &Image) -> usize {
-    (image.width() * image.height() / 64).clamp(*PROBES.start(), *PROBES.end())
+pub(super) fn probe_count(layout: &Layout) -> usize {
+    (layout.width * layout.height / 64).clamp(*PROBES.start(), *PROBES.end())
 }
 
 /// The bits of a positive float sort as it does, and faster.
@@ -114,7 +114,7 @@ impl Chooser {
         seen.filter(move |probe| !(is_padded && is_flat(probe)))
     }
     /// Low and high in the image's units, from the probes of its plane of `T`.
-    pub fn choose<T: Level>(&mut self, probes: &[Probe], policy: Policy, plan: &Plan, image: &Image) -> [f64; 2] {
+    pub fn choose<T: Level>(&mut self, probes: &[Probe], policy: Policy, plan: &Plan, layout: &Layout) -> [f64; 2] {
         let probes = self.without_padding(probes);
         self.measure::<T>(probes.clone());
         let [faint, typical, strongest] =
@@ -136,7 +136,7 @@ impl Chooser {
         let for_contrast = typical.clamp(policy.of_strongest[0] * strongest, policy.of_strongest[1] * strongest);
         // Shading that was once rounded has steps, whatever its type now. They are small beside its range.
         let for_shading = 2.0 * policy.of_strongest[0] * range;
-        let for_rounding = match image.layout().sample {
+        let for_rounding = match layout.sample {
             SampleType::Bool | SampleType::F16 | SampleType::F32 | SampleType::F64 => 0.0,
             _ if range <= MAX_LABEL && roughness == 0.0 && faint == 0.0 => 0.0,
             _ => ROUNDING_FLOOR,

@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    iris, lines, segments,
+    iris, lines, segments, templates,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -28,6 +28,7 @@ pub(crate) struct HostScratch {
     pub iris: iris::Scratch,
     pub lines: lines::Scratch,
     pub segments: segments::Scratch,
+    pub templates: templates::Scratch,
 }
 
 #[derive(Default)]
@@ -37,6 +38,7 @@ pub(crate) struct GpuScratch {
     pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
     pub segments: segments::GpuScratch,
+    pub templates: templates::gpu::Scratch,
 }
 
 #[derive(Default)]

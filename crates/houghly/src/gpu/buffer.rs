@@ -56,6 +56,11 @@ impl Buffer {
         Ok(unsafe { Span::new(address, len) })
     }
 
+    pub fn copy_of<T: Pod>(&mut self, lane: &mut Lane, values: &[T]) -> Result<Span<'_, T>> {
+        let span = self.get(lane, values.len())?;
+        lane.upload(span, |staged| staged.copy_from_slice(values)).map(|()| span)
+    }
+
     /// `count` planes, one below the other, whose rows are aligned for wide loads.
     pub fn planes<T>(&mut self, lane: &Lane, [width, height]: [u32; 2], count: usize) -> Result<DevicePlane<'_, T>> {
         let stride = (width as usize).next_multiple_of(16);

@@ -36,6 +36,11 @@ impl ListBuffer {
             self.last_len = lane.download(words.part(0, 1))?[0] as usize;
             self.overflowed()
         } {}
+        self.last(lane)
+    }
+
+    /// The items that `fill` left.
+    pub fn last<T: Pod>(&mut self, lane: &Lane) -> Result<Span<'_, T>> {
         Ok(Self::open(&mut self.buffer, lane, self.capacity)?.1.items.part(0, self.last_len))
     }
 

@@ -3,7 +3,7 @@
 use houghly_kernels::{
     bits::{DeviceBits, PackBytes, PackPixels},
     pixels::{Grey, Pixels},
-    plane::DevicePlane,
+    plane::{DevicePlane, Level, Plane},
     simt::{Entry, Span},
 };
 
@@ -11,7 +11,7 @@ use super::{buffer::Buffer, lane::Lane};
 use crate::{
     Image, MapMut, Memory, Result, Sample, SampleType,
     cpu::{
-        Cpu,
+        Cpu, Store,
         bits::{Bits, pack_row, rows_to_pack},
         grey::{HostLevel, fill_rows, flag_bytes},
     },
@@ -132,4 +132,15 @@ pub(crate) fn map_in_place<'a>(map: Option<&'a MapMut>) -> DevicePlane<'a, u8> {
 pub(crate) fn fetch_bits<'a>(lane: &'a mut Lane, bits: DeviceBits) -> Result<Bits<'a>> {
     let words = bytemuck::cast_slice(lane.download(bits.words)?);
     Ok(Bits { words, stride: bits.stride() as usize / 2, size: [bits.width, bits.height] })
+}
+
+/// Copies a plane to the host.
+pub(crate) fn fetch_plane<'a, T: Level>(
+    lane: &mut Lane,
+    plane: DevicePlane<T>,
+    store: &'a mut Store,
+) -> Result<Plane<'a, T>> {
+    let levels = store.get(plane.levels.len());
+    levels.copy_from_slice(lane.download(plane.levels)?);
+    Ok(Plane::new(levels, plane.width, plane.height, plane.stride))
 }

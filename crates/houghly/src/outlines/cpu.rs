@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    outlines::{Area, CELL, Hit, Outline, Point, RUN},
+    outlines::{Area, CELL, Group, Hit, MEMBER_BITS, Point, RUN},
     simt::unrolled,
 };
 
@@ -20,9 +20,15 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// Sets `hits` to those of a bank in a plane of evidence, in no particular order.
     pub fn search(&mut self, cpu: Cpu, area: &Area, plane: &[u8], bank: &Bank, hits: &mut Vec<Hit>) {
-        let team = cpu.team.for_work(super::cost(area, bank.points.len() as u64).cpu);
-        team.for_each_with(&mut self.lists, (0..area.places()[1]).step_by(ROWS), |list, top| {
-            vectorized!(cpu, search_rows(area, plane, bank, top as i32 - area.margin as i32, list));
+        let team = cpu.team.for_work(super::cost(area, bank.point_count()).cpu);
+        // A small area has too few rows to share out, so the bank is shared too.
+        let rows = area.places()[1].div_ceil(CELL[1]) as usize;
+        let share = bank.groups.len().div_ceil((3 * (team.size() - 1)).div_ceil(rows).max(1)).max(1);
+        let shares = bank.groups.len().div_ceil(share);
+        team.for_each_with(&mut self.lists, 0..rows * shares, |list, job| {
+            let top = (job / shares * ROWS) as i32 - area.margin as i32;
+            let groups = bank.groups.chunks(share).nth(job % shares).unwrap_or_default();
+            vectorized!(cpu, search_rows(area, plane, &bank.points, groups, top, list));
         });
         hits.clear();
         self.lists.iter_mut().for_each(|list| hits.append(list));
@@ -32,19 +38,37 @@ impl Scratch {
 /// Searches one row of cells. Neighbouring outlines read much the same evidence, so each strip of
 /// places sees the whole bank before the next.
 #[simd]
-fn search_rows<S: Simd>(simd: S, area: &Area, plane: &[u8], bank: &Bank, top: i32, hits: &mut Vec<Hit>) {
+fn search_rows<S: Simd>(
+    simd: S,
+    area: &Area,
+    plane: &[u8],
+    points: &[Point],
+    groups: &[Group],
+    top: i32,
+    hits: &mut Vec<Hit>,
+) {
     let (area, width) = (*area, S::u8s::LEN);
     for left in (0..area.places()[0]).step_by(width).map(|left| left as i32 - area.margin as i32) {
-        for (index, &outline) in (0..).zip(&bank.outlines) {
-            let (sums, blanks) =
-                gather(simd, &area, plane, [left, top], &bank.points[outline.first as usize..][..outline.len as usize]);
+        for group in groups {
+            let mut keys = [[S::u16s::splat(simd, 0); 2]; ROWS];
+            for member in 0..group.members {
+                let (sums, blanks) = gather(simd, &area, plane, [left, top], group.points(points, member));
+                let tag = (blanks << MEMBER_BITS | Group::tag(member)) as u16;
+                unrolled::<{ 2 * ROWS }>(
+                    #[inline(always)]
+                    |index| {
+                        let key = &mut keys[index / 2][index % 2];
+                        *key = (*key).max((sums[index / 2][index % 2] << MEMBER_BITS) + tag);
+                    },
+                );
+            }
             let mut most = S::u16s::splat(simd, 0);
             unrolled::<ROWS>(
                 #[inline(always)]
-                |row| most = most.max(sums[row][0]).max(sums[row][1]),
+                |row| most = most.max(keys[row][0]).max(keys[row][1]),
             );
-            if u32::from(most.reduce_max()) + blanks >= outline.threshold {
-                report::<S>(&area, [left, top], (index, outline), &sums, blanks, hits);
+            if u32::from(most.reduce_max()) >> MEMBER_BITS >= area.least_sum(group) {
+                report(simd, &area, [left, top], group, &keys, most, hits);
             }
         }
     }
@@ -89,17 +113,26 @@ fn gather<S: Simd>(
     (totals, blanks)
 }
 
-#[inline(never)]
+/// Reports the cells of a strip. `most` is the greatest key in each pair of columns.
+#[simd]
 fn report<S: Simd>(
+    _: S,
     area: &Area,
     [left, top]: [i32; 2],
-    (index, outline): (u32, Outline),
-    sums: &[[S::u16s; 2]; ROWS],
-    blanks: u32,
+    group: &Group,
+    keys: &[[S::u16s; 2]; ROWS],
+    most: S::u16s,
     hits: &mut Vec<Hit>,
 ) {
-    for first in (0..S::u8s::LEN).step_by(CELL[0] as usize) {
-        let sum_at = |x: usize, y: usize| u32::from(sums[y][x % 2].as_slice()[(first + x) / 2]) + blanks;
-        hits.extend(area.hit([left + first as i32, top], index, outline, sum_at));
+    for (cell, pairs) in most.as_slice().as_chunks::<2>().0.iter().enumerate() {
+        if u32::from(pairs[0].max(pairs[1])) >> MEMBER_BITS >= area.least_sum(group) {
+            area.hits(
+                [left + (CELL[0] * cell as u32) as i32, top],
+                group,
+                #[inline(always)]
+                |x, y| u32::from(keys[y][x % 2].as_slice()[2 * cell + x / 2]),
+                |hit| hits.push(hit),
+            );
+        }
     }
 }

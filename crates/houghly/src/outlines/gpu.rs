@@ -1,7 +1,10 @@
 //! The outline search as GPU launches.
 
 use houghly_kernels::{
-    outlines::{Area, Gather, Hit, ShiftCopies},
+    outlines::{
+        Area, Hit,
+        gather::{Gather, ShiftCopies},
+    },
     simt::Span,
 };
 
@@ -19,7 +22,7 @@ use crate::{
 pub(crate) struct Scratch {
     copies: Buffer,
     points: Table,
-    outlines: Table,
+    groups: Table,
     hits: ListBuffer,
 }
 
@@ -29,21 +32,21 @@ impl Scratch {
         &mut self,
         lane: &mut Lane,
         area: Area,
-        fill: impl FnOnce(&mut Lane, Span<u8>) -> Result<()>,
+        fill: impl FnOnce(&mut Lane, Span<u32>) -> Result<()>,
         bank: &Bank,
         hits: &mut Vec<Hit>,
     ) -> Result<()> {
         hits.clear();
-        if bank.outlines.is_empty() {
+        if bank.groups.is_empty() {
             return Ok(());
         }
         let copies = self.copies.get::<u32>(lane, area.plane_len())?;
-        fill(lane, copies.cast().part(0, area.plane_len()))?;
+        fill(lane, copies.part(0, area.plane_len() / 4))?;
         lane.launch(ShiftCopies { copies })?;
-        let (points, outlines) = (self.points.set(lane, &bank.points)?, self.outlines.set(lane, &bank.outlines)?);
-        let firsts = (0..outlines.len() as u32).step_by(Gather::MAX_OUTLINES as usize);
+        let (points, groups) = (self.points.set(lane, &bank.points)?, self.groups.set(lane, &bank.groups)?);
+        let firsts = (0..groups.len() as u32).step_by(Gather::MAX_GROUPS as usize);
         self.hits.collect(lane, hits, |lane, hits, _| {
-            firsts.clone().try_for_each(|first| lane.launch(Gather { area, copies, points, outlines, first, hits }))
+            firsts.clone().try_for_each(|first| lane.launch(Gather { area, copies, points, groups, first, hits }))
         })?;
         Ok(())
     }

@@ -1,5 +1,8 @@
 use fearless_simd::Level;
-use houghly_kernels::outlines::{Area, BORDER, CELL, Hit, MAX_EVIDENCE, Point};
+use houghly_kernels::{
+    outlines::{Area, BORDER, Hit, MAX_EVIDENCE, Point},
+    simt::Span,
+};
 
 use super::{Bank, cpu, gpu};
 use crate::{
@@ -9,23 +12,39 @@ use crate::{
 };
 
 /// The search, written to be read.
-fn plain_search(area: &Area, evidence: &Picture<u8>, bank: &Bank) -> Vec<Hit> {
-    let at = |x: i32, y: i32| match (0..evidence.width as i32).contains(&x) && (0..evidence.height as i32).contains(&y)
-    {
-        true => evidence.at(x as isize, y as isize, 0).into(),
-        false => area.blank,
+fn plain_search(area: &Area, evidence: &[Picture<u8>], bank: &Bank) -> Vec<Hit> {
+    let ([width, height], margin, mut hits) = (area.size.map(|side| side as i32), area.margin as i32, Vec::new());
+    let at = |x: i32, y: i32, point: &Point| {
+        let (x, y) = (x + point.x, y + i32::from(point.y));
+        let is_inside = (0..width).contains(&x) && (0..height).contains(&y);
+        if is_inside {
+            evidence[point.channel as usize].at(x as isize, y as isize, 0).into()
+        } else {
+            area.blank as u16
+        }
     };
-    let (mut hits, [across, down]) = (Vec::new(), area.places());
-    for (index, outline) in (0..).zip(&bank.outlines) {
-        let points = &bank.points[outline.first as usize..][..outline.len as usize];
-        for (left, top) in (0..down).step_by(8).flat_map(|top| (0..across).step_by(4).map(move |left| (left, top))) {
-            let places =
-                (top..down.min(top + CELL[1])).flat_map(|y| (left..across.min(left + CELL[0])).map(move |x| (x, y)));
-            let sums = places.map(|(x, y)| {
-                let (x, y) = (x as i32 - area.margin as i32, y as i32 - area.margin as i32);
-                Hit { sum: points.iter().map(|point| at(x + point.x, y + point.y)).sum(), outline: index, x, y }
-            });
-            hits.extend(sums.rev().max_by_key(|hit| hit.sum).filter(|hit| hit.sum >= outline.threshold));
+    for group in &bank.groups {
+        for top in (-margin..height + margin).step_by(8) {
+            for left in (-margin..width + margin).step_by(4) {
+                let best = |(x, y)| {
+                    let hit = |member| {
+                        let sum = group.points(&bank.points, member).iter().map(|point| at(x, y, point)).sum();
+                        Hit { sum, ground: 0, outline: group.first_outline + member, x, y }
+                    };
+                    (0..group.members).map(hit).rev().max_by_key(|hit| hit.sum).unwrap()
+                };
+                let mut cell: Vec<_> = (0..32).map(|place| (left + place % 4, top + place / 4)).map(best).collect();
+                let ground = (cell.iter().map(|hit| u32::from(hit.sum)).sum::<u32>() / 32) as u16;
+                cell.retain(|hit| hit.x < width + margin && hit.y < height + margin);
+                cell.sort_by_key(|hit| !hit.sum);
+                let is_peak = |&(index, hit): &(usize, &Hit)| {
+                    let is_beaten =
+                        cell[..index].iter().any(|other| (other.x - hit.x).abs() < 2 && (other.y - hit.y).abs() < 2);
+                    !is_beaten && u32::from(hit.sum) >= area.least_sum(group)
+                };
+                let peaks = cell.iter().enumerate().filter(is_peak).take(area.hits_per_cell as usize);
+                hits.extend(peaks.map(|(_, &hit)| Hit { ground, ..hit }));
+            }
         }
     }
     hits.sort();
@@ -37,23 +56,32 @@ fn the_search_equals_the_plain_one() {
     let gpus: Vec<_> = [emulated::gpu(4, 1 << 30)].into_iter().chain(Gpu::open(0).ok()).collect();
     for seed in 0..12 {
         let random = &mut fastrand::Rng::with_seed(seed);
-        let evidence = Picture::from_fn(random.usize(1..200), random.usize(1..40), |_, _| random.u8(..=MAX_EVIDENCE));
         let area = Area {
-            size: [evidence.width as u32, evidence.height as u32],
+            size: [random.u32(1..200), random.u32(1..40)],
+            channels: random.u32(1..4),
             margin: random.u32(..12),
             blank: random.u32(..4),
+            threshold: random.u32(..100),
+            hits_per_cell: random.u32(1..9),
         };
+        let [width, height] = area.size.map(|side| side as usize);
+        let evidence: Vec<_> =
+            (0..area.channels).map(|_| Picture::from_fn(width, height, |_, _| random.u8(..=MAX_EVIDENCE))).collect();
         let (mut bank, mut plane) = (Bank::default(), vec![area.blank as u8; area.plane_len()]);
-        for (y, row) in evidence.samples.chunks(evidence.width).enumerate() {
-            plane[(y + BORDER[1] as usize) * area.stride() as usize + BORDER[0] as usize..][..row.len()]
-                .copy_from_slice(row);
+        for (channel, evidence) in evidence.iter().enumerate() {
+            for (y, row) in evidence.samples.chunks(width).enumerate() {
+                let y = channel * area.channel_rows() as usize + BORDER[1] as usize + y;
+                plane[y * area.stride() as usize + BORDER[0] as usize..][..width].copy_from_slice(row);
+            }
         }
         for _ in 0..4 {
-            let (len, reach) = (random.u32(1..120), random.choice([4, 30, 300]).unwrap());
-            bank.push(
-                (0..len).map(|_| Point { x: random.i32(-reach..reach), y: random.i32(-reach..reach) / 3 }),
-                5 * len / 2,
-            );
+            let (members, len, reach) = (random.u32(1..5), random.u32(1..120), random.choice([4, 30, 300]).unwrap());
+            let mut point = || Point {
+                x: random.i32(-reach..reach),
+                y: random.i32(-reach..reach) as i16 / 3,
+                channel: random.u16(..area.channels as u16),
+            };
+            bank.push_group(members, (0..members * len).map(|_| point()), 5 * len / 2);
         }
 
         let (expected, mut hits) = (plain_search(&area, &evidence, &bank), Vec::new());
@@ -63,9 +91,8 @@ fn the_search_equals_the_plain_one() {
             assert!(hits == expected, "seed {seed} at {level:?}");
         }
         for &gpu in &gpus {
-            let fill = |lane: &mut Lane, span: houghly_kernels::simt::Span<u8>| {
-                lane.upload(span, |staged| staged.copy_from_slice(&plane))
-            };
+            let fill =
+                |lane: &mut Lane, span: Span<u32>| lane.upload(span.cast(), |staged| staged.copy_from_slice(&plane));
             gpu::Scratch::default().search(&mut Lane::new(gpu).unwrap(), area, fill, &bank, &mut hits).unwrap();
             hits.sort();
             assert!(hits == expected, "seed {seed} on a GPU");

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     edges::points::EdgePoint,
-    math::{dot, nearest},
+    math::{dot, nearest, solve},
     simt::unrolled,
 };
 
@@ -95,34 +95,15 @@ impl Sums {
         let [_, c1, s1, c2, s2, c3, s3, c4, s4, e, ec1, es1, ec2, es2] = mean;
         // A little damping keeps a short arc from flinging the centre away.
         let (damping, stiffness) = (2e-5, if may_be_oval { 0.002 } else { 1e9 });
-        let mut rows = [
+        let rows = [
             [1.0, c1, s1, c2, s2, e],
             [c1, 0.5 * (1.0 + c2) + damping, 0.5 * s2, 0.5 * (c1 + c3), 0.5 * (s1 + s3), ec1],
             [s1, 0.5 * s2, 0.5 * (1.0 - c2) + damping, 0.5 * (s3 - s1), 0.5 * (c1 - c3), es1],
             [c2, 0.5 * (c1 + c3), 0.5 * (s3 - s1), 0.5 * (1.0 + c4) + stiffness, 0.5 * s4, ec2],
             [s2, 0.5 * (s1 + s3), 0.5 * (c1 - c3), 0.5 * s4, 0.5 * (1.0 - c4) + stiffness, es2],
         ];
-        // Gauss-Jordan elimination; the matrix is positive definite, so it needs no pivoting.
-        unrolled::<5>(
-            #[inline(always)]
-            |pivot| {
-                let inverse = 1.0 / rows[pivot][pivot];
-                unrolled::<6>(|column| rows[pivot][column] *= inverse);
-                unrolled::<5>(
-                    #[inline(always)]
-                    |row| {
-                        let factor = if row == pivot { 0.0 } else { rows[row][pivot] };
-                        unrolled::<6>(|column| rows[row][column] -= factor * rows[pivot][column]);
-                    },
-                );
-            },
-        );
-        let oval = if may_be_oval { [rim.oval[0] + rows[3][5], rim.oval[1] + rows[4][5]] } else { rim.oval };
-        Rim {
-            centre: [rim.centre[0] + rows[1][5], rim.centre[1] + rows[2][5]],
-            radius: rim.radius + rows[0][5],
-            oval,
-            ..*rim
-        }
+        let [growth, x, y, across, aslant] = solve(rows);
+        let oval = if may_be_oval { [rim.oval[0] + across, rim.oval[1] + aslant] } else { rim.oval };
+        Rim { centre: [rim.centre[0] + x, rim.centre[1] + y], radius: rim.radius + growth, oval, ..*rim }
     }
 }

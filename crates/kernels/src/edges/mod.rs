@@ -6,5 +6,6 @@ pub mod gradient;
 pub mod link;
 pub mod points;
 pub mod probe;
+pub mod sight;
 pub mod thin;
 pub mod wide;

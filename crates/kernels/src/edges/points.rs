@@ -29,6 +29,31 @@ pub fn is_crossed_by_row(gradient: Gradient<f32>) -> bool {
     gradient.dx.abs() >= gradient.dy.abs()
 }
 
+/// Comparisons, unlike `min` and `max`, mean the same on every device.
+#[inline(always)]
+fn limit(value: f32, low: f32, high: f32) -> f32 {
+    if value < low {
+        low
+    } else if value > high {
+        high
+    } else {
+        value
+    }
+}
+
+/// How far from the middle one of three magnitudes the Gaussian through them has its top.
+#[inline(always)]
+pub fn summit([before, here, after]: [f32; 3]) -> f32 {
+    // Half the logarithm of `here / other`, by a short series.
+    let drop = |other: f32| {
+        let ratio = (here - other) / (here + other);
+        ratio + ratio * ratio * ratio * 0.4
+    };
+    let (before, after) = (drop(before), drop(after));
+    // A flat or masked place makes NaN, which fails both tests.
+    if before + after > 0.0 { limit(0.5 * (before - after) / (before + after), -1.0, 1.0) } else { 0.0 }
+}
+
 /// The point of a pixel: the top of the Gaussian through the magnitudes of the gradients before it,
 /// at it and after it, along its row or its column. `last` is the image's last pixel.
 #[inline(always)]
@@ -37,24 +62,7 @@ pub fn locate([x, y]: [f32; 2], [before, at, after]: [Gradient<f32>; 3], last: [
     let scale = 1.0 / (at.dx.abs() + at.dy.abs());
     let length = |Gradient { dx, dy }: Gradient<f32>| sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale));
     let here = length(at);
-    // Half the logarithm of `here / other`, by a short series.
-    let drop = |other: f32| {
-        let ratio = (here - other) / (here + other);
-        ratio + ratio * ratio * ratio * 0.4
-    };
-    let (before, after) = (drop(length(before)), drop(length(after)));
-    // Comparisons, unlike `min` and `max`, mean the same on every device.
-    let limit = |value: f32, low: f32, high: f32| {
-        if value < low {
-            low
-        } else if value > high {
-            high
-        } else {
-            value
-        }
-    };
-    // A flat or masked place makes NaN, which fails both tests.
-    let offset = if before + after > 0.0 { limit(0.5 * (before - after) / (before + after), -1.0, 1.0) } else { 0.0 };
+    let offset = summit([length(before), here, length(after)]);
     let unit = |component: f32| if here > 0.0 { component * (scale / here) } else { 0.0 };
     let (across, down) = if is_crossed_by_row(at) { (offset, 0.0) } else { (0.0, offset) };
     EdgePoint {

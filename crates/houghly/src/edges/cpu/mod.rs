@@ -21,7 +21,7 @@ use super::{
     thresholds::{Chooser, Thresholds, limits, probe_count},
 };
 use crate::{
-    Image, Result, Scene,
+    Layout, Result, SampleType, Scene,
     cpu::{
         Cpu, Store,
         bits::{BitMap, Bits, pack},
@@ -30,56 +30,77 @@ use crate::{
     gpu::lane::Lane,
 };
 
-type AnyPlane<'a> = ByLevel<Plane<'a, u8>, Plane<'a, i16>, Plane<'a, f32>>;
+pub(crate) type AnyPlane<'a> = ByLevel<Plane<'a, u8>, Plane<'a, i16>, Plane<'a, f32>>;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    planes: Planes,
+    pub planes: Planes,
+    pub finder: Finder,
+}
+
+/// The stages after the blur.
+#[derive(Default)]
+pub(crate) struct Finder {
     thinner: Thinner,
     points: points::Scratch,
+}
+
+impl Finder {
+    /// The edges of a plane whose image had samples of some type, and the low threshold used.
+    pub fn field(&mut self, cpu: Cpu, plane: AnyPlane, sample: SampleType, plan: &Plan) -> (EdgeField<'_>, f64) {
+        let layout =
+            with_plane!(plane, plane => Layout::packed(plane.width() as usize, plane.height() as usize, 1, sample));
+        let thresholds = with_plane!(plane, plane => self.thinner.thresholds(&layout, &plane, plan));
+        let bits =
+            self.thinner.canny(cpu, &layout, plane, &Plan { thresholds: Thresholds::Given(thresholds), ..*plan });
+        (with_plane!(plane, plane => self.points.list(cpu, &plane, bits)), thresholds[0])
+    }
+
+    /// The points of a scene's edge map, or else of the edges in its image, given that image's plane.
+    pub fn scene_field(&mut self, cpu: Cpu, plane: AnyPlane, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
+        let Some(map) = &scene.edges else { return self.field(cpu, plane, image_of(scene).layout().sample, plan).0 };
+        let bits = pack(cpu, map, scene.mask.as_ref(), &mut self.thinner.edges);
+        with_plane!(plane, plane => self.points.list(cpu, &plane, bits))
+    }
+
+    /// A field that the GPU found, as the CPU would have given it.
+    pub fn fetch(&mut self, lane: &mut Lane, field: DeviceField) -> Result<EdgeField<'_>> {
+        self.points.fetch(lane, field)
+    }
 }
 
 impl Scratch {
     /// The scene's edge map, or else the edges of its image.
     pub fn bits(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan) -> Bits<'_> {
         if let Some(map) = &scene.edges {
-            return pack(cpu, map, scene.mask.as_ref(), &mut self.thinner.edges);
+            return pack(cpu, map, scene.mask.as_ref(), &mut self.finder.thinner.edges);
         }
         let image = image_of(scene);
         if let (Some(aperture), Thresholds::Given(thresholds)) = (plan.aperture, plan.thresholds) {
             let channels = (0..).map_while(|index| image.channel(index)).zip(&mut self.planes.grey);
             let planes: Vec<_> = channels.map(|(channel, store)| grey::plane(cpu, &channel, None, store)).collect();
             let (source, limits) = (wide::Channels { planes: &planes, aperture }, limits::<u8>(thresholds, plan.norm));
-            return with_norm!(plan.norm, N => self.thinner.find::<u8, N>(cpu, &source, image, &limits));
+            return with_norm!(plan.norm, N => self.finder.thinner.find::<u8, N>(cpu, &source, &image.layout(), &limits));
         }
-        self.thinner.canny(cpu, image, self.planes.smooth(cpu, scene, plan), plan)
+        self.finder.thinner.canny(cpu, &image.layout(), self.planes.smooth(cpu, scene, plan), plan)
     }
 
     /// The edges of a scene that has an image, with their points in raster order.
     pub fn field(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
-        let plane = self.planes.smooth(cpu, scene, plan);
-        let bits = match &scene.edges {
-            Some(map) => pack(cpu, map, scene.mask.as_ref(), &mut self.thinner.edges),
-            None => self.thinner.canny(cpu, image_of(scene), plane, plan),
-        };
-        with_plane!(plane, plane => self.points.list(cpu, &plane, bits))
-    }
-
-    /// A field that the GPU found, as [`field`](Self::field) would have given it.
-    pub fn fetch(&mut self, lane: &mut Lane, field: DeviceField) -> Result<EdgeField<'_>> {
-        self.points.fetch(lane, field)
+        self.finder.scene_field(cpu, self.planes.smooth(cpu, scene, plan), scene, plan)
     }
 }
 
 #[derive(Default)]
-struct Planes {
+pub(crate) struct Planes {
     /// One for each channel that an image may have.
     grey: [Store; 4],
     blur: blur::Scratch,
 }
 
 impl Planes {
-    fn smooth<'a>(&'a mut self, cpu: Cpu, scene: &Scene<'a>, plan: &Plan) -> AnyPlane<'a> {
+    /// The grey levels of a scene's image, blurred.
+    pub fn smooth<'a>(&'a mut self, cpu: Cpu, scene: &Scene<'a>, plan: &Plan) -> AnyPlane<'a> {
         let (image, mask, store) = (image_of(scene), scene.mask.as_ref(), &mut self.grey[0]);
         let plane = match plan.level(scene) {
             ByLevel::U8(()) => ByLevel::U8(grey::plane(cpu, image, mask, store)),
@@ -109,25 +130,28 @@ struct Thinner {
 }
 
 impl Thinner {
-    fn canny(&mut self, cpu: Cpu, image: &Image, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
-        let limits = with_plane!(plane, plane => self.limits(image, &plane, plan));
+    fn canny(&mut self, cpu: Cpu, layout: &Layout, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
+        let limits = with_plane!(plane, plane => self.limits(layout, &plane, plan));
         if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
-            return self.find::<_, RoundedL2>(cpu, &plane, image, &limits);
+            return self.find::<_, RoundedL2>(cpu, &plane, layout, &limits);
         }
-        with_plane!(plane, plane => with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, image, &limits)))
+        with_plane!(plane, plane => with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, layout, &limits)))
     }
 
-    fn limits<T: Level>(&mut self, image: &Image, plane: &Plane<T>, plan: &Plan) -> Limits {
-        let thresholds = match plan.thresholds {
+    fn limits<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> Limits {
+        limits::<T>(self.thresholds(layout, plane, plan), plan.norm)
+    }
+
+    fn thresholds<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> [f64; 2] {
+        match plan.thresholds {
             Thresholds::Given(thresholds) => thresholds,
             Thresholds::Chosen(policy) => {
-                let count = probe_count(image) as u32;
+                let count = probe_count(layout) as u32;
                 self.probes.clear();
                 self.probes.extend((0..count).map(|index| probe(plane, index, count)));
-                self.chooser.choose::<T>(&self.probes, policy, plan, image)
+                self.chooser.choose::<T>(&self.probes, policy, plan, layout)
             }
-        };
-        limits::<T>(thresholds, plan.norm)
+        }
     }
 
     /// Thins and links. Each band is linked as far as it can be while it is still in the cache.
@@ -135,16 +159,16 @@ impl Thinner {
         &mut self,
         cpu: Cpu,
         source: &impl thin::Gradients<T>,
-        image: &Image,
+        layout: &Layout,
         limits: &Limits,
     ) -> Bits<'_> {
-        let mut candidates = BitMap::new(&mut self.candidates, image.size());
-        let mut edges = BitMap::new(&mut self.edges, image.size());
+        let mut candidates = BitMap::new(&mut self.candidates, layout.size());
+        let mut edges = BitMap::new(&mut self.edges, layout.size());
         let stride = edges.stride();
-        let rows = cpu.team.share(image.height(), image.width() as f64).min(512);
+        let rows = cpu.team.share(layout.height, layout.width as f64).min(512);
         let bands = candidates.rows_mut().chunks_mut(rows * stride).zip(edges.rows_mut().chunks_mut(rows * stride));
         cpu.team.for_each_with(&mut self.rows, bands.enumerate(), |scratch, (index, (candidates, strong))| {
-            let band = thin::Band { top: index * rows, size: image.size(), stride, candidates, strong };
+            let band = thin::Band { top: index * rows, size: layout.size(), stride, candidates, strong };
             scratch.thin::<T, N>(cpu, source, limits, band);
             link::sweep(cpu, candidates, strong, stride);
         });

@@ -10,7 +10,7 @@ const NONE: u32 = u32::MAX;
 
 /// Circles are known by the order in which they were pushed.
 #[derive(Default)]
-pub(super) struct Neighbours {
+pub(crate) struct Neighbours {
     /// The last circle in each slot of a hash table of cells.
     slots: Vec<u32>,
     /// For each circle, the one before it in its slot.

@@ -1,0 +1,49 @@
+//! A coarse map of an outline, to ask whether a point lies along it.
+
+use houghly_kernels::{
+    edges::points::EdgePoint,
+    math::{bearing_deg, nearest},
+};
+
+/// For each cell, a bit for each of 16 directions that an edge in or beside it has.
+pub(super) struct Footprint {
+    corner: [f32; 2],
+    per_unit: f32,
+    size: [i32; 2],
+    cells: Vec<u16>,
+}
+
+fn direction_bit(point: EdgePoint) -> u16 {
+    1 << (nearest(bearing_deg(point.normal) * (16.0 / 360.0)) & 15)
+}
+
+impl Footprint {
+    /// Of points between two corners. What is within about `reach` of one lies along the outline.
+    pub fn new(corner: [f32; 2], end: [f32; 2], reach: f32, points: impl Iterator<Item = EdgePoint>) -> Self {
+        let size = [0, 1].map(|axis| ((end[axis] - corner[axis]) / reach) as i32 + 3);
+        let cells = vec![0; size[0] as usize * size[1] as usize];
+        let mut footprint = Self { corner, per_unit: 1.0 / reach, size, cells };
+        for point in points {
+            if let Some(index) = footprint.index(point, 0.0) {
+                let bit = direction_bit(point);
+                for offset in [0, 1, size[0] as usize, size[0] as usize + 1] {
+                    footprint.cells[index + offset] |= bit | bit.rotate_left(1) | bit.rotate_right(1);
+                }
+            }
+        }
+        footprint
+    }
+
+    fn index(&self, point: EdgePoint, shift: f32) -> Option<usize> {
+        let cell = |at: f32, axis: usize| nearest((at - self.corner[axis]) * self.per_unit + shift);
+        let (x, y) = (cell(point.x, 0), cell(point.y, 1));
+        ((0..self.size[0] - 1).contains(&x) && (0..self.size[1] - 1).contains(&y))
+            .then(|| y as usize * self.size[0] as usize + x as usize)
+    }
+
+    /// Whether a point lies along the outline, whichever side is brighter.
+    pub fn holds(&self, point: EdgePoint) -> bool {
+        let bit = direction_bit(point);
+        self.index(point, 0.5).is_some_and(|index| self.cells[index] & (bit | bit.rotate_left(8)) != 0)
+    }
+}

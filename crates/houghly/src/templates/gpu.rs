@@ -1,0 +1,82 @@
+//! A scene on a GPU.
+
+use houghly_kernels::{
+    outlines::{Hit, directions::Chart},
+    templates::{
+        likeness::Liken,
+        track::{Course, Track, Tracked},
+    },
+};
+
+use super::{
+    band::Stage,
+    search::{Edges, Stack},
+};
+use crate::{
+    Result, SampleType,
+    edges::{
+        gpu::{AnyPlane, Finder},
+        plan::{Plan, with_plane},
+    },
+    gpu::{buffer::Buffer, lane::Lane},
+    outlines::{Bank, directions},
+    pyramid,
+};
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub(super) pyramid: pyramid::GpuScratch,
+    pub(super) stages: Stages,
+}
+
+#[derive(Default)]
+pub(super) struct Stages {
+    search: directions::GpuScratch,
+    marks: Buffer,
+    shades: Buffer,
+    tracked: Buffer,
+}
+
+pub(super) struct DeviceStack<'a> {
+    pub lane: &'a mut Lane,
+    pub planes: Vec<AnyPlane<'a>>,
+    pub sample: SampleType,
+    pub plan: Plan,
+    pub finder: &'a mut Finder,
+    pub stages: &'a mut Stages,
+    /// The level that was searched last, whose edges the next template may share.
+    pub edges: Option<Edges>,
+}
+
+impl Stack for DeviceStack<'_> {
+    fn edges(&mut self, level: usize) -> Result<Edges> {
+        if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
+            return Ok(edges);
+        }
+        let (field, low) =
+            self.finder.field(self.lane, self.planes[level], self.sample, &pyramid::plan_at(level, &self.plan))?;
+        Ok(*self.edges.insert(Edges { level, count: field.points.len(), faintest: low * self.planes[level].unit() }))
+    }
+
+    fn sweep(&mut self, chart: Chart, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
+        let points = self.finder.last_points(self.lane)?;
+        self.stages.search.search(self.lane, chart, points, bank, hits)
+    }
+
+    fn track(&mut self, stage: &Stage, course: Course, host: &mut [Tracked]) -> Result<()> {
+        if host.is_empty() {
+            return Ok(());
+        }
+        let lane = &mut *self.lane;
+        let (marks, tracked) =
+            (self.stages.marks.copy_of(lane, &stage.marks)?, self.stages.tracked.copy_of(lane, host)?);
+        with_plane!(self.planes[stage.level], plane => lane.launch(Track { plane, course, marks, tracked }))?;
+        if let Some(shades) = &stage.shades {
+            let (palette, shades) =
+                (shades.palette(self.planes[0].unit(), &course), self.stages.shades.copy_of(lane, &shades.samples)?);
+            with_plane!(self.planes[stage.level], plane => lane.launch(Liken { plane, palette, shades, tracked }))?;
+        }
+        host.copy_from_slice(lane.download(tracked)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! What callers may choose about templates and their matches.
+
+use crate::{EdgeOptions, Result, error::require};
+
+/// Scales further from 1 than this factor are taken for mistakes.
+const MAX_ZOOM: f64 = 64.0;
+
+/// The poses that a template may take, and how its edges are found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TemplateOptions {
+    /// The first and last angle, counter-clockwise on screen. The range may wrap, as (350, 10) or (-10, 10).
+    pub angle_deg: (f64, f64),
+    /// The least and greatest size, as multiples of the template's own.
+    pub scale: (f64, f64),
+    /// From one angle that is tried to the next. Matches are refined between them. By default it
+    /// comes from the template's size.
+    pub angle_step_deg: Option<f64>,
+    /// From one scale to the next, likewise.
+    pub scale_step: Option<f64>,
+    /// How edges are found, in the template and in scenes.
+    pub edges: EdgeOptions,
+    /// Whether the shape is also found with its contrast reversed, wholly or in part.
+    pub any_contrast: bool,
+}
+
+impl Default for TemplateOptions {
+    fn default() -> Self {
+        Self {
+            angle_deg: (0.0, 360.0),
+            scale: (1.0, 1.0),
+            angle_step_deg: None,
+            scale_step: None,
+            edges: EdgeOptions::default(),
+            any_contrast: false,
+        }
+    }
+}
+
+impl TemplateOptions {
+    /// Fails if any option makes no sense, whatever the template.
+    pub fn check(&self) -> Result<()> {
+        let ((first, last), (least, most)) = (self.angle_deg, self.scale);
+        require!(
+            first.abs() <= 720.0 && last.abs() <= 720.0 && (last - first).abs() <= 360.0,
+            "angle_deg",
+            "({first}, {last}) must span at most 360 degrees, between -720 and 720"
+        );
+        require!(
+            [least, most].iter().all(|scale| (1.0 / MAX_ZOOM..=MAX_ZOOM).contains(scale)),
+            "scale",
+            "({least}, {most}) must lie between 1/{MAX_ZOOM} and {MAX_ZOOM}, where 1 is the template's own size"
+        );
+        require!(least <= most, "scale", "({least}, {most}) is reversed");
+        for (argument, step) in [("angle_step_deg", self.angle_step_deg), ("scale_step", self.scale_step)] {
+            let step = step.unwrap_or(1.0);
+            require!(step > 0.0 && step.is_finite(), argument, "{step} is not a finite number above 0");
+        }
+        self.edges.check()
+    }
+
+    /// The degrees from the first angle to the last.
+    pub(super) fn span_deg(&self) -> f64 {
+        let span = self.angle_deg.1 - self.angle_deg.0;
+        if span >= 0.0 { span } else { span + 360.0 }
+    }
+}
+
+/// How a scene is searched for a template.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct MatchOptions {
+    /// Sums every pose at full resolution and refines every peak, which takes hundreds of times as long.
+    pub exhaustive: bool,
+    /// The lowest [`score`](crate::Match::score) wanted. By default a match must stand clear of what
+    /// the scene's clutter gives by chance.
+    pub min_score: Option<f64>,
+    /// The most matches wanted.
+    pub limit: Option<usize>,
+}
+
+impl MatchOptions {
+    /// Fails if any option makes no sense, whatever the scene.
+    pub fn check(&self) -> Result<()> {
+        let min_score = self.min_score.unwrap_or(0.0);
+        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! A template's edges at each level of detail: Lucena's reference table.
+
+use houghly_kernels::{
+    edges::{
+        gradient::{column_at, float_gradient},
+        points::{EdgeField, EdgePoint},
+    },
+    math::{bearing_deg, dot, nearest},
+    plane::{Level, Plane},
+    templates::fit::Mark,
+};
+
+use super::{footprint::Footprint, shades::Shades};
+use crate::{
+    Error, Result, SampleType,
+    cpu::Cpu,
+    edges::{
+        cpu::{AnyPlane, Finder},
+        plan::{Plan, with_plane},
+    },
+    pyramid,
+};
+
+/// Fewer points than this fix no pose.
+pub(super) const LEAST_MARKS: usize = 8;
+
+/// An edge point of the template, and the length of its gradient.
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub point: EdgePoint,
+    pub strength: f32,
+}
+
+/// The template's edges as an image that has been halved some times shows them.
+pub(super) struct Detail {
+    /// In the order of their directions.
+    pub marks: Vec<Mark>,
+    /// The gradient of its stronger edges.
+    pub strength: f32,
+}
+
+pub(super) struct Outline {
+    /// The middle of the edges, in the template's pixels.
+    pub anchor: [f32; 2],
+    /// How far from there the furthest edge is.
+    pub radius: f32,
+    /// How far the outer edges typically are, in radii.
+    pub lever: f32,
+
+    /// From full resolution on.
+    pub details: Vec<Detail>,
+    /// Its grey levels here and there, if it was made from an image. Otherwise its edges do not know
+    /// which side is brighter.
+    pub shades: Option<Shades>,
+}
+
+/// The points of a field that its border has not disturbed, with their strengths.
+pub(super) fn edges_of(plane: AnyPlane, points: &[EdgePoint]) -> Vec<Edge> {
+    with_plane!(plane, plane => {
+        let fits = |at: f32, side: u32| at >= 0.4 && at <= side as f32 - 1.4;
+        let points = points.iter().filter(|point| fits(point.x, plane.width()) && fits(point.y, plane.height()));
+        points.map(|&point| Edge { point, strength: strength(&plane, point) }).filter(|edge| edge.strength > 0.0).collect()
+    })
+}
+
+fn strength<T: Level>(plane: &Plane<T>, point: EdgePoint) -> f32 {
+    let (x, y) = (nearest(point.x), nearest(point.y));
+    let gradient =
+        float_gradient::<T>([column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)]);
+    dot([gradient.dx, gradient.dy], point.normal)
+}
+
+/// The pixels of a bare edge map, each moved onto the line that fits its neighbours, and facing
+/// across it. Those at corners, at crossings and in blobs are left out.
+pub(super) fn edges_of_map(field: &EdgeField) -> Vec<Edge> {
+    const REACH: i32 = 4;
+    let mut edges = Vec::new();
+    for (index, &word) in (0..).zip(field.words) {
+        for bit in houghly_kernels::bits::set_bits(word.into()) {
+            let (x, y) = ((index % field.stride * 32 + bit) as i32, (index / field.stride) as i32);
+            let mut sums = [0.0; 6];
+            for down in -REACH..=REACH {
+                let row = field.edges_across(x, y + down, true, -REACH, 2 * REACH as u32 + 1);
+                for across in houghly_kernels::bits::set_bits(row.into()).map(|bit| bit as i32 - REACH) {
+                    let (u, v) = (across as f32, down as f32);
+                    let weight = (1.0 - (u * u + v * v) / 20.0).max(0.0);
+                    sums.iter_mut().zip([1.0, u, v, u * u, u * v, v * v]).for_each(|(sum, term)| *sum += weight * term);
+                }
+            }
+            let [_, u, v, uu, uv, vv] = sums.map(|sum| sum / sums[0]);
+            let (uu, uv, vv) = (uu - u * u, uv - u * v, vv - v * v);
+            if libm::hypotf(uu - vv, 2.0 * uv) > 0.4 * (uu + vv) {
+                let (sin, cos) = libm::sincosf(0.5 * libm::atan2f(2.0 * uv, uu - vv));
+                let (normal, shift) = ([-sin, cos], dot([-sin, cos], [u, v]));
+                let point = EdgePoint { x: x as f32 + shift * normal[0], y: y as f32 + shift * normal[1], normal };
+                edges.push(Edge { point, strength: 1.0 });
+            }
+        }
+    }
+    edges
+}
+
+/// A template's image, from which its coarser edges come.
+pub(super) struct Source<'a> {
+    pub plane: AnyPlane<'a>,
+    pub sample: SampleType,
+    pub plan: Plan,
+    /// Whether the caller chose the edges, so that coarser ones must lie along them.
+    pub is_chosen: bool,
+}
+
+impl Source<'_> {
+    /// The edges of each halving, in the template's own pixels.
+    pub fn coarser(
+        &self,
+        cpu: Cpu,
+        halvings: usize,
+        finest: &[Edge],
+        pyramid: &mut pyramid::Scratch,
+        finder: &mut Finder,
+    ) -> Vec<Vec<Edge>> {
+        let size = with_plane!(self.plane, plane => [plane.width(), plane.height()]);
+        // Templates are often cropped close, and an edge on the border of a plane is misplaced.
+        let border = 1 << halvings;
+        let planes = pyramid.build(cpu, self.plane, halvings, border);
+        let coarser = planes.into_iter().enumerate().skip(1).map(|(level, plane)| {
+            let (zoom, field) =
+                ((1 << level) as f32, finder.field(cpu, plane, self.sample, &pyramid::plan_at(level, &self.plan)).0);
+            let mut edges = edges_of(plane, field.points);
+            let backing = self.is_chosen.then(|| {
+                Footprint::new([0.0; 2], size.map(|side| side as f32), zoom, finest.iter().map(|edge| edge.point))
+            });
+            edges.retain_mut(|Edge { point, .. }| {
+                [point.x, point.y] = [point.x, point.y].map(|at| (at + 0.5) * zoom - 0.5 - border as f32);
+                let fits = |at: f32, side: u32| at >= 0.0 && at <= (side - 1) as f32;
+                fits(point.x, size[0])
+                    && fits(point.y, size[1])
+                    && backing.as_ref().is_none_or(|backing| backing.holds(*point))
+            });
+            edges
+        });
+        coarser.collect()
+    }
+}
+
+fn percentile(mut values: Vec<f32>, share: f32) -> f32 {
+    let index = (share * values.len() as f32) as usize;
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f32::total_cmp).1 }
+}
+
+impl Outline {
+    /// From the edges at each level.
+    pub fn new(levels: &[Vec<Edge>]) -> Result<Self> {
+        let Some(finest) = levels.iter().find(|edges| edges.len() >= LEAST_MARKS) else {
+            let reason = "it has no edges; it must show the shape with a little background around it, inside any mask";
+            return Err(Error::invalid("template", reason));
+        };
+        let total =
+            |of: fn(&Edge) -> f32| finest.iter().map(|edge| f64::from(of(edge))).sum::<f64>() / finest.len() as f64;
+        let anchor = [total(|edge| edge.point.x) as f32, total(|edge| edge.point.y) as f32];
+        let offset = |edge: &Edge| [edge.point.x - anchor[0], edge.point.y - anchor[1]];
+        let squares = |edges: &[Edge]| edges.iter().map(|edge| dot(offset(edge), offset(edge))).collect::<Vec<_>>();
+        let radius = levels.iter().flat_map(|edges| squares(edges)).fold(1.0, f32::max).sqrt();
+        let lever = (percentile(squares(finest), 0.85).sqrt() / radius).max(0.3);
+
+        let detail = |edges: &Vec<Edge>| {
+            let strength = percentile(edges.iter().map(|edge| edge.strength).collect(), 0.85);
+            let mut order: Vec<_> = (0..)
+                .zip(edges)
+                .map(|(index, edge)| (nearest(bearing_deg(edge.point.normal) / 22.5) as u64 % 16) << 32 | index)
+                .collect();
+            order.sort_unstable();
+            let marks = order.iter().map(|&key| &edges[key as u32 as usize]).map(|edge| Mark {
+                at: offset(edge).map(|at| at / radius),
+                normal: edge.point.normal,
+                // Faint edges are often texture or shading, which the next part will not share.
+                weight: (edge.strength / strength).min(1.0),
+            });
+            Detail { marks: marks.collect(), strength }
+        };
+        Ok(Self { anchor, radius, lever, details: levels.iter().map(detail).collect(), shades: None })
+    }
+
+    /// The level nearest one that has enough marks, finer ones first.
+    pub fn detail_near(&self, level: usize) -> &Detail {
+        let (finer, coarser) = self.details.split_at((level + 1).min(self.details.len()));
+        finer.iter().rev().chain(coarser).find(|detail| detail.marks.len() >= LEAST_MARKS).expect("checked by `new`")
+    }
+}
+
+impl Detail {
+    /// About `count` marks of equal weight that stand for all, or all if there are no more.
+    pub fn sample(&self, count: usize) -> Vec<Mark> {
+        if self.marks.len() <= count { self.marks.clone() } else { self.spread(count) }
+    }
+
+    /// Exactly `count` marks of equal weight that stand for all. Some may repeat.
+    pub fn spread(&self, count: usize) -> Vec<Mark> {
+        let step = self.marks.iter().map(|mark| f64::from(mark.weight)).sum::<f64>() / count as f64;
+        let (mut index, mut passed) = (0, f64::from(self.marks[0].weight));
+        let pick = |number: usize| {
+            // An uneven stride keeps the picks from falling in step with the edges of a row.
+            let target = step * (number as f64 + 0.3 + 0.4 * (number as f64 * 0.618).fract());
+            while passed < target && index + 1 < self.marks.len() {
+                index += 1;
+                passed += f64::from(self.marks[index].weight);
+            }
+            Mark { weight: 1.0, ..self.marks[index] }
+        };
+        (0..count).map(pick).collect()
+    }
+}

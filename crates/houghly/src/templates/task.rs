@@ -1,0 +1,174 @@
+//! Searches as the engine runs them.
+
+use houghly_kernels::outlines::directions::CHANNELS;
+
+use super::{
+    Match, MatchOptions, Template, TemplateOptions,
+    band::{Layout, bands},
+    cpu::HostStack,
+    gpu::DeviceStack,
+    search::{Search, chart},
+    template::Preparation,
+};
+use crate::{
+    EdgeOptions, Error, Result, Scene,
+    edges::{
+        plan::Plan,
+        thresholds::{Policy, Thresholds},
+    },
+    engine::{Cost, Task, Worker},
+    error::require,
+    outlines,
+    scene::Extent,
+};
+
+/// A copy of the shape may lie in the darkest corner of a scene.
+const FAINT_EDGES: Policy = Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07] };
+
+/// The lowest score that a frame's motion may have.
+const LEAST_MOTION_SCORE: f64 = 0.15;
+
+/// A copy that is larger or less sharp than the template has weaker edges, so of the thresholds
+/// that the template was given, a scene's edges need only come near the lower.
+fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
+    let mut plan = edges.plan_with(FAINT_EDGES)?;
+    if let Thresholds::Given([low, _]) = plan.thresholds {
+        plan.thresholds = Thresholds::Given([0.7 * low; 2]);
+    }
+    Ok(plan)
+}
+
+fn check_scene(scene: &Scene) -> Result<Extent> {
+    require!(scene.edges.is_none(), "edges", "a template is fitted to the image of a scene, not to an edge map");
+    scene.check()
+}
+
+/// A checked search of one scene for some templates.
+pub(super) struct Matching<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    templates: &'a [&'a Template],
+    options: MatchOptions,
+    wants_best: bool,
+    cost: Cost,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(scene: Scene<'a>, templates: &'a [&'a Template], options: &MatchOptions) -> Result<Self> {
+        options.check()?;
+        let extent = check_scene(&scene)?;
+        let mut cost = Cost { cpu: 2.0 * extent.pixels() as f64, gpu: 500_000.0 + 0.1 * extent.pixels() as f64 };
+        for Template(template) in templates {
+            for (band, scales) in template.bands.iter().zip(bands(&template.options)) {
+                let (sweep, layout) = (&band.sweep, Layout::new(&template.options, scales));
+                let (points, pitch) = match options.exhaustive {
+                    true => layout.exhaustive_size(&template.outline, band),
+                    false => (sweep.table.bank.point_count(), sweep.pitch * (1 << sweep.level) as f32),
+                };
+                let reach = sweep.reach * sweep.pitch * (1 << sweep.level) as f32 / pitch;
+                let area = chart(extent.size, 0, pitch, reach, CHANNELS).area;
+                outlines::check("the search for the template (narrow its ranges)", &area, points)?;
+                let Cost { cpu, gpu } = outlines::cost(&area, points);
+                cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
+            }
+        }
+        Ok(Self { scene, extent, templates, options: *options, wants_best: false, cost })
+    }
+
+    /// Templates that find edges alike share the scene's, and those that search one level follow each other.
+    fn find(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Match>>> {
+        let (Self { scene, templates, options, wants_best, .. }, cpu) = (self, *cpu);
+        let sample = scene.image.expect("checked by `new`").layout().sample;
+        let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
+        left.sort_by_key(|&index| templates[index].0.bands[0].sweep.level);
+        while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
+            let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
+            let searches = alike.iter().map(|&index| {
+                (
+                    index,
+                    Search {
+                        template: &templates[index].0,
+                        options: *options,
+                        size: self.extent.size,
+                        wants_best: *wants_best,
+                    },
+                )
+            });
+            let halvings = searches.clone().map(|(_, search)| search.halvings()).max().unwrap_or(0);
+            let (plan, scratch) = (scene_plan(&edges)?, &mut host.templates);
+            if let Some((lane, on_gpu)) = gpu {
+                let plane = on_gpu.edges.planes.smooth(cpu, lane, scene, &plan)?;
+                let planes = on_gpu.templates.pyramid.build(lane, plane, halvings)?;
+                let (finder, stages) = (&mut on_gpu.edges.finder, &mut on_gpu.templates.stages);
+                let mut stack = DeviceStack { lane, planes, sample, plan, finder, stages, edges: None };
+                for (index, search) in searches {
+                    found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
+                }
+            } else {
+                let planes = scratch.pyramid.build(cpu, host.edges.planes.smooth(cpu, scene, &plan), halvings, 0);
+                let (finder, search, points) = (&mut host.edges.finder, &mut scratch.directions, &mut scratch.points);
+                let mut stack = HostStack { cpu, planes, sample, plan, finder, search, points, edges: None };
+                for (index, search) in searches {
+                    found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl Task for Matching<'_> {
+    type Output = Vec<Vec<Match>>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        self.cost
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Self::Output>> {
+        Ok(vec![tasks[0].find(&mut worker)?])
+    }
+}
+
+/// One frame as the template of the next.
+pub(super) struct Following<'a> {
+    first: Preparation<'a>,
+    second: Scene<'a>,
+    extent: Extent,
+}
+
+impl<'a> Following<'a> {
+    pub fn new(first: Scene<'a>, second: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
+        let extent = check_scene(&second)?;
+        extent.check_memory("frames", first.check()?.memory)?;
+        Ok(Self { first: Preparation::new(first, options)?, second, extent })
+    }
+}
+
+impl Task for Following<'_> {
+    type Output = Option<Match>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        // The template is prepared on the host either way.
+        Cost { cpu: 1e6 + 3.0 * self.extent.pixels() as f64, gpu: 500_000.0 }
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Option<Match>>> {
+        let template = match tasks[0].first.prepare(&mut worker) {
+            // The options were checked, so it is the frame that has too little to follow.
+            Err(Error::Invalid { .. }) => return Ok(vec![None]),
+            template => template?,
+        };
+        let (templates, options) =
+            ([&template], MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), exhaustive: false });
+        let matching = Matching { wants_best: true, ..Matching::new(tasks[0].second, &templates, &options)? };
+        Ok(vec![matching.find(&mut worker)?.remove(0).pop()])
+    }
+}

@@ -1,0 +1,193 @@
+//! Preparing a template.
+
+use std::{fmt, sync::Arc};
+
+use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
+
+use super::{
+    Match, TemplateOptions,
+    band::{Band, Layout, bands},
+    outline::{Outline, Source, edges_of, edges_of_map},
+    poses::heading,
+    select::Overlap,
+    shades::Shades,
+};
+use crate::{
+    Error, Memory, Result, Scene,
+    edges::{
+        plan::{ByLevel, with_plane},
+        thresholds::{Policy, Thresholds},
+    },
+    engine::{Cost, Task, Worker},
+    error::require,
+    gpu::transfer::{fetch_bits, fetch_plane},
+    scene::Extent,
+};
+
+/// The most pixels in a template.
+const MAX_PIXELS: u64 = 1 << 27;
+
+/// A shape that is smaller than this from its middle to its rim cannot be told from any other.
+const LEAST_RADIUS: f64 = 3.0;
+
+/// A template should hold only the edges that every copy of the shape will show.
+const SURE_EDGES: Policy = Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3] };
+
+/// A shape to look for, made by [`Engine::template`](crate::Engine::template).
+///
+/// It serves every engine and device, and is cheap to clone.
+#[derive(Clone)]
+pub struct Template(pub(super) Arc<Prepared>);
+
+pub(super) struct Prepared {
+    pub size: [u32; 2],
+    pub options: TemplateOptions,
+    pub outline: Outline,
+    pub overlap: Overlap,
+    pub bands: Vec<Band>,
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Template").field("size", &self.0.size).field("options", &self.0.options).finish()
+    }
+}
+
+impl Template {
+    /// The width of the image that it was made from.
+    pub fn width(&self) -> usize {
+        self.0.size[0] as usize
+    }
+
+    /// The height of that image.
+    pub fn height(&self) -> usize {
+        self.0.size[1] as usize
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &TemplateOptions {
+        &self.0.options
+    }
+
+    /// The x and y of its edge points where a match puts them, in no particular order.
+    pub fn outline(&self, found: &Match) -> Vec<[f64; 2]> {
+        let (Prepared { outline, .. }, [x, y]) = (&*self.0, self.0.centre());
+        let placement =
+            Placement { at: [0.0; 2], heading: heading(found.angle_deg), radius: outline.radius * found.scale as f32 };
+        let place = |at: [f32; 2]| {
+            let [across, down] = placement.turn([at[0] - x, at[1] - y]).map(|at| f64::from(at * placement.radius));
+            [found.x + across, found.y + down]
+        };
+        outline.detail_near(0).marks.iter().map(|mark| place(mark.at)).collect()
+    }
+}
+
+impl Prepared {
+    /// The middle of the template's image, from its anchor and in its radii.
+    pub fn centre(&self) -> [f32; 2] {
+        [0, 1].map(|axis| (0.5 * (self.size[axis] - 1) as f32 - self.outline.anchor[axis]) / self.outline.radius)
+    }
+}
+
+/// A checked image to make a template of.
+pub(super) struct Preparation<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    options: TemplateOptions,
+}
+
+impl<'a> Preparation<'a> {
+    pub fn new(scene: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
+        options.check()?;
+        let extent = scene.check()?;
+        Error::check_size("the template", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
+        Ok(Self { scene, extent, options: *options })
+    }
+
+    /// The work is done on the host, so only an image that is on a GPU is read there.
+    fn outline(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Outline> {
+        let (Self { scene, options, extent }, cpu) = (self, *cpu);
+        let (plan, gpu) =
+            (options.edges.plan_with(SURE_EDGES)?, gpu.as_mut().filter(|_| extent.memory != Memory::Host));
+        let radius = 0.5 * libm::hypot(extent.size[0].into(), extent.size[1].into());
+        let halvings = bands(options).map(|scales| Layout::new(options, scales).halvings(radius)).max().unwrap_or(0);
+        let halvings = halvings.min(extent.size[0].max(extent.size[1]).ilog2() as usize);
+
+        let Some(image) = scene.image else {
+            let edges = edges_of_map(&match gpu {
+                None => host.edges.bits(cpu, scene, &plan).field(),
+                Some((lane, scratch)) => {
+                    let bits = scratch.edges.bare_field(cpu, lane, scene)?.bits;
+                    fetch_bits(lane, bits)?.field()
+                }
+            });
+            return Outline::new(&vec![edges; halvings + 1]);
+        };
+        let (sample, finder, store) = (image.layout().sample, &mut host.edges.finder, &mut host.templates.fetched);
+        let (plane, finest) = match gpu {
+            None => {
+                let plane = host.edges.planes.smooth(cpu, scene, &plan);
+                (plane, edges_of(plane, finder.scene_field(cpu, plane, scene, &plan).points))
+            }
+            Some((lane, scratch)) => {
+                let on_gpu = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
+                let plane = match on_gpu {
+                    ByLevel::U8(plane) => ByLevel::U8(fetch_plane(lane, plane, store)?),
+                    ByLevel::I16(plane) => ByLevel::I16(fetch_plane(lane, plane, store)?),
+                    ByLevel::F32(plane) => ByLevel::F32(fetch_plane(lane, plane, store)?),
+                };
+                let field = scratch.edges.finder.scene_field(cpu, lane, on_gpu, scene, &plan)?;
+                let points: &[EdgePoint] = finder.fetch(lane, field)?.points;
+                (plane, edges_of(plane, points))
+            }
+        };
+        let is_chosen =
+            scene.edges.is_some() || scene.mask.is_some() || matches!(plan.thresholds, Thresholds::Given(_));
+        let mut levels = Source { plane, sample, plan, is_chosen }.coarser(
+            cpu,
+            halvings,
+            &finest,
+            &mut host.templates.pyramid,
+            finder,
+        );
+        levels.insert(0, finest);
+        let mut outline = Outline::new(&levels)?;
+        outline.shades = Some(with_plane!(plane, plane => Shades::new(&plane, &outline)));
+        Ok(outline)
+    }
+
+    pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {
+        let (outline, options) = (self.outline(worker)?, self.options);
+        let least = f64::from(outline.radius) * options.scale.0;
+        let argument = if options.scale.0 < 1.0 { "scale" } else { "template" };
+        require!(
+            least >= LEAST_RADIUS,
+            argument,
+            "at a scale of {} the shape is {:.1} pixels across, and it needs {}",
+            options.scale.0,
+            2.0 * least,
+            2.0 * LEAST_RADIUS
+        );
+        let bands: Vec<_> = bands(&options)
+            .map(|scales| Layout::new(&options, scales).band(worker.cpu, &outline))
+            .collect::<Result<_>>()?;
+        let overlap = Overlap::new(&outline);
+        Ok(Template(Arc::new(Prepared { size: self.extent.size, options, outline, overlap, bands })))
+    }
+}
+
+impl Task for Preparation<'_> {
+    type Output = Template;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        Cost { cpu: 0.0, gpu: 0.0 }
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Template>> {
+        Ok(vec![tasks[0].prepare(&mut worker)?])
+    }
+}

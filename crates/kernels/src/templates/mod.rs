@@ -1,0 +1,5 @@
+//! Fitting a template's edges to an image in position, angle and scale.
+
+pub mod fit;
+pub mod likeness;
+pub mod track;
