@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::thread;
 
-use houghly::{CutOptions, Engine, Footage};
+use houghly::{CutOptions, Engine, Footage, Image, Scene};
 
 use crate::{Error, Frame, Video};
 
@@ -13,7 +13,7 @@ use crate::{Error, Frame, Video};
 const BATCH_FRAMES_PER_THREAD: usize = 16;
 const BATCH_BYTES_PER_THREAD: u64 = 4 << 20;
 
-/// Finds the edits of `video` in constant memory, while another thread reads on.
+/// Finds the edits of `video` in constant memory, while another thread reads on. `mask` is for every frame.
 ///
 /// After each batch of frames, `report` gets what has become certain and the batch's last frame. If it
 /// breaks, so does the search. A damaged video has the edits of its good frames reported, and then fails.
@@ -26,7 +26,7 @@ const BATCH_BYTES_PER_THREAD: u64 = 4 << 20;
 ///
 /// let mut footage = Footage::default();
 /// let video = Video::open("film.mp4".as_ref())?;
-/// find_cuts(&Engine::new(Device::Auto)?, video, &CutOptions::default(), |found, _| {
+/// find_cuts(&Engine::new(Device::Auto)?, video, &CutOptions::default(), None, |found, _| {
 ///     footage.append(found);
 ///     ControlFlow::Continue(())
 /// })?;
@@ -36,6 +36,7 @@ pub fn find_cuts(
     engine: &Engine,
     mut video: Video,
     options: &CutOptions,
+    mask: Option<Image>,
     report: impl FnMut(Footage, &Frame) -> ControlFlow<()>,
 ) -> Result<(), Error> {
     let threads = houghly::threads();
@@ -49,7 +50,7 @@ pub fn find_cuts(
         let (sender, receiver) = sync_channel(1);
         // A send fails once the search has stopped.
         scope.spawn(move || batches.all(|batch| sender.send(batch).is_ok()));
-        search(engine, receiver, &used, options, report)
+        search(engine, receiver, &used, options, mask, report)
     })
 }
 
@@ -58,6 +59,7 @@ fn search(
     batches: Receiver<Vec<Result<Frame, Error>>>,
     used: &Sender<Vec<Frame>>,
     options: &CutOptions,
+    mask: Option<Image>,
     mut report: impl FnMut(Footage, &Frame) -> ControlFlow<()>,
 ) -> Result<(), Error> {
     let mut finder = engine.cut_finder(options)?;
@@ -65,7 +67,8 @@ fn search(
     for batch in batches {
         let mut frames = Vec::new();
         ending = batch.into_iter().try_for_each(|frame| frame.map(|frame| frames.push(frame)));
-        let scenes: Vec<_> = frames.iter().map(|frame| (frame.picture.scene(), frame.time_s)).collect();
+        let scenes: Vec<_> =
+            frames.iter().map(|frame| (Scene { mask, ..frame.picture.scene() }, frame.time_s)).collect();
         let found = finder.push(&scenes)?;
         edits += found.cuts.len();
         last_frame = frames.pop().or(last_frame);

@@ -197,11 +197,12 @@ fn a_truncated_file_gives_its_good_frames_and_then_an_error() {
 }
 
 #[test]
-fn a_playlist_opens_no_other_file() {
+fn text_is_refused_and_a_playlist_opens_no_other_file() {
     let studio = Studio::new();
     studio.film("a.ts");
     for (name, content) in [
         ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\na.ts\n#EXT-X-ENDLIST\n"),
+        ("notes", "Nothing but words"),
         ("list.mp4", "ffconcat version 1.0\nfile a.ts\n"),
     ] {
         let (frames, error) = read(Video::open(&studio.write(name, content)));

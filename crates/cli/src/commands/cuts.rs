@@ -6,7 +6,7 @@ use std::slice;
 
 use clap::Args;
 use houghly::{Cut, CutOptions, Engine, Footage, Motion};
-use houghly_files::{Frame, Record, find_cuts};
+use houghly_files::{Frame, Picture, Record, find_cuts, read_grey};
 
 use crate::args::{HardwareArgs, PoseArgs, defaulting_to};
 use crate::failure::Failure;
@@ -42,6 +42,10 @@ pub struct Cuts {
     #[arg(long, value_name = "FILE")]
     motion: Option<PathBuf>,
 
+    /// Look only where this image, of the frames' size, is neither zero nor transparent
+    #[arg(long, value_name = "FILE")]
+    mask: Option<PathBuf>,
+
     /// Keep the first N of each video
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     limit: Option<usize>,
@@ -63,13 +67,14 @@ impl Cuts {
         options.check().map_err(Failure::option)?;
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Videos, &[])?;
-        let mut claims = Claims::protecting(inputs::files(&inputs));
+        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&self.mask));
         let edits = claim_table("--output", self.output.as_deref(), &mut claims)?;
         let motions = claim_table("--motion", self.motion.as_deref(), &mut claims)?;
 
         let mut search = Search {
             engine: Engine::new(device)?,
             options,
+            mask: self.mask.as_deref().map(read_mask).transpose()?,
             edits: Report::start(edits.as_ref())?,
             motions: motions.map(|file| Report::start(Some(&file))).transpose()?,
             progress: Progress::new(inputs.len()),
@@ -106,9 +111,17 @@ fn claim_table<'a>(
     path.map(|path| claims.claim(option, path).and_then(|()| TableOutput::new(option, path))).transpose()
 }
 
+/// A picture that is visible only where the file is neither zero nor transparent.
+fn read_mask(path: &Path) -> Result<Picture, Failure> {
+    let mut picture = read_grey(path)?;
+    picture.apply_mask(&picture.clone())?;
+    Ok(picture)
+}
+
 struct Search<'a> {
     engine: Engine,
     options: CutOptions,
+    mask: Option<Picture>,
     edits: Report<'a, Cut>,
     motions: Option<Report<'a, Motion>>,
     progress: Progress,
@@ -132,7 +145,8 @@ impl Search<'_> {
             }
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let ending = input.open_video().and_then(|video| find_cuts(&self.engine, video, &self.options, take));
+        let mask = self.mask.as_ref().and_then(Picture::mask);
+        let ending = input.open_video().and_then(|video| find_cuts(&self.engine, video, &self.options, mask, take));
         written?;
 
         self.progress.reach(index + 1);

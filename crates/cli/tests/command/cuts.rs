@@ -54,6 +54,17 @@ fn a_truncated_video_gives_its_edits_and_an_error() {
 }
 
 #[test]
+fn what_a_mask_hides_makes_no_edit() {
+    let desk = Desk::new();
+    let blocks =
+        |shot: u32, x: u32, y: u32| fastrand::Rng::with_seed((shot << 16 | (x / 6) << 8 | (y / 6)).into()).u8(..);
+    desk.video("film.y4m", 60, |frame, x, y| blocks(u32::from(frame >= 30 && x < 72), x, y));
+    desk.step("right.png", 76).image("left.png", |x, _| u8::from(x < 68));
+    assert!(shapes(&desk.records("cuts film.y4m --mask right.png")[0]).is_empty());
+    assert!(shows_the_cut(&desk.records("cuts film.y4m --mask left.png")[0]));
+}
+
+#[test]
 fn wrong_usage_is_refused() {
     let desk = desk();
     desk.refuses("cuts film.y4m --min-score 2", "--min-score");

@@ -65,6 +65,11 @@ impl Video {
             (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file))).map(Decoder::Y4m),
             (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream))).map(Decoder::Y4m),
             _ if start.is_empty() => Err(Cause::corrupt("it is empty")),
+            // ffmpeg knows more signatures than we do.
+            (content, None) => match Ffmpeg::start(path, &start, content) {
+                Err(Cause::Corrupt(_)) => Err(Cause::NotAVideo),
+                started => started.map(Decoder::Ffmpeg),
+            },
             (content, _) => Ffmpeg::start(path, &start, content).map(Decoder::Ffmpeg),
         };
         let decoder = decoder.map_err(|cause| Error::read(path, cause))?;

@@ -97,8 +97,7 @@ fn path_in(video: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
 fn search_file(engine: &Engine, path: &Path, options: &CutOptions, mask: Option<Image<'_>>) -> PyResult<Searched> {
     let video = Video::open(path).map_err(error)?;
     let (mut footage, mut signals) = (Footage::default(), Ok(()));
-    let _ = mask;
-    let ending = find_cuts(engine, video, options, |found, _| {
+    let ending = find_cuts(engine, video, options, mask, |found, _| {
         footage.append(found);
         signals = Python::attach(|py| py.check_signals());
         if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
