@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::PathBuf;
+
+use houghly_files::printable;
 
 pub const FAILED: u8 = 1;
 pub const WRONG_USAGE: u8 = 2;
@@ -14,6 +17,8 @@ pub enum Failure {
     Usage(String),
     #[error("{failed} of {total} inputs failed")]
     Inputs { failed: usize, total: usize },
+    #[error("--template {}: {cause}", printable(.path))]
+    Template { path: PathBuf, cause: houghly::Error },
     #[error(transparent)]
     File(#[from] houghly_files::Error),
     #[error(transparent)]

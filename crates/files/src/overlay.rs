@@ -1,7 +1,7 @@
 //! Results drawn over the image that they came from.
 
-use houghly::{Grey, Image, Line};
-use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Stroke, Transform};
+use houghly::{Grey, Image, Line, Match, Template};
+use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
 use crate::{Error, Raster, Shape};
 
@@ -10,6 +10,9 @@ const INK: [u8; 4] = [0, 255, 64, 255];
 
 /// Strokes grow with the image, so that they show when it is shrunk to fit a screen.
 const STROKES_ACROSS_IMAGE: f32 = 500.0;
+
+/// Enough to close the gaps along a diagonal.
+const DOT_OVERLAP: f32 = 1.25;
 
 /// An eight-bit colour copy of an image, to draw on.
 #[derive(Clone, Debug)]
@@ -38,10 +41,7 @@ impl Overlay {
 
     /// Strokes the outline of each shape, anti-aliased and at its sub-pixel position.
     pub fn draw<S: Shape>(&mut self, shapes: &[S]) {
-        let mut paint = Paint::default();
-        paint.set_color_rgba8(INK[0], INK[1], INK[2], INK[3]);
-        let longer_side = self.canvas.width().max(self.canvas.height()) as f32;
-        let width = (longer_side / STROKES_ACROSS_IMAGE).max(1.0);
+        let (paint, width) = self.pen();
         let stroke = Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
         // tiny-skia has pixel corners at integers, where we have the centres.
         let to_canvas = Transform::from_translate(0.5, 0.5);
@@ -64,6 +64,21 @@ impl Overlay {
     /// Strokes the supported stretch of each line.
     pub fn draw_lines(&mut self, lines: &[Line]) {
         self.draw(lines);
+    }
+
+    /// Dots the template's edge points, where each match puts them.
+    pub fn draw_matches(&mut self, template: &Template, matches: &[Match]) {
+        let (paint, width) = self.pen();
+        // Points are a pixel apart in the template, and larger dots keep them joined.
+        for found in matches {
+            let side = width.max(found.scale as f32) * DOT_OVERLAP;
+            for point in template.outline(found) {
+                let [left, top] = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
+                if let Some(dot) = Rect::from_xywh(left, top, side, side) {
+                    self.canvas.fill_rect(dot, &paint, Transform::identity(), None);
+                }
+            }
+        }
     }
 
     /// Colours the pixels where `map`, which has the image's size, is not zero.
@@ -92,6 +107,14 @@ impl Overlay {
     pub fn into_raster(self) -> Raster {
         let (width, height) = self.size();
         Raster::rgb(self.into_rgb(), width, height)
+    }
+
+    /// The ink, and the width of a stroke.
+    fn pen(&self) -> (Paint<'static>, f32) {
+        let mut paint = Paint::default();
+        paint.set_color_rgba8(INK[0], INK[1], INK[2], INK[3]);
+        let longer_side = self.canvas.width().max(self.canvas.height()) as f32;
+        (paint, (longer_side / STROKES_ACROSS_IMAGE).max(1.0))
     }
 
     fn size(&self) -> (usize, usize) {

@@ -1,10 +1,13 @@
 //! What tables and overlays need to know about a detector's results.
 
-use houghly::{Circle, Cut, Iris, Line, Motion, Segment};
+use houghly::{Circle, Cut, Iris, Line, Match, Motion, Segment};
 pub use serde_json::Value;
 
 /// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
 pub type Polyline = Vec<[f64; 2]>;
+
+/// The size in pixels of what marks a match at scale 1.
+const MARKER_RADIUS: f64 = 6.0;
 
 /// One result of a detector. Implementing this gives it every table format, and overlays.
 pub trait Shape {
@@ -61,6 +64,17 @@ impl Shape for Iris {
 
     fn outline(&self) -> Vec<Polyline> {
         vec![ring(self.pupil_x, self.pupil_y, self.pupil_r), ring(self.iris_x, self.iris_y, self.iris_r)]
+    }
+}
+
+impl Shape for Match {
+    shape_fields!(x, y, angle_deg, scale, score);
+
+    /// A match does not know its template, so this is a small ring with a hand along the template's x axis.
+    fn outline(&self) -> Vec<Polyline> {
+        let Self { x, y, angle_deg, scale, .. } = *self;
+        let (radius, (sin, cos)) = (MARKER_RADIUS * scale, angle_deg.to_radians().sin_cos());
+        vec![ring(x, y, radius), vec![[x, y], [x + 3.0 * radius * cos, y - 3.0 * radius * sin]]]
     }
 }
 

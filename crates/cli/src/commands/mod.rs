@@ -6,6 +6,7 @@ mod devices;
 mod edges;
 mod iris;
 mod lines;
+mod matches;
 mod segments;
 
 use clap::Subcommand;
@@ -19,6 +20,7 @@ pub enum Command {
     Segments(segments::Segments),
     Circles(circles::Circles),
     Iris(iris::Iris),
+    Match(matches::Matches),
     Cuts(cuts::Cuts),
     /// List the CPU and the GPUs that can be used
     Devices,
@@ -32,6 +34,7 @@ impl Command {
             Self::Segments(segments) => segments.run(),
             Self::Circles(circles) => circles.run(),
             Self::Iris(iris) => iris.run(),
+            Self::Match(matches) => matches.run(),
             Self::Cuts(cuts) => cuts.run(),
             Self::Devices => devices::run(),
         }

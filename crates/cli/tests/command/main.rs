@@ -5,6 +5,7 @@ mod cuts;
 mod detection;
 mod inputs;
 mod iris;
+mod matches;
 mod outputs;
 mod video;
 

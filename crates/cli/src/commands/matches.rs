@@ -1,0 +1,173 @@
+//! `houghly match`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, builder::Resettable};
+use houghly::{Engine, MatchOptions, Scene, Template, TemplateOptions};
+use houghly_files::{Overlay, Polyline, Shape, Value, path_text, read_grey};
+
+use crate::args::{CommonArgs, EdgeArgs, PoseArgs, SearchArgs, defaulting_to};
+use crate::detector::{Detection, Detector, Found};
+use crate::failure::Failure;
+use crate::job::Job;
+
+const EXAMPLES: &str = "\
+Examples:
+  houghly match tray.png --template clip.png --draw overlay.png
+  houghly match trays --template nut.png --template bolt.png -o parts.csv
+  houghly match belt.mp4 --template cap.png --angle-deg -20:20 --scale 0.8:1.2
+  houghly match plate.png --template drawing.png --template-edges
+
+x and y are where the template's centre lands, and it is turned counter-clockwise on screen.
+The score is the share of its edges that the image bears out.";
+
+/// Find a template's shape at any angle and scale, best first
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(mut_arg("angle_deg", defaulting_to(TemplateOptions::default().angle_deg)))]
+#[command(mut_arg("scale", defaulting_to(TemplateOptions::default().scale)))]
+// A match is found from grey levels. The library says so to anyone who passes the option.
+#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
+pub struct Matches {
+    #[command(flatten)]
+    common: CommonArgs,
+
+    #[command(flatten)]
+    search: SearchArgs,
+
+    /// An image of the shape to find, in which transparent pixels do not count. Repeat it for several
+    #[arg(long, value_name = "FILE", required = true, help_heading = "Templates")]
+    template: Vec<PathBuf>,
+
+    /// Use a template only where this image is neither zero nor transparent. Give one for each template
+    #[arg(long, value_name = "FILE", help_heading = "Templates")]
+    template_mask: Vec<PathBuf>,
+
+    /// The templates are edge maps: every pixel that is not zero is an edge
+    #[arg(long, help_heading = "Templates")]
+    template_edges: bool,
+
+    /// Also find the shape with its dark and bright sides exchanged
+    #[arg(long, help_heading = "Templates")]
+    any_contrast: bool,
+
+    #[command(flatten)]
+    poses: PoseArgs,
+
+    /// Try every pose at every pixel, which is far slower
+    #[arg(long, help_heading = "Poses")]
+    exhaustive: bool,
+
+    #[command(flatten)]
+    edges: EdgeArgs,
+}
+
+impl Matches {
+    pub fn run(&self) -> Result<(), Failure> {
+        let mut finder = Finder { arguments: self, templates: Vec::new() };
+        finder.check().map_err(Failure::option)?;
+        let (templates, masks) = (self.template.len(), self.template_mask.len());
+        if masks != 0 && masks != templates {
+            return Err(Failure::Usage(format!(
+                "--template-mask: give one for each template, not {masks} for {templates}"
+            )));
+        }
+        let files = [self.template.as_slice(), &self.template_mask].concat();
+        let job = Job::plan(&self.common, self.search.output.as_deref(), None, &files)?;
+        for (index, path) in self.template.iter().enumerate() {
+            finder.templates.push(self.prepare(&job.engine, path, self.template_mask.get(index))?);
+        }
+        job.run(&finder)
+    }
+
+    fn options(&self) -> (TemplateOptions, MatchOptions) {
+        let PoseArgs { angle_deg, scale, angle_step_deg, scale_step } = self.poses;
+        let template = TemplateOptions {
+            angle_deg: angle_deg.0,
+            scale: scale.0,
+            angle_step_deg,
+            scale_step,
+            edges: self.edges.options(),
+            any_contrast: self.any_contrast,
+        };
+        (
+            template,
+            MatchOptions { exhaustive: self.exhaustive, min_score: self.search.min_score, limit: self.search.limit },
+        )
+    }
+
+    fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
+        let refused = |cause| Failure::Template { path: path.into(), cause };
+        let mut picture = read_grey(path)?;
+        if let Some(mask) = mask {
+            picture.apply_mask(&read_grey(mask)?).map_err(refused)?;
+        }
+        let read = picture.scene();
+        let scene = if self.template_edges { Scene { image: None, edges: read.image, ..read } } else { read };
+        engine.template(scene, &self.options().0).map_err(refused)
+    }
+}
+
+/// A match, and the template that it is of.
+struct Row<'a> {
+    name: &'a Path,
+    template: Template,
+    pose: houghly::Match,
+}
+
+impl Shape for Row<'_> {
+    const FIELDS: &'static [&'static str] = &["x", "y", "angle_deg", "scale", "score", "template"];
+
+    fn values(&self) -> Vec<Value> {
+        [self.pose.values(), vec![path_text(self.name).into()]].concat()
+    }
+
+    /// The template's border, from its top left corner on.
+    fn outline(&self) -> Vec<Polyline> {
+        let houghly::Match { x, y, angle_deg, scale, .. } = self.pose;
+        let [right, down] = [self.template.width(), self.template.height()].map(|side| side as f64 / 2.0 * scale);
+        let (sin, cos) = angle_deg.to_radians().sin_cos();
+        let corners = [[-right, -down], [right, -down], [right, down], [-right, down], [-right, -down]];
+        vec![corners.map(|[dx, dy]| [x + dx * cos + dy * sin, y - dx * sin + dy * cos]).into()]
+    }
+}
+
+struct Finder<'a> {
+    arguments: &'a Matches,
+    templates: Vec<Template>,
+}
+
+impl<'a> Finder<'a> {
+    /// One list from each template's. Among equal scores, the earlier template is first.
+    fn merge(&self, of_each: Vec<Vec<houghly::Match>>) -> Found<Row<'a>> {
+        let mut shapes = Vec::new();
+        for ((name, template), poses) in self.arguments.template.iter().zip(&self.templates).zip(of_each) {
+            shapes.extend(poses.into_iter().map(|pose| Row { name, template: template.clone(), pose }));
+        }
+        shapes.sort_by(|a, b| b.pose.score.total_cmp(&a.pose.score));
+        shapes.truncate(self.arguments.search.limit.unwrap_or(usize::MAX));
+        Found { shapes, raster: None }
+    }
+}
+
+impl<'a> Detector for Finder<'a> {
+    type Shape = Row<'a>;
+
+    fn check(&self) -> Result<(), houghly::Error> {
+        let (template, search) = self.arguments.options();
+        template.check().and(search.check())
+    }
+
+    fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Row<'a>>> {
+        let (_, options) = self.arguments.options();
+        let templates: Vec<_> = self.templates.iter().collect();
+        let jobs: Vec<_> =
+            scenes.iter().map(|&read| (self.arguments.search.scene(read), &templates[..], options)).collect();
+        engine.matches_of_each_batch(&jobs).into_iter().map(|of_each| Ok(self.merge(of_each?))).collect()
+    }
+
+    fn draw(&self, found: &Found<Row>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
+        found.shapes.iter().for_each(|row| overlay.draw_matches(&row.template, &[row.pose]));
+        Ok(())
+    }
+}
