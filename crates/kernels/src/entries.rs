@@ -35,7 +35,7 @@ use crate::{
     pixels::Grey,
     shrink::Shrink,
     simt::Entry,
-    templates::{likeness::Liken, track::Track},
+    templates::track::Track,
 };
 
 macro_rules! entries {
@@ -74,9 +74,6 @@ entries! {
     shrink_u8: Shrink<'a, u8>,
     shrink_i16: Shrink<'a, i16>,
     shrink_f32: Shrink<'a, f32>,
-    templates_liken_u8: Liken<'a, u8>,
-    templates_liken_i16: Liken<'a, i16>,
-    templates_liken_f32: Liken<'a, f32>,
     templates_track_u8: Track<'a, u8>,
     templates_track_i16: Track<'a, i16>,
     templates_track_f32: Track<'a, f32>,

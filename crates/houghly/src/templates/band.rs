@@ -10,7 +10,6 @@ use super::{
     TemplateOptions,
     outline::Outline,
     poses::{Grid, PoseTable},
-    shades::Shades,
 };
 use crate::{Result, cpu::Cpu};
 
@@ -33,8 +32,7 @@ pub(super) struct Stage {
     pub level: usize,
     pub marks: Vec<Mark>,
     pub weight: f32,
-    /// The grey levels to compare once a placement is refined, if any.
-    pub shades: Option<Shades>,
+
     /// The weight of all the marks that these stand for: about the pixels along the outline.
     pub length: f32,
 }
@@ -55,6 +53,8 @@ pub(super) struct Sweep {
 pub(super) struct Band {
     pub sweep: Sweep,
     pub scoring: Stage,
+    /// That of the marks that are scored.
+    pub intricacy: f32,
     /// Finer and finer.
     pub polishing: Vec<Stage>,
 }
@@ -116,7 +116,7 @@ impl<'a> Layout<'a> {
     fn stage(&self, outline: &Outline, level: usize, count: usize) -> Stage {
         let marks = outline.detail_near(self.own_level(level)).sample(count);
         let length = outline.detail_near(self.own_level(level)).marks.iter().map(|mark| mark.weight).sum();
-        Stage { level, length, shades: None, weight: marks.iter().map(|mark| mark.weight).sum(), marks }
+        Stage { level, length, weight: marks.iter().map(|mark| mark.weight).sum(), marks }
     }
 
     fn grid(&self, outline: &Outline, pitch: f64) -> Grid {
@@ -125,14 +125,13 @@ impl<'a> Layout<'a> {
 
     fn sweep(&self, cpu: Cpu, outline: &Outline, level: usize, pitch: f64, count: usize) -> Result<Sweep> {
         let (detail, places) = (outline.detail_near(self.own_level(level)), outline.radius / pitch as f32);
-        let channels = if outline.shades.is_some() && !self.options.any_contrast { CHANNELS } else { CHANNELS / 2 };
+        let channels = if outline.is_signed && !self.options.any_contrast { CHANNELS } else { CHANNELS / 2 };
         let table =
             self.grid(outline, pitch).table(cpu, &detail.spread(count.min(detail.marks.len())), places, channels)?;
         let (pitch, reach) = ((pitch / f64::from(1 << level)) as f32, places * self.middle as f32);
         let finer = level.saturating_sub(1).max(self.finest_level());
-        let mut sifting: Vec<_> =
-            (finer..=level).rev().map(|level| self.stage(outline, level, SIFTING_MARKS)).collect();
-        sifting[level - finer].shades.clone_from(&outline.shades);
+        let sifting = (finer..=level).rev().map(|level| self.stage(outline, level, SIFTING_MARKS)).collect();
+
         Ok(Sweep { level, pitch, reach, channels, table, sifting })
     }
 
@@ -149,6 +148,9 @@ impl<'a> Layout<'a> {
         let pitch = pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level));
 
         let scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_MARKS);
+        let intricacy = outline
+            .detail_near(self.own_level(scoring.level))
+            .intricacy(outline.radius * self.middle as f32 / (1 << scoring.level) as f32);
         let finer = (finest..scoring.level).step_by(2).rev();
         let mut polishing: Vec<_> = finer
             .map(|level| self.stage(outline, level, if level == finest { POLISHING_MARKS } else { SCORING_MARKS }))
@@ -156,7 +158,7 @@ impl<'a> Layout<'a> {
         if polishing.is_empty() {
             polishing.push(self.stage(outline, finest, POLISHING_MARKS));
         }
-        Ok(Band { sweep: self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?, scoring, polishing })
+        Ok(Band { sweep: self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?, scoring, intricacy, polishing })
     }
 
     /// The level and pitch of the exhaustive search. Steps that were given are kept, and places are

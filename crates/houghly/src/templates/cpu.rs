@@ -13,7 +13,6 @@ use houghly_kernels::{
     simt::unrolled,
     templates::{
         fit::{Mark, Placement, Sums, TALLIES, TERMS, weigh},
-        likeness::Comparison,
         track::{Course, Tracked},
     },
 };
@@ -80,12 +79,6 @@ impl Stack for HostStack<'_> {
 fn track<T: Mixable>(cpu: Cpu, plane: &Plane<T>, stage: &Stage, course: &Course, tracked: &mut Tracked) {
     *tracked = course
         .follow(*tracked, |placement, focus| vectorized!(cpu, pass(plane, &stage.marks, placement, course.eye, focus)));
-    if let Some(shades) = &stage.shades {
-        let (comparison, mut moments) =
-            (Comparison::new(*plane, tracked.placement, shades.palette(T::UNIT.into(), course)), [0; 6]);
-        shades.samples.iter().for_each(|shade| comparison.add(shade, &mut moments));
-        tracked.likeness = comparison.likeness(moments);
-    }
 }
 
 /// What the kernel does for each mark, in stages that vectorize.

@@ -2,10 +2,7 @@
 
 use houghly_kernels::{
     outlines::{Hit, directions::Chart},
-    templates::{
-        likeness::Liken,
-        track::{Course, Track, Tracked},
-    },
+    templates::track::{Course, Track, Tracked},
 };
 
 use super::{
@@ -33,7 +30,7 @@ pub(crate) struct Scratch {
 pub(super) struct Stages {
     search: directions::GpuScratch,
     marks: Buffer,
-    shades: Buffer,
+
     tracked: Buffer,
 }
 
@@ -71,11 +68,6 @@ impl Stack for DeviceStack<'_> {
         let (marks, tracked) =
             (self.stages.marks.copy_of(lane, &stage.marks)?, self.stages.tracked.copy_of(lane, host)?);
         with_plane!(self.planes[stage.level], plane => lane.launch(Track { plane, course, marks, tracked }))?;
-        if let Some(shades) = &stage.shades {
-            let (palette, shades) =
-                (shades.palette(self.planes[0].unit(), &course), self.stages.shades.copy_of(lane, &shades.samples)?);
-            with_plane!(self.planes[stage.level], plane => lane.launch(Liken { plane, palette, shades, tracked }))?;
-        }
         host.copy_from_slice(lane.download(tracked)?);
         Ok(())
     }

@@ -15,7 +15,7 @@ mod peaks;
 mod poses;
 mod search;
 mod select;
-mod shades;
+
 mod task;
 mod template;
 #[cfg(test)]

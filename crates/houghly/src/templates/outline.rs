@@ -10,7 +10,7 @@ use houghly_kernels::{
     templates::fit::Mark,
 };
 
-use super::{footprint::Footprint, shades::Shades};
+use super::footprint::Footprint;
 use crate::{
     Error, Result, SampleType,
     cpu::Cpu,
@@ -49,9 +49,8 @@ pub(super) struct Outline {
 
     /// From full resolution on.
     pub details: Vec<Detail>,
-    /// Its grey levels here and there, if it was made from an image. Otherwise its edges do not know
-    /// which side is brighter.
-    pub shades: Option<Shades>,
+    /// Whether its edges know which side is brighter.
+    pub is_signed: bool,
 }
 
 /// The points of a field that its border has not disturbed, with their strengths.
@@ -150,7 +149,7 @@ fn percentile(mut values: Vec<f32>, share: f32) -> f32 {
 
 impl Outline {
     /// From the edges at each level.
-    pub fn new(levels: &[Vec<Edge>]) -> Result<Self> {
+    pub fn new(levels: &[Vec<Edge>], is_signed: bool) -> Result<Self> {
         let Some(finest) = levels.iter().find(|edges| edges.len() >= LEAST_MARKS) else {
             let reason = "it has no edges; it must show the shape with a little background around it, inside any mask";
             return Err(Error::invalid("template", reason));
@@ -178,7 +177,7 @@ impl Outline {
             });
             Detail { marks: marks.collect(), strength }
         };
-        Ok(Self { anchor, radius, lever, details: levels.iter().map(detail).collect(), shades: None })
+        Ok(Self { anchor, radius, lever, details: levels.iter().map(detail).collect(), is_signed })
     }
 
     /// The level nearest one that has enough marks, finer ones first.
@@ -189,6 +188,18 @@ impl Outline {
 }
 
 impl Detail {
+    /// The entropy of the lines that the marks lie on, for a radius of so many pixels. A long straight
+    /// edge is one coincidence, however many marks it has.
+    pub fn intricacy(&self, radius: f32) -> f32 {
+        let line = |mark: &Mark| {
+            (nearest(bearing_deg(mark.normal) / 15.0) % 24, nearest(dot(mark.at, mark.normal) * radius / 3.0))
+        };
+        let mut lines: Vec<_> = self.spread(512).iter().map(line).collect();
+        lines.sort_unstable();
+        let shares = lines.chunk_by(|one, other| one == other).map(|line| line.len() as f32 / 512.0);
+        shares.map(|share| -share * libm::logf(share)).sum()
+    }
+
     /// About `count` marks of equal weight that stand for all, or all if there are no more.
     pub fn sample(&self, count: usize) -> Vec<Mark> {
         if self.marks.len() <= count { self.marks.clone() } else { self.spread(count) }

@@ -50,7 +50,7 @@ pub(super) trait Stack {
     /// Sets `hits` to those of a bank among the edges that were found last.
     fn sweep(&mut self, chart: Chart, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()>;
 
-    /// Refines each placement in place, and sets its likeness if the stage has shades.
+    /// Refines each placement in place.
     fn track(&mut self, stage: &Stage, course: Course, tracked: &mut [Tracked]) -> Result<()>;
 }
 
@@ -103,10 +103,9 @@ impl Search<'_> {
         scratch.candidates.clear();
         let mut pursuits = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
-            let (edges, is_signed) =
-                (stack.edges(band.sweep.level)?, outline.shades.is_some() && !options.any_contrast);
-            let tries = edges.count as f32 / band.sweep.sifting[0].length;
-            let judge = Judge { is_signed, has_shades: outline.shades.is_some(), length: band.scoring.length, tries };
+            let (edges, is_signed) = (stack.edges(band.sweep.level)?, outline.is_signed && !options.any_contrast);
+
+            let judge = Judge { is_signed, length: band.scoring.length, intricacy: band.intricacy };
             let pursuit = Pursuit { search: self, index, band, judge, faintest: edges.faintest };
             let finest =
                 self.options.exhaustive.then(|| Layout::new(options, scales).exhaustive_sweep(cpu, outline, band));
@@ -180,10 +179,9 @@ impl Pursuit<'_> {
         let (Search { template, options, size, wants_best }, peaks) = (self.search, &mut scratch.peaks);
         let mut chart = chart(*size, sweep.level, sweep.pitch, sweep.reach, sweep.channels);
         // A large template that is mostly out of view can be sure of itself with few of its edges.
-        let share =
-            options.min_score.map_or(if self.judge.tries < 10.0 { 0.18 } else { 0.35 }, |_| 0.8 * self.least_score());
+        let is_large = (stack.edges(sweep.level)?.count as f32) < 10.0 * sweep.sifting[0].length;
+        let share = options.min_score.map_or(if is_large { 0.18 } else { 0.35 }, |_| 0.8 * self.least_score());
         chart.area.threshold = (share * f32::from(MAX_EVIDENCE) * sweep.table.len as f32) as u32;
-        stack.edges(sweep.level)?;
         stack.sweep(chart, &sweep.table.bank, &mut peaks.hits)?;
         peaks.rewind();
         scratch.scored.clear();

@@ -10,12 +10,11 @@ use super::{
     outline::{Outline, Source, edges_of, edges_of_map},
     poses::heading,
     select::Overlap,
-    shades::Shades,
 };
 use crate::{
     Error, Memory, Result, Scene,
     edges::{
-        plan::{ByLevel, with_plane},
+        plan::ByLevel,
         thresholds::{Policy, Thresholds},
     },
     engine::{Cost, Task, Worker},
@@ -121,7 +120,7 @@ impl<'a> Preparation<'a> {
                     fetch_bits(lane, bits)?.field()
                 }
             });
-            return Outline::new(&vec![edges; halvings + 1]);
+            return Outline::new(&vec![edges; halvings + 1], false);
         };
         let (sample, finder, store) = (image.layout().sample, &mut host.edges.finder, &mut host.templates.fetched);
         let (plane, finest) = match gpu {
@@ -151,9 +150,7 @@ impl<'a> Preparation<'a> {
             finder,
         );
         levels.insert(0, finest);
-        let mut outline = Outline::new(&levels)?;
-        outline.shades = Some(with_plane!(plane, plane => Shades::new(&plane, &outline)));
-        Ok(outline)
+        Outline::new(&levels, true)
     }
 
     pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {

@@ -43,14 +43,9 @@ impl Placement {
     }
 
     #[inline(always)]
-    pub fn place(&self, at: [f32; 2]) -> [f32; 2] {
-        let [x, y] = self.turn(at);
-        [self.at[0] + self.radius * x, self.at[1] + self.radius * y]
-    }
-
-    #[inline(always)]
     pub fn aim(&self, mark: &Mark) -> Aim {
-        Aim { at: self.place(mark.at), normal: self.turn(mark.normal) }
+        let [x, y] = self.turn(mark.at);
+        Aim { at: [self.at[0] + self.radius * x, self.at[1] + self.radius * y], normal: self.turn(mark.normal) }
     }
 
     /// The same placement in an image that is `zoom` times as large.

@@ -1,5 +1,4 @@
 //! Fitting a template's edges to an image in position, angle and scale.
 
 pub mod fit;
-pub mod likeness;
 pub mod track;

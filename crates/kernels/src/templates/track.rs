@@ -47,8 +47,6 @@ pub struct Tracked {
     pub exact: f32,
     /// How many other edges a mark sees close by.
     pub crowd: f32,
-    /// The correlation and the concordance of the grey levels.
-    pub likeness: [f32; 2],
 }
 
 impl Course {
