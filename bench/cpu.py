@@ -1,6 +1,6 @@
 """CPU rows: how many times faster houghly is than OpenCV, given the same number of threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -44,15 +44,10 @@ class CpuCase:
         expected = self.job.expected(source)
         ours = partial(self.job.ours, source, device="cpu")
         peer_calls = [self._peer_call(image) for image in as_batch(source)]
-        rows = []
-        for threads in sorted({1, setup.threads}):
-            houghly.set_threads(threads)
-            # A batch is spread by image, which is OpenCV's best use of the cores.
-            cv2.setNumThreads(threads if len(peer_calls) == 1 else 1)
-            with ThreadPoolExecutor(threads) as pool:
-                peer = peer_calls[0] if len(peer_calls) == 1 else partial(_call_all, pool, peer_calls)
-                rows.append(self._row(threads, *checked_medians_ms(expected, ours, peer)))
-        return rows
+        return [
+            ratio_row(self.name, threads, ours_ms, peer_ms, self._target(threads))
+            for threads, ours_ms, peer_ms in race(setup, expected, ours, peer_calls)
+        ]
 
     def _peer_call(self, image: Array) -> Call:
         if self.peer:
@@ -60,11 +55,26 @@ class CpuCase:
         assert self.job.opencv, "a job with no twin in OpenCV needs a peer"
         return partial(self.job.opencv, image)
 
-    def _row(self, threads: int, ours_ms: float, peer_ms: float) -> Row:
-        target = self.threaded_target if self.threaded_target and threads > 1 else self.target
-        ratio = peer_ms / ours_ms
-        figures = {"Threads": threads, "houghly": ours_ms, "OpenCV": peer_ms, "Ratio": ratio, "Target": target}
-        return Row(self.name, MET if ratio >= target else MISSED, figures)
+    def _target(self, threads: int) -> float:
+        return self.threaded_target if self.threaded_target and threads > 1 else self.target
+
+
+def race(setup: Setup, expected: list[bytes], ours: Call, peer_calls: list[Call]) -> Iterator[tuple[int, float, float]]:
+    """On one thread and on all: their number, houghly's milliseconds, and those of all the peer's calls."""
+    for threads in sorted({1, setup.threads}):
+        houghly.set_threads(threads)
+        # Several calls are spread over a pool, which is OpenCV's best use of the cores.
+        cv2.setNumThreads(threads if len(peer_calls) == 1 else 1)
+        with ThreadPoolExecutor(threads) as pool:
+            peer = peer_calls[0] if len(peer_calls) == 1 else partial(_call_all, pool, peer_calls)
+            ours_ms, peer_ms = checked_medians_ms(expected, ours, peer)
+        yield threads, ours_ms, peer_ms
+
+
+def ratio_row(name: str, threads: int, ours_ms: float, peer_ms: float, target: float) -> Row:
+    ratio = peer_ms / ours_ms
+    figures = {"Threads": threads, "houghly": ours_ms, "OpenCV": peer_ms, "Ratio": ratio, "Target": target}
+    return Row(name, MET if ratio >= target else MISSED, figures)
 
 
 def _call_all(pool: ThreadPoolExecutor, calls: list[Call]) -> list[object]:

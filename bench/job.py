@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bench.timing import Call, medians_ms
+from bench.timing import ROUNDS, Call, medians_ms
 from bench.workloads import Array
 
 
@@ -53,9 +53,9 @@ def check(answers: list[bytes], expected: list[bytes], language: str) -> None:
         )
 
 
-def checked_medians_ms(expected: list[bytes], ours: Call, *peers: Call) -> list[float]:
+def checked_medians_ms(expected: list[bytes], ours: Call, *peers: Call, rounds: int = ROUNDS) -> list[float]:
     """Checks a first call, and a call that reuses the scratch memory of all the timed ones."""
     check(as_bytes(ours()), expected, "Python")
-    times = medians_ms(ours, *peers)
+    times = medians_ms(ours, *peers, rounds=rounds)
     check(as_bytes(ours()), expected, "Python")
     return times

@@ -10,7 +10,7 @@ ROUNDS = 7
 TURN_SECONDS = 0.03
 
 
-def medians_ms(*calls: Call) -> list[float]:
+def medians_ms(*calls: Call, rounds: int = ROUNDS) -> list[float]:
     """Lets the calls take turns, so that a change in the machine's speed reaches them all.
 
     A turn is many calls, not one: a library's threads spin for a while after its call returns,
@@ -19,7 +19,7 @@ def medians_ms(*calls: Call) -> list[float]:
     for call in calls:
         _turn(call)
     samples: list[list[float]] = [[] for _ in calls]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for call, seconds in zip(calls, samples, strict=True):
             seconds += _turn(call)
     return [1000 * median(seconds) for seconds in samples]

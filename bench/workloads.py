@@ -31,6 +31,9 @@ class Workloads:
     def eye_folder(self) -> Path:
         return self.data / "iris" / "inp"
 
+    def video_folder(self) -> Path:
+        return self.data / "video"
+
     def load(self, name: str) -> Array | list[Array]:
         """One image, as in `sizes/gray_640`, or a whole set as a batch, as in `tiles`."""
         set_name, _, member = name.partition("/")
@@ -50,6 +53,10 @@ def read_grey(path: Path) -> Array:
     if image is None:
         raise ValueError(f"{path} is not an image")
     return image
+
+
+def noisy(image: Array, rng: np.random.Generator) -> Array:
+    return (image + rng.normal(0, rng.uniform(2, 8), image.shape)).round().clip(0, 255).astype(np.uint8)
 
 
 def _eyes(folder: Path) -> dict[str, Array]:
@@ -147,8 +154,7 @@ def disc_scenes(pictures: list[Array], rng: np.random.Generator) -> Iterator[tup
                 level += step if 0 <= level + step <= 255 else -step
                 image += (level - image) * shown * ndtr((radius - distance) / blur)
                 truth.append((centre[0], centre[1], radius))
-        noisy = image + rng.normal(0, rng.uniform(2, 8), image.shape)
-        yield noisy.round().clip(0, 255).astype(np.uint8), np.array(truth)
+        yield noisy(image, rng), np.array(truth)
 
 
 def hard_discs(pictures: list[Array], rng: np.random.Generator) -> Named:

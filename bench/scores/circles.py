@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from bench.scores.pairing import assign
 from bench.workloads import Array, disc_scenes, read_grey, read_photo
 
 Detector = Callable[[Array], Array]
@@ -13,12 +13,6 @@ Detector = Callable[[Array], Array]
 
 LABEL_OFFSET = {"mini": -0.5, "calibration": 0.5}
 """Taken from the labels to bring them to our pixel centres: the shifts that best fit the gradients."""
-
-
-def _assign(allowed: Array, cost: Array) -> tuple[Array, Array]:
-    """As many allowed (found, true) pairs as possible; of those pairings, the cheapest."""
-    i, j = linear_sum_assignment(np.where(allowed, cost, 1e6))
-    return i[allowed[i, j]], j[allowed[i, j]]
 
 
 def _disc_iou(found: Array, true: Array) -> Array:
@@ -37,7 +31,7 @@ def hard_discs(detect: Detector, photos: list[Path], seed: int) -> tuple[float, 
     for image, truth in disc_scenes([read_photo(path) for path in photos], np.random.default_rng(seed)):
         answer = detect(image)
         iou = _disc_iou(answer, truth)
-        i, j = _assign(iou >= 0.8, 1 - iou)
+        i, j = assign(iou >= 0.8, 1 - iou)
         errors.extend(np.hypot(*(answer[i, :2] - truth[j, :2]).T))
         rows += len(answer) + len(truth)
     return 2 * len(errors) / rows, float(np.median(errors))
@@ -56,9 +50,9 @@ def labelled(detect: Detector, folder: Path) -> float:
         is_round = axes.min(1) >= 0.8 * axes.max(1)
         answer = detect(read_grey(path.with_suffix(".png")))
         iou = _disc_iou(answer, np.c_[labels[:, :2] - LABEL_OFFSET[folder.name], axes.mean(1)])
-        matched, _ = _assign((iou >= 0.8) & is_round, 1 - iou)
+        matched, _ = assign((iou >= 0.8) & is_round, 1 - iou)
         iou[matched] = 0
-        excused, _ = _assign((iou >= 0.5) & ~is_round, 1 - iou)
+        excused, _ = assign((iou >= 0.5) & ~is_round, 1 - iou)
         hits, rows = hits + len(matched), rows + len(answer) - len(excused) + int(is_round.sum())
     if not rows:
         raise FileNotFoundError(f"no labels in {folder}")

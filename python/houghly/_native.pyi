@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
+from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ __all__ = [
     "GpuArray",
     "HoughLines",
     "HoughLinesWithAccumulator",
+    "Template",
     "__version__",
     "accumulator",
     "circles",
@@ -20,6 +21,7 @@ __all__ = [
     "draw",
     "draw_accumulator",
     "edges",
+    "find_each",
     "iris",
     "lines",
     "read",
@@ -90,6 +92,12 @@ class _PoseOptions(TypedDict, total=False):
     angle_step_deg: float | None
     scale_step: float | None
 
+class _TemplateOptions(_PoseOptions, _EdgeOptions, total=False):
+    any_contrast: bool | None
+
+class _MatchOptions(_SearchOptions, total=False):
+    exhaustive: _Each[bool]
+
 class _CutOptions(_PoseOptions, _SearchOptions, total=False):
     fps: float | None
 
@@ -127,10 +135,25 @@ class GpuArray:
     ) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
+@final
+class Template:
+    def __new__(
+        cls, image: _Image | None = None, *, edges: _Image | None = None, **options: Unpack[_TemplateOptions]
+    ) -> Self: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @overload
+    def find(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> _Rows: ...
+    @overload
+    def find(self, scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> list[_Rows]: ...
+    @overload
+    def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
+    def outline(self, row: _Rows | np.void) -> NDArray[np.float64]: ...
+
 def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...
 def run_command(args: Sequence[str]) -> int: ...
-def draw(image: _Image, result: _Image | np.void) -> _Bytes: ...
+def draw(image: _Image, result: _Image | np.void, *, template: Template | None = None) -> _Bytes: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
 def read(path: str | os.PathLike[str], *, with_mask: Literal[False] = False) -> NDArray[Any]: ...
@@ -268,6 +291,22 @@ def unwrap_iris(
     *,
     errors: _Errors = "raise",
     **options: Unpack[_UnwrapOptions],
+) -> Any: ...
+@overload
+def find_each(
+    templates: Sequence[Template], scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]
+) -> list[_Rows]: ...
+@overload
+def find_each(
+    templates: Sequence[Template], scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]
+) -> list[list[_Rows]]: ...
+@overload
+def find_each(
+    templates: Sequence[Template],
+    scene: _Image | _Images,
+    *,
+    errors: _Errors = "raise",
+    **options: Unpack[_MatchOptions],
 ) -> Any: ...
 @overload
 def cuts(

@@ -1,5 +1,7 @@
 """torch and CuPy tensors in GPU memory."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -92,6 +94,24 @@ def test_results_equal_the_cpus(gpu, dtype, channels):
     assert_same(gpu.download(houghly.edges(tensor)), cpu_edges(image))
     assert_same(houghly.lines(tensor), houghly.lines(image, device="cpu"))
     assert_same(gpu.download(tensor), image)
+
+
+def test_a_template_of_a_tensor_equals_the_cpus_and_pickles(gpu):
+    scene = facets(2, 240, 320)
+    part = scene[70:170, 110:210]
+    expected = houghly.Template(part, device="cpu").find(scene, device="cpu")
+    assert len(expected) > 0
+    template = houghly.Template(gpu.upload(part))
+    assert_same(template.find(gpu.upload(scene)), expected)
+    assert_same(pickle.loads(pickle.dumps(template)).find(scene, device="cpu"), expected)
+
+
+def test_the_cuts_of_tensors_equal_the_cpus(gpu):
+    frames = np.repeat([facets(3), facets(4)], 12, axis=0)
+    expected = houghly.cuts(frames, motion=True, device="cpu")
+    assert expected[0]["first"].tolist() == [12]
+    for video in (gpu.upload(frames), map(gpu.upload, frames)):
+        assert_same(list(houghly.cuts(video, motion=True)), list(expected))
 
 
 @pytest.mark.parametrize("device", ["auto", "cuda", "cuda:0"])

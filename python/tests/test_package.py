@@ -21,7 +21,7 @@ FUNCTIONS = [
     value
     for module in (houghly, houghly.cv2)
     for name in module.__all__
-    if callable(value := getattr(module, name)) and not isinstance(value, type)
+    if callable(value := getattr(module, name)) and (value is houghly.Template or not isinstance(value, type))
 ]
 
 

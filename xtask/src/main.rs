@@ -56,6 +56,8 @@ fn test() -> Result<()> {
 fn bench(arguments: &[OsString]) -> Result<()> {
     let shell = shell_at_root()?;
     let python = Venv::create(&shell)?.install("release")?;
+    // PySceneDetect asks for a second build of OpenCV, which would overwrite the one that has the other peers.
+    cmd!(shell, "{python} -m pip install --quiet --no-deps scenedetect click platformdirs tqdm").run()?;
     cmd!(shell, "cargo build --release --package houghly-cli --example timer").run()?;
     cmd!(shell, "{python} -m bench {arguments...}").run()?;
     Ok(())

@@ -1,18 +1,21 @@
 //! `houghly.draw` and `houghly.draw_accumulator`.
 
-use houghly::{Accumulator, Circle, Iris, Line, Memory, SampleType, Segment};
+use houghly::{Accumulator, Circle, Iris, Line, Match, Memory, SampleType, Segment};
 use houghly_files::Overlay;
 use pyo3::prelude::*;
 
 use crate::array::Loans;
 use crate::error::{blame, error, invalid};
 use crate::records::{records_in, shaped};
+use crate::template::Template;
 
 /// Draw a result over a copy of its image.
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
 ///     result: Rows from any detector, or an edge map of the image's size.
+///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
+///         centre and its direction.
 ///
 /// Returns:
 ///     A uint8 RGB array of shape (H, W, 3).
@@ -22,12 +25,23 @@ use crate::records::{records_in, shaped};
 /// >>> houghly.draw(image, houghly.lines(image)).shape
 /// (60, 80, 3)
 #[pyfunction]
-pub fn draw<'py>(image: &Bound<'py, PyAny>, result: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+#[pyo3(signature = (image, result, *, template=None))]
+pub fn draw<'py>(
+    image: &Bound<'py, PyAny>,
+    result: &Bound<'py, PyAny>,
+    template: Option<&Template>,
+) -> PyResult<Bound<'py, PyAny>> {
     let py = image.py();
     let loans = Loans::default();
     let image = loans.image("image", image)?;
     let mut overlay = py.detach(|| Overlay::new(&image)).map_err(error)?;
-    if let Some(lines) = records_in::<Line>(result)? {
+    if let Some(template) = template {
+        let matches =
+            records_in(result)?.ok_or_else(|| invalid("result", "must be rows from the template's `find`"))?;
+        py.detach(|| overlay.draw_matches(&template.prepared, &matches));
+    } else if let Some(matches) = records_in::<Match>(result)? {
+        py.detach(|| overlay.draw(&matches));
+    } else if let Some(lines) = records_in::<Line>(result)? {
         py.detach(|| overlay.draw(&lines));
     } else if let Some(segments) = records_in::<Segment>(result)? {
         py.detach(|| overlay.draw(&segments));

@@ -25,6 +25,7 @@ mod records;
 mod search;
 mod segments;
 mod signature;
+mod template;
 
 use pyo3::prelude::*;
 
@@ -48,6 +49,7 @@ mod _native {
         lines::{accumulator, lines},
         read::read,
         segments::segments,
+        template::{Template, find_each},
     };
 
     /// Runs the `houghly` command and returns its exit status. `args` starts with the program's name.

@@ -1,0 +1,181 @@
+//! `houghly.Template` and `houghly.find_each`.
+
+use houghly::{Match, MatchOptions, Scene, TemplateOptions};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple};
+
+use crate::array::copy_to_host;
+use crate::call::{Arrays, Call};
+use crate::error::{describe, error, invalid, unreadable};
+use crate::options::{ItemOptions, options};
+use crate::records::{one_record, record, shaped, structured};
+use crate::search::search;
+use crate::signature::signature;
+
+record!(Match { x, y, angle_deg, scale, score });
+options!(TemplateOptions { angle_deg, scale, angle_step_deg, scale_step, any_contrast, ..edges });
+options!(MatchOptions { exhaustive, min_score, limit });
+
+#[doc = signature!(Template("image=None"; "edges=None", pose_options, "any_contrast=None", edge_options, "mask=None, device=None"))]
+/// A shape to find at any position, angle and scale.
+///
+/// It never changes, serves every device and thread, and can be pickled.
+///
+/// Args:
+///     image: One image of the shape, as for `edges`.
+///     edges: An edge map of the shape, non-zero at edges, to use instead of `image`.
+///     mask: (H, W), non-zero where the shape is. Its rim makes no edges.
+///     angle_deg: The first and last angle to search, counter-clockwise on screen. It may wrap, as (350, 10) and
+///         (-10, 10) do. The default is (0, 360).
+///     scale: The least and the greatest scale to search. The default is (1, 1).
+///     angle_step_deg, scale_step: The steps of the search. By default they suit the template's size.
+///     any_contrast: Also find the shape with its contrast reversed, wholly or in part.
+///     low, high, sigma, norm: As for `edges`. They apply to the template and to the scenes.
+///     device: Where to prepare it, as for `edges`.
+///
+/// >>> part = np.zeros((41, 41), np.uint8)
+/// >>> part[6:35, 8:16] = part[27:35, 8:30] = 200
+/// >>> scene = np.pad(np.rot90(part), ((20, 30), (50, 10)))
+/// >>> [tuple(round(value) for value in row) for row in houghly.Template(part).find(scene).tolist()]
+/// [(70, 40, 90, 1, 1)]
+#[pyclass(module = "houghly", frozen)]
+pub struct Template {
+    pub prepared: houghly::Template,
+    /// The keywords that make it again. Not every library can copy a GPU's tensor to the host, and only
+    /// pickling need fail for that.
+    recipe: PyResult<Py<PyDict>>,
+}
+
+#[pymethods]
+impl Template {
+    #[new]
+    #[pyo3(signature = (image=None, **keywords), text_signature = None)]
+    fn new<'py>(
+        py: Python<'py>,
+        image: Option<&Bound<'py, PyAny>>,
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        let call = Call::single(py, "Template", &[("image", image)], keywords)?;
+        let arrays = [call.take_arrays("image")?, call.take_arrays("edges")?, call.take_arrays("mask")?];
+        let given_options = call.rest()?;
+        let options = ItemOptions::take(&call, TemplateOptions::default())?.get(0)?;
+        let [images, edges, masks] = &arrays;
+        let scene = Scene { image: images.image(0)?, edges: edges.image(0)?, mask: masks.image(0)? };
+        let engine = call.engine;
+        let prepared = py.detach(|| engine.template(scene, &options)).map_err(error)?;
+        Ok(Self { prepared, recipe: recipe(&given_options, &arrays) })
+    }
+
+    /// (height, width)
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        (self.prepared.height(), self.prepared.width())
+    }
+
+    #[doc = signature!(find("$self, scene"; "exhaustive=None", search_options, batch_options))]
+    /// Find every copy of the shape: one sub-pixel row for each, best first.
+    ///
+    /// Copies may overlap, be partly hidden, or be cut by the border.
+    ///
+    /// Args:
+    ///     scene: An image or a list of images, as for `edges`.
+    ///     exhaustive: Try every pose at every pixel, not from coarse to fine. It takes hundreds of times as long.
+    ///     min_score: The lowest score to keep, from 0 to 1. By default, what chance could explain is dropped.
+    ///     limit: Keep only this many rows.
+    ///     mask, device, errors: As for `edges`.
+    ///
+    /// Returns:
+    ///     A structured array with the fields x and y (where the template's centre lands), angle_deg (0 to 360,
+    ///     counter-clockwise on screen), scale and score: the share of the template's edges that the scene bears
+    ///     out. A list of images gives a list, and then every option may be a list with one value per image.
+    #[pyo3(signature = (scene, **keywords), text_signature = None)]
+    fn find<'py>(
+        &self,
+        scene: &Bound<'py, PyAny>,
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        search(
+            scene.py(),
+            "find",
+            ("scene", Some(scene)),
+            keywords,
+            |engine, jobs| {
+                let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, &self.prepared, options)).collect();
+                engine.matches_batch(&jobs)
+            },
+            structured,
+        )
+    }
+
+    /// The template's edge points where one row from `find` puts them: float64 x and y, of shape (N, 2).
+    fn outline<'py>(&self, row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let points = self.prepared.outline(&one_record(row, "find", "match")?);
+        Ok(shaped(row.py(), [points.len(), 2], points.into_flattened()))
+    }
+
+    /// A pickle is a call of the constructor, which later releases understand whatever their internals.
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+        let py = this.py();
+        let recipe = this.get().recipe.as_ref().map_err(|cause| cause.clone_ref(py))?;
+        let make = py.import("functools")?.call_method("partial", (this.get_type(),), Some(recipe.bind(py)))?;
+        Ok((make, PyTuple::empty(py)))
+    }
+
+    fn __repr__(&self) -> String {
+        let (TemplateOptions { angle_deg, scale, .. }, (height, width)) = (self.prepared.options(), self.shape());
+        format!("<houghly.Template {width}x{height}: angle_deg={angle_deg:?}, scale={scale:?}>")
+    }
+}
+
+/// Copies of the arguments, since the caller may go on to change them.
+fn recipe<'py>(options: &Bound<'py, PyDict>, arrays: &[Arrays<'_, 'py>]) -> PyResult<Py<PyDict>> {
+    let py = options.py();
+    let recipe: Bound<'_, PyDict> = py.import("copy")?.call_method1("deepcopy", (options,))?.cast_into()?;
+    for array in arrays {
+        if let Some(view) = array.view(0)? {
+            let copy = copy_to_host(view, array.object(0)).map_err(|cause| unreadable(py, array.name, cause))?;
+            recipe.set_item(array.name, copy)?;
+        }
+    }
+    Ok(recipe.unbind())
+}
+
+#[doc = signature!(find_each("templates, scene"; "exhaustive=None", search_options, batch_options))]
+/// Find several templates in a scene, whose edges they share.
+///
+/// The other arguments are those of `Template.find`.
+///
+/// Returns:
+///     A list with what `Template.find` gives for each template. A list of scenes gives a list of those lists.
+///
+/// >>> y, x = np.mgrid[-20:21, -20:21]
+/// >>> square, diamond = np.maximum(abs(x), abs(y)) < 10, abs(x) + 2 * abs(y) < 18
+/// >>> templates = [houghly.Template(square), houghly.Template(diamond)]
+/// >>> [len(found) for found in houghly.find_each(templates, np.hstack([square, diamond, square]))]
+/// [2, 1]
+#[pyfunction]
+#[pyo3(signature = (templates, scene, **keywords), text_signature = None)]
+pub fn find_each<'py>(
+    templates: &Bound<'py, PyAny>,
+    scene: &Bound<'py, PyAny>,
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let held: Vec<Py<Template>> = templates
+        .extract()
+        .map_err(|_| invalid("templates", format_args!("must be a list of Templates, not {}", describe(templates))))?;
+    let prepared: Vec<_> = held.iter().map(|template| &template.get().prepared).collect();
+    search(
+        scene.py(),
+        "find_each",
+        ("scene", Some(scene)),
+        keywords,
+        |engine, jobs| {
+            let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, prepared.as_slice(), options)).collect();
+            engine.matches_of_each_batch(&jobs)
+        },
+        |py, found| {
+            let arrays = found.into_iter().map(|matches| structured(py, matches)).collect::<PyResult<Vec<_>>>()?;
+            Ok(PyList::new(py, arrays)?.into_any())
+        },
+    )
+}
