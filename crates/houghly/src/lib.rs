@@ -55,6 +55,7 @@ pub use image::{Image, Layout, MAX_PIXELS, MAX_SIDE, Memory, Sample};
 pub use iris::{Iris, IrisOptions, UnwrapOptions};
 pub use lines::{Accumulator, Line, LineOptions};
 pub use map::MapMut;
+pub use outlines::given::{OutlineMap, OutlineOptions, OutlinePeak, Outlines};
 pub use scene::Scene;
 pub use segments::{Segment, SegmentOptions};
 pub use templates::{Match, MatchOptions, Template, TemplateOptions};

@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    iris, lines, segments, templates,
+    iris, lines, outlines, segments, templates,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -27,6 +27,7 @@ pub(crate) struct HostScratch {
     pub edges: edges::cpu::Scratch,
     pub iris: iris::Scratch,
     pub lines: lines::Scratch,
+    pub outlines: outlines::given::Scratch,
     pub segments: segments::Scratch,
     pub templates: templates::Scratch,
 }
@@ -37,6 +38,7 @@ pub(crate) struct GpuScratch {
     pub edges: edges::gpu::Scratch,
     pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
+    pub outlines: outlines::given::GpuScratch,
     pub segments: segments::GpuScratch,
     pub templates: templates::gpu::Scratch,
 }

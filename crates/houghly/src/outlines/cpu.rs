@@ -10,7 +10,7 @@ use houghly_kernels::{
 use super::Bank;
 use crate::cpu::{Cpu, vectorized};
 
-const ROWS: usize = CELL[1] as usize;
+pub(super) const ROWS: usize = CELL[1] as usize;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -35,6 +35,14 @@ impl Scratch {
     }
 }
 
+/// Shares out the rows of a plane. `fill` writes one, given its number.
+pub(super) fn fill_rows(cpu: Cpu, plane: &mut [u8], stride: usize, fill: impl Fn(u32, &mut [u8]) + Sync) {
+    let rows = cpu.team.share(plane.len() / stride, stride as f64);
+    cpu.team.for_each(plane.chunks_mut(rows * stride).enumerate(), |(index, band)| {
+        ((index * rows) as u32..).zip(band.chunks_mut(stride)).for_each(|(row, bytes)| fill(row, bytes));
+    });
+}
+
 /// Searches one row of cells. Neighbouring outlines read much the same evidence, so each strip of
 /// places sees the whole bank before the next.
 #[simd]
@@ -50,18 +58,7 @@ fn search_rows<S: Simd>(
     let (area, width) = (*area, S::u8s::LEN);
     for left in (0..area.places()[0]).step_by(width).map(|left| left as i32 - area.margin as i32) {
         for group in groups {
-            let mut keys = [[S::u16s::splat(simd, 0); 2]; ROWS];
-            for member in 0..group.members {
-                let (sums, blanks) = gather(simd, &area, plane, [left, top], group.points(points, member));
-                let tag = (blanks << MEMBER_BITS | Group::tag(member)) as u16;
-                unrolled::<{ 2 * ROWS }>(
-                    #[inline(always)]
-                    |index| {
-                        let key = &mut keys[index / 2][index % 2];
-                        *key = (*key).max((sums[index / 2][index % 2] << MEMBER_BITS) + tag);
-                    },
-                );
-            }
+            let keys = keys(simd, &area, plane, points, [left, top], group, MEMBER_BITS);
             let mut most = S::u16s::splat(simd, 0);
             unrolled::<ROWS>(
                 #[inline(always)]
@@ -72,6 +69,32 @@ fn search_rows<S: Simd>(
             }
         }
     }
+}
+
+/// The greatest key of a group at the even and the odd places of each row, with `member_bits` below the sum.
+#[inline(always)]
+pub(super) fn keys<S: Simd>(
+    simd: S,
+    area: &Area,
+    plane: &[u8],
+    points: &[Point],
+    corner: [i32; 2],
+    group: &Group,
+    member_bits: u32,
+) -> [[S::u16s; 2]; ROWS] {
+    let mut keys = [[S::u16s::splat(simd, 0); 2]; ROWS];
+    for member in 0..group.members {
+        let (sums, blanks) = gather(simd, area, plane, corner, group.points(points, member));
+        let tag = (blanks << member_bits | Group::short_tag(member, member_bits)) as u16;
+        unrolled::<{ 2 * ROWS }>(
+            #[inline(always)]
+            |index| {
+                let key = &mut keys[index / 2][index % 2];
+                *key = (*key).max((sums[index / 2][index % 2] << member_bits) + tag);
+            },
+        );
+    }
+    keys
 }
 
 /// The sums at the even and the odd places of each row, and what the points outside add to all.

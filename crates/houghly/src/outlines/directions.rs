@@ -11,7 +11,7 @@ use houghly_kernels::{
     simt::Span,
 };
 
-use super::{Bank, cpu, gpu};
+use super::{Bank, cpu, gpu, map};
 use crate::{
     Result,
     cpu::{Cpu, Store, vectorized},
@@ -20,15 +20,33 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    words: Store,
-    directions: Store,
-    plane: Store,
+    evidence: Evidence,
     search: cpu::Scratch,
+    map: map::cpu::Scratch,
 }
 
 impl Scratch {
     /// Sets `hits` to those of a bank among edge points, in no particular order.
     pub fn search(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank, hits: &mut Vec<Hit>) {
+        self.search.search(cpu, &chart.area, self.evidence.plane(cpu, chart, points), bank, hits);
+    }
+
+    /// The [`map`] of a bank's best outlines among edge points.
+    #[allow(dead_code)]
+    pub fn map(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank) -> &[u32] {
+        self.map.map(cpu, map::cpu::Summands { area: chart.area, plane: self.evidence.plane(cpu, chart, points), bank })
+    }
+}
+
+#[derive(Default)]
+struct Evidence {
+    words: Store,
+    directions: Store,
+    plane: Store,
+}
+
+impl Evidence {
+    fn plane(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint]) -> &[u8] {
         let (area, words) = (chart.area, self.words.get(chart.word_count()));
         words.fill(0);
         vectorized!(cpu, mark(chart, points, words));
@@ -45,7 +63,7 @@ impl Scratch {
                 vectorized!(cpu, weigh(near, far, channel as u32, &mut row[BORDER[0] as usize..]));
             }
         });
-        self.search.search(cpu, &area, plane, bank, hits);
+        plane
     }
 }
 
@@ -87,6 +105,7 @@ fn weigh<S: Simd>(_: S, near: &[u32], far: &[u32], channel: u32, row: &mut [u8])
 pub(crate) struct GpuScratch {
     words: Buffer,
     search: gpu::Scratch,
+    map: map::gpu::Scratch,
 }
 
 impl GpuScratch {
@@ -99,13 +118,35 @@ impl GpuScratch {
         bank: &Bank,
         hits: &mut Vec<Hit>,
     ) -> Result<()> {
-        let words = self.words.get(lane, chart.word_count())?;
-        lane.zero(words)?;
-        lane.launch(MarkDirections { chart, points, words })?;
-        let fill = |lane: &mut Lane, plane: Span<u32>| {
-            lane.zero(plane)?;
-            lane.launch(WeighDirections { chart, words, plane: plane.cast() })
-        };
+        let fill = |lane: &mut Lane, plane: Span<u32>| fill_plane(lane, chart, points, &mut self.words, plane);
         self.search.search(lane, chart.area, fill, bank, hits)
     }
+
+    /// Queues the [`map`] of a bank's best outlines among edge points.
+    #[allow(dead_code)]
+    pub fn map(
+        &mut self,
+        lane: &mut Lane,
+        chart: Chart,
+        points: Span<EdgePoint>,
+        bank: &Bank,
+    ) -> Result<Span<'_, u32>> {
+        let fill = |lane: &mut Lane, plane: Span<u32>| fill_plane(lane, chart, points, &mut self.words, plane);
+        let summands = self.search.loader.load(lane, chart.area, fill, bank)?;
+        self.map.map(lane, summands)
+    }
+}
+
+fn fill_plane(
+    lane: &mut Lane,
+    chart: Chart,
+    points: Span<EdgePoint>,
+    words: &mut Buffer,
+    plane: Span<u32>,
+) -> Result<()> {
+    let words = words.get(lane, chart.word_count())?;
+    lane.zero(words)?;
+    lane.launch(MarkDirections { chart, points, words })?;
+    lane.zero(plane)?;
+    lane.launch(WeighDirections { chart, words, plane: plane.cast() })
 }

@@ -4,6 +4,7 @@ use houghly_kernels::{
     outlines::{
         Area, Hit,
         gather::{Gather, ShiftCopies},
+        map::Summands,
     },
     simt::Span,
 };
@@ -11,18 +12,43 @@ use houghly_kernels::{
 use super::Bank;
 use crate::{
     Result,
-    gpu::{
-        buffer::{Buffer, Table},
-        lane::Lane,
-        list::ListBuffer,
-    },
+    gpu::{buffer::Buffer, lane::Lane, list::ListBuffer},
 };
+
+/// Holds a plane of evidence, and a bank that is sent only when it is another than last time.
+#[derive(Default)]
+pub(crate) struct Loader {
+    copies: Buffer,
+    points: Buffer,
+    groups: Buffer,
+    edition: Option<u64>,
+}
+
+impl Loader {
+    /// A bank, and the plane of evidence that `fill` writes.
+    pub fn load(
+        &mut self,
+        lane: &mut Lane,
+        area: Area,
+        fill: impl FnOnce(&mut Lane, Span<u32>) -> Result<()>,
+        bank: &Bank,
+    ) -> Result<Summands<'_>> {
+        let copies = self.copies.get::<u32>(lane, area.plane_len())?;
+        fill(lane, copies.part(0, area.plane_len() / 4))?;
+        lane.launch(ShiftCopies { copies })?;
+        let (points, groups) = if self.edition.take() == Some(bank.edition) || bank.groups.is_empty() {
+            (self.points.get(lane, bank.points.len())?, self.groups.get(lane, bank.groups.len())?)
+        } else {
+            (self.points.copy_of(lane, &bank.points)?, self.groups.copy_of(lane, &bank.groups)?)
+        };
+        self.edition = Some(bank.edition);
+        Ok(Summands { area, copies, points, groups })
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    copies: Buffer,
-    points: Table,
-    groups: Table,
+    pub(super) loader: Loader,
     hits: ListBuffer,
 }
 
@@ -40,10 +66,7 @@ impl Scratch {
         if bank.groups.is_empty() {
             return Ok(());
         }
-        let copies = self.copies.get::<u32>(lane, area.plane_len())?;
-        fill(lane, copies.part(0, area.plane_len() / 4))?;
-        lane.launch(ShiftCopies { copies })?;
-        let (points, groups) = (self.points.set(lane, &bank.points)?, self.groups.set(lane, &bank.groups)?);
+        let Summands { copies, points, groups, .. } = self.loader.load(lane, area, fill, bank)?;
         let firsts = (0..groups.len() as u32).step_by(Gather::MAX_GROUPS as usize);
         self.hits.collect(lane, hits, |lane, hits, _| {
             firsts.clone().try_for_each(|first| lane.launch(Gather { area, copies, points, groups, first, hits }))

@@ -1,14 +1,20 @@
 //! The outline search that shapes without a cheaper vote share: see `houghly_kernels::outlines`.
 //!
-//! A feature makes a [`Bank`] and a plane of evidence, and refines the hits.
+//! A feature makes a [`Bank`] and a plane of evidence, and refines the hits, or the peaks of the [`map`].
 
 pub(crate) mod cpu;
 pub(crate) mod directions;
+pub(crate) mod given;
 pub(crate) mod gpu;
+pub(crate) mod map;
 #[cfg(test)]
 mod tests;
 
-use houghly_kernels::outlines::{Area, Group, MAX_MEMBERS, MAX_POINTS, Point};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use houghly_kernels::outlines::{
+    Area, Group, MAX_MEMBERS, MAX_POINTS, Point, bounds::pooled_point, map::MAX_LONE_POINTS,
+};
 
 use crate::{Error, Result, engine::Cost};
 
@@ -23,12 +29,20 @@ pub(crate) const MAX_REACH: u64 = i16::MAX as u64;
 pub(crate) struct Bank {
     points: Vec<Point>,
     groups: Vec<Group>,
+    /// Banks of one edition hold the same outlines, so a GPU need not compare them.
+    edition: u64,
+}
+
+fn new_edition() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
 }
 
 impl Bank {
     pub fn clear(&mut self) {
         self.points.clear();
         self.groups.clear();
+        self.edition = 0;
     }
 
     pub fn reserve(&mut self, points: usize) {
@@ -36,7 +50,7 @@ impl Bank {
     }
 
     /// Adds outlines of equal length, one after the other. Points that follow each other along an
-    /// outline are fastest.
+    /// outline are fastest. Only a map takes more than `MAX_POINTS`, in a group of one.
     pub fn push_group(&mut self, members: u32, points: impl Iterator<Item = Point>, threshold: u32) {
         let first = self.points.len();
         self.points.extend(points);
@@ -53,9 +67,16 @@ impl Bank {
 
     fn close_group(&mut self, members: u32, first: usize, threshold: u32) {
         let len = (self.points.len() - first) / members as usize;
-        assert!(members <= MAX_MEMBERS && len <= MAX_POINTS);
+        assert!(members <= MAX_MEMBERS && len <= if members == 1 { MAX_LONE_POINTS } else { MAX_POINTS });
+        self.edition = new_edition();
         let first_outline = self.groups.last().map_or(0, |group| group.first_outline + group.members);
         self.groups.push(Group { first_point: first as u32, first_outline, members, len: len as u32, threshold });
+    }
+
+    /// The bank that bounds this one's scores in an area with this margin: see `houghly_kernels::outlines::bounds`.
+    pub fn pooled(&self, margin: u32) -> Self {
+        let points = self.points.iter().map(|&point| pooled_point(point, margin)).collect();
+        Self { points, groups: self.groups.clone(), edition: new_edition() }
     }
 
     pub fn point_count(&self) -> u64 {

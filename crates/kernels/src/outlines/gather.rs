@@ -30,39 +30,64 @@ impl Gather<'_> {
         let [across, down] = self.area.places();
         [across.div_ceil(CELL[0]), down.div_ceil(CELL[1])]
     }
+}
 
-    /// The sums of one outline in a cell. Each word holds two: the first and third of a row, or
-    /// the second and fourth.
-    #[inline(always)]
-    fn sums(&self, copies: &[u32], [left, top]: [i32; 2], points: &[Point]) -> [[u32; 8]; 2] {
-        let (area, mut even, mut odd) = (self.area, [0; 8], [0; 8]);
-        let (row_words, copy_words) = (area.stride() as usize / 4, copies.len() / 4);
-        for run in points.chunks(RUN) {
-            let mut sums = [0; 8];
-            let mut add = |point: Point| {
-                // A point that is far out reads the blank corner, so that no branch holds up the loads.
-                let byte = area.locate([left, top], point).unwrap_or(0);
-                let word = byte % 4 * copy_words + byte / 4;
-                // SAFETY: `locate` leaves a border's width and height before the end of the copy.
-                unrolled::<8>(|row| sums[row] += unsafe { *copies.get_unchecked(word + row * row_words) });
-            };
-            let (fours, rest) = run.as_chunks::<4>();
-            for four in fours {
-                unrolled::<4>(
-                    #[inline(always)]
-                    |index| add(four[index]),
-                );
-            }
-            for &point in rest {
-                add(point);
-            }
-            unrolled::<8>(|row| {
-                even[row] += sums[row] & 0x00ff_00ff;
-                odd[row] += sums[row] >> 8 & 0x00ff_00ff;
-            });
+/// The sums of one outline in a cell. Each word holds two: the first and third of a row, or
+/// the second and fourth.
+#[inline(always)]
+fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point]) -> [[u32; 8]; 2] {
+    let (mut even, mut odd) = ([0; 8], [0; 8]);
+    let (row_words, copy_words) = (area.stride() as usize / 4, copies.len() / 4);
+    for run in points.chunks(RUN) {
+        let mut sums = [0; 8];
+        let mut add = |point: Point| {
+            // A point that is far out reads the blank corner, so that no branch holds up the loads.
+            let byte = area.locate([left, top], point).unwrap_or(0);
+            let word = byte % 4 * copy_words + byte / 4;
+            // SAFETY: `locate` leaves a border's width and height before the end of the copy.
+            unrolled::<8>(|row| sums[row] += unsafe { *copies.get_unchecked(word + row * row_words) });
+        };
+        let (fours, rest) = run.as_chunks::<4>();
+        for four in fours {
+            unrolled::<4>(
+                #[inline(always)]
+                |index| add(four[index]),
+            );
         }
-        [even, odd]
+        for &point in rest {
+            add(point);
+        }
+        unrolled::<8>(|row| {
+            even[row] += sums[row] & 0x00ff_00ff;
+            odd[row] += sums[row] >> 8 & 0x00ff_00ff;
+        });
     }
+    [even, odd]
+}
+
+/// The greatest key of a group at each place of a cell, with `member_bits` below the sum.
+#[inline(always)]
+pub(super) fn keys(
+    area: Area,
+    copies: &[u32],
+    points: &[Point],
+    corner: [i32; 2],
+    group: &Group,
+    member_bits: u32,
+) -> [[u32; 4]; 8] {
+    assert!(copies.len() == area.plane_len());
+    let mut keys = [[0; 4]; 8];
+    for member in 0..group.members {
+        let sums = sums(area, copies, corner, group.points(points, member));
+        each_place(
+            #[inline(always)]
+            |x, y| {
+                let sum = sums[x % 2][y] >> (x / 2 * 16) & 0xffff;
+                keys[y][x] = keys[y][x].max(sum << member_bits | Group::short_tag(member, member_bits));
+            },
+        );
+    }
+    keys
 }
 
 impl Kernel for Gather<'_> {
@@ -83,18 +108,7 @@ impl Kernel for Gather<'_> {
         }
         let corner = [cell % across * CELL[0], cell / across * CELL[1]].map(|at| at as i32 - area.margin as i32);
         let group = self.groups.read(thread)[(self.first + thread.block()[1]) as usize];
-        let (copies, mut keys) = (self.copies.read(thread), [[0; 4]; 8]);
-        assert!(copies.len() == area.plane_len());
-        for member in 0..group.members {
-            let sums = self.sums(copies, corner, group.points(self.points.read(thread), member));
-            each_place(
-                #[inline(always)]
-                |x, y| {
-                    let sum = sums[x % 2][y] >> (x / 2 * 16) & 0xffff;
-                    keys[y][x] = keys[y][x].max(sum << MEMBER_BITS | Group::tag(member));
-                },
-            );
-        }
+        let keys = keys(area, self.copies.read(thread), self.points.read(thread), corner, &group, MEMBER_BITS);
         area.hits(
             corner,
             &group,

@@ -6,8 +6,11 @@
 //! Lucena's gated votes. No accumulator is kept: places are grouped into cells and outlines into
 //! groups, and each group reports the peaks in a cell that reach its threshold.
 
+pub mod bounds;
 pub mod directions;
+pub mod fade;
 pub mod gather;
+pub mod map;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -64,7 +67,13 @@ impl Group {
     /// What a member adds to its shifted sum to make a key, so that the first of equals is greatest.
     #[inline(always)]
     pub fn tag(member: u32) -> u32 {
-        MAX_MEMBERS - 1 - member
+        Self::short_tag(member, MEMBER_BITS)
+    }
+
+    /// The tag in a key that has only `member_bits` below its sum.
+    #[inline(always)]
+    pub fn short_tag(member: u32, member_bits: u32) -> u32 {
+        (1 << member_bits) - 1 - member
     }
 }
 
@@ -120,6 +129,10 @@ impl Area {
     #[inline(always)]
     pub fn places(&self) -> [u32; 2] {
         [self.size[0] + 2 * self.margin, self.size[1] + 2 * self.margin]
+    }
+
+    pub fn place_count(&self) -> usize {
+        self.places()[0] as usize * self.places()[1] as usize
     }
 
     /// Where in the evidence a point lies for the place `corner`, unless it is so far out that it is

@@ -1,0 +1,90 @@
+//! The map of the best outlines as GPU launches.
+
+use houghly_kernels::{
+    list::List,
+    outlines::{
+        Area,
+        bounds::{BoundJobs, ChooseJobs, PoolEvidence, pooled_area},
+        map::{Jobs, ListPeaks, Peak, RaiseMap, Summands},
+    },
+    simt::Span,
+};
+
+use super::{SCORES, Wanted, prune};
+use crate::{
+    Result,
+    gpu::{buffer::Buffer, lane::Lane, list::ListBuffer},
+    outlines::{Bank, gpu::Loader},
+};
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    map: Buffer,
+    pooled: Loader,
+    bounds: Buffer,
+    counts: Buffer,
+    chosen: Buffer,
+    peaks: ListBuffer,
+}
+
+impl Scratch {
+    /// Queues the whole map.
+    pub fn map(&mut self, lane: &mut Lane, summands: Summands) -> Result<Span<'_, u32>> {
+        whole_map(&mut self.map, lane, summands)
+    }
+
+    /// Sets `peaks` to the wanted peaks of the map, best first. The [pooled](Bank::pooled) bank saves most of the work.
+    pub fn peaks(
+        &mut self,
+        lane: &mut Lane,
+        summands: Summands,
+        pooled: Option<&Bank>,
+        wanted: Wanted,
+        peaks: &mut Vec<Peak>,
+    ) -> Result<()> {
+        let (area, jobs) = (summands.area, Jobs::of(&summands.area, summands.groups.len()));
+        let mut list_peaks = |lane: &mut Lane, map: Span<u32>, peaks: &mut Vec<Peak>| {
+            let (size, least) = (area.places(), wanted.least);
+            self.peaks
+                .collect(lane, peaks, |lane, peaks, _| lane.launch(ListPeaks { map, size, least, peaks }))
+                .map(drop)
+        };
+        let Some(bank) = pooled else {
+            let map = whole_map(&mut self.map, lane, summands)?;
+            list_peaks(lane, map, peaks)?;
+            wanted.keep(peaks);
+            return Ok(());
+        };
+        let plane = summands.copies.cast();
+        let pool =
+            |lane: &mut Lane, pooled: Span<u32>| lane.launch(PoolEvidence { area, plane, pooled: pooled.cast() });
+        let pooled = self.pooled.load(lane, pooled_area(&area), pool, bank)?;
+        let (bounds, counts) = (self.bounds.get(lane, jobs.count())?, self.counts.get(lane, SCORES)?);
+        lane.zero(counts)?;
+        lane.launch(BoundJobs { pooled, jobs, bounds, counts })?;
+        let map = blank_map(&mut self.map, lane, &area)?;
+        let counts = lane.download(counts)?.try_into().expect("a count for each score");
+
+        let words = self.chosen.get::<u32>(lane, 1 + jobs.count())?;
+        prune(&counts, jobs, wanted, peaks, |range, count, peaks| {
+            let chosen = List { count: words.part(0, 1), items: words.part(1, count) };
+            lane.zero(chosen.count)?;
+            lane.launch(ChooseJobs { bounds, least: range.start, end: range.end, chosen })?;
+            lane.launch(RaiseMap { summands, chosen: chosen.items, map })?;
+            list_peaks(lane, map, peaks)
+        })
+    }
+}
+
+fn blank_map<'a>(buffer: &'a mut Buffer, lane: &mut Lane, area: &Area) -> Result<Span<'a, u32>> {
+    let map = buffer.get(lane, area.place_count())?;
+    lane.zero(map).map(|()| map)
+}
+
+fn whole_map<'a>(buffer: &'a mut Buffer, lane: &mut Lane, summands: Summands) -> Result<Span<'a, u32>> {
+    let map = blank_map(buffer, lane, &summands.area)?;
+    if !summands.groups.is_empty() {
+        lane.launch(RaiseMap { summands, chosen: Span::default(), map })?;
+    }
+    Ok(map)
+}
