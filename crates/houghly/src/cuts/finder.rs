@@ -1,48 +1,116 @@
 //! Taking a video a few frames at a time.
 
-use super::{Cut, CutKind, CutOptions, Footage};
-use crate::{Engine, Error, Grey, Result, Scene};
+use super::{
+    Cut, CutOptions, Footage,
+    camera::Camera,
+    edits::Edits,
+    motions::Motions,
+    reading::{Reader, Reading},
+};
+use crate::{Engine, Result, Scene, TemplateOptions, engine::Task, error::require};
+
+/// The most frames that are read at once, however many are pushed.
+const BATCH_FRAMES: usize = 256;
 
 /// Finds the edits of one video, in constant memory.
 pub struct CutFinder<'a> {
-    _engine: &'a Engine,
+    engine: &'a Engine,
     options: CutOptions,
+    edits: Edits<'a>,
+    motions: Motions<'a>,
+    size: Option<[u32; 2]>,
     frames: u64,
-    previous: Vec<f64>,
+    /// How many more edits the limit allows.
+    wanted: usize,
 }
 
 impl Engine {
     /// A finder to [`push`](CutFinder::push) one video's frames to, and then to [`finish`](CutFinder::finish).
+    ///
+    /// ```
+    /// use houghly::{CutKind, CutOptions, Device, Engine, Image};
+    ///
+    /// let tiles = |side: usize| Vec::from_iter((0..96 * 64).map(|i| ((i % 96 / side + 7) * (i / 96 / side + 3) * 37) as u8));
+    /// let shots = [tiles(7), tiles(11)];
+    ///
+    /// let engine = Engine::new(Device::Auto)?;
+    /// let mut finder = engine.cut_finder(&CutOptions::default())?;
+    /// let mut cuts = Vec::new();
+    /// for frame in 0..40 {
+    ///     let image = Image::new(&shots[frame / 20], 96, 64, 1)?;
+    ///     cuts.extend(finder.push(&[(image.into(), frame as f64 / 25.0)])?.cuts);
+    /// }
+    /// cuts.extend(finder.finish()?.cuts);
+    /// assert!(matches!(cuts[..], [cut] if (cut.kind, cut.first, cut.start_s) == (CutKind::Cut, 20, 0.8)));
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
     pub fn cut_finder(&self, options: &CutOptions) -> Result<CutFinder<'_>> {
         options.check()?;
-        Ok(CutFinder { _engine: self, options: *options, frames: 0, previous: Vec::new() })
+        // The steps are meant for whole frames, and would not suit thumbnails.
+        let poses = TemplateOptions { angle_step_deg: None, scale_step: None, ..options.poses() };
+        Ok(CutFinder {
+            engine: self,
+            options: *options,
+            edits: Edits::new(Camera { engine: self, poses }),
+            motions: Motions::new(self, options.poses()),
+            size: None,
+            frames: 0,
+            wanted: options.limit.unwrap_or(usize::MAX),
+        })
     }
 }
 
 impl CutFinder<'_> {
     /// Takes the next frames, each an image with an optional mask, and its time in seconds. A few
-    /// dozen at a time keep the threads busy. The answer lags some hundreds of frames behind.
+    /// dozen at a time keep the threads busy. The answer lags up to some hundreds of frames behind.
+    ///
+    /// If a frame is not of the first one's size or its time is not finite, none of them is taken.
     pub fn push(&mut self, frames: &[(Scene, f64)]) -> Result<Footage> {
+        self.size = self.check(frames)?;
         let mut found = Footage::default();
-        for &(scene, time_s) in frames {
-            let image = scene.image.ok_or_else(|| Error::invalid("frames", "a frame needs an image"))?;
-            let levels: Vec<f64> = match image.to_grey()? {
-                Grey::U8(levels) => levels.into_iter().map(f64::from).collect(),
-                Grey::F32(levels) => levels.into_iter().map(f64::from).collect(),
-            };
-            let pairs = || levels.iter().zip(&self.previous);
-            let score = pairs().map(|(a, b)| (a - b).abs()).sum::<f64>() / pairs().map(|(a, b)| a + b).sum::<f64>();
-            if score > self.options.min_score.max(0.2) {
-                let (first, last, kind) = (self.frames, self.frames, CutKind::Cut);
-                found.cuts.push(Cut { first, last, start_s: time_s, end_s: time_s, kind, score });
+        for batch in frames.chunks(BATCH_FRAMES) {
+            let readings = self.engine.run(batch.iter().map(|&(scene, _)| Reader::new(scene, self.options.motion)));
+            let stamps: Vec<_> = (self.frames..).zip(batch.iter().map(|&(_, time_s)| time_s)).collect();
+            let mut stills = Vec::new();
+            for (reading, &stamp) in readings.into_iter().zip(&stamps) {
+                let Reading { thumbnail, sketch, white, still } = reading?;
+                stills.extend(still);
+                self.frames += 1;
+                self.edits.push(stamp, thumbnail, sketch, white, &mut found.cuts)?;
             }
-            (self.frames, self.previous) = (self.frames + 1, levels);
+            found.motions.extend(self.motions.push(stills, &stamps)?);
         }
+        self.keep_wanted(&mut found.cuts);
         Ok(found)
     }
 
     /// Ends the video, and gives what is left to say of it.
-    pub fn finish(self) -> Result<Footage> {
-        Ok(Footage::default())
+    pub fn finish(mut self) -> Result<Footage> {
+        let mut found = Footage::default();
+        self.edits.finish(&mut found.cuts)?;
+        self.keep_wanted(&mut found.cuts);
+        Ok(found)
+    }
+
+    /// The size of the video's frames, if it has any.
+    fn check(&self, frames: &[(Scene, f64)]) -> Result<Option<[u32; 2]>> {
+        let mut size = self.size;
+        for (index, &(scene, time_s)) in (self.frames..).zip(frames) {
+            require!(time_s.is_finite(), "frames", "the time of frame {index} is {time_s}");
+            let [width, height] = Reader::new(scene, false)?.extent().size;
+            let [first_width, first_height] = *size.get_or_insert([width, height]);
+            require!(
+                size == Some([width, height]),
+                "frames",
+                "frame {index} is {width} x {height}, but those before it are {first_width} x {first_height}"
+            );
+        }
+        Ok(size)
+    }
+
+    fn keep_wanted(&mut self, cuts: &mut Vec<Cut>) {
+        cuts.retain(|cut| cut.score >= self.options.min_score);
+        cuts.truncate(self.wanted);
+        self.wanted -= cuts.len();
     }
 }

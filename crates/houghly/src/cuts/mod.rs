@@ -1,7 +1,29 @@
 //! The edits of a video, after Lucena et al.
+//!
+//! frame -> thumbnail -> sketch -> less repeats and flashes -> cuts -> fades and dissolves between them
+//!
+//! Only a step that looks like a cut has its thumbnails matched, to rule out the camera's motion.
 
+mod abrupt;
+mod blocks;
+mod camera;
+mod dissolves;
+mod edits;
+mod evidence;
+mod extent;
+mod fades;
 mod finder;
+mod frame;
+mod gradual;
+mod motions;
 mod options;
+mod reading;
+mod repeats;
+mod shrink;
+mod sketch;
+#[cfg(test)]
+mod tests;
+mod thumbnail;
 
 use std::fmt;
 

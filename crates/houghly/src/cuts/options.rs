@@ -1,6 +1,6 @@
 //! What callers may choose about edits.
 
-use crate::{Result, error::require};
+use crate::{Result, TemplateOptions, error::require};
 
 /// How edits are found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +39,12 @@ impl CutOptions {
     /// Fails if any option makes no sense, whatever the video.
     pub fn check(&self) -> Result<()> {
         require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
-        Ok(())
+        self.poses().check()
+    }
+
+    /// The poses that a frame may take in the next.
+    pub(super) fn poses(&self) -> TemplateOptions {
+        let Self { angle_deg, scale, angle_step_deg, scale_step, .. } = *self;
+        TemplateOptions { angle_deg, scale, angle_step_deg, scale_step, ..TemplateOptions::default() }
     }
 }

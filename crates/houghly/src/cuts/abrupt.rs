@@ -1,0 +1,169 @@
+//! Cuts, and the flashes that look like them.
+
+use std::collections::VecDeque;
+
+use super::{
+    Cut, CutKind,
+    camera::{Camera, SAME_SHOT},
+    frame::Frame,
+    thumbnail::Thumbnail,
+};
+use crate::Result;
+
+/// The most frames in a flash.
+const MAX_FLASH: usize = 3;
+/// How many steps on either side say what is usual.
+const CONTEXT: usize = 2;
+
+/// The least change that is a cut, in grey levels.
+const LEAST_CHANGE: f64 = 1.5;
+/// The same between frames with less relief than `FLAT`, which cannot be matched.
+const LEAST_FLAT_CHANGE: f64 = 8.0;
+const FLAT: f64 = 1.0;
+/// The least rise in brightness that is a flash.
+const LEAST_FLASH: f64 = 8.0;
+
+/// A step that changes less than this many times as much as each neighbour is no cut.
+const STEADY: f64 = 1.15;
+/// A step stands out if it changes this many times as much as its neighbours,
+const SPIKE: f64 = 3.0;
+/// or if their frames are this much more alike.
+const DIP: f64 = 0.2;
+/// A step is part of a gradual edit if a neighbour takes it this much further.
+const GOES_ON: f64 = 0.4;
+
+struct Entry {
+    frame: Frame,
+    thumbnail: Thumbnail,
+    /// To the entry before, once it has been needed.
+    likeness: Option<f64>,
+    /// The score of the cut that leads to it.
+    cut: Option<f64>,
+}
+
+pub(super) struct Abrupt<'a> {
+    camera: Camera<'a>,
+    entries: VecDeque<Entry>,
+    /// How many entries have had the step that leads to them judged.
+    judged: usize,
+}
+
+impl<'a> Abrupt<'a> {
+    pub fn new(camera: Camera<'a>) -> Self {
+        Self { camera, entries: VecDeque::new(), judged: 1 }
+    }
+
+    pub fn push(&mut self, frame: Frame, thumbnail: Thumbnail) {
+        self.entries.push_back(Entry { frame, thumbnail, likeness: None, cut: None });
+    }
+
+    /// The next frame that is known not to be of a flash, and any cut that leads to it.
+    pub fn pop(&mut self, has_ended: bool) -> Result<Option<(Frame, Option<Cut>)>> {
+        while self.judged + if has_ended { 0 } else { MAX_FLASH + CONTEXT } < self.entries.len() {
+            self.drop_flash(self.judged)?;
+            self.entries[self.judged].cut = self.cut_score(self.judged)?;
+            self.judged += 1;
+        }
+        if !has_ended && self.judged <= CONTEXT + 1 {
+            return Ok(None);
+        }
+        Ok(self.entries.pop_front().map(|Entry { frame, cut, .. }| {
+            self.judged -= 1;
+            let cut = cut.map(|score| Cut::spanning(&frame, &frame, CutKind::Cut, score));
+            (frame, cut)
+        }))
+    }
+
+    fn frame(&self, at: usize) -> &Frame {
+        &self.entries[at].frame
+    }
+
+    fn likeness_of(&self, earlier: usize, later: usize) -> Result<f64> {
+        let pair = [earlier, later].map(|at| &self.entries[at]);
+        self.camera.likeness(pair.map(|entry| &entry.frame.sketch), pair.map(|entry| &entry.thumbnail))
+    }
+
+    fn likeness(&mut self, at: usize) -> Result<f64> {
+        let likeness = self.entries[at].likeness.map_or_else(|| self.likeness_of(at - 1, at), Ok)?;
+        Ok(*self.entries[at].likeness.insert(likeness))
+    }
+
+    /// Takes out the frames from `at` on, if they are much brighter than those around or the shot goes on after them.
+    fn drop_flash(&mut self, at: usize) -> Result<()> {
+        let Frame { change, grey_level, .. } = *self.frame(at);
+        if change < LEAST_CHANGE * grey_level || self.goes_on(at, at - 1) {
+            return Ok(());
+        }
+        for after in at + 1..self.entries.len().min(at + MAX_FLASH + 1) {
+            let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
+            let comes_back = across < 0.4 * change && self.frame(after).change > 2.0 * across;
+            if comes_back || self.is_glare(at, after) {
+                self.entries.drain(at..after);
+                let entry = &mut self.entries[at];
+                (entry.frame.change, entry.likeness) = (across, None);
+                return self.bridge(at, after - at);
+            }
+        }
+        Ok(())
+    }
+
+    /// The frames on either side of a flash are further apart than others, so more may have moved.
+    fn bridge(&mut self, at: usize, missing: usize) -> Result<()> {
+        let likeness = self.likeness(at)?;
+        let usual = if at > 1 { self.frame(at - 1).change } else { 0.0 };
+        let is_usual = self.frame(at).change < 1.2 * (missing + 1) as f64 * usual;
+        self.entries[at].likeness = Some(if is_usual { likeness.max(SAME_SHOT) } else { likeness });
+        Ok(())
+    }
+
+    /// Whether the frames from `at` up to `after` light up at once and go dark again, unlike a fade to white.
+    fn is_glare(&self, at: usize, after: usize) -> bool {
+        let brightness = |at: usize| self.frame(at).sketch.brightness();
+        let (rise, fall) = (brightness(at) - brightness(at - 1), brightness(at) - brightness(after));
+        let rises_on = brightness(at + 1) - brightness(at) > 0.6 * rise;
+        let falls_on = after + 1 < self.entries.len() && brightness(after) - brightness(after + 1) > 0.15 * fall;
+        let last_fall = brightness(after - 1) - brightness(after);
+        let is_sudden = rise > 0.6 * self.frame(at).change && last_fall > 0.6 * self.frame(after).change;
+        is_sudden
+            && rise.min(fall) > LEAST_FLASH * self.frame(at).grey_level
+            && fall > 0.6 * rise
+            && !rises_on
+            && !falls_on
+    }
+
+    fn cut_score(&mut self, at: usize) -> Result<Option<f64>> {
+        let (before, frame) = (self.frame(at - 1), self.frame(at));
+        let is_flat = before.relief.max(frame.relief) < FLAT * frame.grey_level;
+        let change = frame.change;
+        if change <= frame.grey_level * if is_flat { LEAST_FLAT_CHANGE } else { LEAST_CHANGE } {
+            return Ok(None);
+        }
+        let steps = at.saturating_sub(CONTEXT).max(1)..self.entries.len().min(at + CONTEXT + 1);
+        let mut neighbours: Vec<_> = steps.filter(|&step| step != at).collect();
+        // In a steady pan, however fast, no step is much larger than the rest, and none need be matched.
+        let is_steady = |&step: &usize| STEADY * self.frame(step).change > change;
+        if !neighbours.is_empty() && neighbours.iter().all(is_steady) {
+            return Ok(None);
+        }
+        let likeness = self.likeness(at)?;
+        if likeness >= SAME_SHOT || self.goes_on(at, at - 1) || self.goes_on(at, at + 1) {
+            return Ok(None);
+        }
+        // The largest may be another cut.
+        neighbours.sort_by(|&a, &b| self.frame(a).change.total_cmp(&self.frame(b).change));
+        neighbours.truncate(2 * CONTEXT - 1);
+        let mut usual = 0.0;
+        for &step in &neighbours {
+            usual += if SPIKE * self.frame(step).change < change { 1.0 } else { self.likeness(step)? };
+        }
+        let usual = if neighbours.is_empty() { 1.0 } else { usual / neighbours.len() as f64 };
+        Ok((usual > SAME_SHOT.max(likeness + DIP)).then_some(1.0 - likeness * likeness / (SAME_SHOT * SAME_SHOT) * 0.5))
+    }
+
+    /// Whether another step changes the picture in the same way.
+    fn goes_on(&self, at: usize, other: usize) -> bool {
+        let step = |at: usize| [at - 1, at].map(|at| &self.frame(at).sketch);
+        let [before, after] = step(at);
+        (1..self.entries.len()).contains(&other) && before.progress(after, step(other)) > GOES_ON
+    }
+}

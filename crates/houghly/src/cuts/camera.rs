@@ -1,0 +1,51 @@
+//! Whether two frames show the same scene, however the camera moved between them.
+
+use super::{
+    blocks::{Reach, likeness},
+    sketch::{BLOCKS, Sketch},
+    thumbnail::Thumbnail,
+};
+use crate::{Engine, Result, TemplateOptions};
+
+/// Frames this alike are of one shot. Unrelated pictures come to about 0.45.
+pub(super) const SAME_SHOT: f64 = 0.7;
+
+/// How far the parts of a picture may move by themselves.
+const OWN_MOTION: Reach = [8, 6];
+
+/// The least share of the picture that must stay in view.
+const LEAST_OVERLAP: f64 = 0.3;
+
+/// A thumbnail with a shorter side has no shapes to follow.
+const LEAST_SIDE: usize = 16;
+
+pub(super) struct Camera<'a> {
+    pub engine: &'a Engine,
+    pub poses: TemplateOptions,
+}
+
+impl Camera<'_> {
+    /// From 0 to 1. It tries ever dearer explanations, and stops at one that reaches [`SAME_SHOT`].
+    pub fn likeness(&self, sketches: [&Sketch; 2], thumbnails: [&Thumbnail; 2]) -> Result<f64> {
+        let ([earlier, later], mut best) = (sketches, 0.0);
+        for reach in [[0, 0], [2, 2], OWN_MOTION] {
+            best = likeness(earlier, later, reach);
+            if best >= SAME_SHOT + 0.1 {
+                break;
+            }
+        }
+        if best >= SAME_SHOT || thumbnails[0].width.min(thumbnails[0].height) < LEAST_SIDE {
+            return Ok(best);
+        }
+        let thumbnails = Thumbnail::without_bars(thumbnails);
+        let scenes = [thumbnails[0].view()?.into(), thumbnails[1].view()?.into()];
+        let Some(motion) = self.engine.motions(&scenes, &self.poses).remove(0)? else { return Ok(best) };
+        let steadied = Sketch::new(&thumbnails[1].undo(&motion));
+        let seen = |sketch: &Sketch| (0..BLOCKS).map(|block| sketch.blocks[block].seen).sum::<f64>();
+        if seen(&steadied) < LEAST_OVERLAP * seen(later) {
+            return Ok(best);
+        }
+        let earlier = earlier.within(&steadied);
+        Ok(best.max(likeness(&earlier, &steadied.within(&earlier), [1, 1])))
+    }
+}

@@ -1,0 +1,143 @@
+//! Fades: the relief of the whole picture runs down to nothing, or up from it.
+
+use super::{
+    CutKind,
+    evidence::odds,
+    extent::extent,
+    frame::Frame,
+    gradual::{MAX_LENGTH, Ramp},
+};
+
+/// A frame is blank beside one with this many times its relief.
+const DEPTH: f64 = 6.0;
+
+/// The least relief of a picture that can fade, in grey levels.
+const LEAST_RELIEF: f64 = 1.5;
+
+/// The most relief of a blank picture, likewise.
+const BLANK: f64 = 1.5;
+
+/// The least log odds of a dissolve with a dim picture, which hardly shows in the blend.
+const DIM_ODDS: f64 = -3.0;
+
+/// The most by which blocks may stray from fading together, as a share of their relief.
+const MAX_STRAY: f64 = 0.3;
+
+/// The fades of a run of frames, in order.
+pub(super) fn fades(frames: &[Frame]) -> Vec<Ramp> {
+    let mut found: Vec<Ramp> =
+        [CutKind::FadeOut, CutKind::FadeIn].into_iter().flat_map(|kind| Walk { frames, kind }.fades()).collect();
+    found.sort_by_key(|fade| fade.start);
+    found.dedup_by(|later, earlier| {
+        later.start = later.start.max(earlier.end);
+        later.start + 1 >= later.end
+    });
+    // A ramp to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
+    let turns = |pair: &[Ramp]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
+    let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
+    for (fade, dips) in found.iter_mut().zip(dips.windows(2)) {
+        let blank = frames[fade.start].relief.min(frames[fade.end].relief);
+        if blank > BLANK * frames[fade.end].grey_level && dips == [false; 2] {
+            fade.kind = CutKind::Dissolve;
+        }
+    }
+    found.retain(|ramp| ramp.kind != CutKind::Dissolve || odds(&frames[ramp.start..=ramp.end], DIM_ODDS).is_some());
+    found
+}
+
+/// The frames in the order in which one kind of fade loses its relief.
+struct Walk<'a> {
+    frames: &'a [Frame],
+    kind: CutKind,
+}
+
+impl Walk<'_> {
+    fn place(&self, step: usize) -> usize {
+        if self.kind == CutKind::FadeOut { step } else { self.frames.len() - 1 - step }
+    }
+
+    fn frame(&self, step: usize) -> &Frame {
+        &self.frames[self.place(step)]
+    }
+
+    fn relief(&self, step: usize) -> f64 {
+        self.frame(step).relief
+    }
+
+    fn fades(&self) -> Vec<Ramp> {
+        let (mut found, mut from, mut step) = (Vec::new(), 0, 1);
+        while step < self.frames.len() {
+            let earliest = from.max(step.saturating_sub(MAX_LENGTH));
+            let most = (earliest..step).map(|step| self.relief(step)).fold(0.0, f64::max);
+            if most > (DEPTH * self.relief(step)).max(LEAST_RELIEF * self.frame(step).grey_level) {
+                let bottom = self.bottom(step, self.top(earliest, step));
+                found.extend(self.fade(earliest, bottom));
+                (from, step) = (bottom, bottom);
+            }
+            step += 1;
+        }
+        found
+    }
+
+    /// About where the relief stops falling, from a step where little is left.
+    fn bottom(&self, mut step: usize, top: usize) -> usize {
+        let slope = (self.relief(top) - self.relief(step)) / (step - top) as f64;
+        let falls =
+            |from: usize, to: usize| self.relief(from) - self.relief(to) > 0.1 * slope.abs() * (to - from) as f64;
+        while let Some(next) = (step + 1..self.frames.len().min(step + 4)).find(|&next| falls(step, next)) {
+            step = next;
+        }
+        step
+    }
+
+    /// About where it starts to fall.
+    fn top(&self, earliest: usize, bottom: usize) -> usize {
+        // Motion changes the relief more than the brightness, but a fade to grey changes only the relief.
+        let brightness = |step: usize| self.frame(step).sketch.brightness();
+        let height = |step: usize| self.relief(step) + (brightness(step) - brightness(bottom)).abs();
+        // The top moves out as long as the curve keeps up much of its slope.
+        let mut top = bottom - 1;
+        for step in (earliest..top).rev() {
+            let slope = (height(top) - height(bottom)) / (bottom - top) as f64;
+            if height(step) - height(top) > 0.4 * slope * (top - step) as f64 {
+                top = step;
+            } else if top - step > 3 + (bottom - top) / 2 && self.relief(top) > 2.0 * self.relief(bottom) {
+                break;
+            }
+        }
+        top
+    }
+
+    fn fade(&self, earliest: usize, bottom: usize) -> Option<Ramp> {
+        let top = self.top(earliest, bottom);
+        let slack = 3 + (bottom - top) / 2;
+        let (first, middle) = (top.saturating_sub(slack).max(earliest), (top + bottom) / 2);
+        let is_blank = |step: &usize| self.relief(*step) < self.relief(bottom) + 0.02 * self.relief(top);
+        let last = (bottom..self.frames.len()).take(slack).take_while(is_blank).last().unwrap_or(bottom);
+        let span = |from: usize, to: usize| self.place(from).min(self.place(to))..=self.place(from).max(self.place(to));
+        let (context, mut sides) = (span(first, last), [span(first, middle), span(middle + 1, last)]);
+        sides.sort_by_key(|side| *side.start());
+        let [starts, ends] = sides;
+        let [start, end] = extent(self.frames, *context.start()..context.end() + 1, starts, ends);
+
+        let [full, blank] =
+            if self.kind == CutKind::FadeOut { [start, end] } else { [end, start] }.map(|at| &self.frames[at]);
+        let stray = self.stray(start, end);
+        let is_fade = full.relief > 0.6 * DEPTH * blank.relief && stray < MAX_STRAY && end > start + 1;
+        is_fade.then_some(Ramp { start, end, kind: self.kind, score: 1.0 - blank.relief / full.relief - stray })
+    }
+
+    /// How unevenly the blocks lose their relief, as when the camera turns to a bare wall.
+    fn stray(&self, start: usize, end: usize) -> f64 {
+        let (mut stray, mut total) = (0.0, f64::MIN_POSITIVE);
+        let gap = (end - start).div_ceil(6);
+        let sum = |frame: &Frame| frame.sketch.blocks.iter().map(|block| block.contrast).sum::<f64>();
+        for (earlier, later) in self.frames[start..=end].iter().zip(&self.frames[start + gap..=end]) {
+            for (own, next) in earlier.sketch.blocks.iter().zip(&later.sketch.blocks) {
+                let shares = [own.contrast * sum(later), next.contrast * sum(earlier)];
+                (stray, total) = (stray + (shares[0] - shares[1]).abs(), total + shares[0] + shares[1]);
+            }
+        }
+        stray / total
+    }
+}

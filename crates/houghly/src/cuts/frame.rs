@@ -1,0 +1,22 @@
+//! A frame as the stages of the search pass it on.
+
+use super::{Cut, CutKind, sketch::Sketch};
+
+pub(super) struct Frame {
+    pub index: u64,
+    pub time_s: f64,
+    pub sketch: Sketch,
+    /// The sketch's relief.
+    pub relief: f64,
+    /// The mean distance of its levels from those of the frame before.
+    pub change: f64,
+    /// A 255th of white, which the thresholds for faint changes count in.
+    pub grey_level: f64,
+}
+
+impl Cut {
+    pub(super) fn spanning(first: &Frame, last: &Frame, kind: CutKind, score: f64) -> Self {
+        let score = score.clamp(0.0, 1.0);
+        Self { first: first.index, last: last.index, start_s: first.time_s, end_s: last.time_s, kind, score }
+    }
+}

@@ -1,0 +1,38 @@
+//! Dropping the repeated frames of a video whose frame rate was raised.
+
+use std::collections::VecDeque;
+
+use super::{frame::Frame, thumbnail::Thumbnail};
+
+/// The most repeats of one frame. A longer pause is a still.
+const MAX_REPEATS: usize = 2;
+
+/// A repeat changes by less than this share of what the frames on both sides do.
+const FAINT: f64 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Repeats {
+    waiting: VecDeque<(Frame, Thumbnail)>,
+    earlier_changes: [f64; MAX_REPEATS],
+}
+
+impl Repeats {
+    pub fn push(&mut self, frame: Frame, thumbnail: Thumbnail) {
+        self.waiting.push_back((frame, thumbnail));
+    }
+
+    /// The next frame that is known not to be a repeat.
+    pub fn pop(&mut self, has_ended: bool) -> Option<(Frame, Thumbnail)> {
+        while has_ended || self.waiting.len() > MAX_REPEATS {
+            let (frame, thumbnail) = self.waiting.pop_front()?;
+            let before = self.earlier_changes.into_iter().fold(0.0, f64::max);
+            let after = self.waiting.iter().take(MAX_REPEATS).map(|(later, _)| later.change).fold(0.0, f64::max);
+            self.earlier_changes.rotate_left(1);
+            self.earlier_changes[MAX_REPEATS - 1] = frame.change;
+            if frame.change >= FAINT * before.min(after) {
+                return Some((frame, thumbnail));
+            }
+        }
+        None
+    }
+}
