@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
     "Canny",
@@ -12,6 +12,7 @@ __all__ = [
     "GpuArray",
     "HoughLines",
     "HoughLinesWithAccumulator",
+    "Outlines",
     "Template",
     "__version__",
     "accumulator",
@@ -57,6 +58,7 @@ _Raise: TypeAlias = Literal["raise"]
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Floats: TypeAlias = NDArray[np.float32]
 _Rows: TypeAlias = NDArray[np.void]
+_Best: TypeAlias = tuple[_Floats, NDArray[np.uint32]]
 _Votes: TypeAlias = NDArray[np.uint32]
 
 class _ImageOptions(TypedDict, total=False):
@@ -97,6 +99,8 @@ class _TemplateOptions(_PoseOptions, _EdgeOptions, total=False):
 
 class _MatchOptions(_SearchOptions, total=False):
     exhaustive: _Each[bool]
+
+class _OutlineOptions(_MatchOptions, _EdgeOptions, total=False): ...
 
 class _CutOptions(_PoseOptions, _SearchOptions, total=False):
     fps: float | None
@@ -149,6 +153,66 @@ class Template:
     @overload
     def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
     def outline(self, row: _Rows | np.void) -> NDArray[np.float64]: ...
+
+@final
+class Outlines:
+    def __new__(cls, outlines: Sequence[ArrayLike] | NDArray[np.integer[Any]]) -> Self: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> NDArray[np.int32]: ...
+    @overload
+    def find(
+        self,
+        scene: _Image | None = None,
+        *,
+        edges: _Image | None = None,
+        errors: _Raise = "raise",
+        **options: Unpack[_OutlineOptions],
+    ) -> _Rows: ...
+    @overload
+    def find(
+        self,
+        scene: _Images | None = None,
+        *,
+        edges: _Each[_Image] = None,
+        errors: _Raise = "raise",
+        **options: Unpack[_OutlineOptions],
+    ) -> list[_Rows]: ...
+    @overload
+    def find(
+        self,
+        scene: _Image | _Images | None = None,
+        *,
+        edges: _Each[_Image] = None,
+        errors: _Errors = "raise",
+        **options: Unpack[_OutlineOptions],
+    ) -> Any: ...
+    @overload
+    def map(
+        self,
+        scene: _Image | None = None,
+        *,
+        edges: _Image | None = None,
+        errors: _Raise = "raise",
+        **options: Unpack[_EdgeOptions],
+    ) -> _Best: ...
+    @overload
+    def map(
+        self,
+        scene: _Images | None = None,
+        *,
+        edges: _Each[_Image] = None,
+        errors: _Raise = "raise",
+        **options: Unpack[_EdgeOptions],
+    ) -> list[_Best]: ...
+    @overload
+    def map(
+        self,
+        scene: _Image | _Images | None = None,
+        *,
+        edges: _Each[_Image] = None,
+        errors: _Errors = "raise",
+        **options: Unpack[_EdgeOptions],
+    ) -> Any: ...
 
 def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...

@@ -21,7 +21,8 @@ FUNCTIONS = [
     value
     for module in (houghly, houghly.cv2)
     for name in module.__all__
-    if callable(value := getattr(module, name)) and (value is houghly.Template or not isinstance(value, type))
+    if callable(value := getattr(module, name))
+    and (value in (houghly.Outlines, houghly.Template) or not isinstance(value, type))
 ]
 
 

@@ -19,6 +19,7 @@ mod iris;
 mod lines;
 mod maps;
 mod options;
+mod outlines;
 mod overlap;
 mod read;
 mod records;
@@ -47,6 +48,7 @@ mod _native {
         error::Error,
         iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
+        outlines::Outlines,
         read::read,
         segments::segments,
         template::{Template, find_each},
