@@ -11,7 +11,8 @@ const LEAST_RADIUS: f64 = 2.0;
 const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
-const FAINT_EDGES: Policy = Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15] };
+const FAINT_EDGES: Policy =
+    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15], at_most: f64::INFINITY };
 
 /// How circles are found.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -35,11 +35,14 @@ pub(crate) struct Policy {
     pub percentile: f64,
     /// The range for the high threshold, as shares of the image's strongest gradients.
     pub of_strongest: [f64; 2],
+    /// A cap on both, in the image's units.
+    pub at_most: f64,
 }
 
 impl Policy {
     /// The edges that a person would draw. Noise passes six deviations at one pixel in 10^8.
-    pub const CLEAR_EDGES: Self = Self { above_noise: [3.0, 6.0], percentile: 0.85, of_strongest: [0.05, 0.3] };
+    pub const CLEAR_EDGES: Self =
+        Self { above_noise: [3.0, 6.0], percentile: 0.85, of_strongest: [0.05, 0.3], at_most: f64::INFINITY };
 }
 
 /// Memory for choosing thresholds.
@@ -144,8 +147,10 @@ impl Chooser {
         let high = high_for_noise.max(for_contrast).max(for_rounding.max(for_shading) / plan.sigma.max(1.0));
         let low = low_for_noise.max(LOW_TO_HIGH * high);
         // |dx| + |dy| averages 4 / pi of the length.
-        [low, high].map(|threshold| if plan.norm == Norm::L1 { threshold * 1.27 } else { threshold })
+        let stretch = if plan.norm == Norm::L1 { 1.27 } else { 1.0 };
+        [low, high].map(|threshold| (threshold * stretch).min(policy.at_most))
     }
+
     /// The highest useful threshold for an image that is all fine pattern, such as a bar code. It
     /// passes for noise, except that its gradients are much alike: those of noise have a long tail.
     fn ceiling_for_pattern<'a, T: Level>(&mut self, probes: impl Iterator<Item = &'a Probe> + Clone) -> Option<f64> {

@@ -8,6 +8,7 @@ use houghly_kernels::{outlines::directions::CHANNELS, templates::fit::Mark};
 
 use super::{
     TemplateOptions,
+    odds::Judge,
     outline::Outline,
     poses::{Grid, PoseTable},
 };
@@ -32,7 +33,6 @@ pub(super) struct Stage {
     pub level: usize,
     pub marks: Vec<Mark>,
     pub weight: f32,
-
     /// The weight of all the marks that these stand for: about the pixels along the outline.
     pub length: f32,
 }
@@ -53,8 +53,7 @@ pub(super) struct Sweep {
 pub(super) struct Band {
     pub sweep: Sweep,
     pub scoring: Stage,
-    /// That of the marks that are scored.
-    pub intricacy: f32,
+    pub judge: Judge,
     /// Finer and finer.
     pub polishing: Vec<Stage>,
 }
@@ -119,19 +118,22 @@ impl<'a> Layout<'a> {
         Stage { level, length, weight: marks.iter().map(|mark| mark.weight).sum(), marks }
     }
 
+    fn is_signed(&self, outline: &Outline) -> bool {
+        outline.is_signed && !self.options.any_contrast
+    }
+
     fn grid(&self, outline: &Outline, pitch: f64) -> Grid {
         Grid::new(self.options, &self.scales, pitch / (f64::from(outline.radius * outline.lever) * self.middle))
     }
 
     fn sweep(&self, cpu: Cpu, outline: &Outline, level: usize, pitch: f64, count: usize) -> Result<Sweep> {
         let (detail, places) = (outline.detail_near(self.own_level(level)), outline.radius / pitch as f32);
-        let channels = if outline.is_signed && !self.options.any_contrast { CHANNELS } else { CHANNELS / 2 };
+        let channels = if self.is_signed(outline) { CHANNELS } else { CHANNELS / 2 };
         let table =
             self.grid(outline, pitch).table(cpu, &detail.spread(count.min(detail.marks.len())), places, channels)?;
         let (pitch, reach) = ((pitch / f64::from(1 << level)) as f32, places * self.middle as f32);
         let finer = level.saturating_sub(1).max(self.finest_level());
         let sifting = (finer..=level).rev().map(|level| self.stage(outline, level, SIFTING_MARKS)).collect();
-
         Ok(Sweep { level, pitch, reach, channels, table, sifting })
     }
 
@@ -148,9 +150,16 @@ impl<'a> Layout<'a> {
         let pitch = pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level));
 
         let scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_MARKS);
-        let intricacy = outline
-            .detail_near(self.own_level(scoring.level))
-            .intricacy(outline.radius * self.middle as f32 / (1 << scoring.level) as f32);
+        let (detail, radius) = (
+            outline.detail_near(self.own_level(scoring.level)),
+            outline.radius * self.middle as f32 / (1 << scoring.level) as f32,
+        );
+        let judge = Judge {
+            is_signed: self.is_signed(outline),
+            length: scoring.length,
+            intricacy: detail.intricacy(radius),
+            corner: detail.corner(radius),
+        };
         let finer = (finest..scoring.level).step_by(2).rev();
         let mut polishing: Vec<_> = finer
             .map(|level| self.stage(outline, level, if level == finest { POLISHING_MARKS } else { SCORING_MARKS }))
@@ -158,7 +167,7 @@ impl<'a> Layout<'a> {
         if polishing.is_empty() {
             polishing.push(self.stage(outline, finest, POLISHING_MARKS));
         }
-        Ok(Band { sweep: self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?, scoring, intricacy, polishing })
+        Ok(Band { sweep: self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?, scoring, judge, polishing })
     }
 
     /// The level and pitch of the exhaustive search. Steps that were given are kept, and places are

@@ -30,7 +30,6 @@ pub(crate) struct Scratch {
 pub(super) struct Stages {
     search: directions::GpuScratch,
     marks: Buffer,
-
     tracked: Buffer,
 }
 

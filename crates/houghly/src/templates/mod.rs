@@ -15,7 +15,6 @@ mod peaks;
 mod poses;
 mod search;
 mod select;
-
 mod task;
 mod template;
 #[cfg(test)]

@@ -11,6 +11,8 @@ pub(super) struct Judge {
     pub length: f32,
     /// The entropy of the lines that the outline lies on.
     pub intricacy: f32,
+    /// The share of the outline that the corner of anything could bear out.
+    pub corner: f32,
 }
 
 impl Judge {
@@ -24,11 +26,15 @@ impl Judge {
     /// The logarithm of the odds that it is a copy.
     ///
     /// The weights are a logistic regression on polygons, letters, blobs and patches of photographs
-    /// (whole, partly hidden and bent) among photographs, bars and other such shapes.
+    /// (whole, partly hidden and bent) among photographs, bars and other such shapes. Whatever
+    /// they say, two straight edges and little else are no copy of a plain shape.
     pub fn log_odds(&self, tracked: &Tracked) -> f32 {
         let (score, length) = (self.score(tracked), libm::logf(self.length.min(700.0)));
         // Edges of the wrong contrast are not exact, however well they lie.
         let exact = tracked.exact.min(1.6 * score);
-        24.8 * score + 17.4 * exact - 3.7 * tracked.crowd + 4.9 * length + 3.4 * self.intricacy.min(4.9) - 56.8
+        let fitted =
+            24.8 * score + 17.4 * exact - 3.7 * tracked.crowd + 4.9 * length + 3.4 * self.intricacy.min(4.9) - 56.8;
+        let least_score = (self.corner + 0.12 - 0.3 * (self.intricacy - 3.0).max(0.0)).min(0.85);
+        fitted.min(25.0 * (score - least_score))
     }
 }

@@ -46,7 +46,6 @@ pub(super) struct Outline {
     pub radius: f32,
     /// How far the outer edges typically are, in radii.
     pub lever: f32,
-
     /// From full resolution on.
     pub details: Vec<Detail>,
     /// Whether its edges know which side is brighter.
@@ -198,6 +197,23 @@ impl Detail {
         lines.sort_unstable();
         let shares = lines.chunk_by(|one, other| one == other).map(|line| line.len() as f32 / 512.0);
         shares.map(|share| -share * libm::logf(share)).sum()
+    }
+
+    /// The share of the marks that the two fullest straight lines hold, for a radius of so many pixels.
+    pub fn corner(&self, radius: f32) -> f32 {
+        const COUNT: usize = 128;
+        let is_along = |line: &Mark, mark: &Mark| {
+            let offset = dot(line.normal, [mark.at[0] - line.at[0], mark.at[1] - line.at[1]]);
+            (dot(line.normal, mark.normal) > 0.9) & (offset.abs() * radius < 1.5)
+        };
+        let mut rest = self.spread(COUNT);
+        for _ in 0..2 {
+            let held = |line: &&Mark| rest.iter().filter(|mark| is_along(line, mark)).count();
+            if let Some(&fullest) = rest.iter().step_by(3).max_by_key(held) {
+                rest.retain(|mark| !is_along(&fullest, mark));
+            }
+        }
+        1.0 - rest.len() as f32 / COUNT as f32
     }
 
     /// About `count` marks of equal weight that stand for all, or all if there are no more.

@@ -30,6 +30,10 @@ const LEAST_SCORE: f32 = 0.22;
 /// A match that scores less than this may be a near miss of a better one.
 const SURE_SCORE: f32 = 0.85;
 
+/// Until a large template scores this somewhere, up to about so many peaks are tried.
+const FAIR_SCORE: f32 = 0.45;
+const MOST_GUESSES: usize = 300;
+
 /// This many of the highest peaks are followed further than the rest before they are given up.
 const FAVOURITES: u32 = 16;
 
@@ -103,10 +107,8 @@ impl Search<'_> {
         scratch.candidates.clear();
         let mut pursuits = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
-            let (edges, is_signed) = (stack.edges(band.sweep.level)?, outline.is_signed && !options.any_contrast);
-
-            let judge = Judge { is_signed, length: band.scoring.length, intricacy: band.intricacy };
-            let pursuit = Pursuit { search: self, index, band, judge, faintest: edges.faintest };
+            let faintest = stack.edges(band.sweep.level)?.faintest;
+            let pursuit = Pursuit { search: self, index, band, judge: band.judge, faintest };
             let finest =
                 self.options.exhaustive.then(|| Layout::new(options, scales).exhaustive_sweep(cpu, outline, band));
             pursuit.find(stack, finest.transpose()?.as_ref().unwrap_or(&band.sweep), scratch)?;
@@ -188,7 +190,7 @@ impl Pursuit<'_> {
         scratch.neighbours.clear(peaks.hits.len());
 
         let room = chart.area.size[0] as f32 * chart.area.size[1] as f32 / (sweep.reach * sweep.reach);
-        let mut wave = if options.exhaustive { usize::MAX } else { 24 + (0.5 * room) as usize };
+        let mut wave = if options.exhaustive { usize::MAX } else { 24 + room as usize };
         loop {
             let seen = scratch.peaks.tried() as u32;
             scratch.peaks.take(wave, sweep, template.outline.radius / (1 << sweep.level) as f32, &mut scratch.tracked);
@@ -209,9 +211,20 @@ impl Pursuit<'_> {
             scratch.tracked.extend(doubtful.flat_map(|found| around(found, last[0].level)));
             self.refine(stack, last, scratch)?;
 
+            // In a regular pattern, such as a wall of windows, the true place is one of many that look alike,
+            // and a fit that starts near it may settle a window away.
+            let is_unsure =
+                |selector: &Selector| is_large && !selector.kept.iter().any(|found| found.score >= FAIR_SCORE);
             wave = scratch.peaks.tried();
+            if is_unsure(&scratch.selector) {
+                let guesses = scratch.selector.kept.iter().filter(|found| found.band == self.index).take(3);
+                scratch.tracked.clear();
+                scratch.tracked.extend(guesses.flat_map(|found| jostled(found, last[0].level, wave)));
+                self.refine(stack, last, scratch)?;
+            }
             let is_late = |found: &Candidate| found.is_match && found.tracked.origin as usize >= wave / 2;
-            if scratch.peaks.is_spent() || *wants_best || !scratch.selector.kept.iter().filter(fresh).any(is_late) {
+            let has_more = !*wants_best && scratch.selector.kept.iter().filter(fresh).any(is_late);
+            if scratch.peaks.is_spent() || !(has_more || (wave < MOST_GUESSES && is_unsure(&scratch.selector))) {
                 return Ok(());
             }
         }
@@ -271,7 +284,7 @@ impl Pursuit<'_> {
             tracked.clear();
             tracked.extend(matches.iter_mut().filter(own).map(start));
             let reach = if stage.level == self.band.scoring.level { 1.5 } else { 2.0 };
-            let course = Course { reach, least_share: 0.0, settled: 0.015, sharpness: 12.0, ..self.course(stage, 0.3) };
+            let course = Course { reach, least_share: 0.0, settled: 0.015, sharpness: 30.0, ..self.course(stage, 0.3) };
             stack.track(stage, course, tracked)?;
             for (found, tracked) in matches.iter_mut().filter(own).zip(&*tracked) {
                 // Fine detail that this copy does not share would only lead the fit astray.
@@ -291,5 +304,18 @@ fn around(found: &Candidate, level: usize) -> impl Iterator<Item = Tracked> {
     WAYS.into_iter().map(move |way| {
         let at = [0, 1].map(|axis| own.at[axis] + 4.0 * way[axis]);
         Tracked { placement: Placement { at, ..own }, origin, ..Tracked::default() }
+    })
+}
+
+/// Placements a little way from a match in place, size and angle at once. Each `seed` gives others.
+fn jostled(found: &Candidate, level: usize, seed: usize) -> impl Iterator<Item = Tracked> {
+    // Multiples of these fill a cube of four dimensions evenly.
+    const STRIDES: [f32; 4] = [0.8567, 0.7339, 0.6287, 0.5386];
+    let (own, origin) = (found.placement.zoomed(1.0 / (1 << level) as f32), found.tracked.origin);
+    (seed..seed + 32).map(move |index| {
+        let [x, y, growth, turn] = STRIDES.map(|stride| 6.0 * ((index as f32 * stride).fract() - 0.5));
+        let heading = own.turn(heading(f64::from(turn / own.radius).to_degrees()));
+        let placement = Placement { at: [own.at[0] + x, own.at[1] + y], heading, radius: own.radius + growth };
+        Tracked { placement, origin, ..Tracked::default() }
     })
 }

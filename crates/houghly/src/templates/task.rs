@@ -23,19 +23,18 @@ use crate::{
 };
 
 /// A copy of the shape may lie in the darkest corner of a scene.
-const FAINT_EDGES: Policy = Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07] };
+const FAINT_EDGES: Policy =
+    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07], at_most: f64::INFINITY };
 
 /// The lowest score that a frame's motion may have.
 const LEAST_MOTION_SCORE: f64 = 0.15;
 
-/// A copy that is larger or less sharp than the template has weaker edges, so of the thresholds
-/// that the template was given, a scene's edges need only come near the lower.
+/// A copy that is larger or less sharp than the template has weaker edges, so the thresholds that
+/// the template was given can only lower a scene's.
 fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
-    let mut plan = edges.plan_with(FAINT_EDGES)?;
-    if let Thresholds::Given([low, _]) = plan.thresholds {
-        plan.thresholds = Thresholds::Given([0.7 * low; 2]);
-    }
-    Ok(plan)
+    let plan = edges.plan()?;
+    let at_most = if let Thresholds::Given([_, high]) = plan.thresholds { high } else { f64::INFINITY };
+    Ok(Plan { thresholds: Thresholds::Chosen(Policy { at_most, ..FAINT_EDGES }), ..plan })
 }
 
 fn check_scene(scene: &Scene) -> Result<Extent> {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, Memory, Result, Scene,
     edges::{
-        plan::ByLevel,
+        plan::{ByLevel, Plan},
         thresholds::{Policy, Thresholds},
     },
     engine::{Cost, Task, Worker},
@@ -30,7 +30,8 @@ const MAX_PIXELS: u64 = 1 << 27;
 const LEAST_RADIUS: f64 = 3.0;
 
 /// A template should hold only the edges that every copy of the shape will show.
-const SURE_EDGES: Policy = Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3] };
+const SURE_EDGES: Policy =
+    Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3], at_most: f64::INFINITY };
 
 /// A shape to look for, made by [`Engine::template`](crate::Engine::template).
 ///
@@ -140,15 +141,11 @@ impl<'a> Preparation<'a> {
                 (plane, edges_of(plane, points))
             }
         };
-        let is_chosen =
-            scene.edges.is_some() || scene.mask.is_some() || matches!(plan.thresholds, Thresholds::Given(_));
-        let mut levels = Source { plane, sample, plan, is_chosen }.coarser(
-            cpu,
-            halvings,
-            &finest,
-            &mut host.templates.pyramid,
-            finder,
-        );
+        let is_chosen = scene.edges.is_some() || scene.mask.is_some();
+        // Halving weakens fine detail, so thresholds that suit the image would leave too few edges.
+        let mut levels =
+            Source { plane, sample, plan: Plan { thresholds: Thresholds::Chosen(SURE_EDGES), ..plan }, is_chosen }
+                .coarser(cpu, halvings, &finest, &mut host.templates.pyramid, finder);
         levels.insert(0, finest);
         Outline::new(&levels, true)
     }

@@ -137,6 +137,15 @@ fn clutter_alone_gives_no_match() {
 }
 
 #[test]
+fn a_corner_is_not_a_letter() {
+    let mut scene = flat(300, 300);
+    for (x, y) in [(110.0, 110.0), (190.0, 110.0), (110.0, 190.0), (190.0, 190.0)] {
+        paste(&mut scene, |x, y| inside_box(x, y, [-45.0, -45.0, 45.0, 45.0]), [x, y, 0.0, 1.0], 200.0);
+    }
+    assert_found(&find(&scene, &prepare(letter, scaled(0.8, 1.2))), &[], 0.0);
+}
+
+#[test]
 fn every_back_end_and_sample_type_agrees() {
     let (random, pose) = (&mut fastrand::Rng::with_seed(1), [70.3, 61.8, 200.0, 1.0]);
     let (mut scene, shape) = (cluttered(random, 150, 121), template_of(letter));

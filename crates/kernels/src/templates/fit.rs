@@ -91,7 +91,7 @@ pub const TERMS: usize = 14;
 /// exactly in place; and of the other edges that they see.
 pub const TALLIES: usize = 5;
 
-/// What a mark adds to the terms and tallies. An offset's weight is halved at `1 / sqrt(sharpness)`.
+/// What a mark adds to the terms and tallies. An offset's weight is about halved at `0.8 / sqrt(sharpness)`.
 #[inline(always)]
 pub fn weigh(
     mark: &Mark,
@@ -103,7 +103,9 @@ pub fn weigh(
     let faced = units * ramp((facing.abs() - LEAST_FACING) * (1.0 / (0.96 - LEAST_FACING)));
     let nearness = ramp(1.0 - offset * offset / (reach * reach));
     // An edge that is faint, or faces askew, has been pushed by noise or by its surroundings.
-    let doubt = 1.0 + sharpness * (offset * offset + 15.0 * (1.0 - facing * facing) + 50.0 / energy);
+    let skew = 1.0 - facing * facing;
+    let misfit = offset * offset * (1.0 + sharpness * offset * offset);
+    let doubt = 1.0 + sharpness * (misfit + skew * (15.0 + 600.0 * skew) + 50.0 / energy);
     let weight = faced * nearness * nearness / doubt;
     let in_place = faced * ramp((1.5 - offset.abs()) * (1.0 / 0.75));
 
