@@ -61,6 +61,20 @@ def test_fades_and_dissolves_are_named():
     ]
 
 
+def test_a_flash_and_a_jolt_of_the_camera_are_no_edits():
+    frames = shot(0, 60)
+    frames[10:12] = 255
+    turn = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), 25, 1.15)
+    frames[30:] = [cv2.warpAffine(frame, turn, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT) for frame in frames[30:]]
+    assert houghly.cuts(frames)["first"].tolist() == []
+    assert houghly.cuts(frames, angle_deg=(0, 0), scale=(1, 1))["first"].tolist() == [30]
+
+
+def test_frames_must_keep_their_size(video):
+    with pytest.raises(houghly.Error, match="frame 2 is 100 x 120, but those before it are 160 x 120"):
+        houghly.cuts([video[0], video[1], video[2, :, :100]])
+
+
 def test_every_source_of_frames_agrees(video, tmp_path, device):
     expected = houghly.cuts(video, fps=25, device="cpu")
     colour = np.repeat(video[..., None], 3, axis=3)
@@ -209,3 +223,12 @@ def test_a_compressed_file(video, tmp_path):
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 def test_street_footage():
     assert houghly.cuts(DATA / "video" / "bikes.mp4")["first"].tolist() == [30, 76, 137, 187, 242]
+
+
+@needs_data
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_edited_photographs_under_a_caption():
+    found = houghly.cuts(DATA / "video" / "testvideo.mp4")
+    assert found["kind"].tolist() == ["cut", "cut", "fade_in", "fade_out", "fade_in", "dissolve", "fade_out"]
+    extents = [(30, 30), (180, 180), (211, 240), (331, 360), (394, 423), (529, 558), (664, 693)]
+    assert found[["first", "last"]].tolist() == [pytest.approx(ends, abs=1) for ends in extents]

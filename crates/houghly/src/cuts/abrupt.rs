@@ -22,6 +22,12 @@ const LEAST_FLAT_CHANGE: f64 = 8.0;
 const FLAT: f64 = 1.0;
 /// The least rise in brightness that is a flash.
 const LEAST_FLASH: f64 = 8.0;
+/// A glare's brightness accounts for this share of the change at each end, and falls by this share of its rise.
+const MOST: f64 = 0.6;
+/// It is over when the next frame darkens by less than this share of its fall.
+const AFTERGLOW: f64 = 0.15;
+/// A picture has come back if it differs by less than this share of the steps away and back.
+const RETURN: f64 = 0.4;
 
 /// A step that changes less than this many times as much as each neighbour is no cut.
 const STEADY: f64 = 1.15;
@@ -29,6 +35,8 @@ const STEADY: f64 = 1.15;
 const SPIKE: f64 = 3.0;
 /// or if their frames are this much more alike.
 const DIP: f64 = 0.2;
+/// Less of the picture changes when something moves into an empty frame.
+const LEAST_SHARE: f64 = 0.2;
 /// A step is part of a gradual edit if a neighbour takes it this much further.
 const GOES_ON: f64 = 0.4;
 
@@ -88,7 +96,7 @@ impl<'a> Abrupt<'a> {
         Ok(*self.entries[at].likeness.insert(likeness))
     }
 
-    /// Takes out the frames from `at` on, if they are much brighter than those around or the shot goes on after them.
+    /// Takes out a few frames from `at` on, if they are a glare or the picture comes back after them.
     fn drop_flash(&mut self, at: usize) -> Result<()> {
         let Frame { change, grey_level, .. } = *self.frame(at);
         if change < LEAST_CHANGE * grey_level || self.goes_on(at, at - 1) {
@@ -96,7 +104,7 @@ impl<'a> Abrupt<'a> {
         }
         for after in at + 1..self.entries.len().min(at + MAX_FLASH + 1) {
             let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
-            let comes_back = across < 0.4 * change && self.frame(after).change > 2.0 * across;
+            let comes_back = across < RETURN * change.min(self.frame(after).change);
             if comes_back || self.is_glare(at, after) {
                 self.entries.drain(at..after);
                 let entry = &mut self.entries[at];
@@ -111,7 +119,7 @@ impl<'a> Abrupt<'a> {
     fn bridge(&mut self, at: usize, missing: usize) -> Result<()> {
         let likeness = self.likeness(at)?;
         let usual = if at > 1 { self.frame(at - 1).change } else { 0.0 };
-        let is_usual = self.frame(at).change < 1.2 * (missing + 1) as f64 * usual;
+        let is_usual = self.frame(at).change < STEADY * (missing + 1) as f64 * usual;
         self.entries[at].likeness = Some(if is_usual { likeness.max(SAME_SHOT) } else { likeness });
         Ok(())
     }
@@ -120,13 +128,13 @@ impl<'a> Abrupt<'a> {
     fn is_glare(&self, at: usize, after: usize) -> bool {
         let brightness = |at: usize| self.frame(at).sketch.brightness();
         let (rise, fall) = (brightness(at) - brightness(at - 1), brightness(at) - brightness(after));
-        let rises_on = brightness(at + 1) - brightness(at) > 0.6 * rise;
-        let falls_on = after + 1 < self.entries.len() && brightness(after) - brightness(after + 1) > 0.15 * fall;
+        let rises_on = brightness(at + 1) - brightness(at) > MOST * rise;
+        let falls_on = after + 1 < self.entries.len() && brightness(after) - brightness(after + 1) > AFTERGLOW * fall;
         let last_fall = brightness(after - 1) - brightness(after);
-        let is_sudden = rise > 0.6 * self.frame(at).change && last_fall > 0.6 * self.frame(after).change;
+        let is_sudden = rise > MOST * self.frame(at).change && last_fall > MOST * self.frame(after).change;
         is_sudden
             && rise.min(fall) > LEAST_FLASH * self.frame(at).grey_level
-            && fall > 0.6 * rise
+            && fall > MOST * rise
             && !rises_on
             && !falls_on
     }
@@ -145,6 +153,10 @@ impl<'a> Abrupt<'a> {
         if !neighbours.is_empty() && neighbours.iter().all(is_steady) {
             return Ok(None);
         }
+        let is_spike = neighbours.iter().all(|&step| SPIKE * self.frame(step).change < change);
+        if !is_spike && before.sketch.changed_share(&frame.sketch) < LEAST_SHARE {
+            return Ok(None);
+        }
         let likeness = self.likeness(at)?;
         if likeness >= SAME_SHOT || self.goes_on(at, at - 1) || self.goes_on(at, at + 1) {
             return Ok(None);
@@ -157,7 +169,8 @@ impl<'a> Abrupt<'a> {
             usual += if SPIKE * self.frame(step).change < change { 1.0 } else { self.likeness(step)? };
         }
         let usual = if neighbours.is_empty() { 1.0 } else { usual / neighbours.len() as f64 };
-        Ok((usual > SAME_SHOT.max(likeness + DIP)).then_some(1.0 - likeness * likeness / (SAME_SHOT * SAME_SHOT) * 0.5))
+        let closeness = likeness / SAME_SHOT;
+        Ok((usual > SAME_SHOT.max(likeness + DIP)).then_some(1.0 - 0.5 * closeness * closeness))
     }
 
     /// Whether another step changes the picture in the same way.

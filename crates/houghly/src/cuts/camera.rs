@@ -2,13 +2,16 @@
 
 use super::{
     blocks::{Reach, likeness},
-    sketch::{BLOCKS, Sketch},
+    sketch::Sketch,
     thumbnail::Thumbnail,
 };
 use crate::{Engine, Result, TemplateOptions};
 
 /// Frames this alike are of one shot. Unrelated pictures come to about 0.45.
 pub(super) const SAME_SHOT: f64 = 0.7;
+
+/// No wider search is made for frames this alike.
+const BEYOND_DOUBT: f64 = 0.8;
 
 /// How far the parts of a picture may move by themselves.
 const OWN_MOTION: Reach = [8, 6];
@@ -25,12 +28,12 @@ pub(super) struct Camera<'a> {
 }
 
 impl Camera<'_> {
-    /// From 0 to 1. It tries ever dearer explanations, and stops at one that reaches [`SAME_SHOT`].
+    /// From 0 to 1. It tries ever dearer explanations, and stops at one that is good enough.
     pub fn likeness(&self, sketches: [&Sketch; 2], thumbnails: [&Thumbnail; 2]) -> Result<f64> {
         let ([earlier, later], mut best) = (sketches, 0.0);
         for reach in [[0, 0], [2, 2], OWN_MOTION] {
             best = likeness(earlier, later, reach);
-            if best >= SAME_SHOT + 0.1 {
+            if best >= BEYOND_DOUBT {
                 break;
             }
         }
@@ -41,7 +44,7 @@ impl Camera<'_> {
         let scenes = [thumbnails[0].view()?.into(), thumbnails[1].view()?.into()];
         let Some(motion) = self.engine.motions(&scenes, &self.poses).remove(0)? else { return Ok(best) };
         let steadied = Sketch::new(&thumbnails[1].undo(&motion));
-        let seen = |sketch: &Sketch| (0..BLOCKS).map(|block| sketch.blocks[block].seen).sum::<f64>();
+        let seen = |sketch: &Sketch| sketch.blocks.iter().map(|block| block.seen).sum::<f64>();
         if seen(&steadied) < LEAST_OVERLAP * seen(later) {
             return Ok(best);
         }

@@ -22,6 +22,7 @@ const LEAST_CHANGE: f64 = 2.0;
 pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Ramp> {
     let (mut found, mut tried) = (Vec::<Ramp>::new(), Vec::<[usize; 2]>::new());
     for [start, end] in candidates(frames, within.clone()) {
+        // Candidates with nearly the same ends would be fitted to the same.
         let is_like =
             |&[from, to]: &[usize; 2]| 2 * (from.abs_diff(start) + to.abs_diff(end)) <= (end - start).max(to - from);
         if tried.iter().any(is_like) || found.iter().any(|other| other.start < end && start < other.end) {
@@ -33,13 +34,20 @@ pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Ramp> {
         }
         let from = found.iter().map(|other| other.end).filter(|&at| at <= start).fold(within.start, usize::max);
         let to = found.iter().map(|other| other.start).filter(|&at| at >= end).fold(within.end - 1, usize::min);
-        let (slack, middle) = (4 + (end - start) * 2 / 3, (start + end) / 2);
-        let (first, last) = (start.saturating_sub(slack).max(from), (end + slack).min(to));
-        let fitted = extent(frames, first..last + 1, first..=middle - 1, middle + 1..=last);
+        let refit = |&[start, end]: &[usize; 2]| {
+            let (slack, middle) = (4 + (end - start) * 2 / 3, (start + end) / 2);
+            let (first, last) = (start.saturating_sub(slack).max(from), (end + slack).min(to));
+            let [start, end] = extent(frames, first..last + 1, first..=middle - 1, middle + 1..=last);
+            [start.max(end.saturating_sub(MAX_LENGTH)), end]
+        };
+        // A candidate may be only a part of the dissolve, and hide its ends from the first fit.
+        let mut fits = vec![[start, end], refit(&[start, end])];
+        fits.push(refit(&fits[1]));
+        fits.dedup();
         let judged = |[start, end]: [usize; 2]| {
             odds(&frames[start..=end], 0.0).map(|odds| Ramp { start, end, kind: CutKind::Dissolve, score: score(odds) })
         };
-        found.extend(judged(fitted).or_else(|| judged([start, end])));
+        found.extend(fits.into_iter().rev().find_map(judged));
     }
     found.sort_by_key(|dissolve| dissolve.start);
     found
@@ -48,6 +56,7 @@ pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Ramp> {
 /// Starts and ends between which the contrast sags about as it should, the likeliest first.
 fn candidates(frames: &[Frame], within: Range<usize>) -> Vec<[usize; 2]> {
     let mut candidates = Vec::new();
+    // Lengths a sixth apart, and starts a twelfth of the length apart, come near enough for the fit.
     for length in
         iter::successors(Some(2), |length| Some(length + 1 + length / 6)).take_while(|&length| length <= MAX_LENGTH)
     {

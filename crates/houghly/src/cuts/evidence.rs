@@ -21,7 +21,7 @@ const BREVITY: f64 = -16.0;
 
 /// The likeness of unrelated pictures.
 const CHANCE: f64 = 0.4;
-/// Only a clean dissolve shows more of a blend, and that passes the other tests.
+/// Blocks are not searched for a candidate that this much blend would not save. Only clean dissolves show more.
 const GOOD_BLEND: f64 = 0.25;
 
 /// How a contrast between two frames compares with that of a blend of unrelated pictures.

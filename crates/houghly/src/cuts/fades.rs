@@ -1,15 +1,20 @@
 //! Fades: the relief of the whole picture runs down to nothing, or up from it.
 
+use std::{array, ops::Range};
+
 use super::{
     CutKind,
     evidence::odds,
     extent::extent,
     frame::Frame,
     gradual::{MAX_LENGTH, Ramp},
+    sketch::BLOCKS,
 };
 
 /// A frame is blank beside one with this many times its relief.
 const DEPTH: f64 = 6.0;
+/// The fitted ends are seldom the very highest and lowest frames, so they need only this.
+const FITTED_DEPTH: f64 = 3.6;
 
 /// The least relief of a picture that can fade, in grey levels.
 const LEAST_RELIEF: f64 = 1.5;
@@ -17,16 +22,27 @@ const LEAST_RELIEF: f64 = 1.5;
 /// The most relief of a blank picture, likewise.
 const BLANK: f64 = 1.5;
 
+/// A bare wall may have as little, so a fade to one of these levels must be deeper.
+const GREYS: Range<f64> = 50.0..205.0;
+const GREY_DEPTH: f64 = 15.0;
+
 /// The least log odds of a dissolve with a dim picture, which hardly shows in the blend.
 const DIM_ODDS: f64 = -3.0;
 
-/// The most by which blocks may stray from fading together, as a share of their relief.
+/// The most by which blocks may stray from fading together, as a share of how far they have gone.
 const MAX_STRAY: f64 = 0.3;
+
+/// A third of the way from blank, a fade has touched nearly all that it will, unlike something that moves into view.
+const LEAST_EARLY_SHARE: f64 = 0.65;
 
 /// The fades of a run of frames, in order.
 pub(super) fn fades(frames: &[Frame]) -> Vec<Ramp> {
-    let mut found: Vec<Ramp> =
-        [CutKind::FadeOut, CutKind::FadeIn].into_iter().flat_map(|kind| Walk { frames, kind }.fades()).collect();
+    // Deep frames that start black do not yet tell what white is.
+    let grey_level = frames.last().map_or(0.0, |frame| frame.grey_level);
+    let mut found: Vec<Ramp> = [CutKind::FadeOut, CutKind::FadeIn]
+        .into_iter()
+        .flat_map(|kind| Walk { frames, kind, grey_level }.fades())
+        .collect();
     found.sort_by_key(|fade| fade.start);
     found.dedup_by(|later, earlier| {
         later.start = later.start.max(earlier.end);
@@ -36,8 +52,11 @@ pub(super) fn fades(frames: &[Frame]) -> Vec<Ramp> {
     let turns = |pair: &[Ramp]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
     let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
     for (fade, dips) in found.iter_mut().zip(dips.windows(2)) {
-        let blank = frames[fade.start].relief.min(frames[fade.end].relief);
-        if blank > BLANK * frames[fade.end].grey_level && dips == [false; 2] {
+        let [blank, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] }
+            .map(|at| &frames[at]);
+        let is_extreme = !GREYS.contains(&(blank.sketch.brightness() / grey_level));
+        let is_faint = blank.relief < BLANK * grey_level;
+        if !(is_extreme && (is_faint || dips.contains(&true)) || is_faint && full.relief > GREY_DEPTH * blank.relief) {
             fade.kind = CutKind::Dissolve;
         }
     }
@@ -49,6 +68,7 @@ pub(super) fn fades(frames: &[Frame]) -> Vec<Ramp> {
 struct Walk<'a> {
     frames: &'a [Frame],
     kind: CutKind,
+    grey_level: f64,
 }
 
 impl Walk<'_> {
@@ -69,7 +89,7 @@ impl Walk<'_> {
         while step < self.frames.len() {
             let earliest = from.max(step.saturating_sub(MAX_LENGTH));
             let most = (earliest..step).map(|step| self.relief(step)).fold(0.0, f64::max);
-            if most > (DEPTH * self.relief(step)).max(LEAST_RELIEF * self.frame(step).grey_level) {
+            if most > (DEPTH * self.relief(step)).max(LEAST_RELIEF * self.grey_level) {
                 let bottom = self.bottom(step, self.top(earliest, step));
                 found.extend(self.fade(earliest, bottom));
                 (from, step) = (bottom, bottom);
@@ -120,24 +140,27 @@ impl Walk<'_> {
         let [starts, ends] = sides;
         let [start, end] = extent(self.frames, *context.start()..context.end() + 1, starts, ends);
 
-        let [full, blank] =
-            if self.kind == CutKind::FadeOut { [start, end] } else { [end, start] }.map(|at| &self.frames[at]);
-        let stray = self.stray(start, end);
-        let is_fade = full.relief > 0.6 * DEPTH * blank.relief && stray < MAX_STRAY && end > start + 1;
+        let third = (end - start).div_ceil(3);
+        let places =
+            if self.kind == CutKind::FadeOut { [start, end - third, end] } else { [end, start + third, start] };
+        let [full, early, blank] = places.map(|at| &self.frames[at]);
+        let stray = stray(blank, [early, full]);
+        let spreads =
+            blank.sketch.changed_share(&early.sketch) < LEAST_EARLY_SHARE * blank.sketch.changed_share(&full.sketch);
+        let is_fade = !spreads && full.relief > FITTED_DEPTH * blank.relief && stray < MAX_STRAY && end > start + 1;
         is_fade.then_some(Ramp { start, end, kind: self.kind, score: 1.0 - blank.relief / full.relief - stray })
     }
+}
 
-    /// How unevenly the blocks lose their relief, as when the camera turns to a bare wall.
-    fn stray(&self, start: usize, end: usize) -> f64 {
-        let (mut stray, mut total) = (0.0, f64::MIN_POSITIVE);
-        let gap = (end - start).div_ceil(6);
-        let sum = |frame: &Frame| frame.sketch.blocks.iter().map(|block| block.contrast).sum::<f64>();
-        for (earlier, later) in self.frames[start..=end].iter().zip(&self.frames[start + gap..=end]) {
-            for (own, next) in earlier.sketch.blocks.iter().zip(&later.sketch.blocks) {
-                let shares = [own.contrast * sum(later), next.contrast * sum(earlier)];
-                (stray, total) = (stray + (shares[0] - shares[1]).abs(), total + shares[0] + shares[1]);
-            }
-        }
-        stray / total
-    }
+/// How unevenly the blocks part from the blank picture, as when the camera turns from a bare wall.
+fn stray(blank: &Frame, [early, full]: [&Frame; 2]) -> f64 {
+    let shares = |frame: &Frame| {
+        let distances: [f64; BLOCKS] = array::from_fn(|block| {
+            let [own, blank] = [frame, blank].map(|frame| frame.sketch.blocks[block]);
+            (own.mean - blank.mean).abs() + own.contrast
+        });
+        let total = distances.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        distances.map(|distance| distance / total)
+    };
+    0.5 * shares(early).iter().zip(shares(full)).map(|(early, full)| (early - full).abs()).sum::<f64>()
 }

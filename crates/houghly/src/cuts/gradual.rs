@@ -1,6 +1,6 @@
 //! Gathering the frames between cuts, to look for fades and dissolves among them.
 
-use super::{Cut, dissolves::dissolves, fades::fades, frame::Frame};
+use super::{Cut, CutKind, dissolves::dissolves, fades::fades, frame::Frame};
 
 /// The most frames in a fade or a dissolve.
 pub(super) const MAX_LENGTH: usize = 150;
@@ -20,7 +20,7 @@ pub(super) struct Ramp {
     pub start: usize,
     /// The first in which it is complete.
     pub end: usize,
-    pub kind: super::CutKind,
+    pub kind: CutKind,
     pub score: f64,
 }
 

@@ -94,6 +94,12 @@ impl Sketch {
         mean(self.steps_to(other).map(f64::abs))
     }
 
+    /// About what share of the picture differs from `other`, however faintly: 1 if all of it does equally.
+    pub fn changed_share(&self, other: &Self) -> f64 {
+        let change = self.change_to(other);
+        change * change / mean(self.steps_to(other).map(|step| step * step)).max(f64::MIN_POSITIVE)
+    }
+
     /// How far the step between `others` goes the way of that from this sketch to `later`, in lengths of the latter.
     pub fn progress(&self, later: &Self, others: [&Self; 2]) -> f64 {
         let shared = mean(self.steps_to(later).zip(others[0].steps_to(others[1])).map(|(own, other)| own * other));

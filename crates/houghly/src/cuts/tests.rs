@@ -140,7 +140,10 @@ fn a_fade_may_be_to_white_between_black_bars() {
 #[test]
 fn dissolves_may_be_short_or_long() {
     for length in [3, 6, 25, 60] {
-        let film = join(pan(1, 20 + length), pan(2, 20 + length), length);
+        // Each camera moves a twentieth of the width while the dissolve lasts.
+        let drift =
+            |seed, way: f64| shot(seed, 20 + length, |frame| [way * 6.4 * frame / length as f64, 0.0, 0.0, 1.0]);
+        let film = join(drift(1, 1.0), drift(2, -1.0), length);
         assert_near(&edits(&bytes(&film)), &[(Dissolve, 20, 19 + length as u64)]);
     }
 }
@@ -177,6 +180,28 @@ fn the_cameras_motion_is_no_edit() {
     for pose in [[35.0, 10.0, 0.0, 1.0], [0.0, 0.0, 25.0, 1.0], [10.0, -5.0, -20.0, 1.2]] {
         assert_eq!(edits(&jolt(pose)), [], "{pose:?}");
     }
+}
+
+#[test]
+fn something_that_crosses_an_empty_frame_is_no_edit() {
+    let thing = view(1, [0.0, 0.0, 0.0, 1.0]);
+    for (ground, speed) in [(0.0, 3), (200.0, 7), (120.0, 11)] {
+        let frame = |frame: usize| {
+            Picture::from_fn(WIDTH, HEIGHT, |x, y| match (x + speed * frame).checked_sub(160) {
+                Some(x) if x < 60 && y < 70 => thing.samples[y * WIDTH + x],
+                _ => ground,
+            })
+        };
+        assert_eq!(edits(&bytes(&(0..260 / speed).map(frame).collect())), [], "at {speed} pixels a frame");
+    }
+}
+
+#[test]
+fn a_dim_shot_is_not_blank_and_a_short_dip_is_no_flash() {
+    let dim = graded(&pan(2, 30), |level| 0.12 * level);
+    assert_near(&edits(&bytes(&join(pan(1, 30), dim, 10))), &[(Dissolve, 20, 29)]);
+    let dip = join(join(pan(1, 23), blank(255.0, 7), 3), pan(2, 20), 3);
+    assert_near(&edits(&bytes(&dip)), &[(FadeOut, 20, 22), (FadeIn, 24, 26)]);
 }
 
 #[test]
