@@ -130,12 +130,14 @@ impl Walk<'_> {
 
     fn fade(&self, earliest: usize, bottom: usize) -> Option<Ramp> {
         let top = self.top(earliest, bottom);
-        let slack = 3 + (bottom - top) / 2;
+        let slack = 4 + (bottom - top) / 3;
         let (first, middle) = (top.saturating_sub(slack).max(earliest), (top + bottom) / 2);
         let is_blank = |step: &usize| self.relief(*step) < self.relief(bottom) + 0.02 * self.relief(top);
         let last = (bottom..self.frames.len()).take(slack).take_while(is_blank).last().unwrap_or(bottom);
         let span = |from: usize, to: usize| self.place(from).min(self.place(to))..=self.place(from).max(self.place(to));
-        let (context, mut sides) = (span(first, last), [span(first, middle), span(middle + 1, last)]);
+        // The blank end is the surer. Left free, it would let the fit slide towards a neighbouring edit.
+        let near_bottom = bottom.saturating_sub(slack / 3 + 2).max(middle + 1);
+        let (context, mut sides) = (span(first, last), [span(first, middle), span(near_bottom, last)]);
         sides.sort_by_key(|side| *side.start());
         let [starts, ends] = sides;
         let [start, end] = extent(self.frames, *context.start()..context.end() + 1, starts, ends);

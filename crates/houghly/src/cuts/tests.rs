@@ -138,6 +138,13 @@ fn a_fade_may_be_to_white_between_black_bars() {
 }
 
 #[test]
+fn a_fade_keeps_its_ends_beside_another() {
+    let still = vec![view(1, [0.0, 0.0, 0.0, 1.0]); 120];
+    let film = join(join(blank(0.0, 61), still, 60), blank(0.0, 35), 30);
+    assert_near(&edits(&bytes(&film)), &[(FadeIn, 1, 60), (FadeOut, 91, 120)]);
+}
+
+#[test]
 fn dissolves_may_be_short_or_long() {
     for length in [3, 6, 25, 60] {
         // Each camera moves a twentieth of the width while the dissolve lasts.
