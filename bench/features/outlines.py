@@ -35,6 +35,15 @@ def _evidence(image: Array) -> Array:
     return np.asarray(np.rint(7 - 2 * distance).clip(0) / 7, np.float32)
 
 
+def _typical_photograph(setup: Setup, size: tuple[int, int]) -> Array:
+    """The one with the median number of edges, since pruning saves less the more there are."""
+    photos = [
+        cv2.resize(read_photo(path), size, interpolation=cv2.INTER_AREA) for path in setup.workloads.photo_paths()
+    ]
+    photos.sort(key=lambda photo: int(np.count_nonzero(houghly.edges(photo, device="cpu"))))
+    return photos[len(photos) // 2]
+
+
 @dataclass(frozen=True)
 class Search:
     size: tuple[int, int]
@@ -46,7 +55,7 @@ class Search:
 
     def prepare(self, setup: Setup) -> tuple[list[bytes], Call, list[Call]]:
         """The right answer, houghly's call, and a sample of OpenCV's."""
-        image = cv2.resize(read_photo(setup.workloads.photo_paths()[0]), self.size, interpolation=cv2.INTER_AREA)
+        image = _typical_photograph(setup, self.size)
         points, evidence = prism.outlines(setup.workloads.seed), _evidence(image)
         outlines, sample = houghly.Outlines(points), [_filter(evidence, one) for one in points[::SAMPLE_STEP]]
         best, (scores, _) = (

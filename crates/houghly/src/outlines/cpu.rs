@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    outlines::{Area, CELL, Group, Hit, MEMBER_BITS, Point, RUN},
+    outlines::{Area, CELL, Group, Hit, Keying, MAX_POINTS, MEMBER_BITS, Point, RUN},
     simt::unrolled,
 };
 
@@ -20,6 +20,7 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// Sets `hits` to those of a bank in a plane of evidence, in no particular order.
     pub fn search(&mut self, cpu: Cpu, area: &Area, plane: &[u8], bank: &Bank, hits: &mut Vec<Hit>) {
+        debug_assert!(bank.groups.iter().all(|group| group.len as usize <= MAX_POINTS));
         let team = cpu.team.for_work(super::cost(area, bank.point_count()).cpu);
         // A small area has too few rows to share out, so the bank is shared too.
         let rows = area.places()[1].div_ceil(CELL[1]) as usize;
@@ -58,12 +59,8 @@ fn search_rows<S: Simd>(
     let (area, width) = (*area, S::u8s::LEN);
     for left in (0..area.places()[0]).step_by(width).map(|left| left as i32 - area.margin as i32) {
         for group in groups {
-            let keys = keys(simd, &area, plane, points, [left, top], group, MEMBER_BITS);
-            let mut most = S::u16s::splat(simd, 0);
-            unrolled::<ROWS>(
-                #[inline(always)]
-                |row| most = most.max(keys[row][0]).max(keys[row][1]),
-            );
+            let keys = keys(simd, &area, plane, points, [left, top], group, Keying::WHOLE);
+            let most = greatest(simd, &keys);
             if u32::from(most.reduce_max()) >> MEMBER_BITS >= area.least_sum(group) {
                 report(simd, &area, [left, top], group, &keys, most, hits);
             }
@@ -71,7 +68,7 @@ fn search_rows<S: Simd>(
     }
 }
 
-/// The greatest key of a group at the even and the odd places of each row, with `member_bits` below the sum.
+/// The greatest key of a group at the even and the odd places of each row.
 #[inline(always)]
 pub(super) fn keys<S: Simd>(
     simd: S,
@@ -80,17 +77,17 @@ pub(super) fn keys<S: Simd>(
     points: &[Point],
     corner: [i32; 2],
     group: &Group,
-    member_bits: u32,
+    keying: Keying,
 ) -> [[S::u16s; 2]; ROWS] {
     let mut keys = [[S::u16s::splat(simd, 0); 2]; ROWS];
     for member in 0..group.members {
-        let (sums, blanks) = gather(simd, area, plane, corner, group.points(points, member));
-        let tag = (blanks << member_bits | Group::short_tag(member, member_bits)) as u16;
+        let (sums, blanks) = gather(simd, area, plane, corner, group.points(points, member), keying);
+        let tag = (blanks << keying.member_bits | keying.tag(member)) as u16;
         unrolled::<{ 2 * ROWS }>(
             #[inline(always)]
             |index| {
                 let key = &mut keys[index / 2][index % 2];
-                *key = (*key).max((sums[index / 2][index % 2] << member_bits) + tag);
+                *key = (*key).max((sums[index / 2][index % 2] << keying.member_bits) + tag);
             },
         );
     }
@@ -105,9 +102,10 @@ fn gather<S: Simd>(
     plane: &[u8],
     corner: [i32; 2],
     points: &[Point],
+    keying: Keying,
 ) -> ([[S::u16s; 2]; ROWS], u32) {
     let (stride, width) = (area.stride() as usize, S::u8s::LEN);
-    let (mut totals, mut blanks) = ([[S::u16s::splat(simd, 0); 2]; ROWS], 0);
+    let (mut totals, mut blanks, mut points_left) = ([[S::u16s::splat(simd, 0); 2]; ROWS], 0, points.len());
     for run in points.chunks(RUN) {
         let mut sums = [S::u8s::splat(simd, 0); ROWS];
         for &point in run {
@@ -132,8 +130,27 @@ fn gather<S: Simd>(
                 totals[row] = [totals[row][0] + (pairs & 0xff), totals[row][1] + (pairs >> 8)];
             },
         );
+        points_left -= run.len();
+        if keying.gives_up(
+            points_left,
+            #[inline(always)]
+            || u32::from(greatest(simd, &totals).reduce_max()) + blanks,
+        ) {
+            break;
+        }
     }
     (totals, blanks)
+}
+
+/// The greatest in each pair of columns.
+#[inline(always)]
+pub(super) fn greatest<S: Simd, const N: usize>(simd: S, rows: &[[S::u16s; 2]; N]) -> S::u16s {
+    let mut most = S::u16s::splat(simd, 0);
+    unrolled::<N>(
+        #[inline(always)]
+        |row| most = most.max(rows[row][0]).max(rows[row][1]),
+    );
+    most
 }
 
 /// Reports the cells of a strip. `most` is the greatest key in each pair of columns.

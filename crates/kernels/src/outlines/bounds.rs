@@ -114,7 +114,7 @@ impl Kernel for BoundJobs<'_> {
         if index as usize >= pooled_jobs.count() {
             return;
         }
-        let (([left, top], ranks), mut most) = (self.pooled.ranks(thread, pooled_jobs, index), [0; 2]);
+        let (([left, top], ranks), mut most) = (self.pooled.ranks(thread, pooled_jobs, index, 0), [0; 2]);
         each_place(
             #[inline(always)]
             |x, y| most[y / 4] = most[y / 4].max(ranks[y][x]),

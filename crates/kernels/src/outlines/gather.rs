@@ -1,6 +1,6 @@
 //! The outline search on a GPU.
 
-use super::{Area, BORDER, CELL, Group, Hit, MEMBER_BITS, Point, RUN, each_place};
+use super::{Area, BORDER, CELL, Group, Hit, Keying, Point, RUN, each_place};
 use crate::{
     list::List,
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
@@ -35,8 +35,8 @@ impl Gather<'_> {
 /// The sums of one outline in a cell. Each word holds two: the first and third of a row, or
 /// the second and fourth.
 #[inline(always)]
-fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point]) -> [[u32; 8]; 2] {
-    let (mut even, mut odd) = ([0; 8], [0; 8]);
+fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point], keying: Keying) -> [[u32; 8]; 2] {
+    let (mut even, mut odd, mut points_left) = ([0u32; 8], [0u32; 8], points.len());
     let (row_words, copy_words) = (area.stride() as usize / 4, copies.len() / 4);
     for run in points.chunks(RUN) {
         let mut sums = [0; 8];
@@ -61,11 +61,27 @@ fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point]) -> 
             even[row] += sums[row] & 0x00ff_00ff;
             odd[row] += sums[row] >> 8 & 0x00ff_00ff;
         });
+        points_left -= run.len();
+        let greater_half = |pair: u32| (pair & 0xffff).max(pair >> 16);
+        if keying.gives_up(
+            points_left,
+            #[inline(always)]
+            || {
+                let mut most = 0;
+                unrolled::<8>(
+                    #[inline(always)]
+                    |row| most = most.max(greater_half(even[row])).max(greater_half(odd[row])),
+                );
+                most
+            },
+        ) {
+            break;
+        }
     }
     [even, odd]
 }
 
-/// The greatest key of a group at each place of a cell, with `member_bits` below the sum.
+/// The greatest key of a group at each place of a cell.
 #[inline(always)]
 pub(super) fn keys(
     area: Area,
@@ -73,17 +89,17 @@ pub(super) fn keys(
     points: &[Point],
     corner: [i32; 2],
     group: &Group,
-    member_bits: u32,
+    keying: Keying,
 ) -> [[u32; 4]; 8] {
     assert!(copies.len() == area.plane_len());
     let mut keys = [[0; 4]; 8];
     for member in 0..group.members {
-        let sums = sums(area, copies, corner, group.points(points, member));
+        let sums = sums(area, copies, corner, group.points(points, member), keying);
         each_place(
             #[inline(always)]
             |x, y| {
                 let sum = sums[x % 2][y] >> (x / 2 * 16) & 0xffff;
-                keys[y][x] = keys[y][x].max(sum << member_bits | Group::short_tag(member, member_bits));
+                keys[y][x] = keys[y][x].max(sum << keying.member_bits | keying.tag(member));
             },
         );
     }
@@ -108,7 +124,7 @@ impl Kernel for Gather<'_> {
         }
         let corner = [cell % across * CELL[0], cell / across * CELL[1]].map(|at| at as i32 - area.margin as i32);
         let group = self.groups.read(thread)[(self.first + thread.block()[1]) as usize];
-        let keys = keys(area, self.copies.read(thread), self.points.read(thread), corner, &group, MEMBER_BITS);
+        let keys = keys(area, self.copies.read(thread), self.points.read(thread), corner, &group, Keying::WHOLE);
         area.hits(
             corner,
             &group,

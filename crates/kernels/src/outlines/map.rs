@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Area, CELL, Group, MAX_EVIDENCE, MEMBER_BITS, Point, each_place, gather::keys};
+use super::{Area, CELL, Group, Keying, MAX_EVIDENCE, MEMBER_BITS, Point, each_place, gather::keys};
 use crate::{
     list::List,
     simt::{Kernel, LANES, Shape, Span, Thread},
@@ -39,27 +39,28 @@ pub fn outline_of(rank: u32) -> u32 {
 /// Turns a group's keys into ranks.
 #[derive(Clone, Copy)]
 pub struct Ranking {
-    /// The bits below the sum in a key. A lone outline needs none.
-    pub member_bits: u32,
+    pub keying: Keying,
     scale: u32,
     /// The low bits of the rank of a key whose tag is zero.
     untagged: u32,
 }
 
 impl Ranking {
+    /// Scores below `floor` may come out lower still.
     #[inline(always)]
-    pub fn of(group: &Group) -> Self {
+    pub fn of(group: &Group, floor: u32) -> Self {
         let member_bits = if group.members > 1 { MEMBER_BITS } else { 0 };
+        let scale = (FULL_SCORE << OUTLINE_BITS).div_ceil(group.len.max(1) * u32::from(MAX_EVIDENCE));
         Self {
-            member_bits,
-            scale: (FULL_SCORE << OUTLINE_BITS).div_ceil(group.len.max(1) * u32::from(MAX_EVIDENCE)),
+            keying: Keying { member_bits, least_sum: (floor << OUTLINE_BITS).div_ceil(scale) },
+            scale,
             untagged: (MAX_OUTLINES - group.first_outline).wrapping_sub(1 << member_bits),
         }
     }
 
     #[inline(always)]
     pub fn rank(&self, key: u32) -> u32 {
-        let (sum, tag) = (key >> self.member_bits, key & ((1 << self.member_bits) - 1));
+        let (sum, tag) = (key >> self.keying.member_bits, key & ((1 << self.keying.member_bits) - 1));
         sum.wrapping_mul(self.scale) & FULL_SCORE << OUTLINE_BITS | self.untagged.wrapping_add(tag)
     }
 }
@@ -118,13 +119,13 @@ pub struct Summands<'a> {
 impl Summands<'_> {
     /// Does a lane's part of a job. Gives the corner of its cell in the map, and the ranks there.
     #[inline(always)]
-    pub(super) fn ranks(&self, thread: &impl Thread, jobs: Jobs, job: u32) -> ([u32; 2], [[u32; 4]; 8]) {
+    pub(super) fn ranks(&self, thread: &impl Thread, jobs: Jobs, job: u32, floor: u32) -> ([u32; 2], [[u32; 4]; 8]) {
         let ([left, top], across) = (jobs.corner(job), TILE[0] / CELL[0]);
         let cell = [left + thread.lane() % across * CELL[0], top + thread.lane() / across * CELL[1]];
         let group = self.groups.read(thread)[jobs.group(job) as usize];
-        let (ranking, corner) = (Ranking::of(&group), cell.map(|at| at as i32 - self.area.margin as i32));
+        let (ranking, corner) = (Ranking::of(&group, floor), cell.map(|at| at as i32 - self.area.margin as i32));
         let (copies, points) = (self.copies.read(thread), self.points.read(thread));
-        let mut ranks = keys(self.area, copies, points, corner, &group, ranking.member_bits);
+        let mut ranks = keys(self.area, copies, points, corner, &group, ranking.keying);
         each_place(
             #[inline(always)]
             |x, y| ranks[y][x] = ranking.rank(ranks[y][x]),
@@ -150,6 +151,8 @@ pub struct RaiseMap<'a> {
     pub summands: Summands<'a>,
     /// The jobs to do. Without any, all are done.
     pub chosen: Span<'a, u32>,
+    /// As for [`Ranking::of`].
+    pub floor: u32,
     pub map: Span<'a, u32>,
 }
 
@@ -175,7 +178,7 @@ impl Kernel for RaiseMap<'_> {
             return;
         }
         let job = self.chosen.read(thread).get(index as usize).copied().unwrap_or(index);
-        let ([left, top], ranks) = self.summands.ranks(thread, jobs, job);
+        let ([left, top], ranks) = self.summands.ranks(thread, jobs, job, self.floor);
         let ([width, height], map) = (self.summands.area.places(), self.map.atomics(thread));
         let place = |x: usize, y: usize| {
             let (x, y) = (left + x as u32, top + y as u32);

@@ -67,13 +67,32 @@ impl Group {
     /// What a member adds to its shifted sum to make a key, so that the first of equals is greatest.
     #[inline(always)]
     pub fn tag(member: u32) -> u32 {
-        Self::short_tag(member, MEMBER_BITS)
+        Keying::WHOLE.tag(member)
+    }
+}
+
+/// How a group's keys are made.
+#[derive(Clone, Copy)]
+pub struct Keying {
+    /// The bits below the sum. A lone outline needs none.
+    pub member_bits: u32,
+    /// A sum that cannot reach this may be left unfinished.
+    pub least_sum: u32,
+}
+
+impl Keying {
+    pub const WHOLE: Self = Self { member_bits: MEMBER_BITS, least_sum: 0 };
+
+    #[inline(always)]
+    pub fn tag(&self, member: u32) -> u32 {
+        (1 << self.member_bits) - 1 - member
     }
 
-    /// The tag in a key that has only `member_bits` below its sum.
+    /// Whether to leave some sums unfinished, with so many points to go. `most` gives the greatest.
     #[inline(always)]
-    pub fn short_tag(member: u32, member_bits: u32) -> u32 {
-        (1 << member_bits) - 1 - member
+    pub fn gives_up(&self, points_left: usize, most: impl FnOnce() -> u32) -> bool {
+        let needed = self.least_sum.saturating_sub(points_left as u32 * u32::from(MAX_EVIDENCE));
+        needed > 0 && most() < needed
     }
 }
 

@@ -13,13 +13,13 @@ use houghly_kernels::outlines::{
     map::{Jobs, Peak, Ranking, TILE, peak_at, score_of},
 };
 
-use super::{SCORES, Wanted, prune};
+use super::{Round, SCORES, Wanted, prune};
 use crate::{
     Result,
     cpu::{Cpu, Store, vectorized},
     outlines::{
         self, Bank,
-        cpu::{ROWS, keys},
+        cpu::{ROWS, greatest, keys},
     },
 };
 
@@ -60,7 +60,7 @@ impl Scratch {
     /// The whole map.
     pub fn map(&mut self, cpu: Cpu, summands: Summands) -> &[u32] {
         let map = blank_map(&mut self.map, &summands.area);
-        raise(cpu, summands, summands.jobs().count(), |index| index as u32, map);
+        raise(cpu, summands, summands.jobs().count(), |index| index as u32, 0, map);
         map
     }
 
@@ -86,12 +86,12 @@ impl Scratch {
         self.bounds.iter().for_each(|bound| counts[usize::from(bound.load(Relaxed))] += 1);
 
         let map = blank_map(&mut self.map, &summands.area);
-        prune(&counts, jobs, wanted, peaks, |range, count, peaks| {
-            let in_range = (0..).zip(&self.bounds).filter(|(_, bound)| range.contains(&bound.load(Relaxed).into()));
+        prune(&counts, jobs, wanted, peaks, |Round { bounds, count, floor }, peaks| {
+            let in_range = (0..).zip(&self.bounds).filter(|(_, bound)| bounds.contains(&bound.load(Relaxed).into()));
             self.chosen.clear();
             self.chosen.extend(in_range.map(|(job, _)| job));
-            raise(cpu, summands, count, |index| self.chosen[index], map);
-            list_peaks(map, size, wanted.least, peaks);
+            raise(cpu, summands, count, |index| self.chosen[index], floor, map);
+            list_peaks(map, size, floor, peaks);
             Ok(())
         })
     }
@@ -104,13 +104,13 @@ fn blank_map<'a>(store: &'a mut Store, area: &Area) -> &'a mut [u32] {
 }
 
 /// Raises a map to the ranks that `count` jobs give. Those of a tile should follow each other.
-fn raise(cpu: Cpu, summands: Summands, count: usize, job: impl Fn(usize) -> u32 + Sync, map: &mut [u32]) {
+fn raise(cpu: Cpu, summands: Summands, count: usize, job: impl Fn(usize) -> u32 + Sync, floor: u32, map: &mut [u32]) {
     let (jobs, width, map) = (summands.jobs(), summands.area.places()[0] as usize, Mutex::new(map));
     cpu.team.for_work(summands.nanoseconds(count)).for_each((0..count).step_by(SHARE), |first| {
         let share: [u32; SHARE] = std::array::from_fn(|index| job((first + index).min(count - 1)));
         for in_tile in share[..SHARE.min(count - first)].chunk_by(|a, b| a / jobs.groups == b / jobs.groups) {
             let mut ranks = TileRanks::default();
-            vectorized!(cpu, rank_tile(summands, in_tile, &mut ranks));
+            vectorized!(cpu, rank_tile(summands, in_tile, floor, &mut ranks));
             let [left, top] = jobs.corner(in_tile[0]).map(|at| at as usize);
             let mut map = map.lock().unwrap_or_else(PoisonError::into_inner);
             for (row, ranks) in map[top * width..].chunks_mut(width).zip(&ranks) {
@@ -123,7 +123,7 @@ fn raise(cpu: Cpu, summands: Summands, count: usize, job: impl Fn(usize) -> u32 
 }
 
 #[simd]
-fn rank_tile<S: Simd>(simd: S, summands: Summands, in_tile: &[u32], ranks: &mut TileRanks) {
+fn rank_tile<S: Simd>(simd: S, summands: Summands, in_tile: &[u32], floor: u32, ranks: &mut TileRanks) {
     let (Summands { area, plane, bank }, jobs) = (summands, summands.jobs());
     let ([left, top], [width, height]) = (jobs.corner(in_tile[0]), area.places());
     for (y, ranks) in (top..height).step_by(ROWS).zip(ranks.as_chunks_mut::<ROWS>().0) {
@@ -131,8 +131,8 @@ fn rank_tile<S: Simd>(simd: S, summands: Summands, in_tile: &[u32], ranks: &mut 
             let corner = [x, y].map(|at| at as i32 - area.margin as i32);
             for &job in in_tile {
                 let group = &bank.groups[jobs.group(job) as usize];
-                let ranking = Ranking::of(group);
-                let keys = keys(simd, &area, plane, &bank.points, corner, group, ranking.member_bits);
+                let ranking = Ranking::of(group, floor);
+                let keys = keys(simd, &area, plane, &bank.points, corner, group, ranking.keying);
                 for (ranks, keys) in ranks.as_flattened_mut().iter_mut().zip(keys.as_flattened()) {
                     let ranks = &mut ranks[(x - left) as usize / 2..][..S::u16s::LEN];
                     for (rank, &key) in ranks.iter_mut().zip(keys.as_slice()) {
@@ -167,13 +167,10 @@ fn bound_rows<S: Simd>(simd: S, pooled: Summands, jobs: Jobs, top: u32, first: u
     let Summands { area, plane, bank } = pooled;
     for left in (0..jobs.tiles[0] * POOLED_TILE[0]).step_by(S::u8s::LEN) {
         for (number, group) in (first..).zip(&bank.groups[first as usize..]).take(SHARE) {
-            let ranking = Ranking::of(group);
-            let keys = keys(simd, &area, plane, &bank.points, [left as i32, top as i32], group, ranking.member_bits);
+            let ranking = Ranking::of(group, 0);
+            let keys = keys(simd, &area, plane, &bank.points, [left as i32, top as i32], group, ranking.keying);
             for (row, keys) in (top / POOLED_TILE[1]..).zip(keys.as_chunks::<{ POOLED_TILE[1] as usize }>().0) {
-                let mut most = S::u16s::splat(simd, 0);
-                for &keys in keys.as_flattened() {
-                    most = most.max(keys);
-                }
+                let most = greatest(simd, keys);
                 let tiles = most.as_slice().as_chunks::<{ POOLED_TILE[0] as usize / 2 }>().0;
                 for (column, keys) in (left / POOLED_TILE[0]..).zip(tiles) {
                     if let Some(job) = jobs.job([column, row], number) {

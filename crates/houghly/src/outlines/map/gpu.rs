@@ -10,7 +10,7 @@ use houghly_kernels::{
     simt::Span,
 };
 
-use super::{SCORES, Wanted, prune};
+use super::{Round, SCORES, Wanted, prune};
 use crate::{
     Result,
     gpu::{buffer::Buffer, lane::Lane, list::ListBuffer},
@@ -43,15 +43,15 @@ impl Scratch {
         peaks: &mut Vec<Peak>,
     ) -> Result<()> {
         let (area, jobs) = (summands.area, Jobs::of(&summands.area, summands.groups.len()));
-        let mut list_peaks = |lane: &mut Lane, map: Span<u32>, peaks: &mut Vec<Peak>| {
-            let (size, least) = (area.places(), wanted.least);
+        let mut list_peaks = |lane: &mut Lane, map: Span<u32>, least: u32, peaks: &mut Vec<Peak>| {
+            let size = area.places();
             self.peaks
                 .collect(lane, peaks, |lane, peaks, _| lane.launch(ListPeaks { map, size, least, peaks }))
                 .map(drop)
         };
         let Some(bank) = pooled else {
             let map = whole_map(&mut self.map, lane, summands)?;
-            list_peaks(lane, map, peaks)?;
+            list_peaks(lane, map, wanted.least, peaks)?;
             wanted.keep(peaks);
             return Ok(());
         };
@@ -66,12 +66,12 @@ impl Scratch {
         let counts = lane.download(counts)?.try_into().expect("a count for each score");
 
         let words = self.chosen.get::<u32>(lane, 1 + jobs.count())?;
-        prune(&counts, jobs, wanted, peaks, |range, count, peaks| {
+        prune(&counts, jobs, wanted, peaks, |Round { bounds: range, count, floor }, peaks| {
             let chosen = List { count: words.part(0, 1), items: words.part(1, count) };
             lane.zero(chosen.count)?;
             lane.launch(ChooseJobs { bounds, least: range.start, end: range.end, chosen })?;
-            lane.launch(RaiseMap { summands, chosen: chosen.items, map })?;
-            list_peaks(lane, map, peaks)
+            lane.launch(RaiseMap { summands, chosen: chosen.items, floor, map })?;
+            list_peaks(lane, map, floor, peaks)
         })
     }
 }
@@ -84,7 +84,7 @@ fn blank_map<'a>(buffer: &'a mut Buffer, lane: &mut Lane, area: &Area) -> Result
 fn whole_map<'a>(buffer: &'a mut Buffer, lane: &mut Lane, summands: Summands) -> Result<Span<'a, u32>> {
     let map = blank_map(buffer, lane, &summands.area)?;
     if !summands.groups.is_empty() {
-        lane.launch(RaiseMap { summands, chosen: Span::default(), map })?;
+        lane.launch(RaiseMap { summands, chosen: Span::default(), floor: 0, map })?;
     }
     Ok(map)
 }

@@ -31,6 +31,9 @@ const SCORES: usize = FULL_SCORE as usize + 1;
 const FIRST_SHARE: usize = 128;
 const GROWTH: usize = 4;
 
+/// The floor is the score of the last of so many times the wanted peaks.
+const SPARE_PEAKS: usize = 3;
+
 /// Fails if a map would take too long or too much memory.
 pub(crate) fn check(what: &'static str, area: &Area, bank: &Bank) -> Result<()> {
     let tiles = Jobs::of(area, 1).count() as u64;
@@ -45,6 +48,7 @@ pub(crate) fn check(what: &'static str, area: &Area, bank: &Bank) -> Result<()> 
 pub(crate) struct Wanted {
     /// The least score, from 1 up.
     pub least: u32,
+    /// From 1 up.
     pub limit: usize,
 }
 
@@ -60,36 +64,53 @@ impl Wanted {
     }
 }
 
+/// Some jobs of a pruned search.
+struct Round {
+    /// The bounds that they have.
+    bounds: Range<u32>,
+    count: usize,
+    /// Lower scores are of no interest, so their sums need not be finished nor their peaks listed.
+    floor: u32,
+}
+
 /// Sets `peaks` to those that the whole map has, doing few of its jobs.
 ///
-/// Once all the jobs whose bounds reach some score are done, the map is final wherever it has that
-/// score or more, and lower than that elsewhere. So its peaks of that score and more are final too.
+/// Once all the jobs whose bounds reach some score are done, with floors no higher, the map is final
+/// wherever it has that score or more, and lower than that elsewhere. So its peaks of that score and
+/// more are final too.
 ///
-/// `counts` tells how many jobs have each bound. `round` does the so many jobs whose bounds are in a
-/// range, and lists the peaks that the map then has.
+/// `counts` tells how many jobs have each bound. `run` does a round, and lists the peaks that the map then has.
 fn prune(
     counts: &[u32; SCORES],
     jobs: Jobs,
     wanted: Wanted,
     peaks: &mut Vec<Peak>,
-    mut round: impl FnMut(Range<u32>, usize, &mut Vec<Peak>) -> Result<()>,
+    mut run: impl FnMut(Round, &mut Vec<Peak>) -> Result<()>,
 ) -> Result<()> {
     peaks.clear();
     let (mut final_from, mut needed_from, mut done) = (SCORES as u32, wanted.least, 0);
+    // Later jobs can join two peaks into one, so the floor leaves some to spare.
+    let (mut floor, mut spare) = (wanted.least, Wanted { limit: wanted.limit.saturating_mul(SPARE_PEAKS), ..wanted });
     while final_from > needed_from {
         let (end, budget, mut count) = (final_from, (jobs.count() / FIRST_SHARE).max(GROWTH * done).max(1), 0);
         while final_from > needed_from && count < budget {
             final_from -= 1;
             count += counts[final_from as usize] as usize;
         }
-        if count > 0 {
-            round(final_from..end, count, peaks)?;
-            wanted.keep(peaks);
-            done += count;
-            // This can fall again, when later jobs join two peaks into one.
-            let last = peaks.last().filter(|_| peaks.len() == wanted.limit);
-            needed_from = last.map_or(wanted.least, |last| score_of(last.rank));
+        if count == 0 {
+            break;
+        }
+        run(Round { bounds: final_from..end, count, floor }, peaks)?;
+        spare.keep(peaks);
+        let score_at = |limit: usize| peaks.get(limit - 1).map_or(wanted.least, |peak| score_of(peak.rank));
+        (needed_from, done) = (score_at(wanted.limit), done + count);
+        if needed_from >= floor {
+            floor = floor.max(score_at(spare.limit));
+        } else {
+            // Too many were joined: start again, and leave the floor down.
+            (final_from, floor, spare.limit) = (SCORES as u32, wanted.least, usize::MAX);
         }
     }
+    peaks.truncate(wanted.limit);
     Ok(())
 }

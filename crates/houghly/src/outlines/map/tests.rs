@@ -4,12 +4,12 @@ use houghly_kernels::{
     outlines::{
         Area, MAX_EVIDENCE, Point,
         directions::Chart,
-        map::{FULL_SCORE, Peak, Ranking, outline_of, score_of},
+        map::{FULL_SCORE, Jobs, Peak, Ranking, outline_of, score_of},
     },
     simt::Span,
 };
 
-use super::{Wanted, cpu, gpu};
+use super::{SCORES, Wanted, cpu, gpu, prune};
 use crate::{
     cpu::{Cpu, team::Team},
     gpu::{Gpu, buffer::Buffer, emulated, lane::Lane},
@@ -32,7 +32,7 @@ fn plain_map(area: &Area, evidence: &[Picture<u8>], bank: &Bank) -> Vec<u32> {
                 let sum = plain_sum(area, evidence, points, place % width - margin, place / width - margin);
                 let mut lone = *group;
                 (lone.members, lone.first_outline) = (1, group.first_outline + member);
-                let rank = Ranking::of(&lone).rank(sum.into());
+                let rank = Ranking::of(&lone, 0).rank(sum.into());
                 let exact = u32::from(sum) * FULL_SCORE / (group.len * u32::from(MAX_EVIDENCE));
                 assert!(score_of(rank) - exact <= 1 && outline_of(rank) == lone.first_outline);
                 best = best.max(rank);
@@ -64,7 +64,7 @@ fn gpus() -> Vec<&'static Gpu> {
 #[test]
 fn the_map_and_its_peaks_equal_the_plain_ones() {
     let gpus = gpus();
-    for seed in 0..12 {
+    for seed in 0..24 {
         let random = &mut fastrand::Rng::with_seed(seed);
         let area = Area { size: [random.u32(1..300), random.u32(1..80)], ..random_area(random) };
         // Sparse evidence makes the bounds tight, so that a wrong one shows.
@@ -101,6 +101,22 @@ fn the_map_and_its_peaks_equal_the_plain_ones() {
             }
         }
     }
+}
+
+#[test]
+fn pruning_starts_again_when_the_peaks_above_its_floor_are_joined() {
+    let (mut counts, mut peaks, mut rounds) = ([0; SCORES], Vec::new(), Vec::new());
+    (counts[4000], counts[3000], counts[1500]) = (1, 4, 1);
+    let peak = |score: u32| Peak { rank: score << 20, place: score };
+    let mut found = [vec![2006, 2005, 2004, 2003, 2002, 2001], vec![2500], vec![2500, 1000]].into_iter();
+    prune(&counts, Jobs { tiles: [1, 1], groups: 6 }, Wanted { least: 1, limit: 2 }, &mut peaks, |round, peaks| {
+        rounds.push((round.count, round.floor));
+        *peaks = found.next().unwrap().into_iter().map(peak).collect();
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(rounds, [(1, 1), (4, 2001), (6, 1)]);
+    assert_eq!(peaks, [peak(2500), peak(1000)]);
 }
 
 #[test]
