@@ -35,6 +35,7 @@ impl Judge {
         let fitted =
             24.8 * score + 17.4 * exact - 3.7 * tracked.crowd + 4.9 * length + 3.4 * self.intricacy.min(4.9) - 56.8;
         let least_score = (self.corner + 0.12 - 0.3 * (self.intricacy - 3.0).max(0.0)).min(0.85);
-        fitted.min(25.0 * (score - least_score))
+        let excused = if self.is_signed { score - (tracked.met - tracked.reversed) } else { 0.0 };
+        fitted.min(25.0 * (score - 0.5 * excused - least_score))
     }
 }
