@@ -109,6 +109,22 @@ mod tests {
         assert!(!ptx.contains(".file") && !ptx.contains("46, 114, 115"));
     }
 
+    /// The driver of CUDA 13.0 converts such a float to an integer, where its low bits were meant.
+    #[test]
+    fn no_kernel_stores_part_of_a_float() {
+        for kernel in checked_in_ptx().split(".entry ") {
+            let words =
+                |line| str::split(line, [' ', '\t', ',', ';', '{', '}']).filter(|word| !word.is_empty()).collect();
+            let lines: Vec<Vec<&str>> = kernel.lines().map(words).filter(|words: &Vec<_>| words.len() > 2).collect();
+            let is_float =
+                |operation: &str| operation.split('.').find(|part| ["f32", "u32", "s32"].contains(part)) == Some("f32");
+            let floats: Vec<_> = lines.iter().filter(|words| is_float(words[0])).map(|words| words[1]).collect();
+            for store in lines.iter().filter(|words| words[0].starts_with("st.") && words[0].ends_with(['8', '6'])) {
+                assert!(!store[2..].iter().any(|source| floats.contains(source)), "{store:?} in {kernel:.30}");
+            }
+        }
+    }
+
     #[test]
     fn stamp_follows_names_and_contents() {
         let original = stamp_of(&[("a/b.rs", "one\n")]);

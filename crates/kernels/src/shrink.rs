@@ -23,7 +23,8 @@ pub trait Mixable: Level {
 impl Mixable for u8 {
     #[inline(always)]
     fn from_float(level: f32) -> Self {
-        nearest(level) as u8
+        // Unclamped, this is a store of a float's low byte, which CUDA 13.0's compiler takes for a conversion.
+        nearest(level).min(255) as u8
     }
 }
 
