@@ -68,6 +68,7 @@ impl<'a> Abrupt<'a> {
     /// The next frame that is known not to be of a flash, and any cut that leads to it.
     pub fn pop(&mut self, has_ended: bool) -> Result<Option<(Frame, Option<Cut>)>> {
         while self.judged + if has_ended { 0 } else { MAX_FLASH + CONTEXT } < self.entries.len() {
+            self.drop_blend(self.judged);
             self.drop_flash(self.judged)?;
             self.entries[self.judged].cut = self.cut_score(self.judged)?;
             self.judged += 1;
@@ -96,6 +97,24 @@ impl<'a> Abrupt<'a> {
         Ok(*self.entries[at].likeness.insert(likeness))
     }
 
+    /// Takes out a frame that is a mix of those on both sides. Deinterlacing and changes of frame rate leave
+    /// one at a cut, which would then pass for a part of a gradual edit.
+    fn drop_blend(&mut self, at: usize) {
+        let Frame { change, grey_level, .. } = *self.frame(at);
+        let is_between = change >= LEAST_CHANGE * grey_level && self.goes_on(at, at + 1) && self.goes_on(at + 1, at);
+        if is_between && !self.goes_on(at, at - 1) && !self.goes_on(at + 1, at + 2) {
+            self.take_out(at, at + 1);
+        }
+    }
+
+    /// Removes the frames from `at` up to `after`, so that one step leads across them.
+    fn take_out(&mut self, at: usize, after: usize) {
+        let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
+        self.entries.drain(at..after);
+        let entry = &mut self.entries[at];
+        (entry.frame.change, entry.likeness) = (across, None);
+    }
+
     /// Takes out a few frames from `at` on, if they are a glare or the picture comes back after them.
     fn drop_flash(&mut self, at: usize) -> Result<()> {
         let Frame { change, grey_level, .. } = *self.frame(at);
@@ -106,9 +125,7 @@ impl<'a> Abrupt<'a> {
             let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
             let comes_back = across < RETURN * change.min(self.frame(after).change);
             if comes_back || self.is_glare(at, after) {
-                self.entries.drain(at..after);
-                let entry = &mut self.entries[at];
-                (entry.frame.change, entry.likeness) = (across, None);
+                self.take_out(at, after);
                 return self.bridge(at, after - at);
             }
         }

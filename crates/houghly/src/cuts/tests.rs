@@ -166,6 +166,16 @@ fn an_edit_is_found_once_wherever_it_falls_in_a_long_shot() {
 }
 
 #[test]
+fn a_cut_may_have_one_mixed_frame() {
+    for share in [0.35, 0.5, 0.65] {
+        let (mut film, next) = (pan(1, 16), pan(2, 16));
+        film[15].samples.iter_mut().zip(&next[0].samples).for_each(|(level, other)| *level += share * (other - *level));
+        film.extend_from_slice(&next[1..]);
+        assert_eq!(edits(&bytes(&film)), [(Cut, 16, 16)], "{share}");
+    }
+}
+
+#[test]
 fn cuts_may_be_at_either_end() {
     assert_eq!(edits(&bytes(&[pan(1, 1), pan(2, 12), pan(3, 1)].concat())), [(Cut, 1, 1), (Cut, 13, 13)]);
     assert_eq!(edits(&bytes(&[pan(1, 1), pan(2, 1)].concat())), [(Cut, 1, 1)]);
