@@ -54,6 +54,8 @@ pub(super) struct Band {
     pub sweep: Sweep,
     pub scoring: Stage,
     pub judge: Judge,
+    /// The direction in the template, if any, along which a fit may slip.
+    pub loose_axis: Option<[f32; 2]>,
     /// Finer and finer.
     pub polishing: Vec<Stage>,
 }
@@ -167,7 +169,8 @@ impl<'a> Layout<'a> {
         if polishing.is_empty() {
             polishing.push(self.stage(outline, finest, POLISHING_MARKS));
         }
-        Ok(Band { sweep: self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?, scoring, judge, polishing })
+        let sweep = self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?;
+        Ok(Band { sweep, scoring, judge, loose_axis: detail.loose_axis(), polishing })
     }
 
     /// The level and pitch of the exhaustive search. Steps that were given are kept, and places are

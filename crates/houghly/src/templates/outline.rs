@@ -216,6 +216,16 @@ impl Detail {
         1.0 - rest.len() as f32 / COUNT as f32
     }
 
+    /// The direction of a long, plain shape, along which only the few marks at its ends hold it in place.
+    pub fn loose_axis(&self) -> Option<[f32; 2]> {
+        const COUNT: usize = 128;
+        // Doubling the angles makes opposite normals agree.
+        let doubled = self.spread(COUNT).into_iter().map(|Mark { normal: [x, y], .. }| [x * x - y * y, 2.0 * x * y]);
+        let [x, y] = doubled.fold([0.0; 2], |sum, own| [sum[0] + own[0], sum[1] + own[1]]);
+        let (sin, cos) = libm::sincosf(0.5 * libm::atan2f(y, x));
+        (libm::hypotf(x, y) > 0.75 * COUNT as f32).then_some([-sin, cos])
+    }
+
     /// About `count` marks of equal weight that stand for all, or all if there are no more.
     pub fn sample(&self, count: usize) -> Vec<Mark> {
         if self.marks.len() <= count { self.marks.clone() } else { self.spread(count) }

@@ -211,6 +211,14 @@ impl Pursuit<'_> {
             scratch.tracked.extend(doubtful.flat_map(|found| around(found, last[0].level)));
             self.refine(stack, last, scratch)?;
 
+            // A long, plain shape scores nearly as well where its ends are out of the fit's reach.
+            if let Some(axis) = self.band.loose_axis {
+                let matches = scratch.selector.kept.iter().filter(fresh).filter(|found| found.is_match);
+                scratch.tracked.clear();
+                scratch.tracked.extend(matches.flat_map(|found| along(found, last[0].level, axis)));
+                self.refine(stack, last, scratch)?;
+            }
+
             // In a regular pattern, such as a wall of windows, the true place is one of many that look alike,
             // and a fit that starts near it may settle a window away.
             let is_unsure =
@@ -303,6 +311,16 @@ fn around(found: &Candidate, level: usize) -> impl Iterator<Item = Tracked> {
     let (own, origin) = (found.placement.zoomed(1.0 / (1 << level) as f32), found.tracked.origin);
     WAYS.into_iter().map(move |way| {
         let at = [0, 1].map(|axis| own.at[axis] + 4.0 * way[axis]);
+        Tracked { placement: Placement { at, ..own }, origin, ..Tracked::default() }
+    })
+}
+
+/// Placements either way from a match along a direction in the template, in the pixels of a level.
+fn along(found: &Candidate, level: usize, axis: [f32; 2]) -> impl Iterator<Item = Tracked> {
+    let (own, origin) = (found.placement.zoomed(1.0 / (1 << level) as f32), found.tracked.origin);
+    let way = own.turn(axis);
+    [-0.16, -0.12, -0.08, -0.04, 0.04, 0.08, 0.12, 0.16].into_iter().map(move |radii| {
+        let at = [0, 1].map(|axis| own.at[axis] + radii * own.radius * way[axis]);
         Tracked { placement: Placement { at, ..own }, origin, ..Tracked::default() }
     })
 }

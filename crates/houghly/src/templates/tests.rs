@@ -99,6 +99,25 @@ fn a_turned_and_scaled_letter_is_one_match() {
 }
 
 #[test]
+fn a_long_bar_is_placed_by_its_ends() {
+    let bar = |side: usize, [x, y, degrees]: [f64; 3]| {
+        let (sin, cos) = degrees.to_radians().sin_cos();
+        Picture::from_fn(side, side, |column, row| {
+            let (u, v) = (column as f64 - x, row as f64 - y);
+            let depth = inside_box(cos * u - sin * v, sin * u + cos * v, [-100.0, -3.0, 100.0, 3.0]);
+            40.0 + 160.0 * coverage(depth)
+        })
+    };
+    let template = engine().template(bytes(&bar(210, [104.5, 104.5, 0.0])).view(), &scaled(1.0, 1.0)).unwrap();
+    let mut random = fastrand::Rng::with_seed(0);
+    for step in 0..40 {
+        let [x, y] = [(); 2].map(|()| 140.0 + 8.0 * random.f64());
+        let found = find(&bar(288, [x, y, 4.5 * f64::from(step)]), &template);
+        assert!(matches!(found[..], [found] if (found.x - x).hypot(found.y - y) < 0.5), "{found:.2?} for {x}, {y}");
+    }
+}
+
+#[test]
 fn a_partly_hidden_letter_is_found_at_every_angle() {
     let (template, random) = (prepare(letter, TemplateOptions::default()), &mut fastrand::Rng::with_seed(0));
     for step in 0..50 {
