@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use houghly_files::{Frame, Samples, Video, looks_like_video};
+use houghly_files::{Frame, Media, Samples, Video, looks_like_video};
 
 /// Y4M whose frames each have this luma, and then this much grey chroma.
 fn y4m(header: &str, frames: usize, luma: &[u8], chroma_bytes: usize) -> Vec<u8> {
@@ -149,6 +149,15 @@ fn containers_are_recognised_whatever_their_names() {
         assert!(looks_like_video(&renamed) && frames.len() == 50, "{name}");
         assert!((frames[49].time_s - frames[9].time_s - 1.6).abs() < 1e-6, "{name}");
     }
+}
+
+#[test]
+fn bare_motion_jpeg_is_a_video_by_its_name() {
+    let studio = Studio::new();
+    let path = studio.film("a.mjpeg");
+    let Ok(Media::Video(start)) = Media::open(&path) else { panic!("it was taken for its first picture") };
+    assert!(matches!(read(start()), (frames, None) if frames.len() == 50));
+    assert!(matches!(Media::open(&studio.write("a.jpg", fs::read(path).unwrap())), Ok(Media::Image(_))));
 }
 
 #[test]

@@ -14,10 +14,10 @@ const SIGNATURE_BYTES: u64 = 400;
 pub(super) const DEMUXERS: &str = "apng,asf,av1,avi,bink,cine,dhav,dirac,dnxhd,dv,flic,flv,gif,gxf,h261,h263,h264,\
     hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,mxf,nsv,nut,obu,ogg,rm,ser,smk,swf,vc1,vvc,wtv";
 
-const EXTENSIONS: [&str; 39] = [
+const EXTENSIONS: [&str; 40] = [
     "264", "265", "266", "3g2", "3gp", "asf", "avi", "bik", "cine", "dav", "dv", "f4v", "flc", "flv", "h261", "h263",
-    "h264", "h265", "hevc", "ivf", "m2ts", "m2v", "m4v", "mjpeg", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf",
-    "obu", "ogv", "rm", "ser", "vob", "webm", "wmv", "y4m",
+    "h264", "h265", "hevc", "ivf", "m2ts", "m2v", "m4v", "mjpeg", "mjpg", "mkv", "mov", "mp4", "mpeg", "mpg", "mts",
+    "mxf", "obu", "ogv", "rm", "ser", "vob", "webm", "wmv", "y4m",
 ];
 
 /// Still images and sound that are kept in the boxes of MP4.
@@ -36,7 +36,16 @@ pub fn looks_like_video(path: &Path) -> bool {
 }
 
 pub(super) fn has_video_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    has_extension(path, &EXTENSIONS)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Bare Motion JPEG starts as one JPEG image does, so only its name tells them apart.
+pub(super) fn is_motion_jpeg(path: &Path, start: &[u8]) -> bool {
+    start.starts_with(b"\xff\xd8") && has_extension(path, &["mjpeg", "mjpg"])
 }
 
 /// Takes the bytes that [`recognise`] needs.

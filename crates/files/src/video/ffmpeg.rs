@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Content;
-use super::container::{Container, DEMUXERS, has_index_last, recognise};
+use super::container::{Container, DEMUXERS, has_index_last, is_motion_jpeg, recognise};
 use super::levels::Levels;
 use super::log::{self, Note};
 use super::y4m::{Pipe, Y4m};
@@ -89,7 +89,7 @@ fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<Command> 
     command.args(["-format_whitelist", DEMUXERS]);
     // The half packet at the end of a truncated file would be decoded as a damaged frame.
     command.args(["-fflags", "+discardcorrupt"]);
-    let container = recognise(start);
+    let container = if is_motion_jpeg(path, start) { Some(Container::Named("mjpeg")) } else { recognise(start) };
     if let Some(Container::Named(demuxer)) = container {
         command.args(["-f", demuxer]);
     }

@@ -11,7 +11,7 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 pub use self::container::looks_like_video;
-use self::container::{Container, has_video_extension, recognise, signature};
+use self::container::{Container, has_video_extension, is_motion_jpeg, recognise, signature};
 use self::ffmpeg::Ffmpeg;
 use self::y4m::{Pipe, Y4m};
 use crate::{Cause, Error, Picture, Samples, Source, read::starts_an_image};
@@ -139,7 +139,8 @@ impl Media {
     }
 
     fn sort(Opened { path, start, content }: Opened) -> Result<Self, Error> {
-        let is_video = !starts_an_image(&start) && (recognise(&start).is_some() || has_video_extension(path));
+        let is_image = starts_an_image(&start) && !is_motion_jpeg(path, &start);
+        let is_video = !is_image && (recognise(&start).is_some() || has_video_extension(path));
         let name = path.to_owned();
         Ok(match content {
             Content::File(_) if is_video => Self::Video(Box::new(move || Video::open(&name))),
