@@ -206,6 +206,36 @@ fn a_truncated_file_gives_its_good_frames_and_then_an_error() {
 }
 
 #[test]
+fn a_gif_must_reach_its_trailer_whatever_follows() {
+    let studio = Studio::new();
+    let bytes = fs::read(studio.film("a.gif")).unwrap();
+    let padded = [&bytes[..], b"\0\0\n"].concat();
+    for (content, is_whole) in [(&padded[..], true), (&bytes, true), (&bytes[..bytes.len() / 2], false)] {
+        let from_stream = Video::from_stream("-".as_ref(), Cursor::new(content.to_vec()));
+        for (frames, error) in [Video::open(&studio.write("b.gif", content)), from_stream].map(read) {
+            assert!(frames.len() > 10 && (frames.len() == 50) == is_whole);
+            assert_eq!(error.map(|error| error.contains("truncated")), (!is_whole).then_some(true));
+        }
+    }
+}
+
+#[test]
+fn names_and_tags_are_not_taken_for_the_log() {
+    let studio = Studio::new();
+    let plain = studio.film("-c:v mpeg4 a.mkv");
+    let expected = whole(&plain);
+    for text in ["frame:1 pts:5000000000 pts_time:5", "color_range:pc", "[error] none"] {
+        studio.write("tags", format!(";FFMETADATA1\ntitle={text}\n[STREAM]\ntitle={text}\n"));
+        let tagged = studio.ffmpeg("-i a.mkv -i tags -map_metadata 1 -map_metadata:s:v 1:s:0 -c copy b.mkv");
+        assert!(whole(&tagged) == expected, "{text}");
+        if cfg!(unix) {
+            let renamed = studio.write(&format!("a\x01\n{text}\n{text}\n.mkv"), fs::read(&plain).unwrap());
+            assert!(whole(&renamed) == expected, "{text}");
+        }
+    }
+}
+
+#[test]
 fn text_is_refused_and_a_playlist_opens_no_other_file() {
     let studio = Studio::new();
     studio.film("a.ts");

@@ -4,12 +4,15 @@ use std::ffi::OsString;
 use std::io::{self, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Content;
 use super::container::{Container, DEMUXERS, has_index_last, is_motion_jpeg, recognise};
+use super::gif::{self, Tee};
 use super::levels::Levels;
 use super::log::{self, Note};
 use super::y4m::{Pipe, Y4m};
@@ -42,17 +45,28 @@ pub(super) struct Ffmpeg {
 impl Ffmpeg {
     /// Starts ffmpeg on the content that begins with `start`, and waits until it has decoded a frame.
     pub fn start(path: &Path, start: &[u8], content: Content) -> Result<Self, Cause> {
-        let child = command(path, start, &content)?.spawn().map_err(|error| match error.kind() {
+        let (mut command, url) = command(path, start, &content)?;
+        let child = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Cause::NoFfmpeg,
             kind => io::Error::new(kind, format!("cannot start ffmpeg: {error}")).into(),
         })?;
-        let mut process = Process { child, log: None };
+        let mut process = Process { child, log: None, is_truncated: Arc::default() };
         let (pixels, log) = process.child.stdout.take().zip(process.child.stderr.take()).expect("both are piped");
         let (send_notes, notes) = channel();
-        process.log = Some(thread::Builder::new().spawn(move || log::follow(log, &send_notes))?);
-        if let (Content::Stream(mut stream), Some(mut input)) = (content, process.child.stdin.take()) {
-            // Not joined, as it may wait for a writer for ever. It ends when either side closes.
-            thread::Builder::new().spawn(move || io::copy(&mut stream, &mut input))?;
+        process.log =
+            Some(thread::Builder::new().spawn(move || log::follow(log, url.as_encoded_bytes(), &send_notes))?);
+        let (is_gif, is_truncated) = (recognise(start) == Some(Container::Named("gif")), process.is_truncated.clone());
+        match (content, process.child.stdin.take()) {
+            (Content::Stream(mut stream), Some(mut input)) => {
+                // Not joined, as it may wait for a writer for ever. It ends when either side closes.
+                thread::Builder::new().spawn(move || {
+                    // This is known before the input closes, and so before ffmpeg can reach its end.
+                    is_truncated.store(is_gif && gif::is_truncated(Tee(&mut stream, &mut input)), Ordering::SeqCst);
+                    io::copy(&mut stream, &mut input)
+                })?;
+            }
+            (Content::File(file), _) => is_truncated.store(is_gif && gif::is_truncated(file), Ordering::SeqCst),
+            _ => {}
         }
 
         // With room for whole frames, the two processes take turns less often. It is only a wish.
@@ -83,7 +97,8 @@ impl Ffmpeg {
     }
 }
 
-fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<Command> {
+/// The command, and what it calls its input.
+fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<(Command, OsString)> {
     let mut command = Command::new("ffmpeg");
     command.args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]);
     command.args(["-format_whitelist", DEMUXERS]);
@@ -93,13 +108,14 @@ fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<Command> 
     if let Some(Container::Named(demuxer)) = container {
         command.args(["-f", demuxer]);
     }
+    let mut url = OsString::new();
     match content {
         Content::File(_) => {
             // After the protocol, the rest is a file's name whatever it looks like. It is resolved
             // because a name such as /dev/stdin means another file to another process.
-            let mut url = OsString::from("file:");
+            url.push("file:");
             url.push(path.canonicalize()?);
-            command.args(["-protocol_whitelist", "file", "-i"]).arg(url).stdin(Stdio::null())
+            command.args(["-protocol_whitelist", "file", "-i"]).arg(&url).stdin(Stdio::null())
         }
         // ffmpeg keeps the frames in a temporary file until their index has come.
         Content::Stream(_) if container == Some(Container::Named("mov")) && has_index_last(start) => command
@@ -107,15 +123,19 @@ fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<Command> 
             .stdin(Stdio::piped()),
         Content::Stream(_) => command.args(["-protocol_whitelist", "pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
     };
+    // The output's tags would be quoted in the log, among the notes on the frames.
+    command.args(["-map_metadata", "-1", "-map_chapters", "-1"]);
     command.args(OUTPUT).env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    Ok(command)
+    Ok((command, url))
 }
 
 /// A child that ends with its owner. If we are killed instead, its next write fails and it exits.
 struct Process {
     child: Child,
     log: Option<JoinHandle<Option<Cause>>>,
+    /// Whether we saw its input end early.
+    is_truncated: Arc<AtomicBool>,
 }
 
 impl Process {
@@ -124,6 +144,7 @@ impl Process {
         let status = self.child.wait()?;
         match self.log.take().and_then(|log| log.join().ok()?) {
             Some(complaint) => Err(complaint),
+            None if self.is_truncated.load(Ordering::SeqCst) => Err(Cause::corrupt("the GIF has no end")),
             None if status.success() => Ok(()),
             None => Err(io::Error::other(format!("ffmpeg stopped early ({status})")).into()),
         }

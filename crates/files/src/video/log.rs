@@ -1,6 +1,6 @@
 //! What ffmpeg's standard error tells: each frame's time and range, and whether the video is whole.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc::Sender;
 
 use super::levels::Levels;
@@ -31,17 +31,19 @@ pub(super) enum Note {
 }
 
 /// Reads the log to its end, so that ffmpeg never waits for room in it. Gives its first complaint.
-pub(super) fn follow(log: impl Read, notes: &Sender<Note>) -> Option<Cause> {
+/// `url` is what ffmpeg calls its input.
+pub(super) fn follow(log: impl Read, url: &[u8], notes: &Sender<Note>) -> Option<Cause> {
     let (mut log, mut bytes) = (BufReader::new(log), Vec::new());
     let (mut complaint, mut pixel_format) = (None, String::new());
-    while log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).is_ok_and(|length| length > 0) {
+    // Before the filters start, the log quotes the input's name and tags, which may say anything.
+    let mut has_started = false;
+    while read_line(&mut log, url, &mut bytes).is_ok_and(|length| length > 0) {
         let line = String::from_utf8_lossy(&bytes);
-        if line.starts_with("[Parsed_showinfo")
-            && let Some(name) = word_after(&line, " fmt:")
-        {
-            pixel_format = name.into();
+        if line.starts_with("[Parsed_showinfo") {
+            has_started = true;
+            pixel_format = word_after(&line, " fmt:").map_or(pixel_format, String::from);
         }
-        if let Some(note) = time(&line).or_else(|| levels(&line, &pixel_format)) {
+        if has_started && let Some(note) = time(&line).or_else(|| levels(&line, &pixel_format)) {
             // The reader may have left.
             let _ = notes.send(note);
         }
@@ -49,6 +51,20 @@ pub(super) fn follow(log: impl Read, notes: &Sender<Note>) -> Option<Cause> {
         bytes.clear();
     }
     complaint
+}
+
+/// Reads a line. The line breaks within `url` do not end one.
+fn read_line(log: &mut impl BufRead, url: &[u8], line: &mut Vec<u8>) -> io::Result<usize> {
+    log.take(MAX_LINE_BYTES).read_until(b'\n', line)?;
+    for piece in url.split_inclusive(|&byte| byte == b'\n').take_while(|piece| piece.ends_with(b"\n")) {
+        // ffmpeg shows control characters as question marks.
+        let is_alike = |(shown, own): (&u8, &u8)| shown == own || (*shown == b'?' && own.is_ascii_control());
+        if line.len() < piece.len() || !line.iter().rev().zip(piece.iter().rev()).all(is_alike) {
+            break;
+        }
+        log.take(MAX_LINE_BYTES).read_until(b'\n', line)?;
+    }
+    Ok(line.len())
 }
 
 /// The line is written past ffmpeg's logger, so it can follow half a line from another thread.

@@ -2,6 +2,7 @@
 
 mod container;
 mod ffmpeg;
+mod gif;
 mod levels;
 mod log;
 mod y4m;

@@ -1,0 +1,37 @@
+//! Whether a GIF is whole, which ffmpeg does not tell.
+
+use std::io::{self, BufReader, Read, Write};
+
+/// Whether the content ends before its trailer. Anything may follow that, so the blocks are walked.
+pub(super) fn is_truncated(content: impl Read) -> bool {
+    walk(&mut BufReader::new(content)).is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof)
+}
+
+fn walk(content: &mut impl Read) -> io::Result<()> {
+    let mut buffer = [0; 2 + 3 * 256];
+    let mut last_of = |count: usize| content.read_exact(&mut buffer[..count]).map(|()| buffer[count - 1]);
+    let palette_bytes = |flags: u8| if flags < 0x80 { 0 } else { 6 << (flags & 7) };
+    let flags = last_of(11)?;
+    last_of(2 + palette_bytes(flags))?;
+    loop {
+        match last_of(1)? {
+            b'!' => last_of(1)?,
+            b',' => last_of(9).and_then(|flags| last_of(palette_bytes(flags) + 1))?,
+            // The trailer, or damage that is for the decoder to judge.
+            _ => return Ok(()),
+        };
+        while let length @ 1.. = last_of(1)? {
+            last_of(length.into())?;
+        }
+    }
+}
+
+/// A reader that also writes what it reads.
+pub(super) struct Tee<R, W>(pub R, pub W);
+
+impl<R: Read, W: Write> Read for Tee<R, W> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1.write_all(&buffer[..length]).map(|()| length)
+    }
+}
