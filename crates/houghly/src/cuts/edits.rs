@@ -13,6 +13,8 @@ pub(super) struct Edits<'a> {
     repeats: Repeats,
     abrupt: Abrupt<'a>,
     gradual: Gradual,
+    /// Every abrupt cut up to this frame has been given.
+    pub judged: u64,
 }
 
 impl<'a> Edits<'a> {
@@ -23,6 +25,7 @@ impl<'a> Edits<'a> {
             repeats: Repeats::default(),
             abrupt: Abrupt::new(camera),
             gradual: Gradual::default(),
+            judged: 0,
         }
     }
 
@@ -57,6 +60,7 @@ impl<'a> Edits<'a> {
                 self.gradual.flush(found);
                 found.push(cut);
             }
+            self.judged = frame.index;
             self.gradual.push(frame, found);
         }
         Ok(())

@@ -78,8 +78,9 @@ impl CutFinder<'_> {
                 self.frames += 1;
                 self.edits.push(stamp, thumbnail, sketch, white, &mut found.cuts)?;
             }
-            found.motions.extend(self.motions.push(stills, &stamps)?);
+            self.motions.push(stills, &stamps)?;
         }
+        found.motions = self.motions.take(self.edits.judged, &found.cuts);
         self.keep_wanted(&mut found.cuts);
         Ok(found)
     }
@@ -88,6 +89,7 @@ impl CutFinder<'_> {
     pub fn finish(mut self) -> Result<Footage> {
         let mut found = Footage::default();
         self.edits.finish(&mut found.cuts)?;
+        found.motions = self.motions.take(u64::MAX, &found.cuts);
         self.keep_wanted(&mut found.cuts);
         Ok(found)
     }

@@ -79,7 +79,7 @@ pub struct Cut {
     pub score: f64,
 }
 
-/// How the picture moved from the frame before. Where nothing fits, it is at rest with a score of 0.
+/// How the picture moved from the frame before. Across a cut or where nothing fits, it is at rest with a score of 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Motion {

@@ -2,7 +2,7 @@
 
 use houghly_kernels::plane::{Level, Plane};
 
-use super::Motion;
+use super::{Cut, CutKind, Motion};
 use crate::{
     Engine, Grey, Image, Match, Result, Scene, TemplateOptions,
     edges::{
@@ -55,28 +55,43 @@ pub(super) struct Motions<'a> {
     poses: TemplateOptions,
     /// The last frame so far.
     last: Option<Still>,
+    /// Those that may yet turn out to be across a cut.
+    waiting: Vec<Motion>,
 }
 
 impl<'a> Motions<'a> {
     pub fn new(engine: &'a Engine, poses: TemplateOptions) -> Self {
-        Self { engine, poses, last: None }
+        Self { engine, poses, last: None, waiting: Vec::new() }
     }
 
-    /// The motions that lead to the next frames, which come with their indices and times.
-    pub fn push(&mut self, mut stills: Vec<Still>, stamps: &[(u64, f64)]) -> Result<Vec<Motion>> {
+    /// Finds the motions that lead to the next frames, which come with their indices and times.
+    pub fn push(&mut self, mut stills: Vec<Still>, stamps: &[(u64, f64)]) -> Result<()> {
         let scenes: Vec<_> = self.last.iter().chain(&stills).map(Still::scene).collect::<Result<_>>()?;
         let found = self.engine.motions(&scenes, &self.poses);
-        let Some(last) = stills.pop() else { return Ok(Vec::new()) };
+        let Some(last) = stills.pop() else { return Ok(()) };
         let [x, y] = last.size.map(|side| 0.5 * (side - 1) as f64);
-        let at_rest = Match { x, y, angle_deg: 0.0, scale: 1.0, score: 0.0 };
         let stamps = &stamps[stamps.len() - found.len()..];
         let motions = found.into_iter().zip(stamps).map(|(found, &(frame, time_s))| {
-            let found = found?.unwrap_or(at_rest);
+            let Some(found) = found? else { return Ok(at_rest(frame, time_s)) };
             let Match { angle_deg, scale, score, .. } = found;
             Ok(Motion { frame, time_s, dx: found.x - x, dy: found.y - y, angle_deg, scale, score })
         });
-        let motions = motions.collect::<Result<_>>()?;
+        self.waiting.extend(motions.collect::<Result<Vec<_>>>()?);
         self.last = Some(last);
-        Ok(motions)
+        Ok(())
     }
+
+    /// The motions up to a frame, given the edits that have been found since the last call.
+    pub fn take(&mut self, last: u64, cuts: &[Cut]) -> Vec<Motion> {
+        for cut in cuts.iter().filter(|cut| cut.kind == CutKind::Cut) {
+            if let Ok(at) = self.waiting.binary_search_by_key(&cut.first, |motion| motion.frame) {
+                self.waiting[at] = at_rest(cut.first, cut.start_s);
+            }
+        }
+        self.waiting.drain(..self.waiting.partition_point(|motion| motion.frame <= last)).collect()
+    }
+}
+
+fn at_rest(frame: u64, time_s: f64) -> Motion {
+    Motion { frame, time_s, dx: 0.0, dy: 0.0, angle_deg: 0.0, scale: 1.0, score: 0.0 }
 }

@@ -25,11 +25,13 @@ impl Repeats {
     pub fn pop(&mut self, has_ended: bool) -> Option<(Frame, Thumbnail)> {
         while has_ended || self.waiting.len() > MAX_REPEATS {
             let (frame, thumbnail) = self.waiting.pop_front()?;
-            let before = self.earlier_changes.into_iter().fold(0.0, f64::max);
-            let after = self.waiting.iter().take(MAX_REPEATS).map(|(later, _)| later.change).fold(0.0, f64::max);
+            // The further back the pause began, the sooner it must end.
+            let is_repeat = self.earlier_changes.iter().enumerate().any(|(index, before)| {
+                self.waiting.iter().take(index + 1).any(|(later, _)| frame.change < FAINT * before.min(later.change))
+            });
             self.earlier_changes.rotate_left(1);
             self.earlier_changes[MAX_REPEATS - 1] = frame.change;
-            if frame.change >= FAINT * before.min(after) {
+            if !is_repeat {
                 return Some((frame, thumbnail));
             }
         }

@@ -291,6 +291,24 @@ fn the_motion_follows_the_camera_and_changes_no_edit() {
 }
 
 #[test]
+fn the_motion_across_a_cut_is_at_rest() {
+    let film = bytes(&[pan(1, 6), pan(2, 12)].concat());
+    for (batch, limit) in [(1, None), (100, Some(0))] {
+        let options = CutOptions { motion: true, limit, ..CutOptions::default() };
+        let mut motions = search(&cpu(), &scenes(&film), &options, batch).motions;
+        let at_rest = Motion { frame: 6, time_s: 0.24, dx: 0.0, dy: 0.0, angle_deg: 0.0, scale: 1.0, score: 0.0 };
+        assert_eq!(motions.remove(5), at_rest);
+        assert!(motions.len() == 16 && motions.iter().all(|motion| motion.score > 0.5), "{motions:?}");
+    }
+}
+
+#[test]
+fn still_shots_of_four_frames_are_no_flashes() {
+    let film: Film = (0..8).flat_map(|index| shot(1 + index % 2, 4, |_| [0.0, 0.0, 0.0, 1.0])).collect();
+    assert_eq!(edits(&bytes(&film)), Vec::from_iter((1..8).map(|index| (Cut, 4 * index, 4 * index))));
+}
+
+#[test]
 fn frames_may_be_on_a_gpu() {
     let (film, mask) = (bytes(&pan(1, 2)), Picture::from_fn(WIDTH, HEIGHT, |x, _| x > 20));
     let options = CutOptions { motion: true, angle_deg: (0.0, 0.0), scale: (1.0, 1.0), ..CutOptions::default() };
