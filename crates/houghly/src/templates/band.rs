@@ -2,15 +2,16 @@
 //!
 //! A band is narrow enough for one level of the template's detail to suit one level of the scene's.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::OnceLock};
 
 use houghly_kernels::{outlines::directions::CHANNELS, templates::fit::Mark};
 
 use super::{
     TemplateOptions,
     odds::Judge,
-    outline::Outline,
+    outline::{Detail, Outline},
     poses::{Grid, PoseTable},
+    symmetry::Symmetry,
 };
 use crate::{Result, cpu::Cpu};
 
@@ -58,6 +59,8 @@ pub(super) struct Band {
     pub loose_axis: Option<[f32; 2]>,
     /// Finer and finer.
     pub polishing: Vec<Stage>,
+    /// Found when it is first needed, which for a video's frame is never.
+    symmetry: OnceLock<Option<Symmetry>>,
 }
 
 /// A template's scales, in bands.
@@ -152,10 +155,7 @@ impl<'a> Layout<'a> {
         let pitch = pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level));
 
         let scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_MARKS);
-        let (detail, radius) = (
-            outline.detail_near(self.own_level(scoring.level)),
-            outline.radius * self.middle as f32 / (1 << scoring.level) as f32,
-        );
+        let (detail, radius) = self.detail_at(outline, scoring.level);
         let judge = Judge {
             is_signed: self.is_signed(outline),
             length: scoring.length,
@@ -170,7 +170,17 @@ impl<'a> Layout<'a> {
             polishing.push(self.stage(outline, finest, POLISHING_MARKS));
         }
         let sweep = self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?;
-        Ok(Band { sweep, scoring, judge, loose_axis: detail.loose_axis(), polishing })
+        Ok(Band { sweep, scoring, judge, loose_axis: detail.loose_axis(), polishing, symmetry: OnceLock::new() })
+    }
+
+    pub fn symmetry<'b>(&self, outline: &Outline, band: &'b Band) -> Option<&'b Symmetry> {
+        let (detail, radius) = self.detail_at(outline, band.scoring.level);
+        band.symmetry.get_or_init(|| Symmetry::find(detail, band, radius)).as_ref()
+    }
+
+    /// The detail for a level of the scene, and its radius in the pixels there.
+    fn detail_at<'b>(&self, outline: &'b Outline, level: usize) -> (&'b Detail, f32) {
+        (outline.detail_near(self.own_level(level)), outline.radius * self.middle as f32 / (1 << level) as f32)
     }
 
     /// The level and pitch of the exhaustive search. Steps that were given are kept, and places are

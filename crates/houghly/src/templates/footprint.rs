@@ -44,6 +44,15 @@ impl Footprint {
     /// Whether a point lies along the outline, whichever side is brighter.
     pub fn holds(&self, point: EdgePoint) -> bool {
         let bit = direction_bit(point);
-        self.index(point, 0.5).is_some_and(|index| self.cells[index] & (bit | bit.rotate_left(8)) != 0)
+        self.directions(point) & (bit | bit.rotate_left(8)) != 0
+    }
+
+    /// Whether it does so with the same side brighter.
+    pub fn holds_alike(&self, point: EdgePoint) -> bool {
+        self.directions(point) & direction_bit(point) != 0
+    }
+
+    fn directions(&self, point: EdgePoint) -> u16 {
+        self.index(point, 0.5).map_or(0, |index| self.cells[index])
     }
 }

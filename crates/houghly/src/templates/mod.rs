@@ -15,6 +15,7 @@ mod peaks;
 mod poses;
 mod search;
 mod select;
+mod symmetry;
 mod task;
 mod template;
 #[cfg(test)]

@@ -9,6 +9,7 @@ const MAX_ZOOM: f64 = 64.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TemplateOptions {
     /// The first and last angle, counter-clockwise on screen. The range may wrap, as (350, 10) or (-10, 10).
+    /// Ends that are 360 apart, in either order, are the whole circle.
     pub angle_deg: (f64, f64),
     /// The least and greatest size, as multiples of the template's own.
     pub scale: (f64, f64),
@@ -61,7 +62,13 @@ impl TemplateOptions {
     /// The degrees from the first angle to the last.
     pub(super) fn span_deg(&self) -> f64 {
         let span = self.angle_deg.1 - self.angle_deg.0;
-        if span >= 0.0 { span } else { span + 360.0 }
+        if span >= 0.0 {
+            span
+        } else if span > -360.0 {
+            span + 360.0
+        } else {
+            360.0
+        }
     }
 }
 

@@ -24,8 +24,16 @@ use super::{
 };
 use crate::{Result, cpu::Cpu, neighbours::Neighbours, outlines::Bank};
 
-/// Unless a lower score is asked for, no match scores less than this.
+/// Unless a lower score is asked for, no match scores less than this. A higher one prunes no harder.
 const LEAST_SCORE: f32 = 0.22;
+
+/// A placement with this share of the score that is asked for suggests that there are better ones.
+const NEAR_MISS: f32 = 0.75;
+
+/// Another turn of a nearly symmetric match replaces it if it shows this much more of the telltale
+/// marks, and its score is no lower than rounding explains.
+const TELLING: f32 = 0.15;
+const SCORE_NOISE: f32 = 0.03;
 
 /// A match that scores less than this may be a near miss of a better one.
 const SURE_SCORE: f32 = 0.85;
@@ -92,6 +100,7 @@ struct Pursuit<'a> {
     search: &'a Search<'a>,
     index: usize,
     band: &'a Band,
+    layout: Layout<'a>,
     judge: Judge,
     faintest: f64,
 }
@@ -108,15 +117,25 @@ impl Search<'_> {
         let mut pursuits = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
             let faintest = stack.edges(band.sweep.level)?.faintest;
-            let pursuit = Pursuit { search: self, index, band, judge: band.judge, faintest };
-            let finest =
-                self.options.exhaustive.then(|| Layout::new(options, scales).exhaustive_sweep(cpu, outline, band));
+            let pursuit = Pursuit {
+                search: self,
+                index,
+                band,
+                layout: Layout::new(options, scales),
+                judge: band.judge,
+                faintest,
+            };
+            let finest = self.options.exhaustive.then(|| pursuit.layout.exhaustive_sweep(cpu, outline, band));
             pursuit.find(stack, finest.transpose()?.as_ref().unwrap_or(&band.sweep), scratch)?;
             pursuits.push(pursuit);
         }
         let Scratch { candidates, selector, tracked, .. } = scratch;
         selector.select(candidates, overlap);
         selector.kept.retain(|found| found.is_match);
+        if !self.wants_best {
+            pursuits.iter().try_for_each(|pursuit| pursuit.try_turns(stack, &mut selector.kept, tracked))?;
+            selector.kept.sort_by(|one, other| other.score.total_cmp(&one.score));
+        }
         selector.kept.truncate(self.options.limit.unwrap_or(usize::MAX));
         pursuits.iter().try_for_each(|pursuit| pursuit.polish(stack, &mut selector.kept, tracked))?;
         Ok(selector.kept.iter().map(|found| self.report(found)).collect())
@@ -140,12 +159,21 @@ impl Search<'_> {
 }
 
 impl Pursuit<'_> {
+    /// The score that the search is pruned for.
     fn least_score(&self) -> f32 {
-        self.search.options.min_score.map_or(LEAST_SCORE, |score| (score as f32).max(0.05))
+        self.search.options.min_score.map_or(LEAST_SCORE, |score| (score as f32).clamp(0.05, LEAST_SCORE))
     }
 
     fn is_match(&self, tracked: &Tracked) -> bool {
-        self.judge.score(tracked) >= self.least_score() && self.has_odds(tracked, 0.0)
+        let (score, min_score) = (self.judge.score(tracked), self.search.options.min_score.unwrap_or(0.0));
+        score >= self.least_score() && f64::from(score) >= min_score && self.has_odds(tracked, 0.0)
+    }
+
+    /// Whether a candidate is reason to look further: it is within `slack` of a match by the
+    /// default rule, or near any score that is asked for.
+    fn is_promising(&self, found: &Candidate, slack: f32) -> bool {
+        self.judge.log_odds(&found.tracked) + slack >= 0.0
+            || self.search.options.min_score.is_some_and(|score| found.score >= NEAR_MISS * score as f32)
     }
 
     /// Whether a placement may yet become a match.
@@ -182,7 +210,8 @@ impl Pursuit<'_> {
         let mut chart = chart(*size, sweep.level, sweep.pitch, sweep.reach, sweep.channels);
         // A large template that is mostly out of view can be sure of itself with few of its edges.
         let is_large = (stack.edges(sweep.level)?.count as f32) < 10.0 * sweep.sifting[0].length;
-        let share = options.min_score.map_or(if is_large { 0.18 } else { 0.35 }, |_| 0.8 * self.least_score());
+        let usual: f32 = if is_large { 0.18 } else { 0.35 };
+        let share = options.min_score.map_or(usual, |score| usual.min(0.8 * (score as f32).max(0.05)));
         chart.area.threshold = (share * f32::from(MAX_EVIDENCE) * sweep.table.len as f32) as u32;
         stack.sweep(chart, &sweep.table.bank, &mut peaks.hits)?;
         peaks.rewind();
@@ -206,7 +235,7 @@ impl Pursuit<'_> {
                 .kept
                 .iter()
                 .filter(fresh)
-                .filter(|found| found.score < SURE_SCORE && self.has_odds(&found.tracked, 6.0));
+                .filter(|found| found.score < SURE_SCORE && self.is_promising(found, 6.0));
             scratch.tracked.clear();
             scratch.tracked.extend(doubtful.flat_map(|found| around(found, last[0].level)));
             self.refine(stack, last, scratch)?;
@@ -230,12 +259,46 @@ impl Pursuit<'_> {
                 scratch.tracked.extend(guesses.flat_map(|found| jostled(found, last[0].level, wave)));
                 self.refine(stack, last, scratch)?;
             }
-            let is_late = |found: &Candidate| found.is_match && found.tracked.origin as usize >= wave / 2;
+            let is_late = |found: &Candidate| {
+                let is_lead = found.is_match || (options.min_score.is_some() && self.is_promising(found, 0.0));
+                is_lead && found.tracked.origin as usize >= wave / 2
+            };
             let has_more = !*wants_best && scratch.selector.kept.iter().filter(fresh).any(is_late);
             if scratch.peaks.is_spent() || !(has_more || (wave < MOST_GUESSES && is_unsure(&scratch.selector))) {
                 return Ok(());
             }
         }
+    }
+
+    /// Gives each of the band's matches the turn that shows most of its telltale marks, if it has any.
+    fn try_turns(&self, stack: &mut impl Stack, matches: &mut [Candidate], tracked: &mut Vec<Tracked>) -> Result<()> {
+        let mut own = matches.iter_mut().filter(|found| found.band == self.index).peekable();
+        let symmetry = own.peek().and_then(|_| self.layout.symmetry(&self.search.template.outline, self.band));
+        let Some(symmetry) = symmetry else { return Ok(()) };
+        let (own, stage, order): (Vec<_>, _, _) = (own.collect(), &symmetry.telltales, symmetry.order());
+        let zoom = (1 << stage.level) as f32;
+        let turned = |found: &Candidate, step: usize| Tracked {
+            placement: symmetry.turned(&found.placement.zoomed(1.0 / zoom), step),
+            ..Tracked::default()
+        };
+        tracked.clear();
+        tracked.extend(own.iter().flat_map(|found| (0..order).map(move |step| turned(found, step))));
+        stack.track(stage, Course { least_share: 0.0, max_passes: 1, ..self.course(stage, 0.5) }, tracked)?;
+
+        let rivals = own.into_iter().zip(tracked.chunks(order)).filter_map(|(found, glances)| {
+            let shown = |step: usize| self.judge.score(&glances[step]);
+            let best = (1..order).max_by(|&one, &other| shown(one).total_cmp(&shown(other)))?;
+            (shown(best) > shown(0) + TELLING).then(|| (turned(found, best), found))
+        });
+        let (mut rivals, doubted): (Vec<_>, Vec<_>) = rivals.unzip();
+        stack.track(&self.band.scoring, self.course(&self.band.scoring, 0.5), &mut rivals)?;
+        for (found, tracked) in doubted.into_iter().zip(rivals) {
+            let score = self.judge.score(&tracked);
+            if self.is_match(&tracked) && score > found.score - SCORE_NOISE {
+                *found = Candidate { placement: tracked.placement.zoomed(zoom), score, tracked, ..*found };
+            }
+        }
+        Ok(())
     }
 
     /// Sifts and scores the placements in the scratch memory, and selects among all the candidates.

@@ -1,3 +1,4 @@
+use super::band::Layout;
 use crate::{
     Engine, Error, Match, MatchOptions, Scene, Template, TemplateOptions,
     testing::{BACKENDS, Picture, coverage, everywhere, everywhere_resident, gaussian},
@@ -217,6 +218,64 @@ fn a_notch_fixes_the_angle_of_a_disc() {
     }
 }
 
+/// A shape in the middle of an image, turned.
+fn part(side: usize, shape: &dyn Fn(f64, f64) -> f64, degrees: f64) -> Picture<f64> {
+    let ((sin, cos), middle) = (degrees.to_radians().sin_cos(), 0.5 * (side - 1) as f64);
+    Picture::from_fn(side, side, |x, y| {
+        let (u, v) = (x as f64 - middle, y as f64 - middle);
+        40.0 + 160.0 * coverage(shape(cos * u - sin * v, sin * u + cos * v))
+    })
+}
+
+fn gear(teeth: f64, x: f64, y: f64) -> f64 {
+    let wave = 2.0 * (teeth * y.atan2(x)).sin();
+    let depth = 108.0 + 12.0 * wave.clamp(-1.0, 1.0) - x.hypot(y);
+    if wave.abs() < 1.0 { depth / (0.2 * teeth).hypot(1.0) } else { depth }
+}
+
+#[test]
+fn a_small_feature_fixes_the_angle_of_a_gear() {
+    let features: [fn(f64, f64, f64) -> f64; 3] = [
+        |gear, x, y| gear.min(x.hypot(y) - 25.0).min(-inside_box(x, y, [0.0, -5.0, 35.0, 5.0])),
+        |gear, x, y| gear.min((x - 50.0).hypot(y - 40.0) - 7.0),
+        |gear, x, y| gear.max(inside_box(x, y, [90.0, -8.0, 134.0, 8.0])),
+    ];
+    for (teeth, feature) in [24.0, 37.0, 60.0].into_iter().flat_map(|teeth| features.map(|feature| (teeth, feature))) {
+        let shape = |x, y| feature(gear(teeth, x, y), x, y);
+        let template = engine().template(bytes(&part(281, &shape, 0.0)).view(), &scaled(1.0, 1.0)).unwrap();
+        for degrees in [51.0, 143.0, 212.0, 327.0] {
+            assert_found(&find(&part(300, &shape, degrees), &template), &[[149.5, 149.5, degrees, 1.0]], 0.3);
+        }
+    }
+}
+
+#[test]
+fn only_a_nearly_symmetric_shape_has_turns_to_try() {
+    let order = |shape: &dyn Fn(f64, f64) -> f64| {
+        let own = engine().template(bytes(&part(251, shape, 0.0)).view(), &scaled(1.0, 1.0)).unwrap().0;
+        Layout::new(&own.options, 1.0..=1.0).symmetry(&own.outline, &own.bands[0]).map(|symmetry| symmetry.order())
+    };
+    assert_eq!(order(&|x, y| gear(24.0, x, y).min((x - 50.0).hypot(y) - 7.0)), Some(24));
+    assert_eq!(order(&|x, y| gear(24.0, x, y)), None);
+    assert_eq!(order(&|x, y| 35.0 - x.hypot(y)), None);
+    assert_eq!(order(&|x, y| inside_box(x, y, [-30.0, -20.0, 30.0, 20.0])), None);
+    assert_eq!(order(&letter), None);
+}
+
+#[test]
+fn a_higher_min_score_keeps_the_best_of_what_a_lower_one_finds() {
+    let template = prepare(letter, scaled(0.8, 1.2));
+    let scene = bytes(&cluttered(&mut fastrand::Rng::with_seed(1), 300, 220));
+    let above = |min_score| {
+        let options = MatchOptions { min_score: Some(min_score), ..MatchOptions::default() };
+        engine().matches(scene.view(), &template, &options).unwrap()
+    };
+    let all = above(0.1);
+    let best = above(all[2].score - 0.01);
+    let is_kept = |one: &Match| best.iter().any(|other| (one.x - other.x).hypot(one.y - other.y) < 1.0);
+    assert!(all[..3].iter().all(is_kept), "{best:.3?} for {:.3?}", &all[..3]);
+}
+
 #[test]
 fn reversed_contrast_is_found_on_request_and_by_an_edge_map() {
     let (mut scene, poses) =
@@ -273,6 +332,7 @@ fn ranges_wrap_and_are_kept() {
         assert_found(&found[..2], &poses[..2], 0.05);
         assert!(found.iter().all(|found| (found.angle_deg <= 10.0 || found.angle_deg >= 350.0) && found.scale == 1.0));
     }
+    assert_found(&within((180.0, -180.0)), &poses, 0.05);
     assert_eq!(within((90.0, 90.0))[0].angle_deg, 90.0);
 }
 
