@@ -82,6 +82,12 @@ impl Engine {
         self.choice.holding(ordinal)
     }
 
+    /// Does work that needs no device and no scratch memory.
+    pub(crate) fn on_host<R>(&self, work: impl FnOnce(Cpu) -> R) -> R {
+        let (team, _turn) = Team::enlist();
+        work(Cpu { level: self.level, team: self.team.unwrap_or(team) })
+    }
+
     pub(crate) fn run_one<T: Task>(&self, task: Result<T>) -> Result<T::Output> {
         self.run(iter::once(task)).remove(0)
     }

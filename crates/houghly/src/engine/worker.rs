@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    iris, lines, outlines, segments, templates,
+    iris, lines, models, outlines, segments, templates,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -28,6 +28,7 @@ pub(crate) struct HostScratch {
     pub iris: iris::Scratch,
     pub lines: lines::Scratch,
     pub outlines: outlines::given::Scratch,
+    pub models: models::Scratch,
     pub segments: segments::Scratch,
     pub templates: templates::Scratch,
 }
@@ -39,6 +40,7 @@ pub(crate) struct GpuScratch {
     pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
     pub outlines: outlines::given::GpuScratch,
+    pub models: models::GpuScratch,
     pub segments: segments::GpuScratch,
     pub templates: templates::gpu::Scratch,
 }

@@ -15,6 +15,7 @@ use crate::{
         bits::{Bits, pack_row, rows_to_pack},
         grey::{HostLevel, fill_rows, flag_bytes},
     },
+    edges::{self, plan::ByLevel},
 };
 
 /// The image itself, if it is a plane of `T` in GPU memory.
@@ -143,4 +144,16 @@ pub(crate) fn fetch_plane<'a, T: Level>(
     let levels = store.get(plane.levels.len());
     levels.copy_from_slice(lane.download(plane.levels)?);
     Ok(Plane::new(levels, plane.width, plane.height, plane.stride))
+}
+
+pub(crate) fn fetch_any_plane<'a>(
+    lane: &mut Lane,
+    plane: edges::gpu::AnyPlane,
+    store: &'a mut Store,
+) -> Result<edges::cpu::AnyPlane<'a>> {
+    Ok(match plane {
+        ByLevel::U8(plane) => ByLevel::U8(fetch_plane(lane, plane, store)?),
+        ByLevel::I16(plane) => ByLevel::I16(fetch_plane(lane, plane, store)?),
+        ByLevel::F32(plane) => ByLevel::F32(fetch_plane(lane, plane, store)?),
+    })
 }

@@ -32,7 +32,6 @@ impl Scratch {
     }
 
     /// The [`map`] of a bank's best outlines among edge points.
-    #[allow(dead_code)]
     pub fn map(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank) -> &[u32] {
         self.map.map(cpu, map::cpu::Summands { area: chart.area, plane: self.evidence.plane(cpu, chart, points), bank })
     }
@@ -123,7 +122,6 @@ impl GpuScratch {
     }
 
     /// Queues the [`map`] of a bank's best outlines among edge points.
-    #[allow(dead_code)]
     pub fn map(
         &mut self,
         lane: &mut Lane,

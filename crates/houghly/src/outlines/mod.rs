@@ -84,13 +84,17 @@ impl Bank {
     }
 }
 
-fn look_ups(area: &Area, points: u64) -> u64 {
+pub(crate) fn look_ups(area: &Area, points: u64) -> u64 {
     area.places().into_iter().map(u64::from).product::<u64>().saturating_mul(points)
 }
 
 /// Fails if searching an area for a bank of so many points would take too long.
 pub(crate) fn check(what: &'static str, area: &Area, points: u64) -> Result<()> {
-    Error::check_size(what, look_ups(area, points), MAX_LOOK_UPS, "look-ups")
+    check_look_ups(what, look_ups(area, points))
+}
+
+pub(crate) fn check_look_ups(what: &'static str, count: u64) -> Result<()> {
+    Error::check_size(what, count, MAX_LOOK_UPS, "look-ups")
 }
 
 pub(crate) fn cost(area: &Area, points: u64) -> Cost {

@@ -14,12 +14,12 @@ use super::{
 use crate::{
     Error, Memory, Result, Scene,
     edges::{
-        plan::{ByLevel, Plan},
+        plan::Plan,
         thresholds::{Policy, Thresholds},
     },
     engine::{Cost, Task, Worker},
     error::require,
-    gpu::transfer::{fetch_bits, fetch_plane},
+    gpu::transfer::{fetch_any_plane, fetch_bits},
     scene::Extent,
 };
 
@@ -131,11 +131,7 @@ impl<'a> Preparation<'a> {
             }
             Some((lane, scratch)) => {
                 let on_gpu = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
-                let plane = match on_gpu {
-                    ByLevel::U8(plane) => ByLevel::U8(fetch_plane(lane, plane, store)?),
-                    ByLevel::I16(plane) => ByLevel::I16(fetch_plane(lane, plane, store)?),
-                    ByLevel::F32(plane) => ByLevel::F32(fetch_plane(lane, plane, store)?),
-                };
+                let plane = fetch_any_plane(lane, on_gpu, store)?;
                 let field = scratch.edges.finder.scene_field(cpu, lane, on_gpu, scene, &plan)?;
                 let points: &[EdgePoint] = finder.fetch(lane, field)?.points;
                 (plane, edges_of(plane, points))

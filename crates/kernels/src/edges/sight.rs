@@ -77,10 +77,7 @@ impl Aim {
     /// The most appealing edge within `reach`: near, and strong along the normal.
     #[inline(always)]
     pub fn look(&self, eye: Eye, reach: f32, level: impl Fn(usize, usize) -> f32) -> Sighting {
-        let ([x, y], is_along_row) = (self.pixel(), self.is_along_row());
-        let (along, across) =
-            if is_along_row { (self.normal[0], self.normal[1]) } else { (self.normal[1], self.normal[0]) };
-        let middle = (x as f32 - self.at[0]) * self.normal[0] + (y as f32 - self.at[1]) * self.normal[1];
+        let (along, across) = self.in_strip();
 
         // Sobel's filter, in the strip's own frame.
         let (mut smoothed, mut difference) = ([0.0; STRIP], [0.0; STRIP]);
@@ -101,7 +98,21 @@ impl Aim {
                 (squares[step + 1], pulls[step + 1]) = (ahead * ahead + aside * aside, ahead * along + aside * across);
             },
         );
+        self.choose(eye.reversed_appeal, reach, squares, pulls)
+    }
 
+    /// The normal's parts along and across the strip.
+    #[inline(always)]
+    fn in_strip(&self) -> (f32, f32) {
+        if self.is_along_row() { (self.normal[0], self.normal[1]) } else { (self.normal[1], self.normal[0]) }
+    }
+
+    /// The most appealing edge, given the square of the gradient and its part along the normal at
+    /// all but the outermost steps of the strip.
+    #[inline(always)]
+    pub fn choose(&self, reversed_appeal: f32, reach: f32, squares: [f32; STRIP], pulls: [f32; STRIP]) -> Sighting {
+        let ([x, y], (along, _)) = (self.pixel(), self.in_strip());
+        let middle = (x as f32 - self.at[0]) * self.normal[0] + (y as f32 - self.at[1]) * self.normal[1];
         // A masked pixel makes NaN, which fails every test.
         let (mut most, mut best, mut crowd) = (0.0, [1.0, 1.0, 1.0, 0.0, 0.0], 0.0);
         let fall = 1.0 / ((reach + 0.6) * (reach + 0.6));
@@ -113,7 +124,7 @@ impl Aim {
                 let offset = middle + (step as f32 - 3.0) * along;
                 let nearness = 1.0 - offset * offset * fall;
                 let appeal =
-                    pull.abs() * nearness * nearness * nearness * if pull > 0.0 { 1.0 } else { eye.reversed_appeal };
+                    pull.abs() * nearness * nearness * nearness * if pull > 0.0 { 1.0 } else { reversed_appeal };
                 let is_edge = (square > before) & (square >= after) & (square > 1.0) & (square < f32::INFINITY);
                 let is_best = is_edge & (pull * pull > LEAST_FACING * LEAST_FACING * square) & (appeal > most);
                 let pick = |new: f32, old: f32| if is_best { new } else { old };

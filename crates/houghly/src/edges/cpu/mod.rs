@@ -45,12 +45,19 @@ pub(crate) struct Finder {
     points: points::Scratch,
 }
 
+fn layout_of(plane: AnyPlane, sample: SampleType) -> Layout {
+    with_plane!(plane, plane => Layout::packed(plane.width() as usize, plane.height() as usize, 1, sample))
+}
+
 impl Finder {
+    /// The low and high threshold for a plane whose image had samples of some type.
+    pub fn thresholds(&mut self, plane: AnyPlane, sample: SampleType, plan: &Plan) -> [f64; 2] {
+        with_plane!(plane, own => self.thinner.thresholds(&layout_of(plane, sample), &own, plan))
+    }
+
     /// The edges of a plane whose image had samples of some type, and the low threshold used.
     pub fn field(&mut self, cpu: Cpu, plane: AnyPlane, sample: SampleType, plan: &Plan) -> (EdgeField<'_>, f64) {
-        let layout =
-            with_plane!(plane, plane => Layout::packed(plane.width() as usize, plane.height() as usize, 1, sample));
-        let thresholds = with_plane!(plane, plane => self.thinner.thresholds(&layout, &plane, plan));
+        let (layout, thresholds) = (layout_of(plane, sample), self.thresholds(plane, sample, plan));
         let bits =
             self.thinner.canny(cpu, &layout, plane, &Plan { thresholds: Thresholds::Given(thresholds), ..*plan });
         (with_plane!(plane, plane => self.points.list(cpu, &plane, bits)), thresholds[0])

@@ -1,0 +1,92 @@
+//! The 3D pose of a known object in one image, after Strzodka, Ihrke and Magnor.
+//!
+//! mesh -> outlines from all round -> a bank over view and roll
+//!
+//! scene -> colour gradients -> a chart for each distance -> the outline search -> peaks, refined in 3D
+
+mod atlas;
+mod camera;
+mod candidates;
+mod field;
+mod hull;
+mod looks;
+mod map;
+mod mesh;
+mod model;
+mod odds;
+mod options;
+mod outline;
+mod refine;
+mod render;
+mod search;
+mod sphere;
+mod sweep;
+mod symmetry;
+mod task;
+#[cfg(test)]
+mod tests;
+mod track;
+mod views;
+
+use bytemuck::{Pod, Zeroable};
+pub use camera::Camera;
+pub use map::PoseMap;
+pub use mesh::{MAX_TRIANGLES, Mesh};
+pub use model::Model;
+pub use options::{ModelOptions, PoseOptions};
+pub(crate) use sweep::GpuScratch;
+use task::{Mapping, Posing};
+
+use crate::{Engine, Result, Scene};
+
+/// Where one copy of an object is: `x_camera = rotation * x_mesh + translation`, as in OpenCV and BOP.
+/// The camera's x is to the right, its y down and its z ahead.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Pose {
+    /// Row by row.
+    pub rotation: [[f64; 3]; 3],
+    /// In the mesh's units.
+    pub translation: [f64; 3],
+    /// How sure it is, from 0 to 1. Clutter seldom reaches 0.5.
+    pub score: f64,
+}
+
+impl Pose {
+    /// Where a point of the mesh is in the camera's frame.
+    pub fn place(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|axis| {
+            let [a, b, c] = self.rotation[axis];
+            a * x + b * y + c * z + self.translation[axis]
+        })
+    }
+}
+
+impl Engine {
+    /// Prepares a mesh as an object to look for.
+    pub fn model(&self, mesh: &Mesh, options: &ModelOptions) -> Result<Model> {
+        self.on_host(|cpu| Model::new(cpu, mesh, options))
+    }
+
+    /// The poses of the copies of an object in an image, each once, the surest first. Colour helps.
+    pub fn poses<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model, options: &PoseOptions) -> Result<Vec<Pose>> {
+        self.run_one(Posing::new(scene.into(), model, options))
+    }
+
+    /// The best pose at each pixel, from the sums of every outline at every place.
+    pub fn pose_map<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model) -> Result<PoseMap> {
+        self.run_one(Posing::new(scene.into(), model, &PoseOptions::default()).map(Mapping))
+    }
+
+    /// Many [`poses`](Self::poses) calls at once. One that fails does not affect the rest.
+    pub fn poses_batch(&self, jobs: &[(Scene, &Model, PoseOptions)]) -> Vec<Result<Vec<Pose>>> {
+        self.run(jobs.iter().map(|(scene, model, options)| Posing::new(*scene, model, options)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    fields: field::Scratch,
+    sweep: sweep::Scratch,
+    search: search::Scratch,
+}
