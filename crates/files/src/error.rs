@@ -57,6 +57,9 @@ pub enum Cause {
     /// The content is in none of the video formats we read. Playlists are among those.
     #[error("it is not a video in a known format")]
     NotAVideo,
+    /// The content is in none of the mesh formats we read.
+    #[error("it is not an STL, OBJ or PLY mesh")]
+    NotAMesh,
     /// A video needs ffmpeg, which is missing or too old.
     #[error(
         "video other than Y4M needs ffmpeg 5.1 or later on the PATH: install it with `apt install ffmpeg` or \
@@ -69,7 +72,7 @@ pub enum Cause {
     /// The content breaks the rules of its format, or ends early.
     #[error("it is truncated or corrupt ({0})")]
     Corrupt(String),
-    /// The image is empty, or past the library's limits.
+    /// The content is empty, or past the library's limits.
     #[error(transparent)]
     Size(#[from] houghly::Error),
     /// The pixels do not fit in memory.

@@ -1,4 +1,4 @@
-//! Files for [`houghly`]: images and video in; tables, edge maps and overlays out.
+//! Files for [`houghly`]: images, video and meshes in; tables, edge maps and overlays out.
 //!
 //! ```no_run
 //! use houghly::{Device, Engine, LineOptions};
@@ -18,8 +18,10 @@ mod accumulator;
 mod atomic;
 mod cuts;
 mod error;
+mod mesh;
 mod overlay;
 mod picture;
+mod posed;
 mod raster;
 mod read;
 pub mod shape;
@@ -31,10 +33,12 @@ pub use accumulator::draw_accumulator;
 pub use atomic::AtomicFile;
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
+pub use mesh::read_mesh;
 pub use overlay::Overlay;
 pub use picture::{Picture, Samples};
+pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{Source, looks_like_image, read_grey};
+pub use read::{Source, looks_like_image, read_grey, read_rgb};
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use text::{path_text, printable};

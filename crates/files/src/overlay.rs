@@ -3,10 +3,16 @@
 use houghly::{Grey, Image, Line, Match, Template};
 use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
-use crate::{Error, Raster, Shape};
+use crate::{Error, Polyline, Posed, Raster, Shape};
 
 /// A green that photographs seldom contain.
 const INK: [u8; 4] = [0, 255, 64, 255];
+
+/// For the x, y and z axes of a mesh.
+const AXIS_INKS: [[u8; 4]; 3] = [[255, 0, 0, 255], [0, 170, 0, 255], [0, 64, 255, 255]];
+
+/// Axes are wider than other strokes, which tells the green one from the outline.
+const AXIS_WIDTH: f32 = 2.0;
 
 /// Strokes grow with the image, so that they show when it is shrunk to fit a screen.
 const STROKES_ACROSS_IMAGE: f32 = 500.0;
@@ -41,24 +47,7 @@ impl Overlay {
 
     /// Strokes the outline of each shape, anti-aliased and at its sub-pixel position.
     pub fn draw<S: Shape>(&mut self, shapes: &[S]) {
-        let (paint, width) = self.pen();
-        let stroke = Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
-        // tiny-skia has pixel corners at integers, where we have the centres.
-        let to_canvas = Transform::from_translate(0.5, 0.5);
-
-        for polyline in shapes.iter().flat_map(S::outline) {
-            let mut path = PathBuilder::new();
-            for [x, y] in polyline {
-                if path.is_empty() {
-                    path.move_to(x as f32, y as f32);
-                } else {
-                    path.line_to(x as f32, y as f32);
-                }
-            }
-            if let Some(path) = path.finish() {
-                self.canvas.stroke_path(&path, &paint, &stroke, to_canvas, None);
-            }
-        }
+        shapes.iter().flat_map(S::outline).for_each(|polyline| self.stroke(&polyline, INK, self.pen_width()));
     }
 
     /// Strokes the supported stretch of each line.
@@ -68,15 +57,19 @@ impl Overlay {
 
     /// Dots the template's edge points, where each match puts them.
     pub fn draw_matches(&mut self, template: &Template, matches: &[Match]) {
-        let (paint, width) = self.pen();
         // Points are a pixel apart in the template, and larger dots keep them joined.
         for found in matches {
-            let side = width.max(found.scale as f32) * DOT_OVERLAP;
-            for point in template.outline(found) {
-                let [left, top] = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
-                if let Some(dot) = Rect::from_xywh(left, top, side, side) {
-                    self.canvas.fill_rect(dot, &paint, Transform::identity(), None);
-                }
+            self.dot(&template.outline(found), self.pen_width().max(found.scale as f32));
+        }
+    }
+
+    /// Dots the visible lines of each posed mesh, and strokes its x, y and z axes in red, green and blue.
+    pub fn draw_poses(&mut self, poses: &[Posed]) {
+        // The best goes on top.
+        for posed in poses.iter().rev() {
+            self.dot(&posed.points(), self.pen_width());
+            for (axis, ink) in posed.axes().iter().zip(AXIS_INKS) {
+                self.stroke(axis, ink, AXIS_WIDTH * self.pen_width());
             }
         }
     }
@@ -109,12 +102,34 @@ impl Overlay {
         Raster::rgb(self.into_rgb(), width, height)
     }
 
-    /// The ink, and the width of a stroke.
-    fn pen(&self) -> (Paint<'static>, f32) {
-        let mut paint = Paint::default();
-        paint.set_color_rgba8(INK[0], INK[1], INK[2], INK[3]);
-        let longer_side = self.canvas.width().max(self.canvas.height()) as f32;
-        (paint, (longer_side / STROKES_ACROSS_IMAGE).max(1.0))
+    fn pen_width(&self) -> f32 {
+        (self.canvas.width().max(self.canvas.height()) as f32 / STROKES_ACROSS_IMAGE).max(1.0)
+    }
+
+    fn stroke(&mut self, polyline: &Polyline, ink: [u8; 4], width: f32) {
+        let mut path = PathBuilder::new();
+        for &[x, y] in polyline {
+            if path.is_empty() {
+                path.move_to(x as f32, y as f32);
+            } else {
+                path.line_to(x as f32, y as f32);
+            }
+        }
+        if let Some(path) = path.finish() {
+            let stroke = Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
+            // tiny-skia has pixel corners at integers, where we have the centres.
+            self.canvas.stroke_path(&path, &paint(ink), &stroke, Transform::from_translate(0.5, 0.5), None);
+        }
+    }
+
+    fn dot(&mut self, points: &[[f64; 2]], width: f32) {
+        let (paint, side) = (paint(INK), width * DOT_OVERLAP);
+        for point in points {
+            let [left, top] = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
+            if let Some(dot) = Rect::from_xywh(left, top, side, side) {
+                self.canvas.fill_rect(dot, &paint, Transform::identity(), None);
+            }
+        }
     }
 
     fn size(&self) -> (usize, usize) {
@@ -127,6 +142,12 @@ impl Overlay {
             *pixel = if marked { INK } else { *pixel };
         }
     }
+}
+
+fn paint([red, green, blue, alpha]: [u8; 4]) -> Paint<'static> {
+    let mut paint = Paint::default();
+    paint.set_color_rgba8(red, green, blue, alpha);
+    paint
 }
 
 /// Brings planes to eight bits. Deep ones share one stretch, which keeps their hues.

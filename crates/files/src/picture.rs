@@ -74,6 +74,17 @@ impl Picture {
         Ok(Self { channels: 1, samples, ..self })
     }
 
+    /// Leaves three channels, at the same depth.
+    pub(crate) fn into_rgb(self) -> Self {
+        let samples = match &self.samples {
+            _ if self.channels == 3 => return self,
+            Samples::U8(samples) => Samples::U8(rgb(samples, self.channels)),
+            Samples::U16(samples) => Samples::U16(rgb(samples, self.channels)),
+            Samples::F32(samples) => Samples::F32(rgb(samples, self.channels)),
+        };
+        Self { channels: 3, samples, ..self }
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width
@@ -146,6 +157,11 @@ impl Picture {
     fn view<'a, T: Sample>(&self, samples: &'a [T], channels: usize) -> Image<'a> {
         Image::new(samples, self.width, self.height, channels).expect("the size was checked when the header was read")
     }
+}
+
+fn rgb<T: Copy>(samples: &[T], channels: usize) -> Vec<T> {
+    let sources = if channels < 3 { [0; 3] } else { [0, 1, 2] };
+    samples.chunks_exact(channels).flat_map(|pixel| sources.map(|channel| pixel[channel])).collect()
 }
 
 fn visibility<T: Copy + Default + PartialEq>(samples: &[T], channels: usize) -> Option<Vec<u8>> {

@@ -14,8 +14,16 @@ pub trait Shape {
     /// The names of the columns.
     const FIELDS: &'static [&'static str];
 
+    /// How many decimals a terminal shows.
+    const DECIMALS: usize = 2;
+
     /// A value for each of [`FIELDS`](Self::FIELDS).
     fn values(&self) -> Vec<Value>;
+
+    /// Its members in JSON, which unlike columns may be nested.
+    fn members(&self) -> Vec<(&'static str, Value)> {
+        Self::FIELDS.iter().copied().zip(self.values()).collect()
+    }
 
     /// Where the shape lies: its geometry in GeoJSON, and what an overlay strokes.
     fn outline(&self) -> Vec<Polyline> {

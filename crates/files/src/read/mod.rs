@@ -28,6 +28,11 @@ pub fn read_grey(path: &Path) -> Result<Picture, Error> {
     Source::open(path)?.read_grey()
 }
 
+/// Reads an image file as RGB, upright and at its own depth. Grey is repeated in each channel.
+pub fn read_rgb(path: &Path) -> Result<Picture, Error> {
+    Ok(Source::open(path)?.read_colour()?.into_rgb())
+}
+
 /// An encoded image whose header has been checked. It holds no open file, and can be read often.
 #[derive(Debug)]
 pub struct Source {

@@ -36,7 +36,7 @@ struct Fields<'a, S>(&'a S);
 
 impl<S: Shape> Serialize for Fields<'_, S> {
     fn serialize<Out: Serializer>(&self, out: Out) -> Result<Out::Ok, Out::Error> {
-        out.collect_map(S::FIELDS.iter().zip(self.0.values()))
+        out.collect_map(self.0.members())
     }
 }
 

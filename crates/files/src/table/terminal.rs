@@ -12,7 +12,7 @@ pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::
         return writeln!(out, "  nothing found");
     }
     let mut rows: Vec<Vec<String>> = vec![S::FIELDS.iter().map(|&name| name.into()).collect()];
-    rows.extend(record.shapes.iter().map(|shape| shape.values().iter().map(cell).collect()));
+    rows.extend(record.shapes.iter().map(|shape| shape.values().iter().map(cell::<S>).collect()));
     let widths: Vec<usize> = (0..S::FIELDS.len())
         .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
         .collect();
@@ -25,9 +25,9 @@ pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::
     Ok(())
 }
 
-fn cell(value: &Value) -> String {
+fn cell<S: Shape>(value: &Value) -> String {
     match value.as_f64() {
-        Some(real) if value.is_f64() => format!("{real:.2}"),
+        Some(real) if value.is_f64() => format!("{real:.*}", S::DECIMALS),
         _ => value.as_str().map_or_else(|| value.to_string(), printable),
     }
 }
