@@ -8,6 +8,9 @@ pub trait Detector: Sync {
     /// A row of the table.
     type Shape: Shape + Send;
 
+    /// Whether still images are given in colour. Frames of a video are always grey.
+    const SEES_COLOUR: bool = false;
+
     /// Checks the options, before any file is read.
     fn check(&self) -> Result<(), houghly::Error>;
 

@@ -17,8 +17,9 @@ pub enum Failure {
     Usage(String),
     #[error("{failed} of {total} inputs failed")]
     Inputs { failed: usize, total: usize },
-    #[error("--template {}: {cause}", printable(.path))]
-    Template { path: PathBuf, cause: houghly::Error },
+    /// What is to be looked for was read, and cannot be used.
+    #[error("{option} {}: {cause}", printable(.path))]
+    Prepare { option: &'static str, path: PathBuf, cause: houghly::Error },
     #[error(transparent)]
     File(#[from] houghly_files::Error),
     #[error(transparent)]

@@ -29,12 +29,13 @@ Examples:
   houghly lines photos -o lines.csv --draw overlays
   houghly edges street.jpg -o edges.png
   houghly match tray.png --template part.png --draw overlay.png
+  houghly pose desk.jpg --mesh cup.stl --draw overlay.png
   houghly cuts film.mp4
 
 Exit status: 0 done, 1 some input failed, 2 wrong usage.";
 
-/// Finds edges, lines, segments, circles, irises, any shape and the edits of a video, on an NVIDIA GPU or
-/// the CPU, with the same answer on both.
+/// Finds edges, lines, segments, circles, irises, any shape, 3D poses and the edits of a video, on an NVIDIA
+/// GPU or the CPU, with the same answer on both.
 #[derive(Parser)]
 #[command(name = "houghly", bin_name = "houghly", version, after_help = EXAMPLES)]
 struct Cli {

@@ -75,9 +75,10 @@ struct Decoded {
 
 /// What an overlay is drawn on.
 enum Backdrop {
-    /// Decoded anew, because detection never waits for colour or holds it.
+    /// Decoded anew, so that a search in grey neither waits for colour nor holds it.
     Image(Source),
-    Frame(Picture),
+    /// A frame, or an image that was searched in colour.
+    Searched(Picture),
 }
 
 struct Detected<S> {
@@ -147,9 +148,10 @@ impl<'a, D: Detector> Pipeline<'a, D> {
     }
 
     fn read_images<'t>(&self, opened: &mut Batch<'t, Source>, next_stage: &SyncSender<Batch<'t, Decoded>>) -> Sent<'t> {
+        let decode = if D::SEES_COLOUR { Source::read_colour } else { Source::read_grey };
         while !opened.is_empty() {
             let batch = opened.drain(..how_many_fit(opened, self.batch_limits().1)).collect();
-            next_stage.send(self.advance(batch, |_, source| self.masked(source.read_grey()?, Some(source))))?;
+            next_stage.send(self.advance(batch, |_, source| self.masked(decode(&source)?, Some(source))))?;
         }
         Ok(())
     }
@@ -189,7 +191,8 @@ impl<'a, D: Detector> Pipeline<'a, D> {
         let mut with_result = |Decoded { source, picture }| {
             let found = results.next().expect("a detector gives a result for each scene")?;
             let (width, height) = (picture.width(), picture.height());
-            Ok(Detected { backdrop: source.map_or(Backdrop::Frame(picture), Backdrop::Image), width, height, found })
+            let backdrop = source.filter(|_| !D::SEES_COLOUR).map_or(Backdrop::Searched(picture), Backdrop::Image);
+            Ok(Detected { backdrop, width, height, found })
         };
         batch.into_iter().map(|(item, decoded)| (item, decoded.and_then(&mut with_result))).collect()
     }
@@ -202,7 +205,7 @@ impl<'a, D: Detector> Pipeline<'a, D> {
             if let Some(path) = &item.task.overlay {
                 let picture = match backdrop {
                     Backdrop::Image(source) => source.read_colour()?,
-                    Backdrop::Frame(picture) => picture,
+                    Backdrop::Searched(picture) => picture,
                 };
                 let mut overlay = Overlay::new(&picture.image())?;
                 self.detector.draw(&found, &mut overlay)?;

@@ -97,7 +97,7 @@ impl Matches {
     }
 
     fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
-        let refused = |cause| Failure::Template { path: path.into(), cause };
+        let refused = |cause| Failure::Prepare { option: "--template", path: path.into(), cause };
         let mut picture = read_grey(path)?;
         if let Some(mask) = mask {
             picture.apply_mask(&read_grey(mask)?).map_err(refused)?;

@@ -7,6 +7,7 @@ mod edges;
 mod iris;
 mod lines;
 mod matches;
+mod pose;
 mod segments;
 
 use clap::Subcommand;
@@ -21,6 +22,7 @@ pub enum Command {
     Circles(circles::Circles),
     Iris(iris::Iris),
     Match(matches::Matches),
+    Pose(pose::Pose),
     Cuts(cuts::Cuts),
     /// List the CPU and the GPUs that can be used
     Devices,
@@ -35,6 +37,7 @@ impl Command {
             Self::Circles(circles) => circles.run(),
             Self::Iris(iris) => iris.run(),
             Self::Match(matches) => matches.run(),
+            Self::Pose(pose) => pose.run(),
             Self::Cuts(cuts) => cuts.run(),
             Self::Devices => devices::run(),
         }

@@ -7,6 +7,7 @@ mod inputs;
 mod iris;
 mod matches;
 mod outputs;
+mod pose;
 mod video;
 
 use std::fs;

@@ -1,0 +1,139 @@
+//! `houghly pose`.
+
+use std::path::PathBuf;
+use std::slice;
+
+use clap::{Args, builder::Resettable};
+use houghly::{Camera, Engine, Model, ModelOptions, PoseOptions, Scene};
+use houghly_files::{Overlay, Posed, read_mesh};
+
+use crate::args::{CommonArgs, SearchArgs, Span};
+use crate::detector::{Detection, Detector, Found};
+use crate::failure::Failure;
+use crate::job::Job;
+
+const EXAMPLES: &str = "\
+Examples:
+  houghly pose desk.jpg --mesh cup.stl --draw overlay.png
+  houghly pose bins --mesh part.ply --camera 572,574,325,242 --distance 300:1500 -o poses.csv
+  houghly pose belt.mp4 --mesh box.obj --view 0,0,1 --view-angle-deg 0:40
+
+A point x of the mesh is at rotation * x + translation in the camera's frame, as in OpenCV:
+x to the right, y down and z ahead, in the mesh's units.";
+
+/// Find the 3D poses of an object from its mesh, best first
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+// A pose is found from colours. The library says so to anyone who passes the option.
+#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
+pub struct Pose {
+    #[command(flatten)]
+    common: CommonArgs,
+
+    #[command(flatten)]
+    search: SearchArgs,
+
+    /// The object: an STL, OBJ or PLY file, in any units
+    #[arg(long, value_name = "FILE", help_heading = "Object")]
+    mesh: PathBuf,
+
+    /// Distances from the camera to the object's middle, in the mesh's units [default: 3 to 20 of its radii]
+    #[arg(long, value_name = "A:B", allow_hyphen_values = true, help_heading = "Object")]
+    distance: Option<Span>,
+
+    /// The direction in the mesh's frame that the camera is in [default: any]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>)]
+    #[arg(allow_hyphen_values = true, help_heading = "Object")]
+    view: Option<[f64; 3]>,
+
+    /// Angles between --view and the camera's direction [default: 0:90]
+    #[arg(long, value_name = "A:B", requires = "view", allow_hyphen_values = true, help_heading = "Object")]
+    view_angle_deg: Option<Span>,
+
+    /// Refine far more candidates, which is far slower
+    #[arg(long, help_heading = "Object")]
+    exhaustive: bool,
+
+    /// Focal lengths and centre, in pixels [default: 60 degrees across the image's longer side]
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = numbers::<4>)]
+    #[arg(allow_hyphen_values = true, help_heading = "Camera")]
+    camera: Option<[f64; 4]>,
+
+    /// OpenCV's terms of lens distortion: k1,k2,p1,p2[,k3[,k4,k5,k6]]
+    #[arg(long, value_name = "TERMS", value_parser = distortion, requires = "camera")]
+    #[arg(allow_hyphen_values = true, help_heading = "Camera")]
+    distortion: Option<[f64; 8]>,
+}
+
+fn list(text: &str) -> Option<Vec<f64>> {
+    text.split(',').map(|number| number.trim().parse().ok()).collect()
+}
+
+fn numbers<const COUNT: usize>(text: &str) -> Result<[f64; COUNT], String> {
+    let numbers = list(text).and_then(|numbers| numbers.try_into().ok());
+    numbers.ok_or_else(|| format!("expected {COUNT} numbers with commas between them"))
+}
+
+fn distortion(text: &str) -> Result<[f64; 8], &'static str> {
+    let terms = list(text).filter(|terms| matches!(terms.len(), 4 | 5 | 8));
+    let terms = terms.ok_or("expected 4, 5 or 8 numbers with commas between them")?;
+    Ok(std::array::from_fn(|index| terms.get(index).copied().unwrap_or(0.0)))
+}
+
+impl Pose {
+    pub fn run(&self) -> Result<(), Failure> {
+        self.check().map_err(Failure::option)?;
+        let job = Job::plan(&self.common, self.search.output.as_deref(), None, slice::from_ref(&self.mesh))?;
+        let model = job.engine.model(&read_mesh(&self.mesh)?, &self.options().0);
+        let model = model.map_err(|cause| Failure::Prepare { option: "--mesh", path: self.mesh.clone(), cause })?;
+        job.run(&Finder { arguments: self, model })
+    }
+
+    fn check(&self) -> Result<(), houghly::Error> {
+        let (model, search) = self.options();
+        model.check().and(search.check())
+    }
+
+    fn options(&self) -> (ModelOptions, PoseOptions) {
+        let distortion = self.distortion.unwrap_or_default();
+        let model = ModelOptions {
+            camera: self.camera.map(|[fx, fy, cx, cy]| Camera { fx, fy, cx, cy, distortion }),
+            distance: self.distance.map(|span| span.0),
+            view: self.view,
+            view_angle_deg: self.view_angle_deg.map(|span| span.0),
+        };
+        (model, PoseOptions { exhaustive: self.exhaustive, min_score: self.search.min_score, limit: self.search.limit })
+    }
+}
+
+struct Finder<'a> {
+    arguments: &'a Pose,
+    model: Model,
+}
+
+impl Detector for Finder<'_> {
+    type Shape = Posed;
+
+    const SEES_COLOUR: bool = true;
+
+    fn check(&self) -> Result<(), houghly::Error> {
+        self.arguments.check()
+    }
+
+    fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Posed>> {
+        let (model, (_, options)) = (&self.model, self.arguments.options());
+        let jobs: Vec<_> = scenes.iter().map(|&read| (self.arguments.search.scene(read), model, options)).collect();
+        let found = |(poses, read): (Result<Vec<_>, houghly::Error>, &Scene)| {
+            let image = read.image.expect("the pipeline reads images");
+            let camera = model.camera(image.width(), image.height());
+            let shapes = poses?.into_iter().map(|pose| Posed { model: model.clone(), camera, pose }).collect();
+            Ok(Found { shapes, raster: None })
+        };
+        engine.poses_batch(&jobs).into_iter().zip(scenes).map(found).collect()
+    }
+
+    fn draw(&self, found: &Found<Posed>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
+        overlay.draw_poses(&found.shapes);
+        Ok(())
+    }
+}
