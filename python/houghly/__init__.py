@@ -1,4 +1,4 @@
-"""Edges, lines, circles, irises, any shape and the edits of a video, on an NVIDIA GPU or the CPU, with the same answer.
+"""Edges, lines, circles, irises, any shape, 3D poses and video edits, on an NVIDIA GPU or the CPU, with one answer.
 
 x is the column and y the row, with pixel centres at integers. Angles are degrees. A list of images is one batch.
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
@@ -9,7 +9,9 @@ from houghly._native import (
     DeviceInfo,
     Error,
     GpuArray,
+    Model,
     Outlines,
+    PoseMap,
     Template,
     __version__,
     accumulator,
@@ -32,7 +34,9 @@ __all__ = [
     "DeviceInfo",
     "Error",
     "GpuArray",
+    "Model",
     "Outlines",
+    "PoseMap",
     "Template",
     "__version__",
     "accumulator",

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, Self, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
+from typing import Any, Literal, Protocol, Self, SupportsIndex, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,9 @@ __all__ = [
     "GpuArray",
     "HoughLines",
     "HoughLinesWithAccumulator",
+    "Model",
     "Outlines",
+    "PoseMap",
     "Template",
     "__version__",
     "accumulator",
@@ -100,6 +102,14 @@ class _TemplateOptions(_PoseOptions, _EdgeOptions, total=False):
 class _MatchOptions(_SearchOptions, total=False):
     exhaustive: _Each[bool]
 
+class _ModelOptions(TypedDict, total=False):
+    camera: ArrayLike | None
+    distance: tuple[float, float] | None
+    distortion: ArrayLike | None
+    view: ArrayLike | None
+    view_angle_deg: tuple[float, float] | None
+    device: _Device
+
 class _OutlineOptions(_MatchOptions, _EdgeOptions, total=False): ...
 
 class _CutOptions(_PoseOptions, _SearchOptions, total=False):
@@ -153,6 +163,39 @@ class Template:
     @overload
     def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
     def outline(self, row: _Rows | np.void) -> NDArray[np.float64]: ...
+
+@final
+class PoseMap:
+    @property
+    def score(self) -> _Floats: ...
+    def pose(self, x: SupportsIndex, y: SupportsIndex) -> np.void | None: ...
+
+@final
+class Model:
+    def __new__(
+        cls, mesh: str | os.PathLike[str] | tuple[ArrayLike, ArrayLike], **options: Unpack[_ModelOptions]
+    ) -> Self: ...
+    @property
+    def centre(self) -> NDArray[np.float64]: ...
+    @property
+    def radius(self) -> float: ...
+    @property
+    def symmetries(self) -> NDArray[np.float64]: ...
+    @property
+    def view_count(self) -> int: ...
+    @overload
+    def find(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> _Rows: ...
+    @overload
+    def find(self, scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> list[_Rows]: ...
+    @overload
+    def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
+    @overload
+    def map(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_ImageOptions]) -> PoseMap: ...
+    @overload
+    def map(self, scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_ImageOptions]) -> list[PoseMap]: ...
+    @overload
+    def map(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_ImageOptions]) -> Any: ...
+    def outline(self, row: _Rows | np.void, shape: Sequence[int] | None = None) -> NDArray[np.float64]: ...
 
 @final
 class Outlines:
@@ -217,12 +260,16 @@ class Outlines:
 def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...
 def run_command(args: Sequence[str]) -> int: ...
-def draw(image: _Image, result: _Image | np.void, *, template: Template | None = None) -> _Bytes: ...
+def draw(
+    image: _Image, result: _Image | np.void, *, template: Template | None = None, model: Model | None = None
+) -> _Bytes: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
-def read(path: str | os.PathLike[str], *, with_mask: Literal[False] = False) -> NDArray[Any]: ...
+def read(path: str | os.PathLike[str], *, colour: bool = False, with_mask: Literal[False] = False) -> NDArray[Any]: ...
 @overload
-def read(path: str | os.PathLike[str], *, with_mask: Literal[True]) -> tuple[NDArray[Any], _Bytes | None]: ...
+def read(
+    path: str | os.PathLike[str], *, colour: bool = False, with_mask: Literal[True]
+) -> tuple[NDArray[Any], _Bytes | None]: ...
 
 # The last overload of an image function covers errors="return", and edge maps whose type depends on where a
 # tensor's memory is.

@@ -42,6 +42,29 @@ def facets(seed, height=96, width=128, channels=None):
     return image if channels else image[..., 0].copy()
 
 
+WEDGE = (
+    (
+        np.array([(0, 0, 0), (100, 0, 0), (0, 75, 0), (0, 0, 55)]),
+        np.array([(0, 1, 2), (0, 2, 3), (0, 3, 1), (1, 2, 3)]),
+    ),
+    np.array([(300, 0, 99.5), (0, 300, 79.5), (0, 0, 1)]),
+    np.array([(2, -2, 1), (2, 1, -2), (1, 2, 2)]) / 3,
+    np.array([-5.0, -10, 300]),
+)
+"""A mesh, a camera, and the rotation and translation that show its first three faces."""
+
+
+def wedge_scene():
+    """160x200 RGB, anti-aliased, on a plain ground."""
+    (vertices, faces), camera, rotation, translation = WEDGE
+    corners = (vertices @ rotation.T + translation) @ camera.T
+    y, x = (np.mgrid[:640, :800] + 0.5) / 4 - 0.5
+    image = np.full((*x.shape, 3), 40.0)
+    for face, colour in zip(faces[:3], [(220, 160, 120), (90, 140, 110), (170, 210, 240)], strict=True):
+        image[(np.dstack([x, y, np.ones_like(x)]) @ np.linalg.inv(corners[face]) >= 0).all(2)] = colour
+    return image.reshape(160, 4, 200, 4, 3).mean((1, 3)).round().astype(np.uint8)
+
+
 def step(dark=0, bright=100, dtype=np.uint8):
     """32x32, with columns 16 and up bright."""
     image = np.full((32, 32), dark, dtype)

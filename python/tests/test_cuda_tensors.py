@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import houghly
-from scenes import DEGREE, HAS_GPU, assert_same, facets
+from scenes import DEGREE, HAS_GPU, WEDGE, assert_same, facets, wedge_scene
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 
@@ -104,6 +104,15 @@ def test_a_template_of_a_tensor_equals_the_cpus_and_pickles(gpu):
     template = houghly.Template(gpu.upload(part))
     assert_same(template.find(gpu.upload(scene)), expected)
     assert_same(pickle.loads(pickle.dumps(template)).find(scene, device="cpu"), expected)
+
+
+def test_the_poses_in_a_tensor_equal_the_cpus(gpu):
+    mesh, camera, *_ = WEDGE
+    model, scene = houghly.Model(mesh, camera=camera, distance=(280, 380)), wedge_scene()
+    expected = model.find(scene, device="cpu")
+    assert len(expected) > 0
+    assert_same(model.find(gpu.upload(scene)), expected)
+    assert_same(model.map(gpu.upload(scene)).score, model.map(scene, device="cpu").score)
 
 
 def test_the_cuts_of_tensors_equal_the_cpus(gpu):

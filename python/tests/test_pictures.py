@@ -29,6 +29,22 @@ def test_colour_becomes_grey_and_transparency_a_mask(tmp_path):
     assert_same(mask, rgba[..., 3])
 
 
+@pytest.mark.parametrize(("channels", "sources"), [(2, [0, 0, 0]), (3, [0, 1, 2]), (4, [0, 1, 2])])
+def test_colour_is_kept_on_request(tmp_path, channels, sources):
+    saved = facets(1, channels=channels)
+    saved[:10, :, -1] = 0
+    PIL.Image.fromarray(saved).save(tmp_path / "a.png")
+    image, mask = houghly.read(tmp_path / "a.png", colour=True, with_mask=True)
+    assert_same(image, saved[..., sources])
+    assert mask is None if channels == 3 else np.array_equal(mask > 0, saved[..., -1] > 0)
+
+
+def test_deep_grey_becomes_deep_colour(tmp_path):
+    grey = facets(0).astype(np.uint16) * 201
+    PIL.Image.fromarray(grey).save(tmp_path / "a.png")
+    assert_same(houghly.read(tmp_path / "a.png", colour=True), np.dstack([grey] * 3))
+
+
 def test_missing_and_corrupt_files_are_named(tmp_path):
     PIL.Image.fromarray(facets(2)).save(tmp_path / "whole.png")
     (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:2000])

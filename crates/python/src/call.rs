@@ -95,10 +95,14 @@ impl<'py> Call<'py> {
         Ok(Argument::PerItem(values))
     }
 
+    /// Takes an argument, which is Python's None if it was not passed.
+    pub fn take(&self, name: &str) -> Bound<'py, PyAny> {
+        remove(&mut self.arguments.borrow_mut(), name).unwrap_or_else(|| self.py.None().into_bound(self.py))
+    }
+
     /// Takes an argument that holds images, maps or masks.
     pub fn take_arrays(&self, name: &'static str) -> PyResult<Arrays<'_, 'py>> {
-        let value = remove(&mut self.arguments.borrow_mut(), name);
-        let value = value.unwrap_or_else(|| self.py.None().into_bound(self.py));
+        let value = self.take(name);
         let is_per_item = is_list_or_tuple(&value);
         let objects = self.spread(name, value, is_per_item)?;
         Ok(Arrays { name, objects, shared_view: Cell::new(None), loans: &self.loans })

@@ -1,11 +1,12 @@
 //! `houghly.draw` and `houghly.draw_accumulator`.
 
-use houghly::{Accumulator, Circle, Iris, Line, Match, Memory, SampleType, Segment};
-use houghly_files::Overlay;
+use houghly::{Accumulator, Circle, Iris, Line, Match, Memory, Pose, SampleType, Segment};
+use houghly_files::{Overlay, Posed};
 use pyo3::prelude::*;
 
 use crate::array::Loans;
 use crate::error::{blame, error, invalid};
+use crate::model::Model;
 use crate::records::{records_in, shaped};
 use crate::template::Template;
 
@@ -16,6 +17,8 @@ use crate::template::Template;
 ///     result: Rows from any detector, or an edge map of the image's size.
 ///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
 ///         centre and its direction.
+///     model: The `Model` that found the rows, which poses need. Each shows its outline, and the mesh's x, y and z
+///         axes in red, green and blue.
 ///
 /// Returns:
 ///     A uint8 RGB array of shape (H, W, 3).
@@ -25,12 +28,16 @@ use crate::template::Template;
 /// >>> houghly.draw(image, houghly.lines(image)).shape
 /// (60, 80, 3)
 #[pyfunction]
-#[pyo3(signature = (image, result, *, template=None))]
+#[pyo3(signature = (image, result, *, template=None, model=None))]
 pub fn draw<'py>(
     image: &Bound<'py, PyAny>,
     result: &Bound<'py, PyAny>,
     template: Option<&Template>,
+    model: Option<&Model>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    if template.is_some() && model.is_some() {
+        return Err(invalid("model", "give a template or a model, not both"));
+    }
     let py = image.py();
     let loans = Loans::default();
     let image = loans.image("image", image)?;
@@ -39,6 +46,13 @@ pub fn draw<'py>(
         let matches =
             records_in(result)?.ok_or_else(|| invalid("result", "must be rows from the template's `find`"))?;
         py.detach(|| overlay.draw_matches(&template.prepared, &matches));
+    } else if let Some(Model { prepared: model, .. }) = model {
+        let poses = records_in(result)?.ok_or_else(|| invalid("result", "must be rows from the model's `find`"))?;
+        let camera = model.camera(image.width(), image.height());
+        let posed: Vec<_> = poses.into_iter().map(|pose| Posed { model: model.clone(), camera, pose }).collect();
+        py.detach(|| overlay.draw_poses(&posed));
+    } else if records_in::<Pose>(result)?.is_some() {
+        return Err(invalid("model", "poses are drawn with the Model that found them"));
     } else if let Some(matches) = records_in::<Match>(result)? {
         py.detach(|| overlay.draw(&matches));
     } else if let Some(lines) = records_in::<Line>(result)? {

@@ -18,6 +18,7 @@ mod error;
 mod iris;
 mod lines;
 mod maps;
+mod model;
 mod options;
 mod outlines;
 mod overlap;
@@ -48,6 +49,7 @@ mod _native {
         error::Error,
         iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
+        model::{Model, PoseMap},
         outlines::Outlines,
         read::read,
         segments::segments,

@@ -17,6 +17,13 @@ pub trait Options: Copy + Send {
     fn field(&mut self, keyword: &str) -> Option<&mut dyn Field>;
 }
 
+/// For a call that has no options.
+impl Options for () {
+    fn field(&mut self, _keyword: &str) -> Option<&mut dyn Field> {
+        None
+    }
+}
+
 /// Implements [`Options`] for a struct whose keywords are these fields, then those of the field after `..`.
 macro_rules! options {
     ($type:ident { $($field:ident),+ $(, ..$nested:ident)? }) => {
@@ -54,6 +61,7 @@ macro_rules! extracted_values {
 
 extracted_values! {
     f64 => "a number",
+    [f64; 3] => "three numbers",
     i32 => "a 32-bit integer",
     i64 => "an integer",
     u32 => "an integer from 0 to 2**32 - 1",

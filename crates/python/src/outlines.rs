@@ -1,6 +1,6 @@
 //! `houghly.Outlines`.
 
-use houghly::{OutlineMap, OutlineOptions, OutlinePeak};
+use houghly::{Engine, OutlineMap, OutlineOptions, OutlinePeak};
 use numpy::{PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyTuple};
 use crate::error::{describe, error, invalid, unreadable};
 use crate::options::options;
 use crate::records::{record, shaped, structured};
-use crate::search::search;
+use crate::search::search_for;
 use crate::signature::signature;
 
 record!(OutlinePeak { x, y, outline, score });
@@ -71,17 +71,7 @@ impl Outlines {
         scene: Option<&Bound<'py, PyAny>>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search(
-            py,
-            "find",
-            ("scene", scene),
-            keywords,
-            |engine, jobs| {
-                let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, &self.0, options)).collect();
-                engine.outline_peaks_batch(&jobs)
-            },
-            structured,
-        )
+        search_for(py, "find", scene, keywords, &self.0, Engine::outline_peaks_batch, structured)
     }
 
     #[doc = signature!(map("$self, scene=None"; "edges=None", edge_options, batch_options))]
@@ -97,20 +87,11 @@ impl Outlines {
         scene: Option<&Bound<'py, PyAny>>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search(
-            py,
-            "map",
-            ("scene", scene),
-            keywords,
-            |engine, jobs| {
-                let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, &self.0, options)).collect();
-                engine.outline_map_batch(&jobs)
-            },
-            |py, OutlineMap { width, height, scores, outlines }| {
-                let pair = (shaped(py, [height, width], scores), shaped(py, [height, width], outlines));
-                Ok(pair.into_pyobject(py)?.into_any())
-            },
-        )
+        search_for(py, "map", scene, keywords, &self.0, Engine::outline_map_batch, |py, map| {
+            let OutlineMap { width, height, scores, outlines } = map;
+            let pair = (shaped(py, [height, width], scores), shaped(py, [height, width], outlines));
+            Ok(pair.into_pyobject(py)?.into_any())
+        })
     }
 
     fn __len__(&self) -> usize {

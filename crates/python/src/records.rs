@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use numpy::ndarray::{Array, IntoDimension};
 use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods, dtype};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::error::{describe, invalid};
 
@@ -27,7 +28,7 @@ macro_rules! record {
                     let $type { $($field),* } = bytemuck::Zeroable::zeroed();
                     let spec = pyo3::types::PyDict::new(py);
                     spec.set_item("names", [$(stringify!($field)),*])?;
-                    spec.set_item("formats", [$($crate::records::dtype_of(py, &$field)),*])?;
+                    spec.set_item("formats", [$($crate::records::format_of(py, &$field)?),*])?;
                     spec.set_item("offsets", [$(std::mem::offset_of!($type, $field)),*])?;
                     spec.set_item("itemsize", size_of::<$type>())?;
                     numpy::PyArrayDescr::new(py, spec).map(Bound::unbind)
@@ -39,8 +40,41 @@ macro_rules! record {
 }
 pub(crate) use record;
 
-pub fn dtype_of<'py, T: Element>(py: Python<'py>, _example: &T) -> Bound<'py, PyArrayDescr> {
-    dtype::<T>(py)
+/// The type of a record's field: a scalar, or an array of them.
+///
+/// # Safety
+/// It must have the layout of its scalars, packed in its shape.
+pub unsafe trait Column {
+    type Scalar: Element;
+
+    fn shape() -> Vec<usize> {
+        Vec::new()
+    }
+}
+
+macro_rules! scalar_columns {
+    ($($type:ty),*) => {$(
+        // SAFETY: it is its own scalar.
+        unsafe impl Column for $type {
+            type Scalar = Self;
+        }
+    )*};
+}
+
+scalar_columns!(f64, i32, i64, u64);
+
+// SAFETY: the items of an array are packed.
+unsafe impl<T: Column, const LEN: usize> Column for [T; LEN] {
+    type Scalar = T::Scalar;
+
+    fn shape() -> Vec<usize> {
+        [vec![LEN], T::shape()].concat()
+    }
+}
+
+/// A field's entry in the `formats` of a dtype.
+pub fn format_of<'py, T: Column>(py: Python<'py>, _example: &T) -> PyResult<Bound<'py, PyArrayDescr>> {
+    PyArrayDescr::new(py, (dtype::<T::Scalar>(py), PyTuple::new(py, T::shape())?))
 }
 
 /// Lets NumPy's trait be implemented for the library's structs.

@@ -1,6 +1,6 @@
 //! `houghly.Template` and `houghly.find_each`.
 
-use houghly::{Match, MatchOptions, Scene, TemplateOptions};
+use houghly::{Engine, Match, MatchOptions, Scene, TemplateOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
@@ -9,7 +9,7 @@ use crate::call::{Arrays, Call};
 use crate::error::{describe, error, invalid, unreadable};
 use crate::options::{ItemOptions, options};
 use crate::records::{one_record, record, shaped, structured};
-use crate::search::search;
+use crate::search::{search, search_for};
 use crate::signature::signature;
 
 record!(Match { x, y, angle_deg, scale, score });
@@ -94,17 +94,7 @@ impl Template {
         scene: &Bound<'py, PyAny>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search(
-            scene.py(),
-            "find",
-            ("scene", Some(scene)),
-            keywords,
-            |engine, jobs| {
-                let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, &self.prepared, options)).collect();
-                engine.matches_batch(&jobs)
-            },
-            structured,
-        )
+        search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::matches_batch, structured)
     }
 
     /// The template's edge points where one row from `find` puts them: float64 x and y, of shape (N, 2).

@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use houghly::{Cut, CutKind, Footage, Motion};
-use numpy::{Element, PyArrayDescr, PyFixedUnicode};
+use numpy::PyFixedUnicode;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::records::{record, structured};
+use crate::records::{Column, record, structured};
 
 /// The length of the longest name of a kind.
 const KIND_LEN: usize = 8;
@@ -16,17 +16,9 @@ const KIND_LEN: usize = 8;
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Kind([u32; KIND_LEN]);
 
-// SAFETY: it has the layout of the `PyFixedUnicode` whose dtype it takes.
-unsafe impl Element for Kind {
-    const IS_COPY: bool = true;
-
-    fn get_dtype(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
-        PyFixedUnicode::<KIND_LEN>::get_dtype(py)
-    }
-
-    fn clone_ref(&self, _py: Python<'_>) -> Self {
-        *self
-    }
+// SAFETY: it has the layout of that string.
+unsafe impl Column for Kind {
+    type Scalar = PyFixedUnicode<KIND_LEN>;
 }
 
 impl From<CutKind> for Kind {
