@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         type=Path,
         default=ROOT.parent / "shared" / "data",
-        help="the folder that holds urban/, circles/, iris/ and video/ (default: ../shared/data)",
+        help="the folder that holds urban/, circles/, iris/, pose/ and video/ (default: ../shared/data)",
     )
     add("--seed", type=int, default=0, help="the seed of the workloads (default: 0)")
     add(

@@ -12,7 +12,7 @@ import houghly
 from bench.case import Setup
 from bench.job import Job, as_batch, checked_medians_ms
 from bench.results import MET, MISSED, Row
-from bench.timing import Call
+from bench.timing import ROUNDS, Call
 from bench.workloads import Array
 
 NEVER_SLOWER = 1.0
@@ -59,7 +59,9 @@ class CpuCase:
         return self.threaded_target if self.threaded_target and threads > 1 else self.target
 
 
-def race(setup: Setup, expected: list[bytes], ours: Call, peer_calls: list[Call]) -> Iterator[tuple[int, float, float]]:
+def race(
+    setup: Setup, expected: list[bytes], ours: Call, peer_calls: list[Call], rounds: int = ROUNDS
+) -> Iterator[tuple[int, float, float]]:
     """On one thread and on all: their number, houghly's milliseconds, and those of all the peer's calls."""
     for threads in sorted({1, setup.threads}):
         houghly.set_threads(threads)
@@ -67,7 +69,7 @@ def race(setup: Setup, expected: list[bytes], ours: Call, peer_calls: list[Call]
         cv2.setNumThreads(threads if len(peer_calls) == 1 else 1)
         with ThreadPoolExecutor(threads) as pool:
             peer = peer_calls[0] if len(peer_calls) == 1 else partial(_call_all, pool, peer_calls)
-            ours_ms, peer_ms = checked_medians_ms(expected, ours, peer)
+            ours_ms, peer_ms = checked_medians_ms(expected, ours, peer, rounds=rounds)
         yield threads, ours_ms, peer_ms
 
 

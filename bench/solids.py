@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from bench.workloads import Array, Workloads
+from bench.workloads import Array, Workloads, read_rgb
 
 SIZE = (640, 480)
 CAMERA = np.array([[600, 0, 319.5], [0, 600, 239.5], [0, 0, 1]])
@@ -107,7 +107,7 @@ def pictures(workloads: Workloads, solid: Solid, count: int) -> Iterator[Picture
     rng, paths = np.random.default_rng(workloads.seed), workloads.photo_paths()
     radius = np.linalg.norm(solid.vertices, axis=1).max()
     for path in np.resize(rng.permutation(len(paths)), count):
-        image = cv2.resize(np.asarray(cv2.imread(str(paths[path]))), SIZE)[..., ::-1].astype(float)
+        image = cv2.resize(read_rgb(paths[path]), SIZE).astype(float)
         depth = rng.uniform(1.1 * DISTANCE[0], 0.9 * DISTANCE[1])
         room = np.array(SIZE) / 2 / CAMERA[0, 0] * depth - 1.15 * radius
         rotation, translation = Rotation.random(None, rng).as_matrix(), np.r_[rng.uniform(-room, room), depth]

@@ -49,7 +49,15 @@ def read_photo(path: Path) -> Array:
 
 
 def read_grey(path: Path) -> Array:
-    image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    return _read(path, cv2.IMREAD_GRAYSCALE)
+
+
+def read_rgb(path: Path) -> Array:
+    return _read(path, cv2.IMREAD_COLOR)[..., ::-1].copy()
+
+
+def _read(path: Path, mode: int) -> Array:
+    image = cv2.imread(str(path), mode)
     if image is None:
         raise ValueError(f"{path} is not an image")
     return image

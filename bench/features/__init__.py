@@ -1,17 +1,38 @@
 """A module for each feature, which lists its rows by section of docs/benchmarks.md."""
 
 from bench.case import Case
-from bench.features import circles, cuts, edges, iris, lines, outlines, segments, templates
+from bench.features import circles, cuts, edges, iris, lines, outlines, poses, segments, templates
 
 SECTIONS: dict[str, list[Case]] = {
-    "cuda": [*edges.GPU, *lines.GPU, *circles.GPU, *iris.GPU, *segments.GPU, *templates.GPU, *outlines.GPU, *cuts.GPU],
-    "cpu": [*edges.CPU, *lines.CPU, *circles.CPU, *iris.CPU, *segments.CPU, *templates.CPU, *outlines.CPU, *cuts.CPU],
+    "cuda": [
+        *edges.GPU,
+        *lines.GPU,
+        *circles.GPU,
+        *iris.GPU,
+        *segments.GPU,
+        *templates.GPU,
+        *outlines.GPU,
+        *poses.GPU,
+        *cuts.GPU,
+    ],
+    "cpu": [
+        *edges.CPU,
+        *lines.CPU,
+        *circles.CPU,
+        *iris.CPU,
+        *segments.CPU,
+        *templates.CPU,
+        *outlines.CPU,
+        *poses.CPU,
+        *cuts.CPU,
+    ],
     "accuracy": [
         *lines.ACCURACY,
         *circles.ACCURACY,
         *iris.ACCURACY,
         *segments.ACCURACY,
         *templates.ACCURACY,
+        *poses.ACCURACY,
         *cuts.ACCURACY,
     ],
 }

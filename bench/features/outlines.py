@@ -44,6 +44,12 @@ def _typical_photograph(setup: Setup, size: tuple[int, int]) -> Array:
     return photos[len(photos) // 2]
 
 
+def peer_sample(image: Array, seed: int) -> list[Call]:
+    """OpenCV's calls for some of the prism's outlines."""
+    evidence = _evidence(image)
+    return [_filter(evidence, points) for points in prism.outlines(seed)[::SAMPLE_STEP]]
+
+
 @dataclass(frozen=True)
 class Search:
     size: tuple[int, int]
@@ -57,7 +63,7 @@ class Search:
         """The right answer, houghly's call, and a sample of OpenCV's."""
         image = _typical_photograph(setup, self.size)
         points, evidence = prism.outlines(setup.workloads.seed), _evidence(image)
-        outlines, sample = houghly.Outlines(points), [_filter(evidence, one) for one in points[::SAMPLE_STEP]]
+        outlines, sample = houghly.Outlines(points), peer_sample(image, setup.workloads.seed)
         best, (scores, _) = (
             outlines.find(image, limit=BEST, exhaustive=True, device="cpu"),
             outlines.map(image, device="cpu"),
