@@ -38,7 +38,7 @@ pub use overlay::Overlay;
 pub use picture::{Picture, Samples};
 pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{Source, looks_like_image, read_grey, read_rgb};
+pub use read::{GeoTags, Selection, Sheet, Source, looks_like_image, read_grey, read_rgb};
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use text::{path_text, printable};

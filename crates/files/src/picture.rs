@@ -85,6 +85,22 @@ impl Picture {
         Self { channels: 3, samples, ..self }
     }
 
+    /// A copy of a part that lies inside.
+    pub(crate) fn crop(&self, left: usize, top: usize, width: usize, height: usize) -> Self {
+        fn part<T: Copy>(samples: &[T], stride: usize, [left, top, width, height]: [usize; 4]) -> Vec<T> {
+            samples.chunks(stride).skip(top).take(height).flat_map(|row| &row[left..left + width]).copied().collect()
+        }
+        let channels = self.channels;
+        let (stride, area) = (self.width * channels, [left * channels, top, width * channels, height]);
+        let samples = match &self.samples {
+            Samples::U8(samples) => Samples::U8(part(samples, stride, area)),
+            Samples::U16(samples) => Samples::U16(part(samples, stride, area)),
+            Samples::F32(samples) => Samples::F32(part(samples, stride, area)),
+        };
+        let visible = self.visible().map(|visible| part(visible, self.width, [left, top, width, height]));
+        Self { width, height, channels, samples, visible }
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width

@@ -2,6 +2,7 @@
 
 mod format;
 mod jpeg;
+mod sheet;
 mod tiff;
 
 use std::fs::{self, File};
@@ -15,6 +16,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
 use self::jpeg::Jpeg;
+pub use self::sheet::{GeoTags, Sheet};
 use crate::{Cause, Error, Picture};
 
 /// A stream is held in memory while it is decoded, so an endless one must be cut off.
@@ -31,6 +33,17 @@ pub fn read_grey(path: &Path) -> Result<Picture, Error> {
 /// Reads an image file as RGB, upright and at its own depth. Grey is repeated in each channel.
 pub fn read_rgb(path: &Path) -> Result<Picture, Error> {
     Ok(Source::open(path)?.read_colour()?.into_rgb())
+}
+
+/// Which part of a file to read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    /// The page, from 0. Overviews and masks are not counted.
+    pub page: usize,
+    /// One band alone, from 0.
+    pub band: Option<usize>,
+    /// Whether colour is kept. Otherwise it becomes grey, by Rec. 601.
+    pub colour: bool,
 }
 
 /// An encoded image whose header has been checked. It holds no open file, and can be read often.
@@ -88,6 +101,11 @@ impl Source {
     /// Decodes the image with the channels it has: grey or RGB, and perhaps alpha.
     pub fn read_colour(&self) -> Result<Picture, Error> {
         self.guarded(|| self.decode(Wanted::Colour))
+    }
+
+    /// Makes a page ready to be read in windows.
+    pub fn sheet(&self, selection: &Selection) -> Result<Sheet, Error> {
+        if selection.colour { self.read_colour() } else { self.read_grey() }.map(Sheet::whole)
     }
 
     /// Names the file in any error. A decoder that panics on bad content fails that file alone.
