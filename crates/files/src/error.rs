@@ -52,7 +52,7 @@ pub enum Cause {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The content is in none of the formats we read.
-    #[error("it is not a PNG, JPEG, TIFF, BMP, PNM or WebP image")]
+    #[error("it is not a PNG, JPEG, TIFF, GIF, BMP, PNM or WebP image")]
     NotAnImage,
     /// The content is in none of the video formats we read. Playlists are among those.
     #[error("it is not a video in a known format")]

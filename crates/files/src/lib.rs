@@ -16,8 +16,11 @@
 
 mod accumulator;
 mod atomic;
+mod cloud;
 mod cuts;
+mod draft;
 mod error;
+mod geo;
 mod mesh;
 mod overlay;
 mod picture;
@@ -27,19 +30,25 @@ mod read;
 pub mod shape;
 mod table;
 mod text;
+mod tiled;
 mod video;
+mod windowed;
 
 pub use accumulator::draw_accumulator;
 pub use atomic::AtomicFile;
+pub use cloud::{looks_like_cloud, read_cloud, read_cloud_from, write_labels};
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
+pub use geo::Georeference;
 pub use mesh::read_mesh;
 pub use overlay::Overlay;
 pub use picture::{Picture, Samples};
 pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{GeoTags, Selection, Sheet, Source, looks_like_image, read_grey, read_rgb};
+pub use read::{GeoTags, Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use text::{path_text, printable};
+pub use tiled::TiledTiff;
 pub use video::{Frame, Media, Video, looks_like_video};
+pub use windowed::SheetScene;

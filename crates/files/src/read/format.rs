@@ -37,10 +37,10 @@ pub(super) fn signature(stream: impl Read) -> io::Result<Vec<u8>> {
 
 /// The format of the content that begins with `start`, if it is one that we read.
 pub(super) fn recognise(start: &[u8]) -> Option<ImageFormat> {
-    use ImageFormat::{Bmp, Jpeg, Png, Pnm, Tiff, WebP};
+    use ImageFormat::{Bmp, Gif, Jpeg, Png, Pnm, Tiff, WebP};
     match (image::guess_format(start).ok(), start) {
-        (Some(format @ (Png | Jpeg | Tiff | WebP)), _) => Some(format),
-        // `image` decodes BigTIFF, but does not know its signature.
+        (Some(format @ (Gif | Png | Jpeg | Tiff | WebP)), _) => Some(format),
+        // `image` does not know BigTIFF's signature.
         (_, [b'I', b'I', b'+', 0, ..] | [b'M', b'M', 0, b'+', ..]) => Some(Tiff),
         // Text can start with "BM" or "P1" too, so these two need more evidence.
         (Some(Bmp), _) if start.get(15..18) == Some(&[0; 3]) => Some(Bmp),

@@ -14,8 +14,6 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, SampleRatios};
 
-use super::Wanted;
-
 pub(super) struct Jpeg<R> {
     stream: R,
     size: (u32, u32),
@@ -24,7 +22,7 @@ pub(super) struct Jpeg<R> {
 }
 
 impl<R: BufRead + Seek> Jpeg<R> {
-    pub(super) fn new(mut stream: R, wanted: Wanted) -> ImageResult<Self> {
+    pub(super) fn new(mut stream: R, needs_colour: bool) -> ImageResult<Self> {
         let header = read_header(&mut stream, ColorSpace::RGB)?;
         let (width, height) = header.dimensions().unwrap_or_default();
         // The decoder miscounts rows when it skips the colour of a 4:4:0 file, which is what a
@@ -34,7 +32,7 @@ impl<R: BufRead + Seek> Jpeg<R> {
             .is_some_and(|info| matches!(info.sample_ratio, SampleRatios::None | SampleRatios::H | SampleRatios::HV));
         let output = match header.input_colorspace() {
             Some(ColorSpace::Luma) => ColorSpace::Luma,
-            Some(ColorSpace::YCbCr) if wanted == Wanted::Grey && is_usual => ColorSpace::Luma,
+            Some(ColorSpace::YCbCr) if !needs_colour && is_usual => ColorSpace::Luma,
             _ => ColorSpace::RGB,
         };
         let exif = header.exif().cloned();
@@ -61,14 +59,36 @@ impl<R: BufRead + Seek> ImageDecoder for Jpeg<R> {
         let mut bytes = Vec::new();
         self.stream.rewind()?;
         self.stream.read_to_end(&mut bytes)?;
-        let mut decoder = read_header(ZCursor::new(bytes), self.output)?;
-        decoder.set_options(decoder.options().set_strict_mode(true));
-        decoder.decode_into(pixels).map_err(failed)
+        decode(&bytes, self.output, pixels)
     }
 
     fn read_image_boxed(self: Box<Self>, pixels: &mut [u8]) -> ImageResult<()> {
         (*self).read_image(pixels)
     }
+}
+
+/// Decodes a strip or tile of a TIFF, if `fits` accepts its size and its number of bands.
+///
+/// Only the TIFF knows what the bands mean, so they stay as they are unless it says that they are YCbCr.
+pub(super) fn decode_chunk(
+    bytes: &[u8],
+    is_ycbcr: bool,
+    fits: impl FnOnce((usize, usize), usize) -> bool,
+) -> ImageResult<Option<Vec<u8>>> {
+    let header = read_header(ZCursor::new(bytes), ColorSpace::RGB)?;
+    let (width, height) = header.dimensions().unwrap_or_default();
+    let output = header.input_colorspace().filter(|_| !is_ycbcr).unwrap_or(ColorSpace::RGB);
+    if !fits((width, height), output.num_components()) {
+        return Ok(None);
+    }
+    let mut pixels = vec![0; width * height * output.num_components()];
+    decode(bytes, output, &mut pixels).map(|()| Some(pixels))
+}
+
+fn decode(bytes: &[u8], output: ColorSpace, pixels: &mut [u8]) -> ImageResult<()> {
+    let mut decoder = read_header(ZCursor::new(bytes), output)?;
+    decoder.set_options(decoder.options().set_strict_mode(true));
+    decoder.decode_into(pixels).map_err(failed)
 }
 
 /// Reads leniently: cameras leave padding between the headers, and it harms no pixel.

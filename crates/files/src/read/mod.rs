@@ -1,38 +1,41 @@
 //! Images from files and streams: recognise the format, check the header, then decode.
 
+mod content;
 mod format;
 mod jpeg;
 mod sheet;
 mod tiff;
+mod turn;
+mod whole;
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, Read};
+use std::path::Path;
+use std::sync::Arc;
 
 use houghly::{Layout, SampleType};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::ImageFormat;
 
+use self::content::Content;
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
-use self::jpeg::Jpeg;
 pub use self::sheet::{GeoTags, Sheet};
+use crate::picture::Area;
 use crate::{Cause, Error, Picture};
-
-/// A stream is held in memory while it is decoded, so an endless one must be cut off.
-const MAX_STREAM_BYTES: u64 = 4 << 30;
-
-/// What a decoder may allocate for metadata, which the size of the image does not bound.
-const MAX_METADATA_BYTES: u64 = 512 << 20;
 
 /// Reads an image file as grey, upright and at its own depth.
 pub fn read_grey(path: &Path) -> Result<Picture, Error> {
-    Source::open(path)?.read_grey()
+    read(path, &Selection::default())
 }
 
 /// Reads an image file as RGB, upright and at its own depth. Grey is repeated in each channel.
 pub fn read_rgb(path: &Path) -> Result<Picture, Error> {
-    Ok(Source::open(path)?.read_colour()?.into_rgb())
+    read(path, &Selection { colour: true, ..Selection::default() })
+}
+
+/// Reads a page or a band of an image file, as [`read_grey`] or [`read_rgb`] does.
+pub fn read(path: &Path, selection: &Selection) -> Result<Picture, Error> {
+    let picture = Source::open(path)?.select(selection.page, selection.band)?.read(selection.colour)?;
+    Ok(if selection.colour { picture.into_rgb() } else { picture })
 }
 
 /// Which part of a file to read.
@@ -46,128 +49,148 @@ pub struct Selection {
     pub colour: bool,
 }
 
-/// An encoded image whose header has been checked. It holds no open file, and can be read often.
-#[derive(Debug)]
+/// A page of an encoded image, whose header has been checked. It holds no open file, and can be read often.
+#[derive(Clone, Debug)]
 pub struct Source {
-    path: PathBuf,
-    /// The content of a stream, which cannot be opened again.
-    held: Option<Vec<u8>>,
+    content: Arc<Content>,
+    form: Form,
+    header: Header,
+    page: usize,
+    band: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+enum Form {
+    Whole(ImageFormat),
+    Tiff { places: Arc<[tiff::Place]>, page: Arc<tiff::Page> },
+}
+
+/// What every format tells of a page before it is decoded.
+#[derive(Clone, Copy, Debug)]
+struct Header {
+    /// Upright.
+    size: (usize, usize),
+    bands: usize,
     decoded_bytes: u64,
 }
 
-trait Stream: BufRead + Seek {}
-impl<T: BufRead + Seek> Stream for T {}
-
-/// What the caller will keep. A decoder that can leave the colour out saves time.
-#[derive(Clone, Copy, PartialEq)]
-enum Wanted {
-    Grey,
-    Colour,
-}
-
 impl Source {
-    /// Checks the header of a file or a named pipe.
+    /// Checks the header of a file or a named pipe, and selects its first page.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let failed = |error| Error::read(path, error);
-        if fs::metadata(path).map_err(failed)?.is_file() {
-            Self::new(path, None)
-        } else {
-            Self::from_stream(path, File::open(path).map_err(failed)?)
+        Self::new(Content::at(path).map_err(|cause| Error::read(path, cause))?)
+    }
+
+    /// Takes one image file from a stream, which errors will call `name`.
+    pub fn from_stream(name: &Path, stream: impl Read) -> Result<Self, Error> {
+        Self::new(Content::hold(name, stream).map_err(|cause| Error::read(name, cause))?)
+    }
+
+    fn new(content: Content) -> Result<Self, Error> {
+        let (form, header) =
+            content.guarded(|| match format::recognise(content.open()?.fill_buf()?).ok_or(Cause::NotAnImage)? {
+                ImageFormat::Tiff => tiff_page(&content, tiff::places(&content)?.into(), 0),
+                format => Ok((Form::Whole(format), whole::header(&content, format)?)),
+            })?;
+        Ok(Self { content: Arc::new(content), form, header, page: 0, band: None })
+    }
+
+    /// Another page of the same file, or one band of it. Both count from 0.
+    pub fn select(&self, page: usize, band: Option<usize>) -> Result<Self, Error> {
+        self.content.guarded(|| {
+            check_index("page", page, self.pages())?;
+            let (form, header) = match &self.form {
+                Form::Tiff { places, .. } if page != self.page => tiff_page(&self.content, places.clone(), page)?,
+                form => (form.clone(), self.header),
+            };
+            band.map_or(Ok(()), |band| check_index("band", band, header.bands))?;
+            Ok(Self { content: self.content.clone(), form, header, page, band })
+        })
+    }
+
+    /// The page and the band that are selected, in grey.
+    pub fn selection(&self) -> Selection {
+        Selection { page: self.page, band: self.band, colour: false }
+    }
+
+    /// How many pages the file has. Only a TIFF has more than one.
+    pub fn pages(&self) -> usize {
+        match &self.form {
+            Form::Whole(_) => 1,
+            Form::Tiff { places, .. } => places.len(),
         }
     }
 
-    /// Takes one image from a stream, which errors will call `name`.
-    pub fn from_stream(name: &Path, stream: impl Read) -> Result<Self, Error> {
-        let held = hold(stream).map_err(|cause| Error::read(name, cause))?;
-        Self::new(name, Some(held))
-    }
-
-    fn new(path: &Path, held: Option<Vec<u8>>) -> Result<Self, Error> {
-        let source = Self { path: path.into(), held, decoded_bytes: 0 };
-        let decoded_bytes = source.guarded(|| Ok(source.decoder(Wanted::Colour)?.total_bytes()))?;
-        Ok(Self { decoded_bytes, ..source })
+    /// The width and the height, upright.
+    pub fn size(&self) -> (usize, usize) {
+        self.header.size
     }
 
     /// How much memory the pixels take, in colour.
     pub fn decoded_bytes(&self) -> u64 {
-        self.decoded_bytes
+        self.header.decoded_bytes
+    }
+
+    /// Whether a window can be read without the rest. Such a page may be too large to read whole.
+    pub fn is_windowed(&self) -> bool {
+        matches!(self.form, Form::Tiff { .. })
+    }
+
+    /// Where the page lies on the Earth, if the file says.
+    pub fn geo_tags(&self) -> Option<&GeoTags> {
+        match &self.form {
+            Form::Whole(_) => None,
+            Form::Tiff { page, .. } => page.geo_tags(),
+        }
     }
 
     /// Decodes the image to one channel, by Rec. 601.
     pub fn read_grey(&self) -> Result<Picture, Error> {
-        self.guarded(|| self.decode(Wanted::Grey)?.into_grey())
+        self.read(false)
     }
 
     /// Decodes the image with the channels it has: grey or RGB, and perhaps alpha.
     pub fn read_colour(&self) -> Result<Picture, Error> {
-        self.guarded(|| self.decode(Wanted::Colour))
+        self.read(true)
     }
 
     /// Makes a page ready to be read in windows.
     pub fn sheet(&self, selection: &Selection) -> Result<Sheet, Error> {
-        if selection.colour { self.read_colour() } else { self.read_grey() }.map(Sheet::whole)
+        Sheet::new(self.select(selection.page, selection.band)?, selection.colour)
     }
 
-    /// Names the file in any error. A decoder that panics on bad content fails that file alone.
-    fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Error> {
-        catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(Cause::corrupt("the decoder gave up")))
-            .map_err(|cause| Error::read(&self.path, cause))
+    fn read(&self, colour: bool) -> Result<Picture, Error> {
+        let (width, height) = self.size();
+        self.read_area(Area { left: 0, top: 0, width, height }, colour)
     }
 
-    fn decode(&self, wanted: Wanted) -> Result<Picture, Cause> {
-        let mut decoder = self.decoder(wanted)?;
-        // Decoders abort the process when an allocation fails, so ask for the memory first.
-        let bytes = usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX);
-        Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
-
-        let orientation = decoder.orientation().map_err(Cause::decoding)?;
-        let mut decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
-        decoded.apply_orientation(orientation);
-        Picture::new(decoded)
-    }
-
-    /// A decoder that has read the header, of an image within the library's limits.
-    fn decoder(&self, wanted: Wanted) -> Result<Box<dyn ImageDecoder + '_>, Cause> {
-        let mut stream: Box<dyn Stream> = match &self.held {
-            Some(bytes) => Box::new(Cursor::new(bytes)),
-            None => Box::new(BufReader::new(File::open(&self.path)?)),
-        };
-        let format = format::recognise(stream.fill_buf()?).ok_or(Cause::NotAnImage)?;
-        if format == ImageFormat::Tiff {
-            tiff::check_form(&mut stream)?;
-            stream.rewind()?;
-        }
-        let mut decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Jpeg {
-            Box::new(Jpeg::new(stream, wanted).map_err(Cause::decoding)?)
-        } else {
-            let mut reader = ImageReader::with_format(stream, format);
-            reader.limits(allowing(MAX_METADATA_BYTES));
-            Box::new(reader.into_decoder().map_err(Cause::decoding)?)
-        };
-
-        let (width, height) = decoder.dimensions();
-        Layout::packed(width as usize, height as usize, 1, SampleType::U8).check()?;
-        // The TIFF decoder holds a second copy of the pixels, and a compressed strip.
-        let limits = allowing(3 * decoder.total_bytes() + MAX_METADATA_BYTES);
-        decoder.set_limits(limits).map_err(Cause::decoding)?;
-        Ok(decoder)
+    /// Decodes an area inside the page, which is all of it unless the page is windowed.
+    fn read_area(&self, area: Area, colour: bool) -> Result<Picture, Error> {
+        let selection = Selection { colour, ..self.selection() };
+        self.content.guarded(|| {
+            Layout::packed(area.width, area.height, 1, SampleType::U8).check()?;
+            match &self.form {
+                Form::Whole(format) => whole::decode(&self.content, *format, &selection),
+                Form::Tiff { page, .. } => page.read(&self.content, area, &selection),
+            }
+        })
     }
 }
 
-fn allowing(bytes: u64) -> Limits {
-    let mut limits = Limits::no_limits();
-    limits.max_alloc = Some(bytes);
-    limits
+fn tiff_page(content: &Content, places: Arc<[tiff::Place]>, index: usize) -> Result<(Form, Header), Cause> {
+    let page = tiff::Page::new(content, places[index])?;
+    let header = page.header();
+    Ok((Form::Tiff { places, page: Arc::new(page) }, header))
 }
 
-fn hold(mut stream: impl Read) -> Result<Vec<u8>, Cause> {
-    let mut bytes = format::signature(&mut stream)?;
-    format::recognise(&bytes).ok_or(Cause::NotAnImage)?;
-    stream.take(MAX_STREAM_BYTES).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_STREAM_BYTES {
-        let limit = MAX_STREAM_BYTES >> 30;
-        return Err(io::Error::other(format!("a stream may hold at most {limit} GiB")).into());
+fn check_index(noun: &str, index: usize, count: usize) -> Result<(), Cause> {
+    match count {
+        _ if index < count => Ok(()),
+        1 => Err(Cause::Unsupported(format!("it has no {noun} {index}, only {noun} 0"))),
+        _ => Err(Cause::Unsupported(format!("it has no {noun} {index}, only {noun}s 0 to {}", count - 1))),
     }
-    Ok(bytes)
+}
+
+/// The refusal of a header that promises more than the file can hold.
+fn too_short((width, height): (usize, usize)) -> Cause {
+    Cause::corrupt(format_args!("it is too short for the {width}x{height} pixels that its header claims"))
 }

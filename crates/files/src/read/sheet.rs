@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use houghly::{Layout, SampleType};
+
 use super::{Selection, Source};
+use crate::picture::Area;
 use crate::{Error, Picture};
 
 /// The tags that place a GeoTIFF on the Earth, as they are in the file. An absent one is empty.
@@ -23,9 +26,28 @@ pub struct GeoTags {
 }
 
 /// A page that may be too large for memory. Several threads can read from it at once.
+///
+/// ```no_run
+/// use houghly_files::{Selection, Sheet};
+///
+/// let sheet = Sheet::open("survey.tif".as_ref(), &Selection { band: Some(3), ..Selection::default() })?;
+/// let (width, height) = sheet.size();
+/// let corner = sheet.read_window(width - 512, height - 512, 512, 512)?;
+/// # Ok::<(), houghly_files::Error>(())
+/// ```
 #[derive(Debug)]
-pub struct Sheet {
-    whole: Picture,
+pub struct Sheet(Pixels);
+
+#[derive(Debug)]
+enum Pixels {
+    InFile { source: Source, colour: bool },
+    Decoded(Picture),
+}
+
+impl From<Picture> for Sheet {
+    fn from(whole: Picture) -> Self {
+        Self(Pixels::Decoded(whole))
+    }
 }
 
 impl Sheet {
@@ -34,27 +56,45 @@ impl Sheet {
         Source::open(path)?.sheet(selection)
     }
 
-    pub(super) fn whole(whole: Picture) -> Self {
-        Self { whole }
+    pub(super) fn new(source: Source, colour: bool) -> Result<Self, Error> {
+        Ok(if source.is_windowed() { Self(Pixels::InFile { source, colour }) } else { source.read(colour)?.into() })
     }
 
     /// The width and the height, upright.
     pub fn size(&self) -> (usize, usize) {
-        (self.whole.width(), self.whole.height())
+        match &self.0 {
+            Pixels::InFile { source, .. } => source.size(),
+            Pixels::Decoded(whole) => (whole.width(), whole.height()),
+        }
     }
 
     /// Whether the pixels stay in the file until a window asks for them.
     pub fn is_windowed(&self) -> bool {
-        false
+        matches!(self.0, Pixels::InFile { .. })
     }
 
     /// Where the page lies on the Earth, if the file says.
     pub fn geo_tags(&self) -> Option<&GeoTags> {
-        None
+        match &self.0 {
+            Pixels::InFile { source, .. } => source.geo_tags(),
+            Pixels::Decoded(_) => None,
+        }
     }
 
-    /// Part of the upright page, at the file's own depth and with its mask.
+    /// Part of the upright page, at the file's own depth and with its mask. It must lie inside the page.
+    ///
+    /// Compressed strips are decoded from their start and at their full width, so there wide windows cost least.
     pub fn read_window(&self, left: usize, top: usize, width: usize, height: usize) -> Result<Picture, Error> {
-        Ok(self.whole.crop(left, top, width, height))
+        let (columns, rows) = self.size();
+        if left.saturating_add(width) > columns || top.saturating_add(height) > rows {
+            let reason = format!("{width}x{height} at ({left}, {top}) does not lie inside {columns}x{rows}");
+            return Err(houghly::Error::Invalid { argument: "window", reason }.into());
+        }
+        Layout::packed(width, height, 1, SampleType::U8).check()?;
+        let area = Area { left, top, width, height };
+        match &self.0 {
+            Pixels::InFile { source, colour } => source.read_area(area, *colour),
+            Pixels::Decoded(whole) => Ok(whole.crop(area)),
+        }
     }
 }

@@ -140,7 +140,10 @@ impl Media {
     }
 
     fn sort(Opened { path, start, content }: Opened) -> Result<Self, Error> {
-        let is_image = starts_an_image(&start) && !is_motion_jpeg(path, &start);
+        // A stream cannot be read twice, so a GIF in one is taken to move.
+        let is_moving_gif = recognise(&start) == Some(Container::Named("gif"))
+            && !matches!(&content, Content::File(file) if gif::is_still(file));
+        let is_image = starts_an_image(&start) && !is_motion_jpeg(path, &start) && !is_moving_gif;
         let is_video = !is_image && (recognise(&start).is_some() || has_video_extension(path));
         let name = path.to_owned();
         Ok(match content {

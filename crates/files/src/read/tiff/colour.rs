@@ -1,0 +1,327 @@
+//! What stored samples mean: their type, their colour, and which of them are no data.
+
+use std::collections::HashSet;
+
+use bytemuck::{Pod, cast_vec};
+use half::f16;
+use tiff::tags::Tag;
+
+use super::directory::{Tags, bad};
+use super::gather::gather;
+use super::grid::Grid;
+use super::row::Word;
+use super::unsupported;
+use crate::picture::{Area, Level};
+use crate::read::content::Content;
+use crate::{Cause, Picture, Samples, Selection};
+
+/// Values of `ExtraSamples`.
+const PREMULTIPLIED_ALPHA: u16 = 1;
+const STRAIGHT_ALPHA: u16 = 2;
+
+const YCBCR_COEFFICIENTS: Tag = Tag::Unknown(529);
+const REFERENCE_BLACK_WHITE: Tag = Tag::Unknown(532);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+#[derive(Debug)]
+enum Model {
+    Grey,
+    /// Grey in which 0 is white.
+    Negative,
+    Rgb,
+    Cmyk,
+    /// The luma's weights for R, G and B, and the codes for none and all of Y, Cb and Cr.
+    YCbCr {
+        weights: [f64; 3],
+        codes: [f64; 6],
+    },
+    Palette(Vec<[u8; 3]>),
+    DeepPalette(Vec<[u16; 3]>),
+}
+
+#[derive(Debug)]
+pub(super) struct Meaning {
+    kind: Kind,
+    model: Model,
+    /// The band that holds alpha.
+    alpha: Option<usize>,
+    is_premultiplied: bool,
+    no_data: Option<f64>,
+}
+
+/// Which stored bands make a picture. Alpha is gathered after them.
+struct Recipe<'a> {
+    model: &'a Model,
+    bands: Vec<usize>,
+    /// The channel to keep once the colours are known.
+    channel: Option<usize>,
+}
+
+impl Meaning {
+    pub fn new(tags: &mut Tags, grid: &Grid) -> Result<Self, Cause> {
+        let kind = match (tags.number::<u16>(Tag::SampleFormat)?.unwrap_or(1), grid.bits) {
+            (1 | 4, _) => Kind::Unsigned,
+            (2, _) => Kind::Signed,
+            (3, 16 | 32 | 64) => Kind::Float,
+            (3, bits) => return Err(unsupported(format_args!("{bits}-bit floating-point samples"))),
+            (5 | 6, _) => return Err(unsupported("complex samples")),
+            _ => return Err(bad(Tag::SampleFormat)),
+        };
+        let extras = tags.numbers::<u16>(Tag::ExtraSamples)?;
+        let first_extra = grid.bands.checked_sub(extras.len()).ok_or_else(|| bad(Tag::ExtraSamples))?;
+        let photometric = tags.number::<u16>(Tag::PhotometricInterpretation)?.unwrap_or(1);
+        let alpha = match extras.iter().position(|extra| [PREMULTIPLIED_ALPHA, STRAIGHT_ALPHA].contains(extra)) {
+            // Old writers of RGBA do not name the fourth band.
+            None if (photometric, grid.bands, extras.len()) == (2, 4, 0) => Some(3),
+            position => position.map(|position| first_extra + position),
+        };
+        let colours = alpha.unwrap_or(grid.bands);
+        let model = match photometric {
+            0 => Model::Negative,
+            // GDAL calls every stack of bands grey, unless it has 8 bits.
+            1 if colours >= 3 => Model::Rgb,
+            // The first band of Lab is its lightness.
+            1 | 4 | 8..=10 => Model::Grey,
+            2 => Model::Rgb,
+            3 if kind == Kind::Unsigned && grid.bits <= 16 => palette(tags, grid.bits)?,
+            5 => Model::Cmyk,
+            6 if grid.bands < 3 => Model::Grey,
+            6 if grid.codec.gives_rgb() => Model::Rgb,
+            6 => ycbcr(tags, grid.bits)?,
+            other => return Err(unsupported(format_args!("photometric interpretation {other}"))),
+        };
+        if colours < model.bands() {
+            return Err(bad(Tag::SamplesPerPixel));
+        }
+        let no_data = match tags.text(Tag::GdalNodata)?.trim() {
+            "" => None,
+            text => Some(text.replace(',', ".").parse().map_err(|_| bad(Tag::GdalNodata))?),
+        };
+        Ok(Self { kind, model, alpha, is_premultiplied: extras.contains(&PREMULTIPLIED_ALPHA), no_data })
+    }
+
+    /// How many bands there are to choose from.
+    pub fn bands(&self, grid: &Grid) -> usize {
+        if self.model.is_coded() { 3 } else { grid.bands }
+    }
+
+    /// About how many samples a pixel takes while it is decoded.
+    pub fn channels(&self) -> usize {
+        self.model.bands().max(if self.model.is_coded() { 3 } else { 1 }) + usize::from(self.alpha.is_some())
+    }
+
+    /// Decodes an area as it is stored, without turning it.
+    pub fn read(&self, content: &Content, grid: &Grid, area: Area, selection: &Selection) -> Result<Picture, Cause> {
+        let recipe = match (selection.band, &self.model) {
+            (Some(band), model @ Model::Negative) => Recipe { model, bands: vec![band], channel: None },
+            (Some(band), model) if !model.is_coded() => {
+                Recipe { model: &Model::Grey, bands: vec![band], channel: None }
+            }
+            (channel, model) => Recipe { model, bands: (0..model.bands()).collect(), channel },
+        };
+        let reading = Reading { meaning: self, content, grid, area, recipe: &recipe };
+        let picture = match (self.kind, grid.bits) {
+            (Kind::Unsigned, ..=8) => reading.picture(reading.levels::<u8, u8>()?),
+            (Kind::Unsigned, ..=16) => reading.picture(reading.levels::<u16, u16>()?),
+            (Kind::Unsigned, ..=32) => reading.picture(reading.levels::<u32, u32>()?),
+            (Kind::Unsigned, _) => reading.picture(reading.levels::<u64, u64>()?),
+            (Kind::Signed, ..=8) => reading.picture(reading.levels::<u8, i8>()?),
+            (Kind::Signed, ..=16) => reading.picture(reading.levels::<u16, i16>()?),
+            (Kind::Signed, ..=32) => reading.picture(reading.levels::<u32, i32>()?),
+            (Kind::Signed, _) => reading.picture(reading.levels::<u64, i64>()?),
+            (Kind::Float, 16) => reading.picture(reading.halves()?),
+            (Kind::Float, 32) => reading.picture(reading.levels::<u32, f32>()?),
+            (Kind::Float, _) => reading.picture(reading.levels::<u64, f64>()?),
+        };
+        picture.narrowed(recipe.channel, selection.colour)
+    }
+}
+
+impl Model {
+    /// How many stored bands make a colour.
+    fn bands(&self) -> usize {
+        match self {
+            Self::Grey | Self::Negative | Self::Palette(_) | Self::DeepPalette(_) => 1,
+            Self::Rgb | Self::YCbCr { .. } => 3,
+            Self::Cmyk => 4,
+        }
+    }
+
+    /// Whether the stored bands are only a way to write red, green and blue.
+    fn is_coded(&self) -> bool {
+        matches!(self, Self::YCbCr { .. } | Self::Palette(_) | Self::DeepPalette(_))
+    }
+}
+
+/// A palette always has 16 bits in the file. They are kept only where 8 would not tell its colours apart.
+fn palette(tags: &mut Tags, bits: usize) -> Result<Model, Cause> {
+    let (levels, count) = (tags.numbers::<u16>(Tag::ColorMap)?, 1 << bits);
+    let stored = levels.len() / 3;
+    if stored < count {
+        return Err(bad(Tag::ColorMap));
+    }
+    let deep: Vec<_> = (0..count).map(|index| [0, 1, 2].map(|channel| levels[channel * stored + index])).collect();
+    // Some writers forget to scale their 8 bits.
+    let shift = if levels.iter().all(|&level| level < 256) { 0 } else { 8 };
+    let shallow: Vec<_> = deep.iter().map(|colour| colour.map(|level| (level >> shift) as u8)).collect();
+    let is_enough = shallow.iter().collect::<HashSet<_>>().len() == deep.iter().collect::<HashSet<_>>().len();
+    Ok(if is_enough { Model::Palette(shallow) } else { Model::DeepPalette(deep) })
+}
+
+fn ycbcr(tags: &mut Tags, bits: usize) -> Result<Model, Cause> {
+    let (white, middle) = ((bits as f64).exp2() - 1.0, (bits as f64 - 1.0).exp2());
+    Ok(Model::YCbCr {
+        weights: tags.reals(YCBCR_COEFFICIENTS)?.try_into().unwrap_or([0.299, 0.587, 0.114]),
+        codes: tags.reals(REFERENCE_BLACK_WHITE)?.try_into().unwrap_or([0.0, white, middle, white, middle, white]),
+    })
+}
+
+/// One area on its way from chunks to a picture.
+struct Reading<'a> {
+    meaning: &'a Meaning,
+    content: &'a Content,
+    grid: &'a Grid,
+    area: Area,
+    recipe: &'a Recipe<'a>,
+}
+
+/// The recipe's bands and then alpha, interleaved, and the level that marks no data.
+struct Levels<T> {
+    samples: Vec<T>,
+    no_data: Option<T>,
+}
+
+impl Reading<'_> {
+    fn words<W: Word>(&self, absent: W) -> Result<Vec<W>, Cause> {
+        let bands: Vec<_> = self.recipe.bands.iter().copied().chain(self.meaning.alpha).collect();
+        gather(self.content, self.grid, self.area, &bands, absent)
+    }
+
+    /// `T` gives meaning to the bits of `W`, which has its size.
+    fn levels<W: Word, T: Level + Pod>(&self) -> Result<Levels<T>, Cause> {
+        let is_float = self.meaning.kind == Kind::Float;
+        let no_data = self.meaning.no_data.and_then(|stated| {
+            // Programs print the extremes of a 32-bit float with too few digits, or too many.
+            let is_extreme = (stated.abs() / f64::from(f32::MAX) - 1.0).abs() < 1e-5 && self.grid.bits == 32;
+            let level = T::nearest(if is_extreme { f64::from(f32::MAX).copysign(stated) } else { stated });
+            (is_float || level.real() == stated).then_some(level)
+        });
+        let mut words = self.words::<W>(bytemuck::cast(no_data.unwrap_or_default()))?;
+        let spare_bits = (8 * size_of::<W>() - self.grid.bits) as u32;
+        if self.meaning.kind == Kind::Signed && spare_bits > 0 {
+            words.iter_mut().for_each(|word| *word = word.unsigned_shl(spare_bits).signed_shr(spare_bits));
+        }
+        Ok(Levels { samples: cast_vec(words), no_data })
+    }
+
+    fn halves(&self) -> Result<Levels<f32>, Cause> {
+        let no_data = self.meaning.no_data.map(f16::from_f64);
+        let words = self.words(no_data.unwrap_or_default().to_bits())?;
+        let samples = words.into_iter().map(|bits| f16::from_bits(bits).to_f32()).collect();
+        Ok(Levels { samples, no_data: no_data.map(f16::to_f32) })
+    }
+
+    fn picture<T: Level>(&self, Levels { mut samples, no_data }: Levels<T>) -> Picture {
+        let (colours, has_alpha) = (self.recipe.bands.len(), self.meaning.alpha.is_some());
+        let step = colours + usize::from(has_alpha);
+        // In 8-bit colour, one band at the no-data level is just a saturated colour.
+        let needs_all = self.grid.bits <= 8;
+        let is_visible = |pixel: &[T]| {
+            let missing = pixel[..colours].iter().filter(|&&level| Some(level) == no_data).count();
+            let is_missing = if needs_all { missing == colours } else { missing > 0 };
+            !is_missing && (!has_alpha || pixel[colours] > T::default())
+        };
+        let visible = (has_alpha || no_data.is_some())
+            .then(|| samples.chunks_exact(step).map(|pixel| u8::MAX * u8::from(is_visible(pixel))).collect());
+        if has_alpha {
+            samples = self.without_alpha(samples, colours);
+        }
+        let (samples, channels) = self.colours(samples);
+        Picture::new(samples, (self.area.width, self.area.height), channels, visible).hiding_non_finite()
+    }
+
+    /// The level of white, of full ink and of opaque.
+    fn full(&self) -> f64 {
+        match self.meaning.kind {
+            Kind::Unsigned => (self.grid.bits as f64).exp2() - 1.0,
+            Kind::Signed => (self.grid.bits as f64 - 1.0).exp2() - 1.0,
+            Kind::Float => 1.0,
+        }
+    }
+
+    fn without_alpha<T: Level>(&self, mut samples: Vec<T>, colours: usize) -> Vec<T> {
+        let (pixels, full) = (samples.len() / (colours + 1), self.full());
+        // Left as they are, premultiplied colours would darken towards the rim of the mask and make an edge.
+        let divides = self.meaning.is_premultiplied && !self.recipe.model.is_coded();
+        let ceiling = if self.meaning.kind == Kind::Float { f64::INFINITY } else { full };
+        for pixel in 0..pixels {
+            let alpha = samples[pixel * (colours + 1) + colours].real();
+            for channel in 0..colours {
+                let level = samples[pixel * (colours + 1) + channel];
+                let is_partial = divides && alpha > 0.0 && alpha < full;
+                samples[pixel * colours + channel] =
+                    if is_partial { T::nearest((level.real() * full / alpha).clamp(f64::MIN, ceiling)) } else { level };
+            }
+        }
+        samples.truncate(pixels * colours);
+        samples
+    }
+
+    /// Grey or RGB samples, and how many there are to a pixel.
+    fn colours<T: Level>(&self, mut samples: Vec<T>) -> (Samples, usize) {
+        let full = self.full();
+        let channels = self.recipe.bands.len().min(3);
+        match self.recipe.model {
+            Model::Grey | Model::Rgb => {}
+            Model::Negative => {
+                // Signed levels are mirrored about their middle, which keeps them in range.
+                let white = T::nearest(if self.meaning.kind == Kind::Signed { -1.0 } else { full });
+                samples.iter_mut().for_each(|level| *level = white - *level);
+            }
+            Model::Cmyk => {
+                let light = |ink: T, black: T| T::nearest((full - ink.real()) * (full - black.real()) / full);
+                samples =
+                    samples.as_chunks().0.iter().flat_map(|&[c, m, y, k]| [c, m, y].map(|ink| light(ink, k))).collect();
+            }
+            Model::YCbCr { weights, codes } => {
+                for pixel in samples.as_chunks_mut().0 {
+                    *pixel = ycbcr_to_rgb(pixel.map(T::real), weights, codes, full).map(T::nearest);
+                }
+            }
+            Model::Palette(colours) => return (look_up(&samples, colours), 3),
+            Model::DeepPalette(colours) => return (look_up(&samples, colours), 3),
+        }
+        if self.grid.bits < 8 && self.meaning.kind == Kind::Unsigned {
+            let scale = 255.0 / full;
+            samples.iter_mut().for_each(|level| *level = T::nearest(level.real() * scale));
+        }
+        (T::wrap(samples), channels)
+    }
+}
+
+fn look_up<T: Level, C: Level>(indices: &[T], colours: &[[C; 3]]) -> Samples {
+    // Only the no-data level of an absent chunk can be past the end.
+    let colour = |index: &T| colours.get(index.real() as usize).copied().unwrap_or_default();
+    C::wrap(indices.iter().map(colour).collect::<Vec<_>>().into_flattened())
+}
+
+/// Section 21 of the TIFF 6.0 specification.
+fn ycbcr_to_rgb(
+    pixel: [f64; 3],
+    [red_weight, green_weight, blue_weight]: &[f64; 3],
+    codes: &[f64; 6],
+    full: f64,
+) -> [f64; 3] {
+    let scaled =
+        |band: usize, range: f64| (pixel[band] - codes[2 * band]) * range / (codes[2 * band + 1] - codes[2 * band]);
+    let (luma, half) = (scaled(0, full), (full - 1.0) / 2.0);
+    let blue = luma + scaled(1, half) * (2.0 - 2.0 * blue_weight);
+    let red = luma + scaled(2, half) * (2.0 - 2.0 * red_weight);
+    [red, (luma - red_weight * red - blue_weight * blue) / green_weight, blue].map(|level| level.clamp(0.0, full))
+}

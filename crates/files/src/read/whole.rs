@@ -1,0 +1,84 @@
+//! The formats that are decoded in one piece: all but TIFF.
+
+use houghly::{Layout, SampleType};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+
+use super::content::Content;
+use super::jpeg::Jpeg;
+use super::turn::Turn;
+use super::{Header, Selection, too_short};
+use crate::{Cause, Picture};
+
+/// What a decoder may allocate for metadata, which the size of the image does not bound.
+const MAX_METADATA_BYTES: u64 = 512 << 20;
+
+/// Up to this many pixels, a file's length is no evidence: some formats can leave blank parts out.
+const PIXELS_ON_TRUST: u64 = 1 << 24;
+
+pub(super) fn header(content: &Content, format: ImageFormat) -> Result<Header, Cause> {
+    let mut decoder = decoder(content, format, true)?;
+    let (width, height) = decoder.dimensions();
+    let turn = turn(&mut *decoder)?;
+    Ok(Header {
+        size: turn.size((width as usize, height as usize)),
+        bands: decoder.color_type().channel_count().into(),
+        decoded_bytes: decoder.total_bytes(),
+    })
+}
+
+pub(super) fn decode(content: &Content, format: ImageFormat, selection: &Selection) -> Result<Picture, Cause> {
+    let mut decoder = decoder(content, format, selection.colour || selection.band.is_some())?;
+    // Decoders abort the process when an allocation fails, so ask for the memory first.
+    let bytes = usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX);
+    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
+
+    let turn = turn(&mut *decoder)?;
+    let decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
+    Ok(turn.apply(Picture::from_decoded(decoded)?.narrowed(selection.band, selection.colour)?))
+}
+
+fn turn(decoder: &mut dyn ImageDecoder) -> Result<Turn, Cause> {
+    Ok(Turn::from_exif(decoder.orientation().map_err(Cause::decoding)?.to_exif().into()))
+}
+
+/// A decoder that has read the header, of an image within the library's limits.
+fn decoder(content: &Content, format: ImageFormat, needs_colour: bool) -> Result<Box<dyn ImageDecoder + '_>, Cause> {
+    let stream = content.open()?;
+    let mut decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Jpeg {
+        Box::new(Jpeg::new(stream, needs_colour).map_err(Cause::decoding)?)
+    } else {
+        let mut reader = ImageReader::with_format(stream, format);
+        reader.limits(allowing(MAX_METADATA_BYTES));
+        Box::new(reader.into_decoder().map_err(Cause::decoding)?)
+    };
+
+    let (width, height) = decoder.dimensions();
+    let (width, height) = (width as usize, height as usize);
+    Layout::packed(width, height, 1, SampleType::U8).check()?;
+    if width as u64 * height as u64 > most_pixels(format, content.length).max(PIXELS_ON_TRUST) {
+        return Err(too_short((width, height)));
+    }
+    // A GIF's frame is held beside its canvas.
+    decoder.set_limits(allowing(2 * decoder.total_bytes() + MAX_METADATA_BYTES)).map_err(Cause::decoding)?;
+    Ok(decoder)
+}
+
+/// The most pixels that a file of `length` bytes can hold, at its format's best compression.
+fn most_pixels(format: ImageFormat, length: u64) -> u64 {
+    let per_byte = match format {
+        ImageFormat::Pnm => 8,
+        ImageFormat::Bmp => 128,
+        ImageFormat::Jpeg => 1024,
+        ImageFormat::Gif => 4096,
+        ImageFormat::Png => 8 * 1032,
+        // A WebP of one colour takes a few bytes, and has at most 2^14 pixels on a side.
+        _ => return 1 << 28,
+    };
+    length.saturating_mul(per_byte)
+}
+
+fn allowing(bytes: u64) -> Limits {
+    let mut limits = Limits::no_limits();
+    limits.max_alloc = Some(bytes);
+    limits
+}
