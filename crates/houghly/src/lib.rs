@@ -28,6 +28,7 @@ mod gpu;
 mod image;
 mod iris;
 mod lines;
+mod lines3d;
 mod map;
 mod models;
 mod neighbours;
@@ -39,6 +40,7 @@ mod segments;
 mod templates;
 #[cfg(test)]
 mod testing;
+mod windows;
 
 pub use circles::{Circle, CircleOptions};
 pub use cpu::{
@@ -55,9 +57,11 @@ pub use houghly_kernels::pixels::SampleType;
 pub use image::{Image, Layout, MAX_PIXELS, MAX_SIDE, Memory, Sample};
 pub use iris::{Iris, IrisOptions, UnwrapOptions};
 pub use lines::{Accumulator, Line, LineOptions};
+pub use lines3d::{Line3d, Line3dOptions, Lines3d, MAX_POINTS};
 pub use map::MapMut;
 pub use models::{Camera, MAX_TRIANGLES, Mesh, Model, ModelOptions, Pose, PoseMap, PoseOptions};
 pub use outlines::given::{OutlineMap, OutlineOptions, OutlinePeak, Outlines};
 pub use scene::Scene;
 pub use segments::{Segment, SegmentOptions};
 pub use templates::{Match, MatchOptions, Template, TemplateOptions};
+pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, Sought, Windows};

@@ -28,6 +28,7 @@ use crate::{
         trace::Trace,
         vote::{Vote, VoteDirected},
     },
+    lines3d::vote::VoteAtAnchors,
     outlines::{
         bounds::{BoundJobs, ChooseJobs, PoolEvidence},
         directions::{MarkDirections, WeighDirections},
@@ -123,4 +124,5 @@ entries! {
     lines_summarise: Summarise<'a>,
     lines_peaks: FindPeaks<'a>,
     lines_trace: Trace<'a>,
+    lines3d_vote: VoteAtAnchors<'a>,
 }

@@ -16,6 +16,7 @@ pub mod edges;
 mod entries;
 pub mod iris;
 pub mod lines;
+pub mod lines3d;
 pub mod list;
 pub mod math;
 pub mod outlines;

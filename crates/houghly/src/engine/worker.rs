@@ -7,7 +7,7 @@ use crate::{
     cpu::Cpu,
     edges,
     gpu::{Gpu, lane::Lane},
-    iris, lines, models, outlines, segments, templates,
+    iris, lines, lines3d, models, outlines, segments, templates,
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -39,6 +39,7 @@ pub(crate) struct GpuScratch {
     pub edges: edges::gpu::Scratch,
     pub iris: iris::gpu::Scratch,
     pub lines: lines::gpu::Scratch,
+    pub lines3d: lines3d::GpuScratch,
     pub outlines: outlines::given::GpuScratch,
     pub models: models::GpuScratch,
     pub segments: segments::GpuScratch,

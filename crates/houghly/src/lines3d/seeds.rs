@@ -1,0 +1,134 @@
+//! The places where the votes show a line, and how thick it is there.
+//!
+//! A point's neighbours on a thick, dense line are just a blob. So the cloud votes again and again,
+//! each time with a quarter of its points, until the neighbourhoods span it.
+
+use glam::DVec3;
+use houghly_kernels::lines3d::vote::Vote;
+
+use super::{axis::Axis, cloud::Cloud};
+use crate::{Result, cpu::team::Team};
+
+/// A thinned cloud with fewer points does not vote.
+const MIN_LAYER_POINTS: usize = 40;
+
+/// The tolerance over the median distance from the line: 3.5 standard deviations of Gaussian scatter.
+const TOLERANCE_PER_MEDIAN: f64 = 3.0;
+
+/// Points with no scatter get this share of their neighbourhood's radius as a tolerance.
+const MIN_TOLERANCE: f64 = 1.0 / 256.0;
+
+/// About how many seeds give the cloud's tolerance.
+const SAMPLE: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Seed {
+    /// How many times the cloud was thinned.
+    pub layer: u32,
+    anchor: u32,
+    lot: u32,
+    vote: Vote,
+}
+
+/// A seed's line, fitted to the points around it.
+pub(super) struct Sprout {
+    pub axis: Axis,
+    /// The radius of the neighbourhood that voted.
+    pub reach: f64,
+    /// What the scatter of the points calls for.
+    pub tolerance: f64,
+}
+
+pub(super) struct Seeds<'a> {
+    whole: &'a Cloud,
+    thinned: Vec<Cloud>,
+    /// The finest layer's first, and of those the strongest.
+    pub list: Vec<Seed>,
+}
+
+/// One point in this many is an anchor. A line needs only one.
+pub(super) fn anchor_spacing(points: usize) -> u32 {
+    match points {
+        ..4_000 => 1,
+        4_000..20_000 => 2,
+        20_000..2_000_000 => 4,
+        _ => 8,
+    }
+}
+
+impl<'a> Seeds<'a> {
+    pub fn sow(
+        team: Team,
+        whole: &'a Cloud,
+        mut vote: impl FnMut(&Cloud, &[u32]) -> Result<Vec<Vote>>,
+    ) -> Result<Self> {
+        let (mut thinned, mut list) = (Vec::new(), Vec::new());
+        let spacing = anchor_spacing(whole.points.len());
+        for layer in 0..16 {
+            let cloud = thinned.last().unwrap_or(whole);
+            let lot = |place: u32| cloud.points[place as usize].lot;
+            let spacing = if cloud.points.len() < 1_000 { 1 } else { spacing };
+            let anchors: Vec<_> = (0..cloud.points.len() as u32).filter(|&place| lot(place) % spacing == 0).collect();
+            let votes = anchors.iter().zip(vote(cloud, &anchors)?).filter(|(_, vote)| vote.strength > 0.0);
+            let first = list.len();
+            list.extend(votes.map(|(&anchor, vote)| Seed { layer, anchor, lot: lot(anchor), vote }));
+            list[first..].sort_by(|a, b| b.vote.strength.total_cmp(&a.vote.strength).then(a.lot.cmp(&b.lot)));
+
+            let kept = cloud.points.iter().filter(|point| point.lot.leading_zeros() >= 2 * (layer + 1));
+            let kept: Vec<_> = kept.copied().collect();
+            if kept.len() < MIN_LAYER_POINTS {
+                break;
+            }
+            thinned.push(Cloud::new(team, kept));
+        }
+        Ok(Self { whole, thinned, list })
+    }
+
+    /// The layer in which a seed was found.
+    pub fn cloud(&self, seed: &Seed) -> &Cloud {
+        seed.layer.checked_sub(1).map_or(self.whole, |index| &self.thinned[index as usize])
+    }
+
+    /// The index of a seed's anchor in the caller's list.
+    pub fn index(&self, seed: &Seed) -> u32 {
+        self.cloud(seed).points[seed.anchor as usize].index
+    }
+
+    pub fn sprout(&self, seed: &Seed) -> Sprout {
+        let (cloud, vote) = (self.cloud(seed), seed.vote);
+        let centre = cloud.at(seed.anchor);
+        let mut axis = Axis { centre, direction: (cloud.at(vote.partner) - centre).normalize() };
+        let reach = cloud.at(vote.farthest).distance(centre);
+        let mut tolerance = reach * f64::from(vote.width);
+        let mut near: Vec<(f64, DVec3)> = Vec::new();
+        cloud.in_tube(axis, [-reach, reach], 2.0 * tolerance, |place, along, _| near.push((along, cloud.at(place))));
+        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for _ in 0..3 {
+            let (last, limit) = (axis, tolerance * tolerance);
+            let inside = near.iter().map(|near| near.1).filter(|&at| last.resolve(at).1.length_squared() <= limit);
+            axis = last.refit(inside.clone());
+            tolerance = tolerance_of(axis, inside).max(MIN_TOLERANCE * reach);
+        }
+        Sprout { axis: Axis { centre: axis.at(axis.resolve(centre).0), ..axis }, reach, tolerance }
+    }
+
+    /// The tolerance of the cloud's typical clear line.
+    pub fn usual_tolerance(&self) -> f64 {
+        let strongest = self.list.iter().map(|seed| seed.vote.strength).fold(0.0, f32::max);
+        let clear: Vec<_> = self.list.iter().filter(|seed| seed.vote.strength >= 0.4 * strongest).collect();
+        let sample = clear.iter().step_by(clear.len().div_ceil(SAMPLE).max(1));
+        median(&mut sample.map(|seed| self.sprout(seed).tolerance).collect::<Vec<_>>()).unwrap_or(0.0)
+    }
+}
+
+/// What the scatter of points about the line that was fitted to them calls for.
+pub(super) fn tolerance_of(axis: Axis, points: impl Iterator<Item = DVec3>) -> f64 {
+    let mut misses: Vec<_> = points.map(|at| axis.resolve(at).1.length_squared()).collect();
+    // A line fitted to few points is nearer to them than the true one.
+    let freedom = misses.len() as f64 / (misses.len() as f64 - 2.0).max(1.0);
+    TOLERANCE_PER_MEDIAN * (median(&mut misses).unwrap_or(0.0) * freedom).sqrt()
+}
+
+fn median(values: &mut [f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1)
+}

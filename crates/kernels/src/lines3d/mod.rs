@@ -1,0 +1,4 @@
+//! The search for lines in a point cloud: each point's neighbours vote on the lines through it.
+
+pub mod tree;
+pub mod vote;
