@@ -1,6 +1,6 @@
 //! What tables and overlays need to know about a detector's results.
 
-use houghly::{Circle, Cut, Iris, Line, Match, Motion, Segment};
+use houghly::{Circle, Cut, Iris, Line, Line3d, Match, Motion, Segment};
 pub use serde_json::Value;
 
 /// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
@@ -54,6 +54,17 @@ impl Shape for Line {
 impl Shape for Segment {
     shape_fields!(x1, y1, x2, y2, score);
 
+    fn outline(&self) -> Vec<Polyline> {
+        vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
+    }
+}
+
+impl Shape for Line3d {
+    shape_fields!(x1, y1, z1, x2, y2, z2, points, score);
+
+    const DECIMALS: usize = 3;
+
+    /// As seen from above.
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
     }

@@ -4,11 +4,11 @@
 //! RGBA vertices and the property names that scanners write. So the three readers are our own.
 
 mod obj;
-mod ply;
-mod polygons;
+pub(crate) mod ply;
+pub(crate) mod polygons;
 mod scalar;
 mod stl;
-mod words;
+pub(crate) mod words;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -82,7 +82,7 @@ fn parse(bytes: &[u8]) -> Result<Mesh, Cause> {
 }
 
 /// Names and comments may be in any encoding, as only keywords and numbers are read.
-fn without_bom(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn without_bom(bytes: &[u8]) -> Cow<'_, [u8]> {
     match Encoding::for_bom(bytes) {
         Some((encoding, length)) if encoding == UTF_8 => bytes[length..].into(),
         Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),

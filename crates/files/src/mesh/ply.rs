@@ -34,7 +34,7 @@ struct Row {
     corners: Vec<f64>,
 }
 
-pub(super) fn read(content: &[u8]) -> Result<Polygons, Cause> {
+pub(crate) fn read(content: &[u8]) -> Result<Polygons, Cause> {
     let mut body = lines(content);
     let (order, elements) = read_header(&mut body)?;
     let (mut polygons, mut row, mut face) = (Polygons::default(), Row::default(), Vec::new());

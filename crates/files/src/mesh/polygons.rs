@@ -10,7 +10,7 @@ const MAX_CORNERS: u64 = 1 << 14;
 
 /// What a reader gives, unchecked. A cloud of points has only vertices.
 #[derive(Default)]
-pub(super) struct Polygons {
+pub(crate) struct Polygons {
     pub vertices: Vec<[f64; 3]>,
     /// The vertices of all the faces, counted from 0.
     corners: Vec<u32>,
@@ -71,6 +71,6 @@ pub(super) fn check_triangles(count: u64) -> Result<(), Cause> {
     check_size("the mesh", count, MAX_TRIANGLES, "triangles")
 }
 
-pub(super) fn check_size(what: &'static str, size: u64, limit: u64, unit: &'static str) -> Result<(), Cause> {
+pub(crate) fn check_size(what: &'static str, size: u64, limit: u64, unit: &'static str) -> Result<(), Cause> {
     if size > limit { Err(houghly::Error::TooLarge { what, size, limit, unit }.into()) } else { Ok(()) }
 }

@@ -9,11 +9,11 @@ use crate::Cause;
 const SHOWN_BYTES: usize = 40;
 
 /// The lines that are not blank, however they end.
-pub(super) fn lines(text: &[u8]) -> Lines<'_> {
+pub(crate) fn lines(text: &[u8]) -> Lines<'_> {
     Lines { rest: text, number: 0 }
 }
 
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     /// What follows the last line that was given.
     pub rest: &'a [u8],
     number: usize,
@@ -37,14 +37,14 @@ impl<'a> Iterator for Lines<'a> {
 }
 
 /// Control characters count, as old programs end a file with Ctrl-Z or pad it with zeros.
-pub(super) fn is_space(byte: &u8) -> bool {
+pub(crate) fn is_space(byte: &u8) -> bool {
     *byte <= b' '
 }
 
 /// The words of a line that are still to be read.
-pub(super) struct Line<'a> {
+pub(crate) struct Line<'a> {
     pub rest: &'a [u8],
-    number: usize,
+    pub number: usize,
 }
 
 impl<'a> Line<'a> {
@@ -94,7 +94,7 @@ impl<'a> Iterator for Line<'a> {
 
 /// It equals a string in either case.
 #[derive(Clone, Copy)]
-pub(super) struct Word<'a>(pub &'a [u8]);
+pub(crate) struct Word<'a>(pub &'a [u8]);
 
 impl Word<'_> {
     pub fn is_any(self, names: &[&str]) -> bool {
