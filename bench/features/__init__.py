@@ -1,7 +1,7 @@
 """A module for each feature, which lists its rows by section of docs/benchmarks.md."""
 
 from bench.case import Case
-from bench.features import circles, cuts, edges, iris, lines, outlines, poses, segments, templates
+from bench.features import circles, cuts, edges, iris, lines, lines3d, outlines, poses, segments, templates
 
 SECTIONS: dict[str, list[Case]] = {
     "cuda": [
@@ -14,6 +14,7 @@ SECTIONS: dict[str, list[Case]] = {
         *outlines.GPU,
         *poses.GPU,
         *cuts.GPU,
+        *lines3d.GPU,
     ],
     "cpu": [
         *edges.CPU,
@@ -25,6 +26,7 @@ SECTIONS: dict[str, list[Case]] = {
         *outlines.CPU,
         *poses.CPU,
         *cuts.CPU,
+        *lines3d.CPU,
     ],
     "accuracy": [
         *lines.ACCURACY,
@@ -34,5 +36,6 @@ SECTIONS: dict[str, list[Case]] = {
         *templates.ACCURACY,
         *poses.ACCURACY,
         *cuts.ACCURACY,
+        *lines3d.ACCURACY,
     ],
 }

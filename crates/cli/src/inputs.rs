@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use houghly_files::{Error, Media, Video, looks_like_image, looks_like_video};
+use houghly_files::{
+    Error, Media, Source, Video, looks_like_cloud, looks_like_image, looks_like_video, read_cloud, read_cloud_from,
+};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::Failure;
@@ -15,6 +17,7 @@ const STDIN: &str = "-";
 pub enum Wanted {
     Images,
     Videos,
+    Clouds,
 }
 
 impl Wanted {
@@ -22,6 +25,7 @@ impl Wanted {
         match self {
             Self::Images => looks_like_image(path),
             Self::Videos => looks_like_video(path),
+            Self::Clouds => looks_like_cloud(path),
         }
     }
 
@@ -29,6 +33,7 @@ impl Wanted {
         match self {
             Self::Images => "there are no images in this folder (a video is read only if it is named)",
             Self::Videos => "there are no videos in this folder",
+            Self::Clouds => "there are no point clouds in this folder (a .txt file is read only if it is named)",
         }
     }
 }
@@ -62,6 +67,11 @@ impl Input {
         self.is_stdin() || if self.path.is_file() { looks_like_video(&self.path) } else { self.path.exists() }
     }
 
+    /// Whether it can turn out to be several pictures: frames or pages.
+    pub fn may_be_series(&self) -> bool {
+        self.may_be_video() || Source::open(&self.path).is_ok_and(|source| source.pages() > 1)
+    }
+
     /// Tells an image from a video, and checks an image's header.
     pub fn open(&self) -> Result<Media, Error> {
         self.check()?;
@@ -71,6 +81,15 @@ impl Input {
     pub fn open_video(&self) -> Result<Video, Error> {
         self.check()?;
         if self.is_stdin() { Video::from_stream(&self.path, io::stdin()) } else { Video::open(&self.path) }
+    }
+
+    pub fn read_cloud(&self, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Error> {
+        self.check()?;
+        if self.is_stdin() {
+            read_cloud_from(&self.path, io::stdin(), classes)
+        } else {
+            read_cloud(&self.path, classes)
+        }
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -100,6 +119,11 @@ pub fn list(arguments: &[PathBuf], wanted: Wanted, output_folders: &[PathBuf]) -
         if is_folder(argument) { walk(argument, wanted, output_folders) } else { vec![Input::named(argument)] }
     };
     Ok(arguments.iter().flat_map(expand).collect())
+}
+
+/// The files that the command would read in `folder`, each with what went wrong while it was listed.
+pub fn search_folder(folder: &Path, wanted: Wanted) -> Vec<(PathBuf, Option<String>)> {
+    walk(folder, wanted, &[]).into_iter().map(|input| (input.path, input.problem)).collect()
 }
 
 fn walk(folder: &Path, wanted: Wanted, output_folders: &[PathBuf]) -> Vec<Input> {

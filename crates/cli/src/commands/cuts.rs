@@ -68,8 +68,8 @@ impl Cuts {
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Videos, &[])?;
         let mut claims = Claims::protecting(inputs::files(&inputs).chain(&self.mask));
-        let edits = claim_table("--output", self.output.as_deref(), &mut claims)?;
-        let motions = claim_table("--motion", self.motion.as_deref(), &mut claims)?;
+        let edits = TableOutput::claim("--output", self.output.as_deref(), &mut claims)?;
+        let motions = TableOutput::claim("--motion", self.motion.as_deref(), &mut claims)?;
 
         let mut search = Search {
             engine: Engine::new(device)?,
@@ -101,14 +101,6 @@ impl Cuts {
             limit: self.limit,
         }
     }
-}
-
-fn claim_table<'a>(
-    option: &'static str,
-    path: Option<&'a Path>,
-    claims: &mut Claims,
-) -> Result<Option<TableOutput<'a>>, Failure> {
-    path.map(|path| claims.claim(option, path).and_then(|()| TableOutput::new(option, path))).transpose()
 }
 
 /// A picture that is visible only where the file is neither zero nor transparent.

@@ -6,6 +6,7 @@ mod devices;
 mod edges;
 mod iris;
 mod lines;
+mod lines3d;
 mod matches;
 mod pose;
 mod segments;
@@ -24,6 +25,7 @@ pub enum Command {
     Match(matches::Matches),
     Pose(pose::Pose),
     Cuts(cuts::Cuts),
+    Lines3d(lines3d::Lines3d),
     /// List the CPU and the GPUs that can be used
     Devices,
 }
@@ -39,6 +41,7 @@ impl Command {
             Self::Match(matches) => matches.run(),
             Self::Pose(pose) => pose.run(),
             Self::Cuts(cuts) => cuts.run(),
+            Self::Lines3d(lines3d) => lines3d.run(),
             Self::Devices => devices::run(),
         }
     }

@@ -25,6 +25,11 @@ impl<'a> TableOutput<'a> {
             .ok_or_else(|| refusal(option, path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
         Ok(Self { path, format })
     }
+
+    /// Claims the file of an option, if it was given.
+    pub fn claim(option: &'static str, path: Option<&'a Path>, claims: &mut Claims) -> Result<Option<Self>, Failure> {
+        path.map(|path| claims.claim(option, path).and_then(|()| Self::new(option, path))).transpose()
+    }
 }
 
 /// Where an image for each input goes.
@@ -74,9 +79,9 @@ impl<'a> ImageOutput<'a> {
         Ok(paths)
     }
 
-    /// Checks, once everything is claimed, that the frames of videos would replace none of it.
+    /// Checks, once everything is claimed, that the frames of videos and the pages of TIFFs would replace none of it.
     pub fn check_frames(&self, inputs: &[Input], paths: &[PathBuf], claims: &Claims) -> Result<(), Failure> {
-        match inputs.iter().zip(paths).find(|(input, path)| claims.has_frame_of(path) && input.may_be_video()) {
+        match inputs.iter().zip(paths).find(|(input, path)| claims.has_frame_of(path) && input.may_be_series()) {
             Some((_, path)) => Err(refusal(self.option, path, "a frame would overwrite an input or another output")),
             None => Ok(()),
         }

@@ -87,7 +87,7 @@ pub fn cuts<'py>(
 /// What was found in a video, and whether it was read to its end.
 type Searched = (Footage, PyResult<()>);
 
-fn path_in(video: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
+pub fn path_in(video: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
     let is_text = video.is_instance_of::<PyString>() || video.is_instance_of::<PyBytes>();
     let is_path = is_text || video.hasattr("__fspath__")?;
     is_path.then(|| video.py().import("os")?.call_method1("fsdecode", (video,))?.extract()).transpose()

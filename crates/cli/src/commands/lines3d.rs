@@ -1,0 +1,113 @@
+//! `houghly lines3d`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use houghly::{Engine, Line3d, Line3dOptions};
+use houghly_files::{Record, TableFormat, write_labels};
+
+use crate::args::HardwareArgs;
+use crate::failure::Failure;
+use crate::inputs::{self, Input, Wanted};
+use crate::outputs::{Claims, TableOutput};
+use crate::progress::Progress;
+use crate::report::Report;
+
+const EXAMPLES: &str = "\
+Examples:
+  houghly lines3d tracks.csv
+  houghly lines3d corridor.laz --class 14 -o wires.csv
+  houghly lines3d scan.ply --labels labels.csv       also which segment each point is on
+
+Lengths are in the cloud's own units. A curve comes out as a chain of segments.";
+
+/// Find line segments in point clouds: LAS, LAZ, PLY or x y z text
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Lines3d {
+    /// Clouds, folders to search for them, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// Write the table to a .jsonl, .csv or .geojson file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Write the points of a single cloud to a .csv file, each with its segment's row from 0, or -1
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+
+    /// Use only the points of these LAS classes, such as 14 or 13,14
+    #[arg(long = "class", visible_alias = "classes", value_name = "N", value_delimiter = ',')]
+    classes: Option<Vec<u8>>,
+
+    /// How far a point may be from its line [default: from the cloud]
+    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+
+    /// Keep segments with at least this many points
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(default_value_t = Line3dOptions::default().min_points)]
+    min_points: usize,
+
+    /// Keep the best N of each cloud
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    limit: Option<usize>,
+
+    /// Keep segments that score at least this, from 0 to 1
+    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
+    min_score: Option<f64>,
+
+    #[command(flatten)]
+    hardware: HardwareArgs,
+}
+
+impl Lines3d {
+    pub fn run(&self) -> Result<(), Failure> {
+        let Self { tolerance, min_points, limit, .. } = *self;
+        let min_score = self.min_score.unwrap_or(Line3dOptions::default().min_score);
+        let options = Line3dOptions { tolerance, min_points, min_score, limit };
+        options.check().map_err(Failure::option)?;
+        let device = self.hardware.apply()?;
+        let inputs = inputs::list(&self.inputs, Wanted::Clouds, &[])?;
+        let mut claims = Claims::protecting(inputs::files(&inputs));
+        let table = TableOutput::claim("--output", self.output.as_deref(), &mut claims)?;
+        if let Some(path) = &self.labels {
+            if inputs.len() > 1 || TableFormat::of(path) != Some(TableFormat::Csv) {
+                return Err(Failure::Usage("--labels: needs a single cloud, and a file that ends in .csv".into()));
+            }
+            claims.claim("--labels", path)?;
+        }
+
+        let (engine, mut report) = (Engine::new(device)?, Report::start(table.as_ref())?);
+        let progress = Progress::new(inputs.len());
+        for (index, input) in inputs.iter().enumerate() {
+            let (source, found): (&Path, _) = (&input.path, self.search(&engine, input, &options));
+            progress.reach(index + 1);
+            let is_read = progress.suspend(|| {
+                match found {
+                    // A cloud is one row of points, as in PCD files.
+                    Ok((width, shapes)) => {
+                        report.push(&Record { source, frame: 0, time_s: None, width, height: 1, shapes: &shapes });
+                    }
+                    Err(failure) => report.push_error(source, &failure),
+                }
+                report.flush()
+            })?;
+            if !is_read {
+                break;
+            }
+        }
+        report.finish(inputs.len())
+    }
+
+    /// The number of a cloud's points, and its segments.
+    fn search(&self, engine: &Engine, input: &Input, options: &Line3dOptions) -> Result<(usize, Vec<Line3d>), Failure> {
+        let points = input.read_cloud(self.classes.as_deref())?;
+        let found = engine.lines3d(&points, options)?;
+        if let Some(path) = &self.labels {
+            write_labels(path, &points, &found.labels)?;
+        }
+        Ok((points.len(), found.lines))
+    }
+}

@@ -1,0 +1,91 @@
+//! `houghly.lines3d`.
+
+use houghly::{Line3d, Line3dOptions, MAX_POINTS};
+use houghly_files::read_cloud;
+use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::call::Call;
+use crate::cuts::path_in;
+use crate::error::{describe, error, invalid, unreadable};
+use crate::options::{ItemOptions, options, parse};
+use crate::records::{record, structured};
+use crate::signature::signature;
+
+record!(Line3d { x1, y1, z1, x2, y2, z2, points, score });
+options!(Line3dOptions { tolerance, min_points, min_score, limit });
+
+#[doc = signature!(lines3d("points"; "tolerance=None, min_points=None, classes=None, labels=None", search_options, "device=None"))]
+/// Find line segments in a point cloud, best first. A curve comes out as a chain of them.
+///
+/// Args:
+///     points: An array of shape (N, 3), or the path of a LAS, LAZ, PLY or x y z text file. Points that are not
+///         finite are ignored.
+///     tolerance: How far a point may be from its line, in the cloud's units. The default comes from the cloud.
+///     min_points: The fewest points that a segment may have. The default is 8.
+///     classes: For a file, the LAS class to use, or several.
+///     labels: Also tell which segment each point is on.
+///     min_score: The lowest score to keep, from 0 to 1.
+///     limit: Keep only this many rows.
+///     device: As for `edges`.
+///
+/// Returns:
+///     A structured array with the fields x1, y1, z1, x2, y2, z2, points (their number) and score (0 to 1). With
+///     `labels=True`, a pair: that array, and for every point of the array or file the row of its segment, or -1.
+///
+/// >>> points = np.arange(50)[:, None] * [1.0, 0.5, 0.0] + [0, 0, 7]
+/// >>> rows, labels = houghly.lines3d(np.vstack([points, [20, -30, 0]]), labels=True)
+/// >>> rows["points"].tolist(), labels[-2:].tolist()
+/// ([50], [0, -1])
+#[pyfunction]
+#[pyo3(signature = (points, **keywords), text_signature = None)]
+pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
+    let py = points.py();
+    let call = Call::single(py, "lines3d", &[], keywords)?;
+    let (labels, classes) = (call.take("labels"), classes_in(&call.take("classes"))?);
+    let wants_labels = !labels.is_none() && parse("labels", &labels)?;
+    let options = ItemOptions::take(&call, Line3dOptions::default())?.get(0)?;
+    options.check().map_err(error)?;
+
+    let cloud = match (path_in(points)?, classes) {
+        (Some(path), classes) => py.detach(|| read_cloud(&path, classes.as_deref())).map_err(error)?,
+        (None, Some(_)) => {
+            return Err(invalid("classes", "an array has none; give a file, or select the points first"));
+        }
+        (None, None) => copy_of(points)?,
+    };
+    let engine = call.engine;
+    let found = py.detach(|| engine.lines3d(&cloud, &options)).map_err(error)?;
+    let rows = structured(py, found.lines)?;
+    if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
+}
+
+fn classes_in(value: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {
+    if value.is_none() {
+        return Ok(None);
+    }
+    let several = || value.try_iter()?.map(|class| class?.extract()).collect::<PyResult<_>>();
+    let refusal = |_| invalid("classes", format_args!("must be one or more of 0 to 255, not {}", describe(value)));
+    value.extract().map(|class| vec![class]).or_else(|_| several()).map(Some).map_err(refusal)
+}
+
+/// A copy, so that another thread cannot change the points during the search.
+fn copy_of(points: &Bound<'_, PyAny>) -> PyResult<Vec<[f64; 3]>> {
+    let (py, numpy) = (points.py(), points.py().import("numpy")?);
+    let array = numpy.call_method1("asanyarray", (points,)).map_err(|cause| unreadable(py, "points", cause))?;
+    let array = array.cast_into::<PyUntypedArray>()?;
+    if !b"iuf".contains(&array.dtype().kind()) {
+        return Err(invalid("points", format_args!("must be a path or real numbers, not {}", array.dtype())));
+    }
+    match *array.shape() {
+        [0] => return Ok(Vec::new()),
+        [count, 3] if count <= MAX_POINTS => {}
+        [count, 3] => return Err(invalid("points", format_args!("there are {count}, and the limit is {MAX_POINTS}"))),
+        _ => return Err(invalid("points", format_args!("must have shape (N, 3), not {}", array.getattr("shape")?))),
+    }
+    let doubles = numpy.call_method1("require", (array, "float64", "A"))?;
+    // A masked point is ignored, like one that is NaN.
+    let doubles = numpy.getattr("ma")?.call_method1("filled", (doubles, f64::NAN))?.cast_into::<PyArray2<f64>>()?;
+    Ok(doubles.try_readonly()?.as_array().rows().into_iter().map(|row| [row[0], row[1], row[2]]).collect())
+}

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+import houghly
+from scenes import DATA, needs_data
+
+
+def cloud():
+    """A line of 100 points and one of 40, at survey coordinates, and a stray point."""
+    rng = np.random.default_rng(0)
+    lines = np.vstack([rng.random((100, 1)) * [50, 20, 5], rng.random((40, 1)) * [0, 30, 30] + [0, 20, 0]])
+    return np.vstack([lines + rng.normal(0, 0.05, lines.shape) + [600_000, 5_000_000, 0], [0, 0, 0]])
+
+
+def test_rows_and_labels(device):
+    rows, labels = houghly.lines3d(cloud(), labels=True, device=device)
+    assert rows.dtype.names == ("x1", "y1", "z1", "x2", "y2", "z2", "points", "score")
+    assert np.mean(labels == np.repeat([0, 1, -1], [100, 40, 1])) > 0.98
+    assert np.bincount(labels[labels >= 0]).tolist() == rows["points"].tolist()
+    assert abs(rows["x1"][1] - 600_000) < 0.05
+    assert rows.tobytes() == houghly.lines3d(cloud(), device="cpu").tobytes()
+
+
+def test_any_array_of_real_numbers():
+    points = cloud()
+    masked = np.ma.masked_array(np.vstack([points, points + 9]), np.arange(6 * len(points)) >= points.size)
+    for form in [points.tolist(), np.asfortranarray(points), points.astype(">f8"), masked]:
+        assert houghly.lines3d(form).tobytes() == houghly.lines3d(points).tobytes()
+    assert len(houghly.lines3d(np.arange(60).reshape(20, 3))) == 1
+    assert len(houghly.lines3d([])) == len(houghly.lines3d(np.empty((0, 3)))) == 0
+
+
+def test_labels_of_a_filtered_file_match_the_file(tmp_path):
+    path = tmp_path / "cloud.csv"
+    classes = np.repeat([14, 2, 1], [100, 40, 1])
+    np.savetxt(path, np.column_stack([cloud(), classes]), delimiter=",", header="x,y,z,classification")
+    assert houghly.lines3d(path).tobytes() == houghly.lines3d(cloud()).tobytes()
+    for wanted in [2, [2, 9], {2}, np.array([2])]:
+        rows, labels = houghly.lines3d(str(path), classes=wanted, labels=True)
+        assert len(rows) == 1
+        assert set(classes[labels == 0]) == {2}
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "message"),
+    [
+        (np.zeros((5, 2)), {}, r"points: must have shape \(N, 3\), not \(5, 2\)"),
+        (np.zeros((5, 3), complex), {}, "points: must be a path or real numbers"),
+        ([[1, 2, 3], [4]], {}, "points: "),
+        (np.broadcast_to(0.0, (2**31, 3)), {}, "the limit is"),
+        (np.zeros((5, 3)), {"tolerance": -1}, "tolerance: "),
+        (np.zeros((5, 3)), {"classes": 14}, "classes: an array has none"),
+        ("missing.laz", {"classes": 256}, "classes: must be"),
+        ("missing.laz", {}, "cannot read missing.laz"),
+    ],
+)
+def test_bad_input_is_named(points, options, message):
+    with pytest.raises(houghly.Error, match=message):
+        houghly.lines3d(points, **options)
+
+
+@needs_data
+@pytest.mark.parametrize(("name", "count"), [("attpc_a", 3), ("attpc_b", 4), ("synthetic_a", 4), ("synthetic_b", 4)])
+def test_the_authors_counts(name, count, device):
+    assert len(houghly.lines3d(DATA / "points" / f"{name}.dat", device=device)) == count
+
+
+@needs_data
+def test_the_wires_of_a_power_line(device):
+    path = DATA / "points" / "powerline_corridor.laz"
+    rows, labels = houghly.lines3d(path, classes=14, labels=True, device=device)
+    assert 16 <= len(rows) <= 60
+    assert len(labels) == 101_135
+    assert 0.95 * 9453 < np.count_nonzero(labels >= 0) <= 9453
