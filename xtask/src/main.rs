@@ -47,7 +47,7 @@ fn main() -> ExitCode {
 fn test() -> Result<()> {
     let shell = shell_at_root()?;
     // The profile of `cargo test`, so that the two builds share their dependencies.
-    let python = Venv::create(&shell)?.install("dev")?;
+    let python = Venv::create(&shell)?.install("dev", "dev,ray")?;
     cmd!(shell, "cargo test --workspace --exclude houghly-python").run()?;
     cmd!(shell, "{python} -m pytest").run()?;
     Ok(())
@@ -55,7 +55,7 @@ fn test() -> Result<()> {
 
 fn bench(arguments: &[OsString]) -> Result<()> {
     let shell = shell_at_root()?;
-    let python = Venv::create(&shell)?.install("release")?;
+    let python = Venv::create(&shell)?.install("release", "dev")?;
     // PySceneDetect asks for a second build of OpenCV, which would overwrite the one that has the other peers.
     cmd!(shell, "{python} -m pip install --quiet --no-deps scenedetect click platformdirs tqdm").run()?;
     cmd!(shell, "cargo build --release --package houghly-cli --example timer").run()?;

@@ -29,10 +29,10 @@ impl<'a> Venv<'a> {
         Ok(venv)
     }
 
-    /// Installs houghly, built with a cargo profile, and its `dev` extra. Returns the interpreter.
-    pub fn install(&self, profile: &str) -> Result<PathBuf> {
+    /// Installs houghly, built with a cargo profile, and extras between commas. Returns the interpreter.
+    pub fn install(&self, profile: &str, extras: &str) -> Result<PathBuf> {
         let maturin = self.program("maturin");
-        cmd!(self.shell, "{maturin} develop --extras dev --profile {profile}")
+        cmd!(self.shell, "{maturin} develop --extras {extras} --profile {profile}")
             .env("VIRTUAL_ENV", &self.folder)
             // maturin refuses to choose between an active conda environment and ours.
             .env_remove("CONDA_PREFIX")

@@ -1,0 +1,117 @@
+"""A detector with its options, in a form that travels to the workers."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+import houghly
+from houghly.ray._inputs import File
+from houghly.ray._table import Outcome, schema_of
+
+Prepared: TypeAlias = houghly.Template | houghly.Outlines | houghly.Model
+Sought: TypeAlias = Literal["lines", "segments", "circles", "iris", "edges", "cuts", "lines3d"] | Prepared
+
+_READS = {
+    "lines": "images",
+    "segments": "images",
+    "circles": "images",
+    "iris": "images",
+    "edges": "images",
+    "cuts": "videos",
+    "lines3d": "clouds",
+}
+_UNFIT_OPTIONS = ("mask", "edges", "out", "errors", "fps", "motion", "labels", "device")
+"""They describe one input in memory, or change what the call returns."""
+_EDGE_COUNT = np.dtype([("edge_pixels", np.int64)])
+
+
+class Scene(NamedTuple):
+    """Arrays on the host or a GPU."""
+
+    image: Any
+    mask: Any
+
+
+@dataclass(frozen=True)
+class Reader:
+    colour: bool
+    page: int | None
+    band: int | None
+
+    def __post_init__(self) -> None:
+        for name, value in self.selection().items():
+            if not hasattr(value, "__index__") or operator.index(value) < 0:
+                raise houghly.Error(f"{name}: must be an integer that is not negative, not {value!r}")
+
+    def selection(self) -> dict[str, Any]:
+        return {name: value for name, value in [("page", self.page), ("band", self.band)] if value is not None}
+
+    def read(self, file: File) -> Scene:
+        return Scene(*houghly.read(file.checked_path(), colour=self.colour, with_mask=True, **self.selection()))
+
+
+def _check_classes(classes: Any) -> None:
+    """Only a file has classes, and they are checked before it is opened."""
+    try:
+        houghly.lines3d("", classes=classes, device="cpu")
+    except houghly.Error as error:
+        if str(error).startswith("classes:"):
+            raise
+
+
+class Detector:
+    """Making one checks its options, by a trial on a blank input that also shows the fields of its rows."""
+
+    def __init__(self, sought: Sought, options: dict[str, Any]) -> None:
+        if not (isinstance(sought, Prepared) or (isinstance(sought, str) and sought in _READS)):
+            names = ", ".join(map(repr, _READS))
+            raise houghly.Error(f"detector: must be {names}, a Template, Outlines or a Model, not {sought!r:.60}")
+        for name in _UNFIT_OPTIONS:
+            if name in options:
+                raise houghly.Error(f"{name}: is not an option of a search through files")
+        self.sought = sought
+        self.reads = _READS[sought] if isinstance(sought, str) else "images"
+        # In a batch, a list would be a value for each image rather than a range.
+        self.options: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
+        }
+        self.schema: pa.Schema = schema_of(self._try_out().dtype)
+
+    def _try_out(self) -> Any:
+        blank = np.zeros((64, 64), np.uint8)
+        if self.sought == "edges":
+            houghly.edges(blank, device="cpu", **self.options)
+            return np.empty(0, _EDGE_COUNT)
+        if self.reads == "clouds":
+            _check_classes(self.options.get("classes"))
+            return self._call(np.eye(3), device="cpu", classes=None)
+        return self._call([blank] if self.reads == "videos" else blank, device="cpu")
+
+    def _call(self, subject: Any, **settings: Any) -> Any:
+        function = getattr(houghly, self.sought) if isinstance(self.sought, str) else self.sought.find
+        return function(subject, **self.options | settings)
+
+    def search_file(self, file: File, reader: Reader, device: str) -> Outcome:
+        try:
+            if self.reads == "images":
+                return self.search_scenes([reader.read(file)], device)[0]
+            found: Outcome = self._call(file.checked_path(), device=device)
+        except houghly.Error as error:
+            return error
+        return found
+
+    def search_scenes(self, scenes: Sequence[Scene], device: str) -> list[Outcome]:
+        if self.sought == "edges":
+            return [self._count_edges(scene, device) for scene in scenes]
+        images, masks = [scene.image for scene in scenes], [scene.mask for scene in scenes]
+        return list(self._call(images, mask=masks, device=device, errors="return"))
+
+    def _count_edges(self, scene: Scene, device: str) -> Outcome:
+        # With `out`, the map of an image on a GPU comes to the host too.
+        edge_map = np.empty(scene.image.shape[:2], np.uint8)
+        found = self._call(scene.image, mask=scene.mask, out=edge_map, device=device, errors="return")
+        return found if isinstance(found, houghly.Error) else np.array([(np.count_nonzero(edge_map),)], _EDGE_COUNT)
