@@ -1,7 +1,11 @@
 //! What callers may choose about circles.
 
 use super::{Search, exhaustive};
-use crate::{EdgeOptions, Error, Result, Scene, edges::thresholds::Policy, error::require};
+use crate::{
+    EdgeOptions, Error, Result, Scene,
+    edges::{plan::Plan, thresholds::Policy},
+    error::require,
+};
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
 const MAX_PIXELS: u64 = 1 << 30;
@@ -42,15 +46,24 @@ impl CircleOptions {
         self.edges.check()
     }
 
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.edges.plan_with(FAINT_EDGES)
+    }
+
+    /// The least and greatest radius for an image of this size.
+    pub(crate) fn radii(&self, [width, height]: [f64; 2]) -> (f64, f64) {
+        self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0))
+    }
+
     pub(super) fn search<'a>(&self, scene: Scene<'a>) -> Result<Search<'a>> {
         self.check()?;
         let extent = scene.check()?;
         Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
-        let (least, most) = self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0));
+        let (least, most) = self.radii([width, height]);
         // Of a larger circle, too little can lie in the image.
         let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
-        let search = Search { scene, extent, plan: self.edges.plan_with(FAINT_EDGES)?, radii, options: *self };
+        let search = Search { scene, extent, plan: self.plan()?, radii, options: *self };
         if scene.image.is_none() {
             exhaustive::check(&search)?;
         }

@@ -52,7 +52,7 @@ pub(crate) struct Chooser {
     roughnesses: Vec<u64>,
 }
 
-pub(super) fn probe_count(layout: &Layout) -> usize {
+pub(crate) fn probe_count(layout: &Layout) -> usize {
     (layout.width * layout.height / 64).clamp(*PROBES.start(), *PROBES.end())
 }
 

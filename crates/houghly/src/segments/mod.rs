@@ -14,9 +14,9 @@ mod fit;
 mod groups;
 mod join;
 mod options;
-mod piece;
+pub(crate) mod piece;
 mod run;
-mod select;
+pub(crate) mod select;
 #[cfg(test)]
 mod tests;
 mod thick;

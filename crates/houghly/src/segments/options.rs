@@ -53,7 +53,7 @@ impl SegmentOptions {
         self.edges.check()
     }
 
-    pub(super) fn plan(&self) -> Result<Plan> {
+    pub(crate) fn plan(&self) -> Result<Plan> {
         self.edges.plan_with(FAINT_EDGES)
     }
 }

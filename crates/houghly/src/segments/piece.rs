@@ -3,10 +3,10 @@
 use std::hint::select_unpredictable;
 
 /// `[x, y]`.
-pub(super) type Vector = [f64; 2];
+pub(crate) type Vector = [f64; 2];
 
 #[inline(always)]
-pub(super) fn dot(a: Vector, b: Vector) -> f64 {
+pub(crate) fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1]
 }
 
@@ -16,18 +16,18 @@ pub(super) fn cross(a: Vector, b: Vector) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn minus(a: Vector, b: Vector) -> Vector {
+pub(crate) fn minus(a: Vector, b: Vector) -> Vector {
     [a[0] - b[0], a[1] - b[1]]
 }
 
 /// `from`, moved by `times` a step.
 #[inline(always)]
-pub(super) fn moved(from: Vector, step: Vector, times: f64) -> Vector {
+pub(crate) fn moved(from: Vector, step: Vector, times: f64) -> Vector {
     [from[0] + times * step[0], from[1] + times * step[1]]
 }
 
 #[inline(always)]
-pub(super) fn distance(a: Vector, b: Vector) -> f64 {
+pub(crate) fn distance(a: Vector, b: Vector) -> f64 {
     dot(minus(a, b), minus(a, b)).sqrt()
 }
 

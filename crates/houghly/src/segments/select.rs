@@ -9,7 +9,7 @@ use super::{
 };
 
 /// An unbroken segment of this length scores a half.
-const HALF_SCORE_LENGTH: f64 = 30.0;
+pub(crate) const HALF_SCORE_LENGTH: f64 = 30.0;
 
 /// How far a piece stops short of its segment's end. The blur rounds corners, so an image's edges turn away early.
 pub(super) fn margin(field: &EdgeField) -> f64 {

@@ -29,7 +29,6 @@ use crate::{
         plan::{Plan, with_plane},
     },
     outlines::{Bank, directions},
-    pyramid,
 };
 
 /// About how long one mark takes to refine.
@@ -42,7 +41,8 @@ pub(super) struct HostStack<'a> {
     pub cpu: Cpu,
     pub planes: Vec<AnyPlane<'a>>,
     pub sample: SampleType,
-    pub plan: Plan,
+    /// One for each level.
+    pub plans: &'a [Plan],
     pub finder: &'a mut Finder,
     pub search: &'a mut directions::Scratch,
     /// The edges of the level that was searched last, which the next template may share.
@@ -55,8 +55,7 @@ impl Stack for HostStack<'_> {
         if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
             return Ok(edges);
         }
-        let (field, low) =
-            self.finder.field(self.cpu, self.planes[level], self.sample, &pyramid::plan_at(level, &self.plan));
+        let (field, low) = self.finder.field(self.cpu, self.planes[level], self.sample, &self.plans[level]);
         field.points.clone_into(self.points);
         Ok(*self.edges.insert(Edges { level, count: self.points.len(), faintest: low * self.planes[level].unit() }))
     }

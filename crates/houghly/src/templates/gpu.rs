@@ -37,7 +37,8 @@ pub(super) struct DeviceStack<'a> {
     pub lane: &'a mut Lane,
     pub planes: Vec<AnyPlane<'a>>,
     pub sample: SampleType,
-    pub plan: Plan,
+    /// One for each level.
+    pub plans: &'a [Plan],
     pub finder: &'a mut Finder,
     pub stages: &'a mut Stages,
     /// The level that was searched last, whose edges the next template may share.
@@ -49,8 +50,7 @@ impl Stack for DeviceStack<'_> {
         if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
             return Ok(edges);
         }
-        let (field, low) =
-            self.finder.field(self.lane, self.planes[level], self.sample, &pyramid::plan_at(level, &self.plan))?;
+        let (field, low) = self.finder.field(self.lane, self.planes[level], self.sample, &self.plans[level])?;
         Ok(*self.edges.insert(Edges { level, count: field.points.len(), faintest: low * self.planes[level].unit() }))
     }
 

@@ -89,6 +89,19 @@ impl Engine {
         self.run_one(Matching::new(scene.into(), templates, options))
     }
 
+    /// [`matches`](Self::matches) with given thresholds for the scene and each of its halvings.
+    pub(crate) fn matches_with_thresholds(
+        &self,
+        scene: Scene,
+        template: &Template,
+        options: &MatchOptions,
+        thresholds: &[[f64; 2]],
+    ) -> Result<Vec<Match>> {
+        let templates = [template];
+        let task = Matching::new(scene, &templates, options).map(|task| task.with_thresholds(thresholds));
+        Ok(self.run_one(task)?.remove(0))
+    }
+
     /// Many [`matches`](Self::matches) calls at once. One that fails does not affect the rest.
     pub fn matches_batch(&self, jobs: &[(Scene, &Template, MatchOptions)]) -> Vec<Result<Vec<Match>>> {
         let tasks =

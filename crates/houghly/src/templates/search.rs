@@ -106,11 +106,6 @@ struct Pursuit<'a> {
 }
 
 impl Search<'_> {
-    /// The coarsest level of the scene that is used. No exhaustive search is coarser than the usual one.
-    pub fn halvings(&self) -> usize {
-        self.template.bands.iter().map(|band| band.sweep.level).max().unwrap_or(0)
-    }
-
     pub fn run(&self, cpu: Cpu, stack: &mut impl Stack, scratch: &mut Scratch) -> Result<Vec<Match>> {
         let Prepared { options, outline, overlap, .. } = self.template;
         scratch.candidates.clear();

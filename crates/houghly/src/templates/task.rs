@@ -18,7 +18,7 @@ use crate::{
     },
     engine::{Cost, Task, Worker},
     error::require,
-    outlines,
+    outlines, pyramid,
     scene::Extent,
 };
 
@@ -31,7 +31,7 @@ const LEAST_MOTION_SCORE: f64 = 0.15;
 
 /// A copy that is larger or less sharp than the template has weaker edges, so the thresholds that
 /// the template was given can only lower a scene's.
-fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
+pub(super) fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
     let plan = edges.plan()?;
     let at_most = if let Thresholds::Given([_, high]) = plan.thresholds { high } else { f64::INFINITY };
     Ok(Plan { thresholds: Thresholds::Chosen(Policy { at_most, ..FAINT_EDGES }), ..plan })
@@ -49,6 +49,8 @@ pub(super) struct Matching<'a> {
     templates: &'a [&'a Template],
     options: MatchOptions,
     wants_best: bool,
+    /// Low and high for the first levels. Those of the others are chosen from the scene.
+    thresholds: &'a [[f64; 2]],
     cost: Cost,
 }
 
@@ -71,7 +73,11 @@ impl<'a> Matching<'a> {
                 cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
             }
         }
-        Ok(Self { scene, extent, templates, options: *options, wants_best: false, cost })
+        Ok(Self { scene, extent, templates, options: *options, wants_best: false, thresholds: &[], cost })
+    }
+
+    pub fn with_thresholds(self, thresholds: &'a [[f64; 2]]) -> Self {
+        Self { thresholds, ..self }
     }
 
     /// Templates that find edges alike share the scene's, and those that search one level follow each other.
@@ -93,20 +99,25 @@ impl<'a> Matching<'a> {
                     },
                 )
             });
-            let halvings = searches.clone().map(|(_, search)| search.halvings()).max().unwrap_or(0);
+            let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
             let (plan, scratch) = (scene_plan(&edges)?, &mut host.templates);
+            let plan_at = |level: usize| Plan {
+                thresholds: self.thresholds.get(level).map_or(plan.thresholds, |&given| Thresholds::Given(given)),
+                ..pyramid::plan_at(level, &plan)
+            };
+            let plans = &Vec::from_iter((0..=halvings).map(plan_at));
             if let Some((lane, on_gpu)) = gpu {
                 let plane = on_gpu.edges.planes.smooth(cpu, lane, scene, &plan)?;
                 let planes = on_gpu.templates.pyramid.build(lane, plane, halvings)?;
                 let (finder, stages) = (&mut on_gpu.edges.finder, &mut on_gpu.templates.stages);
-                let mut stack = DeviceStack { lane, planes, sample, plan, finder, stages, edges: None };
+                let mut stack = DeviceStack { lane, planes, sample, plans, finder, stages, edges: None };
                 for (index, search) in searches {
                     found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
                 }
             } else {
                 let planes = scratch.pyramid.build(cpu, host.edges.planes.smooth(cpu, scene, &plan), halvings, 0);
                 let (finder, search, points) = (&mut host.edges.finder, &mut scratch.directions, &mut scratch.points);
-                let mut stack = HostStack { cpu, planes, sample, plan, finder, search, points, edges: None };
+                let mut stack = HostStack { cpu, planes, sample, plans, finder, search, points, edges: None };
                 for (index, search) in searches {
                     found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
                 }

@@ -10,6 +10,7 @@ use super::{
     outline::{Outline, Source, edges_of, edges_of_map},
     poses::heading,
     select::Overlap,
+    task::scene_plan,
 };
 use crate::{
     Error, Memory, Result, Scene,
@@ -67,6 +68,16 @@ impl Template {
     /// The options that it was made with.
     pub fn options(&self) -> &TemplateOptions {
         &self.0.options
+    }
+
+    /// The coarsest level of a scene that is used. No exhaustive search is coarser than the usual one.
+    pub(crate) fn halvings(&self) -> usize {
+        self.0.bands.iter().map(|band| band.sweep.level).max().unwrap_or(0)
+    }
+
+    /// How a scene's edges are found.
+    pub(crate) fn scene_plan(&self) -> Result<Plan> {
+        scene_plan(&self.options().edges)
     }
 
     /// The x and y of its edge points where a match puts them, in no particular order.

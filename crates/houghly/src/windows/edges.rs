@@ -1,0 +1,156 @@
+//! The edge map of a large image, exactly as if it were found whole.
+//!
+//! Thinning needs only a narrow margin, but a weak edge may owe its place to a strong pixel any
+//! distance away. So a first pass notes where edges and weak chains reach each core's rim, these
+//! are linked across the seams, and a second pass starts from the chains that proved to be edges.
+
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
+
+use super::{Grid, LargeImage, Needs, Region, grid::Window, survey};
+use crate::{EdgeOptions, Engine, Result};
+
+const WEAK: u8 = 1;
+const EDGE: u8 = 255;
+
+type Place = [usize; 2];
+
+fn around([x, y]: Place) -> impl Iterator<Item = Place> {
+    (y.saturating_sub(1)..=y + 1).flat_map(move |y| (x.saturating_sub(1)..=x + 1).map(move |x| [x, y]))
+}
+
+/// The edges of a large image, to be taken a window at a time.
+#[derive(Clone, Debug)]
+pub struct EdgeWindows {
+    grid: Grid,
+    options: EdgeOptions,
+    thresholds: [f64; 2],
+    /// The weak pixels on the rims of cores that are edges thanks to another window.
+    linked: HashSet<Place>,
+}
+
+impl EdgeWindows {
+    /// Cuts `image` into windows of `side` pixels, 4096 by default, and reads it once to follow edges across the seams.
+    pub fn new<I: LargeImage>(
+        engine: &Engine,
+        image: &I,
+        options: &EdgeOptions,
+        side: Option<usize>,
+    ) -> Result<Self, I::Error> {
+        let plan = options.plan()?;
+        let needs = Needs { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
+        let grid = Grid::new(image.size(), side, &needs)?;
+        let thresholds = survey::thresholds(engine, image, &needs)?[0];
+        let mut windows = Self { grid, options: *options, thresholds, linked: HashSet::new() };
+
+        let (mut edges, mut chains, mut chain_at) = (Vec::new(), Vec::new(), HashMap::new());
+        for index in (0..windows.count()).filter(|_| windows.count() > 1) {
+            let mut marks = windows.marks(engine, image, windows.grid.window(index))?;
+            edges.extend(rim(marks.core).filter(|&place| marks.at(place) == EDGE));
+            for start in rim(marks.core) {
+                let (core, mut chain) = (marks.core, Vec::new());
+                marks.follow(start, |place| chain.extend(is_on_rim(core, place).then_some(place)));
+                if !chain.is_empty() {
+                    chain_at.extend(chain.iter().map(|&place| (place, chains.len())));
+                    chains.push(chain);
+                }
+            }
+        }
+        while let Some(edge) = edges.pop() {
+            for &chain in around(edge).filter_map(|place| chain_at.get(&place)) {
+                windows.linked.extend(&chains[chain]);
+                edges.extend(mem::take(&mut chains[chain]));
+            }
+        }
+        Ok(windows)
+    }
+
+    /// The number of windows. They count from 0, row by row.
+    pub fn count(&self) -> usize {
+        self.grid.count()
+    }
+
+    /// Where a window lies, and its edges as packed rows of 0 and 255. The windows tile the image.
+    pub fn map<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<(Region, Vec<u8>), I::Error> {
+        let mut marks = self.marks(engine, image, self.grid.checked_window(image.size(), index)?)?;
+        rim(marks.core).filter(|place| self.linked.contains(place)).for_each(|place| marks.follow(place, drop));
+        marks.pixels.iter_mut().for_each(|mark| *mark = if *mark == EDGE { EDGE } else { 0 });
+        Ok((marks.core, marks.pixels))
+    }
+
+    /// A core's candidates, linked as far as the core alone allows. The margin is left out, as its rim has false edges.
+    fn marks<I: LargeImage>(
+        &self,
+        engine: &Engine,
+        image: &I,
+        Window { core, view, .. }: Window,
+    ) -> Result<Marks, I::Error> {
+        let [candidates, strong] = image.show(view, |scene| {
+            let above =
+                |limit| engine.edges(scene, &EdgeOptions { low: Some(limit), high: Some(limit), ..self.options });
+            Ok([above(self.thresholds[0])?, above(self.thresholds[1])?])
+        })?;
+        let rows = (core.top..core.top + core.height)
+            .map(|y| (y, (y - view.top) * view.width + core.left - view.left))
+            .map(|(y, start)| (y, start..start + core.width));
+        let mut marks = Marks { core, pixels: Vec::with_capacity(core.width * core.height), stack: Vec::new() };
+        for (_, row) in rows.clone() {
+            marks.pixels.extend(candidates[row].iter().map(|mark| mark & WEAK));
+        }
+        for (y, row) in rows {
+            // Most of a map is empty, and eight pixels are passed over at once.
+            for (x, eight) in (core.left..).step_by(8).zip(strong[row].chunks(8)).filter(|(_, eight)| **eight != [0; 8])
+            {
+                (x..).zip(eight).filter(|(_, mark)| **mark != 0).for_each(|(x, _)| marks.follow([x, y], drop));
+            }
+        }
+        Ok(marks)
+    }
+}
+
+/// The outermost pixels of a region. Some come twice.
+fn rim(region: Region) -> impl Iterator<Item = Place> {
+    let ([left, top], [right, bottom]) = (region.start(), region.end());
+    let level = (left..right).flat_map(move |x| [[x, top], [x, bottom - 1]]);
+    level.chain((top..bottom).flat_map(move |y| [[left, y], [right - 1, y]]))
+}
+
+fn is_on_rim(region: Region, place: Place) -> bool {
+    (0..2).any(|axis| place[axis] == region.start()[axis] || place[axis] + 1 == region.end()[axis])
+}
+
+/// Nothing, `WEAK` or `EDGE` for each pixel of a core.
+struct Marks {
+    core: Region,
+    pixels: Vec<u8>,
+    stack: Vec<Place>,
+}
+
+impl Marks {
+    fn index(&self, [x, y]: Place) -> Option<usize> {
+        let (x, y) = (x.wrapping_sub(self.core.left), y.wrapping_sub(self.core.top));
+        (x < self.core.width && y < self.core.height).then(|| y * self.core.width + x)
+    }
+
+    fn at(&self, place: Place) -> u8 {
+        self.index(place).map_or(0, |index| self.pixels[index])
+    }
+
+    /// Makes an edge of the weak chain at `start`, if there is one, and tells each of its places.
+    fn follow(&mut self, start: Place, mut visit: impl FnMut(Place)) {
+        self.take_if_weak(start);
+        while let Some(place) = self.stack.pop() {
+            visit(place);
+            around(place).for_each(|place| self.take_if_weak(place));
+        }
+    }
+
+    fn take_if_weak(&mut self, place: Place) {
+        if let Some(index) = self.index(place).filter(|&index| self.pixels[index] == WEAK) {
+            self.pixels[index] = EDGE;
+            self.stack.push(place);
+        }
+    }
+}

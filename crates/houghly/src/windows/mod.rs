@@ -1,0 +1,167 @@
+//! Images too large for memory, searched a window at a time.
+//!
+//! probes -> thresholds for the whole image -> each window, in any order or process -> shapes merged across seams
+//!
+//! The cores of the windows tile the image. A window also sees a margin round its core, which is
+//! wide enough to show the whole of any shape that the core owns.
+
+mod centred;
+mod circles;
+mod edges;
+mod grid;
+mod lines;
+mod matches;
+mod segments;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+pub use edges::EdgeWindows;
+use grid::{Grid, Window};
+pub use grid::{LEAST_WINDOW, Region};
+
+use crate::{EdgeOptions, Engine, Error, Image, Result, Scene, edges::plan::Plan, error::require};
+
+/// An image that shows a part of itself at a time.
+pub trait LargeImage {
+    /// Why a part cannot be shown, or searched.
+    type Error: From<Error>;
+
+    /// The width and the height.
+    fn size(&self) -> [usize; 2];
+
+    /// Shows `region`, which lies inside the image, to `viewer`. It must be in host memory.
+    fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R, Self::Error>;
+}
+
+impl LargeImage for Scene<'_> {
+    type Error = Error;
+
+    fn size(&self) -> [usize; 2] {
+        self.image.or(self.edges).map_or([0; 2], |image| [image.width(), image.height()])
+    }
+
+    fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R> {
+        self.check()?;
+        let [image, edges, mask] = [self.image, self.edges, self.mask]
+            .map(|part| part.map(|part: Image| part.crop(region.left, region.top, region.width, region.height)));
+        viewer(Scene { image: image.transpose()?, edges: edges.transpose()?, mask: mask.transpose()? })
+    }
+}
+
+/// What windows can be searched for: the options of circles, segments or lines, or a template and its options.
+pub trait Sought {
+    /// One result.
+    type Shape: Copy;
+
+    /// Checks the options, and tells what they ask of the windows of an image of this size.
+    #[doc(hidden)]
+    fn needs(&self, size: [usize; 2]) -> Result<Needs>;
+
+    /// The shapes that may belong to a window, in the whole image's coordinates.
+    #[doc(hidden)]
+    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Self::Shape>>;
+
+    /// The results, from those of each window.
+    #[doc(hidden)]
+    fn merge(&self, grid: &Grid, parts: Vec<Vec<Self::Shape>>) -> Vec<Self::Shape>;
+}
+
+/// What a search asks of its windows.
+pub struct Needs {
+    /// In pixels.
+    margin: f64,
+    plan: Plan,
+    /// How often the image is halved for its coarsest edges.
+    halvings: usize,
+}
+
+/// One window, read and ready to search.
+pub struct Sight<'a> {
+    scene: Scene<'a>,
+    window: Window,
+    thresholds: &'a [[f64; 2]],
+}
+
+impl Sight<'_> {
+    /// `options`, with the whole image's thresholds.
+    fn edges(&self, options: EdgeOptions) -> EdgeOptions {
+        let [low, high] = self.thresholds[0];
+        EdgeOptions { low: Some(low), high: Some(high), ..options }
+    }
+}
+
+/// The plan for searching a large image. Its windows can be searched in any order, by any engine.
+///
+/// ```
+/// use houghly::{CircleOptions, Device, Engine, Image, Scene, Windows};
+///
+/// // A disc where four windows meet.
+/// let depth = |i: i32| 20.0 - f64::from(i % 256 - 128).hypot(f64::from(i / 256 - 128));
+/// let pixels: Vec<f64> = (0..256 * 256).map(|i| depth(i).clamp(-0.5, 0.5)).collect();
+/// let (engine, scene) = (Engine::new(Device::Auto)?, Scene::from(Image::new(&pixels, 256, 256, 1)?));
+/// let windows = Windows::new(&engine, &scene, CircleOptions::default(), Some(128))?;
+/// assert_eq!((windows.count(), windows.run(&engine, &scene)?.len()), (4, 1));
+/// # Ok::<(), houghly::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Windows<S> {
+    sought: S,
+    grid: Grid,
+    thresholds: Vec<[f64; 2]>,
+}
+
+impl<S: Sought> Windows<S> {
+    /// Cuts `image` into windows of `side` pixels, 4096 by default, and probes it for the thresholds
+    /// that it would get if it were searched whole.
+    pub fn new<I: LargeImage>(engine: &Engine, image: &I, sought: S, side: Option<usize>) -> Result<Self, I::Error> {
+        let needs = sought.needs(image.size())?;
+        let grid = Grid::new(image.size(), side, &needs)?;
+        Ok(Self { sought, grid, thresholds: survey::thresholds(engine, image, &needs)? })
+    }
+
+    /// A plan again, perhaps in another process, from its arguments and its [`thresholds`](Self::thresholds).
+    pub fn restore(size: [usize; 2], sought: S, side: Option<usize>, thresholds: Vec<[f64; 2]>) -> Result<Self> {
+        let needs = sought.needs(size)?;
+        require!(thresholds.len() == needs.halvings + 1, "thresholds", "they are those of another search");
+        Ok(Self { sought, grid: Grid::new(size, side, &needs)?, thresholds })
+    }
+
+    /// The low and the high threshold for the image, and for each halving of it that is searched.
+    pub fn thresholds(&self) -> &[[f64; 2]] {
+        &self.thresholds
+    }
+
+    /// The number of windows. They count from 0, row by row.
+    pub fn count(&self) -> usize {
+        self.grid.count()
+    }
+
+    /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
+    pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
+        let window = self.grid.checked_window(image.size(), index)?;
+        image.show(window.view, |scene| {
+            self.sought.search(engine, Sight { scene, window, thresholds: &self.thresholds })
+        })
+    }
+
+    /// The shapes of the whole image, each once and best first, from the parts of all the windows in order.
+    pub fn merge(&self, parts: Vec<Vec<S::Shape>>) -> Result<Vec<S::Shape>> {
+        let (given, count) = (parts.len(), self.count());
+        require!(given == count, "parts", "there are {given}, for {count} windows");
+        Ok(self.sought.merge(&self.grid, parts))
+    }
+
+    /// Searches each window in turn, and merges.
+    pub fn run<I: LargeImage>(&self, engine: &Engine, image: &I) -> Result<Vec<S::Shape>, I::Error> {
+        let parts = (0..self.count()).map(|index| self.search(engine, image, index));
+        Ok(self.merge(parts.collect::<Result<_, _>>()?)?)
+    }
+}
+
+/// The first `limit` shapes by falling merit. Equals keep their order.
+fn best<T>(mut shapes: Vec<T>, merit: impl Fn(&T) -> f64, limit: Option<usize>) -> Vec<T> {
+    shapes.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    shapes.truncate(limit.unwrap_or(usize::MAX));
+    shapes
+}
