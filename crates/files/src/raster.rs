@@ -3,13 +3,13 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use houghly::{Accumulator, Grey, Image};
+use houghly::{Accumulator, Grey, Image, Region};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, ImageEncoder, ImageFormat, ImageResult};
 
-use crate::{AtomicFile, Cause, Error, draw_accumulator, overlay::displayable};
+use crate::{AtomicFile, Cause, Error, GeoTags, TiledTiff, draw_accumulator, overlay::displayable};
 
 /// High enough that thin coloured strokes stay clean.
 const JPEG_QUALITY: u8 = 92;
@@ -63,6 +63,17 @@ impl Raster {
         let mut file = AtomicFile::create(path)?;
         file.write_all(&encoded).map_err(|error| Error::write(path, error))?;
         file.commit()
+    }
+
+    /// Like [`save`](Self::save), for a grey map of an image. A TIFF is compressed, and gets the image's `geo_tags`.
+    pub fn save_map(&self, path: &Path, geo_tags: Option<&GeoTags>) -> Result<(), Error> {
+        let Self { width, height, channels, .. } = *self;
+        if channels != 1 || !TiledTiff::is_named_by(path) {
+            return self.save(path);
+        }
+        self.image()?;
+        let whole = (Region { left: 0, top: 0, width, height }, &self.pixels);
+        TiledTiff { size: [width, height], geo_tags }.save(path, [Ok(whole)].into_iter())
     }
 
     fn encode(&self, format: ImageFormat) -> ImageResult<Vec<u8>> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Serialize, Serializer};
 
 use super::Record;
-use crate::{Polyline, Shape, path_text};
+use crate::{Georeference, Polyline, Shape, path_text};
 
 pub(super) const COLLECTION_START: &[u8] = br#"{"type":"FeatureCollection","features":["#;
 pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
@@ -75,10 +75,19 @@ pub(super) fn error_line(out: impl Write, source: &Path, error: &str) -> io::Res
 }
 
 /// Adds a record's shapes to a collection that already has `written` features.
-pub(super) fn features<S: Shape>(mut out: impl Write, record: &Record<S>, written: usize) -> io::Result<()> {
+pub(super) fn features<S: Shape>(
+    mut out: impl Write,
+    record: &Record<S>,
+    place: Option<&Georeference>,
+    written: usize,
+) -> io::Result<()> {
     let source = path_text(record.source);
     for (index, shape) in (written..).zip(record.shapes) {
-        let outline = shape.outline();
+        let mut outline = shape.outline();
+        if let Some(place) = place {
+            // A shape that reaches off the map keeps its properties, and has no geometry.
+            outline = outline.iter().map(|line| place.polyline(line)).collect::<Option<_>>().unwrap_or_default();
+        }
         let geometry = match outline.as_slice() {
             [] => None,
             [only] => Some(Geometry::LineString(only)),

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::mem;
 use std::path::Path;
 
-use crate::Shape;
+use crate::{Georeference, Shape};
 
 /// How a table is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub enum TableFormat {
     JsonLines,
     /// A row for each shape.
     Csv,
-    /// A feature for each shape, in pixel coordinates.
+    /// A feature for each shape, in WGS 84 if its image has a place on the Earth and otherwise in pixels.
     GeoJson,
 }
 
@@ -84,6 +84,11 @@ impl<S: Shape, W: Write> Table<S, W> {
 
     /// Adds an image's shapes.
     pub fn push(&mut self, record: &Record<S>) -> io::Result<()> {
+        self.push_placed(record, None)
+    }
+
+    /// Adds the shapes of an image that may have a `place` on the Earth. Only GeoJSON's geometry is moved there.
+    pub fn push_placed(&mut self, record: &Record<S>, place: Option<&Georeference>) -> io::Result<()> {
         if record.time_s.is_some() {
             self.expect_times();
         }
@@ -93,7 +98,7 @@ impl<S: Shape, W: Write> Table<S, W> {
             TableFormat::Terminal => terminal::section(out, record),
             TableFormat::JsonLines => json::line(out, record),
             TableFormat::Csv => csv::rows(out, record, self.has_times),
-            TableFormat::GeoJson => json::features(out, record, self.rows),
+            TableFormat::GeoJson => json::features(out, record, place, self.rows),
         }?;
         self.rows += record.shapes.len();
         Ok(())
