@@ -13,6 +13,7 @@ from houghly._native import (
     Outlines,
     PoseMap,
     Template,
+    Windows,
     __version__,
     accumulator,
     circles,
@@ -24,10 +25,12 @@ from houghly._native import (
     find_each,
     iris,
     lines,
+    lines3d,
     read,
     segments,
     set_threads,
     unwrap_iris,
+    upload,
 )
 
 __all__ = [
@@ -38,6 +41,7 @@ __all__ = [
     "Outlines",
     "PoseMap",
     "Template",
+    "Windows",
     "__version__",
     "accumulator",
     "circles",
@@ -50,8 +54,10 @@ __all__ = [
     "find_each",
     "iris",
     "lines",
+    "lines3d",
     "read",
     "segments",
     "set_threads",
     "unwrap_iris",
+    "upload",
 ]

@@ -16,6 +16,7 @@ __all__ = [
     "Outlines",
     "PoseMap",
     "Template",
+    "Windows",
     "__version__",
     "accumulator",
     "circles",
@@ -27,11 +28,14 @@ __all__ = [
     "find_each",
     "iris",
     "lines",
+    "lines3d",
     "read",
     "run_command",
+    "search_folder",
     "segments",
     "set_threads",
     "unwrap_iris",
+    "upload",
 ]
 __version__: str
 
@@ -112,6 +116,14 @@ class _ModelOptions(TypedDict, total=False):
 
 class _OutlineOptions(_MatchOptions, _EdgeOptions, total=False): ...
 
+class _Line3dOptions(TypedDict, total=False):
+    tolerance: float | None
+    min_points: int | None
+    classes: int | Iterable[int] | None
+    min_score: float | None
+    limit: int | None
+    device: _Device
+
 class _CutOptions(_PoseOptions, _SearchOptions, total=False):
     fps: float | None
 
@@ -138,7 +150,7 @@ class DeviceInfo:
 @final
 class GpuArray:
     @property
-    def shape(self) -> tuple[int, int]: ...
+    def shape(self) -> tuple[int, ...]: ...
     def __dlpack__(
         self,
         *,
@@ -163,6 +175,25 @@ class Template:
     @overload
     def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
     def outline(self, row: _Rows | np.void) -> NDArray[np.float64]: ...
+
+@final
+class Windows:
+    def __new__(
+        cls,
+        path: str | os.PathLike[str],
+        detector: Literal["circles", "segments", "lines"] | Template,
+        *,
+        window: int | None = None,
+        page: int | None = None,
+        band: int | None = None,
+        **options: Any,
+    ) -> Self: ...
+    def __len__(self) -> int: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    def search(self, index: int, *, device: _Device = None) -> _Rows: ...
+    def merge(self, parts: Iterable[_Rows]) -> _Rows: ...
+    def run(self, *, device: _Device = None) -> _Rows: ...
 
 @final
 class PoseMap:
@@ -259,16 +290,30 @@ class Outlines:
 
 def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...
+def upload(image: _Image, *, device: _Device = None) -> GpuArray: ...
+def search_folder(folder: str | os.PathLike[str], wanted: str) -> list[tuple[str, str | None]]: ...
 def run_command(args: Sequence[str]) -> int: ...
 def draw(
     image: _Image, result: _Image | np.void, *, template: Template | None = None, model: Model | None = None
 ) -> _Bytes: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
-def read(path: str | os.PathLike[str], *, colour: bool = False, with_mask: Literal[False] = False) -> NDArray[Any]: ...
+def read(
+    path: str | os.PathLike[str],
+    *,
+    page: int | None = None,
+    band: int | None = None,
+    colour: bool = False,
+    with_mask: Literal[False] = False,
+) -> NDArray[Any]: ...
 @overload
 def read(
-    path: str | os.PathLike[str], *, colour: bool = False, with_mask: Literal[True]
+    path: str | os.PathLike[str],
+    *,
+    page: int | None = None,
+    band: int | None = None,
+    colour: bool = False,
+    with_mask: Literal[True],
 ) -> tuple[NDArray[Any], _Bytes | None]: ...
 
 # The last overload of an image function covers errors="return", and edge maps whose type depends on where a
@@ -419,6 +464,14 @@ def find_each(
     errors: _Errors = "raise",
     **options: Unpack[_MatchOptions],
 ) -> Any: ...
+@overload
+def lines3d(
+    points: _Path | ArrayLike, *, labels: Literal[False] | None = None, **options: Unpack[_Line3dOptions]
+) -> _Rows: ...
+@overload
+def lines3d(
+    points: _Path | ArrayLike, *, labels: Literal[True], **options: Unpack[_Line3dOptions]
+) -> tuple[_Rows, NDArray[np.int32]]: ...
 @overload
 def cuts(
     video: _Path | _Image | Iterable[_Image], *, motion: Literal[False] | None = None, **options: Unpack[_CutOptions]

@@ -22,7 +22,7 @@ FUNCTIONS = [
     for module in (houghly, houghly.cv2)
     for name in module.__all__
     if callable(value := getattr(module, name))
-    and (value in (houghly.Model, houghly.Outlines, houghly.Template) or not isinstance(value, type))
+    and (value in (houghly.Model, houghly.Outlines, houghly.Template, houghly.Windows) or not isinstance(value, type))
 ]
 
 

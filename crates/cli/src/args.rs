@@ -24,6 +24,14 @@ pub struct CommonArgs {
     #[arg(long, value_name = "FILE")]
     pub mask: Option<PathBuf>,
 
+    /// Search only this page of a TIFF, counted from 0 [default: every page]
+    #[arg(long, value_name = "N")]
+    pub page: Option<usize>,
+
+    /// Search one band alone, counted from 0 [default: the grey of the colours, or of the first three bands]
+    #[arg(long, value_name = "N")]
+    pub band: Option<usize>,
+
     #[command(flatten)]
     pub hardware: HardwareArgs,
 }
@@ -95,7 +103,7 @@ pub struct SearchArgs {
 
     /// The inputs are edge maps already: every pixel that is not zero is an edge
     #[arg(long, conflicts_with = "EdgeArgs", help_heading = "Edges")]
-    edges: bool,
+    pub edges: bool,
 }
 
 impl SearchArgs {

@@ -3,6 +3,8 @@
 use houghly::{Engine, Scene};
 use houghly_files::{Overlay, Raster, Shape};
 
+use crate::windows::Windowed;
+
 /// A library call, with its options.
 pub trait Detector: Sync {
     /// A row of the table.
@@ -11,11 +13,19 @@ pub trait Detector: Sync {
     /// Whether still images are given in colour. Frames of a video are always grey.
     const SEES_COLOUR: bool = false;
 
+    /// Whether its own images lie on their inputs pixel for pixel, and so have their place on the Earth.
+    const MAKES_MAPS: bool = false;
+
     /// Checks the options, before any file is read.
     fn check(&self) -> Result<(), houghly::Error>;
 
     /// Searches a batch, giving a result for each scene.
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Self::Shape>>;
+
+    /// Itself, if it can work in windows.
+    fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
+        None
+    }
 
     /// Draws one image's results for `--draw`.
     fn draw(&self, found: &Found<Self::Shape>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {

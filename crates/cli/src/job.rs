@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use houghly::Engine;
-use houghly_files::{Record, Shape, TableFormat, read_grey};
+use houghly_files::{Record, Shape, TableFormat};
 
 use crate::args::CommonArgs;
 use crate::detector::Detector;
@@ -15,6 +15,7 @@ use crate::outputs::{Claims, ImageOutput, TableOutput};
 use crate::pipeline::{Batch, Done, Item, Pipeline, Task};
 use crate::progress::Progress;
 use crate::report::Report;
+use crate::windows::Mask;
 
 /// The option that asks for a detector's own images, with its value.
 type Rasters<'a> = Option<(&'static str, &'a Path)>;
@@ -71,6 +72,8 @@ impl<'a> Job<'a> {
         let task = |(index, input)| Task {
             index,
             input,
+            page: common.page,
+            band: common.band,
             overlay: overlays.next(),
             raster: rasters.next(),
             has_failed: false.into(),
@@ -81,11 +84,11 @@ impl<'a> Job<'a> {
 
     pub fn run<D: Detector>(&self, detector: &D) -> Result<(), Failure> {
         let tasks = &self.tasks;
-        let mask = self.mask.map(read_grey).transpose()?;
-        let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref())?;
+        let mask = self.mask.map(Mask::open).transpose()?;
+        let format = self.table.as_ref().map(|table| table.format);
+        let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref(), format == Some(TableFormat::GeoJson))?;
         let mut report = Report::start(self.table.as_ref())?;
-        let is_csv = self.table.as_ref().is_some_and(|table| table.format == TableFormat::Csv);
-        if is_csv && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video()) {
+        if format == Some(TableFormat::Csv) && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video()) {
             report.expect_times();
         }
 
@@ -93,7 +96,7 @@ impl<'a> Job<'a> {
         let writes_images = tasks.iter().any(|task| task.overlay.is_some() || task.raster.is_some());
         let stopped = pipeline.run(tasks, |batch| {
             match batch.last() {
-                Some((Item { task, frame, time_s: Some(time_s) }, _)) => {
+                Some((Item { task, frame, time_s: Some(time_s), .. }, _)) => {
                     progress.reach_frame(task.index, *frame, *time_s)
                 }
                 Some((Item { task, .. }, _)) => progress.reach(task.index + 1),
@@ -112,12 +115,12 @@ impl<'a> Job<'a> {
 
 /// Reports a batch, and tells whether the table is still being read. An error is an input's last word.
 fn show<S: Shape>(batch: &Batch<Done<S>>, report: &mut Report<S>) -> Result<bool, Failure> {
-    for &(Item { task, frame, time_s }, ref outcome) in batch {
+    for &(Item { task, frame, time_s, .. }, ref outcome) in batch {
         let source = task.input.path.as_path();
         match outcome {
             _ if task.has_failed.load(Relaxed) => {}
-            &Ok(Done { width, height, ref shapes }) => {
-                report.push(&Record { source, frame, time_s, width, height, shapes });
+            &Ok(Done { width, height, ref shapes, ref place }) => {
+                report.push_placed(&Record { source, frame, time_s, width, height, shapes }, place.as_deref());
             }
             Err(failure) => {
                 task.has_failed.store(true, Relaxed);

@@ -15,6 +15,7 @@ mod outputs;
 mod pipeline;
 mod progress;
 mod report;
+mod windows;
 
 use std::ffi::OsString;
 
@@ -22,6 +23,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::failure::WRONG_USAGE;
+pub use crate::inputs::{Wanted, search_folder};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,6 +33,7 @@ Examples:
   houghly match tray.png --template part.png --draw overlay.png
   houghly pose desk.jpg --mesh cup.stl --draw overlay.png
   houghly cuts film.mp4
+  houghly lines3d corridor.laz --class 14
 
 Exit status: 0 done, 1 some input failed, 2 wrong usage.";
 

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::mem;
 use std::path::Path;
 
-use houghly_files::{AtomicFile, Record, Shape, Table, TableFormat, printable};
+use houghly_files::{AtomicFile, Georeference, Record, Shape, Table, TableFormat, printable};
 
 use crate::failure::{Failure, delivered, tell};
 use crate::outputs::TableOutput;
@@ -14,7 +14,8 @@ pub struct Report<'a, S> {
     table: Table<S, Destination<'a>>,
     /// How writing has gone since the last flush.
     written: io::Result<()>,
-    has_results: bool,
+    /// How many images had no place on the Earth, and how many had one.
+    results: [usize; 2],
     failed: usize,
 }
 
@@ -29,7 +30,7 @@ impl<'a, S: Shape> Report<'a, S> {
             }
         };
         let table = Table::start(format, out).map_err(Failure::Results)?;
-        Ok(Self { table, written: Ok(()), has_results: false, failed: 0 })
+        Ok(Self { table, written: Ok(()), results: [0; 2], failed: 0 })
     }
 
     /// Leaves room for the times of frames, even if an image comes first.
@@ -38,8 +39,12 @@ impl<'a, S: Shape> Report<'a, S> {
     }
 
     pub fn push(&mut self, record: &Record<S>) {
-        self.has_results = true;
-        self.write(|table| table.push(record));
+        self.push_placed(record, None);
+    }
+
+    pub fn push_placed(&mut self, record: &Record<S>, place: Option<&Georeference>) {
+        self.results[usize::from(place.is_some())] += 1;
+        self.write(|table| table.push_placed(record, place));
     }
 
     /// Counts an input as failed.
@@ -64,9 +69,15 @@ impl<'a, S: Shape> Report<'a, S> {
     /// Ends the table. Fails if any of the `total` inputs has.
     pub fn finish(mut self, total: usize) -> Result<(), Failure> {
         self.flush()?;
+        if let [unplaced @ (1..), placed @ (1..)] = self.results {
+            let images = unplaced + placed;
+            tell(format_args!(
+                "{unplaced} of {images} images have no place on the Earth, so their shapes are in pixels"
+            ));
+        }
         match self.table.finish() {
             // A mistyped input must not cost the results of an earlier run.
-            Ok(Destination::File(file, path)) if self.has_results || !path.exists() => file.commit()?,
+            Ok(Destination::File(file, path)) if self.results != [0; 2] || !path.exists() => file.commit()?,
             ending => _ = delivered(ending.map(drop))?,
         }
         if self.failed == 0 { Ok(()) } else { Err(Failure::Inputs { failed: self.failed, total }) }

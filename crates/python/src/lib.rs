@@ -15,9 +15,12 @@ mod dlpack;
 mod draw;
 mod edges;
 mod error;
+mod folders;
 mod iris;
 mod lines;
+mod lines3d;
 mod maps;
+mod masked;
 mod model;
 mod options;
 mod outlines;
@@ -28,6 +31,8 @@ mod search;
 mod segments;
 mod signature;
 mod template;
+mod windows;
+mod upload;
 
 use pyo3::prelude::*;
 
@@ -47,13 +52,17 @@ mod _native {
         draw::{draw, draw_accumulator},
         edges::edges,
         error::Error,
+        folders::search_folder,
         iris::{iris, unwrap_iris},
         lines::{accumulator, lines},
+        lines3d::lines3d,
         model::{Model, PoseMap},
         outlines::Outlines,
         read::read,
         segments::segments,
         template::{Template, find_each},
+        windows::Windows,
+        upload::upload,
     };
 
     /// Runs the `houghly` command and returns its exit status. `args` starts with the program's name.

@@ -3,7 +3,7 @@
 use houghly::Norm;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyDict, PyList};
 
 use crate::call::{Argument, Call};
 use crate::error::{describe, invalid};
@@ -129,10 +129,7 @@ impl<'py, O: Options> ItemOptions<'py, O> {
     pub fn take(call: &Call<'py>, defaults: O) -> PyResult<Self> {
         let mut options = Self { shared: defaults, per_item: Vec::new() };
         for (keyword, value) in call.take_rest() {
-            if options.shared.field(&keyword).is_none() {
-                let message = format!("{}() got an unexpected keyword argument '{keyword}'", call.function);
-                return Err(PyTypeError::new_err(message));
-            }
+            expect(&mut options.shared, call.function, &keyword)?;
             // A tuple is one value: a range.
             let is_per_item = value.is_instance_of::<PyList>();
             match call.spread(&keyword, value, is_per_item)? {
@@ -150,6 +147,22 @@ impl<'py, O: Options> ItemOptions<'py, O> {
         }
         Ok(options)
     }
+}
+
+/// The options of a `function` that takes no batch.
+pub fn from_keywords<O: Options + Default>(function: &str, keywords: &Bound<'_, PyDict>) -> PyResult<O> {
+    let mut options = O::default();
+    for (keyword, value) in keywords {
+        let keyword = keyword.extract::<&str>()?;
+        expect(&mut options, function, keyword)?;
+        set(&mut options, keyword, &value)?;
+    }
+    Ok(options)
+}
+
+fn expect(options: &mut impl Options, function: &str, keyword: &str) -> PyResult<()> {
+    let unexpected = || PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'"));
+    options.field(keyword).map(drop).ok_or_else(unexpected)
 }
 
 fn set<O: Options>(options: &mut O, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {

@@ -7,6 +7,7 @@ use crate::args::{CommonArgs, EdgeArgs, SearchArgs, Span};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job;
+use crate::windows::{Large, WindowArgs, Windowed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,12 +28,15 @@ pub struct Circles {
     #[command(flatten)]
     search: SearchArgs,
 
-    /// The least and the greatest radius in pixels [default: 5 to half the shorter side]
+    /// The least and the greatest radius in pixels [default: 5 to half the shorter side; in windows, at most 200]
     #[arg(long, value_name = "A:B", allow_hyphen_values = true, help_heading = "Voting")]
     radius: Option<Span>,
 
     #[command(flatten)]
     edges: EdgeArgs,
+
+    #[command(flatten)]
+    windows: WindowArgs,
 }
 
 impl Circles {
@@ -57,8 +61,22 @@ impl Detector for Circles {
         self.options().check()
     }
 
+    fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
+        Some(self)
+    }
+
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Circle>> {
         let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), self.options())).collect();
         engine.circles_batch(&jobs).into_iter().map(|circles| Ok(Found { shapes: circles?, raster: None })).collect()
+    }
+}
+
+impl Windowed<Circle> for Circles {
+    fn side(&self) -> Option<usize> {
+        self.windows.window
+    }
+
+    fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Circle>, Failure> {
+        large.search(engine, self.options(), self.search.edges)
     }
 }

@@ -10,6 +10,7 @@ use crate::args::{CommonArgs, EdgeArgs, SearchArgs, Span};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job;
+use crate::windows::{Large, Windowed, parse_side};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +18,7 @@ Examples:
   houghly lines photos -o lines.csv --draw overlays
   houghly lines scan.png --theta-range-deg 80:100    only near-horizontal lines
   houghly lines --edges map.png --accumulator votes.png
+  houghly lines survey.tif --tile 1024 -o lines.geojson
   houghly lines - < street.jpg | jq '.shapes[0]'
 
 A line is x cos(theta) + y sin(theta) = rho, where x is the column and y the row.
@@ -55,6 +57,11 @@ pub struct Lines {
     #[arg(long, value_name = "PATH", help_heading = "Voting")]
     accumulator: Option<PathBuf>,
 
+    /// Find the lines of each tile of this many pixels a side, in the whole image's coordinates
+    #[arg(long, value_name = "PIXELS", value_parser = parse_side, conflicts_with = "accumulator")]
+    #[arg(help_heading = "Voting")]
+    tile: Option<usize>,
+
     #[command(flatten)]
     edges: EdgeArgs,
 }
@@ -85,6 +92,10 @@ impl Detector for Lines {
         self.options().check()
     }
 
+    fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
+        self.tile.is_some().then_some(self)
+    }
+
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Line>> {
         let options = self.options();
         let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), options)).collect();
@@ -98,5 +109,15 @@ impl Detector for Lines {
 
     fn has_large_results(&self) -> bool {
         self.accumulator.is_some()
+    }
+}
+
+impl Windowed<Line> for Lines {
+    fn side(&self) -> Option<usize> {
+        self.tile
+    }
+
+    fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Line>, Failure> {
+        large.search(engine, self.options(), self.search.edges)
     }
 }

@@ -10,6 +10,7 @@ use crate::args::{CommonArgs, EdgeArgs, PoseArgs, SearchArgs, defaulting_to};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
+use crate::windows::{Large, WindowArgs, Windowed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,6 +61,9 @@ pub struct Matches {
 
     #[command(flatten)]
     edges: EdgeArgs,
+
+    #[command(flatten)]
+    windows: WindowArgs,
 }
 
 impl Matches {
@@ -158,6 +162,10 @@ impl<'a> Detector for Finder<'a> {
         template.check().and(search.check())
     }
 
+    fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
+        Some(self)
+    }
+
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Row<'a>>> {
         let (_, options) = self.arguments.options();
         let templates: Vec<_> = self.templates.iter().collect();
@@ -169,5 +177,17 @@ impl<'a> Detector for Finder<'a> {
     fn draw(&self, found: &Found<Row>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
         found.shapes.iter().for_each(|row| overlay.draw_matches(&row.template, &[row.pose]));
         Ok(())
+    }
+}
+
+impl<'a> Windowed<Row<'a>> for Finder<'a> {
+    fn side(&self) -> Option<usize> {
+        self.arguments.windows.window
+    }
+
+    fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Row<'a>>, Failure> {
+        let ((_, options), is_edge_map) = (self.arguments.options(), self.arguments.search.edges);
+        let search = |template: &Template| Ok(large.search(engine, (template.clone(), options), is_edge_map)?.shapes);
+        Ok(self.merge(self.templates.iter().map(search).collect::<Result<_, Failure>>()?))
     }
 }

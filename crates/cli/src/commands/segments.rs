@@ -7,6 +7,7 @@ use crate::args::{CommonArgs, EdgeArgs, SearchArgs};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job;
+use crate::windows::{Large, WindowArgs, Windowed};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,6 +40,9 @@ pub struct Segments {
 
     #[command(flatten)]
     edges: EdgeArgs,
+
+    #[command(flatten)]
+    windows: WindowArgs,
 }
 
 impl Segments {
@@ -64,8 +68,22 @@ impl Detector for Segments {
         self.options().check()
     }
 
+    fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
+        Some(self)
+    }
+
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Segment>> {
         let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), self.options())).collect();
         engine.segments_batch(&jobs).into_iter().map(|shapes| Ok(Found { shapes: shapes?, raster: None })).collect()
+    }
+}
+
+impl Windowed<Segment> for Segments {
+    fn side(&self) -> Option<usize> {
+        self.windows.window
+    }
+
+    fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Segment>, Failure> {
+        large.search(engine, self.options(), self.search.edges)
     }
 }

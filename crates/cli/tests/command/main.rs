@@ -5,9 +5,12 @@ mod cuts;
 mod detection;
 mod inputs;
 mod iris;
+mod lines3d;
 mod matches;
 mod outputs;
+mod pages;
 mod pose;
+mod rasters;
 mod video;
 
 use std::fs;

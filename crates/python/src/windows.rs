@@ -1,0 +1,204 @@
+//! `houghly.Windows`.
+
+use std::path::{self, PathBuf};
+use std::sync::OnceLock;
+
+use houghly::{CircleOptions, Device, Engine, LineOptions, MatchOptions, SegmentOptions, Sought};
+use houghly_files::{Selection, Sheet, SheetScene};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::devices::engine;
+use crate::error::{describe, error, invalid};
+use crate::options::{from_keywords, parse};
+use crate::records::{Record, records_in, structured};
+use crate::signature::signature;
+use crate::template::Template;
+
+/// The keyword by which a pickle hands over the [`Survey`], so that no worker probes the raster again.
+const SURVEY: &str = "_survey";
+
+/// The raster's width and height, and its thresholds.
+type Survey = ([usize; 2], Vec<[f64; 2]>);
+
+/// A plan for any detector.
+trait Plan: Send + Sync {
+    fn count(&self) -> usize;
+
+    fn thresholds(&self) -> &[[f64; 2]];
+
+    fn search<'py>(&self, py: Python<'py>, engine: &Engine, sheet: &Sheet, index: usize)
+    -> PyResult<Bound<'py, PyAny>>;
+
+    fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>>;
+}
+
+impl<S: Sought<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
+    fn count(&self) -> usize {
+        self.count()
+    }
+
+    fn thresholds(&self) -> &[[f64; 2]] {
+        self.thresholds()
+    }
+
+    fn search<'py>(
+        &self,
+        py: Python<'py>,
+        engine: &Engine,
+        sheet: &Sheet,
+        index: usize,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        structured(py, py.detach(|| self.search(engine, &SheetScene::from(sheet), index)).map_err(error)?)
+    }
+
+    fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>> {
+        let rows = |part| {
+            records_in(part)?.ok_or_else(|| {
+                invalid("parts", format_args!("each must come from `search`, not be {}", describe(part)))
+            })
+        };
+        let parts = parts.iter().map(rows).collect::<PyResult<_>>()?;
+        structured(py, py.detach(|| self.merge(parts)).map_err(error)?)
+    }
+}
+
+/// A page that is opened when its pixels are first needed.
+struct Raster {
+    path: PathBuf,
+    selection: Selection,
+    sheet: OnceLock<Sheet>,
+}
+
+impl Raster {
+    fn sheet(&self, py: Python<'_>) -> PyResult<&Sheet> {
+        if let Some(sheet) = self.sheet.get() {
+            return Ok(sheet);
+        }
+        let opened = py.detach(|| Sheet::open(&self.path, &self.selection)).map_err(error)?;
+        Ok(self.sheet.get_or_init(|| opened))
+    }
+
+    /// The plan, and the raster's size.
+    fn plan<S: Sought<Shape: Record> + Send + Sync + 'static>(
+        &self,
+        py: Python<'_>,
+        sought: S,
+        side: Option<usize>,
+        survey: Option<Survey>,
+    ) -> PyResult<(Box<dyn Plan>, [usize; 2])> {
+        if let Some((size, thresholds)) = survey {
+            return Ok((Box::new(houghly::Windows::restore(size, sought, side, thresholds).map_err(error)?), size));
+        }
+        let (sheet, host) = (self.sheet(py)?, Engine::new(Device::Cpu).map_err(error)?);
+        let plan = py.detach(|| houghly::Windows::new(&host, &SheetScene::from(sheet), sought, side)).map_err(error)?;
+        Ok((Box::new(plan), sheet.size().into()))
+    }
+}
+
+#[doc = signature!(Windows("path, detector"; "window=None, page=None, band=None, **options"))]
+/// The search of an image file that may be larger than memory, cut into windows.
+///
+/// It can be pickled, and its windows searched in any order by any process that can read the file.
+///
+/// Args:
+///     path: The file. A TIFF is read a window at a time, and any other image whole.
+///     detector: "circles", "segments", "lines" or a `Template`. Lines are those of each window by itself.
+///     window: The side of a window in pixels, without its margin. The default is 4096.
+///     page, band: As for `read`.
+///     options: Those of the detector's function, or of `Template.find`. Here `radius` reaches 200 by default.
+///
+/// >>> plan = houghly.Windows("picture.png", "segments", window=128)
+/// >>> len(plan)
+/// 6
+/// >>> found = plan.merge([plan.search(index) for index in range(len(plan))])
+#[pyclass(module = "houghly", frozen)]
+pub struct Windows {
+    raster: Raster,
+    size: [usize; 2],
+    plan: Box<dyn Plan>,
+    detector: Py<PyAny>,
+    keywords: Py<PyDict>,
+}
+
+#[pymethods]
+impl Windows {
+    #[new]
+    #[pyo3(signature = (path, detector, **keywords), text_signature = None)]
+    fn new(path: PathBuf, detector: &Bound<'_, PyAny>, keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+        let py = detector.py();
+        let keywords = keywords.map_or_else(|| Ok(PyDict::new(py)), |keywords| keywords.copy())?;
+        let options = keywords.copy()?;
+        let take = |keyword| options.call_method1("pop", (keyword, py.None()));
+        let number =
+            |keyword| take(keyword).and_then(|value| (!value.is_none()).then(|| parse(keyword, &value)).transpose());
+        let (side, survey) = (number("window")?, take(SURVEY)?.extract()?);
+        let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour: false };
+        let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
+        let raster = Raster { path, selection, sheet: OnceLock::new() };
+
+        let (plan, size) = match (detector.extract::<&str>(), detector.cast::<Template>()) {
+            (Ok("circles"), _) => raster.plan(py, from_keywords::<CircleOptions>("Windows", &options)?, side, survey),
+            (Ok("segments"), _) => raster.plan(py, from_keywords::<SegmentOptions>("Windows", &options)?, side, survey),
+            (Ok("lines"), _) => raster.plan(py, from_keywords::<LineOptions>("Windows", &options)?, side, survey),
+            (_, Ok(template)) => {
+                let options: MatchOptions = from_keywords("Windows", &options)?;
+                raster.plan(py, (template.get().prepared.clone(), options), side, survey)
+            }
+            _ => {
+                let reason =
+                    format!("must be 'circles', 'segments', 'lines' or a Template, not {}", describe(detector));
+                Err(invalid("detector", reason))
+            }
+        }?;
+        keywords.set_item(SURVEY, (size, plan.thresholds().to_vec()))?;
+        Ok(Self { raster, size, plan, detector: detector.clone().unbind(), keywords: keywords.unbind() })
+    }
+
+    /// (height, width)
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        (self.size[1], self.size[0])
+    }
+
+    fn __len__(&self) -> usize {
+        self.plan.count()
+    }
+
+    /// Search one window. They count from 0, row by row.
+    ///
+    /// The result is a part for `merge`: rows in the whole image's coordinates, of which those on a seam may be
+    /// repeated or cut.
+    #[pyo3(signature = (index, *, device=None))]
+    fn search<'py>(
+        &self,
+        index: &Bound<'py, PyAny>,
+        device: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = index.py();
+        self.plan.search(py, engine(py, device)?, self.raster.sheet(py)?, parse("index", index)?)
+    }
+
+    /// The detector's usual rows, each shape once and best first, from the parts of all the windows in their order.
+    fn merge<'py>(&self, parts: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.plan.merge(parts.py(), &parts.try_iter()?.collect::<PyResult<Vec<_>>>()?)
+    }
+
+    /// Search every window in this process, and merge.
+    #[pyo3(signature = (*, device=None))]
+    fn run<'py>(&self, py: Python<'py>, device: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyAny>> {
+        let (engine, sheet) = (engine(py, device)?, self.raster.sheet(py)?);
+        let part = |index| py.check_signals().and_then(|()| self.plan.search(py, engine, sheet, index));
+        self.plan.merge(py, &(0..self.plan.count()).map(part).collect::<PyResult<Vec<_>>>()?)
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+        let (py, Self { raster, detector, keywords, .. }) = (this.py(), this.get());
+        let arguments = (this.get_type(), raster.path.as_os_str(), detector);
+        Ok((py.import("functools")?.call_method("partial", arguments, Some(keywords.bind(py)))?, PyTuple::empty(py)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<houghly.Windows {}x{}: {} windows>", self.size[0], self.size[1], self.plan.count())
+    }
+}
