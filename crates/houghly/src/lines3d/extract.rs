@@ -16,6 +16,9 @@ use super::{
 /// A line whose scatter calls for this many times the cloud's tolerance gets its own.
 const THICK: f64 = 1.5;
 
+/// A seed that calls for this share of its neighbourhood's radius is a blob, or a patch seen from afar.
+const MAX_STOUTNESS: f64 = 0.35;
+
 pub(super) struct Found {
     pub axis: Axis,
     /// How many points its tube would hold with no line there.
@@ -50,6 +53,9 @@ pub(super) fn extract(cloud: &Cloud, seeds: &Seeds, given: usize, options: &Line
             continue;
         }
         let (sprout, layer) = (seeds.sprout(seed), seeds.cloud(seed));
+        if sprout.tolerance > MAX_STOUTNESS * sprout.reach {
+            continue;
+        }
         let own = Some(sprout.tolerance).filter(|&own| options.tolerance.is_none() && own > THICK * usual);
         let close = |cloud: &Cloud, members: &[Member], until: u8| {
             for member in members {

@@ -45,9 +45,11 @@ impl Judge<'_> {
     pub fn try_growing(&self, grower: &Grower, members: &mut Vec<Member>) -> Option<(Stretch, f64)> {
         let Grower { cloud, tolerance, .. } = *grower;
         let reach = self.sprout.reach.max(2.0 * tolerance);
-        members.clear();
         // Growing across a surface is slow, so what can be told near the seed is told there.
-        if self.is_on_surface(Stretch { axis: self.sprout.axis, ends: [-reach, reach] }, tolerance, reach) {
+        let start = Stretch { axis: self.sprout.axis, ends: [-reach, reach] };
+        let is_crowded = |members: &mut Vec<_>| grower.survey(start, members).expected() >= members.len() as f64;
+        if self.is_on_surface(start, tolerance, reach) || (self.is_coarse && is_crowded(members)) {
+            members.clear();
             return None;
         }
         let Some(Stretch { axis, ends: [from, to] }) = grower.grow(self.sprout.axis, reach, members) else {
@@ -79,13 +81,16 @@ impl Judge<'_> {
 
     /// Whether a stretch is one of many rows in a plane, as a scanner leaves them on the ground.
     fn is_on_surface(&self, Stretch { axis, ends }: Stretch, tolerance: f64, reach: f64) -> bool {
-        ROWS.iter().all(|&(rows, reaches)| {
+        let mut beside = Vec::new();
+        let is_among_rows = ROWS.iter().all(|&(rows, reaches)| {
             let (mut own, mut offsets) = (0.0, Vec::new());
+            beside.clear();
             self.layer.in_tube(axis, ends, reaches * reach, |place, _, across| {
                 if across.length_squared() <= tolerance * tolerance {
                     own += 1.0;
                 } else if !(self.is_on_a_line)(self.layer.points[place as usize].index) {
                     offsets.push(across);
+                    beside.push(self.layer.at(place));
                 }
             });
             offsets.len() as f64 > rows * own && {
@@ -93,7 +98,14 @@ impl Judge<'_> {
                 let is_flat = |at: &&DVec3| at.dot(normal).abs() <= (at.length() / 4.0).max(tolerance / 2.0);
                 3 * offsets.iter().filter(is_flat).count() >= 2 * offsets.len()
             }
-        })
+        });
+        // One dense line that is yet to be found lies in a plane too.
+        is_among_rows && {
+            let ends = [beside[0], beside[beside.len() - 1]];
+            let other = Axis { centre: ends[0], direction: (ends[1] - ends[0]).normalize_or(DVec3::X) };
+            let other = other.refit(beside.iter().copied());
+            2 * beside.iter().filter(|&&at| other.resolve(at).1.length() <= tolerance).count() < beside.len()
+        }
     }
 }
 

@@ -112,7 +112,7 @@ fn every_back_end_gives_the_same_bits() {
 #[test]
 fn scenes_give_their_lines_and_no_others() {
     type Scene = fn(Drawing) -> Drawing;
-    let scenes: [(&str, Scene); 13] = [
+    let scenes: [(&str, Scene); 14] = [
         ("crossing", |new| new.crossing(100, 0.3)),
         ("exact", |new| new.crossing(60, 0.0)),
         ("sparse", |new| new.line([0, 0, 0], [30, 9, 0], 15, 0.1).line([0, 30, 40], [20, 30, 20], 15, 0.1)),
@@ -125,6 +125,7 @@ fn scenes_give_their_lines_and_no_others() {
         ("heavy noise", |new| new.crossing(150, 0.3).noise(10_000)),
         ("noise alone", |new| new.noise(5000)),
         ("above ground", |new| new.ground(8000).line([0, 50, 15], [100, 40, 15], 150, 0.05)),
+        ("dust over ground", |new| new.ground(8000).noise(500)),
         ("rows of a scan", |new| new.scatter(6000, 0.02, |at| dvec3(50.0 * at.x, (40.0 * at.y).floor(), 0.0))),
     ];
     let mut missed = Vec::new();
