@@ -104,8 +104,12 @@ pub fn sample_type(kind: u8, size: usize) -> Option<SampleType> {
 
 /// NumPy's name for a sample type in this machine's byte order.
 fn type_string(sample: SampleType) -> String {
-    let (kind, _) = KINDS.iter().find(|(_, samples)| samples.contains(&sample)).expect("every type has a kind");
-    format!("={}{}", char::from(*kind), sample.size())
+    format!("={}{}", char::from(kind_of(sample)), sample.size())
+}
+
+/// The NumPy kind code of a sample type.
+pub fn kind_of(sample: SampleType) -> u8 {
+    KINDS.iter().find(|(_, samples)| samples.contains(&sample)).expect("every type has a kind").0
 }
 
 /// A NumPy copy of a live view of `object`, for when its owner may go on to change it.

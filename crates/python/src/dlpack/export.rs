@@ -1,20 +1,21 @@
-//! Hands an edge map in GPU memory to the library that the image came from.
+//! Hands an image in GPU memory to other libraries, and an edge map to the one that its image came from.
 
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dlpark::ffi::{DLDevice, DLManagedTensor, DLManagedTensorVersioned};
-use dlpark::metadata::Fixed;
+use dlpark::ffi::{DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned};
+use dlpark::metadata::Dynamic;
 use dlpark::python::ExportRequest;
 use dlpark::python::consumer::exchange::ExchangeApi;
-use dlpark::{DlpackElement, DlpackFlags, Managed, ManagedTensorBase};
-use houghly::GpuImage;
+use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
+use houghly::{GpuImage, Layout};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyType;
+use pyo3::types::{PyTuple, PyType};
 
-use super::is_legacy_stream;
+use super::{TYPE_CODES, is_legacy_stream};
+use crate::array::kind_of;
 use crate::error::error;
 
 /// The memory of a map, shared by every tensor made from it.
@@ -34,25 +35,40 @@ impl Drop for SharedMap {
     }
 }
 
-/// A uint8 edge map in GPU memory, for any DLPack consumer.
+/// An image or edge map in GPU memory, for any DLPack consumer.
 ///
-/// `edges` returns one when the library of the image has no `from_dlpack`.
+/// `upload` returns one, and so does `edges` when the library of the image has no `from_dlpack`.
 #[pyclass(module = "houghly", frozen)]
 pub struct GpuArray(Arc<SharedMap>);
 
 impl GpuArray {
+    /// Takes over an image whose samples are all written.
+    pub fn new(map: GpuImage) -> Self {
+        Self(Arc::new(SharedMap { map, used_on_side_stream: AtomicBool::new(false) }))
+    }
+
+    fn lengths(&self) -> Vec<usize> {
+        let Layout { width, height, channels, .. } = self.0.map.layout();
+        if channels == 1 { vec![height, width] } else { vec![height, width, channels] }
+    }
+
+    fn dtype(&self) -> DLDataType {
+        let sample = self.0.map.layout().sample;
+        let (code, _) = TYPE_CODES.into_iter().find(|(_, kind)| *kind == kind_of(sample)).expect("each kind has one");
+        DLDataType::new(code, 8 * sample.size() as u8, 1)
+    }
+
     fn device(&self) -> DLDevice {
         DLDevice::cuda(self.0.map.ordinal() as i32)
     }
 
     fn tensor<Abi: ManagedTensorBase>(&self) -> PyResult<Managed<Abi>> {
-        let (height, width) = self.shape();
-        let mut tensor = Fixed::new([height, width], [width, 1]).initialize_as(Arc::clone(&self.0)).map_err(error)?;
+        let mut tensor = Dynamic::compact(self.lengths()).initialize_as(Arc::clone(&self.0)).map_err(error)?;
         tensor
             .set_data(ptr::without_provenance_mut(self.0.map.address() as usize))
-            .set_dtype(u8::DTYPE)
+            .set_dtype(self.dtype())
             .set_device(self.device());
-        // SAFETY: the map is packed, writable bytes of this shape on this device, and the tensor owns a share of it.
+        // SAFETY: the map is packed and writable, of this shape and type on this device, and the tensor owns a share of it.
         Ok(unsafe { tensor.finish() })
     }
 
@@ -63,11 +79,10 @@ impl GpuArray {
 
 #[pymethods]
 impl GpuArray {
-    /// (height, width)
+    /// (height, width), or (height, width, channels)
     #[getter]
-    fn shape(&self) -> (usize, usize) {
-        let layout = self.0.map.layout();
-        (layout.height, layout.width)
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.lengths())
     }
 
     #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
@@ -98,7 +113,7 @@ impl GpuArray {
 /// A finished `map` as the kind of tensor that `model` is.
 pub fn export_like<'py>(map: GpuImage, model: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let py = model.py();
-    let array = GpuArray(Arc::new(SharedMap { map, used_on_side_stream: AtomicBool::new(false) }));
+    let array = GpuArray::new(map);
     if let Some(api) = ExchangeApi::from_object(model.as_borrowed())? {
         let stream = api.import_managed_no_sync(model.as_borrowed())?.current_work_stream();
         array.note_stream(is_legacy_stream(stream.addr()));

@@ -1,7 +1,7 @@
 //! Views the memory of another library's tensor.
 
 use dlpark::DlpackFlags;
-use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDeviceType, DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+use dlpark::ffi::{DLDataType, DLDeviceType, DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
 use dlpark::python::consumer::exchange::ExchangeApi;
 use dlpark::python::{ImportedDlpack, from_dlpack};
 use houghly::{Memory, SampleType};
@@ -10,7 +10,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::{LEGACY_STREAM, is_legacy_stream};
+use super::{LEGACY_STREAM, TYPE_CODES, is_legacy_stream};
 use crate::array::{self, View};
 use crate::error::{invalid, unreadable};
 
@@ -86,13 +86,7 @@ fn is_cuda(kind: DLDeviceType) -> bool {
 
 fn sample_type(argument: &str, dtype: DLDataType) -> PyResult<SampleType> {
     let DLDataType { code, bits, lanes } = dtype;
-    let kind = match code {
-        DLDataTypeCode::BOOL => Some(b'b'),
-        DLDataTypeCode::UINT => Some(b'u'),
-        DLDataTypeCode::INT => Some(b'i'),
-        DLDataTypeCode::FLOAT => Some(b'f'),
-        _ => None,
-    };
+    let kind = TYPE_CODES.into_iter().find(|(known, _)| *known == code).map(|(_, kind)| kind);
     kind.filter(|_| lanes == 1 && bits % 8 == 0)
         .and_then(|kind| array::sample_type(kind, usize::from(bits / 8)))
         .ok_or_else(|| {

@@ -6,8 +6,17 @@
 mod export;
 mod import;
 
+use dlpark::ffi::DLDataTypeCode;
 pub use export::{GpuArray, export_like};
 pub use import::import;
+
+/// DLPack's type codes, each with NumPy's kind code.
+const TYPE_CODES: [(DLDataTypeCode, u8); 4] = [
+    (DLDataTypeCode::BOOL, b'b'),
+    (DLDataTypeCode::UINT, b'u'),
+    (DLDataTypeCode::INT, b'i'),
+    (DLDataTypeCode::FLOAT, b'f'),
+];
 
 /// How both DLPack and the CUDA driver spell the legacy default stream.
 const LEGACY_STREAM: usize = 1;
