@@ -289,10 +289,12 @@ def test_ray_is_optional(environment):
 
 def test_with_no_cluster_a_private_one_starts(environment, photos, tmp_path):
     script = """
-import sys, houghly.ray, ray, psutil
+import os, sys, houghly.ray, ray, psutil
+os.environ.pop("RAY_USAGE_STATS_ENABLED", None)
 houghly.ray.detect(sys.argv[2:], "lines", sys.argv[1], workers=1)
 assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
 programs = [word for child in psutil.Process().children() for word in child.cmdline()]
+assert not ray._common.usage.usage_lib.usage_stats_enabled()
 assert any(word.endswith("gcs_server") for word in programs)
 assert not any(word.endswith("dashboard.py") for word in programs)
 """

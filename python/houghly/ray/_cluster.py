@@ -28,16 +28,17 @@ def private_start() -> Iterator[None]:
     Ray has no options for this. It replaces a loopback address with the machine's own, and without a dashboard and
     usage reports it still starts a server that asks the clouds' metadata services where it is running.
     """
-    settings = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
-    before = {name: os.environ[name] for name in settings if name in os.environ}
+    # This stays, because Ray Data asks again for each dataset.
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     # Not `patch.dict`, which would also undo what Ray sets meanwhile.
-    os.environ.update(settings)
+    switch = ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR
+    before = {switch: os.environ[switch]} if switch in os.environ else {}
+    os.environ[switch] = "0"
     try:
         with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False), patch.object(node.Node, "start_api_server"):
             yield
     finally:
-        for name in settings:
-            del os.environ[name]
+        del os.environ[switch]
         os.environ.update(before)
 
 

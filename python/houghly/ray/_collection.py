@@ -57,7 +57,9 @@ class Collection:
             num_cpus=0, num_gpus=plan.gpus, scheduling_strategy="SPREAD", max_restarts=-1, max_task_retries=RETRIES
         )
         self._length = len(files)
-        self._holders: list[Any] | None = [holder.remote(files[first::count], reader, plan) for first in range(count)]
+        # A restart needs the constructor's arguments, which last only as long as a reference to them.
+        self._lists = [ray.put(files[first::count]) for first in range(count)]
+        self._holders: list[Any] | None = [holder.remote(share, reader, plan) for share in self._lists]
         held_gpus[self] = count * plan.gpus
         try:
             self.shares()

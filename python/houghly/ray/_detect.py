@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
@@ -75,16 +76,19 @@ def _map(items: list[dict[str, Any]], per_task: int, worker: type, job: object, 
     The job travels as a pickle, because loading one prepares its detector, which must wait for the worker's device.
     """
     tasks = min(len(items), max(math.ceil(len(items) / per_task), _TASKS_PER_WORKER * workers.count))
-    dataset = ray.data.from_items(items, override_num_blocks=tasks).map_batches(
-        worker,
-        fn_constructor_args=(pickle.dumps(job), workers),
-        batch_size=len(items) // tasks,
-        batch_format="pyarrow",
-        compute=ray.data.ActorPoolStrategy(size=min(workers.count, tasks)),
-        num_cpus=workers.cores,
-        num_gpus=workers.gpus,
-        max_task_retries=RETRIES,
-    )
+    with warnings.catch_warnings():
+        # It is about `max_task_retries`, which every supported release has.
+        warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+        dataset = ray.data.from_items(items, override_num_blocks=tasks).map_batches(
+            worker,
+            fn_constructor_args=(pickle.dumps(job), workers),
+            batch_size=len(items) // tasks,
+            batch_format="pyarrow",
+            compute=ray.data.ActorPoolStrategy(size=min(workers.count, tasks)),
+            num_cpus=workers.cores,
+            num_gpus=workers.gpus,
+            max_task_retries=RETRIES,
+        )
     dataset.context.execution_options.preserve_order = True
     return dataset.iter_batches(batch_size=_ROW_GROUP, batch_format="pyarrow")
 
