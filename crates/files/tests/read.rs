@@ -9,8 +9,8 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, RgbImage, Rgba};
 
-const LOSSLESS: [ImageFormat; 5] =
-    [ImageFormat::Png, ImageFormat::Tiff, ImageFormat::Bmp, ImageFormat::Pnm, ImageFormat::WebP];
+const LOSSLESS: [ImageFormat; 6] =
+    [ImageFormat::Png, ImageFormat::Gif, ImageFormat::Tiff, ImageFormat::Bmp, ImageFormat::Pnm, ImageFormat::WebP];
 
 fn noise() -> RgbImage {
     let mut random = fastrand::Rng::with_seed(1);
@@ -183,11 +183,11 @@ fn the_size_is_refused_from_the_header() {
 }
 
 #[test]
-fn an_unsupported_tiff_is_refused_by_the_name_of_its_form() {
-    let mut bytes = Cursor::new(Vec::new());
-    let mut encoder = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();
-    encoder.write_image::<tiff::encoder::colortype::GrayI16>(2, 1, &[-1, 1]).unwrap();
-    assert!(decode(bytes.get_ref()).unwrap_err().to_string().contains("signed samples"));
+fn a_band_of_a_colour_image_keeps_the_mask() {
+    let pixels = ImageBuffer::from_raw(2, 1, vec![1u8, 2, 3, 255, 4, 5, 6, 0]).unwrap();
+    let source = Source::from_stream("a".as_ref(), &encode(DynamicImage::ImageRgba8(pixels), ImageFormat::Png)[..]);
+    let green = source.unwrap().select(0, Some(1)).unwrap().read_grey().unwrap();
+    assert_eq!((bytes_of(&green), green.visible().unwrap()), (&[2, 5][..], &[255, 0][..]));
 }
 
 /// The files of one folder of the optional test data.
@@ -208,7 +208,7 @@ fn shared_files_are_read_whole_or_not_at_all() {
                     assert!(cut.is_err() || cut.unwrap() == whole, "{path:?} cut at {tenths}/10");
                 }
             }
-            Err(error) => assert!(error.to_string().contains("form of TIFF"), "{error}"),
+            Err(error) => assert!(error.to_string().contains("Group 3"), "{error}"),
         }
     }
 }

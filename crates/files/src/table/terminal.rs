@@ -7,6 +7,7 @@ use crate::{Shape, Value, printable};
 
 pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::Result<()> {
     let moment = record.time_s.map(|time_s| format!(", frame {} at {time_s:.3} s", record.frame));
+    let moment = moment.or_else(|| (record.frame > 0).then(|| format!(", page {}", record.frame)));
     writeln!(out, "{} ({}x{}){}", printable(record.source), record.width, record.height, moment.unwrap_or_default())?;
     if record.shapes.is_empty() {
         return writeln!(out, "  nothing found");

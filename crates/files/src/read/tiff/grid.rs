@@ -118,7 +118,8 @@ impl Grid {
             Err(bad(Tag::SamplesPerPixel))
         } else if side > MAX_SIDE {
             Err(Cause::Unsupported(format!("it has {side} pixels on a side, and the limit is {MAX_SIDE}")))
-        } else if bits > 32 && bits != 64 {
+        } else if bits == 24 || (bits > 32 && bits != 64) {
+            // GDAL orders the bytes of a 24-bit sample against the file's byte order, so either reading could be noise.
             Err(unsupported(format_args!("{bits}-bit samples")))
         } else if chunk_size.0 as u64 * (self.interleaved() * bits) as u64 > 8 * MAX_ROW_BYTES {
             Err(unsupported(format_args!("rows of more than {} MiB", MAX_ROW_BYTES >> 20)))

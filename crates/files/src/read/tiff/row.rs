@@ -41,10 +41,6 @@ pub(super) fn unpack<T: Word>(grid: &Grid, bytes: &mut [u8], words: &mut [T]) {
             accumulate(words, grid.interleaved());
         }
     } else {
-        // Of the odd depths, only whole bytes follow the file's byte order.
-        if grid.bits == 24 && !grid.is_big_endian {
-            bytes.chunks_exact_mut(3).for_each(<[u8]>::reverse);
-        }
         unpack_bits(bytes, grid.bits, words);
     }
 }
