@@ -1,7 +1,7 @@
 //! Windows, tiles and GeoTIFF.
 
 use houghly::Region;
-use houghly_files::{GeoTags, Selection, Sheet, TiledTiff};
+use houghly_files::{GeoTags, Georeference, Selection, Sheet, TiledTiff};
 use serde_json::Value;
 
 use crate::{Desk, shapes};
@@ -103,11 +103,33 @@ fn geojson_is_in_longitude_and_latitude() {
 }
 
 #[test]
+fn matrices_points_and_user_defined_systems_are_placed() {
+    let place =
+        |tags: &GeoTags, pixel| Georeference::new("a.tif".as_ref(), tags).unwrap().unwrap().place(pixel).unwrap();
+    let is_near = |a: [f64; 2], b: [f64; 2]| (a[0] - b[0]).hypot(a[1] - b[1]) < 1e-9;
+    let turned = |raster_type| GeoTags {
+        transformation: vec![0.0, 0.1, 0.0, 10.0, 0.2, 0.0, 0.0, 50.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0],
+        key_directory: vec![1, 1, 0, 3, 1024, 0, 1, 2, 1025, 0, 1, raster_type, 2048, 0, 1, 4326],
+        ..GeoTags::default()
+    };
+    assert!(is_near(place(&turned(1), [3.0, 4.0]), [10.45, 50.7]));
+    assert!(is_near(place(&turned(2), [3.0, 4.0]), [10.4, 50.6]));
+
+    let codes = [[1, 1, 0, 6], [1024, 0, 1, 1], [2048, 0, 1, 4326], [3075, 0, 1, 1]];
+    let numbers = [[3080, 34736, 1, 0], [3082, 34736, 1, 1], [3092, 34736, 1, 2]];
+    let key_directory = [codes.concat(), numbers.concat()].concat();
+    let spelled_out = GeoTags { key_directory, doubles: vec![15.0, 500_000.0, 0.9996], ..placed_in(0) };
+    assert!(is_near(place(&spelled_out, [9e4, -9e6]), place(&placed_in(32633), [9e4, -9e6])));
+}
+
+#[test]
 fn an_unknown_system_is_named_and_only_stops_geojson() {
     let desk = survey(Some(&placed_in(1234)));
     let run = desk.run("circles a.tif -o a.geojson");
     assert!(run.status == 1 && run.stderr.contains("EPSG:1234"), "{}", run.stderr);
     assert_eq!(shapes(&desk.records("circles a.tif")[0]).len(), 1);
+    // Anguilla 1957 is known, but is 568 m from WGS 84 by a shift that is not.
+    assert!(survey(Some(&placed_in(2000))).run("circles a.tif -o a.geojson").stderr.contains("no known shift"));
 }
 
 #[cfg(target_os = "linux")]
