@@ -9,6 +9,7 @@ use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 use crate::array::{Loans, View};
 use crate::devices;
 use crate::error::{Error, at_index, describe, error, invalid};
+use crate::masked::{is_masked, narrowed};
 
 type Keywords<'py> = Vec<(String, Bound<'py, PyAny>)>;
 
@@ -26,6 +27,8 @@ pub struct Call<'py> {
     /// None for a single image.
     batch_len: Option<usize>,
     returns_errors: bool,
+    /// OpenCV reads all the data of a masked array, so its functions turn this off.
+    pub heeds_masked_arrays: bool,
     arguments: RefCell<Keywords<'py>>,
     loans: Loans<'py>,
 }
@@ -74,7 +77,16 @@ impl<'py> Call<'py> {
         }
         let engine = devices::engine(py, remove(&mut arguments, "device").as_ref())?;
         let arguments = RefCell::new(arguments);
-        Ok(Self { py, function, engine, batch_len: None, returns_errors: false, arguments, loans: Loans::default() })
+        Ok(Self {
+            py,
+            function,
+            engine,
+            batch_len: None,
+            returns_errors: false,
+            heeds_masked_arrays: true,
+            arguments,
+            loans: Loans::default(),
+        })
     }
 
     /// The number of items.
@@ -106,6 +118,16 @@ impl<'py> Call<'py> {
         let is_per_item = is_list_or_tuple(&value);
         let objects = self.spread(name, value, is_per_item)?;
         Ok(Arrays { name, objects, shared_view: Cell::new(None), loans: &self.loans })
+    }
+
+    /// Takes `mask=`, and adds to it what those of `images` that are masked arrays hide.
+    pub fn take_masks(&self, images: &Arrays<'_, 'py>) -> PyResult<Arrays<'_, 'py>> {
+        let mut masks = self.take_arrays("mask")?;
+        if self.heeds_masked_arrays && (0..self.len()).any(|index| is_masked(images.object(index)).unwrap_or(true)) {
+            let narrow = |index| narrowed(masks.object(index), images.object(index));
+            masks.objects = Argument::PerItem((0..self.len()).map(narrow).collect::<PyResult<_>>()?);
+        }
+        Ok(masks)
     }
 
     /// The arguments that nothing has claimed yet.

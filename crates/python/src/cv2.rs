@@ -77,7 +77,8 @@ pub fn canny<'py>(
         ("device", device),
         ("errors", errors),
     ];
-    let call = Call::new(image.py(), "Canny", &named, None)?;
+    let mut call = Call::new(image.py(), "Canny", &named, None)?;
+    call.heeds_masked_arrays = false;
     write_maps(&call, "edges", Canny::new(0.0, 0.0), |engine, jobs| {
         engine.opencv_canny_batch(jobs.into_iter().map(|job| (job.image, job.options, job.map)).collect())
     })

@@ -39,7 +39,8 @@ pub fn write_maps<'py, O: Options>(
     defaults: O,
     work: impl FnOnce(&Engine, Vec<MapJob<'_, O>>) -> Vec<houghly::Result<()>> + Send,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (images, masks, outs) = (call.take_arrays("image")?, call.take_arrays("mask")?, call.take_arrays(out_name)?);
+    let images = call.take_arrays("image")?;
+    let (masks, outs) = (call.take_masks(&images)?, call.take_arrays(out_name)?);
     let options = ItemOptions::take(call, defaults)?;
     let may_conflict = call.len() > 1 && (0..call.len()).any(|index| !outs.object(index).is_none());
     let mut regions = Vec::new();

@@ -17,7 +17,8 @@ pub fn search<'py, O: Options + Default, Found: Send>(
     to_python: impl Fn(Python<'py>, Found) -> PyResult<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let call = Call::new(py, function, &[image], keywords)?;
-    let (images, edges, masks) = (call.take_arrays(name)?, call.take_arrays("edges")?, call.take_arrays("mask")?);
+    let images = call.take_arrays(name)?;
+    let (edges, masks) = (call.take_arrays("edges")?, call.take_masks(&images)?);
     let options = ItemOptions::take(&call, O::default())?;
     let items = (0..call.len()).map(|index| {
         let scene = Scene { image: images.image(index)?, edges: edges.image(index)?, mask: masks.image(index)? };

@@ -56,7 +56,9 @@ impl Template {
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
         let call = Call::single(py, "Template", &[("image", image)], keywords)?;
-        let arrays = [call.take_arrays("image")?, call.take_arrays("edges")?, call.take_arrays("mask")?];
+        let images = call.take_arrays("image")?;
+        let masks = call.take_masks(&images)?;
+        let arrays = [images, call.take_arrays("edges")?, masks];
         let given_options = call.rest()?;
         let options = ItemOptions::take(&call, TemplateOptions::default())?.get(0)?;
         let [images, edges, masks] = &arrays;
