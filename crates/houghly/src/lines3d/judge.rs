@@ -28,6 +28,9 @@ const STRIP: std::ops::Range<f64> = 1e-9..0.2;
 /// A few wires side by side have fewer.
 const ROWS: [(f64, f64); 2] = [(1.0, 1.0), (9.0, 5.0)];
 
+/// How many planes are tried for a surface.
+const PLANES: usize = 12;
+
 pub(super) struct Judge<'a> {
     pub sprout: &'a Sprout,
     /// The layer in which the seed was found.
@@ -94,9 +97,12 @@ impl Judge<'_> {
                 }
             });
             offsets.len() as f64 > rows * own && {
-                let normal = flattest(axis, &offsets);
-                let is_flat = |at: &&DVec3| at.dot(normal).abs() <= (at.length() / 4.0).max(tolerance / 2.0);
-                3 * offsets.iter().filter(is_flat).count() >= 2 * offsets.len()
+                // Clutter above a surface would tilt a fitted plane, so planes through single points are tried.
+                offsets.iter().step_by(offsets.len().div_ceil(PLANES)).any(|through| {
+                    let normal = through.cross(axis.direction).normalize();
+                    let is_flat = |at: &&DVec3| at.dot(normal).abs() <= (at.length() / 5.0).max(tolerance / 2.0);
+                    2 * offsets.iter().filter(is_flat).count() >= offsets.len()
+                })
             }
         });
         // One dense line that is yet to be found lies in a plane too.
