@@ -28,6 +28,9 @@ const MIN_PROMINENCE: f32 = 2.4;
 const MAX_SPREAD: f64 = 24.0;
 const NEAR_RANK: usize = 6;
 
+/// With none this many times as far, the anchor is a stray, from which any cluster is in a thin tube.
+const MIN_SPREAD: f64 = 1.4;
+
 /// Floats of working memory for an anchor.
 pub const OFFSETS: usize = 3 * NEIGHBOURS;
 
@@ -114,9 +117,12 @@ pub fn vote(tree: Tree, anchor: u32, list: &[Cell<Neighbour>], offsets: &[Cell<f
     if len < 3 {
         return best;
     }
-    let reach = MAX_SPREAD * MAX_SPREAD * list[NEAR_RANK.min(len / 2)].get().squared_distance;
-    while list[len - 1].get().squared_distance > reach {
+    let near = list[NEAR_RANK.min(len / 2)].get().squared_distance;
+    while list[len - 1].get().squared_distance > MAX_SPREAD * MAX_SPREAD * near {
         len -= 1;
+    }
+    if list[len - 1].get().squared_distance < MIN_SPREAD * MIN_SPREAD * near {
+        return best;
     }
     best.farthest = list[len - 1].get().place as u32;
 
