@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 
-use houghly_files::{Cause, Error, Picture, Samples, Source, read_grey};
+use houghly_files::{Cause, Error, Media, Picture, Samples, Source, read_grey};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, RgbImage, Rgba};
@@ -220,4 +220,16 @@ fn shared_orientations_all_show_the_same_view() {
         assert_eq!((picture.width(), picture.height()), (300, 200));
         assert!(mean_difference(bytes_of(picture), bytes_of(&pictures[0])) < 8.0);
     }
+}
+
+#[test]
+fn a_gif_in_a_stream_is_an_image_unless_it_moves() {
+    let frame = || image::Frame::new(ImageBuffer::from_fn(2, 1, |x, _| Rgba([9, 9, 9, 255 * x as u8])));
+    let [still, moving] = [1, 2].map(|count| {
+        let mut bytes = Vec::new();
+        image::codecs::gif::GifEncoder::new(&mut bytes).encode_frames((0..count).map(|_| frame())).unwrap();
+        Media::from_stream("a".as_ref(), Cursor::new(bytes)).unwrap()
+    });
+    assert!(matches!(still, Media::Image(source) if source.read_grey().unwrap().visible() == Some(&[0, 255])));
+    assert!(matches!(moving, Media::Video(_)));
 }

@@ -17,6 +17,9 @@ use self::ffmpeg::Ffmpeg;
 use self::y4m::{Pipe, Y4m};
 use crate::{Cause, Error, Picture, Samples, Source, read::starts_an_image};
 
+/// How much of a stream is held to learn whether its GIF has a second frame.
+const MAX_STILL_GIF_BYTES: u64 = 256 << 20;
+
 /// One picture of a video.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
@@ -139,10 +142,8 @@ impl Media {
         Self::sort(Opened::stream(name, stream)?)
     }
 
-    fn sort(Opened { path, start, content }: Opened) -> Result<Self, Error> {
-        // A stream cannot be read twice, so a GIF in one is taken to move.
-        let is_moving_gif = recognise(&start) == Some(Container::Named("gif"))
-            && !matches!(&content, Content::File(file) if gif::is_still(file));
+    fn sort(Opened { path, start, mut content }: Opened) -> Result<Self, Error> {
+        let is_moving_gif = recognise(&start) == Some(Container::Named("gif")) && !content.is_still_gif();
         let is_image = starts_an_image(&start) && !is_motion_jpeg(path, &start) && !is_moving_gif;
         let is_video = !is_image && (recognise(&start).is_some() || has_video_extension(path));
         let name = path.to_owned();
@@ -165,6 +166,21 @@ struct Opened<'a> {
 enum Content {
     File(File),
     Stream(Box<dyn Read + Send>),
+}
+
+impl Content {
+    /// A stream keeps what is read here, for the decoder. A file has to be opened again.
+    fn is_still_gif(&mut self) -> bool {
+        match self {
+            Self::File(file) => gif::is_still(file),
+            Self::Stream(stream) => {
+                let mut seen = Vec::new();
+                let is_still = gif::is_still(gif::Tee(stream.by_ref().take(MAX_STILL_GIF_BYTES), &mut seen));
+                *stream = Box::new(Cursor::new(seen).chain(std::mem::replace(stream, Box::new(io::empty()))));
+                is_still
+            }
+        }
+    }
 }
 
 impl<'a> Opened<'a> {
