@@ -1,6 +1,6 @@
 //! Poses that may be the object, and which of them go on to the next stage.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, f32::consts::TAU};
 
 use glam::{Mat3, Vec2, Vec3};
 
@@ -13,11 +13,13 @@ pub(super) struct Candidate {
     pub worth: f32,
     /// Whether it looks so good that no quota may drop it, however many objects there are.
     pub is_promising: bool,
+    /// How much of the image it accounts for, once it is scored. This ranks the poses of one object.
+    pub gain: f32,
 }
 
 impl Candidate {
     pub fn new(stance: Stance) -> Self {
-        Self { stance, worth: f32::NEG_INFINITY, is_promising: false }
+        Self { stance, worth: f32::NEG_INFINITY, is_promising: false, gain: 0.0 }
     }
 
     /// A silhouette changes little as an object tilts, or spins about an axis of its own, so a fit may stop
@@ -28,6 +30,20 @@ impl Candidate {
         let turns = tilts.into_iter().chain([x_axis, y_axis, z_axis].map(|axis| 2.0 * axis));
         turns.flat_map(move |turn| [angle, -angle].map(|angle| Self::new(stance.turned(turn * angle))))
     }
+}
+
+/// One pose at every sixteenth of a turn about each of the mesh's axes. Many objects look much the same
+/// from all round one of these, or from both ends, but for a handle or a slot.
+pub(super) fn spun(stance: Stance) -> impl Iterator<Item = Candidate> {
+    (1..16).flat_map(move |step| {
+        let (sin, cos) = libm::sincosf(TAU * step as f32 / 16.0);
+        (0..3).map(move |axis| {
+            let ([u, v], mut rotation) = ([1, 2].map(|next| stance.rotation.col((axis + next) % 3)), stance.rotation);
+            *rotation.col_mut((axis + 1) % 3) = cos * u + sin * v;
+            *rotation.col_mut((axis + 2) % 3) = cos * v - sin * u;
+            Candidate::new(Stance { rotation, ..stance })
+        })
+    })
 }
 
 /// Drops those that were lost, and puts the rest best first.
@@ -72,7 +88,7 @@ impl Quota {
 }
 
 /// Whether two poses put the mesh within about so many radii of each other, as the camera sees it.
-fn is_near(one: &Stance, other: &Stance, gap: f32) -> bool {
+pub(super) fn is_near(one: &Stance, other: &Stance, gap: f32) -> bool {
     let growth = one.centre.z / other.centre.z;
     let turn = (one.rotation - other.rotation).to_cols_array().iter().map(|part| part * part).sum::<f32>();
     one.centre.distance_squared(other.centre * growth) + (growth - 1.0) * (growth - 1.0) + 0.2 * turn < gap * gap

@@ -27,6 +27,18 @@ impl Evidence<'_> {
         edges + 3.0 * (1.0 - outer) + size * (2.0 + 6.0 * (met - 0.6)) + 2.3 * self.view.intricacy
     }
 
+    /// The length of the lines that are borne out, in radii, less a share of the rest. By its odds alone, a
+    /// cup that shows most of its handle would lose to one that has turned its handle out of sight.
+    /// It is 0 for a loose fit, whose lines are as likely borne out by clutter.
+    pub fn gain(&self) -> f32 {
+        let (Support { met, outer, outer_met, .. }, [outer_length, inner_length]) = (self.support, self.view.lengths);
+        if met < 0.72 {
+            return 0.0;
+        }
+        outer_length * (outer_met / outer.max(1e-3) - 0.5)
+            + inner_length * ((met - outer_met) / (1.0 - outer).max(1e-3) - 0.35)
+    }
+
     /// The logarithm of the odds that it is the object.
     pub fn log_odds(&self, looks: &Looks) -> f32 {
         let (Support { met, outer, outer_met, varied, .. }, View { lengths, intricacy, .. }) =
@@ -44,8 +56,8 @@ impl Evidence<'_> {
 /// What to add to the logarithm of the odds in a scene that has so many edge points in a level. The weights
 /// are for cluttered photographs, and a barer scene has fewer chances to mimic an object.
 pub(super) fn prior(edges: usize, level: usize) -> f32 {
-    let cluttered = 15_000.0 / libm::powf(3.0, level as f32);
-    (1.7 * libm::logf(cluttered / (edges + 1) as f32)).clamp(0.0, 6.0)
+    let cluttered = 7000.0 / libm::powf(3.0, level as f32);
+    (2.3 * libm::logf(cluttered / (edges + 1) as f32)).clamp(0.0, 6.0)
 }
 
 /// From 0 to 1, gently enough that sure poses still differ.

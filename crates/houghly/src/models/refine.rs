@@ -4,7 +4,7 @@ use houghly_kernels::edges::sight::MAX_REACH;
 
 use super::{
     camera::Lens,
-    candidates::Candidate,
+    candidates::{Candidate, is_near},
     field::Field,
     looks::Looks,
     model::Prepared,
@@ -60,7 +60,7 @@ impl Refiner<'_> {
             let support = course.follow(self.cpu, &self.fields[level], &lens, &view.sifting, &mut stance);
             *found = support.filter(|_| self.model.admits(&stance)).map_or(Candidate::new(found.stance), |support| {
                 let evidence = Evidence { support, view, radius: lens.mean_focal() / stance.centre.z };
-                Candidate { stance, worth: evidence.merit(), is_promising: support.met > 0.8 }
+                Candidate { stance, worth: evidence.merit(), is_promising: support.met > 0.8, gain: 0.0 }
             });
         });
     }
@@ -72,7 +72,7 @@ impl Refiner<'_> {
         support.filter(|_| self.model.admits(&stance)).map_or(Candidate::new(start), |support| {
             let evidence = Evidence { support, view, radius: lens.mean_focal() / stance.centre.z };
             let worth = self.prior + evidence.log_odds(&Looks::new(field, &lens, view, &stance));
-            Candidate { stance, worth, is_promising: worth > HOPEFUL }
+            Candidate { stance, worth, is_promising: worth > HOPEFUL, gain: evidence.gain() }
         })
     }
 
@@ -95,15 +95,23 @@ impl Refiner<'_> {
     /// Lines that run close together, as round a thin face, can each be taken for the other.
     pub fn settle(&self, tracer: &mut Tracer, found: &mut Candidate) {
         let (course, mut view) = (Course { reach: 2.6, passes: 7, ..EXACT }, self.own_view(tracer, &found.stance));
+        let worth = found.worth;
+        *found = Some(self.judge(found.stance, &view, EXACT)).filter(|own| own.worth.is_finite()).unwrap_or(*found);
         for angle in [0.05, 0.025, 0.05] {
             let tried = found.jostled(angle).map(|other| self.judge(other.stance, &view, course));
-            let Some(best) = tried.max_by(|one, other| one.worth.total_cmp(&other.worth)) else { return };
+            let best = tried.max_by(|one, other| one.worth.total_cmp(&other.worth));
+            let Some(best) =
+                best.filter(|best| best.worth > found.worth && !is_near(&best.stance, &found.stance, 0.005))
+            else {
+                continue;
+            };
             let own_view = self.own_view(tracer, &best.stance);
             let best = self.judge(best.stance, &own_view, EXACT);
             if best.worth > found.worth {
                 (*found, view) = (best, own_view);
             }
         }
+        found.worth = found.worth.max(worth);
     }
 
     /// Fits every point of the outline to finer and finer detail.

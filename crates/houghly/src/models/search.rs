@@ -1,16 +1,18 @@
 //! The search of one scene.
 //!
-//! peaks of the outline search -> sifted twice -> scored -> jostled -> one for each object -> polished
+//! peaks of the outline search -> sifted twice -> scored -> jostled and spun -> one for each object -> polished
 //!
 //! Each stage is dearer than the last, and gets the best that it left at each spot. Only the outline
 //! search runs on a GPU. Neither `limit` nor `min_score` changes what is found.
+
+use std::{sync::mpsc, thread};
 
 use houghly_kernels::outlines::Hit;
 
 use super::{
     Pose, PoseOptions,
     atlas::{Atlas, Page},
-    candidates::{Candidate, Quota, rank},
+    candidates::{Candidate, Quota, rank, spun},
     hull::Hull,
     odds::score,
     outline::Tracer,
@@ -18,7 +20,10 @@ use super::{
     sweep::Sweeper,
     track::Course,
 };
-use crate::Result;
+use crate::{
+    Result,
+    cpu::{Cpu, team::Team},
+};
 
 /// The exhaustive search refines so many times as many poses.
 const EXHAUSTIVE_EFFORT: usize = 16;
@@ -26,9 +31,16 @@ const EXHAUSTIVE_EFFORT: usize = 16;
 /// Peaks are fetched by their sums, and one in this many is then picked by how it stands out.
 const SURPLUS: usize = 8;
 
+/// Between poses of one object, what a radius of outline that is borne out is worth in the logarithm of the odds.
+const ODDS_PER_GAIN: f32 = 15.0;
+
+/// How many of a page's peaks are refined.
+fn peak_count(page: &Page) -> usize {
+    600 + page.places() * 3 / 20
+}
+
 #[derive(Default)]
 pub(super) struct Scratch {
-    hits: Vec<Hit>,
     tracers: Vec<Tracer>,
 }
 
@@ -39,30 +51,29 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn run(
-        &self,
-        pages: &[Page],
-        sweeper: &mut Sweeper,
-        Scratch { hits, tracers }: &mut Scratch,
-    ) -> Result<Vec<Pose>> {
-        let (refiner @ Refiner { cpu, model, .. }, mut candidates) = (&self.refiner, Vec::new());
-        for page in pages {
-            candidates.append(&mut self.sifted(page, sweeper, hits)?);
-        }
-        refiner.score(&mut candidates);
-
+    pub fn run(&self, pages: &[Page], sweeper: &mut Sweeper, Scratch { tracers }: &mut Scratch) -> Result<Vec<Pose>> {
+        let (refiner @ Refiner { cpu, model, .. }, mut candidates) = (&self.refiner, self.sifted(pages, sweeper)?);
         let room = pages.iter().map(Page::places).sum::<usize>() / 8000;
-        for (angle, count) in [(0.25, 70), (0.11, 25)] {
-            self.quota(count + room, 5, 0.1).apply(&mut candidates);
-            let mut jostled: Vec<_> = candidates.iter().flat_map(|found| found.jostled(angle)).collect();
-            refiner.sift(
-                &mut jostled,
-                |stance| refiner.level(stance, SIFTING_RADIUS),
-                Course { reach: ROUGH.reach, ..CLOSER },
-            );
-            refiner.score(&mut jostled);
-            candidates.append(&mut jostled);
-        }
+        self.quota(70 + room, 5, 0.1).apply(&mut candidates);
+        let mut starts: Vec<_> = candidates.iter().flat_map(|found| found.jostled(0.25)).collect();
+        candidates.append(self.restart(&mut starts));
+
+        let mut objects = candidates.clone();
+        self.quota(6, 1, 0.0).apply(&mut objects);
+        self.select(&mut objects);
+        starts.extend(objects.iter().filter(|found| found.gain > 0.0).flat_map(|found| spun(found.stance)));
+        // The mesh's centre may be off its axis, so these start further out.
+        refiner.sift(
+            &mut starts,
+            |stance| refiner.level(stance, 0.5 * SIFTING_RADIUS),
+            Course { stiffness: 0.1, ..ROUGH },
+        );
+        rank(&mut starts);
+        candidates.append(self.restart(&mut starts));
+
+        self.quota(25 + room, 5, 0.1).apply(&mut candidates);
+        starts.extend(candidates.iter().flat_map(|found| found.jostled(0.11)));
+        candidates.append(self.restart(&mut starts));
         self.quota(28, 4, 0.1).apply(&mut candidates);
         cpu.team.for_each_with(tracers, candidates.iter_mut(), |tracer, found| {
             *found = refiner.rescore(tracer, found.stance)
@@ -88,10 +99,46 @@ impl Search<'_> {
         Quota { count: count * self.effort(), at_a_spot: at_a_spot * self.effort(), gap }
     }
 
-    /// The peaks of one page that survive sifting.
-    fn sifted(&self, page: &Page, sweeper: &mut Sweeper, hits: &mut Vec<Hit>) -> Result<Vec<Candidate>> {
-        let (refiner, count) = (&self.refiner, 600 + page.places() * 3 / 20);
-        sweeper.peaks(page, SURPLUS * count * self.effort(), hits)?;
+    /// Sifts and scores new starting poses.
+    fn restart<'a>(&self, starts: &'a mut Vec<Candidate>) -> &'a mut Vec<Candidate> {
+        let refiner = &self.refiner;
+        refiner.sift(starts, |stance| refiner.level(stance, SIFTING_RADIUS), Course { reach: ROUGH.reach, ..CLOSER });
+        rank(starts);
+        refiner.score(starts);
+        starts
+    }
+
+    /// The scored survivors of all the pages. While a GPU sweeps one page, the host's threads sift others.
+    fn sifted(&self, pages: &[Page], sweeper: &mut Sweeper) -> Result<Vec<Candidate>> {
+        let (is_on_gpu, cpu) = (sweeper.gpu.is_some(), self.refiner.cpu);
+        let mut peaks = pages.iter().map(|page| {
+            let mut hits = Vec::new();
+            sweeper.peaks(page, SURPLUS * peak_count(page) * self.effort(), &mut hits).map(|()| (page, hits))
+        });
+        let mut survivors = vec![Vec::new(); pages.len()];
+        if is_on_gpu && cpu.team.size() > 1 {
+            let (sender, receiver) = mpsc::channel();
+            let solo = Search { refiner: Refiner { cpu: Cpu { team: Team::SOLO, ..cpu }, ..self.refiner }, ..*self };
+            let jobs = survivors.iter_mut().map(move |slot| (slot, receiver.recv()));
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    cpu.team.for_each(jobs, |(slot, swept)| {
+                        swept.into_iter().for_each(|(page, hits)| *slot = solo.sift_page(page, hits))
+                    })
+                });
+                // A send fails only if sifting has panicked, which the scope reports.
+                peaks.try_for_each(move |swept| swept.map(|swept| drop(sender.send(swept))))
+            })?;
+        } else {
+            for (slot, swept) in survivors.iter_mut().zip(peaks) {
+                *slot = swept.map(|(page, hits)| self.sift_page(page, hits))?;
+            }
+        }
+        Ok(survivors.concat())
+    }
+
+    fn sift_page(&self, page: &Page, mut hits: Vec<Hit>) -> Vec<Candidate> {
+        let (refiner, count) = (&self.refiner, peak_count(page));
         // Texture gives a high sum everywhere.
         let rank = |hit: &Hit| (3 * i32::from(hit.ground) - 4 * i32::from(hit.sum), hit.outline, hit.y, hit.x);
         if hits.len() > count * self.effort() {
@@ -106,18 +153,26 @@ impl Search<'_> {
         self.quota(count / 4, 40, 0.08).apply(&mut candidates);
         refiner.sift(&mut candidates, |_| page.level.saturating_sub(1), CLOSER);
         self.quota(count / 16, 12, 0.06).apply(&mut candidates);
-        Ok(candidates)
+        refiner.score(&mut candidates);
+        candidates
     }
 
-    /// Keeps the best pose of each object, best first.
+    /// Keeps one pose for each object, best first. It has the best odds of them all, and is the one
+    /// that accounts for most among those with nearly as good.
     fn select(&self, candidates: &mut Vec<Candidate>) {
         rank(candidates);
-        let (Refiner { model, lens, .. }, mut hulls) = (&self.refiner, Vec::<Hull>::new());
-        candidates.retain(|found| {
+        let (Refiner { model, lens, .. }, mut objects) = (&self.refiner, Vec::<(Hull, f32, Candidate)>::new());
+        for found in candidates.drain(..) {
             let hull = Hull::new(lens, model.views.nearest(found.stance.eye()), &found.stance);
-            let is_new = !hulls.iter().any(|better| better.explains(&hull));
-            hulls.extend(is_new.then_some(hull));
-            is_new
-        });
+            let rating = found.worth + ODDS_PER_GAIN * found.gain;
+            match objects.iter_mut().find(|(better, ..)| better.explains(&hull)) {
+                None => objects.push((hull, rating, found)),
+                Some((_, best, chosen)) if rating > *best && found.worth > chosen.worth - 6.0 => {
+                    (*best, *chosen) = (rating, Candidate { worth: chosen.worth, ..found })
+                }
+                Some(_) => {}
+            }
+        }
+        candidates.extend(objects.into_iter().map(|(.., chosen)| chosen));
     }
 }

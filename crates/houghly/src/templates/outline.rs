@@ -141,6 +141,18 @@ impl Source<'_> {
     }
 }
 
+/// The indices of values under 16, in the order of the values.
+fn by_sector(sectors: &[u8]) -> Vec<u32> {
+    let (mut starts, mut order) = ([0; 17], vec![0; sectors.len()]);
+    sectors.iter().for_each(|&sector| starts[usize::from(sector) + 1] += 1);
+    (1..17).for_each(|sector| starts[sector] += starts[sector - 1]);
+    for (index, &sector) in (0..).zip(sectors) {
+        order[starts[usize::from(sector)]] = index;
+        starts[usize::from(sector)] += 1;
+    }
+    order
+}
+
 fn percentile(mut values: Vec<f32>, share: f32) -> f32 {
     let index = (share * values.len() as f32) as usize;
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f32::total_cmp).1 }
@@ -163,12 +175,9 @@ impl Outline {
 
         let detail = |edges: &Vec<Edge>| {
             let strength = percentile(edges.iter().map(|edge| edge.strength).collect(), 0.85);
-            let mut order: Vec<_> = (0..)
-                .zip(edges)
-                .map(|(index, edge)| (nearest(bearing_deg(edge.point.normal) / 22.5) as u64 % 16) << 32 | index)
-                .collect();
-            order.sort_unstable();
-            let marks = order.iter().map(|&key| &edges[key as u32 as usize]).map(|edge| Mark {
+            let sectors: Vec<_> =
+                edges.iter().map(|edge| nearest(bearing_deg(edge.point.normal) / 22.5) as u8 % 16).collect();
+            let marks = by_sector(&sectors).into_iter().map(|index| &edges[index as usize]).map(|edge| Mark {
                 at: offset(edge).map(|at| at / radius),
                 normal: edge.point.normal,
                 // Faint edges are often texture or shading, which the next part will not share.
