@@ -110,13 +110,18 @@ impl Search<'_> {
 
     /// The scored survivors of all the pages. While a GPU sweeps one page, the host's threads sift others.
     fn sifted(&self, pages: &[Page], sweeper: &mut Sweeper) -> Result<Vec<Candidate>> {
-        let (is_on_gpu, cpu) = (sweeper.gpu.is_some(), self.refiner.cpu);
+        let cpu = self.refiner.cpu;
+        let overlaps = sweeper.gpu.is_some() && cpu.team.size() > 1;
+        if overlaps {
+            // The team's threads will be waiting for the sweeps, so a sweep must not wait for them.
+            sweeper.cpu.team = Team::SOLO;
+        }
         let mut peaks = pages.iter().map(|page| {
             let mut hits = Vec::new();
             sweeper.peaks(page, SURPLUS * peak_count(page) * self.effort(), &mut hits).map(|()| (page, hits))
         });
         let mut survivors = vec![Vec::new(); pages.len()];
-        if is_on_gpu && cpu.team.size() > 1 {
+        if overlaps {
             let (sender, receiver) = mpsc::channel();
             let solo = Search { refiner: Refiner { cpu: Cpu { team: Team::SOLO, ..cpu }, ..self.refiner }, ..*self };
             let jobs = survivors.iter_mut().map(move |slot| (slot, receiver.recv()));

@@ -231,6 +231,14 @@ fn every_back_end_agrees_on_an_object_that_differs_only_in_hue() {
 }
 
 #[test]
+fn sweeps_of_several_levels_overlap_with_sifting() {
+    let (_, truth, scene) = one_cube();
+    let model = engine().model(&cube(), &options(Camera::new(300.0, 300.0, 62.0, 60.0), 120.0, 310.0)).unwrap();
+    let poses = everywhere(|engine| engine.poses(scene.view(), &model, &PoseOptions::default()));
+    assert_found(&model, &poses.unwrap(), &[truth]);
+}
+
+#[test]
 fn the_map_peaks_at_the_object() {
     let (model, truth, scene) = one_cube();
     let best = everywhere(|engine| {
