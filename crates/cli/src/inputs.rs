@@ -15,8 +15,11 @@ const STDIN: &str = "-";
 /// What a folder is searched for.
 #[derive(Clone, Copy)]
 pub enum Wanted {
+    /// Still images.
     Images,
+    /// Video.
     Videos,
+    /// Point clouds.
     Clouds,
 }
 

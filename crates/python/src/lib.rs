@@ -31,8 +31,8 @@ mod search;
 mod segments;
 mod signature;
 mod template;
-mod windows;
 mod upload;
+mod windows;
 
 use pyo3::prelude::*;
 
@@ -61,8 +61,8 @@ mod _native {
         read::read,
         segments::segments,
         template::{Template, find_each},
-        windows::Windows,
         upload::upload,
+        windows::Windows,
     };
 
     /// Runs the `houghly` command and returns its exit status. `args` starts with the program's name.
