@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use crate::{Error, Result, error::require};
 
-/// The most triangles, and the most vertices, in a mesh.
+/// The most triangles in a mesh.
 pub const MAX_TRIANGLES: u64 = 1 << 25;
 
 /// Vertices this many radii apart, or less, are one.
@@ -14,6 +14,10 @@ const WELDING: f32 = 2e-5;
 
 /// A mesh with more triangles than this is coarsened, as they would be smaller than the pixels of its views.
 const ENOUGH_TRIANGLES: usize = 60_000;
+
+/// Faces that reach beyond this share of the radius are strays, if together they have under this share of the area.
+const BULK: f64 = 1.0 / 3.0;
+const STRAY_SHARE: f64 = 1e-3;
 
 /// The cosine between two faces below which their edge may show as a crease: 40 degrees, which
 /// is more than the facets of a curved surface have.
@@ -60,27 +64,51 @@ impl Mesh {
             require!(
                 vertex.iter().all(|at| at.abs() < 1e30),
                 "mesh",
-                "vertex {index} is at {vertex:?}, which is not finite"
+                "vertex {index} is at {vertex:?}, and must be finite and within 1e30"
             );
         }
         Ok(())
     }
 
+    fn faces(&self) -> impl Iterator<Item = [[f64; 3]; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|index| self.vertices[index as usize]))
+    }
+
     /// The centre of the surface's area, which every symmetry keeps in place.
     fn centre(&self) -> Result<[f64; 3]> {
         let (origin, mut sums, mut total) = (self.vertices[self.triangles[0][0] as usize], [0.0; 3], 0.0);
-        for triangle in &self.triangles {
-            let [a, b, c] = triangle.map(|index| between(origin, self.vertices[index as usize]));
-            let (u, v) = (between(a, b), between(a, c));
-            let area = length(
-                [0, 1, 2].map(|axis| u[(axis + 1) % 3] * v[(axis + 2) % 3] - u[(axis + 2) % 3] * v[(axis + 1) % 3]),
-            );
+        for face in self.faces() {
+            let ([a, b, c], area) = (face.map(|corner| between(origin, corner)), twice_area(face));
             (0..3).for_each(|axis| sums[axis] += area * (a[axis] + b[axis] + c[axis]) / 3.0);
             total += area;
         }
         require!(total > 0.0, "mesh", "none of its faces has any area");
         Ok([0, 1, 2].map(|axis| origin[axis] + sums[axis] / total))
     }
+
+    /// The distance to the furthest vertex. Every scale of the search follows from it, so a stray face must not set it.
+    fn radius(&self, centre: [f64; 3]) -> Result<f64> {
+        let reach = |corner: &[f64; 3]| length(between(centre, *corner));
+        let reaches = self.faces().flatten().map(|corner| (reach(&corner), corner));
+        let (radius, furthest) = reaches.max_by(|one, other| one.0.total_cmp(&other.0)).expect("there is a face");
+        let (mut outer, mut total) = (0.0, 0.0);
+        for face in self.faces() {
+            let area = twice_area(face);
+            outer += if face.iter().any(|corner| reach(corner) > BULK * radius) { area } else { 0.0 };
+            total += area;
+        }
+        require!(
+            outer > STRAY_SHARE * total,
+            "mesh",
+            "a speck of it lies far from the rest, at {furthest:.4?}; remove the stray faces"
+        );
+        Ok(radius)
+    }
+}
+
+fn twice_area([a, b, c]: [[f64; 3]; 3]) -> f64 {
+    let (u, v) = (between(a, b), between(a, c));
+    length([0, 1, 2].map(|axis| u[(axis + 1) % 3] * v[(axis + 2) % 3] - u[(axis + 2) % 3] * v[(axis + 1) % 3]))
 }
 
 fn between(from: [f64; 3], to: [f64; 3]) -> [f64; 3] {
@@ -95,8 +123,7 @@ impl Solid {
     pub fn new(mesh: &Mesh) -> Result<Self> {
         mesh.check()?;
         let centre = mesh.centre()?;
-        let used = mesh.triangles.as_flattened().iter().map(|&index| mesh.vertices[index as usize]);
-        let radius = used.map(|vertex| length(between(centre, vertex))).fold(0.0, f64::max);
+        let radius = mesh.radius(centre)?;
         let unit = |&vertex: &[f64; 3]| Vec3::from(between(centre, vertex).map(|at| (at / radius) as f32));
         let vertices: Vec<_> = mesh.vertices.iter().map(unit).collect();
 
@@ -106,11 +133,7 @@ impl Solid {
             cell *= 1.3;
             (vertices, triangles) = weld(&vertices, &triangles, cell);
         }
-        require!(
-            !triangles.is_empty(),
-            "mesh",
-            "its faces are mere specks beside its size; it may have a stray vertex"
-        );
+        require!(!triangles.is_empty(), "mesh", "its faces are mere specks or slivers beside its size");
         let normal = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|index| vertices[index as usize]);
             (b - a).cross(c - a).normalize_or_zero()

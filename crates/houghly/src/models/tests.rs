@@ -28,13 +28,16 @@ fn cube() -> Mesh {
     extruded(&[[0.0, 0.0], [60.0, 0.0], [60.0, 60.0], [0.0, 60.0]], [0.0, 60.0])
 }
 
+fn joined(mut mesh: Mesh, part: Mesh) -> Mesh {
+    mesh.triangles.extend(part.triangles.iter().map(|face| face.map(|index| index + mesh.vertices.len() as u32)));
+    mesh.vertices.extend(part.vertices);
+    mesh
+}
+
 /// A slab with a post on it, which has no symmetry and hides parts of itself.
 fn bracket() -> Mesh {
-    let mut mesh = extruded(&[[0.0, 0.0], [90.0, 0.0], [70.0, 50.0], [0.0, 40.0]], [0.0, 20.0]);
-    let post = extruded(&[[5.0, 5.0], [30.0, 5.0], [30.0, 30.0], [5.0, 30.0]], [20.0, 65.0]);
-    mesh.triangles.extend(post.triangles.iter().map(|face| face.map(|index| index + mesh.vertices.len() as u32)));
-    mesh.vertices.extend(post.vertices);
-    mesh
+    let slab = extruded(&[[0.0, 0.0], [90.0, 0.0], [70.0, 50.0], [0.0, 40.0]], [0.0, 20.0]);
+    joined(slab, extruded(&[[5.0, 5.0], [30.0, 5.0], [30.0, 30.0], [5.0, 30.0]], [20.0, 65.0]))
 }
 
 fn vector(parts: [f64; 3]) -> Vec3 {
@@ -301,4 +304,13 @@ fn odd_meshes_and_images_give_nothing_and_nonsense_is_refused() {
     assert_eq!(refusal(&cube(), options(Camera { fx: 0.9, ..camera }, 300.0, 900.0)), "camera");
     assert_eq!(refusal(&cube(), ModelOptions { view: Some([0.0; 3]), ..usual }), "view");
     assert_eq!(refusal(&cube(), ModelOptions { view_angle_deg: Some((0.0, 9.0)), ..usual }), "view_angle_deg");
+}
+
+#[test]
+fn a_stray_face_is_refused_and_an_aerial_is_not() {
+    let cube_with = |part: Mesh| Solid::new(&joined(cube(), part)).map(drop).map_err(|error| error.to_string());
+    let speck = vec![[30.0, 30.0, 400.0], [31.0, 30.0, 399.0], [30.0, 31.0, 399.0]];
+    let refusal = cube_with(Mesh { vertices: speck, triangles: vec![[0, 1, 2]] }).unwrap_err();
+    assert!(refusal.contains("[30.0000, 30.0000, 400.0000]"), "{refusal}");
+    assert_eq!(cube_with(column(5, 0.2, 400.0)), Ok(()));
 }
