@@ -158,13 +158,13 @@ impl Course {
     /// Moves to the best fit, and says about how many pixels that was, unless there is no such thing.
     fn step(&self, sums: &[f32; SUMS], lens: &Lens, stance: &mut Stance) -> Option<f32> {
         let (mut rows, mut terms, weight) = ([[0.0; 7]; 6], sums.iter(), sums[0] + sums[7]);
-        for row in 0..6 {
-            for (column, term) in (row..7).zip(&mut terms) {
-                rows[row][column] = term / weight;
+        for (diagonal, row) in rows.iter_mut().enumerate() {
+            for (cell, term) in row[diagonal..].iter_mut().zip(&mut terms) {
+                *cell = term / weight;
             }
-            (0..row).for_each(|column| rows[row][column] = rows[column][row]);
-            rows[row][row] += self.stiffness;
+            row[diagonal] += self.stiffness;
         }
+        (1..6).for_each(|row| (0..row).for_each(|column| rows[row][column] = rows[column][row]));
         let (step, radius) = (solve(rows), lens.mean_focal() / stance.centre.z);
         let movement = step.iter().zip(&rows).map(|(step, row)| step * row[6]).sum::<f32>().abs().sqrt();
         let [x, y, retreat, turn @ ..] = step.map(|pixels| pixels / radius);
