@@ -27,13 +27,15 @@ impl Posed {
         self.model.outline(&self.pose, &self.camera)
     }
 
-    /// The mesh's x, y and z axes, from its origin and a radius long.
+    /// The mesh's x, y and z axes, a radius long, from its origin or else its centre.
     pub(crate) fn axes(&self) -> [Polyline; 3] {
-        let radius = self.model.radius();
+        let (radius, centre) = (self.model.radius(), self.model.centre());
+        // The origin of a part from an assembly may be far out of the picture.
+        let is_far = centre.iter().map(|at| at * at).sum::<f64>().sqrt() > 2.0 * radius;
         [0, 1, 2].map(|axis| {
             let along = (0..=AXIS_PIECES).map(|step| {
-                let mut point = [0.0; 3];
-                point[axis] = radius * f64::from(step) / f64::from(AXIS_PIECES);
+                let mut point = if is_far { centre } else { [0.0; 3] };
+                point[axis] += radius * f64::from(step) / f64::from(AXIS_PIECES);
                 self.pose.place(point)
             });
             along.filter(|point| point[2] > LEAST_DEPTH * radius).map(|point| self.camera.project(point)).collect()

@@ -41,6 +41,8 @@ pub(super) struct Outline {
     pub patches: Vec<Patch>,
     /// The length of the silhouette and of the other lines, in radii.
     pub lengths: [f32; 2],
+    /// The share of the rendering that the silhouette covers.
+    pub area: f32,
     /// The entropy of the lines that it lies on.
     pub intricacy: f32,
 }
@@ -78,7 +80,7 @@ impl Tracer {
             .map(|is_outer| per_mark * marks.iter().filter(|mark| mark.is_outer == is_outer).count() as f32);
         self.find_company(&mut marks);
         let intricacy = marks.iter().map(|mark| -libm::logf(mark.company)).sum::<f32>() / marks.len().max(1) as f32;
-        Outline { intricacy, marks, patches: self.patches(solid), lengths }
+        Outline { intricacy, area: self.canvas.coverage(), marks, patches: self.patches(solid), lengths }
     }
 
     #[inline]

@@ -81,6 +81,11 @@ impl Canvas {
         (pixel != 0).then(|| (1.0 / f32::from_bits((pixel >> 32) as u32), pixel as u32 as usize))
     }
 
+    /// The share of the pixels that show something.
+    pub fn coverage(&self) -> f32 {
+        self.pixels.iter().filter(|&&pixel| pixel != 0).count() as f32 / self.pixels.len() as f32
+    }
+
     /// The point of the mesh's frame that lies at a place and a depth.
     pub fn point(&self, place: Vec2, depth: f32) -> Vec3 {
         let seen = (place - 0.5 * self.side as f32) * (depth / self.focal);

@@ -242,6 +242,19 @@ fn sweeps_of_several_levels_overlap_with_sifting() {
 }
 
 #[test]
+fn a_plate_is_not_sought_edge_on_but_a_rod_is_end_on() {
+    let tilts = |mesh: Mesh| -> Vec<f32> {
+        let model = engine().model(&mesh, &options(Camera::new(600.0, 600.0, 0.0, 0.0), 600.0, 700.0)).unwrap();
+        let sphere = &model.0.views.sphere;
+        sphere.searched.iter().map(|&index| sphere.directions[index].z.abs().acos().to_degrees()).collect()
+    };
+    let plate = tilts(extruded(&[[0.0, 0.0], [120.0, 0.0], [100.0, 72.0], [0.0, 60.0]], [0.0, 1.0]));
+    assert!(plate.iter().all(|&tilt| tilt < 85.0) && plate.iter().any(|&tilt| tilt > 65.0));
+    let rod = tilts(column(3, 15.0, 170.0));
+    assert!(rod.iter().any(|&tilt| tilt < 8.0) && rod.iter().any(|&tilt| tilt > 85.0));
+}
+
+#[test]
 fn the_map_peaks_at_the_object() {
     let (model, truth, scene) = one_cube();
     let best = everywhere(|engine| {

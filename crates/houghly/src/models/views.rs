@@ -43,6 +43,9 @@ const TIER_WIDTH: f32 = 0.17;
 /// The places in an object's radius. A small one is sought in fewer, or it would take a place for each pixel.
 pub(super) const GRADES: [f32; 3] = [7.0, 10.0, 14.0];
 
+/// The share of its widest view under which a thin object is not sought.
+const SLIVER: f32 = 0.33;
+
 /// The pilot has one group of the bank in this many.
 const PILOT_SHARE: usize = 24;
 
@@ -53,12 +56,20 @@ pub(super) struct View {
     /// The outline's.
     pub lengths: [f32; 2],
     pub intricacy: f32,
+    area: f32,
 }
 
 impl View {
     pub fn new(outline: Outline, scoring_marks: usize) -> Self {
         let [sifting, scoring] = [SIFTING_MARKS, scoring_marks].map(|count| blocks(&outline.spread(count)));
-        Self { sifting, scoring, patches: outline.patches, lengths: outline.lengths, intricacy: outline.intricacy }
+        Self {
+            sifting,
+            scoring,
+            patches: outline.patches,
+            lengths: outline.lengths,
+            intricacy: outline.intricacy,
+            area: outline.area,
+        }
     }
 }
 
@@ -99,12 +110,22 @@ impl Tier {
 }
 
 impl Views {
-    pub fn new(cpu: Cpu, solid: &Solid, sphere: Sphere, [near, far]: [f32; 2]) -> Self {
+    pub fn new(cpu: Cpu, solid: &Solid, mut sphere: Sphere, [near, far]: [f32; 2]) -> Self {
         let (least, span) = (1.0 / far, 1.0 / near - 1.0 / far);
         let count = (span / TIER_WIDTH).ceil().max(1.0);
         // A far eye sees no perspective, and floats would lose the depths.
         let nearnesses = (0..count as u32).map(|tier| (least + span * (tier as f32 + 0.5) / count).max(0.005));
-        Self { tiers: nearnesses.map(|nearness| Tier::new(cpu, solid, &sphere, nearness)).collect(), sphere }
+        let tiers: Vec<_> = nearnesses.map(|nearness| Tier::new(cpu, solid, &sphere, nearness)).collect();
+
+        // A plate that is seen edge-on fits every straight edge, and would crowd out its other views.
+        // A rod that is seen end-on is as small, but no sliver.
+        let view = |index: &usize| &tiers[0].views[*index].0;
+        let fatness = |view: &View| view.area / (view.lengths[0] * view.lengths[0]).max(1e-6);
+        if let Some(widest) = sphere.searched.iter().map(view).max_by(|one, other| one.area.total_cmp(&other.area)) {
+            let is_sliver = |view: &View| view.area < SLIVER * widest.area && fatness(view) < 0.7 * fatness(widest);
+            sphere.searched.retain(|index| !is_sliver(view(index)));
+        }
+        Self { tiers, sphere }
     }
 
     /// The points in each whole bank.
