@@ -249,6 +249,12 @@ def as_a_worker_would(inputs, sought, **options):
     return [row for outcome in outcomes for row in filled(table_of(detector.schema, *outcome))]
 
 
+def test_a_file_spelled_in_several_ways_is_listed_once(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    save("a.png", facets(0))
+    assert [file.source for file in list_files(["a.png", "./a.png", ".", Path.cwd()], "images")] == ["a.png"]
+
+
 def test_odd_names_stay_text(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     for name in "007", "[a].png", "new\nline.png", os.fsdecode(b"\xff.png"):

@@ -46,9 +46,17 @@ def list_files(inputs: Inputs, wanted: str) -> list[File]:
         if "path" not in (inputs.columns() or ["path"]):
             raise houghly.Error(f"inputs: the dataset needs a 'path' column, and has {inputs.columns()}")
         paths = (row["path"] for row in inputs.select_columns(["path"]).iter_rows())
-        return list(dict.fromkeys(File.at(decode_path("inputs", path)) for path in paths))
+        return _once_each(File.at(decode_path("inputs", path)) for path in paths)
     arguments = inputs if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes) else [inputs]
-    return list(dict.fromkeys(file for path in arguments for file in _expand(decode_path("inputs", path), wanted)))
+    return _once_each(file for path in arguments for file in _expand(decode_path("inputs", path), wanted))
+
+
+def _once_each(files: Iterable[File]) -> list[File]:
+    """A file that is named as `a.png`, `./a.png` and by its absolute path keeps the first spelling."""
+    first: dict[bytes, File] = {}
+    for file in files:
+        first.setdefault(file.path, file)
+    return list(first.values())
 
 
 def _expand(argument: str, wanted: str) -> Iterator[File]:
