@@ -69,3 +69,10 @@ def test_a_masked_array_combines_with_a_mask_and_survives_pickling():
     template = pickle.loads(pickle.dumps(houghly.Template(image)))
     assert_same(template.find(plain), houghly.Template(plain, mask=visible).find(plain))
     assert_same(houghly.cv2.Canny(image, 50, 100), houghly.cv2.Canny(plain, 50, 100))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_an_lzma_tiff(tmp_path, dtype):
+    image = (np.random.default_rng(0).random((300, 211)) * np.arange(211)).astype(dtype)
+    PIL.Image.fromarray(image).save(tmp_path / "a.tif", compression="lzma")
+    np.testing.assert_array_equal(houghly.read(tmp_path / "a.tif"), image)

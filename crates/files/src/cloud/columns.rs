@@ -85,7 +85,19 @@ fn named_in(line: &[u8], separator: u8) -> Option<([Option<usize>; 4], usize)> {
         words.next().is_some_and(|word| word == name) && words.next().is_none()
     };
     let find = |names: &[&str]| names.iter().find_map(|name| fields.iter().position(|field| is_named(field, name)));
-    let columns = NAMES.map(find);
+    let mut columns = NAMES.map(find);
+    // Such as `X_UTM` or `laser.x`, if no other column has that letter for a word.
+    for (column, names) in columns[..3].iter_mut().zip(NAMES) {
+        let has_letter = |at: &usize| {
+            fields[*at].split(|byte| !byte.is_ascii_alphanumeric()).any(|word| Word(word).is_any(&names[..1]))
+        };
+        if let [only] = (0..fields.len()).filter(has_letter).collect::<Vec<_>>()[..] {
+            column.get_or_insert(only);
+        }
+    }
+    if columns[0] == columns[1] || columns[1] == columns[2] || columns[0] == columns[2] {
+        return None;
+    }
     columns[..3].iter().all(Option::is_some).then_some((columns, fields.len()))
 }
 
@@ -137,14 +149,18 @@ impl<'a> Columns<'a> {
         let (axes, class, heading) = match (named, titles) {
             (Some(([Some(x), Some(y), Some(z), class], heading)), _) => ([x, y, z], class, Some(heading)),
             (_, Some(mismatch)) => return Err(mismatch),
-            _ => (unnamed_axes(&rows)?, None, None),
+            _ => {
+                let above = lines(content).take(skip).last().filter(|line| comment(line.rest).is_none());
+                let is_headed = above.is_some_and(|line| fields_of(line.rest, separator).len() == width);
+                (unnamed_axes(&rows, is_headed)?, None, None)
+            }
         };
         Ok(Some(Self { separator, width, axes, class, skip, heading }))
     }
 }
 
-/// The first three columns of numbers, unless the first of more may be the points' numbers.
-fn unnamed_axes(rows: &[Vec<&[u8]>]) -> Result<[usize; 3], Cause> {
+/// The first three columns of numbers, unless the first of more may be the points' numbers, or a heading calls them something else.
+fn unnamed_axes(rows: &[Vec<&[u8]>], is_headed: bool) -> Result<[usize; 3], Cause> {
     let holds_numbers = |&column: &usize| 2 * rows.iter().filter(|row| is_number(row[column])).count() > rows.len();
     let columns: Vec<_> = (0..rows[0].len()).filter(holds_numbers).collect();
     let counts_up = |column: usize| {
@@ -153,6 +169,7 @@ fn unnamed_axes(rows: &[Vec<&[u8]>]) -> Result<[usize; 3], Cause> {
     };
     let doubt = match columns[..] {
         [first, _, _, _, ..] if counts_up(first) => "its first column may be x or the points' numbers",
+        [_, _, _, _, ..] if is_headed => "its heading does not say which columns are x, y and z",
         [x, y, z, ..] => return Ok([x, y, z]),
         _ => "it has no three columns of numbers",
     };

@@ -7,6 +7,7 @@ use fax::decoder::{DecodeStatus, Group4Decoder};
 use flate2::bufread::ZlibDecoder;
 use image::codecs::webp::WebPDecoder;
 use image::{DynamicImage, ImageDecoder};
+use lzma_rust2::XzReader;
 use ruzstd::decoding::StreamingDecoder;
 use tiff::tags::Tag;
 use weezl::{BitOrder, LzwStatus, decode::Decoder as LzwDecoder};
@@ -23,6 +24,9 @@ const PIECE_BYTES: usize = 32 << 10;
 /// Some writers give the last JPEG strip its full height, which may be more than the image's.
 const SPARE_ROWS: usize = 1024;
 
+/// Twice the dictionary of the highest preset.
+const LZMA_KILOBYTES: u32 = 128 << 10;
+
 type Rows<'a> = Box<dyn BufRead + 'a>;
 
 #[derive(Debug)]
@@ -33,6 +37,7 @@ pub(super) enum Codec {
     Deflate,
     PackBits,
     Zstd,
+    Lzma,
     Jpeg { tables: Vec<u8>, is_ycbcr: bool },
     WebP,
 }
@@ -47,13 +52,13 @@ impl Codec {
             7 => Ok(Self::Jpeg { tables: tags.bytes(Tag::JPEGTables)?, is_ycbcr }),
             8 | 32946 => Ok(Self::Deflate),
             32773 => Ok(Self::PackBits),
+            34925 => Ok(Self::Lzma),
             34926 | 50000 => Ok(Self::Zstd),
             50001 => Ok(Self::WebP),
             2 | 3 | 32771 => refused("Group 3 fax"),
             6 => refused("old-style JPEG"),
             33003..=33005 | 34712 => refused("JPEG 2000"),
             34887 => refused("LERC"),
-            34925 => refused("LZMA"),
             50002 | 52546 => refused("JPEG XL"),
             other => Err(unsupported(format_args!("compression {other}"))),
         }
@@ -61,7 +66,7 @@ impl Codec {
 
     /// With other codecs, libtiff ignores the tag.
     pub fn has_predictor(&self) -> bool {
-        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd)
+        matches!(self, Self::Lzw | Self::Deflate | Self::Zstd | Self::Lzma)
     }
 
     /// Whether it turns YCbCr into RGB itself.
@@ -91,7 +96,7 @@ impl Codec {
             Self::PackBits => 64,
             Self::Deflate => 1032,
             Self::Lzw | Self::Jpeg { .. } => 4096,
-            Self::Zstd => 1 << 16,
+            Self::Zstd | Self::Lzma => 1 << 16,
             Self::Group4 => 8 * grid.row_bytes() as u64,
             Self::WebP => 1 << 26,
         };
@@ -115,6 +120,7 @@ pub(super) fn expand<'a>(grid: &'a Grid, stored: impl BufRead + 'a) -> io::Resul
         Codec::Deflate => Box::new(BufReader::with_capacity(PIECE_BYTES, ZlibDecoder::new(stored))),
         Codec::PackBits => pack_bits(stored),
         Codec::Zstd => Box::new(BufReader::new(StreamingDecoder::new(stored).map_err(io::Error::other)?)),
+        Codec::Lzma => Box::new(BufReader::new(XzReader::new_mem_limit(stored, false, LZMA_KILOBYTES))),
         Codec::Jpeg { tables, is_ycbcr } => Box::new(Cursor::new(jpeg(stored, grid, tables, *is_ycbcr)?)),
         Codec::WebP => Box::new(Cursor::new(webp(stored, grid)?)),
     };
