@@ -46,16 +46,17 @@ fn main() -> ExitCode {
 
 fn test() -> Result<()> {
     let shell = shell_at_root()?;
-    // The profile of `cargo test`, so that the two builds share their dependencies.
-    let python = Venv::create(&shell)?.install("dev", "dev,ray")?;
-    cmd!(shell, "cargo test --workspace --exclude houghly-python").run()?;
+    // With the same profile and features, the two builds share all but their last steps.
+    let features = "--features=houghly/default,houghly/emulator";
+    let python = Venv::create(&shell)?.install(&["--profile=dev", "--extras=dev,ray", features])?;
+    cmd!(shell, "cargo test --workspace {features}").run()?;
     cmd!(shell, "{python} -m pytest").run()?;
     Ok(())
 }
 
 fn bench(arguments: &[OsString]) -> Result<()> {
     let shell = shell_at_root()?;
-    let python = Venv::create(&shell)?.install("release", "dev")?;
+    let python = Venv::create(&shell)?.install(&["--profile=release", "--extras=dev"])?;
     // PySceneDetect asks for a second build of OpenCV, which would overwrite the one that has the other peers.
     cmd!(shell, "{python} -m pip install --quiet --no-deps scenedetect click platformdirs tqdm").run()?;
     cmd!(shell, "cargo build --release --package houghly-cli --example timer").run()?;

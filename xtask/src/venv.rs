@@ -29,10 +29,10 @@ impl<'a> Venv<'a> {
         Ok(venv)
     }
 
-    /// Installs houghly, built with a cargo profile, and extras between commas. Returns the interpreter.
-    pub fn install(&self, profile: &str, extras: &str) -> Result<PathBuf> {
+    /// Installs houghly, with some options of `maturin develop`. Returns the interpreter.
+    pub fn install(&self, options: &[&str]) -> Result<PathBuf> {
         let maturin = self.program("maturin");
-        cmd!(self.shell, "{maturin} develop --extras {extras} --profile {profile}")
+        cmd!(self.shell, "{maturin} develop {options...}")
             .env("VIRTUAL_ENV", &self.folder)
             // maturin refuses to choose between an active conda environment and ours.
             .env_remove("CONDA_PREFIX")
