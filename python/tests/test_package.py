@@ -74,7 +74,8 @@ def test_ctrl_c_stops_the_command(picture):
 
 def test_the_stubs_match_the_module(picture):
     pytest.importorskip("mypy")
-    check = subprocess.run([sys.executable, "-m", "mypy.stubtest", "houghly"], capture_output=True, text=True)
+    command = [sys.executable, "-m", "mypy.stubtest", "--mypy-config-file", "pyproject.toml", "houghly._native"]
+    check = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
     assert check.returncode == 0, check.stdout
 
 
