@@ -124,6 +124,15 @@ impl Team {
         even.max((self.min_share / nanoseconds).min(items as f64) as usize).max(1)
     }
 
+    /// Does two things at once if there are two threads.
+    pub fn join<A: Send, B: Send>(self, one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B + Send) -> (A, B) {
+        let (mut first, mut second) = (None, None);
+        let jobs: [Box<dyn FnOnce() + Send>; 2] =
+            [Box::new(|| first = Some(one())), Box::new(|| second = Some(other()))];
+        self.for_each(jobs.into_iter(), |job| job());
+        first.zip(second).expect("both have run")
+    }
+
     pub fn for_each<T>(self, items: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
         self.for_each_with(&mut Vec::new(), items, |(), item| work(item));
     }

@@ -9,11 +9,14 @@ use houghly_kernels::{outlines::directions::CHANNELS, templates::fit::Mark};
 use super::{
     TemplateOptions,
     odds::Judge,
-    outline::{Detail, Outline},
+    outline::{Detail, EDGE_NANOSECONDS, Outline},
     poses::{Grid, PoseTable},
     symmetry::Symmetry,
 };
-use crate::{Result, cpu::Cpu};
+use crate::{
+    Result,
+    cpu::{Cpu, team::Team},
+};
 
 /// The greatest ratio of scales in a band.
 const WIDEST: f64 = 1.7;
@@ -154,6 +157,16 @@ impl<'a> Layout<'a> {
         let level = (finest..=self.level_for(pitch)).rev().find(keeps_its_edges).unwrap_or(finest);
         let pitch = pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level));
 
+        let team = cpu.team.for_work(EDGE_NANOSECONDS * outline.details[0].marks.len() as f64);
+        let (sweep, (scoring, judge, polishing)) =
+            team.join(|| self.sweep(cpu, outline, level, pitch, SEARCH_MARKS), || self.fine_stages(outline, level));
+        let loose_axis = self.detail_at(outline, scoring.level).0.loose_axis();
+        Ok(Band { sweep: sweep?, scoring, judge, loose_axis, polishing, symmetry: OnceLock::new() })
+    }
+
+    /// The scoring, its judge and the polishing that follow a sweep of a level.
+    fn fine_stages(&self, outline: &Outline, level: usize) -> (Stage, Judge, Vec<Stage>) {
+        let finest = self.finest_level();
         let scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_MARKS);
         let (detail, radius) = self.detail_at(outline, scoring.level);
         let judge = Judge {
@@ -169,13 +182,17 @@ impl<'a> Layout<'a> {
         if polishing.is_empty() {
             polishing.push(self.stage(outline, finest, POLISHING_MARKS));
         }
-        let sweep = self.sweep(cpu, outline, level, pitch, SEARCH_MARKS)?;
-        Ok(Band { sweep, scoring, judge, loose_axis: detail.loose_axis(), polishing, symmetry: OnceLock::new() })
+        (scoring, judge, polishing)
     }
 
-    pub fn symmetry<'b>(&self, outline: &Outline, band: &'b Band) -> Option<&'b Symmetry> {
+    pub fn symmetry<'b>(&self, team: Team, outline: &Outline, band: &'b Band) -> Option<&'b Symmetry> {
         let (detail, radius) = self.detail_at(outline, band.scoring.level);
-        band.symmetry.get_or_init(|| Symmetry::find(detail, band, radius)).as_ref()
+        if band.symmetry.get().is_none() {
+            // Outside the lock, since the team's threads may be waiting at it for a batch.
+            let symmetry = Symmetry::find(team, detail, band, radius);
+            band.symmetry.get_or_init(|| symmetry);
+        }
+        band.symmetry.get()?.as_ref()
     }
 
     /// The detail for a level of the scene, and its radius in the pixels there.

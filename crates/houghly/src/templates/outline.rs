@@ -13,7 +13,7 @@ use houghly_kernels::{
 use super::footprint::Footprint;
 use crate::{
     Error, Result, SampleType,
-    cpu::Cpu,
+    cpu::{Cpu, team::Team},
     edges::{
         cpu::{AnyPlane, Finder},
         plan::{Plan, with_plane},
@@ -23,6 +23,9 @@ use crate::{
 
 /// Fewer points than this fix no pose.
 pub(super) const LEAST_MARKS: usize = 8;
+
+/// About how long each stage of preparing takes for one edge point.
+pub(super) const EDGE_NANOSECONDS: f64 = 25.0;
 
 /// An edge point of the template, and the length of its gradient.
 #[derive(Clone, Copy)]
@@ -113,7 +116,7 @@ impl Source<'_> {
         &self,
         cpu: Cpu,
         halvings: usize,
-        finest: &[Edge],
+        finest: &[EdgePoint],
         pyramid: &mut pyramid::Scratch,
         finder: &mut Finder,
     ) -> Vec<Vec<Edge>> {
@@ -125,9 +128,9 @@ impl Source<'_> {
             let (zoom, field) =
                 ((1 << level) as f32, finder.field(cpu, plane, self.sample, &pyramid::plan_at(level, &self.plan)).0);
             let mut edges = edges_of(plane, field.points);
-            let backing = self.is_chosen.then(|| {
-                Footprint::new([0.0; 2], size.map(|side| side as f32), zoom, finest.iter().map(|edge| edge.point))
-            });
+            let backing = self
+                .is_chosen
+                .then(|| Footprint::new([0.0; 2], size.map(|side| side as f32), zoom, finest.iter().copied()));
             edges.retain_mut(|Edge { point, .. }| {
                 [point.x, point.y] = [point.x, point.y].map(|at| (at + 0.5) * zoom - 0.5 - border as f32);
                 let fits = |at: f32, side: u32| at >= 0.0 && at <= (side - 1) as f32;
@@ -160,7 +163,7 @@ fn percentile(mut values: Vec<f32>, share: f32) -> f32 {
 
 impl Outline {
     /// From the edges at each level.
-    pub fn new(levels: &[Vec<Edge>], is_signed: bool) -> Result<Self> {
+    pub fn new(team: Team, levels: &[Vec<Edge>], is_signed: bool) -> Result<Self> {
         let Some(finest) = levels.iter().find(|edges| edges.len() >= LEAST_MARKS) else {
             let reason = "it has no edges; it must show the shape with a little background around it, inside any mask";
             return Err(Error::invalid("template", reason));
@@ -185,7 +188,11 @@ impl Outline {
             });
             Detail { marks: marks.collect(), strength }
         };
-        Ok(Self { anchor, radius, lever, details: levels.iter().map(detail).collect(), is_signed })
+        let team = team.for_work(EDGE_NANOSECONDS * levels[0].len() as f64);
+        let (mut details, coarser): (Vec<_>, Vec<_>) =
+            team.join(|| vec![detail(&levels[0])], || levels[1..].iter().map(detail).collect());
+        details.extend(coarser);
+        Ok(Self { anchor, radius, lever, details, is_signed })
     }
 
     /// The level nearest one that has enough marks, finer ones first.

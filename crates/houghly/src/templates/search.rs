@@ -128,7 +128,7 @@ impl Search<'_> {
         selector.select(candidates, overlap);
         selector.kept.retain(|found| found.is_match);
         if !self.wants_best {
-            pursuits.iter().try_for_each(|pursuit| pursuit.try_turns(stack, &mut selector.kept, tracked))?;
+            pursuits.iter().try_for_each(|pursuit| pursuit.try_turns(cpu, stack, &mut selector.kept, tracked))?;
             selector.kept.sort_by(|one, other| other.score.total_cmp(&one.score));
         }
         selector.kept.truncate(self.options.limit.unwrap_or(usize::MAX));
@@ -266,9 +266,16 @@ impl Pursuit<'_> {
     }
 
     /// Gives each of the band's matches the turn that shows most of its telltale marks, if it has any.
-    fn try_turns(&self, stack: &mut impl Stack, matches: &mut [Candidate], tracked: &mut Vec<Tracked>) -> Result<()> {
+    fn try_turns(
+        &self,
+        cpu: Cpu,
+        stack: &mut impl Stack,
+        matches: &mut [Candidate],
+        tracked: &mut Vec<Tracked>,
+    ) -> Result<()> {
         let mut own = matches.iter_mut().filter(|found| found.band == self.index).peekable();
-        let symmetry = own.peek().and_then(|_| self.layout.symmetry(&self.search.template.outline, self.band));
+        let symmetry =
+            own.peek().and_then(|_| self.layout.symmetry(cpu.team, &self.search.template.outline, self.band));
         let Some(symmetry) = symmetry else { return Ok(()) };
         let (own, stage, order): (Vec<_>, _, _) = (own.collect(), &symmetry.telltales, symmetry.order());
         let zoom = (1 << stage.level) as f32;

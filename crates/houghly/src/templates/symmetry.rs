@@ -16,9 +16,13 @@ use super::{
     outline::Detail,
     poses::heading,
 };
+use crate::cpu::team::Team;
 
 /// The least turn moves the rim by this many pixels. A fit reaches half as far.
 const LEAST_STEP: f32 = 4.0;
+
+/// About how long it takes to rule out one number of turns.
+const ORDER_NANOSECONDS: f64 = 1000.0;
 
 const PROBES: usize = 128;
 
@@ -39,7 +43,7 @@ pub(super) struct Symmetry {
 impl Symmetry {
     /// Of the detail that a band is scored with, whose radius is so many pixels there. There is none
     /// if the shape is wholly symmetric, or far from it.
-    pub fn find(detail: &Detail, Band { scoring, judge, .. }: &Band, radius: f32) -> Option<Self> {
+    pub fn find(team: Team, detail: &Detail, Band { scoring, judge, .. }: &Band, radius: f32) -> Option<Self> {
         let points = detail.marks.iter().map(|&Mark { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
         let footprint = Footprint::new([-1.0; 2], [1.0; 2], 1.5 / radius, points);
         // Each mark takes another of the turns, so that one pass tries them all.
@@ -61,10 +65,16 @@ impl Symmetry {
         };
         let marks = detail.sample(2048);
         let centres = [hull_centre(&marks), [0.0; 2]];
-        let fits: Vec<_> = (2..=(TAU * radius / LEAST_STEP) as usize)
-            .flat_map(|order| centres.map(|centre| Some((changes(centre, order)?, order, centre))))
-            .flatten()
-            .collect();
+        let mut fits = vec![[None; 2]; ((TAU * radius / LEAST_STEP) as usize).saturating_sub(1)];
+        team.for_work(ORDER_NANOSECONDS * fits.len() as f64).for_each(
+            fits.chunks_mut(16).enumerate(),
+            |(chunk, slots)| {
+                for (order, slot) in (2 + 16 * chunk..).zip(slots) {
+                    *slot = centres.map(|centre| Some((changes(centre, order)?, order, centre)));
+                }
+            },
+        );
+        let fits: Vec<_> = fits.into_iter().flatten().flatten().collect();
         // Every divisor of the true order fits as well as it does.
         let fewest = fits.iter().map(|fit| fit.0).min()?;
         let close = fits.iter().filter(|fit| fit.0 <= fewest + 3 + fewest / 4);

@@ -7,13 +7,14 @@ use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
 use super::{
     Match, TemplateOptions,
     band::{Band, Layout, bands},
-    outline::{Outline, Source, edges_of, edges_of_map},
+    outline::{EDGE_NANOSECONDS, Outline, Source, edges_of, edges_of_map},
     poses::heading,
     select::Overlap,
     task::scene_plan,
 };
 use crate::{
     Error, Memory, Result, Scene,
+    cpu::{Cpu, team::Team},
     edges::{
         plan::Plan,
         thresholds::{Policy, Thresholds},
@@ -132,29 +133,33 @@ impl<'a> Preparation<'a> {
                     fetch_bits(lane, bits)?.field()
                 }
             });
-            return Outline::new(&vec![edges; halvings + 1], false);
+            return Outline::new(cpu.team, &vec![edges; halvings + 1], false);
         };
         let (sample, finder, store) = (image.layout().sample, &mut host.edges.finder, &mut host.templates.fetched);
         let (plane, finest) = match gpu {
             None => {
                 let plane = host.edges.planes.smooth(cpu, scene, &plan);
-                (plane, edges_of(plane, finder.scene_field(cpu, plane, scene, &plan).points))
+                (plane, finder.scene_field(cpu, plane, scene, &plan).points.to_vec())
             }
             Some((lane, scratch)) => {
                 let on_gpu = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
                 let plane = fetch_any_plane(lane, on_gpu, store)?;
                 let field = scratch.edges.finder.scene_field(cpu, lane, on_gpu, scene, &plan)?;
                 let points: &[EdgePoint] = finder.fetch(lane, field)?.points;
-                (plane, edges_of(plane, points))
+                (plane, points.to_vec())
             }
         };
         let is_chosen = scene.edges.is_some() || scene.mask.is_some();
         // Halving weakens fine detail, so thresholds that suit the image would leave too few edges.
-        let mut levels =
-            Source { plane, sample, plan: Plan { thresholds: Thresholds::Chosen(SURE_EDGES), ..plan }, is_chosen }
-                .coarser(cpu, halvings, &finest, &mut host.templates.pyramid, finder);
+        let source =
+            Source { plane, sample, plan: Plan { thresholds: Thresholds::Chosen(SURE_EDGES), ..plan }, is_chosen };
+        let (pyramid, team) = (&mut host.templates.pyramid, cpu.team.for_work(EDGE_NANOSECONDS * finest.len() as f64));
+        let (mut levels, finest) = team.join(
+            || source.coarser(Cpu { team: Team::SOLO, ..cpu }, halvings, &finest, pyramid, finder),
+            || edges_of(plane, &finest),
+        );
         levels.insert(0, finest);
-        Outline::new(&levels, true)
+        Outline::new(cpu.team, &levels, true)
     }
 
     pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {
