@@ -1,7 +1,6 @@
 """`lines3d`: the wires of a power line, the four small clouds, and clouds of millions of points."""
 
 import multiprocessing
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -96,7 +95,9 @@ def _search_survey(count: int, setup: Setup) -> tuple[float, float, float]:
     start = perf_counter()
     rows = houghly.lines3d(points, device=setup.device)
     time_ms = 1000 * (perf_counter() - start)
-    return time_ms, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, len(rows) / wires
+    # `getrusage` would count the peak of the process that started this one.
+    peak_kb = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    return time_ms, int(peak_kb) / 1024, len(rows) / wires
 
 
 @dataclass(frozen=True)

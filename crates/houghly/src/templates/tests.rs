@@ -253,7 +253,9 @@ fn a_small_feature_fixes_the_angle_of_a_gear() {
 fn only_a_nearly_symmetric_shape_has_turns_to_try() {
     let order = |shape: &dyn Fn(f64, f64) -> f64| {
         let own = engine().template(bytes(&part(251, shape, 0.0)).view(), &scaled(1.0, 1.0)).unwrap().0;
-        Layout::new(&own.options, 1.0..=1.0).symmetry(&own.outline, &own.bands[0]).map(|symmetry| symmetry.order())
+        Layout::new(&own.options, 1.0..=1.0)
+            .symmetry(crate::cpu::team::Team::eager(2), &own.outline, &own.bands[0])
+            .map(|symmetry| symmetry.order())
     };
     assert_eq!(order(&|x, y| gear(24.0, x, y).min((x - 50.0).hypot(y) - 7.0)), Some(24));
     assert_eq!(order(&|x, y| gear(24.0, x, y)), None);
