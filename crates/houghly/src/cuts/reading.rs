@@ -4,10 +4,10 @@ use super::{motions::Still, shrink::shrink, sketch::Sketch, thumbnail::Thumbnail
 use crate::{
     EdgeOptions, Memory, Result, SampleType, Scene,
     cpu::Store,
-    edges::plan::{ByLevel, with_plane},
+    edges::plan::with_plane,
     engine::{Cost, Task, Worker},
     error::require,
-    gpu::transfer::fetch_plane,
+    gpu::transfer::fetch_any_plane,
     scene::Extent,
 };
 
@@ -51,11 +51,10 @@ impl Task for Reader<'_> {
         let (plan, mut store) = (EdgeOptions { sigma: 0.0, ..EdgeOptions::default() }.plan()?, Store::default());
         let plane = match gpu.filter(|_| extent.memory != Memory::Host) {
             None => host.edges.planes.smooth(cpu, scene, &plan),
-            Some((lane, scratch)) => match scratch.edges.planes.smooth(cpu, lane, scene, &plan)? {
-                ByLevel::U8(plane) => ByLevel::U8(fetch_plane(lane, plane, &mut store)?),
-                ByLevel::I16(plane) => ByLevel::I16(fetch_plane(lane, plane, &mut store)?),
-                ByLevel::F32(plane) => ByLevel::F32(fetch_plane(lane, plane, &mut store)?),
-            },
+            Some((lane, scratch)) => {
+                let plane = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
+                fetch_any_plane(lane, plane, &mut store)?
+            }
         };
         let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane));
         let white = scene.image.filter(|image| image.layout().sample == SampleType::U8).map(|_| 255.0);

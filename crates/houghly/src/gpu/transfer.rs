@@ -136,11 +136,7 @@ pub(crate) fn fetch_bits<'a>(lane: &'a mut Lane, bits: DeviceBits) -> Result<Bit
 }
 
 /// Copies a plane to the host.
-pub(crate) fn fetch_plane<'a, T: Level>(
-    lane: &mut Lane,
-    plane: DevicePlane<T>,
-    store: &'a mut Store,
-) -> Result<Plane<'a, T>> {
+fn fetch_plane<'a, T: Level>(lane: &mut Lane, plane: DevicePlane<T>, store: &'a mut Store) -> Result<Plane<'a, T>> {
     let levels = store.get(plane.levels.len());
     levels.copy_from_slice(lane.download(plane.levels)?);
     Ok(Plane::new(levels, plane.width, plane.height, plane.stride))
