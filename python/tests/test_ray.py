@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -146,6 +147,17 @@ def test_a_model_reads_a_dataset_in_colour_on_gpu_workers(cluster, photos, tmp_p
     summary = detect(ray.data.from_items([{"path": path} for path in paths]), model, tmp_path / "out", workers=1)
     assert filled(pq.read_table(tmp_path / "out")) == in_one_process(paths, model.find, colour=True)
     assert summary.shapes > 0
+
+
+def test_a_dataset_keeps_its_order_though_its_first_block_is_the_slowest(cluster):
+    def first_is_slow(row):
+        time.sleep(1 if row["path"] == "0.png" else 0)
+        return row
+
+    names = [f"{index}.png" for index in range(4)]
+    dataset = ray.data.from_items([{"path": name} for name in names]).map(first_is_slow, num_cpus=0.25)
+    assert [file.source for file in list_files(dataset, "images")] == names
+    assert not dataset.context.execution_options.preserve_order
 
 
 def test_windows_give_the_rows_of_one_process(cluster, tmp_path):

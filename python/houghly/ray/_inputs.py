@@ -45,10 +45,19 @@ def list_files(inputs: Inputs, wanted: str) -> list[File]:
     if isinstance(inputs, Dataset):
         if "path" not in (inputs.columns() or ["path"]):
             raise houghly.Error(f"inputs: the dataset needs a 'path' column, and has {inputs.columns()}")
-        paths = (row["path"] for row in inputs.select_columns(["path"]).iter_rows())
-        return _once_each(File.at(decode_path("inputs", path)) for path in paths)
+        return _once_each(File.at(decode_path("inputs", path)) for path in _paths_in_order(inputs))
     arguments = inputs if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes) else [inputs]
     return _once_each(file for path in arguments for file in _expand(decode_path("inputs", path), wanted))
+
+
+def _paths_in_order(dataset: Dataset) -> list[object]:
+    """Unless it is told otherwise, Ray gives blocks as they finish. The option belongs to the caller's dataset."""
+    options = dataset.context.execution_options
+    callers_choice, options.preserve_order = options.preserve_order, True
+    try:
+        return [row["path"] for row in dataset.select_columns(["path"]).iter_rows()]
+    finally:
+        options.preserve_order = callers_choice
 
 
 def _once_each(files: Iterable[File]) -> list[File]:

@@ -4,7 +4,7 @@ use std::{f64::consts::TAU, ops::RangeInclusive};
 
 use houghly_kernels::{
     circles::{
-        evidence::{BLANK, WeighEdges, evidence},
+        evidence::{BLANK, WeighEdges},
         rim::Rim,
         trace::Seed,
     },
@@ -12,18 +12,23 @@ use houghly_kernels::{
     outlines::{Area, Hit, Point},
 };
 
-use super::Search;
-use crate::neighbours::Neighbours;
+use super::{Search, cpu::evidence};
 use crate::{
     Error, Result,
     cpu::{Cpu, Store},
     engine::Cost,
     gpu::lane::Lane,
+    neighbours::Neighbours,
     outlines::{self, Bank},
 };
 
 /// A larger circle is sampled at this many points, which tell its share to within a few percent.
 const MAX_POINTS: u32 = 256;
+
+/// A fine grid has a likely circle everywhere. Once the best seeds' rims would cover the image so many times
+/// over, and are this many pixels long, the rest can only borrow their edges.
+const MAX_COVER: f64 = 2.0;
+const FREE_LENGTH: f64 = 250_000.0;
 
 pub(super) type GpuScratch = outlines::gpu::Scratch;
 
@@ -33,6 +38,7 @@ pub(super) struct Scratch {
     radii: Option<RangeInclusive<u32>>,
     bank: Bank,
     plane: Store,
+    rows: Vec<Store>,
     search: outlines::cpu::Scratch,
     hits: Vec<Hit>,
     seeds: Vec<Seed>,
@@ -86,12 +92,7 @@ impl Scratch {
         self.prepare(search);
         let (area, stride) = (area(search), area(search).stride() as usize);
         let plane = self.plane.get(area.plane_len());
-        let rows = cpu.team.share(area.size[1] as usize, 10.0 * stride as f64);
-        cpu.team.for_each(plane.chunks_mut(rows * stride).enumerate(), |(index, band)| {
-            for (row, bytes) in ((index * rows) as u32..).zip(band.chunks_mut(stride)) {
-                (0..).zip(bytes).for_each(|(column, byte)| *byte = evidence(field, column, row));
-            }
-        });
+        evidence::fill(cpu, field, plane, stride, &mut self.rows);
         self.search.search(cpu, &area, plane, &self.bank, &mut self.hits);
         self.sow(search)
     }
@@ -143,6 +144,7 @@ impl Scratch {
         self.hits.sort_unstable_by_key(|hit| (!mean(hit), hit.sum, hit.outline, hit.x, hit.y));
         self.neighbours.clear(self.hits.len());
         seeds.clear();
+        let mut length_left = (MAX_COVER * search.extent.pixels() as f64).max(FREE_LENGTH);
         for hit in &self.hits {
             let rim = Rim::round([hit.x as f32, hit.y as f32], (radii(search).start() + hit.outline) as f32);
             let is_beside = |other: &Rim| {
@@ -156,6 +158,10 @@ impl Scratch {
             if !self.neighbours.near(rim.centre, rim.radius).any(|index| is_beside(&seeds[index].rim)) {
                 self.neighbours.push(rim.centre, rim.radius);
                 seeds.push(Seed { rim, reach: 0.0 });
+                length_left -= TAU * f64::from(rim.radius);
+                if length_left < 0.0 {
+                    break;
+                }
             }
         }
         seeds

@@ -11,6 +11,10 @@ const DENSE_RADIUS: f32 = 14.0;
 /// A peak on the ring round a better one counts if it has this share of its prominence.
 const MAX_ECHO: f32 = 0.35;
 
+/// So many peaks are taken in strips of so many rows, which keeps the edges round them in the cache.
+const MANY_PEAKS: usize = 768;
+const STRIP_ROWS: u32 = 128;
+
 #[derive(Default)]
 pub(super) struct Ladder {
     pub rungs: Vec<Rung>,
@@ -80,5 +84,8 @@ impl Ladder {
             }
         }
         self.peaks.truncate(kept);
+        if kept >= MANY_PEAKS {
+            self.peaks.sort_unstable_by_key(|peak| (peak.centre[1] as u32 / STRIP_ROWS) << 20 | peak.centre[0] as u32);
+        }
     }
 }

@@ -10,6 +10,11 @@ pub(crate) fn prefetch_beyond<T>(elements: &[T]) {
 }
 
 #[inline(always)]
+pub(crate) fn prefetch_one<T>(element: &T) {
+    prefetch(std::ptr::from_ref(element) as usize, 1);
+}
+
+#[inline(always)]
 pub(crate) fn prefetch(address: usize, bytes: usize) {
     for _line in (address..address + bytes).step_by(64) {
         #[cfg(target_arch = "x86_64")]
@@ -17,6 +22,22 @@ pub(crate) fn prefetch(address: usize, bytes: usize) {
         unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line as *const i8)
         };
+    }
+}
+
+/// Asks Linux to back a large fresh allocation with huge pages. Touching small ones for the first
+/// time can take longer than the work that is done in them.
+pub(crate) fn prefer_huge_pages<T>(_elements: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 1 << 21;
+        let (start, bytes) = (_elements.as_mut_ptr().cast::<u8>(), size_of_val(_elements));
+        if bytes >= 2 * HUGE_PAGE {
+            let skip = start.align_offset(HUGE_PAGE);
+            let whole_pages = (bytes - skip) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the range lies within the elements, and this advice does not change their contents.
+            unsafe { libc::madvise(start.add(skip).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+        }
     }
 }
 

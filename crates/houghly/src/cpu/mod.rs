@@ -3,6 +3,7 @@
 pub mod bits;
 pub mod grey;
 pub mod memory;
+pub mod points;
 pub mod team;
 
 use bytemuck::Pod;
@@ -43,6 +44,7 @@ impl Store {
             // A fresh allocation is zeroed lazily, by whichever thread first touches each page.
             self.0 = Vec::new();
             self.0 = vec![0; words + words / 8];
+            memory::prefer_huge_pages(&mut self.0);
         }
         let skip = self.0.as_ptr().align_offset(64);
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.0[skip..]);

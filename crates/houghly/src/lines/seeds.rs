@@ -7,6 +7,7 @@ use houghly_kernels::lines::{
 
 use super::{
     LineOptions,
+    peaks::Peak,
     transform::{Angles, Transform, Voted},
 };
 use crate::{Scene, scene::Extent};
@@ -24,6 +25,9 @@ fn share_in_peak(options: &LineOptions) -> f64 {
 
 /// Angles are not subdivided below this, in degrees.
 const FINEST_STEP_DEG: f64 = 0.125;
+
+/// So many peaks are all worth refining, whatever they add up to.
+const FEW_PEAKS: usize = 256;
 
 /// What a line of one image must have.
 #[derive(Clone, Copy)]
@@ -101,6 +105,19 @@ pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
     }
 }
 
+/// The smallest peak that stands out from the tangents of curves, given all the peaks, highest first.
+///
+/// An edge with a direction belongs to one line, so the peaks of lines add up to about the number of edges at
+/// most. A curve has a peak at every angle, and many curves, as in a fingerprint, make far more than that.
+fn above_tangents(peaks: impl Iterator<Item = Peak>, edges: u32) -> u32 {
+    let mut total = 0;
+    let mut beyond_lines = peaks.enumerate().filter(|(rank, peak)| {
+        total += u64::from(peak.votes);
+        total > 2 * u64::from(edges) && *rank >= FEW_PEAKS
+    });
+    beyond_lines.next().map_or(0, |(_, tangent)| tangent.votes + tangent.votes / 2)
+}
+
 /// Adds a seed for each of an image's peaks that could be a line.
 pub(super) fn sow(
     transform: &Transform,
@@ -123,7 +140,9 @@ pub(super) fn sow(
     let min_support = (2 * transform.rule.threshold(summary)).min(demand.votes(u32::MAX));
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
-    seeds.extend(voted.peaks(job, transform).map(|peak| {
+    let is_chosen = options.min_votes.is_none() && transform.gate().is_some();
+    let least = if is_chosen { above_tangents(voted.peaks(job, transform), summary.edges) } else { 0 };
+    seeds.extend(voted.peaks(job, transform).take_while(|peak| peak.votes >= least).map(|peak| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
         let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };

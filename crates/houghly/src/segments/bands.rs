@@ -11,7 +11,7 @@ use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
 use super::{piece::Piece, run::Run};
-use crate::cpu::{Cpu, Store, bits::expand_word, vectorized};
+use crate::cpu::{Cpu, Store, bits::expand_word, memory::prefetch, vectorized};
 
 /// The fewest rows of a band. Thinner ones would cut too many runs.
 const MIN_BAND_ROWS: usize = 48;
@@ -82,6 +82,21 @@ fn mark_edges<S: Simd>(simd: S, band: &mut Band) {
     }
 }
 
+/// Asks for the points of a band. Runs take them in an order that no prefetcher foresees, and would
+/// wait for memory half of the time.
+#[inline(always)]
+fn prefetch_points(band: &Band) {
+    let (EdgeField { words, firsts, points, stride, height, .. }, rows) = (band.field, band.marks.len() / band.stride);
+    let first_word = |row: usize| row.saturating_sub(BLANK_ROWS).min(height as usize) * stride as usize;
+    let own = first_word(band.top)..first_word(band.top + rows);
+    // A GPU keeps only the points of each aligned 32 words together.
+    for start in (own.start / 32 * 32..own.end).step_by(32) {
+        let count: u32 = words[start..firsts.len().min(start + 32)].iter().map(|word| word.count_ones()).sum();
+        let points = &points[firsts[start] as usize..][..count as usize];
+        prefetch(points.as_ptr() as usize, size_of_val(points));
+    }
+}
+
 /// Which of the 64 pixels from `start` lie midway between two free edges that are `reach` steps away.
 #[inline(always)]
 fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, reach: isize) -> u64 {
@@ -100,6 +115,9 @@ fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, reach: isize) -> u
 #[simd]
 fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64, pieces: &mut Vec<Piece>) {
     let (mut run, field) = (Run::default(), band.field);
+    if field.has_points() {
+        prefetch_points(band);
+    }
     let in_image = |row: usize| row.saturating_sub(BLANK_ROWS).min(field.height as usize);
     for y in in_image(rows.start)..in_image(rows.end) {
         for left in (0..field.width as i32).step_by(64) {

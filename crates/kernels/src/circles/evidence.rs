@@ -23,12 +23,14 @@ pub fn evidence(field: &EdgeField, column: u32, row: u32) -> u8 {
         (fifteen(y - 6) | fifteen(y - 3) << 15).count_ones() + (fifteen(y + 3) | fifteen(y + 6) << 15).count_ones();
     let three = |y: i32| field.edges_across(x, y, true, -1, 3);
     let (above, here, below) = (three(y - 1), three(y), three(y + 1));
-    let nearness = match (here & 0b010, (above | below) & 0b010 | here & 0b101) {
-        (0, 0) => 0,
-        (0, _) => 3,
-        _ => 5,
-    };
-    (BLANK + nearness).saturating_sub(((count + 1) / 5).min(5)) as u8
+    weigh(here & 0b010 != 0, (above | below) & 0b010 | here & 0b101 != 0, count as u8)
+}
+
+/// The evidence at a pixel, given whether it is an edge, whether one is beside it, and how many are around it.
+#[inline(always)]
+pub fn weigh(is_on: bool, is_beside: bool, count: u8) -> u8 {
+    let nearness = (5 * u8::from(is_on)).max(3 * u8::from(is_beside));
+    (BLANK as u8 + nearness).saturating_sub(((count + 1) / 5).min(5))
 }
 
 /// Fills a plane of evidence.

@@ -1,5 +1,6 @@
 //! Circles on the CPU.
 
+pub(super) mod evidence;
 mod pixels;
 mod survey;
 mod trace;

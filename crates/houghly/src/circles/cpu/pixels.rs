@@ -1,6 +1,6 @@
-//! Lists of edge pixels and of their points, laid out for loops with few branches.
+//! Lists of steps and of the edge pixels that they find, laid out for loops with few branches.
 
-use houghly_kernels::{circles::rim::Step, edges::points::EdgePoint};
+use houghly_kernels::circles::rim::Step;
 
 /// Edge pixels, each with the number of the step that found it.
 #[derive(Default)]
@@ -58,25 +58,5 @@ impl<const N: usize> Steps<N> {
     #[inline(always)]
     pub fn get(&self, index: usize) -> Step {
         Step { x: self.0[0][index], y: self.0[1][index], is_upright: self.0[2][index] != 0 }
-    }
-}
-
-/// Points with each part in an array of its own.
-pub(super) struct Points<const N: usize>([[f32; N]; 4]);
-
-impl<const N: usize> Points<N> {
-    pub fn new() -> Self {
-        Self([[0.0; N]; 4])
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, index: usize, point: EdgePoint) {
-        [self.0[0][index], self.0[1][index], self.0[2][index], self.0[3][index]] =
-            [point.x, point.y, point.normal[0], point.normal[1]];
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize) -> EdgePoint {
-        EdgePoint { x: self.0[0][index], y: self.0[1][index], normal: [self.0[2][index], self.0[3][index]] }
     }
 }

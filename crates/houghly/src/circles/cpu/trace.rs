@@ -12,7 +12,8 @@ use houghly_kernels::{
     simt::unrolled,
 };
 
-use super::pixels::{Pixels, Points, Steps};
+use super::pixels::{Pixels, Steps};
+use crate::cpu::points::Points;
 
 /// Steps are placed, and edges weighed, this many at a time.
 const RUN: usize = 64;
@@ -29,10 +30,12 @@ pub(super) fn walk<S: Simd>(_: S, field: &EdgeField, walk: &Walk, pixels: &mut P
             #[inline(always)]
             |index| walk.step(first + index).0,
         );
-        for index in 0..len {
-            let (number, step) = (first + index as u32, run.get(index));
-            let side = side_of(number, steps / 4);
-            pixels.add::<2>(number, step, -aside, walk.edges(&field, step, side, &mut sums));
+        let mut found = [0; RUN];
+        for (index, edges) in found[..len].iter_mut().enumerate() {
+            *edges = walk.edges(&field, run.get(index), side_of(first + index as u32, steps / 4), &mut sums);
+        }
+        for (index, &edges) in found[..len].iter().enumerate() {
+            pixels.add::<2>(first + index as u32, run.get(index), -aside, edges);
         }
     }
 

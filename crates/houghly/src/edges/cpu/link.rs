@@ -37,15 +37,16 @@ fn spread<S: Simd>(_: S, from: &[u64], candidates: &[u64], edges: &mut [u64]) {
 }
 
 /// Spreads the edges of a band down through it, and then up.
-pub(super) fn sweep(cpu: Cpu, candidates: &[u64], edges: &mut [u64], stride: usize) {
+#[simd]
+pub(super) fn sweep<S: Simd>(simd: S, candidates: &[u64], edges: &mut [u64], stride: usize) {
     let starts = (stride..edges.len()).step_by(stride);
     for start in starts.clone() {
         let (above, below) = edges[start - stride..start + stride].split_at_mut(stride);
-        vectorized!(cpu, spread(above, &candidates[start..], below));
+        spread(simd, above, &candidates[start..], below);
     }
     for start in starts.rev() {
         let (above, below) = edges[start - stride..start + stride].split_at_mut(stride);
-        vectorized!(cpu, spread(below, &candidates[start - stride..], above));
+        spread(simd, below, &candidates[start - stride..], above);
     }
 }
 

@@ -25,7 +25,7 @@ use crate::{
     cpu::{
         Cpu, Store,
         bits::{BitMap, Bits, pack},
-        grey,
+        grey, vectorized,
     },
     gpu::lane::Lane,
 };
@@ -177,7 +177,7 @@ impl Thinner {
         cpu.team.for_each_with(&mut self.rows, bands.enumerate(), |scratch, (index, (candidates, strong))| {
             let band = thin::Band { top: index * rows, size: layout.size(), stride, candidates, strong };
             scratch.thin::<T, N>(cpu, source, limits, band);
-            link::sweep(cpu, candidates, strong, stride);
+            vectorized!(cpu, link::sweep(candidates, strong, stride));
         });
         link::complete(cpu, candidates.words, edges.words, stride, &mut self.stack);
         edges.view()

@@ -1,35 +1,39 @@
 //! Voting by points that have a direction, each in the few rows near it.
+//!
+//! Plainly: for each point and each row of its gate, add one to `angle.bin(x, y)`. That jumps about an
+//! accumulator which no cache holds. So the points are sorted by direction, and each row is filled in one go.
 
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use std::ops::Range;
+
+use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::points::EdgePoint,
     lines::grid::{Angle, Gate, Grid},
-    math::ROUNDER,
+    simt::unrolled,
 };
 
 use crate::cpu::{Cpu, Store, vectorized};
 
-const LANES: usize = 8;
+/// The most points that are sorted together, which fit the second-level cache.
+const BUNDLE: usize = 1 << 15;
 
-/// The first rows of this many points are found at a time.
+/// Bins are computed for this many points, and then counted.
 const RUN: usize = 256;
 
-/// The gate's rows, running on past the period so that a point's are always side by side.
+/// Some points, in the order of the first row that they vote in.
 #[derive(Default)]
-struct Rows {
-    cos: Vec<f32>,
-    sin: Vec<f32>,
-    /// What turns the bits of a rounded distance into a cell. Rows that do not exist have
-    /// no cosine or sine, and lead past the last cell.
-    origins: Vec<u32>,
+struct Bundle {
+    /// Where the points of each first row start.
+    starts: Vec<u32>,
+    xs: Vec<f32>,
+    ys: Vec<f32>,
 }
 
 #[derive(Default)]
 pub(super) struct Voter {
-    rows: Rows,
-    /// Threads after the first count in accumulators of their own.
-    others: Vec<Store>,
+    bundles: Vec<Bundle>,
+    first_rows: Vec<Store>,
 }
 
 impl Voter {
@@ -43,65 +47,81 @@ impl Voter {
         table: &[Angle],
         votes: &mut [u32],
     ) {
-        let (Rows { cos, sin, origins }, cells) = (&mut self.rows, votes.len());
-        cos.clear();
-        sin.clear();
-        origins.clear();
-        for row in (0..gate.period + gate.rows + LANES as u32).map(|row| row % gate.period) {
-            let angle = table.get(row as usize).copied();
-            let origin = angle.map_or(cells, |angle| grid.cell(row, angle, 0)) as u32;
-            cos.push(angle.unwrap_or_default().cos);
-            sin.push(angle.unwrap_or_default().sin);
-            origins.push(origin.wrapping_sub(ROUNDER.to_bits()));
-        }
-
-        // Another accumulator must repay being cleared and added in.
-        let count = points.len() * gate.rows as usize;
-        let threads = cpu.team.for_work(count as f64).size().min(2 * count / cells).max(1);
-        self.others.resize_with(self.others.len().max(threads - 1), Store::default);
-        let mut accumulators = vec![votes];
-        accumulators.extend(self.others[..threads - 1].iter_mut().map(|store| store.get(cells)));
-        cpu.team.for_each(accumulators.iter_mut().enumerate(), |(index, votes)| {
-            let share = &points[index * points.len() / threads..(index + 1) * points.len() / threads];
-            votes.fill(0);
-            vectorized!(cpu, count_votes(share, gate, &self.rows, votes));
+        // Each bundle costs every row a little, which fine angles multiply.
+        let share = cpu.team.share(points.len(), 3.0).min(BUNDLE).max(gate.period as usize);
+        let count = points.len().div_ceil(share);
+        self.bundles.resize_with(count.max(self.bundles.len()), Bundle::default);
+        let bundles = &mut self.bundles[..count];
+        let work = bundles.iter_mut().zip(points.chunks(share));
+        cpu.team.for_each_with(&mut self.first_rows, work, |store, (bundle, points)| {
+            vectorized!(cpu, sort(points, gate, store.get(points.len()), bundle));
         });
-        if let [votes, others @ ..] = &mut accumulators[..]
-            && !others.is_empty()
-        {
-            let share = cpu.team.share(cells, 0.2 * others.len() as f64);
-            cpu.team.for_each(votes.chunks_mut(share).enumerate(), |(index, sums)| {
-                for other in &*others {
-                    sums.iter_mut().zip(&other[index * share..]).for_each(|(sum, votes)| *sum += votes);
-                }
-            });
-        }
+
+        // Level and upright edges abound, so rows are handed out a few at a time.
+        let (bins, bundles) = (grid.bins as usize, &*bundles);
+        let team = cpu.team.for_work(0.5 * (points.len() * gate.rows as usize) as f64 + 0.1 * votes.len() as f64);
+        team.for_each(votes.chunks_mut(4 * bins).zip(table.chunks(4)).enumerate(), |(index, (rows, angles))| {
+            for ((row, votes), &angle) in (4 * index as u32..).zip(rows.chunks_mut(bins)).zip(angles) {
+                vectorized!(cpu, fill_row(bundles, first_rows(gate, row), angle, grid.bin_range(angle)[0], votes));
+            }
+        });
     }
 }
 
+/// The first rows of the points that vote in a row: those up to it, and those whose gate wraps round.
+fn first_rows(gate: Gate, row: u32) -> [Range<u32>; 2] {
+    [(row + 1).saturating_sub(gate.rows)..row + 1, (row + 1 + gate.period - gate.rows).min(gate.period)..gate.period]
+}
+
+/// Visits each index, from four quarters in turn. Neighbours often share a counter, and would wait for each other.
+#[inline(always)]
+fn interleaved(len: usize, mut visit: impl FnMut(usize)) {
+    let quarter = len / 4;
+    for index in 0..quarter {
+        unrolled::<4>(|part| visit(part * quarter + index));
+    }
+    (4 * quarter..len).for_each(visit);
+}
+
 #[simd]
-fn count_votes<S: Simd>(simd: S, points: &[EdgePoint], gate: Gate, rows: &Rows, votes: &mut [u32]) {
-    let mut firsts = [0; RUN];
-    for run in points.chunks(RUN) {
-        for (first, point) in firsts.iter_mut().zip(run) {
-            *first = gate.first_row(point);
-        }
-        for (&first, point) in firsts.iter().zip(run).filter(|(first, _)| **first < gate.period) {
-            let (mut row, end) = (first as usize, (first + gate.rows) as usize);
-            while row < end {
-                let (cos, sin) = (
-                    f32x8::from_slice(simd, &rows.cos[row..][..LANES]),
-                    f32x8::from_slice(simd, &rows.sin[row..][..LANES]),
-                );
-                let origins = u32x8::from_slice(simd, &rows.origins[row..][..LANES]);
-                let cells = (((cos * point.x + sin * point.y) + ROUNDER).to_bits() + origins).to_array();
-                for (lane, cell) in cells.into_iter().enumerate() {
-                    if let Some(votes) = votes.get_mut(cell as usize) {
-                        *votes += u32::from(row + lane < end);
-                    }
-                }
-                row += LANES;
+fn sort<S: Simd>(_: S, points: &[EdgePoint], gate: Gate, first_rows: &mut [u32], bundle: &mut Bundle) {
+    for (first, point) in first_rows.iter_mut().zip(points) {
+        *first = gate.first_row(point);
+    }
+    let Bundle { starts, xs, ys } = bundle;
+    starts.clear();
+    starts.resize(gate.period as usize + 1, 0);
+    interleaved(points.len(), |index| starts[first_rows[index] as usize] += 1);
+    (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
+    xs.resize(points.len(), 0.0);
+    ys.resize(points.len(), 0.0);
+    let (starts, xs, ys) = (&mut starts[..], &mut xs[..], &mut ys[..]);
+    interleaved(points.len(), |index| {
+        let start = &mut starts[first_rows[index] as usize];
+        *start -= 1;
+        (xs[*start as usize], ys[*start as usize]) = (points[index].x, points[index].y);
+    });
+}
+
+#[simd]
+fn fill_row<S: Simd>(
+    _: S,
+    bundles: &[Bundle],
+    first_rows: [Range<u32>; 2],
+    angle: Angle,
+    first_bin: i32,
+    votes: &mut [u32],
+) {
+    votes.fill(0);
+    let (last, mut cells) = (votes.len().checked_sub(1).expect("a cell") as u32, [0; RUN]);
+    for (bundle, rows) in bundles.iter().flat_map(|bundle| first_rows.iter().map(move |rows| (bundle, rows))) {
+        let voters = bundle.starts[rows.start as usize] as usize..bundle.starts[rows.end as usize] as usize;
+        for (xs, ys) in bundle.xs[voters.clone()].chunks(RUN).zip(bundle.ys[voters].chunks(RUN)) {
+            for ((cell, &x), &y) in cells.iter_mut().zip(xs).zip(ys) {
+                *cell = ((angle.bin(x, y) - first_bin) as u32).min(last);
             }
+            // SAFETY: every cell was just limited to the last.
+            interleaved(xs.len(), |index| unsafe { *votes.get_unchecked_mut(cells[index % RUN] as usize) += 1 });
         }
     }
 }

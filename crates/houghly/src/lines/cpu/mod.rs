@@ -26,6 +26,12 @@ pub(super) struct Scratch {
     directed: directed::Voter,
     votes: Store,
     peaks: Vec<Vec<ListedPeak>>,
+    tracer: Tracer,
+}
+
+#[derive(Default)]
+struct Tracer {
+    nearby: Vec<trace::Nearby>,
     reports: Store,
 }
 
@@ -33,7 +39,7 @@ pub(super) struct Voted<'a> {
     cpu: Cpu,
     field: EdgeField<'a>,
     pub votes: &'a [u32],
-    reports: &'a mut Store,
+    tracer: &'a mut Tracer,
 }
 
 impl Scratch {
@@ -63,14 +69,14 @@ impl Scratch {
             }
         }
         peaks::find(cpu, votes, grid, table, (*rule, rule.threshold(*summary)), &mut self.peaks, peaks);
-        Voted { cpu, field, votes, reports: &mut self.reports }
+        Voted { cpu, field, votes, tracer: &mut self.tracer }
     }
 }
 
 impl Voted<'_> {
     pub fn trace(&mut self, seeds: &[Seed], words: usize) -> &[u32] {
-        let reports = self.reports.get(words);
-        trace::refine(self.cpu, &self.field, seeds, reports);
+        let reports = self.tracer.reports.get(words);
+        trace::refine(self.cpu, &self.field, seeds, &mut self.tracer.nearby, reports);
         reports
     }
 }

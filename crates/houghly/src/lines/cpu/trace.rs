@@ -1,68 +1,138 @@
 //! Refining peaks, a seed to a thread.
 
+use std::mem;
+
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
-    edges::points::EdgeField,
+    edges::points::{EdgeField, EdgePoint},
     lines::trace::{Meeting, Seed, Sums, TRACK_WORDS, Track, pixels_aside},
 };
 
-use crate::cpu::{Cpu, vectorized};
+use crate::cpu::{Cpu, memory::prefetch_one, points::Points, vectorized};
+
+/// Edges are measured this many at a time.
+const RUN: usize = 32;
+
+/// The edges near a track, with each part in an array of its own.
+#[derive(Default)]
+pub(super) struct Nearby {
+    steps: Vec<u32>,
+    /// The index of each one's point or, in a bare map, its pixel across the track.
+    places: Vec<u32>,
+    offsets: Vec<i32>,
+    facings: Vec<i32>,
+    /// How many there are up to the end of each 32 steps.
+    ends: Vec<u32>,
+}
 
 /// Writes each seed's report.
-pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], mut reports: &mut [u32]) {
+pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
     let team = cpu.team.for_work(10.0 * f64::from(field.width) * seeds.len() as f64);
     let work = seeds.iter().map(|seed| {
         let steps = seed.track.steps(field.width, field.height);
         (seed, steps, reports.split_off_mut(..TRACK_WORDS + steps.div_ceil(32) as usize).expect("room for each report"))
     });
-    team.for_each(work, |(seed, steps, report)| {
+    team.for_each_with(scratch, work, |nearby, (seed, steps, report)| {
         let (track, met) = report.split_at_mut(TRACK_WORDS);
-        let refined = seed.refine(steps, |track, reach| vectorized!(cpu, walk(field, track, reach, met)));
+        let refined = seed.refine(steps, |track, reach| vectorized!(cpu, walk(field, track, reach, nearby, met)));
         track.copy_from_slice(bytemuck::cast_slice(&[refined]));
     });
 }
 
 /// `Track::meet` at every step. Most pixels are no edges, so those that are get picked out first,
-/// 32 steps at a time and without branches.
+/// 32 steps at a time and without branches. Their points are then fetched all at once.
 #[simd]
-fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, met: &mut [u32]) -> Sums {
-    let (field, track, mut sums) = (*field, *track, Sums::default());
-    for (first, met) in (0..).step_by(32).zip(met) {
-        let (mut meetings, mut word) = ([Meeting::default(); 32], 0);
-        if pixels_aside(reach) > 1 {
+fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, nearby: &mut Nearby, met: &mut [u32]) -> Sums {
+    let (field, track, mut sums, is_wide) = (*field, *track, Sums::default(), pixels_aside(reach) > 1);
+    if !is_wide {
+        let count = nearby.list(simd, &field, &track, met.len());
+        nearby.measure(&field, &track, reach, count);
+    }
+    let (mut meetings, mut start) = ([Meeting::default(); 32], 0);
+    for (block, met) in met.iter_mut().enumerate() {
+        let (first, mut word) = (32 * block as u32, 0);
+        if is_wide {
             for (bit, meeting) in (0..).zip(&mut meetings) {
                 *meeting = track.meet(&field, first + bit, reach);
                 word |= u32::from(meeting.count > 0) << bit;
             }
         } else {
+            let own = start..nearby.ends[block] as usize;
+            start = own.end;
+            let measures = nearby.offsets[own.clone()].iter().zip(&nearby.facings[own.clone()]);
+            for (step, (&offset, &facing)) in nearby.steps[own].iter().zip(measures) {
+                meetings[*step as usize % 32].add((offset, facing));
+                word |= (facing as u32 & 1) << (step % 32);
+            }
+        }
+        for bit in set_bits(word.into()) {
+            sums.add(&field, (&track, reach), first + bit, mem::take(&mut meetings[bit as usize % 32]), word);
+        }
+        *met = word;
+    }
+    sums
+}
+
+impl Nearby {
+    /// Lists the edges within a pixel of so many times 32 steps, and counts them.
+    #[inline(always)]
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, track: &Track, blocks: usize) -> usize {
+        let room = self.steps.len().max(3 * 32 * blocks + RUN);
+        [&mut self.steps, &mut self.places].into_iter().for_each(|part| part.resize(room, 0));
+        [&mut self.offsets, &mut self.facings].into_iter().for_each(|part| part.resize(room, 0));
+        self.ends.clear();
+        let (steps, places, mut count) = (&mut self.steps[..room], &mut self.places[..room], 0);
+        for first in (0..32 * blocks as u32).step_by(32) {
             let mut middles = [0; 32];
             for (step, middle) in (first..).zip(&mut middles) {
-                *middle = track.pixel_at(&field, step);
+                *middle = track.pixel_at(field, step);
             }
             let [before, at, after] = if track.steep == 1 {
-                edges_in_rows(simd, &field, first, &middles)
+                edges_in_rows(simd, field, first, &middles)
             } else {
-                edges_in_columns(simd, &field, first, &middles)
+                edges_in_columns(simd, field, first, &middles)
             };
             let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
             while edges != 0 {
                 let (bit, side) = (edges.trailing_zeros() % 32, edges.trailing_zeros() / 32);
                 edges &= edges - 1;
-                let (step, pixel) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
-                let point = if track.steep == 1 { field.point_of(pixel, step) } else { field.point_of(step, pixel) };
-                let (offset, facing) = track.measure(&field, point, reach);
-                meetings[bit as usize].add((offset, facing));
-                word |= (facing as u32 & 1) << bit;
+                (steps[count], places[count]) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
+                count += 1;
+            }
+            self.ends.push(count as u32);
+        }
+        if field.has_points() {
+            for (&step, place) in steps.iter().zip(&mut places[..count]) {
+                let (x, y) = if track.steep == 1 { (*place, step) } else { (step, *place) };
+                *place = field.index_of(x, y);
+                prefetch_one(&field.points[*place as usize]);
             }
         }
-        for bit in set_bits(word.into()) {
-            sums.add(&field, (&track, reach), first + bit, meetings[bit as usize], word);
-        }
-        *met = word;
+        count
     }
-    sums
+
+    #[inline(always)]
+    fn measure(&mut self, field: &EdgeField, track: &Track, reach: f32, count: usize) {
+        let mut points = Points::<RUN>::new();
+        for first in (0..count).step_by(RUN) {
+            let places = self.steps[first..count].iter().zip(&self.places[first..count]);
+            for (index, (&step, &place)) in (0..RUN).zip(places) {
+                let bare = |x: u32, y: u32| EdgePoint { x: x as i32 as f32, y: y as i32 as f32, normal: [0.0; 2] };
+                let point = match track.steep {
+                    _ if field.has_points() => field.points[place as usize],
+                    1 => bare(place, step),
+                    _ => bare(step, place),
+                };
+                points.set(index, point);
+            }
+            let (offsets, facings) = (&mut self.offsets[first..][..RUN], &mut self.facings[first..][..RUN]);
+            for index in 0..RUN {
+                (offsets[index], facings[index]) = track.measure(field, points.get(index), reach);
+            }
+        }
+    }
 }
 
 #[inline(always)]
