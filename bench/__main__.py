@@ -10,20 +10,29 @@ from pathlib import Path
 
 import cv2
 
-from bench import ROOT, machine, report, results, runner, timer
-from bench.case import Setup
-from bench.features import SECTIONS
+from bench import ROOT, cliffs, cold, features, machine, report, results, runner, timer
+from bench.case import Case, Setup
 from bench.results import Table
 from bench.workloads import Workloads
 
 PAGE = ROOT / "docs" / "benchmarks.md"
-SECTIONS_OF_DEVICE = {"cpu": ("cpu", "accuracy"), "cuda": ("cuda",)}
+SECTIONS: dict[str, list[Case]] = features.SECTIONS | {
+    "untuned-cpu": [*cliffs.CPU],
+    "untuned-cuda": [*cliffs.GPU],
+    "cold-cpu": [*cold.CASES],
+    "cold-cuda": [*cold.CASES],
+}
+SECTIONS_OF_DEVICE = {
+    "cpu": ("cpu", "accuracy", "untuned-cpu", "cold-cpu"),
+    "cuda": ("cuda", "untuned-cuda", "cold-cuda"),
+}
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
     add("--device", choices=SECTIONS_OF_DEVICE, default="cpu", help="which tables to measure (default: cpu)")
+    add("--table", choices=SECTIONS, action="append", help="measure this one of the device's tables; may be repeated")
     add("--only", metavar="PATTERN", help="measure the rows whose name this regular expression matches")
     add("--write", action="store_true", help="replace these tables in docs/benchmarks.md")
     add("--save", metavar="FILE", type=Path, help="keep the figures as JSON")
@@ -33,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="DIR",
         type=Path,
         default=ROOT.parent / "shared" / "data",
-        help="the folder that holds urban/, circles/, iris/, pose/ and video/ (default: ../shared/data)",
+        help="the folder that holds urban/, photos/, circles/, iris/, pose/ and video/ (default: ../shared/data)",
     )
     add("--seed", type=int, default=0, help="the seed of the workloads (default: 0)")
     add(
@@ -52,7 +61,7 @@ def _measure(options: argparse.Namespace) -> list[Table]:
     setting = machine.describe(setup)
     pattern = re.compile(options.only or "", re.IGNORECASE)
     tables = []
-    for section in SECTIONS_OF_DEVICE[options.device]:
+    for section in options.table or SECTIONS_OF_DEVICE[options.device]:
         if cases := [case for case in SECTIONS[section] if pattern.search(case.name)]:
             is_complete = len(cases) == len(SECTIONS[section])
             tables.append(Table(section, setting, is_complete, list(runner.measure(cases, setup))))
@@ -66,6 +75,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.only and (options.write or options.load):
         parser.error("--only cannot be used with --write or --load, which take whole tables")
+    if not set(options.table or ()) <= set(SECTIONS_OF_DEVICE[options.device]):
+        parser.error(f"--table: those of --device {options.device} are {', '.join(SECTIONS_OF_DEVICE[options.device])}")
     try:
         tables = results.load(options.load) if options.load else _measure(options)
         print("\n\n".join(map(report.render, tables)))

@@ -27,7 +27,7 @@ IN_RANGE = Job("circles 10:100", partial(houghly.circles, radius=(10, 100)), tim
 EXHAUSTIVE = Job("circles of edges 20:150", _exhaustive, timer="circles-of-edges 20 150")
 
 
-def _ed_circles(image: Array) -> Array:
+def ed_circles(image: Array) -> Array:
     drawing = cv2.ximgproc.createEdgeDrawing()
     drawing.detectEdges(image)
     found: Array | None = drawing.detectEllipses()
@@ -40,12 +40,12 @@ def _faster_peer(image: Array) -> Call:
     gradient = partial(
         cv2.HoughCircles, image, cv2.HOUGH_GRADIENT, 1, 20, param1=200, param2=20, minRadius=10, maxRadius=100
     )
-    calls: list[Call] = [gradient, partial(_ed_circles, image)]
+    calls: list[Call] = [gradient, partial(ed_circles, image)]
     return calls[int(np.argmin(medians_ms(*calls)))]
 
 
 def _ed_peer(image: Array) -> Call:
-    return partial(_ed_circles, image)
+    return partial(ed_circles, image)
 
 
 class LabelledCircles:
@@ -70,7 +70,7 @@ class LabelledCircles:
                 MET if (own <= target if what.endswith("error") else own >= target) else MISSED,
                 {"houghly": own, "OpenCV": peer, "Target": target},
             )
-            for (what, target), own, peer in zip(targets.items(), figures(ours), figures(_ed_circles), strict=True)
+            for (what, target), own, peer in zip(targets.items(), figures(ours), figures(ed_circles), strict=True)
         ]
 
 

@@ -17,7 +17,7 @@ from bench.workloads import Array
 SEGMENTS = Job("segments", houghly.segments, timer="segments")
 
 
-def _ed_lines(image: Array) -> Call:
+def ed_lines(image: Array) -> Call:
     """EDLines with its defaults, and a detector that is kept from call to call."""
     detector = cv2.ximgproc.createEdgeDrawing()
 
@@ -40,7 +40,7 @@ class Labelled:
             return np.column_stack([found[field] for field in ("x1", "y1", "x2", "y2")])
 
         def opencv(image: Array) -> Array:
-            return np.asarray(_ed_lines(image)(), float).reshape(-1, 4)
+            return np.asarray(ed_lines(image)(), float).reshape(-1, 4)
 
         scores = [score.f_and_mean_length(detect, setup.workloads.photo_paths()) for detect in (ours, opencv)]
         return [
@@ -56,8 +56,8 @@ class Labelled:
 ACCURACY = [Labelled()]
 
 CPU = [
-    CpuCase(SEGMENTS, "sizes/gray_160", NEVER_SLOWER, peer=_ed_lines),
-    *(CpuCase(SEGMENTS, workload, 2, peer=_ed_lines) for workload in edges.GREY),
+    CpuCase(SEGMENTS, "sizes/gray_160", NEVER_SLOWER, peer=ed_lines),
+    *(CpuCase(SEGMENTS, workload, 2, peer=ed_lines) for workload in edges.GREY),
 ]
 
 GPU = [GpuCase(SEGMENTS, "sizes/gray_1920", "host", 3)]
