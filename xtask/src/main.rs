@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod package;
 mod ptx;
 mod venv;
 
@@ -18,7 +19,9 @@ usage: cargo xtask TASK
 
   test            set up .venv, then run the Rust and Python tests
   ptx             compile the GPU kernels to crates/kernels/kernels.ptx
-  bench [ARGS]    build in release and run the benchmark (`bench --help` lists ARGS)";
+  bench [ARGS]    build in release and run the benchmark (`bench --help` lists ARGS)
+  package [WAYS]  package the last commit, install it, and find lines with it; WAYS are
+                  any of wheel, sdist, git, command, crates and aarch64, and by default all";
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
@@ -26,6 +29,7 @@ fn main() -> ExitCode {
         [task] if task == "test" => test(),
         [task] if task == "ptx" => ptx::build(),
         [task, rest @ ..] if task == "bench" => bench(rest),
+        [task, ways @ ..] if task == "package" => package::check(ways),
         [flag] if flag == "--help" || flag == "-h" => {
             println!("{USAGE}");
             Ok(())

@@ -1,5 +1,6 @@
-//! The Python environment in `.venv`.
+//! Python environments.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -8,24 +9,30 @@ use xshell::{Shell, cmd};
 const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
-/// A virtual environment with maturin in it.
+/// A virtual environment.
 pub struct Venv<'a> {
     shell: &'a Shell,
     folder: PathBuf,
 }
 
 impl<'a> Venv<'a> {
-    /// Makes `.venv`, or completes the one that is there.
+    /// Makes `.venv` with maturin in it, or completes the one that is there.
     pub fn create(shell: &'a Shell) -> Result<Self> {
-        let folder = shell.current_dir().join(".venv");
-        let venv = Self { shell, folder };
+        let venv = Self { shell, folder: shell.current_dir().join(".venv") };
         if !venv.program("maturin").exists() {
-            let (folder, python) = (&venv.folder, venv.program("python"));
-            cmd!(shell, "{SYSTEM_PYTHON} -m venv {folder}")
-                .run()
-                .context("Python 3.11 or later is needed, with its venv module")?;
-            cmd!(shell, "{python} -m pip install --quiet maturin").run()?;
+            Self::holding(shell, venv.folder.clone(), "maturin".as_ref())?;
         }
+        Ok(venv)
+    }
+
+    /// Makes an environment in `folder`, and has pip install `requirement` there.
+    pub fn holding(shell: &'a Shell, folder: PathBuf, requirement: &OsStr) -> Result<Self> {
+        cmd!(shell, "{SYSTEM_PYTHON} -m venv {folder}")
+            .run()
+            .context("Python 3.11 or later is needed, with its venv module")?;
+        let venv = Self { shell, folder };
+        let python = venv.program("python");
+        cmd!(shell, "{python} -m pip install --quiet {requirement}").run()?;
         Ok(venv)
     }
 
@@ -40,7 +47,8 @@ impl<'a> Venv<'a> {
         Ok(self.program("python"))
     }
 
-    fn program(&self, name: &str) -> PathBuf {
+    /// The path of a program that is installed here.
+    pub fn program(&self, name: &str) -> PathBuf {
         let path = self.folder.join(PROGRAMS).join(name);
         path.with_extension(std::env::consts::EXE_EXTENSION)
     }

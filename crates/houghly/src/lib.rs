@@ -1,21 +1,4 @@
-//! Edges and Hough transforms, on NVIDIA GPUs and on CPU vector units, with identical results.
-//!
-//! An [`Engine`] owns a device and its scratch memory, and looks at borrowed [`Image`]s.
-//!
-//! ```
-//! use houghly::{Device, Engine, Image, LineOptions};
-//!
-//! // Dark above row 40, bright from there on.
-//! let pixels: Vec<u8> = (0..100 * 100).map(|i| if i / 100 < 40 { 20 } else { 200 }).collect();
-//! let engine = Engine::new(Device::Auto)?;
-//! let lines = engine.lines(Image::new(&pixels, 100, 100, 1)?, &LineOptions::default())?;
-//! assert_eq!(lines.len(), 1);
-//! assert!((lines[0].rho - 39.5).abs() < 0.01 && lines[0].theta_deg == 90.0);
-//! # Ok::<(), houghly::Error>(())
-//! ```
-//!
-//! x is the column and y the row, with pixel centres at integers. Results are best first, and the
-//! same bit for bit on every device, SIMD level and thread count, alone or in a batch.
+#![doc = include_str!("../README.md")]
 
 mod circles;
 mod cpu;
