@@ -1,9 +1,7 @@
-"""The command, the stubs and the examples in the documentation."""
+"""The command, the stubs and the examples in docstrings."""
 
-import doctest
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -14,7 +12,8 @@ import PIL.Image
 import pytest
 
 import houghly
-from scenes import HAS_GPU, ROOT, assert_same, facets, step
+from manual import run_session
+from scenes import ROOT, assert_same, facets, step
 
 COMMAND = [sys.executable, "-m", "houghly"]
 FUNCTIONS = [
@@ -79,25 +78,6 @@ def test_the_stubs_match_the_module(picture):
     assert check.returncode == 0, check.stdout
 
 
-def run_examples(text, name):
-    examples = doctest.DocTestParser().get_doctest(text, {"houghly": houghly, "np": np}, name, None, None)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted > 0
-    assert failed == 0
-
-
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_docstring_examples(picture, function):
-    run_examples(function.__doc__, function.__name__)
-
-
-def test_the_manuals_examples(picture):
-    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    run_examples("\n".join(block for block in blocks if "torch" not in block), "python.md")
-
-
-@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
-def test_the_manuals_gpu_example(picture):
-    pytest.importorskip("torch")
-    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
-    run_examples("\n".join(block for block in blocks if "torch" in block), "python.md")
+    run_session(function.__doc__, function.__name__, {"houghly": houghly, "np": np})

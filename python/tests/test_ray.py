@@ -13,6 +13,7 @@ import PIL.Image
 import pytest
 
 import houghly
+from manual import run_page
 from scenes import WEDGE, facets, wedge_scene
 
 # A stray call must not start a cluster with Ray's own defaults, which reach beyond this machine.
@@ -191,6 +192,11 @@ def test_a_collection_answers_from_memory_and_reloads_after_a_death(cluster, pho
         collection.find("lines")
     assert Workers.plan(None, None) == Workers(2, cores=1, gpus=1)
     assert Workers.plan(1, "cpu") == Workers(1, cores=1, gpus=0)
+
+
+def test_the_manuals_examples(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_page("docs/ray.md")
 
 
 def test_earlier_output_is_kept_unless_asked(cluster, photos, tmp_path):
