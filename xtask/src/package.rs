@@ -44,6 +44,8 @@ pub fn check(names: &[OsString]) -> Result<()> {
     trial.user.copy_file(clone.join("samples").join(PICTURE), PICTURE)?;
 
     for (name, way) in ways {
+        // Only the dependencies are kept: the files of an sdist look too old to need compiling.
+        cmd!(trial.clone, "cargo clean --quiet --release --workspace").run()?;
         way(&trial).with_context(|| name)?;
         eprintln!("{name}: passed");
     }
@@ -75,10 +77,8 @@ fn crates(trial: &Trial) -> Result<()> {
 }
 
 fn aarch64(trial: &Trial) -> Result<()> {
-    let check = cmd!(trial.clone, "cargo check --workspace --all-targets --locked --target {AARCH64}");
-    let library = cmd!(trial.clone, "rustc --print target-libdir --target {AARCH64}").read()?;
-    let check = if Path::new(&library).is_dir() { check } else { check.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1") };
-    check.run().with_context(|| format!("this needs `rustup target add {AARCH64}` or `rustup component add rust-src`"))
+    cmd!(trial.clone, "rustup target add {AARCH64}").run()?;
+    Ok(cmd!(trial.clone, "cargo check --workspace --all-targets --locked --target {AARCH64}").run()?)
 }
 
 impl Trial {
