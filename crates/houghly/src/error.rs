@@ -33,11 +33,14 @@ pub enum Error {
     /// The GPU's driver reported a failure.
     #[error("the GPU failed: {0}")]
     Gpu(String),
-    /// The GPU has too little free memory for one image.
-    #[error("the GPU has too little free memory for {bytes} more bytes; device \"cpu\" needs none")]
+    /// The GPU has too little free memory for one image, or to start on.
+    #[error(
+        "the GPU has too little free memory for {}; device \"cpu\" needs none",
+        .bytes.map_or("CUDA itself".into(), |bytes| format!("{bytes} more bytes"))
+    )]
     GpuMemory {
-        /// The allocation that failed.
-        bytes: usize,
+        /// The allocation that failed, unless it was the driver's own.
+        bytes: Option<usize>,
     },
 }
 
@@ -62,3 +65,9 @@ macro_rules! require {
 }
 
 pub(crate) use require;
+
+/// The check of every search's `min_score`.
+pub(crate) fn check_min_score(min_score: f64) -> Result<()> {
+    require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+    Ok(())
+}

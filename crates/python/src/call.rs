@@ -9,6 +9,7 @@ use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 use crate::array::{Loans, View};
 use crate::devices;
 use crate::error::{Error, at_index, describe, error, invalid};
+use crate::interrupt::detach;
 use crate::masked::{is_masked, narrowed};
 
 type Keywords<'py> = Vec<(String, Bound<'py, PyAny>)>;
@@ -152,6 +153,8 @@ impl<'py> Call<'py> {
         let mut jobs = Vec::with_capacity(self.len());
         let mut slots = Vec::with_capacity(self.len());
         for (index, item) in items.into_iter().enumerate() {
+            // Converting the items of a large batch takes long too.
+            self.py.check_signals()?;
             slots.push(match item {
                 Ok((job, kept)) => {
                     jobs.push(job);
@@ -162,7 +165,7 @@ impl<'py> Call<'py> {
         }
 
         let engine = self.engine;
-        let mut done = self.py.detach(|| work(engine, jobs)).into_iter();
+        let mut done = detach(self.py, || work(engine, jobs))?.into_iter();
 
         let mut results = Vec::with_capacity(self.len());
         for (index, slot) in slots.into_iter().enumerate() {

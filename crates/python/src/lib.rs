@@ -16,6 +16,7 @@ mod draw;
 mod edges;
 mod error;
 mod folders;
+mod interrupt;
 mod iris;
 mod lines;
 mod lines3d;

@@ -9,6 +9,7 @@ use pyo3::types::PyDict;
 use crate::call::Call;
 use crate::cuts::path_in;
 use crate::error::{describe, error, invalid, unreadable};
+use crate::interrupt::detach;
 use crate::options::{ItemOptions, options, parse};
 use crate::records::{record, structured};
 use crate::signature::signature;
@@ -49,14 +50,14 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
     options.check().map_err(error)?;
 
     let cloud = match (path_in(points)?, classes) {
-        (Some(path), classes) => py.detach(|| read_cloud(&path, classes.as_deref())).map_err(error)?,
+        (Some(path), classes) => detach(py, || read_cloud(&path, classes.as_deref()))?.map_err(error)?,
         (None, Some(_)) => {
             return Err(invalid("classes", "an array has none; give a file, or select the points first"));
         }
         (None, None) => copy_of(points)?,
     };
     let engine = call.engine;
-    let found = py.detach(|| engine.lines3d(&cloud, &options)).map_err(error)?;
+    let found = detach(py, || engine.lines3d(&cloud, &options))?.map_err(error)?;
     let rows = structured(py, found.lines)?;
     if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
 }

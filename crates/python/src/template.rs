@@ -7,6 +7,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use crate::array::copy_to_host;
 use crate::call::{Arrays, Call};
 use crate::error::{describe, error, invalid, unreadable};
+use crate::interrupt::detach;
 use crate::options::{ItemOptions, options};
 use crate::records::{one_record, record, shaped, structured};
 use crate::search::{search, search_for};
@@ -64,7 +65,7 @@ impl Template {
         let [images, edges, masks] = &arrays;
         let scene = Scene { image: images.image(0)?, edges: edges.image(0)?, mask: masks.image(0)? };
         let engine = call.engine;
-        let prepared = py.detach(|| engine.template(scene, &options)).map_err(error)?;
+        let prepared = detach(py, || engine.template(scene, &options))?.map_err(error)?;
         Ok(Self { prepared, recipe: recipe(&given_options, &arrays) })
     }
 

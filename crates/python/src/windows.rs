@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::devices::engine;
 use crate::error::{describe, error, invalid};
+use crate::interrupt::detach;
 use crate::options::{from_keywords, parse};
 use crate::records::{Record, records_in, structured};
 use crate::signature::signature;
@@ -49,7 +50,7 @@ impl<S: Sought<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
         sheet: &Sheet,
         index: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
-        structured(py, py.detach(|| self.search(engine, &SheetScene::from(sheet), index)).map_err(error)?)
+        structured(py, detach(py, || self.search(engine, &SheetScene::from(sheet), index))?.map_err(error)?)
     }
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>> {
@@ -59,7 +60,7 @@ impl<S: Sought<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
             })
         };
         let parts = parts.iter().map(rows).collect::<PyResult<_>>()?;
-        structured(py, py.detach(|| self.merge(parts)).map_err(error)?)
+        structured(py, detach(py, || self.merge(parts))?.map_err(error)?)
     }
 }
 
@@ -91,7 +92,8 @@ impl Raster {
             return Ok((Box::new(houghly::Windows::restore(size, sought, side, thresholds).map_err(error)?), size));
         }
         let (sheet, host) = (self.sheet(py)?, Engine::new(Device::Cpu).map_err(error)?);
-        let plan = py.detach(|| houghly::Windows::new(&host, &SheetScene::from(sheet), sought, side)).map_err(error)?;
+        let plan =
+            detach(py, || houghly::Windows::new(&host, &SheetScene::from(sheet), sought, side))?.map_err(error)?;
         Ok((Box::new(plan), sheet.size().into()))
     }
 }

@@ -11,13 +11,17 @@ use std::{
         Mutex, OnceLock, PoisonError,
         atomic::{AtomicPtr, AtomicUsize, Ordering},
     },
-    thread,
+    thread::{self, Thread},
     time::{Duration, Instant},
 };
 
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
-use crate::{Result, error::require};
+use crate::{
+    Result,
+    error::require,
+    interrupt::{Alarm, OnDrop, checkpoint, is_asking, keep_watch_until},
+};
 
 const MAX_THREADS: usize = 1024;
 
@@ -26,6 +30,9 @@ const LINGER: Duration = Duration::from_micros(300);
 
 /// The least work that repays handing a share to another thread.
 const MIN_SHARE_NANOSECONDS: f64 = 25_000.0;
+
+/// The most work in a share, since a call can be stopped only between two.
+const MAX_SHARE_NANOSECONDS: f64 = 30_000_000.0;
 
 /// Zero until `set_threads` is called.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
@@ -99,7 +106,9 @@ impl Team {
     pub fn enlist() -> (Self, Turn) {
         let helpers = Helpers::at_least(threads() - 1);
         let calls = helpers.calls.fetch_add(1, Ordering::Relaxed) + 1;
-        (Self { size: (threads() / calls).max(1), ..Self::SOLO }, Turn(helpers))
+        // The helpers may be waiting for the call that this thread has left.
+        let size = if is_asking() { 1 } else { (threads() / calls).max(1) };
+        (Self { size, ..Self::SOLO }, Turn(helpers))
     }
 
     /// A team that splits even the smallest job, so that small tests have seams.
@@ -121,6 +130,7 @@ impl Team {
     pub fn share(self, items: usize, nanoseconds: f64) -> usize {
         // A few shares to a thread even out late starts and unequal work.
         let even = if self.size == 1 { items } else { items.div_ceil(3 * self.size) };
+        let even = even.min((MAX_SHARE_NANOSECONDS / nanoseconds) as usize);
         even.max((self.min_share / nanoseconds).min(items as f64) as usize).max(1)
     }
 
@@ -147,30 +157,77 @@ impl Team {
         let size = self.size.min(items.len()).max(1);
         scratch.resize_with(size.max(scratch.len()), S::default);
         let (own, others) = scratch[..size].split_first_mut().expect("at least one thread");
+        let work = |scratch: &mut S, item| {
+            checkpoint();
+            work(scratch, item);
+        };
         let Some(pool) = (size > 1).then(|| Helpers::at_least(self.size - 1).pool()).flatten() else {
             return items.for_each(|item| work(own, item));
         };
 
-        let (items, busy) = (Mutex::new(items), AtomicUsize::new(others.len()));
+        let (items, crew) = (Mutex::new(items), &Crew::of(others.len()));
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = |scratch: &mut S| std::iter::from_fn(next).for_each(|item| work(scratch, item));
-        pool.in_place_scope(|scope| {
-            for scratch in others {
-                scope.spawn(|_| {
-                    drain(scratch);
-                    if !LINGERING.get() {
-                        rayon::spawn(linger);
-                    }
-                    busy.fetch_sub(1, Ordering::Relaxed);
-                });
+        let help = |scratch: &mut S| {
+            drain(scratch);
+            if !LINGERING.get() {
+                rayon::spawn(linger);
             }
-            drain(own);
-            // Leaving the scope now would mean sleeping, and being woken late.
-            let start = Instant::now();
-            while busy.load(Ordering::Relaxed) > 0 && start.elapsed() < LINGER {
-                thread::yield_now();
+        };
+        Alarm::lend(|alarm| {
+            pool.in_place_scope(|scope| {
+                for scratch in others {
+                    scope.spawn(move |_| crew.work(alarm, || help(scratch)));
+                }
+                drain(own);
+                crew.wait();
+            });
+        });
+    }
+}
+
+/// Does `other` on a thread of its own, where it may wait for `own`.
+pub(crate) fn alongside<R>(other: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
+    let crew = Crew::of(1);
+    Alarm::lend(|alarm| {
+        thread::scope(|scope| {
+            let crew = &crew;
+            scope.spawn(move || crew.work(alarm, other));
+            let result = own();
+            crew.wait();
+            result
+        })
+    })
+}
+
+/// The threads that a caller has yet to wait for.
+struct Crew {
+    busy: AtomicUsize,
+    caller: Thread,
+}
+
+impl Crew {
+    fn of(count: usize) -> Self {
+        Self { busy: AtomicUsize::new(count), caller: thread::current() }
+    }
+
+    fn work(&self, alarm: Alarm, work: impl FnOnce()) {
+        let _leave = OnDrop(|| {
+            if self.busy.fetch_sub(1, Ordering::Relaxed) == 1 {
+                self.caller.unpark();
             }
         });
+        alarm.heed(work);
+    }
+
+    /// May return early, and leave the rest of the wait to the threads' scope.
+    fn wait(&self) {
+        let (start, is_done) = (Instant::now(), || self.busy.load(Ordering::Relaxed) == 0);
+        // Sleeping now would mean being woken late.
+        while !is_done() && start.elapsed() < LINGER {
+            thread::yield_now();
+        }
+        keep_watch_until(is_done);
     }
 }
 

@@ -52,7 +52,9 @@ impl Choice {
                 let costs = tasks.iter().filter(|task| task.extent().memory == Memory::Host).map(Task::cost);
                 let saving = costs.map(|cost| cost.cpu / speed_up - cost.gpu).sum::<f64>() as u64;
                 let worth_starting = || FORGONE_NANOSECONDS.fetch_add(saving, Relaxed) + saving >= START_UP_NANOSECONDS;
-                (saving > 0 && (Gpu::is_open(0) || worth_starting())).then(|| Gpu::open(0).ok()).flatten()
+                // A GPU that is too full to start on is tried again once that has been earned anew.
+                let open = || Gpu::open(0).inspect_err(|_| FORGONE_NANOSECONDS.store(0, Relaxed)).ok();
+                (saving > 0 && (Gpu::is_open(0) || worth_starting())).then(open).flatten()
             }
         }
     }

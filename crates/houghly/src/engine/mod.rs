@@ -1,6 +1,8 @@
 //! The engine: spreads tasks over threads and devices, and lends them scratch memory.
 
 mod choice;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 use std::{iter, slice};
@@ -54,6 +56,8 @@ pub(crate) struct Cost {
 /// An engine can be shared between threads. Every call returns with its result complete.
 pub struct Engine {
     choice: Choice,
+    /// Whether the CPU takes over what a GPU has no room for.
+    falls_back: bool,
     level: Level,
     /// Overrides the process's thread count.
     team: Option<Team>,
@@ -63,13 +67,14 @@ pub struct Engine {
 impl Engine {
     /// An engine on `device`. Asking for a GPU starts CUDA, and fails if there is none.
     pub fn new(device: Device) -> Result<Self> {
-        Ok(Self { choice: Choice::new(device)?, level: Level::new(), team: None, pool: Pool::default() })
+        let (choice, falls_back) = (Choice::new(device)?, device == Device::Auto);
+        Ok(Self { choice, falls_back, level: Level::new(), team: None, pool: Pool::default() })
     }
 
     #[cfg(test)]
     pub(crate) fn for_test(gpu: Option<&'static Gpu>, level: Level, threads: usize) -> Self {
         let choice = gpu.map_or(Choice::Cpu, Choice::Gpu);
-        Self { choice, level, team: Some(Team::eager(threads)), pool: Pool::default() }
+        Self { choice, falls_back: false, level, team: Some(Team::eager(threads)), pool: Pool::default() }
     }
 
     /// Frees the scratch memory that no call is using, on the host and on GPUs.
@@ -117,7 +122,7 @@ impl Engine {
             let cpu = Cpu { level: self.level, team };
             self.pool.lend(|scratch| self.run_group(scratch, cpu, for_host_images, tasks, slots));
         };
-        alone.into_iter().for_each(|group| run_group(team, group));
+        Team::SOLO.for_each(alone.into_iter(), |group| run_group(team, group));
         team.for_each(together.into_iter(), |group| run_group(Team::SOLO, group));
 
         let mut results = results.into_iter().flatten();
@@ -146,7 +151,7 @@ impl Engine {
             self.release_memory();
             outputs = gpu.and_then(&mut attempt);
         }
-        if matches!((&outputs, memory, self.choice), (Err(Error::GpuMemory { .. }), Memory::Host, Choice::Auto)) {
+        if self.falls_back && matches!((&outputs, memory), (Err(Error::GpuMemory { .. }), Memory::Host)) {
             return self.run_singly(scratch, cpu, None, tasks, slots);
         }
         match outputs {

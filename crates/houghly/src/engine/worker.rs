@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use crate::{
     Memory, Result, circles,
-    cpu::Cpu,
+    cpu::{Cpu, Store},
     edges,
     gpu::{Gpu, lane::Lane},
     iris, lines, lines3d, models, outlines, segments, templates,
@@ -25,8 +25,11 @@ pub(crate) struct Worker<'a> {
 pub(crate) struct HostScratch {
     pub circles: circles::Scratch,
     pub edges: edges::cpu::Scratch,
+    /// The plane of an image that is on a GPU, for work that only the host does.
+    pub fetched: Store,
     pub iris: iris::Scratch,
     pub lines: lines::Scratch,
+    pub lines3d: lines3d::Scratch,
     pub outlines: outlines::given::Scratch,
     pub models: models::Scratch,
     pub segments: segments::Scratch,
@@ -61,6 +64,7 @@ impl Scratch {
         work: impl FnOnce(Worker) -> Result<R>,
     ) -> Result<R> {
         let Some(gpu) = gpu else { return work(Worker { cpu, host: &mut self.host, gpu: None }) };
+        gpu.check_process()?;
         let known = self.gpus.iter().position(|(lane, _)| lane.gpu.ordinal == gpu.ordinal);
         let index = known.unwrap_or(self.gpus.len());
         if known.is_none() {
@@ -91,17 +95,19 @@ impl Pool {
     fn idle(&self) -> impl Iterator<Item = MutexGuard<'_, Option<Box<Scratch>>>> {
         self.0.iter().filter_map(|slot| match slot.try_lock() {
             Ok(guard) => Some(guard),
-            // Scratch memory holds nothing that a later call relies on.
+            // A call that unwound has left its slot empty.
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => None,
         })
     }
 
     pub fn lend<R>(&self, work: impl FnOnce(&mut Scratch) -> R) -> R {
-        match self.idle().next() {
-            Some(mut slot) => work(slot.get_or_insert_default()),
-            None => work(&mut Scratch::default()),
-        }
+        let Some(mut slot) = self.idle().next() else { return work(&mut Scratch::default()) };
+        // A call that is stopped may leave its lists half full, so it takes them with it.
+        let mut scratch = slot.take().unwrap_or_default();
+        let result = work(&mut scratch);
+        *slot = Some(scratch);
+        result
     }
 
     pub fn release(&self) {

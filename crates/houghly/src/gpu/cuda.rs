@@ -3,7 +3,10 @@
 use std::{
     ffi::{CStr, CString, c_void},
     process, ptr,
-    sync::{Mutex, OnceLock, PoisonError},
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicU32, Ordering::SeqCst},
+    },
 };
 
 use cudarc::driver::{
@@ -15,6 +18,7 @@ use houghly_kernels::{ENTRY_NAMES, ptx_of};
 use super::{
     Gpu,
     driver::{Driver, Launch, Place, Stream},
+    forked, get_or_try_init,
 };
 use crate::{Device, DeviceInfo, Error, Result};
 
@@ -27,17 +31,31 @@ fn explain(code: CUresult) -> String {
 }
 
 fn check(code: CUresult) -> Result<()> {
-    if code == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::Gpu(explain(code))) }
+    match code {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        // A context, a stream, a module and a launch all take memory.
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::GpuMemory { bytes: None }),
+        _ => Err(Error::Gpu(explain(code))),
+    }
 }
 
 /// For calls whose failure means that the GPU cannot be used at all.
 fn check_start(code: CUresult) -> Result<()> {
-    if code == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::NoGpu(explain(code))) }
+    check(code).map_err(|error| match error {
+        // This is what a child is told if another library started CUDA in its parent.
+        Error::Gpu(cause) if code == CUresult::CUDA_ERROR_NOT_INITIALIZED => {
+            Error::NoGpu(format!("{cause}, as after a fork, which CUDA does not survive"))
+        }
+        Error::Gpu(cause) => Error::NoGpu(cause),
+        other => other,
+    })
 }
 
 /// How many GPUs the driver sees.
 pub(crate) fn count() -> Result<usize> {
-    static STARTED: OnceLock<Result<(usize, u32)>> = OnceLock::new();
+    static STARTED: OnceLock<Result<usize>> = OnceLock::new();
+    /// The process that first asked, or zero.
+    static STARTER: AtomicU32 = AtomicU32::new(0);
     let start = || {
         // SAFETY: this loads the driver, a library that is meant to be loaded.
         if !unsafe { sys::is_culib_present() } {
@@ -46,11 +64,13 @@ pub(crate) fn count() -> Result<usize> {
         let mut count = 0;
         // SAFETY: the driver is there, and `count` outlives the call.
         unsafe { check_start(sys::cuInit(0)).and_then(|()| check_start(sys::cuDeviceGetCount(&mut count)))? };
-        Ok((count as usize, process::id()))
+        Ok(count as usize)
     };
-    match STARTED.get_or_init(start).clone()? {
-        (count, process) if process == process::id() => Ok(count),
-        _ => Err(Error::NoGpu("CUDA does not survive fork; start worker processes with spawn".into())),
+    let process = process::id();
+    match STARTER.compare_exchange(0, process, SeqCst, SeqCst) {
+        // A child must not wait for a start that a thread of its parent was making.
+        Err(starter) if starter != process => Err(STARTED.get().cloned().and_then(Result::err).unwrap_or_else(forked)),
+        _ => STARTED.get_or_init(start).clone(),
     }
 }
 
@@ -103,9 +123,12 @@ pub(super) fn open(ordinal: usize) -> Result<Gpu> {
     let cuda =
         Cuda { context: context as usize, process: process::id(), functions: vec![OnceLock::new(); ENTRY_NAMES.len()] };
     // A driver too old for one kernel is too old for all.
-    cuda.function(0, 255).map_err(|error| Error::NoGpu(format!("the driver cannot load the kernels: {error}")))?;
+    cuda.function(0, 255).map_err(|error| match error {
+        Error::Gpu(cause) => Error::NoGpu(format!("the driver cannot load the kernels: {cause}")),
+        other => other,
+    })?;
     let multiprocessors = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
-    Ok(Gpu { ordinal, multiprocessors, driver: Box::new(cuda), spare_images: Default::default() })
+    Ok(Gpu::new(ordinal, multiprocessors, Box::new(cuda)))
 }
 
 /// The driver's handles are kept as integers, since any thread may use them.
@@ -155,16 +178,9 @@ impl Cuda {
             check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) }))?;
             Ok(function as usize)
         };
-        match self.functions[entry].get() {
-            Some(&function) => Ok(function),
-            // A failure, such as for want of memory, is not remembered.
-            None => {
-                static LOADING: Mutex<()> = Mutex::new(());
-                let _one_at_a_time = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
-                let function = self.functions[entry].get().copied().map_or_else(load, Ok)?;
-                Ok(*self.functions[entry].get_or_init(|| function))
-            }
-        }
+        static LOADING: Mutex<()> = Mutex::new(());
+        // A failure, such as for want of memory, is not remembered.
+        get_or_try_init(&self.functions[entry], &LOADING, load).copied()
     }
 }
 
@@ -179,7 +195,7 @@ impl Driver for Cuda {
             }
         });
         if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
-            return Err(Error::GpuMemory { bytes });
+            return Err(Error::GpuMemory { bytes: Some(bytes) });
         }
         check(code).map(|()| if place == Place::Device { device as usize } else { host as usize })
     }

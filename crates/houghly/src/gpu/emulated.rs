@@ -8,6 +8,7 @@ use std::{
 
 use super::{
     Gpu,
+    buffer::Allocation,
     driver::{Driver, Launch, Place, Stream},
 };
 use crate::{Error, Result};
@@ -19,7 +20,18 @@ struct Emulator {
 /// A new emulated GPU with so much memory.
 pub(crate) fn gpu(multiprocessors: u32, bytes: usize) -> &'static Gpu {
     let driver = Box::new(Emulator { free_bytes: AtomicUsize::new(bytes) });
-    Box::leak(Box::new(Gpu { ordinal: 0, multiprocessors, driver, spare_images: Default::default() }))
+    Box::leak(Box::new(Gpu::new(0, multiprocessors, driver)))
+}
+
+/// The GPU as a forked child finds it.
+pub(crate) fn inherited_gpu() -> &'static Gpu {
+    let driver = Box::new(Emulator { free_bytes: AtomicUsize::new(usize::MAX / 2) });
+    Box::leak(Box::new(Gpu { process: 0, ..Gpu::new(0, 1, driver) }))
+}
+
+/// Takes up memory, as another library would, until it is dropped.
+pub(crate) fn ballast(gpu: &'static Gpu, bytes: usize) -> impl Sized {
+    Allocation::new(gpu, Place::Device, bytes).expect("room for the ballast")
 }
 
 fn layout(bytes: usize) -> Layout {
@@ -31,7 +43,7 @@ impl Driver for Emulator {
         if place == Place::Device
             && self.free_bytes.fetch_update(Relaxed, Relaxed, |free| free.checked_sub(bytes)).is_err()
         {
-            return Err(Error::GpuMemory { bytes });
+            return Err(Error::GpuMemory { bytes: Some(bytes) });
         }
         // SAFETY: allocations are never empty. The poison fails a kernel that expects zeros.
         unsafe {

@@ -5,7 +5,7 @@ use std::{fmt, sync::PoisonError};
 use super::{
     Gpu,
     buffer::Allocation,
-    driver::{Place, Stream},
+    driver::{Driver, Place, Stream},
 };
 use crate::{Engine, Image, Layout, MapMut, Memory, Result, SampleType, error::require};
 
@@ -45,7 +45,7 @@ pub struct GpuImage {
 
 impl GpuImage {
     fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
-        layout.check()?;
+        layout.check().and_then(|()| gpu.check_process())?;
         let bytes = layout.height * layout.strides[0] as usize;
         let mut spare = gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner);
         let allocation = match spare.take(bytes) {
@@ -60,6 +60,11 @@ impl GpuImage {
 
     fn allocation(&self) -> &Allocation {
         self.allocation.as_ref().expect("present until dropped")
+    }
+
+    fn driver(&self) -> Result<&dyn Driver> {
+        let gpu = self.allocation().gpu;
+        gpu.check_process().map(|()| &*gpu.driver)
     }
 
     fn memory(&self) -> Memory {
@@ -105,13 +110,13 @@ impl GpuImage {
 
     /// Waits for all work on its GPU. Call it before dropping an image that another stream reads.
     pub fn synchronize(&self) -> Result<()> {
-        self.allocation().gpu.driver.wait(None)
+        self.driver()?.wait(None)
     }
 
     /// # Safety
     /// Both ranges must be valid during the call.
     unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
-        let driver = &self.allocation().gpu.driver;
+        let driver = self.driver()?;
         // SAFETY: passed on from the caller; the wait ends the copy.
         unsafe { driver.copy(Stream::LEGACY, to, from, bytes) }.and(driver.wait(Some(Stream::LEGACY)))
     }

@@ -19,7 +19,7 @@ use super::{
     driver::{Launch, Place, Stream},
 };
 use crate::{
-    Memory, Result,
+    Memory, Result, checkpoint,
     cpu::{
         Store,
         memory::{Streamer, prefetch},
@@ -64,6 +64,7 @@ impl Lane {
     }
 
     pub fn launch<K: Entry>(&mut self, kernel: K) -> Result<()> {
+        checkpoint();
         self.is_idle = false;
         let launch =
             Launch { entry: K::INDEX, arguments: &kernel, shape: kernel.shape(), max_registers: K::MAX_REGISTERS };
@@ -178,6 +179,8 @@ impl Lane {
 
 impl Drop for Lane {
     fn drop(&mut self) {
+        // A call that unwinds may have queued work on the caller's memory.
+        let _ = self.wait();
         // SAFETY: `new` created this stream, and its owner is gone.
         unsafe { self.gpu.driver.destroy_stream(self.own_stream) }
     }

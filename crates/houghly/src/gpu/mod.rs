@@ -12,31 +12,46 @@ pub mod lane;
 pub mod list;
 pub mod transfer;
 
-use std::sync::{Mutex, OnceLock};
+use std::{
+    process,
+    sync::{Mutex, OnceLock, PoisonError},
+};
 
 pub(crate) use cuda::{count, describe};
 use driver::Driver;
 
-use crate::Result;
+use crate::{Error, Result};
 
 const MAX_GPUS: usize = 64;
 
-/// Each GPU is opened once in a process, and stays open.
-static GPUS: [OnceLock<Result<Gpu>>; MAX_GPUS] = [const { OnceLock::new() }; MAX_GPUS];
+/// Each GPU is opened once in a process, and stays open. A failure, as on a full GPU, is not remembered.
+static GPUS: [OnceLock<Gpu>; MAX_GPUS] = [const { OnceLock::new() }; MAX_GPUS];
 
 pub(crate) struct Gpu {
     pub ordinal: usize,
     /// Launches are sized to keep this many multiprocessors busy.
     pub multiprocessors: u32,
+    /// The one that opened it.
+    process: u32,
     driver: Box<dyn Driver>,
     spare_images: Mutex<image::Spares>,
 }
 
 impl Gpu {
+    fn new(ordinal: usize, multiprocessors: u32, driver: Box<dyn Driver>) -> Self {
+        Self { ordinal, multiprocessors, process: process::id(), driver, spare_images: Mutex::default() }
+    }
+
     pub fn open(ordinal: usize) -> Result<&'static Self> {
+        static OPENING: Mutex<()> = Mutex::new(());
         // This also refuses a forked child the GPU that its parent opened.
         cuda::check_ordinal(ordinal, count()?.min(MAX_GPUS))?;
-        GPUS[ordinal].get_or_init(|| cuda::open(ordinal)).as_ref().map_err(Clone::clone)
+        get_or_try_init(&GPUS[ordinal], &OPENING, || cuda::open(ordinal))
+    }
+
+    /// Refuses a forked child the GPU of an engine or an image that it has inherited.
+    pub fn check_process(&self) -> Result<()> {
+        if self.process == process::id() { Ok(()) } else { Err(forked()) }
     }
 
     pub fn is_open(ordinal: usize) -> bool {
@@ -44,10 +59,23 @@ impl Gpu {
     }
 
     pub fn release_spare_images() {
-        for gpu in GPUS.iter().filter_map(|gpu| gpu.get()?.as_ref().ok()) {
+        for gpu in GPUS.iter().filter_map(OnceLock::get) {
             if let Ok(mut spare) = gpu.spare_images.try_lock() {
                 *spare = image::Spares::default();
             }
         }
     }
+}
+
+fn forked() -> Error {
+    Error::NoGpu("CUDA does not survive fork; use device \"cpu\" or \"auto\", or start workers with spawn".into())
+}
+
+/// What `cell` holds, or else what `make` gives, which one thread tries at a time.
+fn get_or_try_init<'a, T>(cell: &'a OnceLock<T>, turn: &Mutex<()>, make: impl FnOnce() -> Result<T>) -> Result<&'a T> {
+    let in_turn = || {
+        let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
+        cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
+    };
+    cell.get().map_or_else(in_turn, Ok)
 }

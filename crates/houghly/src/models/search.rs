@@ -5,7 +5,7 @@
 //! Each stage is dearer than the last, and gets the best that it left at each spot. Only the outline
 //! search runs on a GPU. Neither `limit` nor `min_score` changes what is found.
 
-use std::{sync::mpsc, thread};
+use std::sync::mpsc;
 
 use houghly_kernels::outlines::Hit;
 
@@ -22,7 +22,10 @@ use super::{
 };
 use crate::{
     Result,
-    cpu::{Cpu, team::Team},
+    cpu::{
+        Cpu,
+        team::{Team, alongside},
+    },
 };
 
 /// The exhaustive search refines so many times as many poses.
@@ -125,15 +128,13 @@ impl Search<'_> {
             let (sender, receiver) = mpsc::channel();
             let solo = Search { refiner: Refiner { cpu: Cpu { team: Team::SOLO, ..cpu }, ..self.refiner }, ..*self };
             let jobs = survivors.iter_mut().map(move |slot| (slot, receiver.recv()));
-            thread::scope(|scope| {
-                scope.spawn(|| {
-                    cpu.team.for_each(jobs, |(slot, swept)| {
-                        swept.into_iter().for_each(|(page, hits)| *slot = solo.sift_page(page, hits))
-                    })
-                });
-                // A send fails only if sifting has panicked, which the scope reports.
-                peaks.try_for_each(move |swept| swept.map(|swept| drop(sender.send(swept))))
-            })?;
+            let sift = || {
+                cpu.team.for_each(jobs, |(slot, swept)| {
+                    swept.into_iter().for_each(|(page, hits)| *slot = solo.sift_page(page, hits))
+                })
+            };
+            // A send fails only if sifting has unwound, which is passed on.
+            alongside(sift, || peaks.try_for_each(move |swept| swept.map(|swept| drop(sender.send(swept)))))?;
         } else {
             for (slot, swept) in survivors.iter_mut().zip(peaks) {
                 *slot = swept.map(|(page, hits)| self.sift_page(page, hits))?;

@@ -8,6 +8,7 @@ use super::Searched;
 use crate::array::{Loans, copy_to_host};
 use crate::call::is_list_or_tuple;
 use crate::error::{Error, at_index, describe, error, invalid};
+use crate::interrupt::detach;
 
 /// Enough frames to keep every thread busy, and few enough that Ctrl-C is soon noticed between batches.
 const BATCH_FRAMES: usize = 64;
@@ -54,7 +55,7 @@ impl<'a, 'py> Frames<'a, 'py> {
             let (loans, mut batch) = (Loans::default(), Vec::new());
             // The frames before a bad one still count.
             let has_more = self.fill(&loans, &mut batch);
-            match py.detach(|| finder.push(&batch)) {
+            match detach(py, || finder.push(&batch))? {
                 Ok(found) => footage.append(found),
                 Err(cause) => break Err(error(cause)),
             }

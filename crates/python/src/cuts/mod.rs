@@ -14,6 +14,7 @@ use pyo3::types::{PyBytes, PyDict, PyString};
 use self::frames::Frames;
 use crate::call::Call;
 use crate::error::{Error, error, invalid};
+use crate::interrupt::detach;
 use crate::options::{ItemOptions, options, parse};
 use crate::signature::signature;
 
@@ -64,7 +65,7 @@ pub fn cuts<'py>(
 
     let engine = call.engine;
     let (footage, ending) = match (path_in(video)?, fps) {
-        (Some(path), None) => py.detach(|| search_file(engine, &path, &options, mask))?,
+        (Some(path), None) => detach(py, || search_file(engine, &path, &options, mask))??,
         (Some(_), Some(_)) => return Err(invalid("fps", "a file has its own timestamps")),
         (None, fps) => {
             let fps = fps.map_or(Ok(1.0), |fps| parse("fps", fps))?;
@@ -93,14 +94,12 @@ pub fn path_in(video: &Bound<'_, PyAny>) -> PyResult<Option<PathBuf>> {
     is_path.then(|| video.py().import("os")?.call_method1("fsdecode", (video,))?.extract()).transpose()
 }
 
-/// Runs without the GIL, and takes it after each batch to look for Ctrl-C.
 fn search_file(engine: &Engine, path: &Path, options: &CutOptions, mask: Option<Image<'_>>) -> PyResult<Searched> {
     let video = Video::open(path).map_err(error)?;
-    let (mut footage, mut signals) = (Footage::default(), Ok(()));
+    let mut footage = Footage::default();
     let ending = find_cuts(engine, video, options, mask, |found, _| {
         footage.append(found);
-        signals = Python::attach(|py| py.check_signals());
-        if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        ControlFlow::Continue(())
     });
-    signals.map(|()| (footage, ending.map_err(error)))
+    Ok((footage, ending.map_err(error)))
 }

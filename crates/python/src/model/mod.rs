@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyTuple};
 pub use self::map::PoseMap;
 use crate::call::Call;
 use crate::error::{describe, error, invalid};
+use crate::interrupt::detach;
 use crate::options::{ItemOptions, options};
 use crate::records::{one_record, record, shaped, structured};
 use crate::search::search_for;
@@ -57,7 +58,7 @@ impl Model {
         let camera = arguments::camera(&call.take("camera"), &call.take("distortion"))?;
         let options = ItemOptions::take(&call, ModelOptions { camera, ..ModelOptions::default() })?.get(0)?;
         let (mesh, engine) = (arguments::mesh(mesh)?, call.engine);
-        let prepared = py.detach(|| engine.model(&mesh, &options)).map_err(error)?;
+        let prepared = detach(py, || engine.model(&mesh, &options))?.map_err(error)?;
         Ok(Self { prepared, mesh })
     }
 
