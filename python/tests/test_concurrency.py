@@ -4,10 +4,12 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import PIL.Image
 import pytest
 
 import houghly
-from scenes import assert_same, facets
+from scenes import DATA, WEDGE, assert_same, facets, wedge_scene
 
 
 def detect(image, device="cpu"):
@@ -71,3 +73,39 @@ def test_a_child_forked_while_other_threads_are_in_calls_works():
         finally:
             stop.set()
         busy.result()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_every_feature_works_in_a_child_forked_after_use(tmp_path, device):
+    image, path = facets(3, 700, 900), tmp_path / "image.tif"
+    # Large and compressed, so that threads decode it.
+    PIL.Image.fromarray(image).save(path, compression="tiff_lzw")
+    template, scene = houghly.Template(image[300:380, 400:480]), wedge_scene()
+    model = houghly.Model(WEDGE[0], camera=WEDGE[1], distance=(280, 340))
+    laz = DATA / "points" / "powerline_corridor.laz"
+
+    def use_all(device):
+        return [
+            *(function(image, device=device) for function in (houghly.segments, houghly.circles, houghly.iris)),
+            template.find(image, device=device),
+            model.find(scene, device=device),
+            houghly.Outlines([np.c_[range(9), range(9)]]).find(image, limit=5, device=device),
+            houghly.lines3d(np.random.default_rng(0).normal(size=(2000, 3)) * (9, 0.01, 0.01), device=device),
+            houghly.lines3d(laz, classes=14, device=device) if laz.exists() else np.zeros(0),
+            houghly.cuts([facets(4)] * 9 + [facets(5)] * 9, device=device),
+            houghly.read(path),
+            houghly.Windows(path, "segments").run(device=device),
+        ]
+
+    def in_child():
+        assert_same(use_all("auto"), expected)
+        if device != "cpu":
+            with pytest.raises(houghly.Error, match="fork"):
+                houghly.edges(image, device=device)
+
+    expected = use_all(device)
+    child = multiprocessing.get_context("fork").Process(target=in_child, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

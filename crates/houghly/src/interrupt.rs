@@ -97,6 +97,14 @@ pub fn checkpoint() {
     }
 }
 
+/// A [`checkpoint`] for a loop whose steps are too short to have one each.
+#[inline]
+pub fn checkpoint_at(step: usize) {
+    if step.is_multiple_of(1024) {
+        checkpoint();
+    }
+}
+
 /// On the caller's thread, sleeps until `is_done` and goes on asking. Whoever makes it so must unpark this thread.
 pub(crate) fn keep_watch_until(is_done: impl Fn() -> bool) {
     while WATCH.get().ask.is_some() && !is_done() {

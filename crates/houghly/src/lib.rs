@@ -39,7 +39,7 @@ pub use error::{Error, Result};
 pub use gpu::image::GpuImage;
 pub use houghly_kernels::pixels::SampleType;
 pub use image::{Image, Layout, MAX_PIXELS, MAX_SIDE, Memory, Sample};
-pub use interrupt::{checkpoint, interruptible};
+pub use interrupt::{checkpoint, checkpoint_at, interruptible};
 pub use iris::{Iris, IrisOptions, UnwrapOptions};
 pub use lines::{Accumulator, Line, LineOptions};
 pub use lines3d::{Line3d, Line3dOptions, Lines3d, MAX_POINTS};

@@ -85,8 +85,8 @@ fn copy_of(points: &Bound<'_, PyAny>) -> PyResult<Vec<[f64; 3]>> {
         [count, 3] => return Err(invalid("points", format_args!("there are {count}, and the limit is {MAX_POINTS}"))),
         _ => return Err(invalid("points", format_args!("must have shape (N, 3), not {}", array.getattr("shape")?))),
     }
-    let doubles = numpy.call_method1("require", (array, "float64", "A"))?;
+    let doubles = numpy.call_method1("require", (array, "float64", "AC"))?;
     // A masked point is ignored, like one that is NaN.
     let doubles = numpy.getattr("ma")?.call_method1("filled", (doubles, f64::NAN))?.cast_into::<PyArray2<f64>>()?;
-    Ok(doubles.try_readonly()?.as_array().rows().into_iter().map(|row| [row[0], row[1], row[2]]).collect())
+    Ok(bytemuck::cast_slice(doubles.try_readonly()?.as_slice()?).to_vec())
 }

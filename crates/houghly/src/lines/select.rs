@@ -185,7 +185,8 @@ impl Selector {
         self.order.sort_unstable();
 
         self.kept.clear();
-        'candidates: for &(_, index) in &self.order {
+        'candidates: for (step, &(_, index)) in self.order.iter().enumerate() {
+            crate::checkpoint_at(step);
             let (seed, track) = (&seeds[index as usize], track_of(&seeds[index as usize]));
             let steps = track.steps(width, height);
             let (mut candidate, mut own) = (Candidate::new(track, steps), track.support);
