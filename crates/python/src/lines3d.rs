@@ -9,6 +9,7 @@ use pyo3::types::PyDict;
 use crate::call::Call;
 use crate::cuts::path_in;
 use crate::error::{describe, error, invalid, unreadable};
+use crate::interrupt::detach;
 use crate::options::{ItemOptions, options, parse};
 use crate::records::{record, structured};
 use crate::signature::signature;
@@ -49,14 +50,14 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
     options.check().map_err(error)?;
 
     let cloud = match (path_in(points)?, classes) {
-        (Some(path), classes) => py.detach(|| read_cloud(&path, classes.as_deref())).map_err(error)?,
+        (Some(path), classes) => detach(py, || read_cloud(&path, classes.as_deref()))?.map_err(error)?,
         (None, Some(_)) => {
             return Err(invalid("classes", "an array has none; give a file, or select the points first"));
         }
         (None, None) => copy_of(points)?,
     };
     let engine = call.engine;
-    let found = py.detach(|| engine.lines3d(&cloud, &options)).map_err(error)?;
+    let found = detach(py, || engine.lines3d(&cloud, &options))?.map_err(error)?;
     let rows = structured(py, found.lines)?;
     if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
 }
@@ -84,8 +85,8 @@ fn copy_of(points: &Bound<'_, PyAny>) -> PyResult<Vec<[f64; 3]>> {
         [count, 3] => return Err(invalid("points", format_args!("there are {count}, and the limit is {MAX_POINTS}"))),
         _ => return Err(invalid("points", format_args!("must have shape (N, 3), not {}", array.getattr("shape")?))),
     }
-    let doubles = numpy.call_method1("require", (array, "float64", "A"))?;
+    let doubles = numpy.call_method1("require", (array, "float64", "AC"))?;
     // A masked point is ignored, like one that is NaN.
     let doubles = numpy.getattr("ma")?.call_method1("filled", (doubles, f64::NAN))?.cast_into::<PyArray2<f64>>()?;
-    Ok(doubles.try_readonly()?.as_array().rows().into_iter().map(|row| [row[0], row[1], row[2]]).collect())
+    Ok(bytemuck::cast_slice(doubles.try_readonly()?.as_slice()?).to_vec())
 }
