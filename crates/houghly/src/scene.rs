@@ -53,6 +53,11 @@ impl<'a> Scene<'a> {
         Self { mask: Some(mask), ..self }
     }
 
+    /// The same scene, with its image taken for an edge map.
+    pub fn into_edges(self) -> Self {
+        Self { image: None, edges: self.image, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<Extent> {
         let main = self.image.or(self.edges).ok_or_else(|| Error::invalid("image", "give an image or an edge map"))?;
         let extent = Extent { size: main.size(), memory: main.memory() };

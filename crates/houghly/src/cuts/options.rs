@@ -1,6 +1,6 @@
 //! What callers may choose about edits.
 
-use crate::{Result, TemplateOptions, error::require};
+use crate::{Result, TemplateOptions, error::check_min_score};
 
 /// How edits are found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl Default for CutOptions {
 impl CutOptions {
     /// Fails if any option makes no sense, whatever the video.
     pub fn check(&self) -> Result<()> {
-        require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
+        check_min_score(self.min_score)?;
         self.poses().check()
     }
 

@@ -3,7 +3,6 @@
 use super::{motions::Still, shrink::shrink, sketch::Sketch, thumbnail::Thumbnail};
 use crate::{
     EdgeOptions, Memory, Result, SampleType, Scene,
-    cpu::Store,
     edges::plan::with_plane,
     engine::{Cost, Task, Worker},
     error::require,
@@ -48,12 +47,12 @@ impl Task for Reader<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Reading>> {
         let Self { scene, extent, wants_still } = &tasks[0];
-        let (plan, mut store) = (EdgeOptions { sigma: 0.0, ..EdgeOptions::default() }.plan()?, Store::default());
+        let plan = EdgeOptions { sigma: 0.0, ..EdgeOptions::default() }.plan()?;
         let plane = match gpu.filter(|_| extent.memory != Memory::Host) {
             None => host.edges.planes.smooth(cpu, scene, &plan),
             Some((lane, scratch)) => {
                 let plane = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
-                fetch_any_plane(lane, plane, &mut store)?
+                fetch_any_plane(lane, plane, &mut host.fetched)?
             }
         };
         let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane));

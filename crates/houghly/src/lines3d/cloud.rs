@@ -5,39 +5,17 @@ use glam::DVec3;
 use houghly_kernels::lines3d::tree::{Bounds, Point, Tree, part_start};
 
 use super::axis::Axis;
-use crate::cpu::team::Team;
+use crate::{checkpoint_at, cpu::team::Team};
 
 const MAX_LEAF_POINTS: usize = 24;
 
 /// In a list of indices, no index.
 pub(super) const NONE: u32 = u32::MAX;
 
+#[derive(Default)]
 pub(super) struct Cloud {
     pub points: Vec<Point>,
     pub bounds: Vec<Bounds>,
-}
-
-/// The finite points, each once, and for every point given the index of the first like it.
-pub(super) fn distinct(given: &[[f64; 3]]) -> (Vec<Point>, Vec<u32>) {
-    let mut table = vec![NONE; (2 * given.len()).next_power_of_two()];
-    let (mut points, mask) = (Vec::with_capacity(given.len()), table.len() - 1);
-    let originals = (0..).zip(given).map(|(index, &at)| {
-        if !DVec3::from(at).is_finite() {
-            return NONE;
-        }
-        let hash = hash(at);
-        let mut slot = hash as usize & mask;
-        while table[slot] != NONE && given[table[slot] as usize] != at {
-            slot = (slot + 1) & mask;
-        }
-        if table[slot] == NONE {
-            table[slot] = index;
-            points.push(Point { at, index, lot: (hash >> 32) as u32 });
-        }
-        table[slot]
-    });
-    let originals = originals.collect();
-    (points, originals)
 }
 
 /// The same on every system and in every release, as results depend on it.
@@ -49,10 +27,38 @@ fn hash(at: [f64; 3]) -> u64 {
 }
 
 impl Cloud {
-    pub fn new(team: Team, mut points: Vec<Point>) -> Self {
-        let len = points.len();
-        let leaves = len.div_ceil(MAX_LEAF_POINTS).next_power_of_two();
-        let (mut bounds, team) = (vec![Bounds::zeroed(); 2 * leaves], team.for_work(5.0 * len as f64));
+    /// Takes the finite points, each once, and sets `originals` to the index of the first like each point given.
+    pub fn fill(&mut self, team: Team, given: &[[f64; 3]], table: &mut Vec<u32>, originals: &mut Vec<u32>) {
+        let mask = (2 * given.len()).next_power_of_two() - 1;
+        table.clear();
+        table.resize(mask + 1, NONE);
+        self.points.clear();
+        self.points.reserve_exact(given.len());
+        originals.clear();
+        originals.extend((0..).zip(given).map(|(index, &at)| {
+            checkpoint_at(index as usize);
+            if !DVec3::from(at).is_finite() {
+                return NONE;
+            }
+            let hash = hash(at);
+            let mut slot = hash as usize & mask;
+            while table[slot] != NONE && given[table[slot] as usize] != at {
+                slot = (slot + 1) & mask;
+            }
+            if table[slot] == NONE {
+                table[slot] = index;
+                self.points.push(Point { at, index, lot: (hash >> 32) as u32 });
+            }
+            table[slot]
+        }));
+        self.arrange(team);
+    }
+
+    /// Makes a tree of the points.
+    pub fn arrange(&mut self, team: Team) {
+        let (len, Self { points, bounds }) = (self.points.len(), self);
+        let (leaves, team) = (len.div_ceil(MAX_LEAF_POINTS).next_power_of_two(), team.for_work(5.0 * len as f64));
+        bounds.resize(2 * leaves, Bounds::zeroed());
         for depth in 0..=leaves.ilog2() {
             let mut rest = &mut points[..];
             let nodes = bounds[1 << depth..2 << depth].iter_mut().enumerate().map(|(index, bounds)| {
@@ -69,7 +75,6 @@ impl Cloud {
                 }
             });
         }
-        Self { points, bounds }
     }
 
     pub fn tree(&self) -> Tree<'_> {

@@ -12,6 +12,7 @@ use super::{
     judge::Judge,
     seeds::{Seeds, tolerance_of},
 };
+use crate::checkpoint;
 
 /// A line whose scatter calls for this many times the cloud's tolerance gets its own.
 const THICK: f64 = 1.5;
@@ -41,17 +42,26 @@ impl Found {
 }
 
 /// The segments of a cloud that is made from `given` points. No two share a point.
-pub(super) fn extract(cloud: &Cloud, seeds: &Seeds, given: usize, options: &Line3dOptions) -> Vec<Found> {
+pub(super) fn extract(
+    cloud: &Cloud,
+    seeds: &Seeds,
+    given: usize,
+    options: &Line3dOptions,
+    owners: &mut Vec<u32>,
+) -> Vec<Found> {
     let usual = options.tolerance.unwrap_or_else(|| seeds.usual_tolerance());
     let min_points = options.min_points.min(Line3dOptions::default().min_points);
-    let (mut found, mut owners) = (Vec::<Found>::new(), vec![NONE; cloud.points.len()]);
+    let mut found = Vec::<Found>::new();
+    owners.clear();
+    owners.resize(cloud.points.len(), NONE);
     // By index in the caller's list: the first layer in which a point may still be a seed.
     let (open_from, mut members) = (vec![Cell::new(0); given], Vec::new());
     let is_on_a_line = |index: u32| open_from[index as usize].get() == u8::MAX;
-    for seed in &seeds.list {
+    for seed in seeds.list {
         if u32::from(open_from[seeds.index(seed) as usize].get()) > seed.layer {
             continue;
         }
+        checkpoint();
         let (sprout, layer) = (seeds.sprout(seed), seeds.cloud(seed));
         if sprout.tolerance > MAX_STOUTNESS * sprout.reach {
             continue;
@@ -74,7 +84,7 @@ pub(super) fn extract(cloud: &Cloud, seeds: &Seeds, given: usize, options: &Line
             if seed.layer > 0 && is_coarse {
                 attempt(Grower { cloud: layer, owners: &[], tolerance })?;
             }
-            let (stretch, expected) = attempt(Grower { cloud, owners: &owners, tolerance })?;
+            let (stretch, expected) = attempt(Grower { cloud, owners, tolerance })?;
             // A short line's neighbourhood may reach other lines, which make it look thicker than it is.
             let points = members.iter().map(|member| cloud.at(member.place));
             let is_apt = tolerance == usual || tolerance_of(stretch.axis, points) > THICK * usual;
@@ -88,7 +98,7 @@ pub(super) fn extract(cloud: &Cloud, seeds: &Seeds, given: usize, options: &Line
             member.is_free || miss(stretch.axis) < miss(found[owners[member.place as usize] as usize].axis)
         };
         let places: Vec<_> = members.iter().filter(is_taken).map(|member| member.place).collect();
-        let grower = Grower { cloud, owners: &owners, tolerance };
+        let grower = Grower { cloud, owners, tolerance };
         let (owner, axis) = continued(&grower, &found, stretch, &places).unwrap_or((found.len(), stretch.axis));
         if owner == found.len() {
             found.push(Found { axis, expected: 0.0, tolerance, places: Vec::new() });
@@ -99,6 +109,7 @@ pub(super) fn extract(cloud: &Cloud, seeds: &Seeds, given: usize, options: &Line
         found[owner].places.extend(places);
     }
     for (owner, found) in (0..).zip(&mut found) {
+        checkpoint();
         found.settle(cloud, |place| owners[place as usize] == owner);
     }
     found

@@ -14,21 +14,18 @@ mod judge;
 mod options;
 mod seeds;
 mod select;
+mod task;
 #[cfg(test)]
 mod tests;
 mod vote;
 
 use bytemuck::{Pod, Zeroable};
 pub use options::Line3dOptions;
+use task::Line3dTask;
+pub(crate) use task::Scratch;
 pub(crate) use vote::GpuScratch;
 
-use crate::{
-    Engine, Error, Memory, Result,
-    engine::{Cost, Task, Worker},
-    scene::Extent,
-};
-use cloud::Cloud;
-use seeds::Seeds;
+use crate::{Engine, Result};
 
 /// The most points that a cloud may have.
 pub const MAX_POINTS: usize = 1 << 30;
@@ -85,50 +82,5 @@ impl Engine {
     /// Many [`lines3d`](Self::lines3d) calls at once. One that fails does not affect the rest.
     pub fn lines3d_batch(&self, jobs: &[(&[[f64; 3]], Line3dOptions)]) -> Vec<Result<Lines3d>> {
         self.run(jobs.iter().map(|(points, options)| Line3dTask::new(points, options)))
-    }
-}
-
-struct Line3dTask<'a> {
-    points: &'a [[f64; 3]],
-    options: Line3dOptions,
-}
-
-impl<'a> Line3dTask<'a> {
-    fn new(points: &'a [[f64; 3]], options: &Line3dOptions) -> Result<Self> {
-        options.check()?;
-        Error::check_size("the cloud", points.len() as u64, MAX_POINTS as u64, "points")?;
-        Ok(Self { points, options: *options })
-    }
-}
-
-impl Task for Line3dTask<'_> {
-    type Output = Lines3d;
-
-    fn extent(&self) -> Extent {
-        // A point is about as much work as this many pixels.
-        Extent { size: [self.points.len() as u32, 256], memory: Memory::Host }
-    }
-
-    /// Only the votes count, as the rest is the host's work on either device.
-    fn cost(&self) -> Cost {
-        let points = self.points.len() as f64;
-        let anchors = points / f64::from(seeds::anchor_spacing(self.points.len()));
-        Cost { cpu: vote::ANCHOR_NANOSECONDS * anchors, gpu: 5e6 + 10.0 * points + 100.0 * anchors }
-    }
-
-    fn run(tasks: &mut [Self], Worker { cpu, mut gpu, .. }: Worker) -> Result<Vec<Lines3d>> {
-        let Self { points, options } = &tasks[0];
-        let (distinct, originals) = cloud::distinct(points);
-        if distinct.is_empty() {
-            return Ok(vec![Lines3d { lines: Vec::new(), labels: vec![-1; points.len()] }]);
-        }
-        let cloud = Cloud::new(cpu.team, distinct);
-        let seeds = Seeds::sow(cpu.team, &cloud, |cloud, anchors| match &mut gpu {
-            Some((lane, scratch)) => vote::on_gpu(lane, &mut scratch.lines3d, cloud, anchors),
-            None => Ok(vote::on_cpu(cpu, cloud, anchors)),
-        })?;
-        let found = extract::extract(&cloud, &seeds, points.len(), options);
-        drop(seeds);
-        Ok(vec![select::select(&cloud, &found, &originals, options)])
     }
 }

@@ -1,6 +1,9 @@
 //! What callers may choose about lines in a point cloud.
 
-use crate::{Result, error::require};
+use crate::{
+    Result,
+    error::{check_min_score, require},
+};
 
 /// How lines are found in a point cloud.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +37,6 @@ impl Line3dOptions {
             );
         }
         require!(min_points >= 3, "min_points", "{min_points} is less than 3, and any two points are on a line");
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
-        Ok(())
+        check_min_score(min_score)
     }
 }

@@ -9,6 +9,9 @@ use houghly_kernels::lines3d::vote::Vote;
 use super::{axis::Axis, cloud::Cloud};
 use crate::{Result, cpu::team::Team};
 
+/// Each thinning asks for two more zeros of a point's lot.
+const LAYERS: u32 = u32::BITS / 2;
+
 /// A thinned cloud with fewer points does not vote.
 const MIN_LAYER_POINTS: usize = 40;
 
@@ -39,11 +42,17 @@ pub(super) struct Sprout {
     pub tolerance: f64,
 }
 
+#[derive(Default)]
+pub(super) struct Scratch {
+    thinned: Vec<Cloud>,
+    list: Vec<Seed>,
+}
+
 pub(super) struct Seeds<'a> {
     whole: &'a Cloud,
-    thinned: Vec<Cloud>,
+    thinned: &'a [Cloud],
     /// The finest layer's first, and of those the strongest.
-    pub list: Vec<Seed>,
+    pub list: &'a [Seed],
 }
 
 /// One point in this many is an anchor. A line needs only one.
@@ -60,12 +69,14 @@ impl<'a> Seeds<'a> {
     pub fn sow(
         team: Team,
         whole: &'a Cloud,
+        Scratch { thinned, list }: &'a mut Scratch,
         mut vote: impl FnMut(&Cloud, &[u32]) -> Result<Vec<Vote>>,
     ) -> Result<Self> {
-        let (mut thinned, mut list) = (Vec::new(), Vec::new());
+        thinned.resize_with(LAYERS as usize, Cloud::default);
+        list.clear();
         let spacing = anchor_spacing(whole.points.len());
-        for layer in 0..16 {
-            let cloud = thinned.last().unwrap_or(whole);
+        let mut cloud = whole;
+        for (layer, next) in (0..LAYERS).zip(thinned.iter_mut()) {
             let lot = |place: u32| cloud.points[place as usize].lot;
             let spacing = if cloud.points.len() < 1_000 { 1 } else { spacing };
             let anchors: Vec<_> = (0..cloud.points.len() as u32).filter(|&place| lot(place) % spacing == 0).collect();
@@ -75,11 +86,13 @@ impl<'a> Seeds<'a> {
             list[first..].sort_by(|a, b| b.vote.strength.total_cmp(&a.vote.strength).then(a.lot.cmp(&b.lot)));
 
             let kept = cloud.points.iter().filter(|point| point.lot.leading_zeros() >= 2 * (layer + 1));
-            let kept: Vec<_> = kept.copied().collect();
-            if kept.len() < MIN_LAYER_POINTS {
+            next.points.clear();
+            next.points.extend(kept);
+            if next.points.len() < MIN_LAYER_POINTS {
                 break;
             }
-            thinned.push(Cloud::new(team, kept));
+            next.arrange(team);
+            cloud = next;
         }
         Ok(Self { whole, thinned, list })
     }

@@ -5,12 +5,9 @@ use fastrand::Rng;
 use glam::{DVec3, dvec3};
 use houghly_kernels::lines3d::tree::{NEIGHBOURS, Neighbour, squared_distance};
 
-use super::{
-    axis::Axis,
-    cloud::{Cloud, distinct},
-};
+use super::{axis::Axis, cloud::Cloud};
 use crate::{
-    Error, Line3d, Line3dOptions, Lines3d,
+    Device, Engine, Error, Line3d, Line3dOptions, Lines3d,
     cpu::team::Team,
     testing::{BACKENDS, everywhere, gaussian},
 };
@@ -84,7 +81,8 @@ fn find(points: &[[f64; 3]]) -> Lines3d {
 #[test]
 fn the_tree_finds_what_a_scan_of_all_points_does() {
     for count in [1, 2, 24, 25, 63, 64, 65, 700] {
-        let cloud = Cloud::new(Team::eager(3), distinct(&Drawing::new(1).noise(count).points).0);
+        let mut cloud = Cloud::default();
+        cloud.fill(Team::eager(3), &Drawing::new(1).noise(count).points, &mut Vec::new(), &mut Vec::new());
         let list = Cell::new([Neighbour::zeroed(); NEIGHBOURS]);
         for (point, direction) in
             cloud.points.iter().zip([DVec3::X, dvec3(0.6, 0.0, -0.8)].into_iter().cycle()).take(40)
@@ -107,6 +105,14 @@ fn every_back_end_gives_the_same_bits() {
     let drawing = Drawing::new(2).crossing(100, 0.3).noise(300).ground(500);
     let found = everywhere(|engine| engine.lines3d(&drawing.points, &Line3dOptions::default()).unwrap());
     assert!(drawing.is_found_in(&found.lines, 10.0), "{:?}", found.lines);
+}
+
+#[test]
+fn a_cloud_leaves_nothing_to_the_next_of_a_batch() {
+    let clouds = [Drawing::new(3).crossing(400, 0.3).points, Vec::new(), Drawing::new(4).crossing(30, 0.1).points];
+    let jobs = clouds.each_ref().map(|points| (&points[..], Line3dOptions::default()));
+    let afresh = jobs.map(|(points, options)| Engine::new(Device::Cpu)?.lines3d(points, &options));
+    assert_eq!(BACKENDS[0].engine.lines3d_batch(&jobs), afresh);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use houghly_kernels::{
 use super::{
     camera::{Camera, Lens},
     refine::SIFTING_RADIUS,
-    track::Stance,
+    stance::Stance,
     views::{CHANNELS, GRADES},
 };
 

@@ -4,7 +4,7 @@ use std::{collections::HashMap, f32::consts::TAU};
 
 use glam::{Mat3, Vec2, Vec3};
 
-use super::track::Stance;
+use super::stance::Stance;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{camera::Lens, track::Stance, views::View};
+use super::{camera::Lens, stance::Stance, views::View};
 
 /// Half the directions that a hull is measured in.
 const WAYS: [Vec2; 8] = {

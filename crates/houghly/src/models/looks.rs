@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use houghly_kernels::math::solve;
 
-use super::{camera::Lens, field::Field, track::Stance, views::View};
+use super::{camera::Lens, field::Field, stance::Stance, views::View};
 
 /// The most patches of the surface that are looked at.
 const PATCHES: usize = 48;

@@ -19,7 +19,9 @@ mod outline;
 mod refine;
 mod render;
 mod search;
+mod solid;
 mod sphere;
+mod stance;
 mod sweep;
 mod symmetry;
 mod task;
@@ -69,6 +71,23 @@ impl Engine {
     }
 
     /// The poses of the copies of an object in an image, each once, the surest first. Colour helps.
+    ///
+    /// ```
+    /// use houghly::{Camera, Device, Engine, Image, Mesh, ModelOptions, PoseOptions};
+    ///
+    /// // A triangular plate, and a picture of it from 400 units away.
+    /// let vertices = vec![[0.0, 0.0, 0.0], [90.0, 0.0, 0.0], [0.0, 60.0, 0.0]];
+    /// let is_plate = |x: i32, y: i32| x >= 50 && y >= 40 && 2 * (x - 50) + 3 * (y - 40) < 180;
+    /// let pixels: Vec<u8> = (0..200 * 150).map(|i| if is_plate(i % 200, i / 200) { 200 } else { 40 }).collect();
+    ///
+    /// let (engine, camera) = (Engine::new(Device::Auto)?, Camera::new(400.0, 400.0, 99.5, 74.5));
+    /// let options = ModelOptions { camera: Some(camera), distance: Some((380.0, 420.0)), ..ModelOptions::default() };
+    /// let model = engine.model(&Mesh { vertices, triangles: vec![[0, 1, 2]] }, &options)?;
+    /// let poses = engine.poses(Image::new(&pixels, 200, 150, 1)?, &model, &PoseOptions::default())?;
+    /// let [x, y] = camera.project(poses[0].translation);
+    /// assert!((x - 49.5).hypot(y - 39.5) < 1.0);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
     pub fn poses<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model, options: &PoseOptions) -> Result<Vec<Pose>> {
         self.run_one(Posing::new(scene.into(), model, options))
     }

@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use glam::{Mat3, Vec3};
 
 use super::{
-    Camera, Mesh, ModelOptions, Pose, camera::Lens, mesh::Solid, outline::Tracer, sphere::Sphere, symmetry::symmetries,
-    track::Stance, views::Views,
+    Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, stance::Stance,
+    symmetry::symmetries, views::Views,
 };
 use crate::{Result, cpu::Cpu, error::require};
 

@@ -1,7 +1,10 @@
 //! What callers may choose about a mesh and its poses.
 
 use super::Camera;
-use crate::{Result, error::require};
+use crate::{
+    Result,
+    error::{check_min_score, require},
+};
 
 /// How a mesh may appear.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -55,8 +58,6 @@ pub struct PoseOptions {
 impl PoseOptions {
     /// Fails if any option makes no sense, whatever the scene.
     pub fn check(&self) -> Result<()> {
-        let min_score = self.min_score.unwrap_or(0.0);
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
-        Ok(())
+        self.min_score.map_or(Ok(()), check_min_score)
     }
 }

@@ -5,8 +5,8 @@
 use glam::{Vec2, Vec3};
 
 use super::{
-    mesh::{CREASE, Edge, Solid},
     render::Canvas,
+    solid::{CREASE, Edge, Solid},
 };
 
 /// The outline keeps one point in each cell of this many pixels.

@@ -10,7 +10,8 @@ use super::{
     model::Prepared,
     odds::Evidence,
     outline::Tracer,
-    track::{Course, LANES, Stance, blocks},
+    stance::Stance,
+    track::{Course, LANES, blocks},
     views::{SIDE, View},
 };
 use crate::cpu::Cpu;

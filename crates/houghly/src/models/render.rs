@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Vec2, Vec3};
 
-use super::mesh::Solid;
+use super::solid::Solid;
 
 /// Blank pixels round the mesh, so that looking beside any of its points stays inside.
 pub(super) const MARGIN: f32 = 8.0;

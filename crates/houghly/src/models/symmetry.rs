@@ -5,7 +5,8 @@
 
 use glam::{Mat3, Vec3};
 
-use super::mesh::Solid;
+use super::solid::Solid;
+use crate::{checkpoint, checkpoint_at};
 
 /// How far a point may land from the surface, in radii.
 const TOLERANCE: f32 = 0.004;
@@ -35,6 +36,7 @@ pub(super) fn symmetries(solid: &Solid) -> Vec<Mat3> {
     let (surface, probes) = (Surface::new(solid), probes(solid));
     let mut found = vec![Mat3::IDENTITY];
     for image in some_of(as_far_as(first), MOST_IMAGES[0]) {
+        checkpoint();
         let partners =
             seconds.iter().filter(|other| (other.distance(image) - second.distance(first)).abs() < 0.5 * TOLERANCE);
         for partner in some_of(partners.copied().collect(), MOST_IMAGES[1]) {
@@ -78,6 +80,7 @@ impl<'a> Surface<'a> {
     fn new(solid: &'a Solid) -> Self {
         let (mut cells, side) = (vec![Vec::new(); CELLS.pow(3)], 2.0 / CELLS as f32);
         for triangle in 0..solid.triangles.len() {
+            checkpoint_at(triangle);
             let corners @ [a, b, c] = solid.corners(triangle);
             let (low, high) = (cell_of(a.min(b).min(c) - TOLERANCE), cell_of(a.max(b).max(c) + TOLERANCE));
             let is_small = (0..3).all(|axis| high[axis] <= low[axis] + 1);

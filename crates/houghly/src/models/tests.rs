@@ -1,6 +1,6 @@
 use glam::{Mat3, Vec2, Vec3};
 
-use super::{mesh::Solid, outline::Tracer, sphere::Sphere};
+use super::{outline::Tracer, solid::Solid, sphere::Sphere};
 use crate::{
     Camera, Engine, Error, Image, Mesh, Model, ModelOptions, Pose, PoseOptions, Scene,
     testing::{BACKENDS, Picture, everywhere, everywhere_resident, gaussian},

@@ -3,7 +3,7 @@
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use houghly_kernels::{
     edges::sight::{Aim, LEAST_FACING, STRIP},
     math::{ramp, solve},
@@ -14,6 +14,7 @@ use super::{
     camera::Lens,
     field::{Field, UNIT},
     outline::Mark,
+    stance::Stance,
 };
 use crate::cpu::{Cpu, vectorized};
 
@@ -25,33 +26,6 @@ const LAST_REACH: f32 = 1.75;
 
 /// Added to each mark's company, so that no speck of the outline outweighs a line.
 const LEAST_COMPANY: f32 = 0.02;
-
-/// A pose of the mesh of radius 1.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stance {
-    pub rotation: Mat3,
-    pub centre: Vec3,
-}
-
-impl Stance {
-    /// Where the camera is in the mesh's frame.
-    pub fn eye(&self) -> Vec3 {
-        -(self.rotation.transpose() * self.centre)
-    }
-
-    #[inline(always)]
-    pub fn place(&self, point: Vec3) -> Vec3 {
-        self.rotation * point + self.centre
-    }
-
-    /// The same, turned about its centre by about as many radians as a vector is long.
-    pub fn turned(&self, turn: Vec3) -> Self {
-        let [x, y] =
-            [self.rotation.x_axis, self.rotation.y_axis].map(|axis| axis + turn.cross(axis + 0.5 * turn.cross(axis)));
-        let (x, z) = (x.normalize(), x.cross(y).normalize());
-        Self { rotation: Mat3::from_cols(x, z.cross(x), z), ..*self }
-    }
-}
 
 /// Marks, field by field.
 #[derive(Clone, Copy, Default)]

@@ -15,9 +15,9 @@ use houghly_kernels::{
 };
 
 use super::{
-    mesh::Solid,
     outline::{Outline, Patch, Tracer},
     render::looking_from,
+    solid::Solid,
     sphere::Sphere,
     track::{Block, blocks},
 };
@@ -135,7 +135,8 @@ impl Views {
 
     pub fn banks(&self, distance: f32, grade: usize) -> &Banks {
         let (tier, searched) = (self.tier_at(distance), &self.sphere.searched);
-        tier.banks[grade].get_or_init(|| {
+        // Made outside the lock, which a forked child could otherwise inherit for ever.
+        tier.banks[grade].get().unwrap_or_else(|| {
             let (mut whole, mut pilot) = (Bank::default(), Bank::default());
             for (index, &direction) in searched.iter().enumerate() {
                 let points = (0..ROLLS).flat_map(|index| rolled(&tier.views[direction].1, roll(index) * GRADES[grade]));
@@ -144,7 +145,7 @@ impl Views {
                     pilot.push_group(ROLLS, points, 0);
                 }
             }
-            Banks { whole, pilot }
+            tier.banks[grade].get_or_init(|| Banks { whole, pilot })
         })
     }
 

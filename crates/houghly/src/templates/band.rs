@@ -4,7 +4,13 @@
 
 use std::{ops::RangeInclusive, sync::OnceLock};
 
-use houghly_kernels::{outlines::directions::CHANNELS, templates::fit::Mark};
+use houghly_kernels::{
+    outlines::{
+        Area,
+        directions::{CHANNELS, Chart},
+    },
+    templates::fit::Mark,
+};
 
 use super::{
     TemplateOptions,
@@ -54,6 +60,15 @@ pub(super) struct Sweep {
     pub sifting: Vec<Stage>,
 }
 
+/// The places of a scene for a template that reaches so many of them.
+pub(super) fn chart(size: [u32; 2], level: usize, pitch: f32, reach: f32, channels: u32) -> Chart {
+    let size = size.map(|side| (side.div_ceil(1 << level) as f32 / pitch).ceil() as u32);
+    // The anchor of a copy that is half in view may lie outside. A template as large as the scene is
+    // often less than half in view, and leaves so few places that more cost little.
+    let margin = (reach * if 4.0 * reach > size[0].max(size[1]) as f32 { 0.5 } else { 0.3 }).ceil() as u32;
+    Chart { area: Area { size, channels, margin, blank: 0, threshold: 0, hits_per_cell: 8 }, pitch }
+}
+
 pub(super) struct Band {
     pub sweep: Sweep,
     pub scoring: Stage,
@@ -72,6 +87,11 @@ pub(super) fn bands(options: &TemplateOptions) -> impl Iterator<Item = RangeIncl
     let count = (libm::log(most / least) / libm::log(WIDEST)).ceil().max(1.0);
     let bound = move |index: u32| least * libm::pow(most / least, f64::from(index) / count);
     (0..count as u32).map(move |index| bound(index)..=bound(index + 1))
+}
+
+/// The nearest to a pitch, in the scene's own pixels, that a level allows.
+fn pitch_within(level: usize, pitch: f64) -> f64 {
+    pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level))
 }
 
 /// A band, before its marks are known.
@@ -121,8 +141,8 @@ impl<'a> Layout<'a> {
     }
 
     fn stage(&self, outline: &Outline, level: usize, count: usize) -> Stage {
-        let marks = outline.detail_near(self.own_level(level)).sample(count);
-        let length = outline.detail_near(self.own_level(level)).marks.iter().map(|mark| mark.weight).sum();
+        let detail = outline.detail_near(self.own_level(level));
+        let (marks, length) = (detail.sample(count), detail.marks.iter().map(|mark| mark.weight).sum());
         Stage { level, length, weight: marks.iter().map(|mark| mark.weight).sum(), marks }
     }
 
@@ -155,7 +175,7 @@ impl<'a> Layout<'a> {
             })
         };
         let level = (finest..=self.level_for(pitch)).rev().find(keeps_its_edges).unwrap_or(finest);
-        let pitch = pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level));
+        let pitch = pitch_within(level, pitch);
 
         let team = cpu.team.for_work(EDGE_NANOSECONDS * outline.details[0].marks.len() as f64);
         let (sweep, (scoring, judge, polishing)) =
@@ -205,7 +225,7 @@ impl<'a> Layout<'a> {
     fn finest_pitch(&self, outline: &Outline, band: &Band) -> (usize, f64) {
         let pitch = self.given_pitch(f64::from(outline.radius * outline.lever));
         let level = self.level_for(pitch).min(band.sweep.level);
-        (level, pitch.clamp(PITCHES.start() * f64::from(1 << level), PITCHES.end() * f64::from(1 << level)))
+        (level, pitch_within(level, pitch))
     }
 
     pub fn exhaustive_sweep(&self, cpu: Cpu, outline: &Outline, band: &Band) -> Result<Sweep> {

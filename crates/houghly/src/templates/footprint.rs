@@ -3,6 +3,7 @@
 use houghly_kernels::{
     edges::points::EdgePoint,
     math::{bearing_deg, nearest},
+    templates::fit::{Mark, Placement},
 };
 
 /// For each cell, a bit for each of 16 directions that an edge in or beside it has.
@@ -11,6 +12,12 @@ pub(super) struct Footprint {
     per_unit: f32,
     size: [i32; 2],
     cells: Vec<u16>,
+}
+
+/// The edge point that a placement makes of a mark.
+pub(super) fn placed(placement: &Placement, mark: &Mark) -> EdgePoint {
+    let aim = placement.aim(mark);
+    EdgePoint { x: aim.at[0], y: aim.at[1], normal: aim.normal }
 }
 
 fn direction_bit(point: EdgePoint) -> u16 {
@@ -32,6 +39,12 @@ impl Footprint {
             }
         }
         footprint
+    }
+
+    /// Of a template's marks, in its radii.
+    pub fn of_marks(marks: &[Mark], reach: f32) -> Self {
+        let points = marks.iter().map(|&Mark { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
+        Self::new([-1.0; 2], [1.0; 2], reach, points)
     }
 
     fn index(&self, point: EdgePoint, shift: f32) -> Option<usize> {

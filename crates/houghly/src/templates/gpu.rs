@@ -7,7 +7,7 @@ use houghly_kernels::{
 
 use super::{
     band::Stage,
-    search::{Edges, Stack},
+    stack::{Edges, Stack},
 };
 use crate::{
     Result, SampleType,

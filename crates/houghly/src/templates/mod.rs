@@ -8,13 +8,17 @@ mod band;
 mod cpu;
 mod footprint;
 pub(crate) mod gpu;
+mod nudges;
 mod odds;
 mod options;
 mod outline;
 mod peaks;
 mod poses;
+mod pursuit;
 mod search;
 mod select;
+mod source;
+mod stack;
 mod symmetry;
 mod task;
 mod template;
@@ -29,7 +33,7 @@ use task::{Following, Matching};
 use template::Preparation;
 pub use template::Template;
 
-use crate::{EdgePoint, Engine, Result, Scene, cpu::Store, outlines::directions, pyramid};
+use crate::{EdgePoint, Engine, Result, Scene, outlines::directions, pyramid};
 
 /// One copy of a template in a scene.
 #[repr(C)]
@@ -122,10 +126,8 @@ impl Engine {
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    /// The plane of a template that was on a GPU.
-    fetched: Store,
     pyramid: pyramid::Scratch,
     points: Vec<EdgePoint>,
     directions: directions::Scratch,
-    search: search::Scratch,
+    pursuit: pursuit::Scratch,
 }

@@ -1,6 +1,9 @@
 //! What callers may choose about templates and their matches.
 
-use crate::{EdgeOptions, Result, error::require};
+use crate::{
+    EdgeOptions, Result,
+    error::{check_min_score, require},
+};
 
 /// Scales further from 1 than this factor are taken for mistakes.
 const MAX_ZOOM: f64 = 64.0;
@@ -87,8 +90,6 @@ pub struct MatchOptions {
 impl MatchOptions {
     /// Fails if any option makes no sense, whatever the scene.
     pub fn check(&self) -> Result<()> {
-        let min_score = self.min_score.unwrap_or(0.0);
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
-        Ok(())
+        self.min_score.map_or(Ok(()), check_min_score)
     }
 }

@@ -1,7 +1,6 @@
 //! Which placements are matches: each copy of the shape once, and nothing that chance explains.
 
 use houghly_kernels::{
-    edges::points::EdgePoint,
     math::{cross, dot},
     templates::{
         fit::{Mark, Placement},
@@ -9,7 +8,10 @@ use houghly_kernels::{
     },
 };
 
-use super::{footprint::Footprint, outline::Outline};
+use super::{
+    footprint::{Footprint, placed},
+    outline::Outline,
+};
 use crate::neighbours::Neighbours;
 
 /// A placement in the scene's own pixels, as the scoring stage left it.
@@ -23,6 +25,13 @@ pub(super) struct Candidate {
     pub band: usize,
 }
 
+impl Candidate {
+    /// Its placement in the pixels of a level.
+    pub fn placement_at(&self, level: usize) -> Placement {
+        self.placement.zoomed(1.0 / (1 << level) as f32)
+    }
+}
+
 /// Tells how much of their outlines two placements of a template share.
 pub(super) struct Overlap {
     footprint: Footprint,
@@ -34,8 +43,7 @@ impl Overlap {
         // The level at which the radius is 40 to 80 pixels.
         let level = libm::log2f(outline.radius / 40.0) as usize;
         let (detail, reach) = (outline.detail_near(level), 1.6 * (1 << level) as f32 / outline.radius);
-        let points = detail.marks.iter().map(|&Mark { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
-        Self { footprint: Footprint::new([-1.0; 2], [1.0; 2], reach, points), probes: detail.spread(64) }
+        Self { footprint: Footprint::of_marks(&detail.marks, reach), probes: detail.spread(64) }
     }
 
     /// A bit for each probe of `one` that lies on the outline of `other`.
@@ -46,9 +54,7 @@ impl Overlap {
             heading: back.turn(one.heading),
             radius: one.radius / other.radius,
         };
-        self.probes.iter().map(|probe| within.aim(probe)).fold(0, |bits, aim| {
-            bits << 1 | u64::from(self.footprint.holds(EdgePoint { x: aim.at[0], y: aim.at[1], normal: aim.normal }))
-        })
+        self.probes.iter().fold(0, |bits, probe| bits << 1 | u64::from(self.footprint.holds(placed(&within, probe))))
     }
 }
 

@@ -5,14 +5,13 @@
 use std::{array, f32::consts::TAU};
 
 use houghly_kernels::{
-    edges::points::EdgePoint,
     math::dot,
     templates::fit::{Mark, Placement},
 };
 
 use super::{
     band::{Band, Stage},
-    footprint::Footprint,
+    footprint::{Footprint, placed},
     outline::Detail,
     poses::heading,
 };
@@ -44,14 +43,12 @@ impl Symmetry {
     /// Of the detail that a band is scored with, whose radius is so many pixels there. There is none
     /// if the shape is wholly symmetric, or far from it.
     pub fn find(team: Team, detail: &Detail, Band { scoring, judge, .. }: &Band, radius: f32) -> Option<Self> {
-        let points = detail.marks.iter().map(|&Mark { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
-        let footprint = Footprint::new([-1.0; 2], [1.0; 2], 1.5 / radius, points);
+        let footprint = Footprint::of_marks(&detail.marks, 1.5 / radius);
         // Each mark takes another of the turns, so that one pass tries them all.
         let step =
             |index: usize, order: usize| 1 + ((index as f32 * 0.618 + 0.4).fract() * (order - 1) as f32) as usize;
         let is_changed = |turn: &Placement, mark: &Mark| {
-            let aim = turn.aim(mark);
-            let point = EdgePoint { x: aim.at[0], y: aim.at[1], normal: aim.normal };
+            let point = placed(turn, mark);
             !if judge.is_signed { footprint.holds_alike(point) } else { footprint.holds(point) }
         };
         let probes = detail.spread(PROBES);

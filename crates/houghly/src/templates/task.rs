@@ -4,10 +4,11 @@ use houghly_kernels::outlines::directions::CHANNELS;
 
 use super::{
     Match, MatchOptions, Template, TemplateOptions,
-    band::{Layout, bands},
+    band::{Layout, bands, chart},
     cpu::HostStack,
     gpu::DeviceStack,
-    search::{Search, chart},
+    search::Search,
+    stack::Stack,
     template::Preparation,
 };
 use crate::{
@@ -82,23 +83,12 @@ impl<'a> Matching<'a> {
 
     /// Templates that find edges alike share the scene's, and those that search one level follow each other.
     fn find(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Match>>> {
-        let (Self { scene, templates, options, wants_best, .. }, cpu) = (self, *cpu);
+        let (&Self { ref scene, extent, templates, options, wants_best, .. }, cpu) = (self, *cpu);
         let sample = scene.image.expect("checked by `new`").layout().sample;
         let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
         left.sort_by_key(|&index| templates[index].0.bands[0].sweep.level);
         while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
             let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
-            let searches = alike.iter().map(|&index| {
-                (
-                    index,
-                    Search {
-                        template: &templates[index].0,
-                        options: *options,
-                        size: self.extent.size,
-                        wants_best: *wants_best,
-                    },
-                )
-            });
             let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
             let (plan, scratch) = (scene_plan(&edges)?, &mut host.templates);
             let plan_at = |level: usize| Plan {
@@ -106,21 +96,19 @@ impl<'a> Matching<'a> {
                 ..pyramid::plan_at(level, &plan)
             };
             let plans = &Vec::from_iter((0..=halvings).map(plan_at));
-            if let Some((lane, on_gpu)) = gpu {
+            let stack: &mut dyn Stack = if let Some((lane, on_gpu)) = gpu {
                 let plane = on_gpu.edges.planes.smooth(cpu, lane, scene, &plan)?;
                 let planes = on_gpu.templates.pyramid.build(lane, plane, halvings)?;
                 let (finder, stages) = (&mut on_gpu.edges.finder, &mut on_gpu.templates.stages);
-                let mut stack = DeviceStack { lane, planes, sample, plans, finder, stages, edges: None };
-                for (index, search) in searches {
-                    found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
-                }
+                &mut DeviceStack { lane, planes, sample, plans, finder, stages, edges: None }
             } else {
                 let planes = scratch.pyramid.build(cpu, host.edges.planes.smooth(cpu, scene, &plan), halvings, 0);
                 let (finder, search, points) = (&mut host.edges.finder, &mut scratch.directions, &mut scratch.points);
-                let mut stack = HostStack { cpu, planes, sample, plans, finder, search, points, edges: None };
-                for (index, search) in searches {
-                    found[index] = search.run(cpu, &mut stack, &mut scratch.search)?;
-                }
+                &mut HostStack { cpu, planes, sample, plans, finder, search, points, edges: None }
+            };
+            for index in alike {
+                let search = Search { template: &templates[index].0, options, size: extent.size, wants_best };
+                found[index] = search.run(cpu, stack, &mut scratch.pursuit)?;
             }
         }
         Ok(found)

@@ -7,9 +7,10 @@ use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
 use super::{
     Match, TemplateOptions,
     band::{Band, Layout, bands},
-    outline::{EDGE_NANOSECONDS, Outline, Source, edges_of, edges_of_map},
+    outline::{EDGE_NANOSECONDS, Outline},
     poses::heading,
     select::Overlap,
+    source::{Source, edges_of, edges_of_map},
     task::scene_plan,
 };
 use crate::{
@@ -135,7 +136,7 @@ impl<'a> Preparation<'a> {
             });
             return Outline::new(cpu.team, &vec![edges; halvings + 1], false);
         };
-        let (sample, finder, store) = (image.layout().sample, &mut host.edges.finder, &mut host.templates.fetched);
+        let (sample, finder) = (image.layout().sample, &mut host.edges.finder);
         let (plane, finest) = match gpu {
             None => {
                 let plane = host.edges.planes.smooth(cpu, scene, &plan);
@@ -143,7 +144,7 @@ impl<'a> Preparation<'a> {
             }
             Some((lane, scratch)) => {
                 let on_gpu = scratch.edges.planes.smooth(cpu, lane, scene, &plan)?;
-                let plane = fetch_any_plane(lane, on_gpu, store)?;
+                let plane = fetch_any_plane(lane, on_gpu, &mut host.fetched)?;
                 let field = scratch.edges.finder.scene_field(cpu, lane, on_gpu, scene, &plan)?;
                 let points: &[EdgePoint] = finder.fetch(lane, field)?.points;
                 (plane, points.to_vec())

@@ -22,6 +22,17 @@ fn around([x, y]: Place) -> impl Iterator<Item = Place> {
 }
 
 /// The edges of a large image, to be taken a window at a time.
+///
+/// ```
+/// use houghly::{Device, EdgeOptions, EdgeWindows, Engine, Image, Scene};
+///
+/// let pixels: Vec<u8> = (0..100 * 100).map(|i| if i / 100 < 30 { 20 } else { 200 }).collect();
+/// let (engine, scene) = (Engine::new(Device::Auto)?, Scene::from(Image::new(&pixels, 100, 100, 1)?));
+/// let windows = EdgeWindows::new(&engine, &scene, &EdgeOptions::default(), Some(64))?;
+/// let (region, map) = windows.map(&engine, &scene, 1)?;
+/// assert_eq!((region.left, map.iter().filter(|&&pixel| pixel == 255).count()), (64, 36));
+/// # Ok::<(), houghly::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct EdgeWindows {
     grid: Grid,

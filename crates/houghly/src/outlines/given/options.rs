@@ -2,7 +2,7 @@
 
 use houghly_kernels::outlines::map::FULL_SCORE;
 
-use crate::{EdgeOptions, Result, error::require, outlines::map::Wanted};
+use crate::{EdgeOptions, Result, error::check_min_score, outlines::map::Wanted};
 
 /// No score suits all outlines and scenes, and any scene has thousands of peaks.
 const DEFAULT_LIMIT: usize = 10;
@@ -23,8 +23,7 @@ pub struct OutlineOptions {
 impl OutlineOptions {
     /// Fails if any option makes no sense, whatever the image.
     pub fn check(&self) -> Result<()> {
-        let min_score = self.min_score.unwrap_or(0.0);
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+        self.min_score.map_or(Ok(()), check_min_score)?;
         self.edges.check()
     }
 
