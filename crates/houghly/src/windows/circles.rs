@@ -23,9 +23,11 @@ impl Centred for Circle {
 }
 
 fn radii(options: &CircleOptions, size: [usize; 2]) -> (f64, f64) {
-    let (least, most) = options.radii(size.map(|side| side as f64));
-    // An image too small for the least radius has no circles, but its range must not be reversed.
-    options.radius.unwrap_or((least, most.clamp(least, DEFAULT_GREATEST_RADIUS)))
+    options.radius.unwrap_or_else(|| {
+        let (least, most) = options.radii(size.map(|side| side as f64));
+        // An image too small for the least radius has no circles, but its range must not be reversed.
+        (least, most.clamp(least, DEFAULT_GREATEST_RADIUS))
+    })
 }
 
 impl Sought for CircleOptions {

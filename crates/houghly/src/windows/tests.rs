@@ -94,6 +94,14 @@ fn circles_on_seams_are_found_once() {
 }
 
 #[test]
+fn a_range_of_radii_may_start_above_the_default_one() {
+    let picture = drawn(520, 520, |x, y| 230.0 - (x - 260.0).hypot(y - 260.0));
+    let options = CircleOptions { radius: Some((220.0, 240.0)), ..CircleOptions::default() };
+    let found = windowed(&engine(), picture.view().into(), options, 300);
+    assert!(matches!(found[..], [circle] if (circle.r - 230.0).abs() < 0.1), "{found:?}");
+}
+
+#[test]
 fn segments_are_joined_across_seams() {
     let boxes = [
         ([600.0, 130.0], [550.0, 30.0], 7.0),
