@@ -74,7 +74,7 @@ impl Grid {
     pub fn new(options: &TemplateOptions, scales: &RangeInclusive<f64>, fineness: f64) -> Self {
         let (first, span, (least, most)) = (options.angle_deg.0, options.span_deg(), (*scales.start(), *scales.end()));
         let angles = match options.angle_step_deg {
-            Some(step) if span >= 360.0 => Steps { first, step, count: (span / step - 1e-9).ceil() as u64 },
+            Some(step) if span >= 360.0 => Steps { first, step, count: (span / step - 1e-9).ceil().max(1.0) as u64 },
             Some(step) => Steps { first, step, count: ((span / step + 0.5) as u64).saturating_add(1) },
             None => Steps::covering(first, span, fineness.to_degrees().min(15.0)),
         };

@@ -100,6 +100,14 @@ fn a_turned_and_scaled_letter_is_one_match() {
 }
 
 #[test]
+fn a_step_of_more_than_a_turn_leaves_the_first_angle() {
+    let (mut scene, pose) = (flat(240, 200), [120.0, 100.0, 0.0, 1.0]);
+    paste(&mut scene, letter, pose, 200.0);
+    let template = prepare(letter, TemplateOptions { angle_step_deg: Some(1e12), ..TemplateOptions::default() });
+    assert_found(&find(&scene, &template), &[pose], 0.1);
+}
+
+#[test]
 fn a_long_bar_is_placed_by_its_ends() {
     let bar = |side: usize, [x, y, degrees]: [f64; 3]| {
         let (sin, cos) = degrees.to_radians().sin_cos();
