@@ -1,6 +1,7 @@
 //! What can go wrong with a file.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use image::ImageError;
@@ -83,6 +84,15 @@ pub enum Cause {
 impl Cause {
     pub(crate) fn corrupt(detail: impl ToString) -> Self {
         Self::Corrupt(detail.to_string().trim().into())
+    }
+
+    pub(crate) fn check_size(what: &'static str, size: u64, limit: u64, unit: &'static str) -> Result<(), Self> {
+        if size > limit { Err(houghly::Error::TooLarge { what, size, limit, unit }.into()) } else { Ok(()) }
+    }
+
+    /// A decoder that panics on bad content fails that file alone.
+    pub(crate) fn guarding<T>(decode: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Self::corrupt("the decoder gave up")))
     }
 
     /// Sorts a decoder's error. Decoders report bad content as I/O errors too.

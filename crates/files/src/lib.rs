@@ -1,4 +1,4 @@
-//! Files for [`houghly`]: images, video and meshes in; tables, edge maps and overlays out.
+//! Files for [`houghly`]: images, video, meshes and point clouds in; tables, edge maps and overlays out.
 //!
 //! ```no_run
 //! use houghly::{Device, Engine, LineOptions};
@@ -21,31 +21,35 @@ mod cuts;
 mod draft;
 mod error;
 mod geo;
+mod held;
 mod mesh;
 mod overlay;
 mod picture;
 mod posed;
 mod raster;
 mod read;
+mod samples;
 pub mod shape;
 mod table;
 mod text;
 mod tiled;
 mod video;
 mod windowed;
+mod words;
 
 pub use accumulator::draw_accumulator;
 pub use atomic::AtomicFile;
 pub use cloud::{looks_like_cloud, read_cloud, read_cloud_from, write_labels};
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
-pub use geo::Georeference;
+pub use geo::{GeoTags, Georeference};
 pub use mesh::read_mesh;
 pub use overlay::Overlay;
-pub use picture::{Picture, Samples};
+pub use picture::Picture;
 pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{GeoTags, Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
+pub use read::{Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
+pub use samples::Samples;
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use text::{path_text, printable};

@@ -3,6 +3,8 @@
 use houghly::{Grey, Image, Line, Match, Template};
 use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
+use crate::picture::check_size;
+use crate::raster::displayable;
 use crate::{Error, Polyline, Posed, Raster, Shape};
 
 /// A green that photographs seldom contain.
@@ -41,7 +43,7 @@ impl Overlay {
             (red.iter().zip(green).zip(blue)).map(|((&red, &green), &blue)| [red, green, blue, u8::MAX]).collect();
         let canvas = IntSize::from_wh(image.width() as u32, image.height() as u32)
             .and_then(|size| Pixmap::from_vec(pixels.into_flattened(), size))
-            .ok_or_else(|| invalid("image", "is too wide to draw on".into()))?;
+            .ok_or_else(|| houghly::Error::Invalid { argument: "image", reason: "is too wide to draw on".into() })?;
         Ok(Self { canvas })
     }
 
@@ -76,12 +78,7 @@ impl Overlay {
 
     /// Colours the pixels where `map`, which has the image's size, is not zero.
     pub fn draw_edges(&mut self, map: &Image) -> Result<(), Error> {
-        let (width, height) = self.size();
-        if (map.width(), map.height()) != (width, height) {
-            let (found_width, found_height) = (map.width(), map.height());
-            let reason = format!("must be {width}x{height} like the image, but is {found_width}x{found_height}");
-            return Err(invalid("edges", reason));
-        }
+        check_size("edges", (map.width(), map.height()), self.size())?;
         match map.to_grey()? {
             Grey::U8(levels) => self.mark(levels.iter().map(|&level| level != 0)),
             Grey::F32(levels) => self.mark(levels.iter().map(|&level| level != 0.0)),
@@ -148,28 +145,4 @@ fn paint([red, green, blue, alpha]: [u8; 4]) -> Paint<'static> {
     let mut paint = Paint::default();
     paint.set_color_rgba8(red, green, blue, alpha);
     paint
-}
-
-/// Brings planes to eight bits. Deep ones share one stretch, which keeps their hues.
-pub(crate) fn displayable(planes: Vec<Grey>) -> Vec<Vec<u8>> {
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    for plane in &planes {
-        if let Grey::F32(levels) = plane {
-            for &level in levels.iter().filter(|level| level.is_finite()) {
-                (low, high) = (low.min(level.into()), high.max(level.into()));
-            }
-        }
-    }
-    // The cast turns NaN, which a flat image gives too, into black.
-    let gain = 255.0 / (high - low);
-    let stretch = |&level: &f32| ((f64::from(level) - low) * gain + 0.5) as u8;
-    let to_bytes = |plane| match plane {
-        Grey::U8(levels) => levels,
-        Grey::F32(levels) => levels.iter().map(stretch).collect(),
-    };
-    planes.into_iter().map(to_bytes).collect()
-}
-
-fn invalid(argument: &'static str, reason: String) -> Error {
-    houghly::Error::Invalid { argument, reason }.into()
 }

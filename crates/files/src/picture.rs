@@ -1,107 +1,9 @@
 //! A decoded image.
 
-use std::ops::Sub;
+use houghly::{Grey, Image, Region, Sample, Scene};
 
-use houghly::{Grey, Image, Sample, Scene};
-use image::DynamicImage;
-
-use crate::Cause;
-
-/// Samples at a file's own depth, row by row.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Samples {
-    /// Eight bits. Shallower files are scaled up to this range.
-    U8(Vec<u8>),
-    /// Nine to sixteen bits.
-    U16(Vec<u16>),
-    /// Up to 32 bits.
-    U32(Vec<u32>),
-    /// 64 bits.
-    U64(Vec<u64>),
-    /// Up to eight bits, signed.
-    I8(Vec<i8>),
-    /// Up to sixteen bits, signed.
-    I16(Vec<i16>),
-    /// Up to 32 bits, signed.
-    I32(Vec<i32>),
-    /// 64 bits, signed.
-    I64(Vec<i64>),
-    /// Floating point of half or single precision.
-    F32(Vec<f32>),
-    /// Floating point of double precision.
-    F64(Vec<f64>),
-}
-
-/// Evaluates an expression with a name bound to the vector inside [`Samples`], whatever its type.
-///
-/// ```
-/// use houghly_files::{Samples, with_samples};
-///
-/// assert_eq!(with_samples!(&Samples::I16(vec![-1, 1]), levels => levels.len()), 2);
-/// ```
-#[macro_export]
-macro_rules! with_samples {
-    ($samples:expr, $name:ident => $body:expr) => {
-        match $samples {
-            $crate::Samples::U8($name) => $body,
-            $crate::Samples::U16($name) => $body,
-            $crate::Samples::U32($name) => $body,
-            $crate::Samples::U64($name) => $body,
-            $crate::Samples::I8($name) => $body,
-            $crate::Samples::I16($name) => $body,
-            $crate::Samples::I32($name) => $body,
-            $crate::Samples::I64($name) => $body,
-            $crate::Samples::F32($name) => $body,
-            $crate::Samples::F64($name) => $body,
-        }
-    };
-}
-
-/// As [`with_samples`], for an expression that gives a new vector of samples.
-macro_rules! map_samples {
-    ($samples:expr, $name:ident => $body:expr) => {
-        $crate::with_samples!($samples, $name => $crate::picture::Level::wrap($body))
-    };
-}
-pub(crate) use map_samples;
-
-/// A type that [`Samples`] can hold.
-pub(crate) trait Level: Sample + Default + PartialOrd + Sub<Output = Self> {
-    fn wrap(samples: Vec<Self>) -> Samples;
-    fn real(self) -> f64;
-    /// Rounds, and saturates.
-    fn nearest(real: f64) -> Self;
-}
-
-macro_rules! levels {
-    ($rounding:literal: $($type:ty => $variant:ident),*) => {$(
-        impl Level for $type {
-            fn wrap(samples: Vec<Self>) -> Samples {
-                Samples::$variant(samples)
-            }
-
-            fn real(self) -> f64 {
-                self as f64
-            }
-
-            fn nearest(real: f64) -> Self {
-                (real + f64::copysign($rounding, real)) as Self
-            }
-        }
-    )*};
-}
-
-levels!(0.5: u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64);
-levels!(0.0: f32 => F32, f64 => F64);
-
-/// A rectangle of pixels.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Area {
-    pub left: usize,
-    pub top: usize,
-    pub width: usize,
-    pub height: usize,
-}
+use crate::samples::{Level, map_samples};
+use crate::{Cause, Samples, with_samples};
 
 /// An image from a file: upright, at the file's own depth, and knowing which pixels are missing.
 #[derive(Clone, Debug, PartialEq)]
@@ -124,27 +26,6 @@ impl Picture {
             samples,
             visible: visible.filter(|visible| visible.contains(&0)),
         }
-    }
-
-    /// Takes a decoder's output, whose size has been checked.
-    pub(crate) fn from_decoded(decoded: DynamicImage) -> Result<Self, Cause> {
-        use DynamicImage as D;
-        let (width, height) = (decoded.width() as usize, decoded.height() as usize);
-        let colour = decoded.color();
-        let channels = usize::from(colour.channel_count());
-        let samples = match decoded {
-            D::ImageLuma8(pixels) => Samples::U8(pixels.into_raw()),
-            D::ImageLumaA8(pixels) => Samples::U8(pixels.into_raw()),
-            D::ImageRgb8(pixels) => Samples::U8(pixels.into_raw()),
-            D::ImageRgba8(pixels) => Samples::U8(pixels.into_raw()),
-            D::ImageLuma16(pixels) => Samples::U16(pixels.into_raw()),
-            D::ImageLumaA16(pixels) => Samples::U16(pixels.into_raw()),
-            D::ImageRgb16(pixels) => Samples::U16(pixels.into_raw()),
-            D::ImageRgba16(pixels) => Samples::U16(pixels.into_raw()),
-            _ => return Err(Cause::Unsupported(format!("{colour:?} pixels are not supported"))),
-        };
-        let visible = colour.has_alpha().then(|| with_samples!(&samples, samples => visibility(samples, channels)));
-        Ok(Self::new(samples, (width, height), channels, visible))
     }
 
     /// Takes one sample for each pixel, of a size that has been checked.
@@ -188,7 +69,7 @@ impl Picture {
     }
 
     /// A copy of a part that lies inside.
-    pub(crate) fn crop(&self, area: Area) -> Self {
+    pub(crate) fn crop(&self, area: Region) -> Self {
         let samples = map_samples!(&self.samples, samples => part(samples, self.width, self.channels, area));
         let visible = self.visible().map(|visible| part(visible, self.width, 1, area));
         Self::new(samples, (area.width, area.height), self.channels, visible)
@@ -268,11 +149,9 @@ impl Picture {
 
     /// Makes this picture transparent wherever the grey picture `mask` is zero or transparent.
     pub fn apply_mask(&mut self, mask: &Picture) -> Result<(), houghly::Error> {
-        let (width, height) = (self.width, self.height);
-        if (mask.width, mask.height, mask.channels) != (width, height, 1) {
-            let reason =
-                format!("must be grey and {width}x{height} like the image, but is {}x{}", mask.width, mask.height);
-            return Err(houghly::Error::Invalid { argument: "mask", reason });
+        check_size("mask", (mask.width, mask.height), (self.width, self.height))?;
+        if mask.channels != 1 {
+            return Err(houghly::Error::Invalid { argument: "mask", reason: "must be grey".into() });
         }
         with_samples!(&mask.samples, levels => self.hide_where(zeros(levels)));
         if let Some(opaque) = mask.visible() {
@@ -286,17 +165,23 @@ impl Picture {
     }
 }
 
+/// Fails unless an argument has the size of the image that it goes with.
+pub(crate) fn check_size(
+    argument: &'static str,
+    (width, height): (usize, usize),
+    image: (usize, usize),
+) -> Result<(), houghly::Error> {
+    let reason = || format!("must be {}x{} like the image, but is {width}x{height}", image.0, image.1);
+    if (width, height) == image { Ok(()) } else { Err(houghly::Error::Invalid { argument, reason: reason() }) }
+}
+
 fn pick<T: Copy, const N: usize>(samples: &[T], channels: usize, sources: [usize; N]) -> Vec<T> {
     samples.chunks_exact(channels).flat_map(|pixel| sources.map(|channel| pixel[channel])).collect()
 }
 
-fn part<T: Copy>(samples: &[T], width: usize, channels: usize, area: Area) -> Vec<T> {
+fn part<T: Copy>(samples: &[T], width: usize, channels: usize, area: Region) -> Vec<T> {
     let rows = samples.chunks_exact(width * channels).skip(area.top).take(area.height);
     rows.map(|row| &row[area.left * channels..][..area.width * channels]).collect::<Vec<_>>().concat()
-}
-
-fn visibility<T: Level>(samples: &[T], channels: usize) -> Vec<u8> {
-    samples.chunks_exact(channels).map(|pixel| if pixel[channels - 1] == T::default() { 0 } else { u8::MAX }).collect()
 }
 
 fn zeros<T: Level>(levels: &[T]) -> impl Iterator<Item = bool> + Clone {

@@ -9,7 +9,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, ImageEncoder, ImageFormat, ImageResult};
 
-use crate::{AtomicFile, Cause, Error, GeoTags, TiledTiff, draw_accumulator, overlay::displayable};
+use crate::{AtomicFile, Cause, Error, GeoTags, TiledTiff, draw_accumulator};
 
 /// High enough that thin coloured strokes stay clean.
 const JPEG_QUALITY: u8 = 92;
@@ -107,6 +107,26 @@ impl From<&Accumulator> for Raster {
     fn from(accumulator: &Accumulator) -> Self {
         Self::rgb(draw_accumulator(accumulator), accumulator.distances, accumulator.angles)
     }
+}
+
+/// Brings planes to eight bits. Deep ones share one stretch, which keeps their hues.
+pub(crate) fn displayable(planes: Vec<Grey>) -> Vec<Vec<u8>> {
+    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    for plane in &planes {
+        if let Grey::F32(levels) = plane {
+            for &level in levels.iter().filter(|level| level.is_finite()) {
+                (low, high) = (low.min(level.into()), high.max(level.into()));
+            }
+        }
+    }
+    // The cast turns NaN, which a flat image gives too, into black.
+    let gain = 255.0 / (high - low);
+    let stretch = |&level: &f32| ((f64::from(level) - low) * gain + 0.5) as u8;
+    let to_bytes = |plane| match plane {
+        Grey::U8(levels) => levels,
+        Grey::F32(levels) => levels.iter().map(stretch).collect(),
+    };
+    planes.into_iter().map(to_bytes).collect()
 }
 
 fn format_of(path: &Path) -> Option<ImageFormat> {

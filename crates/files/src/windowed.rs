@@ -2,6 +2,7 @@
 
 use houghly::{LargeImage, Region, Scene};
 
+use crate::picture::check_size;
 use crate::{Error, Sheet};
 
 /// A page, and how to look at it.
@@ -32,14 +33,10 @@ impl LargeImage for SheetScene<'_> {
         let read = |sheet: &Sheet| sheet.read_window(region.left, region.top, region.width, region.height);
         let mut picture = read(self.sheet)?;
         if let Some(mask) = self.mask {
-            let ((width, height), (mask_width, mask_height)) = (self.sheet.size(), mask.size());
-            if mask.size() != self.sheet.size() {
-                let reason = format!("must be {width}x{height} like the image, but is {mask_width}x{mask_height}");
-                return Err(houghly::Error::Invalid { argument: "mask", reason }.into());
-            }
+            check_size("mask", mask.size(), self.sheet.size())?;
             picture.apply_mask(&read(mask)?)?;
         }
         let scene = picture.scene();
-        Ok(viewer(if self.is_edge_map { Scene { image: None, edges: scene.image, ..scene } } else { scene })?)
+        Ok(viewer(if self.is_edge_map { scene.into_edges() } else { scene })?)
     }
 }

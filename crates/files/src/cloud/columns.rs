@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::fields::{SEPARATORS, comment, is_missing, is_number, number, split};
 use crate::Cause;
-use crate::mesh::words::{Word, lines};
+use crate::words::{Word, lines};
 
 /// How many lines that may be points show the layout.
 const SAMPLE_LINES: usize = 64;

@@ -1,6 +1,6 @@
 //! The fields of a line of text, and the numbers in them.
 
-use crate::mesh::words::{Word, is_space};
+use crate::words::{Word, is_space};
 
 /// In the order in which they are tried. A space stands for any run of white space.
 pub(super) const SEPARATORS: [u8; 5] = *b";|,\t ";

@@ -8,7 +8,6 @@ use houghly::MAX_POINTS;
 
 use super::{bytes_at, if_wanted, laz, number_at};
 use crate::Cause;
-use crate::mesh::polygons::check_size;
 
 pub(super) const SIGNATURE: &[u8] = b"LASF";
 
@@ -49,7 +48,7 @@ impl Header {
             ranges: [179, 195, 211].map(|start| [real(start + 8), real(start)]),
         };
         let Self { format, record_bytes, scale, offset, .. } = header;
-        check_size("the cloud", header.count, MAX_POINTS as u64, "points")?;
+        Cause::check_size("the cloud", header.count, MAX_POINTS as u64, "points")?;
         if bytes[24] != 1 {
             Err(Cause::Unsupported(format!("it is LAS {}.{}, and only LAS 1 is read", bytes[24], bytes[25])))
         } else if RECORD_BYTES.get(usize::from(format)).is_none_or(|&least| record_bytes < least) {
@@ -81,6 +80,7 @@ impl Header {
 pub(super) fn read(mut file: impl Read + Seek, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Cause> {
     let (header, mut points) = (Header::read(&mut file)?, Vec::new());
     let mut take = |record: &[u8]| {
+        houghly::checkpoint_at(points.len());
         let point = header.point(record);
         // LAZ has no checksum, but one wrong bit throws all that follows far off.
         if header.is_compressed && header.is_far_outside(point) {

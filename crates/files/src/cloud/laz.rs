@@ -2,7 +2,6 @@
 //! checked chunk at a time.
 
 use std::io::{Cursor, Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::ChunkTable;
 use laz::record::{LayeredPointRecordDecompressor, RecordDecompressor, SequentialPointRecordDecompressor};
@@ -47,18 +46,14 @@ pub(super) fn read(
         };
         decoder.set_fields_from(layout.items()).map_err(Cause::corrupt)?;
         decoder.set_selection(DecompressionSelection::base().decompress_z().decompress_classification());
-        guarded(|| {
+        // The decoder indexes its tables by what it decodes.
+        Cause::guarding(|| {
             (0..points).try_for_each(|_| {
                 decoder.decompress_next(&mut record).map_err(Cause::corrupt).and_then(|()| take(&record))
             })
         })?;
     }
     Ok(())
-}
-
-/// The decoder indexes its tables by what it decodes.
-fn guarded<T>(decode: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Cause::corrupt("its compressed data make no sense")))
 }
 
 /// The compressor, and the record that says how points are compressed.
@@ -113,7 +108,7 @@ fn read_chunks(
     }
     file.seek(SeekFrom::Start(start))?;
     let vary = layout.uses_variable_size_chunks();
-    let table = guarded(|| ChunkTable::read(file, vary).map_err(Cause::corrupt))?;
+    let table = Cause::guarding(|| ChunkTable::read(file, vary).map_err(Cause::corrupt))?;
     let points = |own| if vary { own } else { layout.chunk_size().into() };
     Ok(table.as_ref().iter().map(|chunk| [points(chunk.point_count), chunk.byte_count]).collect())
 }

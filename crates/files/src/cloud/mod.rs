@@ -10,12 +10,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, Write};
 use std::path::Path;
 
-use crate::mesh::{ply, without_bom, words::lines};
+use crate::mesh::ply;
 use crate::read::starts_an_image;
-use crate::{AtomicFile, Cause, Error};
-
-/// The most that is held in memory to be parsed. LAS and LAZ files are read piece by piece, and may be larger.
-const MAX_BYTES: u64 = 4 << 30;
+use crate::words::{begins_with, without_bom};
+use crate::{AtomicFile, Cause, Error, held};
 
 const EXTENSIONS: [&str; 9] = ["las", "laz", "ply", "xyz", "pts", "csv", "tsv", "dat", "asc"];
 
@@ -28,16 +26,24 @@ pub fn read_cloud(path: &Path, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, 
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         let mut file = BufReader::new(file);
+        // LAS and LAZ files are read piece by piece, and may be of any size.
         if metadata.is_file() && file.fill_buf()?.starts_with(las::SIGNATURE) {
             return las::read(file, classes);
         }
-        check_bytes(metadata.len())?;
+        held::check_length(metadata.len())?;
         parse(file, classes)
     };
     read().map_err(|cause| Error::read(path, cause))
 }
 
 /// Like [`read_cloud`], for a stream that errors call `name`.
+///
+/// ```
+/// let text = "x;y;z\n1,5;2;3\n4;5;6\n";
+/// let points = houghly_files::read_cloud_from("points".as_ref(), text.as_bytes(), None)?;
+/// assert_eq!(points, [[1.5, 2.0, 3.0], [4.0, 5.0, 6.0]]);
+/// # Ok::<(), houghly_files::Error>(())
+/// ```
 pub fn read_cloud_from(name: &Path, stream: impl Read, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Error> {
     parse(stream, classes).map_err(|cause| Error::read(name, cause))
 }
@@ -59,22 +65,17 @@ pub fn write_labels(path: &Path, points: &[[f64; 3]], labels: &[i32]) -> Result<
     file.commit()
 }
 
-fn check_bytes(size: u64) -> Result<(), Cause> {
-    crate::mesh::polygons::check_size("the file", size, MAX_BYTES, "bytes")
-}
-
-fn parse(stream: impl Read, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Cause> {
-    let (mut stream, mut bytes) = (stream.take(MAX_BYTES + 1), Vec::new());
+fn parse(mut stream: impl Read, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Cause> {
+    let mut bytes = Vec::new();
     // The start tells a file of another kind before all of it is read.
     stream.by_ref().take(1024).read_to_end(&mut bytes)?;
     let is_las = bytes.starts_with(las::SIGNATURE);
     let start = without_bom(&bytes);
-    let is_ply = lines(&start).next().is_some_and(|mut line| line.keyword() == "ply");
+    let is_ply = begins_with(&start, "ply");
     if !is_las && !is_ply && (start.contains(&0) || starts_an_image(&bytes) && !start.is_ascii()) {
         return Err(Cause::Unsupported("it is not a LAS, LAZ, PLY or x y z text cloud".into()));
     }
-    stream.read_to_end(&mut bytes)?;
-    check_bytes(bytes.len() as u64)?;
+    held::read_rest(stream, &mut bytes)?;
     match (is_las, is_ply, classes) {
         (true, ..) => las::read(Cursor::new(bytes), classes),
         (_, true, None) => Ok(ply::read(&without_bom(&bytes))?.vertices),

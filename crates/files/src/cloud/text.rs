@@ -4,7 +4,7 @@ use super::columns::Columns;
 use super::fields::{comment, is_missing, number, split};
 use super::if_wanted;
 use crate::Cause;
-use crate::mesh::words::{Word, lines};
+use crate::words::{Word, lines};
 
 /// The file as read with one decimal mark.
 #[derive(Default)]
@@ -68,6 +68,7 @@ impl Reading {
             };
             let point = [value(x)?, value(y)?, value(z)?];
             let class = class.filter(|_| classes.is_some()).map_or(Ok(f64::NAN), value)?;
+            houghly::checkpoint_at(index);
             self.points.push(if_wanted(point, class, classes));
         }
         match promised {

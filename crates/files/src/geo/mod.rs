@@ -10,10 +10,27 @@ use std::path::Path;
 use keys::Keys;
 use system::System;
 
-use crate::{Cause, Error, GeoTags, Polyline};
+use crate::{Cause, Error, Polyline};
 
 /// A straight stroke bends on the way to WGS 84, so it gets a point at least every so many pixels.
 const LONGEST_STEP: f64 = 256.0;
+
+/// The tags that place a GeoTIFF on the Earth, as they are in the file. An absent one is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GeoTags {
+    /// `ModelPixelScale`.
+    pub pixel_scale: Vec<f64>,
+    /// `ModelTiepoint`: six numbers for each point.
+    pub tie_points: Vec<f64>,
+    /// `ModelTransformation`: a 4x4 matrix, row by row.
+    pub transformation: Vec<f64>,
+    /// `GeoKeyDirectory`.
+    pub key_directory: Vec<u16>,
+    /// `GeoDoubleParams`.
+    pub doubles: Vec<f64>,
+    /// `GeoAsciiParams`.
+    pub ascii: String,
+}
 
 /// Where the pixels of an image lie on the Earth.
 #[derive(Debug)]

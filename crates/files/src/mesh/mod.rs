@@ -5,25 +5,18 @@
 
 mod obj;
 pub(crate) mod ply;
-pub(crate) mod polygons;
+mod polygons;
 mod scalar;
 mod stl;
-pub(crate) mod words;
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
 use houghly::Mesh;
 
-use self::words::lines;
 use crate::read::starts_an_image;
-use crate::{Cause, Error};
-
-/// A file is held in memory while it is parsed.
-const MAX_BYTES: u64 = 4 << 30;
+use crate::words::{begins_with, lines, without_bom};
+use crate::{Cause, Error, held};
 
 /// Past the header of a binary STL, and enough of its triangles to hold a zero byte.
 const START_BYTES: usize = 512;
@@ -40,16 +33,22 @@ const OTHER_FORMATS: [(&[u8], &str); 7] = [
 ];
 
 /// Reads an STL, OBJ or PLY file, text or binary. All its parts become one mesh, and polygons become triangles.
+///
+/// ```
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("square.obj");
+/// std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n")?;
+/// assert_eq!(houghly_files::read_mesh(&path)?.triangles.len(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_mesh(path: &Path) -> Result<Mesh, Error> {
     load(path).and_then(|bytes| parse(&bytes)).map_err(|cause| Error::read(path, cause))
 }
 
 fn load(path: &Path) -> Result<Vec<u8>, Cause> {
-    let check = |size| polygons::check_size("the file", size, MAX_BYTES, "bytes");
     let (file, mut bytes) = (File::open(path)?, Vec::new());
-    check(file.metadata()?.len())?;
-    // A pipe has no length, and may have no end.
-    check(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+    held::check_length(file.metadata()?.len())?;
+    held::read_rest(file, &mut bytes)?;
     Ok(bytes)
 }
 
@@ -59,9 +58,8 @@ fn parse(bytes: &[u8]) -> Result<Mesh, Cause> {
         return polygons?.into_mesh();
     }
     let content = without_bom(bytes);
-    let begins_with = |word: &str| lines(&content).next().is_some_and(|mut line| line.keyword() == word);
     let other = OTHER_FORMATS.iter().find(|(start, _)| content.trim_ascii_start().starts_with(start));
-    let polygons = if begins_with("ply") {
+    let polygons = if begins_with(&content, "ply") {
         ply::read(&content)
     } else if let Some((_, name)) = other {
         Err(Cause::Unsupported(format!("it is {name}; export the mesh as STL, OBJ or PLY")))
@@ -71,7 +69,7 @@ fn parse(bytes: &[u8]) -> Result<Mesh, Cause> {
         Err(Cause::NotAMesh)
     } else if content.iter().take(START_BYTES).any(|&byte| byte == 0) {
         Err(stl::why_not_binary(bytes))
-    } else if begins_with("solid") {
+    } else if begins_with(&content, "solid") {
         stl::read_text(&content)
     } else if lines(&content).any(|mut line| line.keyword() == "v") {
         obj::read(&content)
@@ -79,13 +77,4 @@ fn parse(bytes: &[u8]) -> Result<Mesh, Cause> {
         Err(Cause::NotAMesh)
     };
     polygons?.into_mesh()
-}
-
-/// Names and comments may be in any encoding, as only keywords and numbers are read.
-pub(crate) fn without_bom(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match Encoding::for_bom(bytes) {
-        Some((encoding, length)) if encoding == UTF_8 => bytes[length..].into(),
-        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
-        None => bytes.into(),
-    }
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::polygons::Polygons;
-use super::words::{Line, Lines, Word, lines};
 use crate::Cause;
+use crate::words::{Line, Lines, Word, lines};
 
 pub(super) fn read(text: &[u8]) -> Result<Polygons, Cause> {
     let (mut polygons, mut face, mut lines) = (Polygons::default(), Vec::new(), lines(text));

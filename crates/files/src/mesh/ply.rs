@@ -4,8 +4,8 @@
 
 use super::polygons::Polygons;
 use super::scalar::{Order, Scalar};
-use super::words::{Line, Lines, Word, is_space, lines};
 use crate::Cause;
+use crate::words::{Line, Lines, Word, is_space, lines};
 
 struct Element<'a> {
     name: Word<'a>,

@@ -24,7 +24,7 @@ impl Polygons {
     pub fn push(&mut self, corners: &[u32]) -> Result<(), Cause> {
         let Some(triangles @ 1..) = corners.len().checked_sub(2) else { return Ok(()) };
         self.triangle_count += triangles as u64;
-        check_size("a face", corners.len() as u64, MAX_CORNERS, "corners")?;
+        Cause::check_size("a face", corners.len() as u64, MAX_CORNERS, "corners")?;
         check_triangles(self.triangle_count)?;
         self.corners.extend(corners);
         self.sizes.push(corners.len() as u32);
@@ -68,9 +68,5 @@ impl Polygons {
 }
 
 pub(super) fn check_triangles(count: u64) -> Result<(), Cause> {
-    check_size("the mesh", count, MAX_TRIANGLES, "triangles")
-}
-
-pub(crate) fn check_size(what: &'static str, size: u64, limit: u64, unit: &'static str) -> Result<(), Cause> {
-    if size > limit { Err(houghly::Error::TooLarge { what, size, limit, unit }.into()) } else { Ok(()) }
+    Cause::check_size("the mesh", count, MAX_TRIANGLES, "triangles")
 }

@@ -1,6 +1,6 @@
 //! The numbers of binary files.
 
-use super::words::Word;
+use crate::words::Word;
 
 #[derive(Clone, Copy)]
 pub(super) enum Order {

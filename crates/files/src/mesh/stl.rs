@@ -2,8 +2,8 @@
 
 use super::polygons::{Polygons, check_triangles};
 use super::scalar::{Order, Scalar};
-use super::words::lines;
 use crate::Cause;
+use crate::words::lines;
 
 const HEADER_BYTES: usize = 80;
 const NORMAL_BYTES: usize = 12;

@@ -2,14 +2,10 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use super::format;
-use crate::{Cause, Error};
-
-/// A stream is held in memory while it is decoded, so an endless one must be cut off.
-const MAX_STREAM_BYTES: u64 = 4 << 30;
+use crate::{Cause, Error, held};
 
 pub(super) trait Stream: BufRead + Seek {}
 impl<T: BufRead + Seek> Stream for T {}
@@ -42,13 +38,8 @@ impl Content {
     pub fn hold(name: &Path, mut stream: impl Read) -> Result<Self, Cause> {
         let mut bytes = format::signature(&mut stream)?;
         format::recognise(&bytes).ok_or(Cause::NotAnImage)?;
-        stream.take(MAX_STREAM_BYTES).read_to_end(&mut bytes)?;
-        let length = bytes.len() as u64;
-        if length > MAX_STREAM_BYTES {
-            let limit = MAX_STREAM_BYTES >> 30;
-            return Err(io::Error::other(format!("a stream may hold at most {limit} GiB")).into());
-        }
-        Ok(Self { name: name.into(), place: Place::Memory(bytes), length })
+        held::read_rest(stream, &mut bytes)?;
+        Ok(Self { name: name.into(), length: bytes.len() as u64, place: Place::Memory(bytes) })
     }
 
     pub fn open(&self) -> io::Result<Box<dyn Stream + '_>> {
@@ -58,10 +49,8 @@ impl Content {
         })
     }
 
-    /// Names the file in any error. A decoder that panics on bad content fails that file alone.
+    /// Names the file in any error, a decoder's panic included.
     pub fn guarded<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Error> {
-        catch_unwind(AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(Cause::corrupt("the decoder gave up")))
-            .map_err(|cause| Error::read(&self.name, cause))
+        Cause::guarding(work).map_err(|cause| Error::read(&self.name, cause))
     }
 }

@@ -12,15 +12,14 @@ use std::io::{BufRead, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use houghly::{Layout, SampleType};
+use houghly::{Layout, Region, SampleType};
 use image::ImageFormat;
 
 use self::content::Content;
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
-pub use self::sheet::{GeoTags, Sheet};
-use crate::picture::Area;
-use crate::{Cause, Error, Picture};
+pub use self::sheet::Sheet;
+use crate::{Cause, Error, GeoTags, Picture};
 
 /// Reads an image file as grey, upright and at its own depth.
 pub fn read_grey(path: &Path) -> Result<Picture, Error> {
@@ -160,11 +159,11 @@ impl Source {
 
     fn read(&self, colour: bool) -> Result<Picture, Error> {
         let (width, height) = self.size();
-        self.read_area(Area { left: 0, top: 0, width, height }, colour)
+        self.read_area(Region { left: 0, top: 0, width, height }, colour)
     }
 
     /// Decodes an area inside the page, which is all of it unless the page is windowed.
-    fn read_area(&self, area: Area, colour: bool) -> Result<Picture, Error> {
+    fn read_area(&self, area: Region, colour: bool) -> Result<Picture, Error> {
         let selection = Selection { colour, ..self.selection() };
         self.content.guarded(|| {
             Layout::packed(area.width, area.height, 1, SampleType::U8).check()?;

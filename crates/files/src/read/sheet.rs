@@ -2,28 +2,10 @@
 
 use std::path::Path;
 
-use houghly::{Layout, SampleType};
+use houghly::{Layout, Region, SampleType};
 
 use super::{Selection, Source};
-use crate::picture::Area;
-use crate::{Error, Picture};
-
-/// The tags that place a GeoTIFF on the Earth, as they are in the file. An absent one is empty.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct GeoTags {
-    /// `ModelPixelScale`.
-    pub pixel_scale: Vec<f64>,
-    /// `ModelTiepoint`: six numbers for each point.
-    pub tie_points: Vec<f64>,
-    /// `ModelTransformation`: a 4x4 matrix, row by row.
-    pub transformation: Vec<f64>,
-    /// `GeoKeyDirectory`.
-    pub key_directory: Vec<u16>,
-    /// `GeoDoubleParams`.
-    pub doubles: Vec<f64>,
-    /// `GeoAsciiParams`.
-    pub ascii: String,
-}
+use crate::{Error, GeoTags, Picture};
 
 /// A page that may be too large for memory. Several threads can read from it at once.
 ///
@@ -91,7 +73,7 @@ impl Sheet {
             return Err(houghly::Error::Invalid { argument: "window", reason }.into());
         }
         Layout::packed(width, height, 1, SampleType::U8).check()?;
-        let area = Area { left, top, width, height };
+        let area = Region { left, top, width, height };
         match &self.0 {
             Pixels::InFile { source, colour } => source.read_area(area, *colour),
             Pixels::Decoded(whole) => Ok(whole.crop(area)),

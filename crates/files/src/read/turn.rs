@@ -1,7 +1,9 @@
 //! EXIF orientation: how stored pixels are turned upright.
 
+use houghly::Region;
+
 use crate::Picture;
-use crate::picture::{Area, map_samples};
+use crate::samples::map_samples;
 
 /// Mirror the stored columns and rows as told, then perhaps swap the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,12 +29,12 @@ impl Turn {
     }
 
     /// Where an upright area lies in the stored image, whose size is `stored`.
-    pub fn stored_area(self, upright: Area, stored: (usize, usize)) -> Area {
+    pub fn stored_area(self, upright: Region, stored: (usize, usize)) -> Region {
         let (left, top) = self.size((upright.left, upright.top));
         let (width, height) = self.size((upright.width, upright.height));
         let left = if self.mirrors_x { stored.0 - left - width } else { left };
         let top = if self.mirrors_y { stored.1 - top - height } else { top };
-        Area { left, top, width, height }
+        Region { left, top, width, height }
     }
 
     pub fn apply(self, stored: Picture) -> Picture {
@@ -50,7 +52,7 @@ impl Turn {
         let mut upright = Vec::with_capacity(stored.len());
         for top in 0..height {
             for left in 0..width {
-                let pixel = self.stored_area(Area { left, top, width: 1, height: 1 }, size);
+                let pixel = self.stored_area(Region { left, top, width: 1, height: 1 }, size);
                 let first = (pixel.top * size.0 + pixel.left) * channels;
                 (first..first + channels).for_each(|index| upright.push(stored[index]));
             }

@@ -7,7 +7,8 @@ use super::content::Content;
 use super::jpeg::Jpeg;
 use super::turn::Turn;
 use super::{Header, Selection, too_short};
-use crate::{Cause, Picture};
+use crate::samples::Level;
+use crate::{Cause, Picture, Samples, with_samples};
 
 /// What a decoder may allocate for metadata, which the size of the image does not bound.
 const MAX_METADATA_BYTES: u64 = 512 << 20;
@@ -34,7 +35,32 @@ pub(super) fn decode(content: &Content, format: ImageFormat, selection: &Selecti
 
     let turn = turn(&mut *decoder)?;
     let decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
-    Ok(turn.apply(Picture::from_decoded(decoded)?.narrowed(selection.band, selection.colour)?))
+    Ok(turn.apply(picture(decoded)?.narrowed(selection.band, selection.colour)?))
+}
+
+/// Takes a decoder's output, whose size has been checked.
+fn picture(decoded: DynamicImage) -> Result<Picture, Cause> {
+    use DynamicImage as D;
+    let (width, height) = (decoded.width() as usize, decoded.height() as usize);
+    let colour = decoded.color();
+    let channels = usize::from(colour.channel_count());
+    let samples = match decoded {
+        D::ImageLuma8(pixels) => Samples::U8(pixels.into_raw()),
+        D::ImageLumaA8(pixels) => Samples::U8(pixels.into_raw()),
+        D::ImageRgb8(pixels) => Samples::U8(pixels.into_raw()),
+        D::ImageRgba8(pixels) => Samples::U8(pixels.into_raw()),
+        D::ImageLuma16(pixels) => Samples::U16(pixels.into_raw()),
+        D::ImageLumaA16(pixels) => Samples::U16(pixels.into_raw()),
+        D::ImageRgb16(pixels) => Samples::U16(pixels.into_raw()),
+        D::ImageRgba16(pixels) => Samples::U16(pixels.into_raw()),
+        _ => return Err(Cause::Unsupported(format!("{colour:?} pixels are not supported"))),
+    };
+    let visible = colour.has_alpha().then(|| with_samples!(&samples, samples => visibility(samples, channels)));
+    Ok(Picture::new(samples, (width, height), channels, visible))
+}
+
+fn visibility<T: Level>(samples: &[T], channels: usize) -> Vec<u8> {
+    samples.chunks_exact(channels).map(|pixel| if pixel[channels - 1] == T::default() { 0 } else { u8::MAX }).collect()
 }
 
 fn turn(decoder: &mut dyn ImageDecoder) -> Result<Turn, Cause> {

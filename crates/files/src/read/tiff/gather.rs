@@ -3,6 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use houghly::Region;
 use image::ImageError;
 use rayon::prelude::*;
 
@@ -10,7 +11,6 @@ use super::codec::{Codec, expand};
 use super::grid::{Chunk, Grid, Predictor};
 use super::row::{Word, unpack};
 use crate::Cause;
-use crate::picture::Area;
 use crate::read::content::{Content, Stream};
 
 /// A thread is started for each of this many compressed samples, which take it a millisecond or more.
@@ -20,7 +20,7 @@ const SAMPLES_PER_THREAD: usize = 1 << 18;
 pub(super) fn gather<T: Word>(
     content: &Content,
     grid: &Grid,
-    area: Area,
+    area: Region,
     bands: &[usize],
     absent: T,
 ) -> Result<Vec<T>, Cause> {
@@ -71,7 +71,7 @@ fn spans(start: usize, length: usize, side: usize) -> impl Iterator<Item = (usiz
 /// The part of an area that lies in one row of chunks.
 struct Stripe<'a, T> {
     grid: &'a Grid,
-    area: Area,
+    area: Region,
     bands: &'a [usize],
     absent: T,
     chunk_row: usize,

@@ -8,20 +8,21 @@ mod colour;
 mod directory;
 mod gather;
 mod grid;
+mod meaning;
 mod row;
 
+use houghly::Region;
 use tiff::tags::Tag;
 
-use self::colour::Meaning;
 use self::directory::Tags;
 pub(super) use self::directory::{Place, places};
 use self::gather::gather;
 use self::grid::Grid;
+use self::meaning::Meaning;
 use super::content::Content;
 use super::turn::Turn;
-use super::{GeoTags, Header, Selection};
-use crate::picture::Area;
-use crate::{Cause, Picture};
+use super::{Header, Selection};
+use crate::{Cause, GeoTags, Picture};
 
 /// A page whose directories have been read and checked.
 #[derive(Debug)]
@@ -64,9 +65,9 @@ impl Page {
     }
 
     /// Decodes an upright area that lies inside the page.
-    pub fn read(&self, content: &Content, area: Area, selection: &Selection) -> Result<Picture, Cause> {
+    pub fn read(&self, content: &Content, area: Region, selection: &Selection) -> Result<Picture, Cause> {
         let area = self.turn.stored_area(area, self.grid.size);
-        let mut picture = self.meaning.read(content, &self.grid, area, selection)?;
+        let mut picture = colour::read(&self.meaning, content, &self.grid, area, selection)?;
         if let Some(mask) = &self.mask {
             picture.hide_where(gather::<u8>(content, mask, area, &[0], 0)?.iter().map(|&level| level == 0));
         }

@@ -1,12 +1,29 @@
 //! Text as lines of words, with errors that name the line.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::str::FromStr;
+
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::Cause;
 
 /// How much of a word an error shows.
 const SHOWN_BYTES: usize = 40;
+
+/// Names and comments may be in any encoding, as only keywords and numbers are read.
+pub(crate) fn without_bom(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, length)) if encoding == UTF_8 => bytes[length..].into(),
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+/// Whether the first word of a text is `keyword`.
+pub(crate) fn begins_with(text: &[u8], keyword: &str) -> bool {
+    lines(text).next().is_some_and(|mut line| line.keyword() == keyword)
+}
 
 /// The lines that are not blank, however they end.
 pub(crate) fn lines(text: &[u8]) -> Lines<'_> {
