@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Arg, Args};
+use clap::{Arg, Args, builder::Resettable};
 use houghly::{Device, EdgeOptions, Norm, Scene};
 
 use crate::failure::Failure;
@@ -107,10 +107,25 @@ pub struct SearchArgs {
 }
 
 impl SearchArgs {
-    /// What to search, given what was read.
-    pub fn scene<'a>(&self, read: Scene<'a>) -> Scene<'a> {
-        if self.edges { Scene { image: None, edges: read.image, ..read } } else { read }
+    /// The library's jobs, given what was read.
+    pub fn jobs<'a, Options: Copy>(&self, read: &[Scene<'a>], options: Options) -> Vec<(Scene<'a>, Options)> {
+        read.iter().map(|&scene| (if self.edges { scene.into_edges() } else { scene }, options)).collect()
     }
+
+    /// The same, for a search for something that has been prepared.
+    pub fn jobs_for<'a, Sought: Copy, Options: Copy>(
+        &self,
+        read: &[Scene<'a>],
+        sought: Sought,
+        options: Options,
+    ) -> Vec<(Scene<'a>, Sought, Options)> {
+        self.jobs(read, options).into_iter().map(|(scene, options)| (scene, sought, options)).collect()
+    }
+}
+
+/// Hides `--edges` from a search that needs an image. The library says so to anyone who passes it.
+pub fn needing_an_image(edges: Arg) -> Arg {
+    edges.hide(true).conflicts_with(Resettable::Reset)
 }
 
 /// The turns and sizes that a search tries.

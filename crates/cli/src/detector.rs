@@ -48,3 +48,9 @@ pub struct Found<S> {
     /// An image that the detector makes, such as an edge map.
     pub raster: Option<Raster>,
 }
+
+impl<S> From<Vec<S>> for Found<S> {
+    fn from(shapes: Vec<S>) -> Self {
+        Self { shapes, raster: None }
+    }
+}

@@ -57,7 +57,7 @@ pub struct Large<'a> {
 impl Large<'_> {
     pub fn search<S: Sought>(&self, engine: &Engine, sought: S, is_edge_map: bool) -> Result<Found<S::Shape>, Failure> {
         let scene = SheetScene { is_edge_map, ..self.scene };
-        Ok(Found { shapes: Windows::new(engine, &scene, sought, self.side)?.run(engine, &scene)?, raster: None })
+        Ok(Windows::new(engine, &scene, sought, self.side)?.run(engine, &scene)?.into())
     }
 }
 

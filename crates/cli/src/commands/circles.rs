@@ -66,8 +66,8 @@ impl Detector for Circles {
     }
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Circle>> {
-        let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), self.options())).collect();
-        engine.circles_batch(&jobs).into_iter().map(|circles| Ok(Found { shapes: circles?, raster: None })).collect()
+        let found = engine.circles_batch(&self.search.jobs(scenes, self.options()));
+        found.into_iter().map(|shapes| shapes.map(Found::from)).collect()
     }
 }
 

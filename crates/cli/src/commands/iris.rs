@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, builder::Resettable};
+use clap::Args;
 use houghly::{Engine, IrisOptions, Scene, UnwrapOptions};
 use houghly_files::Raster;
 
-use crate::args::{CommonArgs, SearchArgs};
+use crate::args::{CommonArgs, SearchArgs, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job;
@@ -21,8 +21,7 @@ An image gives one row, or none if it shows no eye.";
 /// Find the pupil and the iris of an eye
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-// An iris is found from grey levels. The library says so to anyone who passes the option.
-#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
+#[command(mut_arg("edges", needing_an_image))]
 pub struct Iris {
     #[command(flatten)]
     common: CommonArgs,
@@ -67,7 +66,7 @@ impl Detector for Iris {
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<houghly::Iris>> {
         let (options, size) = self.options();
-        let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), options)).collect();
+        let jobs = self.search.jobs(scenes, options);
         let found = |(eye, scene): (Result<Option<_>, houghly::Error>, &Scene)| {
             let eye = eye?;
             let wanted = eye.zip(scene.image).filter(|_| self.unwrap.is_some());

@@ -98,7 +98,7 @@ impl Detector for Lines {
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Line>> {
         let options = self.options();
-        let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), options)).collect();
+        let jobs = self.search.jobs(scenes, options);
         let found = |(lines, &(scene, _)): (Result<_, houghly::Error>, &(Scene, _))| {
             let shapes = lines?;
             let votes = self.accumulator.is_some().then(|| engine.accumulator(scene, &options));

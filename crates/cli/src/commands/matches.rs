@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, builder::Resettable};
+use clap::Args;
 use houghly::{Engine, MatchOptions, Scene, Template, TemplateOptions};
 use houghly_files::{Overlay, Polyline, Shape, Value, path_text, read_grey};
 
-use crate::args::{CommonArgs, EdgeArgs, PoseArgs, SearchArgs, defaulting_to};
+use crate::args::{CommonArgs, EdgeArgs, PoseArgs, SearchArgs, defaulting_to, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
@@ -27,8 +27,7 @@ The score is the share of its edges that the image bears out.";
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("angle_deg", defaulting_to(TemplateOptions::default().angle_deg)))]
 #[command(mut_arg("scale", defaulting_to(TemplateOptions::default().scale)))]
-// A match is found from grey levels. The library says so to anyone who passes the option.
-#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
+#[command(mut_arg("edges", needing_an_image))]
 pub struct Matches {
     #[command(flatten)]
     common: CommonArgs,
@@ -107,7 +106,7 @@ impl Matches {
             picture.apply_mask(&read_grey(mask)?).map_err(refused)?;
         }
         let read = picture.scene();
-        let scene = if self.template_edges { Scene { image: None, edges: read.image, ..read } } else { read };
+        let scene = if self.template_edges { read.into_edges() } else { read };
         engine.template(scene, &self.options().0).map_err(refused)
     }
 }
@@ -150,7 +149,7 @@ impl<'a> Finder<'a> {
         }
         shapes.sort_by(|a, b| b.pose.score.total_cmp(&a.pose.score));
         shapes.truncate(self.arguments.search.limit.unwrap_or(usize::MAX));
-        Found { shapes, raster: None }
+        shapes.into()
     }
 }
 
@@ -169,8 +168,7 @@ impl<'a> Detector for Finder<'a> {
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Row<'a>>> {
         let (_, options) = self.arguments.options();
         let templates: Vec<_> = self.templates.iter().collect();
-        let jobs: Vec<_> =
-            scenes.iter().map(|&read| (self.arguments.search.scene(read), &templates[..], options)).collect();
+        let jobs = self.arguments.search.jobs_for(scenes, &templates[..], options);
         engine.matches_of_each_batch(&jobs).into_iter().map(|of_each| Ok(self.merge(of_each?))).collect()
     }
 

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::slice;
 
-use clap::{Args, builder::Resettable};
+use clap::Args;
 use houghly::{Camera, Engine, Model, ModelOptions, PoseOptions, Scene};
 use houghly_files::{Overlay, Posed, read_mesh};
 
-use crate::args::{CommonArgs, SearchArgs, Span};
+use crate::args::{CommonArgs, SearchArgs, Span, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
@@ -24,8 +24,7 @@ x to the right, y down and z ahead, in the mesh's units.";
 /// Find the 3D poses of an object from its mesh, best first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-// A pose is found from colours. The library says so to anyone who passes the option.
-#[command(mut_arg("edges", |edges| edges.hide(true).conflicts_with(Resettable::Reset)))]
+#[command(mut_arg("edges", needing_an_image))]
 pub struct Pose {
     #[command(flatten)]
     common: CommonArgs,
@@ -122,12 +121,11 @@ impl Detector for Finder<'_> {
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Posed>> {
         let (model, (_, options)) = (&self.model, self.arguments.options());
-        let jobs: Vec<_> = scenes.iter().map(|&read| (self.arguments.search.scene(read), model, options)).collect();
+        let jobs = self.arguments.search.jobs_for(scenes, model, options);
         let found = |(poses, read): (Result<Vec<_>, houghly::Error>, &Scene)| {
             let image = read.image.expect("the pipeline reads images");
             let camera = model.camera(image.width(), image.height());
-            let shapes = poses?.into_iter().map(|pose| Posed { model: model.clone(), camera, pose }).collect();
-            Ok(Found { shapes, raster: None })
+            Ok(Vec::from_iter(poses?.into_iter().map(|pose| Posed { model: model.clone(), camera, pose })).into())
         };
         engine.poses_batch(&jobs).into_iter().zip(scenes).map(found).collect()
     }

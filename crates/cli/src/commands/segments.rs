@@ -73,8 +73,8 @@ impl Detector for Segments {
     }
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Segment>> {
-        let jobs: Vec<_> = scenes.iter().map(|&read| (self.search.scene(read), self.options())).collect();
-        engine.segments_batch(&jobs).into_iter().map(|shapes| Ok(Found { shapes: shapes?, raster: None })).collect()
+        let found = engine.segments_batch(&self.search.jobs(scenes, self.options()));
+        found.into_iter().map(|shapes| shapes.map(Found::from)).collect()
     }
 }
 
