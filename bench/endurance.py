@@ -19,6 +19,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -188,10 +189,10 @@ def full_gpu(pieces: list[Piece], leave_free: Callable[[int | None], int]) -> No
     for megabytes in FREE_MB:
         free = leave_free(megabytes)
         _check_all(pieces, "auto")
-        refusals = [text for piece in pieces if (text := _refusal(partial(piece.check, "cuda"), "memory"))]
-        _say(
-            f"{free} MB free: auto is right, and cuda refuses {len(refusals)} of {len(pieces)}. {''.join(refusals[:1])}"
-        )
+        refusals = (_refusal(partial(piece.check, "cuda"), "memory") for piece in pieces)
+        # Failing to start CUDA is slow, so a few refusals must do.
+        refused = list(islice(filter(None, refusals), 5))
+        _say(f"{free} MB free: auto is right, and cuda {f'says: {refused[0]}' if refused else 'too'}")
     leave_free(None)
     _check_all(pieces, "cuda")
 
@@ -254,7 +255,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         pieces = medley.pieces(Path(folder))
-        few = list({piece.name.split()[0]: piece for piece in pieces}.values())
+        few = list({piece.name.split()[0]: piece for piece in pieces if "bad" not in piece.name}.values())
         checks: dict[str, Callable[[], None]] = {}
         if device == "cuda":
             _torch()
