@@ -2,7 +2,9 @@
 
 use std::{fmt::Debug, sync::LazyLock};
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::Simd;
 
 use crate::{
     Engine, GpuImage, Image, Layout, Sample, Scene,
