@@ -64,7 +64,10 @@ impl Voter {
         cpu.team.for_each(accumulators.iter_mut().enumerate(), |(index, votes)| {
             let share = &points[index * points.len() / threads..(index + 1) * points.len() / threads];
             votes.fill(0);
-            vectorized!(cpu, count_votes(share, gate, &self.rows, votes));
+            for points in share.chunks(1024 * RUN) {
+                crate::checkpoint();
+                vectorized!(cpu, count_votes(points, gate, &self.rows, votes));
+            }
         });
         if let [votes, others @ ..] = &mut accumulators[..]
             && !others.is_empty()
