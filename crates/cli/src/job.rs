@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
 
         let progress = Progress::new(tasks.len());
         let writes_images = tasks.iter().any(|task| task.overlay.is_some() || task.raster.is_some());
-        let stopped = pipeline.run(tasks, |batch| {
+        let stopped = pipeline.run(tasks, self.table.is_none() && !writes_images, |batch| {
             match batch.last() {
                 Some((Item { task, frame, time_s: Some(time_s), .. }, _)) => {
                     progress.reach_frame(task.index, *frame, *time_s)

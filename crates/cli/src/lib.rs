@@ -14,6 +14,7 @@ mod job;
 mod outputs;
 mod pipeline;
 mod progress;
+mod reader;
 mod report;
 mod windows;
 

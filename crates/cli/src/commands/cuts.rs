@@ -13,6 +13,7 @@ use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
 use crate::outputs::{Claims, TableOutput};
 use crate::progress::Progress;
+use crate::reader::while_wanted;
 use crate::report::Report;
 
 const EXAMPLES: &str = "\
@@ -79,9 +80,11 @@ impl Cuts {
             motions: motions.map(|file| Report::start(Some(&file))).transpose()?,
             progress: Progress::new(inputs.len()),
         };
+        let only_for_reader = self.output.is_none() && self.motion.is_none();
         for (index, input) in inputs.iter().enumerate() {
+            let is_read = while_wanted(only_for_reader, || search.video(index, input)).unwrap_or(Ok(false))?;
             // With nobody reading the edits, only the motions are worth going on for.
-            if !search.video(index, input)? && search.motions.is_none() {
+            if !is_read && search.motions.is_none() {
                 break;
             }
         }

@@ -11,6 +11,7 @@ use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
 use crate::outputs::{Claims, TableOutput};
 use crate::progress::Progress;
+use crate::reader::while_wanted;
 use crate::report::Report;
 
 const EXAMPLES: &str = "\
@@ -82,7 +83,8 @@ impl Lines3d {
         let (engine, mut report) = (Engine::new(device)?, Report::start(table.as_ref())?);
         let progress = Progress::new(inputs.len());
         for (index, input) in inputs.iter().enumerate() {
-            let (source, found): (&Path, _) = (&input.path, self.search(&engine, input, &options));
+            let (source, only_for_reader): (&Path, _) = (&input.path, self.output.is_none() && self.labels.is_none());
+            let Some(found) = while_wanted(only_for_reader, || self.search(&engine, input, &options)) else { break };
             progress.reach(index + 1);
             let is_read = progress.suspend(|| {
                 match found {

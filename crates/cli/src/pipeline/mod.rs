@@ -20,9 +20,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::detector::Detector;
 use crate::failure::Failure;
-use crate::reader::while_wanted;
 use crate::inputs::Input;
 use crate::outputs::numbered;
+use crate::reader::while_wanted;
 use crate::windows::Mask;
 
 /// An input, and the images to write for it.

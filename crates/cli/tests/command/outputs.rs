@@ -104,6 +104,19 @@ fn an_image_that_cannot_be_written_fails_alone() {
     assert_eq!(desk.files("out"), ["a.png/in-the-way", "b.png"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_search_with_nothing_to_write_yet_ends_when_its_reader_has_left() {
+    use std::io::Write;
+
+    let (desk, (_, closed), (frames, mut feed)) = (Desk::new(), std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    let mut child = desk.command("cuts -").stdin(frames).stdout(closed).spawn().unwrap();
+    feed.write_all(b"YUV4MPEG2 W96 H64 F10:1 Cmono\n").unwrap();
+    let frame = [&b"FRAME\n"[..], &[0; 96 * 64]].concat();
+    assert!((0..1_000_000).any(|_| feed.write_all(&frame).is_err()));
+    assert!(child.wait().unwrap().success());
+}
+
 #[test]
 fn a_closed_pipe_is_quiet_and_the_images_are_still_written() {
     let desk = Desk::new();
