@@ -18,8 +18,9 @@ from bench.untuned import Untuned
 RUNS = 2
 
 HOUGHLY = """
-import pathlib, sys, houghly
-houghly.lines([houghly.read(path) for path in pathlib.Path(sys.argv[1]).iterdir()])
+import concurrent.futures, pathlib, sys, houghly
+pool = concurrent.futures.ThreadPoolExecutor(houghly.threads())
+houghly.lines(list(pool.map(houghly.read, pathlib.Path(sys.argv[1]).iterdir())))
 """
 
 OPENCV = """
@@ -72,5 +73,5 @@ CASES = [
     Files(Untuned("colour")),
     Files(Untuned("colour", (6000, 4000))),
     Files(Untuned("colour", (640, 480), 500)),
-    Files(Untuned("colour", (64, 64), 20_000)),
+    Files(Untuned("colour", (64, 64), 5000)),
 ]

@@ -91,7 +91,7 @@ impl Task for Search<'_> {
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
         match self.scene.image {
-            Some(_) => Cost { cpu: 8.0 * pixels, gpu: 200_000.0 + 0.2 * pixels },
+            Some(_) => Cost { cpu: 16.0 * pixels, gpu: 150_000.0 + 0.3 * pixels },
             None => exhaustive::cost(self),
         }
     }

@@ -236,6 +236,25 @@ fn an_edge_map_gives_dotted_circles_in_noise() {
 }
 
 #[test]
+fn a_circle_in_an_edge_map_outranks_the_countless_seeds_of_a_fine_grid() {
+    let truth = [200.0, 150.0, 25.0];
+    let map = Picture::from_fn(400, 300, |x, y| match disc(truth, x as f64, y as f64) {
+        depth if depth > -12.0 => depth.abs() < 0.5,
+        _ => x % 8 == 0 || y % 8 == 0,
+    });
+    let options = CircleOptions { radius: Some((10.0, 30.0)), ..Default::default() };
+    assert_circles(&BACKENDS[0].engine.circles(Scene::from_edges(map.view()), &options).unwrap(), &[truth], 0.1);
+}
+
+#[test]
+fn a_thousand_discs_are_all_found() {
+    let centre = |place: f64| 20.0 * (place / 20.0).floor() + 9.6;
+    let image = picture(800, 500, |x, y| disc([centre(x), centre(y), 6.0], x, y));
+    let truth = (0..1000).map(|index| [centre(f64::from(index % 40 * 20)), centre(f64::from(index / 40 * 20)), 6.0]);
+    assert_circles(&on_cpu(image.view()), &Vec::from_iter(truth), 0.1);
+}
+
+#[test]
 fn the_range_of_radii_is_inclusive_and_checked() {
     let truth = [[40.0, 50.0, 20.0], [110.0, 50.0, 30.0]];
     let scene = discs(160, 100, &truth);

@@ -118,6 +118,6 @@ impl Plan {
 
     pub fn cost(&self, extent: Extent) -> Cost {
         let pixels = extent.pixels() as f64;
-        Cost { cpu: pixels * (1.0 + 0.6 * self.sigma), gpu: 60_000.0 + 0.08 * pixels }
+        Cost { cpu: pixels * (1.0 + self.sigma), gpu: 60_000.0 + 0.08 * pixels }
     }
 }

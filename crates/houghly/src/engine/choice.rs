@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Task;
+use super::{Task, cost::Load};
 use crate::{Device, Error, Memory, Result, error::require, gpu::Gpu};
 
-/// About what it costs to create a CUDA context and load the kernels.
-const START_UP_NANOSECONDS: u64 = 600_000_000;
+/// About what it costs to create a CUDA context, load the kernels and pin memory.
+const START_UP_NANOSECONDS: u64 = 400_000_000;
 
 /// The time that a GPU would have saved this process so far. Starting CUDA once that equals its
 /// cost is never more than twice as slow as knowing the future.
@@ -47,10 +47,10 @@ impl Choice {
             Self::Cpu => None,
             Self::Gpu(gpu) => Some(gpu),
             Self::Auto => {
-                // One image scales to many threads less well than a batch does.
-                let speed_up = if tasks.len() >= threads { threads as f64 } else { (threads as f64).powf(0.7) };
-                let costs = tasks.iter().filter(|task| task.extent().memory == Memory::Host).map(Task::cost);
-                let saving = costs.map(|cost| cost.cpu / speed_up - cost.gpu).sum::<f64>() as u64;
+                let on_host = tasks.iter().filter(|task| task.extent().memory == Memory::Host);
+                let load = Load { tasks: on_host.clone().count(), threads, calls: (crate::threads() / threads).max(1) };
+                let joins = matches!(tasks, [first, second, ..] if first.joins(second));
+                let saving = on_host.map(|task| load.saving(task.cost(), joins)).sum::<f64>() as u64;
                 let worth_starting = || FORGONE_NANOSECONDS.fetch_add(saving, Relaxed) + saving >= START_UP_NANOSECONDS;
                 // A GPU that is too full to start on is tried again once that has been earned anew.
                 let open = || Gpu::open(0).inspect_err(|_| FORGONE_NANOSECONDS.store(0, Relaxed)).ok();

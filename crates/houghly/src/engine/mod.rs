@@ -1,12 +1,14 @@
 //! The engine: spreads tasks over threads and devices, and lends them scratch memory.
 
 mod choice;
+mod cost;
 #[cfg(test)]
 mod tests;
 mod worker;
 
 use std::{iter, slice};
 
+pub(crate) use cost::Cost;
 use fearless_simd::Level;
 pub(crate) use worker::{GpuScratch, Worker};
 
@@ -33,7 +35,6 @@ pub(crate) trait Task: Send + Sync + Sized {
 
     fn extent(&self) -> Extent;
 
-    /// About how long one CPU core and a GPU take, in nanoseconds.
     fn cost(&self) -> Cost;
 
     /// Whether the two can share GPU launches.
@@ -43,12 +44,6 @@ pub(crate) trait Task: Send + Sync + Sized {
 
     /// Runs one task or, on a GPU, several that join.
     fn run(tasks: &mut [Self], worker: Worker) -> Result<Vec<Self::Output>>;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Cost {
-    pub cpu: f64,
-    pub gpu: f64,
 }
 
 /// Runs detectors on one device, and keeps their scratch memory for the next call.

@@ -133,7 +133,7 @@ impl Task for IrisTask<'_> {
 
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
-        Cost { cpu: 160_000.0 + 1.7 * pixels, gpu: 2_000.0 + 0.06 * pixels }
+        Cost { cpu: 45_000.0 + 2.5 * pixels, gpu: 150_000.0 + 0.25 * pixels }
     }
 
     fn joins(&self, other: &Self) -> bool {

@@ -243,6 +243,17 @@ fn texture_makes_no_lines() {
 }
 
 #[test]
+fn a_line_stands_out_of_many_curves_whose_tangents_make_none() {
+    let image = Picture::from_fn(400, 400, |x, y| {
+        let radius = (x as f64 - 200.0).hypot(y as f64 - 200.0);
+        let ripple = if radius < 170.0 { 80.0 * (0.5 * radius).sin() } else { 0.0 };
+        (100.0 + ripple + 100.0 * coverage(distance(x, y, 390.0, 89.0))) as u8
+    });
+    let found = BACKENDS[0].engine.lines(image.view(), &LineOptions::default()).unwrap();
+    assert_lines(&found, &[(390.0, 89.0)], 0.1);
+}
+
+#[test]
 fn a_batch_equals_its_calls_and_keeps_the_rest_of_a_bad_item() {
     let random = &mut fastrand::Rng::with_seed(5);
     let truth: Vec<_> = (0..70).map(|_| (random.usize(32..130), random.f64() * 180.0)).collect();

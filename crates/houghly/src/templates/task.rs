@@ -59,7 +59,8 @@ impl<'a> Matching<'a> {
     pub fn new(scene: Scene<'a>, templates: &'a [&'a Template], options: &MatchOptions) -> Result<Self> {
         options.check()?;
         let extent = check_scene(&scene)?;
-        let mut cost = Cost { cpu: 2.0 * extent.pixels() as f64, gpu: 500_000.0 + 0.1 * extent.pixels() as f64 };
+        let pixels = extent.pixels() as f64;
+        let mut cost = Cost { cpu: 1.5e6 + 15.0 * pixels, gpu: 250_000.0 + 0.8 * pixels };
         for Template(template) in templates {
             for (band, scales) in template.bands.iter().zip(bands(&template.options)) {
                 let (sweep, layout) = (&band.sweep, Layout::new(&template.options, scales));
