@@ -18,18 +18,18 @@ from bench.untuned import Untuned
 RUNS = 2
 
 HOUGHLY = """
-import concurrent.futures, pathlib, sys, houghly
-pool = concurrent.futures.ThreadPoolExecutor(houghly.threads())
+import concurrent.futures, os, pathlib, sys, houghly
+pool = concurrent.futures.ThreadPoolExecutor(os.cpu_count())
 houghly.lines(list(pool.map(houghly.read, pathlib.Path(sys.argv[1]).iterdir())))
 """
 
 OPENCV = """
-import concurrent.futures, pathlib, sys, cv2
+import concurrent.futures, os, pathlib, sys, cv2
 def lines(path):
     image = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
     edges = cv2.Canny(cv2.GaussianBlur(image, (5, 5), 1), 50, 100, L2gradient=True)
     return cv2.HoughLines(edges, 1, 0.0174533, min(image.shape) // 2)
-list(concurrent.futures.ThreadPoolExecutor(cv2.getNumberOfCPUs()).map(lines, pathlib.Path(sys.argv[1]).iterdir()))
+list(concurrent.futures.ThreadPoolExecutor(os.cpu_count()).map(lines, pathlib.Path(sys.argv[1]).iterdir()))
 """
 
 

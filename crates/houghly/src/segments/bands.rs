@@ -10,11 +10,8 @@ use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
-use super::{piece::Piece, run::Run};
+use super::{piece::Piece, run::Run, seams::Seams};
 use crate::cpu::{Cpu, Store, bits::expand_word, memory::prefetch, vectorized};
-
-/// The fewest rows of a band. Thinner ones would cut too many runs.
-const MIN_BAND_ROWS: usize = 48;
 
 /// Rows above and below the image, for a look around its outermost pixels.
 const BLANK_ROWS: usize = 4;
@@ -68,6 +65,11 @@ impl Band<'_> {
 fn words_of(field: EdgeField<'_>, y: usize) -> impl Iterator<Item = u64> {
     let halves = &field.words[y * field.stride as usize..][..2 * field.width.div_ceil(64) as usize];
     halves.as_chunks().0.iter().map(|&[low, high]| u64::from(low) | u64::from(high) << 32)
+}
+
+#[simd]
+fn place_seams<'a, S: Simd>(_: S, seams: &'a mut Seams, field: &EdgeField) -> &'a [usize] {
+    seams.place(field, BLANK_ROWS)
 }
 
 #[simd]
@@ -140,6 +142,7 @@ fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64
 
 #[derive(Default)]
 pub(super) struct Scratch {
+    seams: Seams,
     marks: Store,
     found: Vec<Vec<Piece>>,
 }
@@ -150,17 +153,15 @@ impl Scratch {
         let (stride, height) =
             ((field.width as usize).next_multiple_of(64) + 64, field.height as usize + 2 * BLANK_ROWS);
         let team = cpu.team.for_work(PIXEL_NANOSECONDS * f64::from(field.width) * height as f64);
-        // A number of bands that the usual numbers of cores divide leaves no thread a last one to do alone.
-        let most = (height / MIN_BAND_ROWS).max(1);
-        let band_rows = height.div_ceil(if most < 16 { 1 << most.ilog2() } else { most / 16 * 16 }).next_multiple_of(4);
+        let quarters = vectorized!(cpu, place_seams(&mut self.seams, field));
         let marks = self.marks.get::<u8>(stride * height);
         pieces.clear();
-        for shift in [0, band_rows / 2] {
-            let (count, mut rest) = ((height + shift).div_ceil(band_rows), &mut *marks);
+        for shift in [0, 2] {
+            let (count, mut rest) = ((quarters.len() - 1 + shift).div_ceil(4), &mut *marks);
             self.found.resize_with(count.max(self.found.len()), Vec::new);
             let bands = self.found[..count].iter_mut().enumerate().map(|(index, found)| {
-                let row = |quarters: usize| (index * band_rows + quarters * band_rows / 4).saturating_sub(shift);
-                let [top, first, last, bottom] = [0, 1, 3, 4].map(|quarters| row(quarters).min(height));
+                let row = |quarter: usize| quarters.get((4 * index + quarter).saturating_sub(shift)).copied();
+                let [top, first, last, bottom] = [0, 1, 3, 4].map(|quarter| row(quarter).unwrap_or(height));
                 let marks = rest.split_off_mut(..(bottom - top) * stride).expect("marks for each row");
                 (Band { field: *field, marks, stride, has_sequel: shift == 0, top }, first..last, found)
             });

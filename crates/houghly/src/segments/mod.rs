@@ -16,6 +16,7 @@ mod join;
 mod options;
 pub(crate) mod piece;
 mod run;
+mod seams;
 pub(crate) mod select;
 #[cfg(test)]
 mod tests;
