@@ -38,6 +38,7 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
+    #[cfg(any(feature = "cuda", test))]
     fn new(ordinal: usize, multiprocessors: u32, driver: Box<dyn Driver>) -> Self {
         Self { ordinal, multiprocessors, process: process::id(), driver, spare_images: Mutex::default() }
     }
