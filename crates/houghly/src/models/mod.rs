@@ -75,17 +75,19 @@ impl Engine {
     /// ```
     /// use houghly::{Camera, Device, Engine, Image, Mesh, ModelOptions, PoseOptions};
     ///
-    /// // A triangular plate, and a picture of it from 400 units away.
-    /// let vertices = vec![[0.0, 0.0, 0.0], [90.0, 0.0, 0.0], [0.0, 60.0, 0.0]];
-    /// let is_plate = |x: i32, y: i32| x >= 50 && y >= 40 && 2 * (x - 50) + 3 * (y - 40) < 180;
+    /// // An L-shaped plate, and a picture of it from 400 units away.
+    /// let corners = [[0.0, 0.0], [90.0, 0.0], [90.0, 25.0], [30.0, 25.0], [30.0, 60.0], [0.0, 60.0]];
+    /// let vertices = corners.map(|[x, y]| [x, y, 0.0]).to_vec();
+    /// let mesh = Mesh { vertices, triangles: (1..5).map(|corner| [0, corner, corner + 1]).collect() };
+    /// let is_plate = |x, y| (50..140).contains(&x) && (40..100).contains(&y) && (x < 80 || y < 65);
     /// let pixels: Vec<u8> = (0..200 * 150).map(|i| if is_plate(i % 200, i / 200) { 200 } else { 40 }).collect();
     ///
     /// let (engine, camera) = (Engine::new(Device::Auto)?, Camera::new(400.0, 400.0, 99.5, 74.5));
     /// let options = ModelOptions { camera: Some(camera), distance: Some((380.0, 420.0)), ..ModelOptions::default() };
-    /// let model = engine.model(&Mesh { vertices, triangles: vec![[0, 1, 2]] }, &options)?;
+    /// let model = engine.model(&mesh, &options)?;
     /// let poses = engine.poses(Image::new(&pixels, 200, 150, 1)?, &model, &PoseOptions::default())?;
-    /// let [x, y] = camera.project(poses[0].translation);
-    /// assert!((x - 49.5).hypot(y - 39.5) < 1.0);
+    /// let [x, y, z] = poses[0].translation;
+    /// assert!((x + 50.0).hypot(y + 35.0) < 0.1 && (z - 400.0).abs() < 0.5);
     /// # Ok::<(), houghly::Error>(())
     /// ```
     pub fn poses<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model, options: &PoseOptions) -> Result<Vec<Pose>> {
