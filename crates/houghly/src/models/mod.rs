@@ -21,6 +21,7 @@ mod render;
 mod search;
 mod solid;
 mod sphere;
+mod spindle;
 mod stance;
 mod sweep;
 mod symmetry;
@@ -28,6 +29,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod track;
+mod turn;
 mod views;
 
 use bytemuck::{Pod, Zeroable};

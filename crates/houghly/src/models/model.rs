@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use glam::{Mat3, Vec3};
 
 use super::{
-    Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, stance::Stance,
-    symmetry::symmetries, views::Views,
+    Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle,
+    stance::Stance, symmetry::symmetries, views::Views,
 };
 use crate::{Result, cpu::Cpu, error::require};
 
@@ -18,6 +18,9 @@ const LEAST_DISTANCE: f64 = 1.6;
 
 /// How many radians outside the range of views a fit may end.
 const VIEW_SLACK: f32 = 0.15;
+
+/// With so many symmetries, a mesh that has an axis is as good as round.
+const ROUND_SYMMETRIES: usize = 24;
 
 /// The side of the rendering that an outline is drawn from.
 const DRAWING_SIDE: usize = 1024;
@@ -32,6 +35,8 @@ pub(super) struct Prepared {
     pub options: ModelOptions,
     pub solid: Solid,
     pub symmetries: Vec<Mat3>,
+    /// Unless every turn about it looks the same.
+    pub spindle: Option<Spindle>,
     /// The least and the greatest, in radii.
     pub distances: [f32; 2],
     pub views: Views,
@@ -69,7 +74,8 @@ impl Model {
             ([near.max(LEAST_DISTANCE), far].map(|distance| distance.min(1e5) as f32), symmetries(&solid));
         let sphere = Sphere::new(&symmetries, |direction, slack| allows(options, direction, slack));
         let views = Views::new(cpu, &solid, sphere, distances);
-        Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, distances, views })))
+        let spindle = Spindle::of(&solid).filter(|_| symmetries.len() < ROUND_SYMMETRIES);
+        Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, spindle, distances, views })))
     }
 
     /// The options that it was made with.

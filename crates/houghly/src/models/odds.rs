@@ -39,6 +39,13 @@ impl Evidence<'_> {
             + inner_length * ((met - outer_met) / (1.0 - outer).max(1e-3) - 0.35)
     }
 
+    /// Like `gain`, for turns of one body, which differ only in a detail. Faint edges must not vouch for that.
+    pub fn firm_gain(&self) -> f32 {
+        let (Support { firm, outer, .. }, [outer_length, inner_length]) = (self.support, self.view.lengths);
+        // The silhouette has twice its share of the marks, and meets clutter more often.
+        (2.0 * outer_length + inner_length) * (firm - 0.27 - 0.13 * outer)
+    }
+
     /// The logarithm of the odds that it is the object.
     pub fn log_odds(&self, looks: &Looks) -> f32 {
         let (Support { met, outer, outer_met, varied, .. }, View { lengths, intricacy, .. }) =

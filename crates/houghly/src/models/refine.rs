@@ -26,6 +26,8 @@ const SCORING: Course = Course { reach: 2.6, passes: 4, settled: 0.1, sharpness:
 const EXACT: Course = Course { reach: 2.0, passes: 6, settled: 0.02, sharpness: 4.0, stiffness: 0.001 };
 const POLISHING: Course = Course { reach: 1.75, passes: 8, settled: 0.002, sharpness: 8.0, stiffness: 0.0001 };
 
+const GLANCE: Course = Course { reach: 1.75, passes: 1, ..EXACT };
+
 /// A pose whose odds have a logarithm above this may yet pass.
 pub(super) const HOPEFUL: f32 = -3.0;
 
@@ -113,6 +115,14 @@ impl Refiner<'_> {
             }
         }
         found.worth = found.worth.max(worth);
+    }
+
+    /// The edges of a pose, as it stands.
+    pub fn glance<'a>(&self, view: &'a View, mut stance: Stance) -> Option<Evidence<'a>> {
+        let level = self.level(&stance, SCORING_RADIUS);
+        let (lens, distance) = (self.lens.halved(level), stance.centre.z);
+        let support = GLANCE.follow(self.cpu, &self.fields[level], &lens, &view.scoring, &mut stance)?;
+        Some(Evidence { support, view, radius: lens.mean_focal() / distance })
     }
 
     /// Fits every point of the outline to finer and finer detail.

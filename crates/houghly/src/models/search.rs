@@ -1,6 +1,6 @@
 //! The search of one scene.
 //!
-//! peaks of the outline search -> sifted twice -> scored -> jostled and spun -> one for each object -> polished
+//! peaks of the outline search -> sifted twice -> scored -> jostled and spun -> one for each object -> polished -> turned
 //!
 //! Each stage is dearer than the last, and gets the best that it left at each spot. Only the outline
 //! search runs on a GPU. Neither `limit` nor `min_score` changes what is found.
@@ -19,6 +19,7 @@ use super::{
     refine::{CLOSER, HOPEFUL, ROUGH, Refiner, SIFTING_RADIUS},
     sweep::Sweeper,
     track::Course,
+    turn::better_turn,
 };
 use crate::{
     Result,
@@ -88,6 +89,12 @@ impl Search<'_> {
             refiner.settle(tracer, found);
             refiner.polish(tracer, &mut found.stance);
         });
+        for found in &mut candidates[..hopeful] {
+            if let Some(turned) = better_turn(refiner, tracers, &found.stance) {
+                found.stance = turned;
+                refiner.polish(&mut tracers[0], &mut found.stance);
+            }
+        }
         rank(&mut candidates);
         let poses = candidates.iter().map(|found| model.pose(&found.stance, score(found.worth)));
         let least = self.options.min_score.unwrap_or(0.5);

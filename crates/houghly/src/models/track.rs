@@ -79,6 +79,8 @@ pub(super) struct Support {
     pub busy: f32,
     /// Like `met`, but each line of the outline counts about the same, however long it is.
     pub varied: f32,
+    /// Like `met`, but the faint ripples of a shaded surface count for little.
+    pub firm: f32,
 }
 
 /// How a pose is refined.
@@ -97,7 +99,7 @@ pub(super) struct Course {
 
 /// The upper triangle of the normal equations with their right-hand side, and then the support.
 const TERMS: usize = 27;
-const SUMS: usize = TERMS + 7;
+const SUMS: usize = TERMS + 8;
 
 impl Course {
     /// The support is that of the last pass, from before its step. A pose that finds no edges has none.
@@ -116,10 +118,10 @@ impl Course {
                 cpu,
                 pass(field, lens, marks, stance, [reach, if is_last_reach { self.sharpness } else { 0.0 }])
             );
-            let [met, exact, outer, outer_met, busy, rarity, rare] =
+            let [met, exact, outer, outer_met, busy, rarity, rare, firm] =
                 std::array::from_fn(|index| sums[TERMS + index] / (LANES * marks.len()) as f32);
             let movement = self.step(&sums, lens, stance)?;
-            support = Some(Support { met, exact, outer, outer_met, busy, varied: rare / rarity });
+            support = Some(Support { met, exact, outer, outer_met, busy, varied: rare / rarity, firm });
             if is_last_reach && movement < self.settled {
                 break;
             }
@@ -239,8 +241,9 @@ fn pass<S: Simd>(
             let (outer, rarity) = (block[6][lane], block[7][lane]);
             let within = if aim.normal[0] + aim.normal[1] > 0.0 { squares[1] } else { squares[STRIP - 2] };
             let busy = outer * within * within / (within * within + 36.0);
-            let tallies = [met, exact, outer, outer * met, busy, rarity, rarity * met];
-            unrolled::<7>(
+            let firm = met * ramp((sighting.energy - 1.5) * (1.0 / 3.0));
+            let tallies = [met, exact, outer, outer * met, busy, rarity, rarity * met, firm];
+            unrolled::<8>(
                 #[inline(always)]
                 |index| sums[TERMS + index][lane] += tallies[index],
             );
