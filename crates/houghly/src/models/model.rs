@@ -19,9 +19,6 @@ const LEAST_DISTANCE: f64 = 1.6;
 /// How many radians outside the range of views a fit may end.
 const VIEW_SLACK: f32 = 0.15;
 
-/// With so many symmetries, a mesh that has an axis is as good as round.
-const ROUND_SYMMETRIES: usize = 24;
-
 /// The side of the rendering that an outline is drawn from.
 const DRAWING_SIDE: usize = 1024;
 
@@ -35,7 +32,6 @@ pub(super) struct Prepared {
     pub options: ModelOptions,
     pub solid: Solid,
     pub symmetries: Vec<Mat3>,
-    /// Unless every turn about it looks the same.
     pub spindle: Option<Spindle>,
     /// The least and the greatest, in radii.
     pub distances: [f32; 2],
@@ -74,7 +70,7 @@ impl Model {
             ([near.max(LEAST_DISTANCE), far].map(|distance| distance.min(1e5) as f32), symmetries(&solid));
         let sphere = Sphere::new(&symmetries, |direction, slack| allows(options, direction, slack));
         let views = Views::new(cpu, &solid, sphere, distances);
-        let spindle = Spindle::of(&solid).filter(|_| symmetries.len() < ROUND_SYMMETRIES);
+        let spindle = Spindle::of(&solid);
         Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, spindle, distances, views })))
     }
 

@@ -3,7 +3,11 @@
 //! The weights come from multinomial logistic regressions on the candidates of each image: rendered
 //! solids and scans over photographs, in colour and grey, and the benchmark's five real photographs.
 
+use houghly_kernels::math::ramp;
+
 use super::{looks::Looks, track::Support, views::View};
+
+const ODDS_PER_INTRICACY: f32 = 6.8;
 
 /// What the edges say of a pose.
 pub(super) struct Evidence<'a> {
@@ -51,13 +55,20 @@ impl Evidence<'_> {
         let (Support { met, outer, outer_met, varied, .. }, View { lengths, intricacy, .. }) =
             (self.support, self.view);
         let inner_lines = 46.3 * (met - outer_met) - 4.9 * (1.0 - outer) - 1.2 * lengths[1];
-        let edges = 25.5 * varied + inner_lines + self.size() * (6.8 + 11.4 * (met - 0.6)) + 6.8 * intricacy;
+        let edges =
+            25.5 * varied + inner_lines + self.size() * (6.8 + 11.4 * (met - 0.6)) + ODDS_PER_INTRICACY * intricacy;
         let colours = -13.1 * looks.leak - 0.66 * looks.contrast - 5.6 * looks.roughness - 2.2 * looks.residue
             + 1.3 * looks.spread;
         // Buildings are full of things like a plain solid with a side or an end missing.
         let least_varied = 0.79 - 0.45 * (intricacy - 1.8).max(0.0);
         edges + colours - 34.3 - 50.0 * (least_varied - varied).max(0.0)
     }
+}
+
+/// What `log_odds` wrongly gives a mesh that is round over a share of its surface. A circle lies on many
+/// lines, yet is only one coincidence.
+pub(super) fn credit_for_circles(view: &View, share: f32) -> f32 {
+    ODDS_PER_INTRICACY * (view.intricacy - 2.6).max(0.0) * ramp((share - 0.8) / 0.1)
 }
 
 /// What to add to the logarithm of the odds in a scene that has so many edge points in a level. The weights

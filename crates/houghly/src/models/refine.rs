@@ -8,7 +8,7 @@ use super::{
     field::Field,
     looks::Looks,
     model::Prepared,
-    odds::Evidence,
+    odds::{Evidence, credit_for_circles},
     outline::Tracer,
     stance::Stance,
     track::{Course, LANES, blocks},
@@ -115,6 +115,16 @@ impl Refiner<'_> {
             }
         }
         found.worth = found.worth.max(worth);
+    }
+
+    /// The odds so far are the best of many tries, which flatters clutter. The pose that is reported must earn them.
+    pub fn confirm(&self, tracer: &mut Tracer, found: &mut Candidate) {
+        let view = self.own_view(tracer, &found.stance);
+        let own = self.judge(found.stance, &view, GLANCE).worth;
+        if own.is_finite() {
+            found.worth = found.worth.min(own);
+        }
+        found.worth -= self.model.spindle.map_or(0.0, |spindle| credit_for_circles(&view, spindle.share));
     }
 
     /// The edges of a pose, as it stands.

@@ -95,6 +95,7 @@ impl Search<'_> {
                 refiner.polish(&mut tracers[0], &mut found.stance);
             }
         }
+        cpu.team.for_each_with(tracers, candidates.iter_mut(), |tracer, found| refiner.confirm(tracer, found));
         rank(&mut candidates);
         let poses = candidates.iter().map(|found| model.pose(&found.stance, score(found.worth)));
         let least = self.options.min_score.unwrap_or(0.5);

@@ -1,4 +1,4 @@
-//! The axis of a mesh that is round but for a detail, such as a handle, a spout or a flat.
+//! The axis of a mesh that is round, if only but for a detail such as a handle, a spout or a flat.
 //!
 //! The normals of a surface of revolution all meet its axis. In Plücker's coordinates that is linear in the axis,
 //! so least squares find it, and reweighting leaves the detail out.
@@ -21,6 +21,8 @@ const SAMPLES: usize = 4000;
 pub(super) struct Spindle {
     direction: Vec3,
     through: Vec3,
+    /// How much of the surface is round about it.
+    pub share: f32,
 }
 
 /// A triangle's area, and its normal's moment and direction.
@@ -42,10 +44,10 @@ impl Spindle {
             met.map(|(area, _)| area).sum::<f32>() / normals.iter().map(|(area, _)| area).sum::<f32>()
         };
         let axes = (0..3).map(|start| fit(&normals, start)).map(|axis| (share_met(&axis), axis));
-        let (_, axis) =
+        let (share, axis) =
             axes.filter(|(share, _)| *share >= LEAST_SHARE).max_by(|one, other| one.0.total_cmp(&other.0))?;
         let direction = Vec3::from_slice(&axis[..3]);
-        Some(Self { direction, through: direction.cross(Vec3::from_slice(&axis[3..])) })
+        Some(Self { direction, through: direction.cross(Vec3::from_slice(&axis[3..])), share })
     }
 
     /// A pose with the mesh turned about this axis by some radians.

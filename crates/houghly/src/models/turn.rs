@@ -17,12 +17,18 @@ use super::{
 const RENDERINGS: usize = 40;
 const STEPS: usize = 9;
 
+/// With so many symmetries, every turn looks the same.
+const ROUND_SYMMETRIES: usize = 24;
+
 /// By how much `Evidence::firm_gain` another turn must beat the one that was fitted.
 const MARGIN: f32 = 0.15;
 
 /// The best turn about the mesh's spindle, if it has one and that is clearly better than `stance`.
 pub(super) fn better_turn(refiner: &Refiner, tracers: &mut Vec<Tracer>, stance: &Stance) -> Option<Stance> {
     let (Refiner { cpu, model, .. }, spindle) = (refiner, refiner.model.spindle?);
+    if model.symmetries.len() >= ROUND_SYMMETRIES {
+        return None;
+    }
     let at = |step: usize| spindle.turn(stance, (step as f32 - (STEPS / 2) as f32) * TAU / (RENDERINGS * STEPS) as f32);
     let mut gains = [f32::NEG_INFINITY; RENDERINGS * STEPS];
     cpu.team.for_each_with(tracers, gains.chunks_mut(STEPS).enumerate(), |tracer, (index, gains)| {
