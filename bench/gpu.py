@@ -61,13 +61,13 @@ class GpuCase:
             row.figures["OpenCV CUDA"] = self.opencv_cuda
         for name, prepare in self.rivals.items():
             try:
-                (row.figures[name],) = medians_ms(prepare(_to_gpu(source)))
+                (row.figures[name],) = medians_ms(prepare(to_gpu(source)))
             except Exception as error:  # A missing or broken rival takes nothing from our figures.
                 row.notes.append(f"{name} was not timed: {error}")
         return [row]
 
     def _python_call(self, source: Array | list[Array], setup: Setup) -> Call:
-        place = _to_gpu if self.memory == "resident" else lambda array: array
+        place = to_gpu if self.memory == "resident" else lambda array: array
         options = {"device": setup.device}
         if self.job.out_keyword:
             options[self.job.out_keyword] = place(np.full_like(source, UNWRITTEN))
@@ -81,6 +81,8 @@ class GpuCase:
         return MET_IN_RUST if times.get("Rust", math.inf) <= self.target else MISSED
 
 
-def _to_gpu(array: Any) -> Any:
+def to_gpu(source: Any) -> Any:
+    if isinstance(source, list):
+        return [to_gpu(item) for item in source]
     # By name, since torch is no dependency of the package or of its checks.
-    return import_module("torch").from_numpy(array).cuda()
+    return import_module("torch").from_numpy(source).cuda()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import cv2
 import numpy as np
 
 import houghly
+from bench.gpu import to_gpu
 from bench.job import WrongAnswerError
 from bench.workloads import Array
 
@@ -38,7 +38,7 @@ class Piece:
 
     def check(self, device: str, is_resident: bool = False) -> None:
         """Raises `houghly.Error` if the device refuses a good call."""
-        source = _to_gpu(self.source) if is_resident and self.may_be_resident else self.source
+        source = to_gpu(self.source) if is_resident and self.may_be_resident else self.source
         answer = self._answer(source, device)
         if answer != self.expected:
             if isinstance(answer, str):
@@ -50,12 +50,6 @@ class Piece:
             return _comparable(self.function(source, device=device))
         except houghly.Error as error:
             return str(error)
-
-
-def _to_gpu(source: Any) -> Any:
-    if isinstance(source, list):
-        return [_to_gpu(item) for item in source]
-    return import_module("torch").from_numpy(source).cuda()
 
 
 def _comparable(answer: Any) -> Any:

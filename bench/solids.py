@@ -55,6 +55,9 @@ def _cup() -> Solid:
     return Solid(np.r_[body, handle], np.r_[faces, strips + len(body)], np.eye(3)[None])
 
 
+_HANDLE_TRIANGLES = 2 * 15 * 12
+"""They are the last of the cup's."""
+
 SOLIDS = {"cube": _column(40 * np.sqrt(2), 40, 4, "O"), "cup": _cup(), "prism": _column(30, 85, 3, "D3")}
 
 
@@ -100,6 +103,15 @@ def paint(image: Array, solid: Solid, rotation: Array, translation: Array, colou
     layer = cv2.resize(np.r_[shades, np.zeros((1, 4))][shown], (high - low).tolist(), interpolation=cv2.INTER_AREA)
     patch = image[low[1] : high[1], low[0] : high[0]]
     patch += layer[..., :3] - patch * layer[..., 3:]
+
+
+def shows_handle(picture: Picture) -> bool:
+    """Whether the cup's handle changes more than a dozen pixels. If not, no method can tell how the cup is turned."""
+    cup, (whole, body) = SOLIDS["cup"], np.zeros((2, *SIZE[::-1], 3))
+    for image, triangles in (whole, cup.triangles), (body, cup.triangles[:-_HANDLE_TRIANGLES]):
+        solid = cup._replace(triangles=triangles)
+        paint(image, solid, picture.rotation, picture.translation, np.full(3, 200), np.array([0.5, 0.5, -0.7]))
+    return bool(np.count_nonzero(np.abs(whole - body).max(2) > 3) > 12)
 
 
 def pictures(workloads: Workloads, solid: Solid, count: int) -> Iterator[Picture]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby
 
 import cv2
 import numpy as np
@@ -91,13 +91,14 @@ class SolidAccuracy:
 
     def measure(self, setup: Setup) -> list[Row]:
         find = partial(_prepare_solid(self.solid, setup.device).find, device=setup.device)
-        pictures = solids.pictures(setup.workloads, solids.SOLIDS[self.solid], self.count)
+        pictures = list(solids.pictures(setup.workloads, solids.SOLIDS[self.solid], self.count))
         exact = [_is_exact(find(picture.image), self.solid, picture) for picture in pictures]
         false = [len(find(read_rgb(path))) > 0 for path in setup.workloads.photo_paths()[: self.count]]
-        return [
-            _share_row(f"{self.name}, within 1 degree and 1%", exact, 0.95),
-            _share_row(f"{self.name}, found where it is absent", false, 0.1, is_most=True),
-        ]
+        rows = [_share_row(f"{self.name}, within 1 degree and 1%", exact, 0.95)]
+        if self.solid == "cup":
+            telling = list(compress(exact, map(solids.shows_handle, pictures)))
+            rows.append(_share_row(f"{self.name}, the same where its handle shows", telling, 0.95))
+        return [*rows, _share_row(f"{self.name}, found where it is absent", false, 0.1, is_most=True)]
 
 
 class CpuSearch:

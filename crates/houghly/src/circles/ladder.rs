@@ -11,6 +11,12 @@ const DENSE_RADIUS: f32 = 14.0;
 /// A peak on the ring round a better one counts if it has this share of its prominence.
 const MAX_ECHO: f32 = 0.35;
 
+/// The echo of a clear circle drowns the peak of a fainter one round it, as of a washer round its hole. So a peak
+/// of this prominence and radius also stands for one so many times as large.
+const DROWNING_PROMINENCE: f32 = 10.0;
+const DROWNING_RADIUS: f32 = 10.0;
+const OUTER_RIM: f32 = 1.35;
+
 /// So many peaks are taken in strips of so many rows, which keeps the edges round them in the cache.
 const MANY_PEAKS: usize = 768;
 const STRIP_ROWS: u32 = 128;
@@ -64,9 +70,9 @@ impl Ladder {
         self.peaks
             .sort_unstable_by_key(|peak| bits(peak).into_iter().fold(0, |key, word| key << 32 | u128::from(word)));
         self.neighbours.clear(self.peaks.len());
-        let mut kept = 0;
-        for index in 0..self.peaks.len() {
-            let peak = self.peaks[index];
+        let (mut kept, mut index, most) = (0, 0, self.rungs.last().map_or(0.0, |rung| rung.radius));
+        while let Some(&peak) = self.peaks.get(index) {
+            index += 1;
             let is_beside = |other: &Peak| {
                 let (width, gap) =
                     (cell_width(other.radius), |axis: usize| (peak.centre[axis] - other.centre[axis]).abs());
@@ -81,6 +87,9 @@ impl Ladder {
                 self.neighbours.push(peak.centre, peak.radius);
                 self.peaks[kept] = peak;
                 kept += 1;
+                if peak.prominence >= DROWNING_PROMINENCE && (DROWNING_RADIUS..most).contains(&peak.radius) {
+                    self.peaks.push(Peak { prominence: 0.0, radius: (OUTER_RIM * peak.radius).min(most), ..peak });
+                }
             }
         }
         self.peaks.truncate(kept);

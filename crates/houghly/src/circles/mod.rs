@@ -16,13 +16,17 @@ mod tests;
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::circles::trace::Traced;
 pub use options::CircleOptions;
+use options::LEAST_RADIUS;
 
 use crate::{
-    Engine, Result, Scene,
+    Engine, Error, Result, Scene,
     edges::plan::Plan,
     engine::{Cost, Task, Worker},
     scene::Extent,
 };
+
+/// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
+const MAX_PIXELS: u64 = 1 << 30;
 
 /// A circle.
 #[repr(C)]
@@ -52,12 +56,12 @@ impl Engine {
     /// # Ok::<(), houghly::Error>(())
     /// ```
     pub fn circles<'a>(&self, scene: impl Into<Scene<'a>>, options: &CircleOptions) -> Result<Vec<Circle>> {
-        self.run_one(options.search(scene.into()))
+        self.run_one(Search::new(scene.into(), options))
     }
 
     /// Many [`circles`](Self::circles) calls at once. One that fails does not affect the rest.
     pub fn circles_batch(&self, jobs: &[(Scene, CircleOptions)]) -> Vec<Result<Vec<Circle>>> {
-        self.run(jobs.iter().map(|(scene, options)| options.search(*scene)))
+        self.run(jobs.iter().map(|(scene, options)| Search::new(*scene, options)))
     }
 }
 
@@ -66,7 +70,6 @@ pub(crate) struct Scratch {
     cpu: cpu::Scratch,
     ladder: ladder::Ladder,
     exhaustive: exhaustive::Scratch,
-
     traced: Vec<Traced>,
     selector: select::Selector,
 }
@@ -79,6 +82,23 @@ struct Search<'a> {
     /// The least and the greatest.
     radii: [f32; 2],
     options: CircleOptions,
+}
+
+impl<'a> Search<'a> {
+    fn new(scene: Scene<'a>, options: &CircleOptions) -> Result<Self> {
+        options.check()?;
+        let extent = scene.check()?;
+        Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
+        let [width, height] = extent.size.map(f64::from);
+        let (least, most) = options.radii([width, height]);
+        // Of a larger circle, too little can lie in the image.
+        let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
+        let search = Self { scene, extent, plan: options.plan()?, radii, options: *options };
+        if scene.image.is_none() {
+            exhaustive::check(&search)?;
+        }
+        Ok(search)
+    }
 }
 
 impl Task for Search<'_> {

@@ -1,17 +1,13 @@
 //! What callers may choose about circles.
 
-use super::{Search, exhaustive};
 use crate::{
-    EdgeOptions, Error, Result, Scene,
+    EdgeOptions, Result,
     edges::{plan::Plan, thresholds::Policy},
-    error::require,
+    error::{check_min_score, require},
 };
 
-/// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
-const MAX_PIXELS: u64 = 1 << 30;
-
 /// Smaller circles have too few pixels to tell from any other speck.
-const LEAST_RADIUS: f64 = 2.0;
+pub(super) const LEAST_RADIUS: f64 = 2.0;
 const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
@@ -42,7 +38,7 @@ impl CircleOptions {
             );
             require!(least <= most, "radius", "({least}, {most}) is reversed");
         }
-        require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
+        check_min_score(self.min_score)?;
         self.edges.check()
     }
 
@@ -53,20 +49,5 @@ impl CircleOptions {
     /// The least and greatest radius for an image of this size.
     pub(crate) fn radii(&self, [width, height]: [f64; 2]) -> (f64, f64) {
         self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0))
-    }
-
-    pub(super) fn search<'a>(&self, scene: Scene<'a>) -> Result<Search<'a>> {
-        self.check()?;
-        let extent = scene.check()?;
-        Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
-        let [width, height] = extent.size.map(f64::from);
-        let (least, most) = self.radii([width, height]);
-        // Of a larger circle, too little can lie in the image.
-        let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
-        let search = Search { scene, extent, plan: self.plan()?, radii, options: *self };
-        if scene.image.is_none() {
-            exhaustive::check(&search)?;
-        }
-        Ok(search)
     }
 }

@@ -45,7 +45,6 @@ pub(crate) struct GpuScratch {
     pub lines3d: lines3d::GpuScratch,
     pub outlines: outlines::given::GpuScratch,
     pub models: models::GpuScratch,
-    pub segments: segments::GpuScratch,
     pub templates: templates::gpu::Scratch,
 }
 

@@ -70,8 +70,7 @@ pub(super) fn search<'a>(
     let sown = sower.sow(tasks, stack, lane.download(keys)?);
     found.clear();
     if !sown.is_empty() {
-        let (seeds, eyes) = (scratch.seeds.get(lane, sown.len())?, scratch.eyes.get(lane, sown.len())?);
-        lane.upload(seeds, |staged| staged.copy_from_slice(sown))?;
+        let (seeds, eyes) = (scratch.seeds.copy_of(lane, sown)?, scratch.eyes.get(lane, sown.len())?);
         lane.launch(Grow { levels, seeds, eyes, stack })?;
         found.extend_from_slice(lane.download(eyes)?);
     }

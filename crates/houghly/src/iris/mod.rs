@@ -4,6 +4,7 @@
 
 mod cpu;
 pub(crate) mod gpu;
+mod options;
 mod seeds;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use houghly_kernels::iris::{
     eye::{Eye, Seed},
     pyramid::{MIN_SIDE, Stack},
 };
+pub use options::IrisOptions;
 pub use unwrap::UnwrapOptions;
 
 use crate::{
@@ -42,23 +44,6 @@ pub struct Iris {
     pub iris_r: f64,
     /// From 0 to 1: how much of the pupil's rim, and of the iris's left and right arcs, is clear to see.
     pub score: f64,
-}
-
-/// Which eyes are reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct IrisOptions {
-    /// The lowest [`score`](Iris::score) wanted. What does not look like an eye is never reported.
-    pub min_score: f64,
-    /// The most eyes wanted, as in every search. There is never more than one.
-    pub limit: Option<usize>,
-}
-
-impl IrisOptions {
-    /// Fails if any option makes no sense, whatever the image.
-    pub fn check(&self) -> Result<()> {
-        require!((0.0..=1.0).contains(&self.min_score), "min_score", "{} is not from 0 to 1", self.min_score);
-        Ok(())
-    }
 }
 
 impl Engine {

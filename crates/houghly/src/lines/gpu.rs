@@ -137,9 +137,8 @@ impl Voted<'_> {
     }
 
     pub fn trace(&mut self, host_seeds: &[Seed], words: usize) -> Result<&[u32]> {
-        let seeds = self.tracer.seeds.get(self.lane, host_seeds.len())?;
+        let seeds = self.tracer.seeds.copy_of(self.lane, host_seeds)?;
         let reports = self.tracer.reports.get(self.lane, words)?;
-        self.lane.upload(seeds, |staged| staged.copy_from_slice(host_seeds))?;
         self.lane.launch(Trace { jobs: self.jobs, seeds, reports })?;
         self.lane.download(reports)
     }

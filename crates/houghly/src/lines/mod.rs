@@ -52,6 +52,16 @@ pub struct Line {
 
 impl Engine {
     /// The straight lines of an image or an edge map, each once, those with most votes first.
+    ///
+    /// ```
+    /// use houghly::{Device, Engine, Image, LineOptions};
+    ///
+    /// let pixels: Vec<u8> = (0..120 * 100).map(|i| if i / 120 < 40 { 200 } else { 40 }).collect();
+    /// let lines = Engine::new(Device::Auto)?.lines(Image::new(&pixels, 120, 100, 1)?, &LineOptions::default())?;
+    /// assert_eq!(lines.len(), 1);
+    /// assert!((lines[0].rho - 39.5).abs() < 0.05 && (lines[0].theta_deg - 90.0).abs() < 0.05);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
     pub fn lines<'a>(&self, scene: impl Into<Scene<'a>>, options: &LineOptions) -> Result<Vec<Line>> {
         self.run_one(LinesTask::new(scene.into(), options))
     }

@@ -4,7 +4,10 @@ use super::{
     seeds::peak_rule,
     transform::{Angles, Transform, rows_in_half_turn},
 };
-use crate::{EdgeOptions, Result, Scene, error::require};
+use crate::{
+    EdgeOptions, Result, Scene,
+    error::{check_min_score, require},
+};
 
 /// How lines are found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +54,7 @@ impl LineOptions {
         require!((0.001..=180.0).contains(&step), "theta_step_deg", "{step} is not from 0.001 to 180");
         let is_range = first.abs() <= 360.0 && last.abs() <= 360.0 && (first - last) < 180.0;
         require!(is_range, "theta_range_deg", "({first}, {last}) is no range of angles in degrees");
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+        check_min_score(min_score)?;
         self.edges.check()
     }
 

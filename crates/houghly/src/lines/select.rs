@@ -8,6 +8,7 @@ use std::ops::Range;
 use houghly_kernels::lines::trace::{Seed, TRACK_WORDS, Track};
 
 use super::{Line, LineOptions, seeds::Demand, transform::Transform};
+use crate::segments::piece::dot;
 
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides
 /// of a thin stroke are this far apart.
@@ -33,10 +34,6 @@ struct Candidate {
     /// The steps where its edges begin and end.
     ends: [f64; 2],
     votes: u32,
-}
-
-fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
-    a[0] * b[0] + a[1] * b[1]
 }
 
 impl Candidate {

@@ -65,10 +65,12 @@ fn miss(axis: &[f32; 6], normal: &[f32; 6]) -> f32 {
 
 /// The unit direction and the moment of an axis, starting from one of the mesh's own.
 fn fit(normals: &[Normal], start: usize) -> [f32; 6] {
-    let (mut axis, free) = ([0.0; 6], [1, 2].map(|next| (start + next) % 3));
-    let parts = [free[0], free[1], 3, 4, 5, start];
+    let mut axis = [0.0f32; 6];
     axis[start] = 1.0;
-    for tolerance in [30.0, 10.0, 5.0, 3.0, 2.0, 1.0, 1.0].map(|times| times * TOLERANCE) {
+    for tolerance in [30.0, 10.0, 5.0, 3.0, 2.0, 2.0, 2.0, 1.0, 1.0].map(|times| times * TOLERANCE) {
+        // The direction's largest part is held at 1.
+        let held = Vec3::from_slice(&axis[..3]).abs().max_position();
+        let parts = [(held + 1) % 3, (held + 2) % 3, 3, 4, 5, held];
         let mut rows = [[0.0; 6]; 5];
         for (area, normal) in normals {
             let doubt = 1.0 + (miss(&axis, normal) / tolerance) * (miss(&axis, normal) / tolerance);
@@ -80,7 +82,7 @@ fn fit(normals: &[Normal], start: usize) -> [f32; 6] {
         // A tube slides along its axis, and a plate leaves the axis's place open.
         let damping = 1e-4 * (0..5).map(|row| rows[row][row]).sum::<f32>();
         (0..5).for_each(|row| rows[row][row] += damping);
-        axis[start] = 1.0;
+        axis[held] = 1.0;
         parts.into_iter().zip(solve(rows)).for_each(|(part, value)| axis[part] = -value);
         let length = Vec3::from_slice(&axis[..3]).length();
         axis = axis.map(|part| part / length);

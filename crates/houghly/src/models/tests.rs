@@ -1,6 +1,6 @@
 use glam::{Mat3, Vec2, Vec3};
 
-use super::{outline::Tracer, solid::Solid, sphere::Sphere};
+use super::{outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle, stance::Stance};
 use crate::{
     Camera, Engine, Error, Image, Mesh, Model, ModelOptions, Pose, PoseOptions, Scene,
     testing::{BACKENDS, Picture, everywhere, everywhere_resident, gaussian},
@@ -186,6 +186,36 @@ fn an_object_is_found_in_any_pose_far_off_the_axis() {
     for _ in 0..4 {
         let truth = (any_rotation(random), Vec3::new(0.43, 0.19, 1.0) * (340.0 + 40.0 * random.f32()));
         let scene = photograph(&mesh, &model, &[truth], [200, 190]);
+        assert_found(&model, &engine().poses(scene.view(), &model, &PoseOptions::default()).unwrap(), &[truth]);
+    }
+}
+
+fn mug() -> Mesh {
+    joined(column(32, 30.0, 70.0), extruded(&[[28.0, -4.0], [48.0, -4.0], [48.0, 4.0], [28.0, 4.0]], [20.0, 50.0]))
+}
+
+#[test]
+fn a_turn_about_the_spindle_moves_only_the_handle() {
+    assert!(Spindle::of(&Solid::new(&cube()).unwrap()).is_none());
+    let (mut mesh, tilt) = (mug(), any_rotation(&mut fastrand::Rng::with_seed(1)));
+    mesh.vertices.iter_mut().for_each(|vertex| *vertex = (tilt * vector(*vertex)).as_dvec3().into());
+    let solid = Solid::new(&mesh).unwrap();
+    let turned = Spindle::of(&solid).unwrap().turn(&Stance { rotation: Mat3::IDENTITY, centre: Vec3::ZERO }, 2.0);
+    let movement = |point: Vec3| {
+        let point = (tilt * point - vector(solid.centre)) / solid.radius as f32;
+        turned.place(point).distance(point) * solid.radius as f32
+    };
+    assert!(movement(Vec3::ZERO) < 0.5 && movement(70.0 * Vec3::Z) < 0.5);
+    assert!((movement(48.0 * Vec3::X) - 2.0 * 48.0 * 1f32.sin()).abs() < 0.5);
+}
+
+#[test]
+fn a_mug_is_turned_to_where_its_handle_shows() {
+    let mesh = mug();
+    let model = engine().model(&mesh, &options(Camera::new(400.0, 400.0, 80.0, 80.0), 330.0, 400.0)).unwrap();
+    for turn in [0.4, 3.3] {
+        let truth = (Mat3::from_rotation_x(1.0) * Mat3::from_rotation_z(turn), 360.0 * Vec3::Z);
+        let scene = photograph(&mesh, &model, &[truth], [160, 160]);
         assert_found(&model, &engine().poses(scene.view(), &model, &PoseOptions::default()).unwrap(), &[truth]);
     }
 }

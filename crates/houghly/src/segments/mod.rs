@@ -33,10 +33,7 @@ use crate::{
     cpu::{Cpu, Store},
     edges::plan::Plan,
     engine::{Cost, Task, Worker},
-    gpu::{
-        buffer::Buffer,
-        transfer::{fetch_bits, load_bits},
-    },
+    gpu::transfer::fetch_bits,
     scene::Extent,
 };
 
@@ -90,12 +87,6 @@ impl Engine {
 pub(crate) struct Scratch {
     fetched: [Store; 2],
     finder: Finder,
-}
-
-#[derive(Default)]
-pub(crate) struct GpuScratch {
-    bits: Buffer,
-    mask: Buffer,
 }
 
 #[derive(Default)]
@@ -157,8 +148,8 @@ impl Task for SegmentsTask<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Segment>>> {
         let (Self { scene, plan, options, extent }, Scratch { fetched, finder }) = (&tasks[0], &mut host.segments);
-        let field = match (gpu, scene.image, scene.edges) {
-            (Some((lane, scratch)), Some(_), _) => {
+        let field = match (gpu, scene.image) {
+            (Some((lane, scratch)), Some(_)) => {
                 // Points are reached through their pixels, so they can stay in the GPU's order.
                 let field = scratch.edges.field(cpu, lane, scene, plan)?;
                 let [words, firsts] = fetched.each_mut().map(|store| store.get(field.firsts.len()));
@@ -167,13 +158,12 @@ impl Task for SegmentsTask<'_> {
                 let ([width, height], points) = (extent.size, lane.download(field.points)?);
                 EdgeField { words, stride: field.bits.stride(), width, height, firsts, points }
             }
-            (Some((lane, scratch)), None, Some(map)) if extent.memory != Memory::Host => {
-                let GpuScratch { bits, mask } = &mut scratch.segments;
-                let bits = load_bits(cpu, lane, &[(map, scene.mask)], mask, bits)?[0];
+            (Some((lane, scratch)), None) if extent.memory != Memory::Host => {
+                let bits = scratch.edges.bare_field(cpu, lane, scene)?.bits;
                 fetch_bits(lane, bits)?.field()
             }
-            (_, Some(_), _) => host.edges.field(cpu, scene, plan),
-            (_, None, _) => host.edges.bits(cpu, scene, plan).field(),
+            (_, Some(_)) => host.edges.field(cpu, scene, plan),
+            (_, None) => host.edges.bits(cpu, scene, plan).field(),
         };
         Ok(vec![finder.find(cpu, &field, options)])
     }

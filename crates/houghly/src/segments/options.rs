@@ -3,7 +3,7 @@
 use crate::{
     EdgeOptions, Result,
     edges::{plan::Plan, thresholds::Policy},
-    error::require,
+    error::{check_min_score, require},
 };
 
 /// The search for a neighbour takes time in proportion to the gap.
@@ -49,7 +49,7 @@ impl SegmentOptions {
         let is_length = min_length >= 0.0 && min_length.is_finite();
         require!(is_length, "min_length", "{min_length} is not a finite number from 0 up");
         require!((0.0..=MAX_GAP).contains(&max_gap), "max_gap", "{max_gap} is not from 0 to {MAX_GAP}");
-        require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+        check_min_score(min_score)?;
         self.edges.check()
     }
 

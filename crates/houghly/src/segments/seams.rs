@@ -29,8 +29,14 @@ impl Seams {
         let (Self { weights, quarters }, height) = (self, field.height as usize + 2 * blank);
         // A number of bands that the usual numbers of cores divide leaves no thread a last one to do alone.
         let most = (height / MIN_BAND_ROWS).max(1);
-        let count = 4 * if most < 16 { 1 << most.ilog2() } else { most / 16 * 16 };
+        quarters.clear();
+        if most < 16 {
+            // Too little time is at stake to count edges.
+            quarters.extend((0..height).step_by(height.div_ceil(1 << most.ilog2()).div_ceil(4)).chain([height]));
+            return quarters;
+        }
 
+        let count = 4 * (most / 16 * 16);
         let start = |row: usize| row.saturating_sub(blank).min(field.height as usize) * field.stride as usize;
         let edges = |top: usize| field.words[start(top)..start(top + GROUP_ROWS)].iter().map(|word| word.count_ones());
         weights.clear();
@@ -41,7 +47,6 @@ impl Seams {
         weights.iter_mut().for_each(|weight| *weight = (5 * *weight).clamp(FIFTHS[0] * usual, FIFTHS[1] * usual));
 
         let (total, mut above) = (weights.iter().sum::<u64>(), 0);
-        quarters.clear();
         for (top, weight) in (0..).step_by(GROUP_ROWS).zip(&*weights) {
             if above * count as u64 >= total * quarters.len() as u64 {
                 quarters.push(top);

@@ -1,0 +1,19 @@
+//! What callers may choose about eyes.
+
+use crate::{Result, error::check_min_score};
+
+/// Which eyes are reported.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct IrisOptions {
+    /// The lowest [`score`](crate::Iris::score) wanted. What does not look like an eye is never reported.
+    pub min_score: f64,
+    /// The most eyes wanted, as in every search. There is never more than one.
+    pub limit: Option<usize>,
+}
+
+impl IrisOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        check_min_score(self.min_score)
+    }
+}
