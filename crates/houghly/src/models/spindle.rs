@@ -25,29 +25,31 @@ pub(super) struct Spindle {
     pub share: f32,
 }
 
-/// A triangle's area, and its normal's moment and direction.
-type Normal = (f32, [f32; 6]);
+/// A line in Plücker's coordinates.
+#[derive(Clone, Copy)]
+struct Line {
+    direction: Vec3,
+    moment: Vec3,
+}
+
+/// A triangle's area, and the normal through its middle.
+type Normal = (f32, Line);
 
 impl Spindle {
     pub fn of(solid: &Solid) -> Option<Self> {
         // An odd step takes both triangles of the quadrilaterals in turn.
         let triangles = (0..solid.triangles.len()).step_by(solid.triangles.len().div_ceil(SAMPLES) | 1);
         let normals = Vec::from_iter(triangles.map(|triangle| {
-            let ([a, b, c], normal) = (solid.corners(triangle), solid.normals[triangle]);
-            (
-                (b - a).cross(c - a).length(),
-                bytemuck::cast([((a + b + c) / 3.0).cross(normal), normal].map(<[f32; 3]>::from)),
-            )
+            let ([a, b, c], direction) = (solid.corners(triangle), solid.normals[triangle]);
+            ((b - a).cross(c - a).length(), Line { direction, moment: ((a + b + c) / 3.0).cross(direction) })
         }));
-        let share_met = |axis: &[f32; 6]| {
-            let met = normals.iter().filter(|(_, normal)| miss(axis, normal).abs() < TOLERANCE);
-            met.map(|(area, _)| area).sum::<f32>() / normals.iter().map(|(area, _)| area).sum::<f32>()
-        };
-        let axes = (0..3).map(|start| fit(&normals, start)).map(|axis| (share_met(&axis), axis));
-        let (share, axis) =
-            axes.filter(|(share, _)| *share >= LEAST_SHARE).max_by(|one, other| one.0.total_cmp(&other.0))?;
-        let direction = Vec3::from_slice(&axis[..3]);
-        Some(Self { direction, through: direction.cross(Vec3::from_slice(&axis[3..])), share })
+        let spindles = Vec3::AXES.into_iter().map(|start| {
+            let axis = fit(&normals, Line { direction: start, moment: Vec3::ZERO });
+            let met = normals.iter().filter(|(_, normal)| axis.miss(normal).abs() < TOLERANCE);
+            let share = met.map(|(area, _)| area).sum::<f32>() / normals.iter().map(|(area, _)| area).sum::<f32>();
+            Self { direction: axis.direction, through: axis.direction.cross(axis.moment), share }
+        });
+        spindles.filter(|spindle| spindle.share >= LEAST_SHARE).max_by(|one, other| one.share.total_cmp(&other.share))
     }
 
     /// A pose with the mesh turned about this axis by some radians.
@@ -59,22 +61,20 @@ impl Spindle {
     }
 }
 
-fn miss(axis: &[f32; 6], normal: &[f32; 6]) -> f32 {
-    axis.iter().zip(normal).map(|(own, other)| own * other).sum()
+impl Line {
+    /// The distance between two lines, times the sine of their angle.
+    fn miss(&self, other: &Self) -> f32 {
+        self.direction.dot(other.moment) + self.moment.dot(other.direction)
+    }
 }
 
-/// The unit direction and the moment of an axis, starting from one of the mesh's own.
-fn fit(normals: &[Normal], start: usize) -> [f32; 6] {
-    let mut axis = [0.0f32; 6];
-    axis[start] = 1.0;
+fn fit(normals: &[Normal], mut axis: Line) -> Line {
     for tolerance in [30.0, 10.0, 5.0, 3.0, 2.0, 2.0, 2.0, 1.0, 1.0].map(|times| times * TOLERANCE) {
-        // The direction's largest part is held at 1.
-        let held = Vec3::from_slice(&axis[..3]).abs().max_position();
-        let parts = [(held + 1) % 3, (held + 2) % 3, 3, 4, 5, held];
-        let mut rows = [[0.0; 6]; 5];
-        for (area, normal) in normals {
-            let doubt = 1.0 + (miss(&axis, normal) / tolerance) * (miss(&axis, normal) / tolerance);
-            let terms = parts.map(|part| normal[part]);
+        let ((u, v), mut rows) = (axis.direction.any_orthonormal_pair(), [[0.0; 6]; 5]);
+        for (area, normal @ Line { direction, moment }) in normals {
+            let miss = axis.miss(normal);
+            let doubt = 1.0 + (miss / tolerance) * (miss / tolerance);
+            let terms = [u.dot(*moment), v.dot(*moment), direction.x, direction.y, direction.z, -miss];
             for (row, term) in rows.iter_mut().zip(terms) {
                 row.iter_mut().zip(terms).for_each(|(sum, other)| *sum += area / (doubt * doubt) * term * other);
             }
@@ -82,10 +82,9 @@ fn fit(normals: &[Normal], start: usize) -> [f32; 6] {
         // A tube slides along its axis, and a plate leaves the axis's place open.
         let damping = 1e-4 * (0..5).map(|row| rows[row][row]).sum::<f32>();
         (0..5).for_each(|row| rows[row][row] += damping);
-        axis[held] = 1.0;
-        parts.into_iter().zip(solve(rows)).for_each(|(part, value)| axis[part] = -value);
-        let length = Vec3::from_slice(&axis[..3]).length();
-        axis = axis.map(|part| part / length);
+        let [along_u, along_v, shift @ ..] = solve(rows);
+        let (direction, length) = (axis.direction + along_u * u + along_v * v).normalize_and_length();
+        axis = Line { direction, moment: (axis.moment + Vec3::from(shift)) / length };
     }
     axis
 }

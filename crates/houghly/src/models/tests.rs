@@ -205,7 +205,7 @@ fn a_turn_about_the_spindle_moves_only_the_handle() {
         let point = (tilt * point - vector(solid.centre)) / solid.radius as f32;
         turned.place(point).distance(point) * solid.radius as f32
     };
-    assert!(movement(Vec3::ZERO) < 0.5 && movement(70.0 * Vec3::Z) < 0.5);
+    assert!(movement(Vec3::ZERO) < 0.2 && movement(70.0 * Vec3::Z) < 0.2);
     assert!((movement(48.0 * Vec3::X) - 2.0 * 48.0 * 1f32.sin()).abs() < 0.5);
 }
 
