@@ -39,6 +39,9 @@ fn spread<S: Simd>(_: S, from: &[u64], candidates: &[u64], edges: &mut [u64]) {
 /// Spreads the edges of a band down through it, and then up.
 #[simd]
 pub(super) fn sweep<S: Simd>(simd: S, candidates: &[u64], edges: &mut [u64], stride: usize) {
+    if candidates == edges {
+        return;
+    }
     let starts = (stride..edges.len()).step_by(stride);
     for start in starts.clone() {
         let (above, below) = edges[start - stride..start + stride].split_at_mut(stride);

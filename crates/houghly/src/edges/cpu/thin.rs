@@ -65,11 +65,13 @@ pub(super) fn columns<'a, T: Level>(
     let (width, above, middle, below) = (plane.width() as usize, plane.row(y - 1), plane.row(y), plane.row(y + 1));
     // Starting the row on a cache line leaves 31 elements unused before the left border's.
     vectorized!(cpu, fill_columns(above, middle, below, &mut smoothed[32..][..width], &mut difference[32..][..width]));
-    [smoothed, difference].map(|sums| {
+    for sums in [&mut *smoothed, &mut *difference] {
         (sums[31], sums[32 + width]) = (sums[32], sums[31 + width]);
-        sums[33 + width..].fill(T::Value::default());
-        &sums[31..]
-    })
+        if width < len {
+            sums[33 + width..].fill(T::Value::default());
+        }
+    }
+    [&smoothed[31..], &difference[31..]]
 }
 
 #[simd]
@@ -116,30 +118,32 @@ fn fill_gradients<S: Simd, T: Level, N: Norm<T::Value>>(
     }
 }
 
-/// Sets `classes` to 1 at each candidate, and to 3 where it is also strong.
+/// Sets the bits of a row's candidates and of those that are strong, 64 pixels at a time.
 #[simd]
-fn fill_classes<S: Simd, T: Level, N: Norm<T::Value>>(
-    _: S,
+fn classify_row<S: Simd, T: Level, N: Norm<T::Value>>(
+    simd: S,
     [dx, dy]: [&[T::Value]; 2],
     [above, middle, below]: [&[N::Magnitude]; 3],
     thresholds: [N::Magnitude; 2],
-    classes: &mut [u8],
+    [candidates, strong]: [&mut [u64]; 2],
 ) {
-    let len = classes.len() / 64 * 64;
-    let (dx, dy, classes) = (&dx[..len], &dy[..len], &mut classes[..len]);
-    let (above, middle, below) = (shifts(above, len), shifts(middle, len), shifts(below, len));
-    for x in 0..len {
-        let three = |row: [&[N::Magnitude]; 3]| [row[0][x], row[1][x], row[2][x]];
-        let window = [three(above), three(middle), three(below)];
-        let (is_candidate, is_strong) = classify::<T, N>(Gradient { dx: dx[x], dy: dy[x] }, window, thresholds);
-        classes[x] = u8::from(is_candidate) | u8::from(is_strong) << 1;
-    }
-}
-
-#[simd]
-fn pack_classes<S: Simd>(simd: S, classes: &[u8], candidates: &mut [u64], strong: &mut [u64]) {
-    for ((classes, candidates), strong) in classes.as_chunks().0.iter().zip(candidates).zip(strong) {
-        let classes = u8x64::load_array_ref(simd, classes);
+    let words = dx.as_chunks::<64>().0.iter().zip(dy.as_chunks::<64>().0).zip(candidates.iter_mut().zip(strong));
+    for (index, ((dx, dy), (candidates, strong))) in words.enumerate() {
+        let (above, middle, below) =
+            (shifts(&above[64 * index..], 64), shifts(&middle[64 * index..], 64), shifts(&below[64 * index..], 64));
+        // Much of many images is smooth.
+        if !middle[1].iter().fold(false, |any, &magnitude| any | (magnitude > thresholds[0])) {
+            (*candidates, *strong) = (0, 0);
+            continue;
+        }
+        let mut classes = [0; 64];
+        for x in 0..64 {
+            let three = |row: [&[N::Magnitude]; 3]| [row[0][x], row[1][x], row[2][x]];
+            let window = [three(above), three(middle), three(below)];
+            let (is_candidate, is_strong) = classify::<T, N>(Gradient { dx: dx[x], dy: dy[x] }, window, thresholds);
+            classes[x] = u8::from(is_candidate) | u8::from(is_strong) << 1;
+        }
+        let classes = u8x64::load_array_ref(simd, &classes);
         (*candidates, *strong) = (!classes.simd_eq(0).to_bitmask(), classes.simd_eq(3).to_bitmask());
     }
 }
@@ -149,7 +153,6 @@ pub(super) struct Scratch {
     source: Store,
     gradients: Store,
     magnitudes: Store,
-    classes: Store,
 }
 
 impl Scratch {
@@ -166,7 +169,6 @@ impl Scratch {
         // A row of magnitudes starts 32 elements in, after the zero that stands for its left border.
         let (mut above, rest) = self.magnitudes.get::<N::Magnitude>(3 * (len + 64)).split_at_mut(len + 64);
         let (mut middle, mut below) = rest.split_at_mut(len + 64);
-        let classes = self.classes.get(len);
 
         let bottom = band.top + band.strong.len() / band.stride;
         let mut rows = band.candidates.chunks_mut(band.stride).zip(band.strong.chunks_mut(band.stride));
@@ -189,8 +191,8 @@ impl Scratch {
             {
                 let (gradients, magnitudes) =
                     ([&current[..len], &current[len..]], [&above[31..], &middle[31..], &below[31..]]);
-                vectorized!(cpu, fill_classes::<T, N>(gradients, magnitudes, N::low_and_high(limits), classes));
-                vectorized!(cpu, pack_classes(classes, BitMap::inner(candidates), BitMap::inner(strong)));
+                let bits = [BitMap::inner(candidates), BitMap::inner(strong)];
+                vectorized!(cpu, classify_row::<T, N>(gradients, magnitudes, N::low_and_high(limits), bits));
             }
             (current, next) = (next, current);
             (above, middle, below) = (middle, below, above);
