@@ -32,6 +32,7 @@ KINDS: dict[str, Callable[[Array, Rng], Array]] = {
     "noise": lambda photo, rng: rng.integers(0, 256, photo.shape[:2], np.uint8),
     "texture": _texture,
     "checks": _pattern(lambda x, y: (x // 8 + y // 8) % 2),
+    "graph paper": _pattern(lambda x, y: (x % 14 >= 1) & (y % 14 >= 1)),
     "stripes": _pattern(lambda x, y: 0.5 + 0.5 * np.sin(0.5 * x + 0.3 * y)),
     "rings": _pattern(lambda x, y: 0.5 + 0.5 * np.sin(0.5 * np.hypot(x - x.mean(), y - y.mean()))),
     "dots": _pattern(lambda x, y: np.clip(7.5 - np.hypot(x % 20 - 9.7, y % 20 - 9.3), 0, 1)),

@@ -88,6 +88,7 @@ impl Ladder {
                 self.peaks[kept] = peak;
                 kept += 1;
                 if peak.prominence >= DROWNING_PROMINENCE && (DROWNING_RADIUS..most).contains(&peak.radius) {
+                    // It comes after all the real peaks, and gives way to any of them.
                     self.peaks.push(Peak { prominence: 0.0, radius: (OUTER_RIM * peak.radius).min(most), ..peak });
                 }
             }

@@ -247,6 +247,16 @@ fn a_circle_in_an_edge_map_outranks_the_countless_seeds_of_a_fine_grid() {
 }
 
 #[test]
+fn rings_drawn_on_graph_paper_are_found() {
+    let truth = [[60.3, 70.0, 12.0], [170.0, 80.5, 40.0]];
+    let image = picture(240, 150, |x, y| {
+        let to_ring = truth.iter().map(|&circle| disc(circle, x, y).abs() - 1.0).fold(f64::MAX, f64::min);
+        to_ring.min(((x % 20.0 - 10.0).abs()).min((y % 20.0 - 10.0).abs()) - 0.2)
+    });
+    assert_circles(&circles(image.view().into(), &CircleOptions::default()), &truth, 0.3);
+}
+
+#[test]
 fn a_thousand_discs_are_all_found() {
     let centre = |place: f64| 20.0 * (place / 20.0).floor() + 9.6;
     let image = picture(800, 500, |x, y| disc([centre(x), centre(y), 6.0], x, y));

@@ -176,3 +176,10 @@ pub(crate) fn pack<'a>(cpu: Cpu, map: &Image, mask: Option<&Image>, store: &'a m
     });
     bits.view()
 }
+
+/// The pixels of a row of a field, 64 to a word.
+#[inline(always)]
+pub(crate) fn words_of(field: EdgeField<'_>, y: usize) -> impl Iterator<Item = u64> {
+    let halves = &field.words[y * field.stride as usize..][..2 * field.width.div_ceil(64) as usize];
+    halves.as_chunks().0.iter().map(|&[low, high]| u64::from(low) | u64::from(high) << 32)
+}

@@ -60,6 +60,8 @@ struct Helpers {
     /// Started on first use. `None` if the system has no threads to give.
     pool: OnceLock<Option<ThreadPool>>,
     calls: AtomicUsize,
+    /// How many no loop has claimed.
+    idle: AtomicUsize,
 }
 
 impl Helpers {
@@ -69,12 +71,17 @@ impl Helpers {
         match unsafe { CURRENT.load(Ordering::Acquire).as_ref() } {
             Some(helpers) if helpers.process == process::id() && helpers.count >= count => helpers,
             _ => {
-                let helpers = Self { process: process::id(), count, pool: OnceLock::new(), calls: AtomicUsize::new(0) };
-                let helpers = Box::leak(Box::new(helpers));
+                let (pool, calls, idle) = (OnceLock::new(), AtomicUsize::new(0), AtomicUsize::new(count));
+                let helpers = Box::leak(Box::new(Self { process: process::id(), count, pool, calls, idle }));
                 CURRENT.store(helpers, Ordering::Release);
                 helpers
             }
         }
+    }
+
+    /// Takes up to so many of the idle ones. A loop that queued for busy ones would wait for another call's batch.
+    fn claim(&self, wanted: usize) -> usize {
+        self.idle.update(Ordering::Relaxed, Ordering::Relaxed, |idle| idle.saturating_sub(wanted)).min(wanted)
     }
 
     fn pool(&self) -> Option<&ThreadPool> {
@@ -161,14 +168,17 @@ impl Team {
             checkpoint();
             work(scratch, item);
         };
-        let Some(pool) = (size > 1).then(|| Helpers::at_least(self.size - 1).pool()).flatten() else {
+        let helpers = (size > 1).then(|| Helpers::at_least(self.size - 1));
+        let Some((helpers, pool)) = helpers.and_then(|helpers| Some((helpers, helpers.pool()?))) else {
             return items.for_each(|item| work(own, item));
         };
+        let others = &mut others[..helpers.claim(size - 1)];
 
         let (items, crew) = (Mutex::new(items), &Crew::of(others.len()));
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = |scratch: &mut S| std::iter::from_fn(next).for_each(|item| work(scratch, item));
         let help = |scratch: &mut S| {
+            let _release = OnDrop(|| _ = helpers.idle.fetch_add(1, Ordering::Relaxed));
             drain(scratch);
             if !LINGERING.get() {
                 rayon::spawn(linger);
@@ -248,4 +258,25 @@ fn linger() {
         }
     }
     LINGERING.set(false);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{RwLock, mpsc};
+
+    use super::*;
+
+    #[test]
+    fn a_loop_does_not_wait_for_helpers_that_another_holds() {
+        let (team, gate, (ended, end)) = (Team::eager(4), RwLock::new(()), mpsc::channel());
+        thread::scope(|scope| {
+            let (closed, (started, start), gate) = (gate.write(), mpsc::channel(), &gate);
+            scope.spawn(move || team.for_each(0..4, |_| drop((started.send(()), gate.read()))));
+            start.recv().unwrap();
+            scope.spawn(move || ended.send(team.join(|| 1, || 2)));
+            let outcome = end.recv_timeout(Duration::from_secs(20));
+            drop(closed);
+            assert_eq!(outcome, Ok((1, 2)));
+        });
+    }
 }

@@ -49,8 +49,10 @@ impl Choice {
             Self::Auto => {
                 let on_host = tasks.iter().filter(|task| task.extent().memory == Memory::Host);
                 let load = Load { tasks: on_host.clone().count(), threads, calls: (crate::threads() / threads).max(1) };
-                let joins = matches!(tasks, [first, second, ..] if first.joins(second));
-                let saving = on_host.map(|task| load.saving(task.cost(), joins)).sum::<f64>() as u64;
+                let joins_next =
+                    on_host.clone().zip(on_host.clone().cycle().skip(1)).map(|(own, next)| own.joins(next));
+                let savings = on_host.zip(joins_next).map(|(task, joins)| load.saving(task.cost(), joins));
+                let saving = savings.sum::<f64>() as u64;
                 let worth_starting = || FORGONE_NANOSECONDS.fetch_add(saving, Relaxed) + saving >= START_UP_NANOSECONDS;
                 // A GPU that is too full to start on is tried again once that has been earned anew.
                 let open = || Gpu::open(0).inspect_err(|_| FORGONE_NANOSECONDS.store(0, Relaxed)).ok();

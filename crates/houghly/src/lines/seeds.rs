@@ -105,17 +105,17 @@ pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
     }
 }
 
-/// The smallest peak that stands out from the tangents of curves, given all the peaks, highest first.
+/// How many of the peaks, which come highest first, are worth refining in an image with so many edges.
 ///
 /// An edge with a direction belongs to one line, so the peaks of lines add up to about the number of edges at
 /// most. A curve has a peak at every angle, and many curves, as in a fingerprint, make far more than that.
-fn above_tangents(peaks: impl Iterator<Item = Peak>, edges: u32) -> u32 {
-    let mut total = 0;
-    let mut beyond_lines = peaks.enumerate().filter(|(rank, peak)| {
+fn worth_refining(peaks: impl Iterator<Item = Peak>, edges: u32) -> usize {
+    let (mut total, mut highest) = (0, 0);
+    for peak in peaks {
         total += u64::from(peak.votes);
-        total > 2 * u64::from(edges) && *rank >= FEW_PEAKS
-    });
-    beyond_lines.next().map_or(0, |(_, tangent)| tangent.votes + tangent.votes / 2)
+        highest += usize::from(2 * total <= u64::from(edges));
+    }
+    if total > 2 * u64::from(edges) { highest.max(FEW_PEAKS) } else { usize::MAX }
 }
 
 /// Adds a seed for each of an image's peaks that could be a line.
@@ -141,8 +141,8 @@ pub(super) fn sow(
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
     let is_chosen = options.min_votes.is_none() && transform.gate().is_some();
-    let least = if is_chosen { above_tangents(voted.peaks(job, transform), summary.edges) } else { 0 };
-    seeds.extend(voted.peaks(job, transform).take_while(|peak| peak.votes >= least).map(|peak| {
+    let count = if is_chosen { worth_refining(voted.peaks(job, transform), summary.edges) } else { usize::MAX };
+    seeds.extend(voted.peaks(job, transform).take(count).map(|peak| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
         let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };

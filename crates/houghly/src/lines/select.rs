@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
+use glam::DVec2;
 use houghly_kernels::lines::trace::{Seed, TRACK_WORDS, Track};
 
 use super::{Line, LineOptions, seeds::Demand, transform::Transform};
-use crate::segments::piece::dot;
 
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides
 /// of a thin stroke are this far apart.
@@ -34,6 +34,10 @@ struct Candidate {
     /// The steps where its edges begin and end.
     ends: [f64; 2],
     votes: u32,
+}
+
+fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
+    DVec2::from(a).dot(b.into())
 }
 
 impl Candidate {

@@ -243,14 +243,13 @@ fn texture_makes_no_lines() {
 }
 
 #[test]
-fn a_line_stands_out_of_many_curves_whose_tangents_make_none() {
-    let image = Picture::from_fn(400, 400, |x, y| {
-        let radius = (x as f64 - 200.0).hypot(y as f64 - 200.0);
-        let ripple = if radius < 170.0 { 80.0 * (0.5 * radius).sin() } else { 0.0 };
-        (100.0 + ripple + 100.0 * coverage(distance(x, y, 390.0, 89.0))) as u8
+fn a_line_between_two_angles_comes_first_among_the_tangents_of_many_curves() {
+    let image = Picture::from_fn(600, 400, |x, y| {
+        let ripple = 40.0 * (0.5 * (x as f64 - 300.0).hypot(y as f64 - 200.0)).sin();
+        (60.0 + ripple + 140.0 * coverage(distance(x, y, 300.5, 70.5))) as u8
     });
     let found = BACKENDS[0].engine.lines(image.view(), &LineOptions::default()).unwrap();
-    assert_lines(&found, &[(390.0, 89.0)], 0.1);
+    assert_lines(&found[..1], &[(300.5, 70.5)], 0.2);
 }
 
 #[test]

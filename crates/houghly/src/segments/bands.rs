@@ -11,7 +11,12 @@ use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
 use super::{piece::Piece, run::Run, seams::Seams};
-use crate::cpu::{Cpu, Store, bits::expand_word, memory::prefetch, vectorized};
+use crate::cpu::{
+    Cpu, Store,
+    bits::{expand_word, words_of},
+    memory::prefetch,
+    vectorized,
+};
 
 /// Rows above and below the image, for a look around its outermost pixels.
 const BLANK_ROWS: usize = 4;
@@ -58,13 +63,6 @@ impl Band<'_> {
             self.marks[index.wrapping_add_signed(offset)..].first_chunk().expect("a blank border"),
         )
     }
-}
-
-/// The pixels of a row of the image, 64 to a word.
-#[inline(always)]
-fn words_of(field: EdgeField<'_>, y: usize) -> impl Iterator<Item = u64> {
-    let halves = &field.words[y * field.stride as usize..][..2 * field.width.div_ceil(64) as usize];
-    halves.as_chunks().0.iter().map(|&[low, high]| u64::from(low) | u64::from(high) << 32)
 }
 
 #[simd]

@@ -2,18 +2,14 @@
 
 use houghly_kernels::edges::points::EdgeField;
 
-/// The fewest rows of an average band. Thinner ones would cut too many runs.
+/// The fewest rows of a band. Thinner ones would cut too many runs, and make chords of arcs.
 const MIN_BAND_ROWS: usize = 48;
 
-/// Cuts are made between groups of so many rows, which is as far as a seed looks around it.
+/// Cuts are made between groups of so many rows.
 const GROUP_ROWS: usize = 4;
 
 /// Looking at so many pixels takes as long as following one edge.
 const PIXELS_PER_EDGE: u32 = 64;
-
-/// A group counts as having from and to so many fifths of the usual number of edges, which keeps any band from
-/// being much thinner than the average.
-const FIFTHS: [u64; 2] = [2, 7];
 
 #[derive(Default)]
 pub(super) struct Seams {
@@ -41,19 +37,41 @@ impl Seams {
         let edges = |top: usize| field.words[start(top)..start(top + GROUP_ROWS)].iter().map(|word| word.count_ones());
         weights.clear();
         for top in (0..height).step_by(GROUP_ROWS) {
-            weights.push(u64::from(edges(top).sum::<u32>() + field.width * GROUP_ROWS as u32 / PIXELS_PER_EDGE));
+            weights
+                .push(u64::from(edges(top).sum::<u32>() + (field.width * GROUP_ROWS as u32).div_ceil(PIXELS_PER_EDGE)));
         }
-        let usual = weights.iter().sum::<u64>() / weights.len() as u64 + 1;
-        weights.iter_mut().for_each(|weight| *weight = (5 * *weight).clamp(FIFTHS[0] * usual, FIFTHS[1] * usual));
 
-        let (total, mut above) = (weights.iter().sum::<u64>(), 0);
-        for (top, weight) in (0..).step_by(GROUP_ROWS).zip(&*weights) {
-            if above * count as u64 >= total * quarters.len() as u64 {
-                quarters.push(top);
+        // Each quarter takes an even share of what is left.
+        let (mut left, mut own, mut first) = (weights.iter().sum::<u64>(), 0, 0);
+        quarters.push(0);
+        for (end, weight) in (GROUP_ROWS..height).step_by(GROUP_ROWS).zip(&*weights) {
+            own += weight;
+            if 4 * (end - first) >= MIN_BAND_ROWS && own * (count + 1 - quarters.len()) as u64 >= left {
+                quarters.push(end);
+                (left, own, first) = (left - own, 0, end);
             }
-            above += weight;
         }
-        quarters.resize(count + 1, height);
+        quarters.push(height);
         quarters
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bands_are_thinnest_where_the_edges_are_and_never_too_thin() {
+        for (height, dense) in [(760, 0..50), (1080, 500..700), (1535, 1400..1535), (2160, 0..0)] {
+            let words = Vec::from_iter((0..4 * height).map(|word| if dense.contains(&(word / 4)) { !0 } else { 0 }));
+            let field = EdgeField { words: &words, stride: 4, width: 128, height, firsts: &[], points: &[] };
+            let mut seams = Seams::default();
+            let quarters = seams.place(&field, 4);
+            assert_eq!([quarters[0], quarters[quarters.len() - 1]], [0, height as usize + 8]);
+            for pair in quarters[..quarters.len() - 1].windows(2) {
+                let is_dense = pair.iter().all(|&row| dense.contains(&(row as u32)));
+                assert!(pair[1] - pair[0] >= 12 && (!is_dense || pair[1] - pair[0] == 12), "{quarters:?}");
+            }
+        }
     }
 }

@@ -87,6 +87,7 @@ impl Thinner {
         words.clear();
         words.extend_from_slice(map.words);
         for half_turn in [0, 4].into_iter().cycle().take(2 * ROUNDS) {
+            crate::checkpoint();
             next.clear();
             next.extend(thick.iter().map(|&(index, pixels)| {
                 let mut around = Words { words: &words[..whole.words.len()], stride }.around(index);

@@ -217,6 +217,14 @@ impl Survey {
             }
             let reach = (3.0 * self.bin_width).min((0.02 * radius).max(6.0));
             let mut seed = Seed { rim: Rim { radius, ..self.rim }, reach };
+            taken |= 0x1f << bin >> 2;
+            let facings = edges.sum(
+                #[inline(always)]
+                |point| seed.facing(point),
+            );
+            if is_of_a_grid(facings, self.spokes()) {
+                continue;
+            }
             seed.join_sides(
                 edges.sum(
                     #[inline(always)]
@@ -225,7 +233,6 @@ impl Survey {
                 self.spokes(),
             );
             sow(index, seed);
-            taken |= 0x1f << bin >> 2;
         }
     }
 }
@@ -246,7 +253,28 @@ fn pull(weight: f32, [x, y]: [f32; 2], miss: f32) -> Pull {
 /// offsets e and directions (x, y), in 256ths.
 type Sides = [i32; 6];
 
+/// Sums over the edges that squarely face a seed's centre: of 1, and of the cosine and sine of four times their
+/// direction, in 256ths.
+type Facings = [i32; 3];
+
+/// Whether nearly all of those edges face four ways. Graph paper has such a seed in each cell, at many radii.
+#[inline(always)]
+fn is_of_a_grid([all, cos, sin]: [i64; 3], spokes: u32) -> bool {
+    let (all, harmonic) = (all as f32, [cos as f32, sin as f32]);
+    let square = sqrt(dot(harmonic, harmonic));
+    square > 0.6 * all && all - square < 0.15 * 256.0 * spokes as f32
+}
+
 impl Seed {
+    #[inline(always)]
+    fn facing(&self, point: EdgePoint) -> Facings {
+        let (Sighting { offset, tilt, .. }, [cos, sin]) =
+            (self.rim.sight(point), Rim::doubled(Rim::doubled(point.normal)));
+        let counts = (offset.abs() < self.reach + 1.0) & (tilt.abs() < 0.1 + 0.7 / self.rim.radius);
+        let one = if counts { 256.0 } else { 0.0 };
+        [nearest(one * dot(point.normal, point.normal)), nearest(one * cos), nearest(one * sin)]
+    }
+
     #[inline(always)]
     fn side(&self, point: EdgePoint) -> Sides {
         let Sighting { direction: [x, y], offset, polarity, .. } = self.rim.sight(point);

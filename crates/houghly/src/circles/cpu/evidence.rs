@@ -8,7 +8,11 @@ use houghly_kernels::{
     outlines::BORDER,
 };
 
-use crate::cpu::{Cpu, Store, bits::expand_word, vectorized};
+use crate::cpu::{
+    Cpu, Store,
+    bits::{expand_word, words_of},
+    vectorized,
+};
 
 /// The blank bytes on each side of an unpacked row.
 const PAD: usize = 64;
@@ -31,10 +35,8 @@ pub(in crate::circles) fn fill(cpu: Cpu, field: &EdgeField, plane: &mut [u8], st
 fn count_down<S: Simd>(simd: S, field: &EdgeField, rows: &[i32], counts: &mut [u8]) {
     counts.fill(0);
     for &y in rows.iter().filter(|&&y| field.contains(0, y)) {
-        let words = &field.words[(y as u32 * field.stride) as usize..][..2 * field.width.div_ceil(64) as usize];
-        for (counts, &[low, high]) in counts[PAD..].as_chunks_mut::<64>().0.iter_mut().zip(words.as_chunks().0) {
-            let bytes = expand_word(simd, u64::from(low) | u64::from(high) << 32);
-            counts.iter_mut().zip(bytes).for_each(|(count, byte)| *count += byte & 1);
+        for (counts, word) in counts[PAD..].as_chunks_mut::<64>().0.iter_mut().zip(words_of(*field, y as usize)) {
+            counts.iter_mut().zip(expand_word(simd, word)).for_each(|(count, byte)| *count += byte & 1);
         }
     }
 }
