@@ -20,9 +20,8 @@ const STEPS: usize = 9;
 /// With so many symmetries, every turn looks the same.
 const ROUND_SYMMETRIES: usize = 24;
 
-/// By how much `Evidence::firm_gain` another turn must beat the one that was fitted: half of what the detail is
-/// worth, within this range.
-const MARGIN: [f32; 2] = [0.04, 0.15];
+/// By how much `Evidence::firm_gain` another turn must beat the one that was fitted.
+const MARGIN: f32 = 0.15;
 
 /// The best turn about the mesh's spindle, if it has one and that is clearly better than `stance`.
 pub(super) fn better_turn(refiner: &Refiner, tracers: &mut Vec<Tracer>, stance: &Stance) -> Option<Stance> {
@@ -42,7 +41,5 @@ pub(super) fn better_turn(refiner: &Refiner, tracers: &mut Vec<Tracer>, stance: 
         }
     });
     let best = (0..gains.len()).max_by(|&one, &other| gains[one].total_cmp(&gains[other]))?;
-    let (most, fitted) = (gains[best], gains[STEPS / 2]);
-    let usual = *gains.select_nth_unstable_by(RENDERINGS * STEPS / 2, f32::total_cmp).1;
-    (most > fitted + (0.5 * (most - usual)).clamp(MARGIN[0], MARGIN[1])).then(|| at(best))
+    (gains[best] > gains[STEPS / 2] + MARGIN).then(|| at(best))
 }
