@@ -26,8 +26,12 @@ fn share_in_peak(options: &LineOptions) -> f64 {
 /// Angles are not subdivided below this, in degrees.
 const FINEST_STEP_DEG: f64 = 0.125;
 
-/// So many peaks are all worth refining, whatever they add up to.
+/// So many peaks are all likely to be lines, whatever they add up to.
 const FEW_PEAKS: usize = 256;
+
+/// The others are sampled with about one run of steps in so many steps of a strong line, and these are the most.
+const STEPS_PER_SAMPLE: u32 = 64;
+const MOST_SAMPLED: usize = 1 << 16;
 
 /// What a line of one image must have.
 #[derive(Clone, Copy)]
@@ -105,11 +109,11 @@ pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
     }
 }
 
-/// How many of the peaks, which come highest first, are worth refining in an image with so many edges.
+/// How many of the peaks, which come highest first, are likely to be lines in an image with so many edges.
 ///
 /// An edge with a direction belongs to one line, so the peaks of lines add up to about the number of edges at
 /// most. A curve has a peak at every angle, and many curves, as in a fingerprint, make far more than that.
-fn worth_refining(peaks: impl Iterator<Item = Peak>, edges: u32) -> usize {
+fn likely_lines(peaks: impl Iterator<Item = Peak>, edges: u32) -> usize {
     let (mut total, mut highest) = (0, 0);
     for peak in peaks {
         total += u64::from(peak.votes);
@@ -137,26 +141,30 @@ pub(super) fn sow(
     };
     let demand = Demand::new(options, transform.extent, clutter);
     // The first walk is over twice as wide as a bin, and wider than the last.
-    let min_support = (2 * transform.rule.threshold(summary)).min(demand.votes(u32::MAX));
+    let strong = demand.votes(u32::MAX);
+    let min_support = (2 * transform.rule.threshold(summary)).min(strong);
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
     let is_chosen = options.min_votes.is_none() && transform.gate().is_some();
-    let count = if is_chosen { worth_refining(voted.peaks(job, transform), summary.edges) } else { usize::MAX };
-    seeds.extend(voted.peaks(job, transform).take(count).map(|peak| {
-        let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
-        let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
-        let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
-        let (offset, slope) = ((rho - along * middle) / across, -along / across);
-        Seed {
-            track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
-            reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
-            min_support,
-            // A line is at most half a step from its best row, but the peaks of a short one are as
-            // high for some way on each side.
-            max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
-            job: job as u32,
-            report: 0,
-        }
-    }));
+    let likely = if is_chosen { likely_lines(voted.peaks(job, transform), summary.edges) } else { usize::MAX };
+    seeds.extend(voted.peaks(job, transform).take(likely.saturating_add(MOST_SAMPLED)).enumerate().map(
+        |(rank, peak)| {
+            let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
+            let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
+            let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
+            let (offset, slope) = ((rho - along * middle) / across, -along / across);
+            Seed {
+                track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
+                reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
+                min_support: if rank < likely { min_support } else { min_support.max(strong * 3 / 4) },
+                sampling: if rank < likely { 1 } else { (strong / STEPS_PER_SAMPLE).max(4) },
+                // A line is at most half a step from its best row, but the peaks of a short one are as
+                // high for some way on each side.
+                max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
+                job: job as u32,
+                report: 0,
+            }
+        },
+    ));
     demand
 }

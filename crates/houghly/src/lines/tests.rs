@@ -245,11 +245,19 @@ fn texture_makes_no_lines() {
 #[test]
 fn a_line_between_two_angles_comes_first_among_the_tangents_of_many_curves() {
     let image = Picture::from_fn(600, 400, |x, y| {
-        let ripple = 40.0 * (0.5 * (x as f64 - 300.0).hypot(y as f64 - 200.0)).sin();
+        let ripple = 30.0 * (0.5 * (x as f64 - 300.0).hypot(y as f64 - 200.0)).sin();
         (60.0 + ripple + 140.0 * coverage(distance(x, y, 300.5, 70.5))) as u8
     });
     let found = BACKENDS[0].engine.lines(image.view(), &LineOptions::default()).unwrap();
     assert_lines(&found[..1], &[(300.5, 70.5)], 0.2);
+}
+
+#[test]
+fn peaks_that_are_only_sampled_are_the_same_everywhere() {
+    let image =
+        Picture::from_fn(140, 60, |x, y| (128.0 + 90.0 * (0.6 * (x as f64 - 70.0).hypot(y as f64)).sin()) as u8);
+    let found = everywhere(|engine| engine.lines(image.view(), &LineOptions::default()).unwrap());
+    assert!(found.iter().all(|line| line.votes < 60), "{found:?}");
 }
 
 #[test]

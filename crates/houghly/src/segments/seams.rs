@@ -11,6 +11,9 @@ const GROUP_ROWS: usize = 4;
 /// Looking at so many pixels takes as long as following one edge.
 const PIXELS_PER_EDGE: u32 = 64;
 
+/// Under this many edges, or 16 bands, so little time is at stake that the bands are all alike.
+const LEAST_UNEVEN_WEIGHT: u64 = 150_000;
+
 #[derive(Default)]
 pub(super) struct Seams {
     weights: Vec<u64>,
@@ -25,20 +28,18 @@ impl Seams {
         let (Self { weights, quarters }, height) = (self, field.height as usize + 2 * blank);
         // A number of bands that the usual numbers of cores divide leaves no thread a last one to do alone.
         let most = (height / MIN_BAND_ROWS).max(1);
-        quarters.clear();
-        if most < 16 {
-            // Too little time is at stake to count edges.
-            quarters.extend((0..height).step_by(height.div_ceil(1 << most.ilog2()).div_ceil(4)).chain([height]));
-            return quarters;
-        }
+        let count = 4 * if most < 16 { 1 << most.ilog2() } else { most / 16 * 16 };
 
-        let count = 4 * (most / 16 * 16);
-        let start = |row: usize| row.saturating_sub(blank).min(field.height as usize) * field.stride as usize;
-        let edges = |top: usize| field.words[start(top)..start(top + GROUP_ROWS)].iter().map(|word| word.count_ones());
         weights.clear();
-        for top in (0..height).step_by(GROUP_ROWS) {
-            weights
-                .push(u64::from(edges(top).sum::<u32>() + (field.width * GROUP_ROWS as u32).div_ceil(PIXELS_PER_EDGE)));
+        let start = |row: usize| row.saturating_sub(blank).min(field.height as usize) * field.stride as usize;
+        for top in (0..height).step_by(GROUP_ROWS).take_while(|_| most >= 16) {
+            let edges = field.words[start(top)..start(top + GROUP_ROWS)].iter().map(|word| word.count_ones());
+            weights.push(u64::from(edges.sum::<u32>() + field.width * GROUP_ROWS as u32 / PIXELS_PER_EDGE));
+        }
+        quarters.clear();
+        if weights.iter().sum::<u64>() < LEAST_UNEVEN_WEIGHT {
+            quarters.extend((0..height).step_by(height.div_ceil(count)).chain([height]));
+            return quarters;
         }
 
         // Each quarter takes an even share of what is left.
@@ -63,8 +64,9 @@ mod tests {
     #[test]
     fn bands_are_thinnest_where_the_edges_are_and_never_too_thin() {
         for (height, dense) in [(760, 0..50), (1080, 500..700), (1535, 1400..1535), (2160, 0..0)] {
-            let words = Vec::from_iter((0..4 * height).map(|word| if dense.contains(&(word / 4)) { !0 } else { 0 }));
-            let field = EdgeField { words: &words, stride: 4, width: 128, height, firsts: &[], points: &[] };
+            let words =
+                Vec::from_iter((0..128 * height).map(|word| if dense.contains(&(word / 128)) { !0 } else { 0 }));
+            let field = EdgeField { words: &words, stride: 128, width: 4096, height, firsts: &[], points: &[] };
             let mut seams = Seams::default();
             let quarters = seams.place(&field, 4);
             assert_eq!([quarters[0], quarters[quarters.len() - 1]], [0, height as usize + 8]);

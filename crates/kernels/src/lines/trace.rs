@@ -51,6 +51,8 @@ pub struct Seed {
     pub min_support: u32,
     /// So is one whose slope changes by more than this: its line has a peak at a better angle.
     pub max_turn: f32,
+    /// Above 1, a first walk looks at only one in so many runs of 32 steps, to see whether the rest is worthwhile.
+    pub sampling: u32,
     pub job: u32,
     /// Where its report starts: the refined [`Track`], then a bit for each step that met an edge.
     pub report: u32,
@@ -216,15 +218,22 @@ impl Sums {
 }
 
 impl Seed {
-    /// Refines the line, given a way to walk a track with a reach. The last walk is the one whose
-    /// steps support the result.
+    /// Refines the line, given a way to walk a track with a reach and a sampling. The last walk is the one
+    /// whose steps support the result.
     #[inline(always)]
-    pub fn refine(&self, steps: u32, mut walk: impl FnMut(&Track, f32) -> Sums) -> Track {
-        let (mut track, mut reach, mut searches) = (self.track, self.reach, 0);
+    pub fn refine(&self, steps: u32, mut walk: impl FnMut(&Track, f32, u32) -> Sums) -> Track {
+        let (mut track, mut reach, mut searches, mut sampling) = (self.track, self.reach, 0, self.sampling);
         loop {
+            let sums = walk(&track, reach, sampling);
+            if sampling > 1 {
+                if sums.0[0] as u32 * sampling < self.min_support {
+                    return Track::default();
+                }
+                sampling = 1;
+                continue;
+            }
             let (moved, earlier_support);
-            (earlier_support, (track, moved)) =
-                (track.support, walk(&track, reach).fit(track, steps, reach == SUPPORT_REACH));
+            (earlier_support, (track, moved)) = (track.support, sums.fit(track, steps, reach == SUPPORT_REACH));
             if reach == SUPPORT_REACH {
                 return track;
             } else if track.support < self.min_support || (track.slope - self.track.slope).abs() > self.max_turn {
@@ -267,9 +276,9 @@ impl Kernel for Trace<'_> {
         let track = seed.refine(
             steps,
             #[inline(always)]
-            |track, reach| {
+            |track, reach, sampling| {
                 let mut sums = Sums::default();
-                for word in strided(thread.warp(), steps.div_ceil(LANES), thread.warps()) {
+                for word in strided(thread.warp() * sampling, steps.div_ceil(LANES), thread.warps() * sampling) {
                     let step = word * LANES + thread.lane();
                     let meeting = track.meet(&field, step, reach);
                     let met = thread.ballot(meeting.count > 0);

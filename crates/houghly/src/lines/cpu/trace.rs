@@ -36,7 +36,9 @@ pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut 
     });
     team.for_each_with(scratch, work, |nearby, (seed, steps, report)| {
         let (track, met) = report.split_at_mut(TRACK_WORDS);
-        let refined = seed.refine(steps, |track, reach| vectorized!(cpu, walk(field, track, reach, nearby, met)));
+        let refined = seed.refine(steps, |track, reach, sampling| {
+            vectorized!(cpu, walk(field, track, reach, sampling as usize, nearby, met))
+        });
         track.copy_from_slice(bytemuck::cast_slice(&[refined]));
     });
 }
@@ -44,15 +46,23 @@ pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut 
 /// `Track::meet` at every step. Most pixels are no edges, so those that are get picked out first,
 /// 32 steps at a time and without branches. Their points are then fetched all at once.
 #[simd]
-fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, nearby: &mut Nearby, met: &mut [u32]) -> Sums {
+fn walk<S: Simd>(
+    simd: S,
+    field: &EdgeField,
+    track: &Track,
+    reach: f32,
+    sampling: usize,
+    nearby: &mut Nearby,
+    met: &mut [u32],
+) -> Sums {
     let (field, track, mut sums, is_wide) = (*field, *track, Sums::default(), pixels_aside(reach) > 1);
     if !is_wide {
-        let count = nearby.list(simd, &field, &track, met.len());
+        let count = nearby.list(simd, &field, &track, met.len(), sampling);
         nearby.measure(&field, &track, reach, count);
     }
     let (mut meetings, mut start) = ([Meeting::default(); 32], 0);
-    for (block, met) in met.iter_mut().enumerate() {
-        let (first, mut word) = (32 * block as u32, 0);
+    for (block, met) in met.iter_mut().step_by(sampling).enumerate() {
+        let (first, mut word) = (32 * (block * sampling) as u32, 0);
         if is_wide {
             for (bit, meeting) in (0..).zip(&mut meetings) {
                 *meeting = track.meet(&field, first + bit, reach);
@@ -76,15 +86,15 @@ fn walk<S: Simd>(simd: S, field: &EdgeField, track: &Track, reach: f32, nearby: 
 }
 
 impl Nearby {
-    /// Lists the edges within a pixel of so many times 32 steps, and counts them.
+    /// Lists the edges within a pixel of so many runs of 32 steps, or a sample of those, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, track: &Track, blocks: usize) -> usize {
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, track: &Track, blocks: usize, sampling: usize) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
         [&mut self.steps, &mut self.places].into_iter().for_each(|part| part.resize(room, 0));
         [&mut self.offsets, &mut self.facings].into_iter().for_each(|part| part.resize(room, 0));
         self.ends.clear();
         let (steps, places, mut count) = (&mut self.steps[..room], &mut self.places[..room], 0);
-        for first in (0..32 * blocks as u32).step_by(32) {
+        for first in (0..32 * blocks as u32).step_by(32 * sampling) {
             let mut middles = [0; 32];
             for (step, middle) in (first..).zip(&mut middles) {
                 *middle = track.pixel_at(field, step);
