@@ -88,14 +88,14 @@ impl Search<'_> {
         cpu.team.for_each_with(tracers, candidates[..hopeful].iter_mut(), |tracer, found| {
             refiner.settle(tracer, found);
             refiner.polish(tracer, &mut found.stance);
+            refiner.confirm(tracer, found);
         });
-        for found in &mut candidates[..hopeful] {
+        for found in candidates.iter_mut().filter(|found| found.worth > 0.0) {
             if let Some(turned) = better_turn(refiner, tracers, &found.stance) {
                 found.stance = turned;
                 refiner.polish(&mut tracers[0], &mut found.stance);
             }
         }
-        cpu.team.for_each_with(tracers, candidates.iter_mut(), |tracer, found| refiner.confirm(tracer, found));
         rank(&mut candidates);
         let poses = candidates.iter().map(|found| model.pose(&found.stance, score(found.worth)));
         let least = self.options.min_score.unwrap_or(0.5);

@@ -11,8 +11,8 @@ use super::{solid::Solid, stance::Stance};
 /// How far from the axis a normal may pass, in radii. It allows for facets.
 const TOLERANCE: f32 = 0.03;
 
-/// The share of the surface that must be round.
-const LEAST_SHARE: f32 = 0.65;
+/// The share of the surface that must be round. Any larger detail steers the search by itself.
+const LEAST_SHARE: f32 = 0.8;
 
 /// The most triangles that are looked at.
 const SAMPLES: usize = 4000;
