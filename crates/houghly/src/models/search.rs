@@ -91,9 +91,11 @@ impl Search<'_> {
             refiner.confirm(tracer, found);
         });
         for found in candidates.iter_mut().filter(|found| found.worth > 0.0) {
-            if let Some(turned) = better_turn(refiner, tracers, &found.stance) {
-                found.stance = turned;
-                refiner.polish(&mut tracers[0], &mut found.stance);
+            if let Some(stance) = better_turn(refiner, tracers, &found.stance) {
+                let mut turned = Candidate { stance, worth: f32::MAX, ..*found };
+                refiner.polish(&mut tracers[0], &mut turned.stance);
+                refiner.confirm(&mut tracers[0], &mut turned);
+                *found = Candidate { worth: found.worth.min(turned.worth), ..turned };
             }
         }
         rank(&mut candidates);
