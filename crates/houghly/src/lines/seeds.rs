@@ -140,31 +140,30 @@ pub(super) fn sow(
         Some(_) => Clutter { share: density * 2.0 / 6.0, run: 8.0 },
     };
     let demand = Demand::new(options, transform.extent, clutter);
-    // The first walk is over twice as wide as a bin, and wider than the last.
     let strong = demand.votes(u32::MAX);
+    // The first walk is over twice as wide as a bin, and wider than the last.
     let min_support = (2 * transform.rule.threshold(summary)).min(strong);
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
     let is_chosen = options.min_votes.is_none() && transform.gate().is_some();
     let likely = if is_chosen { likely_lines(voted.peaks(job, transform), summary.edges) } else { usize::MAX };
-    seeds.extend(voted.peaks(job, transform).take(likely.saturating_add(MOST_SAMPLED)).enumerate().map(
-        |(rank, peak)| {
-            let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
-            let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
-            let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
-            let (offset, slope) = ((rho - along * middle) / across, -along / across);
-            Seed {
-                track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
-                reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
-                min_support: if rank < likely { min_support } else { min_support.max(strong * 3 / 4) },
-                sampling: if rank < likely { 1 } else { (strong / STEPS_PER_SAMPLE).max(4) },
-                // A line is at most half a step from its best row, but the peaks of a short one are as
-                // high for some way on each side.
-                max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
-                job: job as u32,
-                report: 0,
-            }
-        },
-    ));
+    let peaks = voted.peaks(job, transform).take(likely.saturating_add(MOST_SAMPLED));
+    seeds.extend(peaks.enumerate().map(|(rank, peak)| {
+        let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
+        let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
+        let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
+        let (offset, slope) = ((rho - along * middle) / across, -along / across);
+        Seed {
+            track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
+            reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
+            min_support: if rank < likely { min_support } else { min_support.max(strong * 3 / 4) },
+            sampling: if rank < likely { 1 } else { (strong / STEPS_PER_SAMPLE).max(4) },
+            // A line is at most half a step from its best row, but the peaks of a short one are as
+            // high for some way on each side.
+            max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
+            job: job as u32,
+            report: 0,
+        }
+    }));
     demand
 }

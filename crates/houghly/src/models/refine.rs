@@ -118,13 +118,11 @@ impl Refiner<'_> {
     }
 
     /// The odds so far are the best of many tries, which flatters clutter. The pose that is reported must earn them.
-    pub fn confirm(&self, tracer: &mut Tracer, found: &mut Candidate) {
-        let view = self.own_view(tracer, &found.stance);
-        let own = self.judge(found.stance, &view, GLANCE).worth;
-        if own.is_finite() {
-            found.worth = found.worth.min(own);
-        }
-        found.worth -= self.model.spindle.map_or(0.0, |spindle| credit_for_circles(&view, spindle.share));
+    pub fn confirmed(&self, tracer: &mut Tracer, stance: Stance, claimed: f32) -> f32 {
+        let view = self.own_view(tracer, &stance);
+        let own = self.judge(stance, &view, GLANCE).worth;
+        let credit = self.model.spindle.map_or(0.0, |spindle| credit_for_circles(&view, spindle.share));
+        (if own.is_finite() { claimed.min(own) } else { claimed }) - credit
     }
 
     /// The edges of a pose, as it stands.

@@ -88,14 +88,13 @@ impl Search<'_> {
         cpu.team.for_each_with(tracers, candidates[..hopeful].iter_mut(), |tracer, found| {
             refiner.settle(tracer, found);
             refiner.polish(tracer, &mut found.stance);
-            refiner.confirm(tracer, found);
+            found.worth = refiner.confirmed(tracer, found.stance, found.worth);
         });
         for found in candidates.iter_mut().filter(|found| found.worth > 0.0) {
             if let Some(stance) = better_turn(refiner, tracers, &found.stance) {
-                let mut turned = Candidate { stance, worth: f32::MAX, ..*found };
-                refiner.polish(&mut tracers[0], &mut turned.stance);
-                refiner.confirm(&mut tracers[0], &mut turned);
-                *found = Candidate { worth: found.worth.min(turned.worth), ..turned };
+                found.stance = stance;
+                refiner.polish(&mut tracers[0], &mut found.stance);
+                found.worth = found.worth.min(refiner.confirmed(&mut tracers[0], found.stance, f32::INFINITY));
             }
         }
         rank(&mut candidates);

@@ -23,7 +23,8 @@ const PEAK_NANOSECONDS: f64 = 5000.0;
 #[derive(Default)]
 pub(super) struct Scratch {
     voter: vote::Voter,
-    pixels: Vec<pixels::Pixels>,
+    /// For each thread: edge pixels, and the words that a survey's spokes find them in.
+    lists: Vec<(pixels::Pixels, Vec<u32>)>,
 }
 
 impl Scratch {
@@ -34,12 +35,12 @@ impl Scratch {
         traced.resize(RIMS * ladder.peaks.len(), Traced::default());
         let team = cpu.team.for_work(PEAK_NANOSECONDS * ladder.peaks.len() as f64);
         team.for_each_with(
-            &mut self.pixels,
+            &mut self.lists,
             traced.chunks_mut(4 * RIMS).zip(ladder.peaks.chunks(4)),
-            |pixels, (traced, peaks)| {
+            |lists, (traced, peaks)| {
                 let mut seeds = [[Seed::default(); RIMS]; 4];
-                vectorized!(cpu, survey::survey(field, peaks, &mut seeds, pixels));
-                refine(cpu, field, seeds.as_flattened(), traced, pixels);
+                vectorized!(cpu, survey::survey(field, peaks, &mut seeds, lists));
+                refine(cpu, field, seeds.as_flattened(), traced, &mut lists.0);
             },
         );
     }
@@ -48,9 +49,11 @@ impl Scratch {
     pub fn trace(&mut self, cpu: Cpu, field: &EdgeField, seeds: &[Seed], traced: &mut Vec<Traced>) {
         traced.resize(seeds.len(), Traced::default());
         let team = cpu.team.for_work(PEAK_NANOSECONDS * seeds.len() as f64);
-        team.for_each_with(&mut self.pixels, traced.chunks_mut(4).zip(seeds.chunks(4)), |pixels, (traced, seeds)| {
-            refine(cpu, field, seeds, traced, pixels)
-        });
+        team.for_each_with(
+            &mut self.lists,
+            traced.chunks_mut(4).zip(seeds.chunks(4)),
+            |(pixels, _), (traced, seeds)| refine(cpu, field, seeds, traced, pixels),
+        );
     }
 }
 

@@ -28,11 +28,11 @@ pub(super) fn survey<S: Simd>(
     field: &EdgeField,
     peaks: &[Peak],
     seeds: &mut [[Seed; RIMS]],
-    pixels: &mut Pixels,
+    (pixels, found): &mut (Pixels, Vec<u32>),
 ) {
     let (field, mut edges) =
         (*field, Gathered { points: Points::new(), len: 0, owners: [0; MAX_EDGES], counters: [0; COUNTERS + 1] });
-    let (mut found, mut points) = (Vec::new(), Points::<RUN>::new());
+    let mut points = Points::<RUN>::new();
     for (&peak, seeds) in peaks.iter().zip(seeds) {
         let (survey, mut count) = (Survey::new(peak), 0);
         let spokes = survey.spokes() as usize;

@@ -6,7 +6,7 @@ use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
-    edges::points::{EdgeField, EdgePoint},
+    edges::points::EdgeField,
     lines::trace::{Meeting, Seed, Sums, TRACK_WORDS, Track, pixels_aside},
 };
 
@@ -129,11 +129,10 @@ impl Nearby {
         for first in (0..count).step_by(RUN) {
             let places = self.steps[first..count].iter().zip(&self.places[first..count]);
             for (index, (&step, &place)) in (0..RUN).zip(places) {
-                let bare = |x: u32, y: u32| EdgePoint { x: x as i32 as f32, y: y as i32 as f32, normal: [0.0; 2] };
                 let point = match track.steep {
                     _ if field.has_points() => field.points[place as usize],
-                    1 => bare(place, step),
-                    _ => bare(step, place),
+                    1 => field.point_of(place, step),
+                    _ => field.point_of(step, place),
                 };
                 points.set(index, point);
             }
