@@ -1,13 +1,17 @@
 //! Arguments that several subcommands take. Their defaults and limits are the library's.
 
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::iter::once;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Arg, Args, builder::Resettable};
+use clap::{Arg, ArgMatches, Args, Id, builder::Resettable};
 use houghly::{Device, EdgeOptions, Norm, Scene};
 
 use crate::failure::Failure;
+use crate::outputs::Overwrite;
 
 /// What every image command takes.
 #[derive(Args)]
@@ -33,7 +37,43 @@ pub struct CommonArgs {
     pub band: Option<usize>,
 
     #[command(flatten)]
+    pub writing: WritingArgs,
+
+    #[command(flatten)]
     pub hardware: HardwareArgs,
+}
+
+/// What becomes of the files of earlier runs.
+#[derive(Args)]
+pub struct WritingArgs {
+    /// Replace files that houghly did not write. Inputs and read-only files are never replaced
+    #[arg(long)]
+    force: bool,
+
+    /// Go on where the same command was interrupted, if its table was going to a file
+    #[arg(long, requires = "output")]
+    pub resume: bool,
+
+    /// The subcommand, and the name and values of each option that its results depend on.
+    #[arg(skip)]
+    pub options: Vec<OsString>,
+}
+
+impl WritingArgs {
+    pub fn overwrite(&self) -> Overwrite {
+        Overwrite { force: self.force }
+    }
+
+    /// Fills in `options` from the whole command line.
+    pub fn record(&mut self, command: &ArgMatches) {
+        const WITHOUT_EFFECT: [&str; 6] = ["inputs", "output", "force", "resume", "device", "threads"];
+        let Some((name, matches)) = command.subcommand() else { return };
+        // A group of arguments has the name of its struct, and the names of its members as values.
+        let is_option = |id: &&str| !WITHOUT_EFFECT.contains(id) && !id.starts_with(char::is_uppercase);
+        let ids: BTreeSet<_> = matches.ids().map(Id::as_str).filter(is_option).collect();
+        let given = ids.into_iter().flat_map(|id| once(id.as_ref()).chain(matches.get_raw(id).into_iter().flatten()));
+        self.options = once(name.as_ref()).chain(given).map(OsStr::to_owned).collect();
+    }
 }
 
 /// Where the work runs.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use houghly_files::printable;
+use houghly_files::{Cause, printable};
 
 pub const FAILED: u8 = 1;
 pub const WRONG_USAGE: u8 = 2;
@@ -39,6 +39,11 @@ impl Failure {
             }
             error => error.to_string(),
         })
+    }
+
+    pub fn is_full_disk(&self) -> bool {
+        let Self::File(houghly_files::Error::Write { cause: Cause::Io(error), .. }) = self else { return false };
+        matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
     }
 
     /// Tells the user, and gives the exit status.

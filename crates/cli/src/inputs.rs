@@ -1,5 +1,6 @@
 //! From the command line's files, folders and `-` to a list of images or videos.
 
+use std::hash::Hash;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use houghly_files::{
 use walkdir::{DirEntry, WalkDir};
 
 use crate::failure::Failure;
+use crate::outputs::{Fingerprints, is_own_table};
 
 const STDIN: &str = "-";
 
@@ -28,7 +30,8 @@ impl Wanted {
         match self {
             Self::Images => looks_like_image(path),
             Self::Videos => looks_like_video(path),
-            Self::Clouds => looks_like_cloud(path),
+            // The table of an earlier run has the extension of a cloud.
+            Self::Clouds => looks_like_cloud(path) && !is_own_table(path),
         }
     }
 
@@ -103,6 +106,11 @@ impl Input {
 /// The paths of the inputs that are files.
 pub fn files(inputs: &[Input]) -> impl Iterator<Item = &PathBuf> {
     inputs.iter().filter(|input| !input.is_stdin()).map(|input| &input.path)
+}
+
+/// The fingerprints of a run that writes no images.
+pub fn fingerprints<'a>(options: impl Hash, also_read: &[PathBuf], inputs: &'a [Input]) -> Fingerprints<'a> {
+    Fingerprints::new(options, also_read, inputs.iter().map(|input| (input.path.as_path(), Vec::new())).collect())
 }
 
 pub fn is_stdin(path: &Path) -> bool {

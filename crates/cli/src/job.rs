@@ -11,7 +11,7 @@ use crate::args::CommonArgs;
 use crate::detector::Detector;
 use crate::failure::Failure;
 use crate::inputs::{self, Wanted};
-use crate::outputs::{Claims, ImageOutput, TableOutput};
+use crate::outputs::{Claims, Fingerprints, ImageOutput, Position, TableOutput};
 use crate::pipeline::{Batch, Done, Item, Pipeline, Task};
 use crate::progress::Progress;
 use crate::report::Report;
@@ -36,7 +36,8 @@ pub struct Job<'a> {
     pub engine: Engine,
     tasks: Vec<Task>,
     table: Option<TableOutput<'a>>,
-    mask: Option<&'a Path>,
+    common: &'a CommonArgs,
+    also_read: Vec<PathBuf>,
 }
 
 impl<'a> Job<'a> {
@@ -48,17 +49,19 @@ impl<'a> Job<'a> {
         also_read: &[PathBuf],
     ) -> Result<Self, Failure> {
         let device = common.hardware.apply()?;
-        let table = table.map(|path| TableOutput::new("--output", path)).transpose()?;
+        let overwrite = common.writing.overwrite();
+        if common.writing.resume && table.is_none() {
+            return Err(Failure::Usage(format!("--resume: needs --output to end in {}", TableFormat::EXTENSIONS)));
+        }
         let [overlays, rasters] = [common.draw.as_deref().map(|path| ("--draw", path)), rasters]
             .map(|request| request.map(|(option, path)| ImageOutput::new(option, path, &common.inputs)).transpose());
         let outputs = [overlays?, rasters?];
         let folders: Vec<_> = outputs.iter().flatten().filter_map(ImageOutput::folder).collect();
         let inputs = inputs::list(&common.inputs, Wanted::Images, &folders)?;
 
-        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&common.mask).chain(also_read));
-        if let Some(table) = &table {
-            claims.claim("--output", table.path)?;
-        }
+        let also_read = [common.mask.as_slice(), also_read].concat();
+        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&also_read), overwrite);
+        let table = TableOutput::claim("--output", table, &mut claims)?;
         let [overlays, rasters] = outputs.each_ref().map(|output| match output {
             Some(output) => output.paths(&inputs, &mut claims),
             None => Ok(Vec::new()),
@@ -66,6 +69,10 @@ impl<'a> Job<'a> {
         let paths = [overlays?, rasters?];
         for (output, paths) in outputs.iter().zip(&paths) {
             output.iter().try_for_each(|output| output.check_frames(&inputs, paths, &claims))?;
+        }
+
+        if !overwrite.force {
+            outputs.iter().flatten().try_for_each(|output| output.check_hides_no_input(&common.inputs))?;
         }
 
         let [mut overlays, mut rasters] = paths.map(Vec::into_iter);
@@ -76,25 +83,31 @@ impl<'a> Job<'a> {
             band: common.band,
             overlay: overlays.next(),
             raster: rasters.next(),
+            overwrite,
             has_failed: false.into(),
         };
         let tasks = inputs.into_iter().enumerate().map(task).collect();
-        Ok(Self { engine: Engine::new(device)?, tasks, table, mask: common.mask.as_deref() })
+        Ok(Self { engine: Engine::new(device)?, tasks, table, common, also_read })
     }
 
     pub fn run<D: Detector>(&self, detector: &D) -> Result<(), Failure> {
         let tasks = &self.tasks;
-        let mask = self.mask.map(Mask::open).transpose()?;
+        let mask = self.common.mask.as_deref().map(Mask::open).transpose()?;
         let format = self.table.as_ref().map(|table| table.format);
         let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref(), format == Some(TableFormat::GeoJson))?;
         let mut report = Report::start(self.table.as_ref())?;
-        if format == Some(TableFormat::Csv) && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video()) {
+        let has_times =
+            format == Some(TableFormat::Csv) && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video());
+        if has_times {
             report.expect_times();
         }
+        let files = tasks.iter().map(|task| (task.input.path.as_path(), task.images().collect())).collect();
+        let mut run = Fingerprints::new((&self.common.writing.options, has_times), &self.also_read, files);
+        let start = if self.common.writing.resume { report.resume(&mut run)? } else { Position::default() };
 
         let progress = Progress::new(tasks.len());
-        let writes_images = tasks.iter().any(|task| task.overlay.is_some() || task.raster.is_some());
-        let stopped = pipeline.run(tasks, self.table.is_none() && !writes_images, |batch| {
+        let writes_images = tasks.iter().any(|task| task.images().next().is_some());
+        let stopped = pipeline.run(tasks, start, self.table.is_none() && !writes_images, |batch| {
             match batch.last() {
                 Some((Item { task, frame, time_s: Some(time_s), .. }, _)) => {
                     progress.reach_frame(task.index, *frame, *time_s)
@@ -102,7 +115,7 @@ impl<'a> Job<'a> {
                 Some((Item { task, .. }, _)) => progress.reach(task.index + 1),
                 None => {}
             }
-            match progress.suspend(|| show(&batch, &mut report)) {
+            match progress.suspend(|| show(batch, &mut report, &mut run)) {
                 // With nobody reading the table, only images are worth going on for.
                 Ok(is_read) if is_read || writes_images => ControlFlow::Continue(()),
                 reason => ControlFlow::Break(reason),
@@ -113,20 +126,24 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Reports a batch, and tells whether the table is still being read. An error is an input's last word.
-fn show<S: Shape>(batch: &Batch<Done<S>>, report: &mut Report<S>) -> Result<bool, Failure> {
-    for &(Item { task, frame, time_s, .. }, ref outcome) in batch {
+/// Reports a batch, and tells whether the table is still being read. An error in reading or searching is an input's last word.
+fn show<S: Shape>(batch: Batch<Done<S>>, report: &mut Report<S>, run: &mut Fingerprints) -> Result<bool, Failure> {
+    let mut reached = None;
+    for (item @ Item { task, frame, time_s, .. }, outcome) in batch {
         let source = task.input.path.as_path();
         match outcome {
             _ if task.has_failed.load(Relaxed) => {}
-            &Ok(Done { width, height, ref shapes, ref place }) => {
-                report.push_placed(&Record { source, frame, time_s, width, height, shapes }, place.as_deref());
+            Ok(Done { width, height, shapes, place, saved }) => {
+                report.push_placed(&Record { source, frame, time_s, width, height, shapes: &shapes }, place.as_deref());
+                saved.or_else(|failure| report.push_unwritten(task.index, source, failure))?;
             }
+            Err(failure) if failure.is_full_disk() => return Err(failure),
             Err(failure) => {
                 task.has_failed.store(true, Relaxed);
-                report.push_error(source, failure);
+                report.push_error(task.index, source, &failure);
             }
         }
+        reached = Some(item.next_position());
     }
-    report.flush()
+    reached.map_or(Ok(true), |position| report.checkpoint(position, run))
 }

@@ -20,7 +20,7 @@ mod windows;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::failure::WRONG_USAGE;
@@ -51,8 +51,13 @@ struct Cli {
 ///
 /// Returns the exit status: 0 when done, 1 if some input failed, and 2 for wrong usage.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    match Cli::try_parse_from(args) {
-        Ok(cli) => cli.command.run().map_or_else(|failure| failure.report(), |()| 0),
+    let parsed =
+        Cli::command().try_get_matches_from(args).and_then(|given| Ok((Cli::from_arg_matches(&given)?, given)));
+    match parsed {
+        Ok((mut cli, given)) => {
+            cli.command.writing().into_iter().for_each(|writing| writing.record(&given));
+            cli.command.run().map_or_else(|failure| failure.report(), |()| 0)
+        }
         Err(message) => {
             // Nobody is left to tell if the pipe has closed.
             let _ = message.print();

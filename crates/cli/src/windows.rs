@@ -87,6 +87,10 @@ pub fn whole_of(sheet: &Sheet) -> Result<Picture, Failure> {
     Ok(sheet.read_window(0, 0, width, height)?)
 }
 
+pub fn check_drawable(sheet: &Sheet) -> Result<(), Failure> {
+    check_fits(sheet, "--draw", "write GeoJSON, and lay it over the image in a GIS")
+}
+
 /// Fails if an output that needs the whole image in memory cannot have it.
 pub fn check_fits(sheet: &Sheet, argument: &'static str, advice: &str) -> Result<(), Failure> {
     let (width, height) = sheet.size();

@@ -17,7 +17,7 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
-    /// Starts the file, and creates the folders above it.
+    /// Starts the file, and creates the folders above it. A read-only file is not replaced.
     pub fn create(path: &Path) -> Result<Self, Error> {
         let (file, draft) = draft_beside(path).map_err(|error| Error::write(path, error))?;
         Ok(Self { path: path.into(), file: BufWriter::new(file), draft })
@@ -47,6 +47,13 @@ impl Seek for AtomicFile {
     }
 }
 
+/// Whether the file at `path` is marked as read-only, or is not this user's to write. A rename would replace it anyway.
+pub fn is_read_only(path: &Path) -> bool {
+    let is_denied = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    fs::metadata(path).is_ok_and(|old| old.permissions().readonly())
+        || File::options().write(true).open(path).is_err_and(is_denied)
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
@@ -55,6 +62,9 @@ fn draft_beside(path: &Path) -> io::Result<(File, Draft)> {
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it exists and is not an ordinary file"));
+    }
+    if old.is_some() && is_read_only(path) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;

@@ -9,6 +9,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, ImageEncoder, ImageFormat, ImageResult};
 
+use crate::signature::sign;
 use crate::{AtomicFile, Cause, Error, GeoTags, TiledTiff, draw_accumulator};
 
 /// High enough that thin coloured strokes stay clean.
@@ -99,7 +100,9 @@ impl Raster {
             }
             _ => image::write_buffer_with_format(&mut out, pixels, width, height, colour, format),
         }?;
-        Ok(out.into_inner())
+        let mut encoded = out.into_inner();
+        sign(&mut encoded, format);
+        Ok(encoded)
     }
 }
 

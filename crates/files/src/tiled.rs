@@ -1,14 +1,15 @@
 //! Edge maps as tiled, compressed TIFF, written a window at a time.
 
-use std::io::{Seek, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use houghly::Region;
-use tiff::TiffResult;
 use tiff::encoder::compression::{CompressionAlgorithm, Deflate, DeflateLevel};
 use tiff::encoder::{DirectoryEncoder, TiffEncoder, TiffKind, TiffKindBig, TiffKindStandard};
 use tiff::tags::{CompressionMethod, PhotometricInterpretation, Tag};
+use tiff::{TiffError, TiffResult};
 
+use crate::signature::SIGNATURE;
 use crate::{AtomicFile, Error, GeoTags};
 
 /// A map with more pixels might not fit a plain TIFF, if it would not compress.
@@ -43,7 +44,13 @@ impl TiledTiff<'_> {
             ..=MAX_PLAIN_PIXELS => self.write::<TiffKindStandard, _>(&mut file, parts),
             _ => self.write::<TiffKindBig, _>(&mut file, parts),
         };
-        written.map_err(|error| Error::write(path, std::io::Error::other(error)))??;
+        let cause = |error| match error {
+            TiffError::IoError(error) => error,
+            error => io::Error::other(error),
+        };
+        written.map_err(|error| Error::write(path, cause(error)))??;
+        let signed = file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(SIGNATURE));
+        signed.map_err(|error| Error::write(path, error))?;
         file.commit()
     }
 

@@ -23,7 +23,7 @@ x is the column and y the row of the centre. The score is the share of the rim t
 #[command(after_help = EXAMPLES)]
 pub struct Circles {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,

@@ -8,10 +8,10 @@ use clap::Args;
 use houghly::{Cut, CutOptions, Engine, Footage, Motion};
 use houghly_files::{Frame, Picture, Record, find_cuts, read_grey};
 
-use crate::args::{HardwareArgs, PoseArgs, defaulting_to};
+use crate::args::{HardwareArgs, PoseArgs, WritingArgs, defaulting_to};
 use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
-use crate::outputs::{Claims, TableOutput};
+use crate::outputs::{Claims, Fingerprints, Position, TableOutput};
 use crate::progress::Progress;
 use crate::reader::while_wanted;
 use crate::report::Report;
@@ -59,6 +59,9 @@ pub struct Cuts {
     poses: PoseArgs,
 
     #[command(flatten)]
+    pub writing: WritingArgs,
+
+    #[command(flatten)]
     hardware: HardwareArgs,
 }
 
@@ -68,7 +71,7 @@ impl Cuts {
         options.check().map_err(Failure::option)?;
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Videos, &[])?;
-        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&self.mask));
+        let mut claims = Claims::protecting(inputs::files(&inputs).chain(&self.mask), self.writing.overwrite());
         let edits = TableOutput::claim("--output", self.output.as_deref(), &mut claims)?;
         let motions = TableOutput::claim("--motion", self.motion.as_deref(), &mut claims)?;
 
@@ -78,10 +81,12 @@ impl Cuts {
             mask: self.mask.as_deref().map(read_mask).transpose()?,
             edits: Report::start(edits.as_ref())?,
             motions: motions.map(|file| Report::start(Some(&file))).transpose()?,
+            run: inputs::fingerprints(&self.writing.options, self.mask.as_slice(), &inputs),
             progress: Progress::new(inputs.len()),
         };
+        let start = if self.writing.resume { search.resume()? } else { Position::default() };
         let only_for_reader = self.output.is_none() && self.motion.is_none();
-        for (index, input) in inputs.iter().enumerate() {
+        for (index, input) in inputs.iter().enumerate().skip(start.input) {
             let is_read = while_wanted(only_for_reader, || search.video(index, input)).unwrap_or(Ok(false))?;
             // With nobody reading the edits, only the motions are worth going on for.
             if !is_read && search.motions.is_none() {
@@ -117,12 +122,26 @@ struct Search<'a> {
     engine: Engine,
     options: CutOptions,
     mask: Option<Picture>,
-    edits: Report<'a, Cut>,
-    motions: Option<Report<'a, Motion>>,
+    edits: Report<Cut>,
+    motions: Option<Report<Motion>>,
+    run: Fingerprints<'a>,
     progress: Progress,
 }
 
 impl Search<'_> {
+    /// Goes on after the last video that both tables hold.
+    fn resume(&mut self) -> Result<Position, Failure> {
+        let Some(motions) = &mut self.motions else { return self.edits.resume(&mut self.run) };
+        let (of_edits, of_motions) = (self.edits.checkpoints(&mut self.run)?, motions.checkpoints(&mut self.run)?);
+        let in_motions = |position| of_motions.iter().find(|checkpoint| checkpoint.state.position == position);
+        let last =
+            of_edits.iter().rev().find_map(|checkpoint| Some((checkpoint, in_motions(checkpoint.state.position)?)));
+        let Some((of_edits, of_motions)) = last else { return Ok(Position::default()) };
+        self.edits.resume_at(of_edits);
+        motions.resume_at(of_motions);
+        Ok(of_edits.state.position)
+    }
+
     /// Reports on one video, and tells whether the edits are still being read.
     fn video(&mut self, index: usize, input: &Input) -> Result<bool, Failure> {
         let source = input.path.as_path();
@@ -150,9 +169,11 @@ impl Search<'_> {
                 self.edits.push(&Record { source, frame: 0, time_s: None, width, height, shapes: &cuts });
             }
             if let Err(error) = ending {
-                self.edits.push_error(source, &error.into());
+                self.edits.push_error(index, source, &error.into());
             }
-            self.edits.flush()
+            let position = Position { input: index + 1, frame: 0 };
+            self.motions.iter_mut().try_for_each(|motions| motions.checkpoint(position, &mut self.run).map(drop))?;
+            self.edits.checkpoint(position, &mut self.run)
         })
     }
 }

@@ -31,7 +31,7 @@ pub struct Edges {
     output: Option<PathBuf>,
 
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     edges: EdgeArgs,

@@ -24,7 +24,7 @@ An image gives one row, or none if it shows no eye.";
 #[command(mut_arg("edges", needing_an_image))]
 pub struct Iris {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,

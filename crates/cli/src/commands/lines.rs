@@ -29,7 +29,7 @@ Its support runs from (x1, y1) to (x2, y2).";
 #[command(after_help = EXAMPLES)]
 pub struct Lines {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,

@@ -6,10 +6,10 @@ use clap::Args;
 use houghly::{Engine, Line3d, Line3dOptions};
 use houghly_files::{Record, TableFormat, write_labels};
 
-use crate::args::HardwareArgs;
+use crate::args::{HardwareArgs, WritingArgs};
 use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
-use crate::outputs::{Claims, TableOutput};
+use crate::outputs::{Claims, Position, TableOutput};
 use crate::progress::Progress;
 use crate::reader::while_wanted;
 use crate::report::Report;
@@ -60,8 +60,13 @@ pub struct Lines3d {
     min_score: Option<f64>,
 
     #[command(flatten)]
+    pub writing: WritingArgs,
+
+    #[command(flatten)]
     hardware: HardwareArgs,
 }
+
+type Searched = (usize, Vec<Line3d>, Result<(), Failure>);
 
 impl Lines3d {
     pub fn run(&self) -> Result<(), Failure> {
@@ -71,7 +76,7 @@ impl Lines3d {
         options.check().map_err(Failure::option)?;
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Clouds, &[])?;
-        let mut claims = Claims::protecting(inputs::files(&inputs));
+        let mut claims = Claims::protecting(inputs::files(&inputs), self.writing.overwrite());
         let table = TableOutput::claim("--output", self.output.as_deref(), &mut claims)?;
         if let Some(path) = &self.labels {
             if inputs.len() > 1 || TableFormat::of(path) != Some(TableFormat::Csv) {
@@ -81,20 +86,23 @@ impl Lines3d {
         }
 
         let (engine, mut report) = (Engine::new(device)?, Report::start(table.as_ref())?);
+        let mut run = inputs::fingerprints(&self.writing.options, &[], &inputs);
+        let start = if self.writing.resume { report.resume(&mut run)? } else { Position::default() };
         let progress = Progress::new(inputs.len());
-        for (index, input) in inputs.iter().enumerate() {
+        for (index, input) in inputs.iter().enumerate().skip(start.input) {
             let (source, only_for_reader): (&Path, _) = (&input.path, self.output.is_none() && self.labels.is_none());
             let Some(found) = while_wanted(only_for_reader, || self.search(&engine, input, &options)) else { break };
             progress.reach(index + 1);
             let is_read = progress.suspend(|| {
                 match found {
                     // A cloud is one row of points, as in PCD files.
-                    Ok((width, shapes)) => {
+                    Ok((width, shapes, labelled)) => {
                         report.push(&Record { source, frame: 0, time_s: None, width, height: 1, shapes: &shapes });
+                        labelled.or_else(|failure| report.push_unwritten(index, source, failure))?;
                     }
-                    Err(failure) => report.push_error(source, &failure),
+                    Err(failure) => report.push_error(index, source, &failure),
                 }
-                report.flush()
+                report.checkpoint(Position { input: index + 1, frame: 0 }, &mut run)
             })?;
             if !is_read {
                 break;
@@ -103,13 +111,11 @@ impl Lines3d {
         report.finish(inputs.len())
     }
 
-    /// The number of a cloud's points, and its segments.
-    fn search(&self, engine: &Engine, input: &Input, options: &Line3dOptions) -> Result<(usize, Vec<Line3d>), Failure> {
+    /// The number of a cloud's points, its segments, and how the writing of its labels went.
+    fn search(&self, engine: &Engine, input: &Input, options: &Line3dOptions) -> Result<Searched, Failure> {
         let points = input.read_cloud(self.classes.as_deref())?;
         let found = engine.lines3d(&points, options)?;
-        if let Some(path) = &self.labels {
-            write_labels(path, &points, &found.labels)?;
-        }
-        Ok((points.len(), found.lines))
+        let labelled = self.labels.iter().try_for_each(|path| write_labels(path, &points, &found.labels));
+        Ok((points.len(), found.lines, labelled.map_err(Failure::from)))
     }
 }

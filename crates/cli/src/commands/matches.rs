@@ -30,7 +30,7 @@ The score is the share of its edges that the image bears out.";
 #[command(mut_arg("edges", needing_an_image))]
 pub struct Matches {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -112,7 +112,7 @@ impl Matches {
 }
 
 /// A match, and the template that it is of.
-struct Row<'a> {
+pub struct Row<'a> {
     name: &'a Path,
     template: Template,
     pose: houghly::Match,

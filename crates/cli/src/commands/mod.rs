@@ -12,7 +12,9 @@ mod pose;
 mod segments;
 
 use clap::Subcommand;
+use houghly_files::Shape;
 
+use crate::args::WritingArgs;
 use crate::failure::Failure;
 
 #[derive(Subcommand)]
@@ -30,7 +32,35 @@ pub enum Command {
     Devices,
 }
 
+/// The fields of every table that a subcommand writes.
+pub const TABLE_FIELDS: &[&[&str]] = &[
+    edges::Summary::FIELDS,
+    houghly::Line::FIELDS,
+    houghly::Segment::FIELDS,
+    houghly::Circle::FIELDS,
+    houghly::Iris::FIELDS,
+    matches::Row::FIELDS,
+    houghly_files::Posed::FIELDS,
+    houghly::Cut::FIELDS,
+    houghly::Motion::FIELDS,
+    houghly::Line3d::FIELDS,
+];
+
 impl Command {
+    pub fn writing(&mut self) -> Option<&mut WritingArgs> {
+        Some(match self {
+            Self::Edges(edges::Edges { common, .. })
+            | Self::Lines(lines::Lines { common, .. })
+            | Self::Segments(segments::Segments { common, .. })
+            | Self::Circles(circles::Circles { common, .. })
+            | Self::Iris(iris::Iris { common, .. })
+            | Self::Match(matches::Matches { common, .. })
+            | Self::Pose(pose::Pose { common, .. }) => &mut common.writing,
+            Self::Cuts(cuts::Cuts { writing, .. }) | Self::Lines3d(lines3d::Lines3d { writing, .. }) => writing,
+            Self::Devices => return None,
+        })
+    }
+
     pub fn run(&self) -> Result<(), Failure> {
         match self {
             Self::Edges(edges) => edges.run(),

@@ -27,7 +27,7 @@ x to the right, y down and z ahead, in the mesh's units.";
 #[command(mut_arg("edges", needing_an_image))]
 pub struct Pose {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,

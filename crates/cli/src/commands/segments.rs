@@ -23,7 +23,7 @@ A segment runs from (x1, y1) to (x2, y2), where x is the column and y the row.";
 #[command(mut_arg("sigma", |sigma| sigma.default_value(SegmentOptions::default().edges.sigma.to_string())))]
 pub struct Segments {
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,

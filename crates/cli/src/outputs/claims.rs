@@ -1,17 +1,19 @@
-//! Keeps outputs off the inputs, and off each other.
+//! Keeps outputs off the inputs, off each other, and off the user's other files.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::names::{first_of_series, numbered};
-use super::refusal;
+use super::{Overwrite, refusal};
 use crate::failure::Failure;
+use crate::inputs::Input;
 
 /// The files that a run reads and writes, by their resolved paths.
 ///
 /// Hard links need no care: an output replaces a name, and never writes into the old file.
 pub struct Claims<'a> {
+    overwrite: Overwrite,
     inputs: Vec<&'a PathBuf>,
     /// Filled at the first claim, so a run that writes no file does not pay for it.
     resolved_inputs: OnceCell<HashSet<PathBuf>>,
@@ -21,8 +23,9 @@ pub struct Claims<'a> {
 }
 
 impl<'a> Claims<'a> {
-    pub fn protecting(inputs: impl Iterator<Item = &'a PathBuf>) -> Self {
+    pub fn protecting(inputs: impl Iterator<Item = &'a PathBuf>, overwrite: Overwrite) -> Self {
         Self {
+            overwrite,
             inputs: inputs.collect(),
             resolved_inputs: OnceCell::new(),
             outputs: HashMap::new(),
@@ -30,8 +33,22 @@ impl<'a> Claims<'a> {
         }
     }
 
-    /// Reserves `path` for an output of `option`.
+    /// Reserves `path` for an output of `option`, which must be free to replace what is there.
     pub fn claim(&mut self, option: &'static str, path: &Path) -> Result<(), Failure> {
+        self.reserve(option, path)?;
+        self.overwrite.check(path).map_err(|reason| refusal(option, path, reason))
+    }
+
+    /// The same for an input's image. A series of frames writes numbered names in its place.
+    pub fn claim_image(&mut self, option: &'static str, path: &Path, input: &Input) -> Result<(), Failure> {
+        self.reserve(option, path)?;
+        match self.overwrite.check(path) {
+            Err(reason) if !input.may_be_series() => Err(refusal(option, path, reason)),
+            _ => Ok(()),
+        }
+    }
+
+    fn reserve(&mut self, option: &'static str, path: &Path) -> Result<(), Failure> {
         let resolved = resolve(path);
         if self.resolved_inputs().contains(&resolved) {
             return Err(refusal(option, path, "would overwrite an input"));

@@ -1,7 +1,10 @@
 //! What the options that name outputs mean.
 
 mod claims;
+mod fingerprint;
+mod journal;
 mod names;
+mod overwrite;
 
 use std::path::{Path, PathBuf, is_separator};
 
@@ -9,9 +12,13 @@ use houghly_files::{Raster, TableFormat, path_text, printable};
 
 pub use self::claims::Claims;
 use self::claims::resolve;
+pub use self::fingerprint::{Fingerprints, Position};
+pub use self::journal::{Checkpoint, JournaledFile, partial_path};
 pub use self::names::numbered;
+use self::overwrite::is_own_image;
+pub use self::overwrite::{Overwrite, is_own_table};
 use crate::failure::Failure;
-use crate::inputs::{Input, is_folder, is_stdin};
+use crate::inputs::{Input, Wanted, is_folder, is_stdin, search_folder};
 
 /// A file for the table.
 pub struct TableOutput<'a> {
@@ -20,15 +27,14 @@ pub struct TableOutput<'a> {
 }
 
 impl<'a> TableOutput<'a> {
-    pub fn new(option: &'static str, path: &'a Path) -> Result<Self, Failure> {
+    /// Claims the file of an option, if it was given, and the one that has its rows until the run ends.
+    pub fn claim(option: &'static str, path: Option<&'a Path>, claims: &mut Claims) -> Result<Option<Self>, Failure> {
+        let Some(path) = path else { return Ok(None) };
         let format = TableFormat::of(path)
             .ok_or_else(|| refusal(option, path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
-        Ok(Self { path, format })
-    }
-
-    /// Claims the file of an option, if it was given.
-    pub fn claim(option: &'static str, path: Option<&'a Path>, claims: &mut Claims) -> Result<Option<Self>, Failure> {
-        path.map(|path| claims.claim(option, path).and_then(|()| Self::new(option, path))).transpose()
+        claims.claim(option, path)?;
+        claims.claim(option, &partial_path(path))?;
+        Ok(Some(Self { path, format }))
     }
 }
 
@@ -53,7 +59,7 @@ impl<'a> ImageOutput<'a> {
                 return refuse("exists and is not a folder");
             }
             if arguments.iter().any(|input| is_folder(input) && resolve(input) == folder) {
-                return refuse("is an input folder; name another, which may be inside it");
+                return refuse("is an input folder; name a new one, which may be inside it");
             }
         } else if !Raster::can_save_as(path) {
             return refuse(&format!("must end in {}, or in / for a folder", Raster::EXTENSIONS));
@@ -68,6 +74,22 @@ impl<'a> ImageOutput<'a> {
         self.is_folder.then(|| resolve(self.path))
     }
 
+    /// The search of an input folder skips an output folder inside it, so that must hold nothing but results.
+    pub fn check_hides_no_input(&self, arguments: &[PathBuf]) -> Result<(), Failure> {
+        let Some(folder) = self.folder() else { return Ok(()) };
+        if !arguments.iter().any(|input| is_folder(input) && folder.starts_with(resolve(input))) {
+            return Ok(());
+        }
+        let mut images = search_folder(self.path, Wanted::Images).into_iter().filter(|(_, problem)| problem.is_none());
+        images.find(|(path, _)| !is_own_image(path)).map_or(Ok(()), |(original, _)| {
+            let reason = format!(
+                "it holds {}, which houghly did not write and would not search; name a new folder, or give --force",
+                printable(original)
+            );
+            Err(refusal(self.option, self.path, &reason))
+        })
+    }
+
     /// Claims a path for each input.
     pub fn paths(&self, inputs: &[Input], claims: &mut Claims) -> Result<Vec<PathBuf>, Failure> {
         let paths = if self.is_folder {
@@ -75,7 +97,7 @@ impl<'a> ImageOutput<'a> {
         } else {
             vec![self.path.to_owned()]
         };
-        paths.iter().try_for_each(|path| claims.claim(self.option, path))?;
+        paths.iter().zip(inputs).try_for_each(|(path, input)| claims.claim_image(self.option, path, input))?;
         Ok(paths)
     }
 

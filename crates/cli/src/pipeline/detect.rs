@@ -6,7 +6,7 @@ use super::read::{Decoded, Pixels};
 use super::{Batch, Item, Pipeline};
 use crate::detector::{Detector, Found};
 use crate::failure::Failure;
-use crate::windows::{Large, check_fits};
+use crate::windows::{Large, check_drawable};
 
 /// What an overlay is drawn on.
 pub(super) enum Backdrop {
@@ -39,7 +39,9 @@ impl<D: Detector> Pipeline<'_, D> {
                 ),
                 Pixels::InWindows(sheet) => (self.detect_in_windows(item, sheet)?, sheet.size()),
             };
-            let backdrop = source.filter(|_| !D::SEES_COLOUR).map_or(Backdrop::Searched(pixels), Backdrop::Image);
+            let is_too_large = matches!(&pixels, Pixels::InWindows(sheet) if check_drawable(sheet).is_err());
+            let source = source.filter(|_| !D::SEES_COLOUR && !is_too_large);
+            let backdrop = source.map_or(Backdrop::Searched(pixels), Backdrop::Image);
             Ok(Detected { backdrop, width, height, found, place })
         };
         batch
@@ -50,10 +52,8 @@ impl<D: Detector> Pipeline<'_, D> {
 
     fn detect_in_windows(&self, item: Item, sheet: &Sheet) -> Result<Found<D::Shape>, Failure> {
         let windowed = self.detector.windowed().expect("only such a detector is given windows");
-        let (raster, is_drawn) = (item.task.raster.as_ref().map(|path| item.output(path)), item.task.overlay.is_some());
-        if is_drawn {
-            check_fits(sheet, "--draw", "write GeoJSON, and lay it over the image in a GIS")?;
-        }
+        let raster = item.task.raster.as_ref().map(|path| item.output(path)).transpose()?;
+        let is_drawn = item.task.overlay.is_some() && check_drawable(sheet).is_ok();
         let scene = SheetScene { mask: self.mask.map(|mask| &mask.sheet), ..sheet.into() };
         windowed
             .detect_in_windows(self.engine, Large { scene, side: windowed.side(), raster: raster.as_deref(), is_drawn })

@@ -7,9 +7,10 @@ mod detect;
 mod read;
 mod write;
 
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
@@ -21,7 +22,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::detector::Detector;
 use crate::failure::Failure;
 use crate::inputs::Input;
-use crate::outputs::numbered;
+use crate::outputs::{Overwrite, Position, numbered};
 use crate::reader::while_wanted;
 use crate::windows::Mask;
 
@@ -35,8 +36,15 @@ pub struct Task {
     pub band: Option<usize>,
     pub overlay: Option<PathBuf>,
     pub raster: Option<PathBuf>,
+    pub overwrite: Overwrite,
     /// Set once its error has been reported, after which a video is read no further.
     pub has_failed: AtomicBool,
+}
+
+impl Task {
+    pub fn images(&self) -> impl Iterator<Item = &Path> {
+        self.overlay.iter().chain(&self.raster).map(PathBuf::as_path)
+    }
 }
 
 /// One picture of a task: its image, a page, or a frame of its video.
@@ -54,9 +62,22 @@ impl<'t> Item<'t> {
         Self { task, frame: 0, time_s: None, is_one_of_several: false }
     }
 
-    /// Where its image goes, given where its task's does.
-    fn output(&self, path: &Path) -> PathBuf {
-        if self.is_one_of_several { numbered(path, self.frame) } else { path.into() }
+    /// How far the run is once this item has been reported.
+    pub fn next_position(&self) -> Position {
+        match self.is_one_of_several && !self.task.has_failed.load(Relaxed) {
+            true => Position { input: self.task.index, frame: self.frame + 1 },
+            false => Position { input: self.task.index + 1, frame: 0 },
+        }
+    }
+
+    /// Where its image goes, given where its task's does. The names of frames were not known before the run.
+    fn output(&self, path: &Path) -> Result<PathBuf, Failure> {
+        let path = if self.is_one_of_several { numbered(path, self.frame) } else { path.into() };
+        self.task
+            .overwrite
+            .check(&path)
+            .map_err(|reason| houghly_files::Error::write(&path, io::Error::other(reason)))?;
+        Ok(path)
     }
 }
 
@@ -66,6 +87,8 @@ pub struct Done<S> {
     pub height: usize,
     pub shapes: Vec<S>,
     pub place: Option<Box<Georeference>>,
+    /// How the writing of its images went.
+    pub saved: Result<(), Failure>,
 }
 
 /// Items in order, each with how far it has come.
@@ -87,10 +110,11 @@ impl<'a, D: Detector> Pipeline<'a, D> {
         Ok(Self { detector, engine, mask, is_placed, codecs })
     }
 
-    /// Gives `report` each finished batch, in order, until it breaks.
+    /// Gives `report` each finished batch from `start` on, in order, until it breaks.
     pub fn run<'t, B>(
         &self,
         tasks: &'t [Task],
+        start: Position,
         only_for_reader: bool,
         mut report: impl FnMut(Batch<'t, Done<D::Shape>>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
@@ -98,7 +122,7 @@ impl<'a, D: Detector> Pipeline<'a, D> {
             let (send_decoded, decoded) = sync_channel(0);
             let (send_detected, detected) = sync_channel(0);
             // A stage ends when its send fails, which means that the next one has stopped.
-            scope.spawn(move || self.read(tasks, &send_decoded).is_ok());
+            scope.spawn(move || self.read(tasks, start, &send_decoded).is_ok());
             let detect_all = move || decoded.into_iter().all(|batch| send_detected.send(self.detect(batch)).is_ok());
             scope.spawn(move || while_wanted(only_for_reader, detect_all));
             detected.into_iter().try_for_each(|batch| report(self.write(batch)))

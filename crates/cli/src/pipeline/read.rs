@@ -8,6 +8,7 @@ use houghly_files::{Cause, Frame, Georeference, Media, Picture, Sheet, Source, V
 use super::{Batch, Item, Pipeline, Task};
 use crate::detector::Detector;
 use crate::failure::Failure;
+use crate::outputs::Position;
 
 /// A batch's limits, for each thread that decodes it: room for a 12-megapixel colour photograph.
 /// An image that is larger than a whole batch goes alone.
@@ -37,22 +38,25 @@ impl<D: Detector> Pipeline<'_, D> {
         (threads * per_thread, threads as u64 * BATCH_BYTES_PER_THREAD)
     }
 
-    pub(super) fn read<'t>(&self, tasks: &'t [Task], next_stage: &NextStage<'t>) -> Sent<'t> {
-        for tasks in tasks.chunks(self.batch_limits().0) {
+    pub(super) fn read<'t>(&self, tasks: &'t [Task], start: Position, next_stage: &NextStage<'t>) -> Sent<'t> {
+        let first_frame = |task: &Task| if task.index == start.input { start.frame } else { 0 };
+        for tasks in tasks[start.input..].chunks(self.batch_limits().0) {
             let unopened = tasks.iter().map(|task| (Item::whole(task), Ok(()))).collect();
             let mut images = Vec::new();
             for (item, media) in self.advance(unopened, |item, ()| Ok(item.task.input.open()?)) {
                 match media {
-                    Ok(Media::Image(source)) => self.queue_pages(item.task, &source, &mut images, next_stage)?,
+                    Ok(Media::Image(source)) => {
+                        self.queue_pages(item.task, first_frame(item.task), &source, &mut images, next_stage)?
+                    }
                     Ok(Media::Video(_)) if item.task.page.or(item.task.band).is_some() => {
                         let cause = Cause::Unsupported("it is a video, which has no --page or --band".into());
                         images.push((item, Err(houghly_files::Error::read(&item.task.input.path, cause).into())));
                     }
                     Err(failure) => images.push((item, Err(failure))),
-                    Ok(Media::Video(start)) => {
+                    Ok(Media::Video(open)) => {
                         self.read_images(&mut images, next_stage)?;
-                        match start() {
-                            Ok(video) => self.read_frames(item.task, video, next_stage)?,
+                        match open() {
+                            Ok(video) => self.read_frames(item.task, first_frame(item.task), video, next_stage)?,
                             Err(error) => images.push((item, Err(error.into()))),
                         }
                     }
@@ -67,13 +71,14 @@ impl<D: Detector> Pipeline<'_, D> {
     fn queue_pages<'t>(
         &self,
         task: &'t Task,
+        first_page: usize,
         source: &Source,
         opened: &mut Batch<'t, Source>,
         next_stage: &NextStage<'t>,
     ) -> Sent<'t> {
         let pages = task.page.map_or(0..=source.pages() - 1, |page| page..=page);
         let is_one_of_several = pages.start() < pages.end();
-        for frame in pages.take_while(|_| !task.has_failed.load(Relaxed)) {
+        for frame in pages.filter(|page| *page >= first_page).take_while(|_| !task.has_failed.load(Relaxed)) {
             let item = Item { task, frame, time_s: None, is_one_of_several };
             opened.push((item, source.select(frame, task.band).map_err(Failure::from)));
             if opened.len() >= self.batch_limits().0 {
@@ -91,7 +96,13 @@ impl<D: Detector> Pipeline<'_, D> {
         Ok(())
     }
 
-    fn read_frames<'t>(&self, task: &'t Task, mut video: Video, next_stage: &NextStage<'t>) -> Sent<'t> {
+    fn read_frames<'t>(
+        &self,
+        task: &'t Task,
+        first_frame: usize,
+        mut video: Video,
+        next_stage: &NextStage<'t>,
+    ) -> Sent<'t> {
         let (count, bytes) = self.batch_limits();
         let place = |frame: Result<Frame, houghly_files::Error>| match frame {
             Ok(Frame { picture, index, time_s }) => {
@@ -100,10 +111,11 @@ impl<D: Detector> Pipeline<'_, D> {
             Err(error) => (Item::whole(task), Err(error.into())),
         };
         while !task.has_failed.load(Relaxed) {
-            let frames: Batch<_> = video.next_batch(count, bytes).into_iter().map(place).collect();
+            let mut frames: Batch<_> = video.next_batch(count, bytes).into_iter().map(place).collect();
             if frames.is_empty() {
                 break;
             }
+            frames.retain(|(item, picture)| picture.is_err() || item.frame >= first_frame);
             next_stage.send(self.advance(frames, |_, picture| self.decoded_frame(picture)))?;
         }
         Ok(())

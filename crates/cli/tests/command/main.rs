@@ -8,9 +8,11 @@ mod iris;
 mod lines3d;
 mod matches;
 mod outputs;
+mod overwrite;
 mod pages;
 mod pose;
 mod rasters;
+mod resume;
 mod video;
 
 use std::fs;

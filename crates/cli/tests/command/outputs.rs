@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::{Desk, Run, sources};
+use crate::{Desk, Run, shows_step, sources};
 
 #[test]
 fn the_extension_picks_the_table() {
@@ -71,7 +71,7 @@ fn no_output_replaces_an_input_or_another_output() {
         desk.refuses("edges in/a.png -o alias", "overwrite an input");
     }
     fs::hard_link(desk.path("in/a.png"), desk.path("twin.png")).unwrap();
-    desk.records("edges in/a.png -o twin.png");
+    desk.records("edges in/a.png -o twin.png --force");
     assert_eq!(fs::read(desk.path("in/a.png")).unwrap(), original);
 }
 
@@ -88,19 +88,23 @@ fn an_output_folder_is_not_read_back() {
 #[test]
 fn a_run_that_reads_nothing_keeps_the_old_table() {
     let desk = Desk::new();
-    desk.write("lines.csv", "earlier results");
+    desk.step("a.png", 40).records("lines a.png -o lines.csv");
+    let earlier = desk.text("lines.csv");
     assert_eq!(desk.run("lines typo.png -o lines.csv").status, 1);
-    assert_eq!(desk.text("lines.csv"), "earlier results");
-    assert_eq!(desk.files("."), ["lines.csv"]);
+    assert_eq!(desk.text("lines.csv"), earlier);
+    assert_eq!(desk.files("."), ["a.png", "lines.csv"]);
 }
 
 #[test]
-fn an_image_that_cannot_be_written_fails_alone() {
+fn an_image_that_cannot_be_written_fails_alone_and_keeps_its_rows() {
     let desk = Desk::new();
     desk.step("in/a.png", 40).step("in/b.png", 40).write("out/a.png/in-the-way", "");
     let run = desk.run("lines in --draw out");
+    let records = run.records();
     assert_eq!(run.status, 1);
-    assert!(run.records()[0]["error"].as_str().unwrap().contains("cannot write"));
+    assert_eq!(sources(&records), ["in/a.png", "in/a.png", "in/b.png"]);
+    assert!(shows_step(&records[0], 40));
+    assert!(records[1]["error"].as_str().unwrap().contains("cannot write"));
     assert_eq!(desk.files("out"), ["a.png/in-the-way", "b.png"]);
 }
 

@@ -57,7 +57,7 @@ pub fn looks_like_cloud(path: &Path) -> bool {
 pub fn write_labels(path: &Path, points: &[[f64; 3]], labels: &[i32]) -> Result<(), Error> {
     let mut file = AtomicFile::create(path)?;
     let mut write = || {
-        writeln!(file, "point,x,y,z,label")?;
+        file.write_all(LABELS_HEADING.as_bytes())?;
         let mut rows = points.iter().zip(labels).enumerate().filter(|(_, (at, _))| at.iter().all(|at| at.is_finite()));
         rows.try_for_each(|(index, ([x, y, z], label))| writeln!(file, "{index},{x},{y},{z},{label}"))
     };
@@ -105,3 +105,6 @@ fn bytes_at(file: &mut (impl Read + Seek), start: u64, len: u64, what: &str) -> 
 fn number_at(bytes: &[u8], start: usize, len: usize) -> u64 {
     bytes[start..start + len].iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
+
+/// The first line of what [`write_labels`] writes.
+pub const LABELS_HEADING: &str = "point,x,y,z,label\n";

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use super::Record;
 use crate::{Shape, Value, path_text};
 
-pub(super) fn header<S: Shape>(out: impl Write, has_times: bool) -> io::Result<()> {
+pub(super) fn header(out: impl Write, fields: &[&str], has_times: bool) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(
-        ["source", "frame", "width", "height"].iter().chain(S::FIELDS).chain(has_times.then_some(&"time_s")),
+        ["source", "frame", "width", "height"].iter().chain(fields).chain(has_times.then_some(&"time_s")),
     )?;
     csv.flush()
 }

@@ -100,6 +100,21 @@ pub(super) fn features<S: Shape>(
     Ok(())
 }
 
+/// Whether `bytes` begin as this module writes them. Other programs space and order their members otherwise.
+pub(super) fn starts_a_table(bytes: &[u8]) -> bool {
+    let mut lines = bytes.split(|&byte| byte == b'\n');
+    let has = |line: &[u8], part: &str| line.windows(part.len()).any(|bytes| bytes == part.as_bytes());
+    match (lines.next(), lines.next()) {
+        (Some(COLLECTION_START), Some(first)) => {
+            first == b"]}" || first.starts_with(br#"{"type":"Feature","geometry":"#)
+        }
+        (Some(first), _) if first.starts_with(br#"{"source":""#) => {
+            has(first, r#"","error":""#) || has(first, r#"","frame":"#) && has(first, r#","shapes":["#)
+        }
+        _ => false,
+    }
+}
+
 fn write_line(mut out: impl Write, object: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut out, object)?;
     out.write_all(b"\n")

@@ -9,10 +9,12 @@ use std::marker::PhantomData;
 use std::mem;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Georeference, Shape};
 
 /// How a table is spelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TableFormat {
     /// Aligned columns under a heading for each image, rounded for reading.
     Terminal,
@@ -56,15 +58,30 @@ pub struct Record<'a, S> {
     pub shapes: &'a [S],
 }
 
-/// A table being written. Give it a buffered writer.
-#[derive(Debug)]
-pub struct Table<S, W> {
-    out: W,
+/// Whether `bytes` begin as a table does whose shapes have one of these lists of fields.
+pub fn starts_a_table(bytes: &[u8], fields: &[&[&str]]) -> bool {
+    let is_heading = |fields, has_times| {
+        let mut heading = Vec::new();
+        csv::header(&mut heading, fields, has_times).is_ok() && bytes.starts_with(&heading)
+    };
+    json::starts_a_table(bytes) || fields.iter().any(|fields| is_heading(fields, false) || is_heading(fields, true))
+}
+
+/// What a table must remember of the part that it has written.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TableState {
     format: TableFormat,
     rows: usize,
     has_times: bool,
     /// CSV's header waits for the first record, which may bring a column of times.
     owes_header: bool,
+}
+
+/// A table being written. Give it a buffered writer.
+#[derive(Debug)]
+pub struct Table<S, W> {
+    out: W,
+    state: TableState,
     shape: PhantomData<fn(&S)>,
 }
 
@@ -74,12 +91,27 @@ impl<S: Shape, W: Write> Table<S, W> {
         if format == TableFormat::GeoJson {
             out.write_all(json::COLLECTION_START)?;
         }
-        Ok(Self { out, format, rows: 0, has_times: false, owes_header: format == TableFormat::Csv, shape: PhantomData })
+        Ok(Self::resume(TableState { format, rows: 0, has_times: false, owes_header: format == TableFormat::Csv }, out))
+    }
+
+    /// Goes on with a table that had reached `state`. `out` gets only what follows.
+    pub fn resume(state: TableState, out: W) -> Self {
+        Self { out, state, shape: PhantomData }
+    }
+
+    /// What [`resume`](Self::resume) needs to go on from here.
+    pub fn state(&self) -> TableState {
+        self.state
+    }
+
+    /// Where the table goes.
+    pub fn writer(&mut self) -> &mut W {
+        &mut self.out
     }
 
     /// Gives CSV a last column for times, even if the first record has none.
     pub fn expect_times(&mut self) {
-        self.has_times |= self.owes_header;
+        self.state.has_times |= self.state.owes_header;
     }
 
     /// Adds an image's shapes.
@@ -94,19 +126,19 @@ impl<S: Shape, W: Write> Table<S, W> {
         }
         self.write_header()?;
         let out = &mut self.out;
-        match self.format {
+        match self.state.format {
             TableFormat::Terminal => terminal::section(out, record),
             TableFormat::JsonLines => json::line(out, record),
-            TableFormat::Csv => csv::rows(out, record, self.has_times),
-            TableFormat::GeoJson => json::features(out, record, place, self.rows),
+            TableFormat::Csv => csv::rows(out, record, self.state.has_times),
+            TableFormat::GeoJson => json::features(out, record, place, self.state.rows),
         }?;
-        self.rows += record.shapes.len();
+        self.state.rows += record.shapes.len();
         Ok(())
     }
 
     /// Adds an input that failed. Only JSON Lines has a place for one; the others list shapes.
     pub fn push_error(&mut self, source: &Path, message: &str) -> io::Result<()> {
-        match self.format {
+        match self.state.format {
             TableFormat::JsonLines => json::error_line(&mut self.out, source, message),
             _ => Ok(()),
         }
@@ -120,7 +152,7 @@ impl<S: Shape, W: Write> Table<S, W> {
     /// Writes what comes after the last record, flushes, and gives the writer back.
     pub fn finish(mut self) -> io::Result<W> {
         self.write_header()?;
-        if self.format == TableFormat::GeoJson {
+        if self.state.format == TableFormat::GeoJson {
             self.out.write_all(json::COLLECTION_END)?;
         }
         self.flush()?;
@@ -128,6 +160,10 @@ impl<S: Shape, W: Write> Table<S, W> {
     }
 
     fn write_header(&mut self) -> io::Result<()> {
-        if mem::take(&mut self.owes_header) { csv::header::<S>(&mut self.out, self.has_times) } else { Ok(()) }
+        if mem::take(&mut self.state.owes_header) {
+            csv::header(&mut self.out, S::FIELDS, self.state.has_times)
+        } else {
+            Ok(())
+        }
     }
 }
