@@ -1,6 +1,9 @@
 """`read` on pages, bands and missing pixels."""
 
+import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import PIL.Image
@@ -76,3 +79,19 @@ def test_an_lzma_tiff(tmp_path, dtype):
     image = (np.random.default_rng(0).random((300, 211)) * np.arange(211)).astype(dtype)
     PIL.Image.fromarray(image).save(tmp_path / "a.tif", compression="lzma")
     np.testing.assert_array_equal(houghly.read(tmp_path / "a.tif"), image)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.png", {}), ("a.png", {"default_image": True}), ("a.webp", {})])
+def test_the_frames_of_an_animation_are_pages(tmp_path, name, options):
+    frames = [facets(0) for _ in range(7)]
+    for index, frame in enumerate(frames):
+        frame[10 : 14 + 4 * index, 20:30] = 30 * index
+    first, *rest = map(PIL.Image.fromarray, frames)
+    first.save(tmp_path / name, save_all=True, append_images=rest, lossless=True, **options)
+    for page, frame in enumerate(frames):
+        assert_same(houghly.read(tmp_path / name, page=page), frame)
+    with pytest.raises(houghly.Error, match="only pages 0 to 6"):
+        houghly.read(tmp_path / name, page=7)
+    run = subprocess.run([sys.executable, "-m", "houghly", "edges", tmp_path / name], capture_output=True, check=True)
+    counts = [json.loads(line)["shapes"][0]["edge_pixels"] for line in run.stdout.splitlines()]
+    assert counts == [np.count_nonzero(houghly.edges(frame)) for frame in frames]

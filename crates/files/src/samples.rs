@@ -90,3 +90,8 @@ macro_rules! levels {
 
 levels!(0.5: u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64);
 levels!(0.0: f32 => F32, f64 => F64);
+
+/// Whether a pixel is no data, given which levels are. In 8-bit colour, one such band is just a saturated colour.
+pub(crate) fn is_no_data<T>(colours: &[T], bits: usize, is_marked: impl Fn(&T) -> bool) -> bool {
+    if bits <= 8 { colours.iter().all(is_marked) } else { colours.iter().any(is_marked) }
+}

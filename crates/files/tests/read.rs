@@ -1,12 +1,13 @@
 //! Reading images, good and bad.
 
 use std::fs;
-use std::io::{self, Cursor};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use houghly_files::{Cause, Error, Media, Picture, Samples, Source, read_grey};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
+use image::codecs::webp::WebPEncoder;
 use image::{DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgb, RgbImage, Rgba};
 
 const LOSSLESS: [ImageFormat; 6] =
@@ -99,20 +100,32 @@ fn transparency_and_a_mask_combine() {
 
 #[test]
 fn exif_turns_the_image_upright() {
-    fn turned(mut encoder: impl ImageEncoder) {
+    fn turned(mut encoder: impl ImageEncoder, prefix: &[u8]) {
         let clockwise = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
         let left_is_white = GrayImage::from_fn(16, 8, |x, _| Luma([if x < 8 { 255 } else { 0 }]));
-        encoder.set_exif_metadata(clockwise.to_vec()).unwrap();
+        encoder.set_exif_metadata([prefix, clockwise].concat()).unwrap();
         left_is_white.write_with_encoder(encoder).unwrap();
     }
-    let (mut png, mut jpeg) = (Vec::new(), Vec::new());
-    turned(PngEncoder::new(&mut png));
-    turned(JpegEncoder::new(&mut jpeg));
-    for bytes in [png, jpeg] {
+    let mut files = [const { Vec::new() }; 5];
+    turned(JpegEncoder::new(&mut files[0]), b"");
+    turned(PngEncoder::new(&mut files[1]), b"");
+    turned(PngEncoder::new(&mut files[2]), b"Exif\0\0");
+    turned(WebPEncoder::new_lossless(&mut files[3]), b"");
+    turned(WebPEncoder::new_lossless(&mut files[4]), b"Exif\0\0");
+    for bytes in files {
         let picture = decode(&bytes).unwrap();
         assert_eq!((picture.width(), picture.height()), (8, 16));
         assert!(mean_difference(bytes_of(&picture), &[[255; 64], [0; 64]].concat()) < 2.0);
     }
+}
+
+#[test]
+fn the_mask_that_gdal_appends_to_a_jpeg_is_heeded() {
+    let jpeg = encode(GrayImage::new(5, 2), ImageFormat::Jpeg);
+    let mut bytes = jpeg.clone();
+    flate2::read::ZlibEncoder::new(&[0b1111_1110, 0b01][..], Default::default()).read_to_end(&mut bytes).unwrap();
+    bytes.extend((jpeg.len() as u32).to_le_bytes());
+    assert_eq!(decode(&bytes).unwrap().visible().unwrap(), [0, 255, 255, 255, 255, 255, 255, 255, 255, 0]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::records::shaped;
 
 /// Read an image file as an upright grey array, at the file's own depth.
 ///
-/// `page` picks a page of a TIFF, and `band` one band alone. Both count from 0.
+/// `page` picks a page of a TIFF or a frame of a PNG or WebP, and `band` one band alone. Both count from 0.
 /// With `colour=True` it is RGB of shape (H, W, 3), even if the file is grey. `Model` does far better in colour.
 ///
 /// Transparent and no-data pixels are NaN in a float image. An integer image that has any is a NumPy masked

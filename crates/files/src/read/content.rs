@@ -42,6 +42,18 @@ impl Content {
         Ok(Self { name: name.into(), length: bytes.len() as u64, place: Place::Memory(bytes) })
     }
 
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// Where the file is, unless this came from a stream.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.place {
+            Place::File(path) => Some(path),
+            Place::Memory(_) => None,
+        }
+    }
+
     pub fn open(&self) -> io::Result<Box<dyn Stream + '_>> {
         Ok(match &self.place {
             Place::File(path) => Box::new(BufReader::new(File::open(path)?)),

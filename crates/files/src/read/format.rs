@@ -6,6 +6,8 @@ use std::path::Path;
 
 use image::ImageFormat;
 
+use super::sidecars::is_sidecar;
+
 /// Enough to reach the length of a BMP's second header.
 const SIGNATURE_BYTES: u64 = 18;
 
@@ -15,8 +17,11 @@ const OTHER_IMAGE_EXTENSIONS: [&str; 4] = ["heic", "heif", "jp2", "jxl"];
 /// Whether a file is meant to be an image, by its name or else by its content.
 ///
 /// A broken `a.jpg` counts, and so does a format that we cannot read: whoever walks a folder should
-/// report those, and pass over only what is no image at all.
+/// report those, and pass over only what is no image at all. The `.msk` or `.ovr` of a raster is part of that one.
 pub fn looks_like_image(path: &Path) -> bool {
+    if is_sidecar(path) {
+        return false;
+    }
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     ImageFormat::from_extension(&extension).is_some()
         || OTHER_IMAGE_EXTENSIONS.iter().any(|other| extension == *other)

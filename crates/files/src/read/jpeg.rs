@@ -6,7 +6,6 @@
 use std::io::{BufRead, Seek};
 
 use image::error::DecodingError;
-use image::metadata::Orientation;
 use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageResult};
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
@@ -49,9 +48,8 @@ impl<R: BufRead + Seek> ImageDecoder for Jpeg<R> {
         if self.output == ColorSpace::Luma { ColorType::L8 } else { ColorType::Rgb8 }
     }
 
-    fn orientation(&mut self) -> ImageResult<Orientation> {
-        let stated = self.exif.as_deref().and_then(Orientation::from_exif_chunk);
-        Ok(stated.unwrap_or(Orientation::NoTransforms))
+    fn exif_metadata(&mut self) -> ImageResult<Option<Vec<u8>>> {
+        Ok(self.exif.clone())
     }
 
     fn read_image(mut self, pixels: &mut [u8]) -> ImageResult<()> {

@@ -1,9 +1,12 @@
 //! Images from files and streams: recognise the format, check the header, then decode.
 
+mod animation;
+mod appended_mask;
 mod content;
 mod format;
 mod jpeg;
 mod sheet;
+mod sidecars;
 mod tiff;
 mod turn;
 mod whole;
@@ -15,10 +18,12 @@ use std::sync::Arc;
 use houghly::{Layout, Region, SampleType};
 use image::ImageFormat;
 
+use self::animation::{Animation, Run};
 use self::content::Content;
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
 pub use self::sheet::Sheet;
+use self::sidecars::Sidecars;
 use crate::{Cause, Error, GeoTags, Picture};
 
 /// Reads an image file as grey, upright and at its own depth.
@@ -60,7 +65,7 @@ pub struct Source {
 
 #[derive(Clone, Debug)]
 enum Form {
-    Whole(ImageFormat),
+    Whole { format: ImageFormat, sidecars: Arc<Sidecars>, animation: Arc<Animation>, run: Option<Arc<Run>> },
     Tiff { places: Arc<[tiff::Place]>, page: Arc<tiff::Page> },
 }
 
@@ -88,7 +93,7 @@ impl Source {
         let (form, header) =
             content.guarded(|| match format::recognise(content.open()?.fill_buf()?).ok_or(Cause::NotAnImage)? {
                 ImageFormat::Tiff => tiff_page(&content, tiff::places(&content)?.into(), 0),
-                format => Ok((Form::Whole(format), whole::header(&content, format)?)),
+                format => whole_page(&content, format),
             })?;
         Ok(Self { content: Arc::new(content), form, header, page: 0, band: None })
     }
@@ -99,6 +104,10 @@ impl Source {
             check_index("page", page, self.pages())?;
             let (form, header) = match &self.form {
                 Form::Tiff { places, .. } if page != self.page => tiff_page(&self.content, places.clone(), page)?,
+                Form::Whole { format, sidecars, animation, .. } => {
+                    let (sidecars, animation, run) = (sidecars.clone(), animation.clone(), animation.run_of(page));
+                    (Form::Whole { format: *format, sidecars, animation, run }, self.header)
+                }
                 form => (form.clone(), self.header),
             };
             band.map_or(Ok(()), |band| check_index("band", band, header.bands))?;
@@ -111,10 +120,10 @@ impl Source {
         Selection { page: self.page, band: self.band, colour: false }
     }
 
-    /// How many pages the file has. Only a TIFF has more than one.
+    /// How many pages the file has. Only a TIFF, or an animated PNG or WebP, has more than one.
     pub fn pages(&self) -> usize {
         match &self.form {
-            Form::Whole(_) => 1,
+            Form::Whole { animation, .. } => animation.pages,
             Form::Tiff { places, .. } => places.len(),
         }
     }
@@ -137,7 +146,7 @@ impl Source {
     /// Where the page lies on the Earth, if the file says.
     pub fn geo_tags(&self) -> Option<&GeoTags> {
         match &self.form {
-            Form::Whole(_) => None,
+            Form::Whole { .. } => None,
             Form::Tiff { page, .. } => page.geo_tags(),
         }
     }
@@ -168,15 +177,25 @@ impl Source {
         self.content.guarded(|| {
             Layout::packed(area.width, area.height, 1, SampleType::U8).check()?;
             match &self.form {
-                Form::Whole(format) => whole::decode(&self.content, *format, &selection),
+                Form::Whole { format, run: Some(run), .. } => {
+                    whole::decode_frame(&self.content, *format, run, &selection)
+                }
+                Form::Whole { format, sidecars, .. } => whole::decode(&self.content, *format, sidecars, &selection),
                 Form::Tiff { page, .. } => page.read(&self.content, area, &selection),
             }
         })
     }
 }
 
+fn whole_page(content: &Content, format: ImageFormat) -> Result<(Form, Header), Cause> {
+    let (header, stored_size) = whole::header(content, format)?;
+    let sidecars = Arc::new(Sidecars::beside(content, stored_size)?);
+    let animation = Arc::new(Animation::new(content, format, stored_size)?);
+    Ok((Form::Whole { format, sidecars, animation, run: None }, header))
+}
+
 fn tiff_page(content: &Content, places: Arc<[tiff::Place]>, index: usize) -> Result<(Form, Header), Cause> {
-    let page = tiff::Page::new(content, places[index])?;
+    let page = tiff::Page::new(content, places[index], index == 0)?;
     let header = page.header();
     Ok((Form::Tiff { places, page: Arc::new(page) }, header))
 }

@@ -1,13 +1,16 @@
 //! The formats that are decoded in one piece: all but TIFF.
 
-use houghly::{Layout, SampleType};
+use houghly::{Layout, Region, SampleType};
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
+use super::animation::Run;
 use super::content::Content;
 use super::jpeg::Jpeg;
+use super::sidecars::Sidecars;
 use super::turn::Turn;
-use super::{Header, Selection, too_short};
-use crate::samples::Level;
+use super::{Header, Selection, appended_mask, too_short};
+use crate::samples::{Level, is_no_data};
 use crate::{Cause, Picture, Samples, with_samples};
 
 /// What a decoder may allocate for metadata, which the size of the image does not bound.
@@ -16,26 +19,73 @@ const MAX_METADATA_BYTES: u64 = 512 << 20;
 /// Up to this many pixels, a file's length is no evidence: some formats can leave blank parts out.
 const PIXELS_ON_TRUST: u64 = 1 << 24;
 
-pub(super) fn header(content: &Content, format: ImageFormat) -> Result<Header, Cause> {
+/// What starts the EXIF segment of a JPEG. Converters copy it into WebP and PNG, where it does not belong.
+const EXIF_PREFIX: &[u8] = b"Exif\0\0";
+
+/// The header, and the size as it is stored.
+pub(super) fn header(content: &Content, format: ImageFormat) -> Result<(Header, (usize, usize)), Cause> {
     let mut decoder = decoder(content, format, true)?;
     let (width, height) = decoder.dimensions();
-    let turn = turn(&mut *decoder)?;
-    Ok(Header {
-        size: turn.size((width as usize, height as usize)),
+    let stored = (width as usize, height as usize);
+    let header = Header {
+        size: turn(&mut *decoder)?.size(stored),
         bands: decoder.color_type().channel_count().into(),
         decoded_bytes: decoder.total_bytes(),
-    })
+    };
+    Ok((header, stored))
 }
 
-pub(super) fn decode(content: &Content, format: ImageFormat, selection: &Selection) -> Result<Picture, Cause> {
-    let mut decoder = decoder(content, format, selection.colour || selection.band.is_some())?;
+/// Decodes the first page.
+pub(super) fn decode(
+    content: &Content,
+    format: ImageFormat,
+    sidecars: &Sidecars,
+    selection: &Selection,
+) -> Result<Picture, Cause> {
+    let needs_colour = selection.colour || selection.band.is_some() || sidecars.no_data.is_some();
+    let mut decoder = decoder(content, format, needs_colour)?;
     // Decoders abort the process when an allocation fails, so ask for the memory first.
     let bytes = usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX);
     Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
 
     let turn = turn(&mut *decoder)?;
     let decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
-    Ok(turn.apply(picture(decoded)?.narrowed(selection.band, selection.colour)?))
+    // The no-data level of a palette is an index, and GDAL has made that colour transparent.
+    let no_data = sidecars.no_data.filter(|_| !decoded.has_alpha());
+    let mut picture = picture(decoded)?;
+    if let Some(no_data) = no_data {
+        let flags =
+            with_samples!(picture.samples(), samples => at_level(samples, picture.channels(), selection.band, no_data));
+        picture.hide_where(flags.iter().copied());
+    }
+    if format == ImageFormat::Jpeg {
+        appended_mask::hide(content, &mut picture)?;
+    }
+    let area = Region { left: 0, top: 0, width: picture.width(), height: picture.height() };
+    sidecars.hide(&mut picture, area, selection.band)?;
+    Ok(turn.apply(picture.narrowed(selection.band, selection.colour)?))
+}
+
+/// Decodes a later page of an animation.
+pub(super) fn decode_frame(
+    content: &Content,
+    format: ImageFormat,
+    run: &Run,
+    selection: &Selection,
+) -> Result<Picture, Cause> {
+    let mut decoder = decoder(content, format, true)?;
+    // A frame is RGBA, even where the file is grey and has its alpha in band 1.
+    let band = selection.band.map(|band| if decoder.color_type().has_color() { band } else { 3 * band });
+    let frame = picture(run.frame(content, selection.page)?.into())?;
+    Ok(turn(&mut *decoder)?.apply(frame.narrowed(band, selection.colour)?))
+}
+
+/// For each pixel, whether its one `band`, or else its colour, is no data.
+fn at_level<T: Level>(samples: &[T], channels: usize, band: Option<usize>, no_data: f64) -> Vec<bool> {
+    let bands = band.map_or(0..channels, |band| band..band + 1);
+    let is_missing =
+        |pixel: &[T]| is_no_data(&pixel[bands.clone()], 8 * size_of::<T>(), |level| level.real() == no_data);
+    samples.chunks_exact(channels).map(is_missing).collect()
 }
 
 /// Takes a decoder's output, whose size has been checked.
@@ -64,7 +114,9 @@ fn visibility<T: Level>(samples: &[T], channels: usize) -> Vec<u8> {
 }
 
 fn turn(decoder: &mut dyn ImageDecoder) -> Result<Turn, Cause> {
-    Ok(Turn::from_exif(decoder.orientation().map_err(Cause::decoding)?.to_exif().into()))
+    let exif = decoder.exif_metadata().map_err(Cause::decoding)?.unwrap_or_default();
+    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(EXIF_PREFIX).unwrap_or(&exif));
+    Ok(orientation.map(|orientation| Turn::from_exif(orientation.to_exif().into())).unwrap_or_default())
 }
 
 /// A decoder that has read the header, of an image within the library's limits.

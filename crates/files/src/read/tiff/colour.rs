@@ -9,7 +9,7 @@ use super::grid::Grid;
 use super::meaning::{Kind, Meaning, Model};
 use super::row::Word;
 use crate::read::content::Content;
-use crate::samples::Level;
+use crate::samples::{Level, is_no_data};
 use crate::{Cause, Picture, Samples, Selection};
 
 /// Which stored bands make a picture. Alpha is gathered after them.
@@ -98,11 +98,8 @@ impl Reading<'_> {
     fn picture<T: Level>(&self, Levels { mut samples, no_data }: Levels<T>) -> Picture {
         let (colours, has_alpha) = (self.recipe.bands.len(), self.meaning.alpha.is_some());
         let step = colours + usize::from(has_alpha);
-        // In 8-bit colour, one band at the no-data level is just a saturated colour.
-        let needs_all = self.grid.bits <= 8;
         let is_visible = |pixel: &[T]| {
-            let missing = pixel[..colours].iter().filter(|&&level| Some(level) == no_data).count();
-            let is_missing = if needs_all { missing == colours } else { missing > 0 };
+            let is_missing = is_no_data(&pixel[..colours], self.grid.bits, |&level| Some(level) == no_data);
             !is_missing && (!has_alpha || pixel[colours] > T::default())
         };
         let visible = (has_alpha || no_data.is_some())

@@ -8,7 +8,7 @@ use tiff::decoder::ifd::Value;
 use tiff::tags::{IfdPointer, Tag};
 use tiff::{Directory, TiffError};
 
-use super::unsupported;
+use super::{raw, stack, unsupported};
 use crate::read::content::{Content, Stream};
 use crate::{Cause, GeoTags};
 
@@ -24,10 +24,28 @@ const OLD_OVERVIEW: u16 = 2;
 pub(in crate::read) struct Place {
     pub(super) image: IfdPointer,
     pub(super) mask: Option<IfdPointer>,
+    /// Its number among the planes that share the directory.
+    pub(super) plane: u64,
+}
+
+impl Place {
+    fn of(image: IfdPointer) -> Self {
+        Self { image, mask: None, plane: 0 }
+    }
+}
+
+/// What a directory holds.
+#[derive(PartialEq)]
+enum Role {
+    Image,
+    Mask,
+    /// An overview or a thumbnail.
+    Reduced,
 }
 
 /// The pages of a file, of which there is at least one.
 pub(in crate::read) fn places(content: &Content) -> Result<Vec<Place>, Cause> {
+    raw::check_name(content.name())?;
     let mut tags = Tags::new(content)?;
     let first = tags.decoder.ifd_pointer().ok_or_else(|| Cause::corrupt("it has no pages"))?;
     let (mut places, mut seen, mut next) = (Vec::<Place>::new(), HashSet::new(), Some(first));
@@ -35,21 +53,31 @@ pub(in crate::read) fn places(content: &Content) -> Result<Vec<Place>, Cause> {
         if !seen.insert(pointer.0) {
             return Err(Cause::corrupt("its pages form a loop"));
         }
-        tags.go_to(pointer)?;
-        let flags: u32 = tags.number(Tag::NewSubfileType)?.unwrap_or(0);
-        let is_overview = flags & OVERVIEW != 0 || tags.number(Tag::SubfileType)? == Some(OLD_OVERVIEW);
-        match places.last_mut() {
-            _ if is_overview => {}
-            Some(page) if flags & MASK != 0 => page.mask = page.mask.or(Some(pointer)),
-            _ => places.push(Place { image: pointer, mask: None }),
-        }
+        let role = tags.visit(pointer)?;
         next = tags.directory.next();
+        match (role, places.last_mut()) {
+            // TIFF/EP puts the thumbnail first, and the image below it.
+            (Role::Reduced, _) => {
+                for child in tags.children()? {
+                    if seen.insert(child.0) && tags.visit(child)? == Role::Image {
+                        places.push(Place::of(child));
+                    }
+                }
+            }
+            (Role::Mask, Some(page)) => page.mask = page.mask.or(Some(pointer)),
+            _ => places.push(Place::of(pointer)),
+        }
     }
-    // GDAL's `.ovr` files hold nothing but overviews.
-    if places.is_empty() {
-        places.push(Place { image: first, mask: None });
+    match places[..] {
+        // GDAL's `.ovr` files hold nothing but overviews.
+        [] => Ok(vec![Place::of(first)]),
+        [only] => {
+            tags.go_to(only.image)?;
+            let planes = stack::planes(&mut tags, only.image.0, content.length)?;
+            Ok((0..planes).map(|plane| Place { plane, ..only }).collect())
+        }
+        _ => Ok(places),
     }
-    Ok(places)
 }
 
 /// Reads the tags of one directory.
@@ -76,16 +104,35 @@ impl<'a> Tags<'a> {
         Ok(())
     }
 
+    fn visit(&mut self, pointer: IfdPointer) -> Result<Role, Cause> {
+        self.go_to(pointer)?;
+        raw::check_directory(self)?;
+        let flags: u32 = self.number(Tag::NewSubfileType)?.unwrap_or(0);
+        Ok(if flags & OVERVIEW != 0 || self.number(Tag::SubfileType)? == Some(OLD_OVERVIEW) {
+            Role::Reduced
+        } else if flags & MASK != 0 {
+            Role::Mask
+        } else {
+            Role::Image
+        })
+    }
+
+    fn children(&mut self) -> Result<Vec<IfdPointer>, Cause> {
+        Ok(self.numbers(Tag::SubIfd)?.into_iter().filter(|&offset| offset != 0).map(IfdPointer).collect())
+    }
+
+    /// How many values the tag has.
+    pub fn length(&self, tag: Tag) -> u64 {
+        self.directory.get(tag).map_or(0, |entry| entry.count())
+    }
+
     pub fn is_big_endian(&self) -> bool {
         self.decoder.byte_order() == tiff::tags::ByteOrder::BigEndian
     }
 
     /// Whether the tag is there. One that counts more values than the file has bytes is an error.
     pub fn has(&self, tag: Tag) -> Result<bool, Cause> {
-        match self.directory.get(tag).map(|entry| entry.count()) {
-            Some(count) if count > self.file_length => Err(bad(tag)),
-            count => Ok(count.is_some_and(|count| count > 0)),
-        }
+        if self.length(tag) > self.file_length { Err(bad(tag)) } else { Ok(self.length(tag) > 0) }
     }
 
     fn values(&mut self, tag: Tag) -> Result<Vec<Value>, Cause> {
@@ -129,7 +176,7 @@ impl<'a> Tags<'a> {
     }
 
     pub fn bytes(&mut self, tag: Tag) -> Result<Vec<u8>, Cause> {
-        let count = if self.has(tag)? { self.directory.get(tag).map_or(0, |entry| entry.count()) } else { 0 };
+        let count = if self.has(tag)? { self.length(tag) } else { 0 };
         let mut bytes = vec![0; count as usize];
         if count > 0 {
             self.decoder.read_directory_tags(&self.directory).find_tag_bytes(tag, &mut bytes, 0).map_err(failed)?;

@@ -1,5 +1,7 @@
 //! How a directory's samples are laid out in chunks, which are strips or tiles.
 
+use std::ops::Range;
+
 use tiff::tags::Tag;
 
 use super::codec::Codec;
@@ -146,6 +148,22 @@ impl Grid {
             }
         }
         Ok(())
+    }
+
+    /// Where the samples are, if they are uncompressed rows that follow each other.
+    pub fn contiguous_bytes(&self) -> Option<Range<u64>> {
+        let start = self.chunks[0].offset;
+        let length = self.row_bytes() as u64 * self.size.1 as u64 * (self.bands / self.interleaved()) as u64;
+        let is_unbroken = self.chunks.is_sorted_by(|one, next| one.offset + one.length == next.offset);
+        let is_plain = matches!(self.codec, Codec::Plain) && !self.is_subsampled() && self.chunk_size.0 == self.size.0;
+        (is_plain && is_unbroken && start > 0).then_some(start..start + length)
+    }
+
+    /// The layout of a plane in a stack, of which this is the first.
+    pub fn of_plane(mut self, plane: u64) -> Self {
+        let shift = self.contiguous_bytes().map_or(0, |first| plane * (first.end - first.start));
+        self.chunks.iter_mut().for_each(|chunk| chunk.offset += shift);
+        self
     }
 
     fn chunk_counts(&self) -> (usize, usize) {

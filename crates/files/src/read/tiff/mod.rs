@@ -8,18 +8,22 @@ mod colour;
 mod directory;
 mod gather;
 mod grid;
+mod mask;
 mod meaning;
+mod raw;
 mod row;
+mod stack;
 
 use houghly::Region;
 use tiff::tags::Tag;
 
 use self::directory::Tags;
 pub(super) use self::directory::{Place, places};
-use self::gather::gather;
 use self::grid::Grid;
+pub(super) use self::mask::Mask;
 use self::meaning::Meaning;
 use super::content::Content;
+use super::sidecars::Sidecars;
 use super::turn::Turn;
 use super::{Header, Selection};
 use crate::{Cause, GeoTags, Picture};
@@ -29,25 +33,25 @@ use crate::{Cause, GeoTags, Picture};
 pub(super) struct Page {
     grid: Grid,
     meaning: Meaning,
-    mask: Option<Grid>,
+    mask: Option<Mask>,
+    sidecars: Sidecars,
     turn: Turn,
     geo_tags: Option<GeoTags>,
 }
 
 impl Page {
-    pub fn new(content: &Content, place: Place) -> Result<Self, Cause> {
+    pub fn new(content: &Content, place: Place, is_first: bool) -> Result<Self, Cause> {
         let mut tags = Tags::at(content, place.image)?;
-        let grid = Grid::new(&mut tags, content.length)?;
-        let meaning = Meaning::new(&mut tags, &grid)?;
+        let grid = Grid::new(&mut tags, content.length)?.of_plane(place.plane);
+        let sidecars = if is_first { Sidecars::beside(content, grid.size)? } else { Sidecars::default() };
+        let mut meaning = Meaning::new(&mut tags, &grid)?;
+        meaning.no_data = sidecars.no_data.or(meaning.no_data);
         let geo_tags = tags.geo_tags()?;
         // A GIS ignores the orientation, and the geographic tags refer to the pixels as they are stored.
         let orientation = if geo_tags.is_some() { None } else { tags.number(Tag::Orientation)? };
         let turn = Turn::from_exif(orientation.unwrap_or(1));
-        let mask = place.mask.map(|mask| Grid::new(&mut Tags::at(content, mask)?, content.length)).transpose()?;
-        if mask.as_ref().is_some_and(|mask| mask.size != grid.size || mask.bits > 8) {
-            return Err(unsupported("a mask of another size than the image, or of more than 8 bits"));
-        }
-        Ok(Self { grid, meaning, mask, turn, geo_tags })
+        let mask = place.mask.map(|mask| Mask::at(content, mask, grid.size)).transpose()?;
+        Ok(Self { grid, meaning, mask, sidecars, turn, geo_tags })
     }
 
     pub fn header(&self) -> Header {
@@ -69,8 +73,9 @@ impl Page {
         let area = self.turn.stored_area(area, self.grid.size);
         let mut picture = colour::read(&self.meaning, content, &self.grid, area, selection)?;
         if let Some(mask) = &self.mask {
-            picture.hide_where(gather::<u8>(content, mask, area, &[0], 0)?.iter().map(|&level| level == 0));
+            mask.hide(content, &mut picture, area, selection.band)?;
         }
+        self.sidecars.hide(&mut picture, area, selection.band)?;
         Ok(self.turn.apply(picture))
     }
 }
