@@ -92,3 +92,31 @@ def test_the_accumulators_peak_is_drawn_brightest():
     assert_same(houghly.draw_accumulator(votes.T[::-1]), drawing.swapaxes(0, 1)[::-1])
     with pytest.raises(houghly.Error, match="votes"):
         houghly.draw_accumulator(votes.astype(float))
+
+
+def rows(fields, values):
+    return np.array([tuple(row) for row in values], [(field, float) for field in fields.split()])
+
+
+def test_any_shape_can_be_drawn():
+    image = np.zeros((40, 50), np.uint8)
+    template = houghly.Template(np.pad(np.ones((12, 20)), 5))
+    extremes = [0, 1e-300, 0.3, 20, 49.5, 1e5, 3e9, 1e30, 1.7e308, np.inf, np.nan]
+    values = np.random.default_rng(0).choice([*extremes, *np.negative(extremes)], (200, 5))
+    matches = rows("x y angle_deg scale score", values)
+    for result in [rows("x y r score", values[:, :4]), rows("x1 y1 x2 y2 score", values), matches]:
+        assert houghly.draw(image, result).shape == (40, 50, 3)
+    assert houghly.draw(image, matches, template=template).shape == (40, 50, 3)
+
+
+def test_the_part_of_a_huge_shape_that_is_in_view_is_drawn():
+    image = np.zeros((40, 50), np.uint8)
+    circle, segment = (
+        rows("x y r score", [(25, 20 + 1e7, 1e7, 1)]),
+        rows("x1 y1 x2 y2 score", [(-1e300, 20, 1e300, 20, 1)]),
+    )
+    for result in [circle, segment]:
+        is_inked = houghly.draw(image, result)[..., 1] > 200
+        assert is_inked[20].all()
+        assert is_inked.sum() == 50
+    assert not houghly.draw(image, rows("x y r score", [(25, 20, 1e30, 1), (25, 20, np.nan, 1)])).any()

@@ -9,6 +9,9 @@ pub type Polyline = Vec<[f64; 2]>;
 /// The size in pixels of what marks a match at scale 1.
 const MARKER_RADIUS: f64 = 6.0;
 
+/// Enough for a radius of 40 million pixels, which is more than any raster has on a side.
+const MAX_RING_CORNERS: usize = 1 << 16;
+
 /// One result of a detector. Implementing this gives it every table format, and overlays.
 pub trait Shape {
     /// The names of the columns.
@@ -111,9 +114,9 @@ impl Shape for Motion {
     shape_fields!(dx, dy, angle_deg, scale, score);
 }
 
-/// A circle as a closed polyline that strays from it by under a twentieth of a pixel.
+/// A circle as a closed polyline that strays from it by under a twentieth of a pixel, up to a radius of 4e7.
 pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
-    let corners = ((10.0 * radius.sqrt()) as usize).max(24);
+    let corners = ((10.0 * radius.sqrt()) as usize).clamp(24, MAX_RING_CORNERS);
     let corner = |index: usize| {
         let (sin, cos) = ((index % corners) as f64 * std::f64::consts::TAU / corners as f64).sin_cos();
         [x + radius * cos, y + radius * sin]

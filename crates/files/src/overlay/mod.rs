@@ -1,8 +1,11 @@
 //! Results drawn over the image that they came from.
 
+mod clip;
+
 use houghly::{Grey, Image, Line, Match, Template};
 use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
+use self::clip::clip;
 use crate::picture::check_size;
 use crate::raster::displayable;
 use crate::{Error, Polyline, Posed, Raster, Shape};
@@ -48,6 +51,8 @@ impl Overlay {
     }
 
     /// Strokes the outline of each shape, anti-aliased and at its sub-pixel position.
+    ///
+    /// What lies outside the image or is not finite is left out.
     pub fn draw<S: Shape>(&mut self, shapes: &[S]) {
         shapes.iter().flat_map(S::outline).for_each(|polyline| self.stroke(&polyline, INK, self.pen_width()));
     }
@@ -104,13 +109,13 @@ impl Overlay {
     }
 
     fn stroke(&mut self, polyline: &Polyline, ink: [u8; 4], width: f32) {
-        let mut path = PathBuilder::new();
-        for &[x, y] in polyline {
-            if path.is_empty() {
-                path.move_to(x as f32, y as f32);
-            } else {
-                path.line_to(x as f32, y as f32);
+        let (mut path, mut pen, frame) = (PathBuilder::new(), None, self.frame(width));
+        for [from, to] in polyline.array_windows().filter_map(|&ends| clip(ends, frame)) {
+            if pen != Some(from) {
+                path.move_to(from[0] as f32, from[1] as f32);
             }
+            path.line_to(to[0] as f32, to[1] as f32);
+            pen = Some(to);
         }
         if let Some(path) = path.finish() {
             let stroke = Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
@@ -121,12 +126,21 @@ impl Overlay {
 
     fn dot(&mut self, points: &[[f64; 2]], width: f32) {
         let (paint, side) = (paint(INK), width * DOT_OVERLAP);
+        let [least, most] = self.frame(self.pen_width());
         for point in points {
-            let [left, top] = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
-            if let Some(dot) = Rect::from_xywh(left, top, side, side) {
+            let corner = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
+            let within = |at: [f32; 2]| [0, 1].map(|axis| at[axis].clamp(least[axis] as f32, most[axis] as f32));
+            let ([left, top], [right, bottom]) = (within(corner), within(corner.map(|at| at + side)));
+            if let Some(dot) = Rect::from_ltrb(left, top, right, bottom).filter(|_| left < right && top < bottom) {
                 self.canvas.fill_rect(dot, &paint, Transform::identity(), None);
             }
         }
+    }
+
+    /// The corners of the area in which a pen can leave a mark. Far outside it, tiny-skia's numbers overflow.
+    fn frame(&self, pen_width: f32) -> [[f64; 2]; 2] {
+        let (margin, (width, height)) = (f64::from(pen_width) + 2.0, self.size());
+        [[-margin; 2], [width, height].map(|side| side as f64 + margin)]
     }
 
     fn size(&self) -> (usize, usize) {
