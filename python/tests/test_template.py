@@ -231,3 +231,13 @@ def test_other_bad_arguments_are_named(template, two):
             call()
     with pytest.raises(TypeError, match="scale"):
         template.find(two, scale=(1, 2))
+
+
+def test_a_cut_out_is_found_on_dark_and_on_bright_grounds(tmp_path):
+    rgba = np.uint8(picture() > (DARK + BRIGHT) / 2)[..., None] * np.uint8([90, 140, 200, 255])
+    path, pose = tmp_path / "a.png", (150.3, 110.6, 70)
+    cv2.imwrite(str(path), rgba)
+    for cut_out in [rgba, houghly.read(path), houghly.read(path, colour=True)]:
+        template = pickle.loads(pickle.dumps(houghly.Template(cut_out)))
+        for image in [scene(pose), 255 - scene(pose)]:
+            assert_at(template.find(image), pose, pixels=0.2, degrees=0.2)

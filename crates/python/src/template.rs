@@ -25,7 +25,8 @@ options!(MatchOptions { exhaustive, min_score, limit });
 /// Args:
 ///     image: One image of the shape, as for `edges`.
 ///     edges: An edge map of the shape, non-zero at edges, to use instead of `image`.
-///     mask: (H, W), non-zero where the shape is. Its rim makes no edges.
+///     mask: (H, W), non-zero where the shape is. Its rim makes no edges, unless there are none inside it: then the
+///         image is a cut-out, and its rim is the shape. So it is with a masked array, NaN or an alpha channel.
 ///     angle_deg: The first and last angle to search, counter-clockwise on screen. It may wrap, as (350, 10) and
 ///         (-10, 10) do. The default is (0, 360).
 ///     scale: The least and the greatest scale to search. The default is (1, 1).

@@ -89,6 +89,15 @@ fn a_template_may_be_masked_transparent_or_an_edge_map() {
 }
 
 #[test]
+fn a_cut_out_is_found_on_dark_and_on_bright_grounds() {
+    let desk = desk();
+    desk.image("negative.png", |x, y| level(!in_scene(x, y)));
+    GrayAlphaImage::from_fn(30, 36, |x, y| LumaA([0, 255 * u8::from(is_f(x, y))])).save(desk.path("cut.png")).unwrap();
+    let records = desk.records("match scene.png negative.png --template cut.png");
+    assert!(records.len() == 2 && records.iter().all(|record| score_of_f(record) > 0.8));
+}
+
+#[test]
 fn each_frame_of_a_video_is_searched() {
     let desk = desk();
     desk.video("clip.y4m", 2, |frame, x, y| level(frame == 1 && in_scene(x, y)));

@@ -17,6 +17,7 @@ mod poses;
 mod pursuit;
 mod search;
 mod select;
+mod silhouette;
 mod source;
 mod stack;
 mod symmetry;
@@ -53,6 +54,9 @@ pub struct Match {
 
 impl Engine {
     /// Prepares an image, an edge map or both, with any mask, as a shape to look for.
+    ///
+    /// An image with no edges inside its mask, or else inside its alpha channel, is a cut-out. Its rim is then the
+    /// shape, which is found on dark and on bright grounds.
     pub fn template<'a>(&self, scene: impl Into<Scene<'a>>, options: &TemplateOptions) -> Result<Template> {
         self.run_one(Preparation::new(scene.into(), options))
     }

@@ -52,11 +52,16 @@ fn percentile(mut values: Vec<f32>, share: f32) -> f32 {
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(index, f32::total_cmp).1 }
 }
 
+/// The edges of the finest level that has enough to fix a pose.
+pub(super) fn finest_usable(levels: &[Vec<Edge>]) -> Option<&Vec<Edge>> {
+    levels.iter().find(|edges| edges.len() >= LEAST_MARKS)
+}
+
 impl Outline {
     /// From the edges at each level.
     pub fn new(team: Team, levels: &[Vec<Edge>], is_signed: bool) -> Result<Self> {
-        let Some(finest) = levels.iter().find(|edges| edges.len() >= LEAST_MARKS) else {
-            let reason = "it has no edges; it must show the shape with a little background around it, inside any mask";
+        let Some(finest) = finest_usable(levels) else {
+            let reason = "it has no edges; it must show the shape with a little background around it, or cut out";
             return Err(Error::invalid("template", reason));
         };
         let total =

@@ -20,6 +20,9 @@ use crate::{
 /// The most points in a table: 256 MB.
 const MAX_POINTS: u64 = 1 << 25;
 
+/// The most places from a template's anchor to its rim. Only one that is too thin to shrink comes near it.
+const MAX_PLACES: u64 = 1 << 13;
+
 /// The unit vector along the rows of a template that is turned counter-clockwise on screen.
 pub(super) fn heading(angle_deg: f64) -> [f32; 2] {
     let (sin, cos) = libm::sincos(angle_deg.to_radians());
@@ -97,6 +100,8 @@ impl Grid {
 
     /// The table of some marks whose radius spans `places` at a scale of 1.
     pub fn table(&self, cpu: Cpu, marks: &[Mark], places: f32, channels: u32) -> Result<PoseTable> {
+        let reach = f64::from(places) * self.scales.at(self.scales.count - 1);
+        Error::check_size("the shape's radius (shrink it, or thicken it)", reach as u64, MAX_PLACES, "places")?;
         let what = "the pose table (narrow the ranges, or widen the steps)";
         Error::check_size(what, self.point_count(marks.len()), MAX_POINTS, "points")?;
         let (mut table, mut turned) =

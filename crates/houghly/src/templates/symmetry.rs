@@ -23,6 +23,9 @@ const LEAST_STEP: f32 = 4.0;
 /// About how long it takes to rule out one number of turns.
 const ORDER_NANOSECONDS: f64 = 1000.0;
 
+/// The footprint grows with the square of the radius, in pixels. Only a sliver is scored at a greater one.
+const MAX_RADIUS: f32 = 8192.0;
+
 const PROBES: usize = 128;
 
 /// The greatest share of the outline that the turns may change.
@@ -43,6 +46,9 @@ impl Symmetry {
     /// Of the detail that a band is scored with, whose radius is so many pixels there. There is none
     /// if the shape is wholly symmetric, or far from it.
     pub fn find(team: Team, detail: &Detail, Band { scoring, judge, .. }: &Band, radius: f32) -> Option<Self> {
+        if radius > MAX_RADIUS {
+            return None;
+        }
         let footprint = Footprint::of_marks(&detail.marks, 1.5 / radius);
         // Each mark takes another of the turns, so that one pass tries them all.
         let step =

@@ -143,7 +143,7 @@ impl<'a> Following<'a> {
     pub fn new(first: Scene<'a>, second: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
         let extent = check_scene(&second)?;
         extent.check_memory("frames", first.check()?.memory)?;
-        Ok(Self { first: Preparation::new(first, options)?, second, extent })
+        Ok(Self { first: Preparation::new(first, options)?.never_cut_out(), second, extent })
     }
 }
 

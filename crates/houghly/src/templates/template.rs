@@ -7,14 +7,15 @@ use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
 use super::{
     Match, TemplateOptions,
     band::{Band, Layout, bands},
-    outline::{EDGE_NANOSECONDS, Outline},
+    outline::{EDGE_NANOSECONDS, Outline, finest_usable},
     poses::heading,
     select::Overlap,
-    source::{Source, edges_of, edges_of_map},
+    silhouette::{self, Silhouette},
+    source::{Edge, Source, edges_of, edges_of_map},
     task::scene_plan,
 };
 use crate::{
-    Error, Memory, Result, Scene,
+    Error, Image, Memory, Result, Scene,
     cpu::{Cpu, team::Team},
     edges::{
         plan::Plan,
@@ -107,6 +108,7 @@ pub(super) struct Preparation<'a> {
     scene: Scene<'a>,
     extent: Extent,
     options: TemplateOptions,
+    may_be_cut_out: bool,
 }
 
 impl<'a> Preparation<'a> {
@@ -114,18 +116,61 @@ impl<'a> Preparation<'a> {
         options.check()?;
         let extent = scene.check()?;
         Error::check_size("the template", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
-        Ok(Self { scene, extent, options: *options })
+        Ok(Self { scene, extent, options: *options, may_be_cut_out: true })
     }
 
-    /// The work is done on the host, so only an image that is on a GPU is read there.
-    fn outline(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Outline> {
-        let (Self { scene, options, extent }, cpu) = (self, *cpu);
-        let (plan, gpu) =
-            (options.edges.plan_with(SURE_EDGES)?, gpu.as_mut().filter(|_| extent.memory != Memory::Host));
-        let radius = 0.5 * libm::hypot(extent.size[0].into(), extent.size[1].into());
-        let halvings = bands(options).map(|scales| Layout::new(options, scales).halvings(radius)).max().unwrap_or(0);
-        let halvings = halvings.min(extent.size[0].max(extent.size[1]).ilog2() as usize);
+    /// For a frame of a video, whose mask does not move with what it shows.
+    pub fn never_cut_out(self) -> Self {
+        Self { may_be_cut_out: false, ..self }
+    }
 
+    fn outline(&self, worker: &mut Worker) -> Result<Outline> {
+        let (scene, plan, team) = (&self.scene, self.options.edges.plan_with(SURE_EDGES)?, worker.cpu.team);
+        let levels = self.levels(worker, scene, plan)?;
+        if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
+            let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };
+            // The colour under transparent pixels makes edges that are no part of the shape.
+            let is_bare = finest_usable(&levels).is_none()
+                || (scene.mask.is_none()
+                    && cut_out.mask.is_some()
+                    && finest_usable(&self.levels(worker, &cut_out, plan)?).is_none());
+            if is_bare && let Some(rim) = self.rim(worker, &cut_out, plan)? {
+                return Outline::new(team, &rim, false);
+            }
+        }
+        Outline::new(team, &levels, scene.image.is_some())
+    }
+
+    /// The edges of a cut-out's silhouette at each level, if it has any.
+    fn rim(&self, worker: &mut Worker, cut_out: &Scene, plan: Plan) -> Result<Option<Vec<Vec<Edge>>>> {
+        let (Worker { cpu, host, gpu }, unblurred) = (&mut *worker, Plan { sigma: 0.0, ..plan });
+        let plane = match gpu.as_mut().filter(|_| self.extent.memory != Memory::Host) {
+            None => host.edges.planes.smooth(*cpu, cut_out, &unblurred),
+            Some((lane, scratch)) => {
+                let on_gpu = scratch.edges.planes.smooth(*cpu, lane, cut_out, &unblurred)?;
+                fetch_any_plane(lane, on_gpu, &mut host.fetched)?
+            }
+        };
+        let Some(silhouette) = Silhouette::of(plane) else { return Ok(None) };
+        let plan = Plan { thresholds: Thresholds::Chosen(SURE_EDGES), sigma: silhouette::SIGMA, ..plan };
+        let mut levels = self.levels(worker, &silhouette.image()?.into(), plan)?;
+        levels.iter_mut().flatten().for_each(Silhouette::remove_margin);
+        Ok(finest_usable(&levels).is_some().then_some(levels))
+    }
+
+    /// How many coarser levels the bands can use.
+    fn halvings(&self) -> usize {
+        let (options, [width, height]) = (&self.options, self.extent.size);
+        let radius = 0.5 * libm::hypot(width.into(), height.into());
+        let wanted = bands(options).map(|scales| Layout::new(options, scales).halvings(radius)).max().unwrap_or(0);
+        // Beyond this a thin image is all border, which would grow with the square of its length.
+        wanted.min(width.max(height).min(2 * width.min(height)).ilog2() as usize)
+    }
+
+    /// The edges at each level. The work is done on the host, so only an image that is on a GPU is read there.
+    fn levels(&self, Worker { cpu, host, gpu }: &mut Worker, scene: &Scene, plan: Plan) -> Result<Vec<Vec<Edge>>> {
+        let (cpu, halvings, memory) = (*cpu, self.halvings(), scene.check()?.memory);
+        let gpu = gpu.as_mut().filter(|_| memory != Memory::Host);
         let Some(image) = scene.image else {
             let edges = edges_of_map(&match gpu {
                 None => host.edges.bits(cpu, scene, &plan).field(),
@@ -134,7 +179,7 @@ impl<'a> Preparation<'a> {
                     fetch_bits(lane, bits)?.field()
                 }
             });
-            return Outline::new(cpu.team, &vec![edges; halvings + 1], false);
+            return Ok(vec![edges; halvings + 1]);
         };
         let (sample, finder) = (image.layout().sample, &mut host.edges.finder);
         let (plane, finest) = match gpu {
@@ -160,7 +205,7 @@ impl<'a> Preparation<'a> {
             || edges_of(plane, &finest),
         );
         levels.insert(0, finest);
-        Outline::new(cpu.team, &levels, true)
+        Ok(levels)
     }
 
     pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {
@@ -181,6 +226,11 @@ impl<'a> Preparation<'a> {
         let overlap = Overlap::new(&outline);
         Ok(Template(Arc::new(Prepared { size: self.extent.size, options, outline, overlap, bands })))
     }
+}
+
+fn alpha_of<'a>(image: &Image<'a>) -> Option<Image<'a>> {
+    let channels = image.layout().channels;
+    image.channel(channels - 1).filter(|_| channels.is_multiple_of(2))
 }
 
 impl Task for Preparation<'_> {

@@ -1,6 +1,6 @@
 use super::band::Layout;
 use crate::{
-    Engine, Error, Match, MatchOptions, Scene, Template, TemplateOptions,
+    Engine, Error, Image, Match, MatchOptions, Scene, Template, TemplateOptions,
     testing::{BACKENDS, Picture, coverage, everywhere, everywhere_resident, gaussian},
 };
 
@@ -328,6 +328,43 @@ fn what_a_mask_hides_does_not_count() {
     let (scene, left) = (bytes(&scene), Picture::from_fn(300, 160, |x, _| x < 150));
     let found = engine().matches(Scene::from(scene.view()).with_mask(left.view()), &template, &MatchOptions::default());
     assert_found(&found.unwrap(), &poses[..1], 0.05);
+}
+
+#[test]
+fn a_cut_out_is_found_by_its_rim_on_any_ground() {
+    let (mut scene, poses) =
+        (Picture::from_fn(300, 160, |_, _| 120.0), [[80.0, 80.0, 50.0, 1.0], [220.0, 80.0, 300.0, 1.0]]);
+    paste(&mut scene, letter, poses[0], 220.0);
+    paste(&mut scene, letter, poses[1], 20.0);
+    // It is trimmed until the letter touches each border.
+    let shown = Picture::from_fn(60, 80, |x, y| letter(x as f64 - 29.5, y as f64 - 39.5) > 0.0);
+    let (grey, with_nan) =
+        (shown.map(|is_shown| 200 * u8::from(is_shown)), shown.map(|is_shown| if is_shown { 0.5 } else { f32::NAN }));
+    let rgba: Vec<_> = grey.samples.iter().flat_map(|&level| [level; 4]).collect();
+    let masked = Scene::from(grey.view()).with_mask(shown.view());
+    for cut_out in [masked, with_nan.view().into(), Image::new(&rgba, 60, 80, 4).unwrap().into()] {
+        let found = everywhere_resident(cut_out, |any, cut_out| {
+            find(&scene, &any.template(cut_out, &TemplateOptions::default()).unwrap())
+        });
+        assert_found(&found, &poses, 0.1);
+    }
+    assert_eq!(engine().motions(&[masked, masked], &TemplateOptions::default()), [Ok(None)]);
+}
+
+#[test]
+fn a_sliver_is_searched_or_refused() {
+    let random = &mut fastrand::Rng::with_seed(0);
+    let noise: Vec<_> = (0..3 << 19).map(|_| random.u8(..)).collect();
+    let upright = TemplateOptions { angle_deg: (0.0, 0.0), ..TemplateOptions::default() };
+    let prepare = |image: Image| engine().template(image, &upright);
+    for (width, height) in [(1 << 19, 1), (1, 1 << 19), (1 << 19, 3), (3, 1 << 19)] {
+        let refusal = prepare(Image::new(&noise[..width * height], width, height, 1).unwrap()).unwrap_err();
+        assert!(matches!(refusal, Error::Invalid { .. } | Error::TooLarge { .. }), "{refusal}");
+    }
+    let is_dash = |x: usize, y| (18..30).contains(&y) && (22..4018).contains(&x) && (x / 20).pow(2) % 31 < 20;
+    let scene = Picture::from_fn(4040, 40, |x, y| if is_dash(x, y) { 200.0 } else { 40.0 });
+    let template = prepare(bytes(&scene).view().crop(20, 16, 4000, 16).unwrap()).unwrap();
+    assert_found(&find(&scene, &template)[..1], &[[2019.5, 23.5, 0.0, 1.0]], 0.2);
 }
 
 #[test]
