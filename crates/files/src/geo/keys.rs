@@ -1,5 +1,6 @@
 //! The key directory of OGC GeoTIFF 1.1.
 
+use super::epsg;
 use crate::GeoTags;
 
 pub const MODEL_TYPE: u16 = 1024;
@@ -9,7 +10,8 @@ const CITATIONS: [u16; 3] = [3073, 1026, 2049];
 pub const GEOGRAPHIC_SYSTEM: u16 = 2048;
 pub const DATUM: u16 = 2050;
 pub const PRIME_MERIDIAN: u16 = 2051;
-pub const ANGULAR_UNIT: u16 = 2054;
+const ANGULAR_UNIT: u16 = 2054;
+const ANGULAR_UNIT_SIZE: u16 = 2055;
 pub const ELLIPSOID: u16 = 2056;
 pub const SEMI_MAJOR_AXIS: u16 = 2057;
 pub const SEMI_MINOR_AXIS: u16 = 2058;
@@ -21,9 +23,11 @@ pub const PROJECTED_SYSTEM: u16 = 3072;
 pub const PROJECTION: u16 = 3074;
 pub const METHOD: u16 = 3075;
 pub const LINEAR_UNIT: u16 = 3076;
-pub const LINEAR_UNIT_SIZE: u16 = 3077;
+const LINEAR_UNIT_SIZE: u16 = 3077;
 pub const FIRST_PARALLEL: u16 = 3078;
 pub const SECOND_PARALLEL: u16 = 3079;
+pub const AZIMUTH: u16 = 3094;
+pub const GRID_ANGLE: u16 = 3096;
 
 // Writers differ in which of these they use: that of the natural origin, the false origin or the centre.
 pub const LONGITUDES: [u16; 4] = [3095, 3080, 3084, 3088];
@@ -57,6 +61,10 @@ impl<'a> Keys<'a> {
         Some([count.into(), value.into()])
     }
 
+    pub fn has(&self, key: u16) -> bool {
+        self.entries.iter().any(|entry| entry[0] == key)
+    }
+
     /// A key's code, unless it is absent, undefined or left to other keys.
     pub fn code(&self, key: u16) -> Option<u16> {
         self.entry(key, 0).map(|[_, value]| value as u16).filter(|&code| code != 0 && code != USER_DEFINED)
@@ -72,12 +80,39 @@ impl<'a> Keys<'a> {
         keys.iter().find_map(|&key| self.numbers(key)?.first().copied())
     }
 
-    /// What the file calls its system.
-    pub fn citation(&self) -> Option<&'a str> {
-        CITATIONS.iter().find_map(|&key| {
+    pub fn citations(&self) -> impl Iterator<Item = &'a str> {
+        CITATIONS.iter().filter_map(|&key| {
             let [count, offset] = self.entry(key, IN_ASCII)?;
-            let text = self.tags.ascii.get(offset..(offset + count).min(self.tags.ascii.len()))?;
-            Some(text.trim_end_matches(['|', '\0']))
+            self.tags.ascii.get(offset..(offset + count).min(self.tags.ascii.len()))
         })
+    }
+
+    /// What the file calls its system. A citation may be a list, such as `GCS Name = WGS 84|Primem = Greenwich|`.
+    pub fn name(&self) -> Option<&'a str> {
+        let first_parts = self.citations().filter_map(|citation| citation.split(['|', '\0']).next());
+        let mut names = first_parts.filter_map(|part| part.rsplit("Name = ").next());
+        names.find(|name| !name.is_empty() && !name.contains('['))
+    }
+
+    /// The linear unit, if the file states one.
+    pub fn metres_per_unit(&self) -> Result<Option<f64>, String> {
+        let metres = match self.code(LINEAR_UNIT) {
+            Some(code) => epsg::UNITS.iter().find(|unit| unit.code == code).map(|unit| unit.metres),
+            None if self.has(LINEAR_UNIT) || self.has(LINEAR_UNIT_SIZE) => self.number(&[LINEAR_UNIT_SIZE]),
+            None => return Ok(None),
+        };
+        metres.filter(|&metres| metres > 0.0).map(Some).ok_or_else(|| "its linear unit is unknown".into())
+    }
+
+    /// The angular unit, if the file states one.
+    pub fn degrees_per_unit(&self) -> Result<Option<f64>, String> {
+        let is_degree = |radians: f64| (radians.to_degrees() - 1.0).abs() < 1e-9;
+        match (self.code(ANGULAR_UNIT), self.number(&[ANGULAR_UNIT_SIZE])) {
+            (Some(9102 | 9122), _) => Ok(Some(1.0)),
+            (Some(9105), _) => Ok(Some(0.9)),
+            (None, None) => Ok(None),
+            (None, Some(radians)) if is_degree(radians) => Ok(Some(1.0)),
+            _ => Err("its angles are neither in degrees nor in grads".into()),
+        }
     }
 }

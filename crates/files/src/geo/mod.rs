@@ -1,12 +1,19 @@
 //! From a GeoTIFF's pixels to longitude and latitude.
 //!
-//! pixel -> the file's own coordinates, by an affine map -> WGS 84
+//! pixel -> the file's own coordinates, by an affine map -> longitude and latitude on its datum -> WGS 84
 
+mod antimeridian;
+mod datum;
+mod epsg;
+mod esri;
 mod keys;
+mod projection;
 mod system;
 
 use std::path::Path;
 
+use antimeridian::wrap;
+use datum::Shift;
 use keys::Keys;
 use system::System;
 
@@ -14,6 +21,12 @@ use crate::{Cause, Error, Polyline};
 
 /// A straight stroke bends on the way to WGS 84, so it gets a point at least every so many pixels.
 const LONGEST_STEP: f64 = 256.0;
+/// And, where pixels are large, about every so many degrees of a great circle.
+const LONGEST_ARC: f64 = 1.0;
+/// Near a pole the longitude changes fast. A step across more degrees of it than this is halved.
+const WIDEST_STEP: f64 = 2.0;
+/// That would never end for a stroke through the pole.
+const MOST_HALVINGS: u32 = 10;
 
 /// The tags that place a GeoTIFF on the Earth, as they are in the file. An absent one is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,32 +59,75 @@ impl Georeference {
         if tags.tie_points.is_empty() && tags.transformation.is_empty() {
             return Ok(None);
         }
-        let understood =
-            Keys::new(tags).and_then(|keys| Ok(Self { affine: affine(tags, &keys)?, system: System::new(&keys)? }));
-        understood.map(Some).map_err(|reason| {
+        Self::understand(tags).map(Some).map_err(|reason| {
             let reason = format!("GeoJSON needs its place on the Earth, but {reason}; .jsonl and .csv give pixels");
             Error::read(path, Cause::Unsupported(reason))
         })
     }
 
-    /// The longitude and latitude in WGS 84 of a place in pixels, unless it is off the map.
-    pub fn place(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
-        self.system.to_wgs84(self.affine.map(|[across, down, start]| across * x + down * y + start))
+    fn understand(tags: &GeoTags) -> Result<Self, String> {
+        let keys = Keys::new(tags)?;
+        let (affine, system) = (affine(tags, &keys)?, System::new(&keys)?);
+        // The first pixel of a map of the world may be a little outside it, but metres would be far outside.
+        let [longitude, latitude] = affine.map(|[.., start]| (start * system.degrees_per_unit()).abs());
+        if !system.is_projected() && (longitude > 720.0 || latitude > 180.0) {
+            return Err("its coordinate system is geographic and its coordinates are not angles".into());
+        }
+        Ok(Self { affine, system })
+    }
+
+    /// The longitude, from -180 to 180, and latitude in WGS 84 of a place in pixels, unless it is off the map.
+    pub fn place(&self, pixel: [f64; 2]) -> Option<[f64; 2]> {
+        self.place_by(self.shift_at(pixel), pixel)
     }
 
     /// A polyline in WGS 84. One that crosses the antimeridian goes on past 180 degrees, and so stays in one piece.
     pub fn polyline(&self, pixels: &Polyline) -> Option<Polyline> {
-        let mut placed = vec![self.place(*pixels.first()?)?];
+        // One shift for all of it, or it would have a kink where the areas of two meet.
+        let shift = self.shift_at(*pixels.first()?);
+        let pixel_size = self.affine.iter().map(|[across, down, _]| across.hypot(*down)).fold(0.0, f64::max);
+        let longest = (LONGEST_ARC / (pixel_size * self.system.degrees_per_unit())).clamp(1.0, LONGEST_STEP);
+        let mut placed = vec![self.place_by(shift, pixels[0])?];
         for (from, to) in pixels.iter().zip(&pixels[1..]) {
-            let steps = ((to[0] - from[0]).hypot(to[1] - from[1]) / LONGEST_STEP).ceil().max(1.0);
-            for step in 1..=steps as u32 {
-                let left = 1.0 - f64::from(step) / steps;
-                let [longitude, latitude] = self.place([0, 1].map(|axis| to[axis] + left * (from[axis] - to[axis])))?;
-                let turns = ((placed[placed.len() - 1][0] - longitude) / 360.0).round();
-                placed.push([longitude + 360.0 * turns, latitude]);
+            let steps = ((to[0] - from[0]).hypot(to[1] - from[1]) / longest).ceil().max(1.0) as u32;
+            let before_end = |left| [0, 1].map(|i| to[i] + f64::from(left) / f64::from(steps) * (from[i] - to[i]));
+            for left in (0..steps).rev() {
+                self.extend(&mut placed, shift, [left + 1, left].map(before_end), MOST_HALVINGS)?;
             }
         }
         Some(placed)
+    }
+
+    /// A shape's outline in WGS 84, cut at the antimeridian, unless it reaches off the map.
+    pub(crate) fn outline(&self, pixels: &[Polyline]) -> Option<Vec<Polyline>> {
+        let lines: Vec<_> = pixels.iter().map(|line| self.polyline(line)).collect::<Option<_>>()?;
+        Some(lines.iter().flat_map(antimeridian::cut).collect())
+    }
+
+    /// Adds a step to a polyline that ends at its start.
+    fn extend(&self, line: &mut Polyline, shift: Option<&Shift>, step: [[f64; 2]; 2], halvings: u32) -> Option<()> {
+        let ([from, to], [last, _]) = (step, *line.last()?);
+        let [longitude, latitude] = self.place_by(shift, to)?;
+        if halvings > 0 && wrap(longitude - last).abs() > WIDEST_STEP {
+            let middle = [0, 1].map(|axis| from[axis].midpoint(to[axis]));
+            self.extend(line, shift, [from, middle], halvings - 1)?;
+            return self.extend(line, shift, [middle, to], halvings - 1);
+        }
+        line.push([longitude + 360.0 * ((last - longitude) / 360.0).round(), latitude]);
+        Some(())
+    }
+
+    fn unproject(&self, [x, y]: [f64; 2]) -> Option<[f64; 2]> {
+        self.system.unproject(self.affine.map(|[across, down, start]| across * x + down * y + start))
+    }
+
+    fn shift_at(&self, pixel: [f64; 2]) -> Option<&Shift> {
+        self.system.datum.shift_at(self.unproject(pixel)?)
+    }
+
+    fn place_by(&self, shift: Option<&Shift>, pixel: [f64; 2]) -> Option<[f64; 2]> {
+        let place = self.unproject(pixel)?;
+        shift.map_or(Some(place), |shift| shift.apply(place))
     }
 }
 

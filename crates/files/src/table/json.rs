@@ -86,7 +86,7 @@ pub(super) fn features<S: Shape>(
         let mut outline = shape.outline();
         if let Some(place) = place {
             // A shape that reaches off the map keeps its properties, and has no geometry.
-            outline = outline.iter().map(|line| place.polyline(line)).collect::<Option<_>>().unwrap_or_default();
+            outline = place.outline(&outline).unwrap_or_default();
         }
         let geometry = match outline.as_slice() {
             [] => None,
