@@ -1,11 +1,11 @@
-//! Video, read directly and through ffmpeg, which must be installed.
+//! Video, read directly and through ffmpeg, which must be installed. They hold for every version from 4.4.
 
 use std::fs::{self, File};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use houghly_files::{Frame, Media, Samples, Video, looks_like_video};
+use houghly_files::{Frame, Media, Picture, Samples, Video, looks_like_video};
 
 /// Y4M whose frames each have this luma, and then this much grey chroma.
 fn y4m(header: &str, frames: usize, luma: &[u8], chroma_bytes: usize) -> Vec<u8> {
@@ -30,6 +30,17 @@ fn whole(path: &Path) -> Vec<Frame> {
     let (frames, error) = read(Video::open(path));
     assert_eq!(error, None);
     frames
+}
+
+/// The frames of a file, which a pipe must give too.
+fn whole_both_ways(path: &Path) -> Vec<Frame> {
+    let (frames, (piped, error)) = (whole(path), read(Video::from_stream(path, File::open(path).unwrap())));
+    assert!(error.is_none() && piped == frames, "{path:?}: {error:?}");
+    frames
+}
+
+fn pictures(frames: Vec<Frame>) -> Vec<Picture> {
+    frames.into_iter().map(|frame| frame.picture).collect()
 }
 
 struct Studio(tempfile::TempDir);
@@ -132,12 +143,92 @@ fn ffmpeg_gives_the_frames_that_y4m_does() {
 }
 
 #[test]
-fn rgb_keeps_its_levels() {
+fn rgb_and_palettes_give_the_grey_that_an_image_would() {
     let studio = Studio::new();
-    let all: Vec<u8> = (0..=255).collect();
-    studio.write("a.y4m", y4m("W16 H16 F25:1 Cmono", 2, &all, 0));
-    let frames = whole(&studio.ffmpeg("-i a.y4m -pix_fmt rgb24 -c:v png a.mov"));
-    assert_eq!(frames[1].picture.samples(), &Samples::U8(all));
+    let mut random = fastrand::Rng::with_seed(1);
+    let greys = (0..=255).flat_map(|level| [level; 3]);
+    let colours: Vec<u8> = greys.chain((0..3 * 256).map(|_| random.u8(..))).collect();
+    let grey = |colours: &[u8]| {
+        let luma = |[r, g, b]: [u32; 3]| ((r * 9798 + g * 19235 + b * 3735 + (1 << 14)) >> 15) as u8;
+        Samples::U8(colours.as_chunks().0.iter().map(|colour| luma(colour.map(u32::from))).collect())
+    };
+    studio.write("a.rgb", colours.repeat(2));
+    for output in ["-c:v png a.mov", "-pix_fmt bgr24 -c:v rawvideo a.avi", "-pix_fmt bgra -c:v ffv1 a.mkv"] {
+        let frames = whole_both_ways(&studio.ffmpeg(&format!("-f rawvideo -pix_fmt rgb24 -s 32x16 -i a.rgb {output}")));
+        assert_eq!(frames[1].picture.samples(), &grey(&colours), "{output}");
+    }
+    for output in ["a.gif", "-pix_fmt pal8 -c:v png b.mov"] {
+        let path = studio.film(&format!("-vf split[a][b];[a]palettegen[p];[b][p]paletteuse {output}"));
+        let first =
+            studio.ffmpeg(&format!("-i {} -frames:v 1 -pix_fmt rgb24 b.rgb", path.file_name().unwrap().display()));
+        assert_eq!(whole_both_ways(&path)[0].picture.samples(), &grey(&fs::read(first).unwrap()), "{output}");
+    }
+}
+
+#[test]
+fn deep_rgb_keeps_its_levels() {
+    let studio = Studio::new();
+    for (form, codec, levels, expected) in [
+        ("rgb48le", "rawvideo", [0u16, 1, 40000, 65535].map(|level| [level; 3]).concat(), [0, 1, 40000, 65535]),
+        ("gbrp10le", "ffv1", [0, 64, 940, 1023].repeat(3), [0, 4100, 60218, 65535]),
+    ] {
+        studio.write("a.rgb", levels.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        let frames = whole(&studio.ffmpeg(&format!("-f rawvideo -pix_fmt {form} -s 2x2 -i a.rgb -c:v {codec} a.nut")));
+        assert_eq!(frames[0].picture.samples(), &Samples::U16(expected.into()), "{form}");
+    }
+}
+
+#[test]
+fn colour_tags_do_not_change_luma() {
+    let studio = Studio::new();
+    let plain = whole(&studio.film("a.m2v"));
+    assert_eq!((plain[0].time_s, plain[14].time_s), (0.0, 0.56));
+    // BT.709, BT.2020 with PQ and with HLG, YCgCo and log.
+    for [matrix, primaries, transfer] in [[1, 1, 1], [9, 9, 16], [10, 9, 18], [8, 1, 1], [1, 1, 9]] {
+        let tags =
+            format!("matrix_coefficients={matrix}:colour_primaries={primaries}:transfer_characteristics={transfer}");
+        assert!(
+            whole(&studio.ffmpeg(&format!("-i a.m2v -c copy -bsf:v mpeg2_metadata={tags} b.m2v"))) == plain,
+            "{tags}"
+        );
+    }
+}
+
+#[test]
+fn joined_transport_streams_keep_every_frame() {
+    let studio = Studio::new();
+    for name in ["a.ts", "a.m2ts"] {
+        let path = studio.film(name);
+        let (one, bytes) = (pictures(whole(&path)), fs::read(path).unwrap());
+        let joined = whole_both_ways(&studio.write("joined", bytes.repeat(3)));
+        assert!(joined.iter().all(|frame| (frame.time_s - frame.index as f64 / 25.0).abs() < 1e-6), "{name}");
+        assert!(pictures(joined) == [&one[..]; 3].concat(), "{name}");
+    }
+}
+
+#[test]
+fn a_transport_stream_that_has_lost_packets_is_corrupt() {
+    let studio = Studio::new();
+    // Each frame fits one packet. With a whole frame gone, the decoder finds nothing wrong.
+    let bytes = fs::read(studio.ffmpeg("-f lavfi -i color=s=16x16:d=2 -g 1 a.ts")).unwrap();
+    let mut packets = bytes.as_chunks::<188>().0.to_vec();
+    // ffmpeg repeats its tables before each key frame.
+    let is_video = |packet: &[u8; 188]| packet[1] & 0x1f == 1 && packet[2] == 0;
+    let later = packets.split_off(10).into_iter().filter(is_video).enumerate().filter(|(index, _)| *index != 20);
+    let bytes = packets.into_iter().chain(later.map(|(_, packet)| packet)).flatten().collect::<Vec<_>>();
+    let videos = [Video::open(&studio.write("b.ts", &bytes)), Video::from_stream("-".as_ref(), Cursor::new(bytes))];
+    for (frames, error) in videos.map(read) {
+        assert!(frames.len() == 49 && error.as_ref().is_some_and(|error| error.contains("missing")), "{error:?}");
+    }
+}
+
+#[test]
+fn large_files_come_through_a_pipe() {
+    let studio = Studio::new();
+    for output in ["a.gif", "a.mxf", "-c:v rawvideo -pix_fmt bgr24 a.avi"] {
+        let path = studio.ffmpeg(&format!("-f lavfi -i testsrc=s=160x120:d=1,noise=alls=40:allf=t {output}"));
+        assert!(fs::metadata(&path).unwrap().len() > 1 << 16 && whole_both_ways(&path).len() == 25, "{output}");
+    }
 }
 
 #[test]
@@ -165,14 +256,14 @@ fn an_mp4_comes_through_a_pipe_wherever_its_index_is() {
     let studio = Studio::new();
     for index in ["", "-movflags faststart ", "-movflags frag_keyframe+empty_moov "] {
         let path = studio.film(&format!("-s 320x240 -q 1 -g 1 -c:v mpeg4 {index}a.mp4"));
-        assert!(read(Video::from_stream("-".as_ref(), File::open(&path).unwrap())) == (whole(&path), None), "{index}");
+        assert_eq!(whole_both_ways(&path).len(), 50, "{index}");
     }
 }
 
 #[test]
 fn a_variable_rate_keeps_its_times() {
     let studio = Studio::new();
-    let path = studio.film("-vf settb=1/1000,setpts=N*N -fps_mode passthrough -enc_time_base 1/1000 -c:v ffv1 a.mkv");
+    let path = studio.film("-vf settb=1/1000,setpts=N*N -enc_time_base 1/1000 -c:v ffv1 a.mkv");
     let times: Vec<_> = whole(&path).iter().map(|frame| frame.time_s).collect();
     assert_eq!(times, (0..50).map(|index| f64::from(index * index) / 1000.0).collect::<Vec<_>>());
 }
@@ -180,17 +271,25 @@ fn a_variable_rate_keeps_its_times() {
 #[test]
 fn frames_are_turned_upright() {
     let studio = Studio::new();
-    let path = studio.film("-c:v mpeg4 a.mp4");
-    let stored = whole(&path).remove(0).picture.into_samples();
-    // The track's matrix, for a quarter turn clockwise.
-    let mut bytes = fs::read(path).unwrap();
-    let matrix = bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + 44;
-    bytes[matrix..][..20].copy_from_slice(&[0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes).concat());
+    // ffmpeg cannot turn the last three as they are stored.
+    for codec in [
+        "mpeg4",
+        "mjpeg -pix_fmt yuvj422p",
+        "mpeg2video -pix_fmt yuv422p -bsf:v mpeg2_metadata=transfer_characteristics=9",
+        "png -pix_fmt pal8",
+    ] {
+        let path = studio.film(&format!("-c:v {codec} a.mov"));
+        let stored = whole(&path).remove(0).picture.into_samples();
+        // The track's matrix, for a quarter turn clockwise.
+        let mut bytes = fs::read(path).unwrap();
+        let matrix = bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + 44;
+        bytes[matrix..][..20].copy_from_slice(&[0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes).concat());
 
-    let upright = whole(&studio.write("turned.mp4", bytes)).remove(0).picture;
-    let Samples::U8(stored) = stored else { panic!("8 bits stay 8 bits") };
-    let turned = (0..64 * 48).map(|index| stored[(47 - index % 48) * 64 + index / 48]).collect();
-    assert_eq!((upright.width(), upright.into_samples()), (48, Samples::U8(turned)));
+        let upright = whole_both_ways(&studio.write("turned.mov", bytes)).remove(0).picture;
+        let Samples::U8(stored) = stored else { panic!("8 bits stay 8 bits") };
+        let turned = (0..64 * 48).map(|index| stored[(47 - index % 48) * 64 + index / 48]).collect();
+        assert!((upright.width(), upright.into_samples()) == (48, Samples::U8(turned)), "{codec}");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::y4m;
+use super::{transport, y4m};
 
 /// Enough to reach the third packet of an MPEG transport stream.
 const SIGNATURE_BYTES: u64 = 400;
@@ -55,15 +55,22 @@ pub(super) fn signature(stream: impl Read) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// Whether an MP4 or MOV that begins with `start` has its frames before its index.
-pub(super) fn has_index_last(start: &[u8]) -> bool {
-    start.windows(4).find(|name| matches!(*name, b"mdat" | b"moov")) == Some(b"mdat")
+/// Whether an MP4 or MOV that begins with `start` is seen to have its index before its frames.
+pub(super) fn has_index_first(start: &[u8]) -> bool {
+    start.windows(4).find(|name| matches!(*name, b"mdat" | b"moov")) == Some(b"moov")
+}
+
+/// The demuxer for a file that begins with `start`, unless ffmpeg is to choose.
+pub(super) fn demuxer(path: &Path, start: &[u8]) -> Option<&'static str> {
+    match recognise(start) {
+        Some(Container::Named(demuxer)) => Some(demuxer),
+        _ => is_motion_jpeg(path, start).then_some("mjpeg"),
+    }
 }
 
 /// The container of the content that begins with `start`, if it has a signature that we know.
 pub(super) fn recognise(start: &[u8]) -> Option<Container> {
     let has = |offset: usize, bytes: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(bytes));
-    let has_packets = |first: usize, length: usize| (0..3).all(|index| has(first + index * length, b"G"));
     let demuxer = match start {
         _ if has(0, y4m::SIGNATURE) => return Some(Container::Y4m),
         _ if has(4, b"ftyp") && OTHER_BRANDS.iter().any(|brand| has(8, brand)) => return None,
@@ -79,7 +86,7 @@ pub(super) fn recognise(start: &[u8]) -> Option<Container> {
         _ if has(0, b"nut/multimedia") => "nut",
         _ if has(0, b"\x06\x0e\x2b\x34") => "mxf",
         _ if has(0, b"\0\0\x01\xba") => "mpeg",
-        _ if has_packets(0, 188) || has_packets(4, 192) => "mpegts",
+        _ if transport::prefix_bytes(start).is_some() => "mpegts",
         // Bare streams, by their first packet.
         [0, 0, 0, 1, 0x09 | 0x27 | 0x47 | 0x67, ..] => "h264",
         [0, 0, 0, 1, 0x40 | 0x46, 1, ..] => "hevc",

@@ -1,150 +1,186 @@
 //! Video decoded by an `ffmpeg` process, which writes its luma to us as Y4M.
 
-use std::ffi::OsString;
 use std::io::{self, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Content;
-use super::container::{Container, DEMUXERS, has_index_last, is_motion_jpeg, recognise};
-use super::gif::{self, Tee};
+use super::check::Check;
+use super::command::{Input, Plan};
+use super::container::demuxer;
+use super::feed::Feed;
 use super::levels::Levels;
-use super::log::{self, Note};
+use super::log::{self, Note, Verdict};
 use super::y4m::{Pipe, Y4m};
+use crate::samples::map_samples;
 use crate::{Cause, Picture};
-
-const FILTERS: &str = concat!(
-    // Logs the first frame's pixel format and range.
-    "split[first][all];[first]trim=end_frame=1,showinfo=checksum=0,nullsink;",
-    // Prints each frame's time in nanoseconds, as Y4M has no place for it.
-    r"[all]settb=1/1000000000,metadata=add:key=t:value=1,metadata=print:key=t:direct=1:file='pipe\:2',",
-    // With equal ranges, luma is only copied. Expanding it here would cost more than half of decoding.
-    "scale=in_range=full:out_range=full,format=gray|gray16le",
-);
-
-/// Every frame of the first stream that is not a cover picture, once, whatever its time.
-const OUTPUT: [&str; 11] =
-    ["-map", "0:V:0", "-vf", FILTERS, "-fps_mode", "passthrough", "-strict", "-1", "-f", "yuv4mpegpipe", "pipe:1"];
 
 /// A frame's notes are written before its pixels, so only a log that we misread takes this long.
 const NOTE_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// A picture and its time, or nothing at the end.
+type Next = Result<Option<(Picture, f64)>, Cause>;
+
 pub(super) struct Ffmpeg {
     process: Process,
     frames: Y4m,
-    notes: Receiver<Note>,
-    levels: Option<Levels>,
-    time_s: f64,
+    /// Read ahead, to learn whether the plan suits the video.
+    first: Option<Next>,
+    check: Check,
+    /// The time that counts as 0.
+    origin_ns: i64,
 }
 
 impl Ffmpeg {
     /// Starts ffmpeg on the content that begins with `start`, and waits until it has decoded a frame.
     pub fn start(path: &Path, start: &[u8], content: Content) -> Result<Self, Cause> {
-        let (mut command, url) = command(path, start, &content)?;
-        let child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Cause::NoFfmpeg,
-            kind => io::Error::new(kind, format!("cannot start ffmpeg: {error}")).into(),
-        })?;
-        let mut process = Process { child, log: None, is_truncated: Arc::default() };
-        let (pixels, log) = process.child.stdout.take().zip(process.child.stderr.take()).expect("both are piped");
-        let (send_notes, notes) = channel();
-        process.log =
-            Some(thread::Builder::new().spawn(move || log::follow(log, url.as_encoded_bytes(), &send_notes))?);
-        let (is_gif, is_truncated) = (recognise(start) == Some(Container::Named("gif")), process.is_truncated.clone());
-        match (content, process.child.stdin.take()) {
-            (Content::Stream(mut stream), Some(mut input)) => {
-                // Not joined, as it may wait for a writer for ever. It ends when either side closes.
-                thread::Builder::new().spawn(move || {
-                    // This is known before the input closes, and so before ffmpeg can reach its end.
-                    is_truncated.store(is_gif && gif::is_truncated(Tee(&mut stream, &mut input)), Ordering::SeqCst);
-                    io::copy(&mut stream, &mut input)
-                })?;
+        let demuxer = demuxer(path, start);
+        let (input, file, mut stream) = match content {
+            Content::File(file) => (Input::file(path, demuxer)?, Some(file), None),
+            Content::Stream(stream) => (Input::pipe(start, demuxer), None, Some(stream)),
+        };
+        let is_fed = stream.is_some();
+        let check = Check::new(start, file);
+        let (mut plan, mut feed) =
+            (Plan { rgb_bits: (demuxer == Some("gif")).then_some(8), ..Plan::default() }, None::<Feed>);
+        // Each part of the plan changes at most once.
+        let (mut process, frames, luma) = loop {
+            let (mut process, pixels) = Process::spawn(&input, plan, is_fed)?;
+            match (process.child.stdin.take(), stream.take(), &feed) {
+                (Some(stdin), Some(stream), _) => feed = Some(Feed::start(stream, stdin, check.of_stream())?),
+                (Some(stdin), _, Some(feed)) => feed.restart(stdin)?,
+                _ => {}
             }
-            (Content::File(file), _) => is_truncated.store(is_gif && gif::is_truncated(file), Ordering::SeqCst),
-            _ => {}
-        }
-
-        // With room for whole frames, the two processes take turns less often. It is only a wish.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&pixels, 1 << 20);
-        let pixels: Pipe = BufReader::new(Box::new(pixels));
-        match Y4m::new(Box::new(pixels)) {
-            Ok(frames) => Ok(Self { process, frames, notes, levels: None, time_s: 0.0 }),
-            Err(cause @ Cause::Corrupt(_)) => Err(process.finish().err().unwrap_or(cause)),
-            Err(cause) => Err(cause),
-        }
+            let mut frames = match Y4m::new(Box::new(pixels)) {
+                Err(cause) if !matches!(cause, Cause::Corrupt(_)) => return Err(cause),
+                frames => frames,
+            };
+            let luma = frames.as_mut().map_or(Ok(None), |frames| frames.luma(None));
+            match luma {
+                Ok(Some(_)) => process.await_frame()?,
+                Ok(None) => process.await_end()?,
+                Err(_) => {}
+            }
+            if process.advice == plan {
+                break (process, frames, luma);
+            }
+            plan = process.advice;
+        };
+        drop(feed);
+        let frames = frames.map_err(|cause| process.finish(&check).err().unwrap_or(cause))?;
+        // A bare stream has no times, and the versions make up different ones for its first frame.
+        let origin_ns = if demuxer == Some("mpegvideo") { process.time_ns } else { 0 };
+        let mut ffmpeg = Self { process, frames, first: None, check, origin_ns };
+        ffmpeg.first = Some(luma.and_then(|luma| ffmpeg.frame(luma)));
+        Ok(ffmpeg)
     }
 
     /// The next picture and its time. Any complaint of ffmpeg's comes after the last.
-    pub fn next(&mut self, spare: Option<Vec<u8>>) -> Result<Option<(Picture, f64)>, Cause> {
-        let Some(luma) = self.frames.luma(spare)? else {
-            return self.process.finish().map(|()| None);
-        };
-        let mut is_timed = false;
-        while !is_timed || self.levels.is_none() {
-            let note = self.notes.recv_timeout(NOTE_TIMEOUT);
-            match note.map_err(|_| Cause::Unsupported("ffmpeg did not describe a frame".into()))? {
-                Note::Time(time_s) => (is_timed, self.time_s) = (true, time_s.unwrap_or(self.time_s)),
-                Note::Levels(levels) => self.levels = Some(levels),
-            }
+    pub fn next(&mut self, spare: Option<Vec<u8>>) -> Next {
+        if let Some(first) = self.first.take() {
+            return first;
         }
-        Ok(Some((self.frames.picture(luma, self.levels), self.time_s)))
+        let luma = self.frames.luma(spare)?;
+        if luma.is_some() {
+            self.process.await_frame()?;
+        }
+        self.frame(luma)
+    }
+
+    fn frame(&mut self, luma: Option<Vec<u8>>) -> Next {
+        let Some(luma) = luma else {
+            return self.process.finish(&self.check).map(|()| None);
+        };
+        let picture = self.frames.picture(luma, self.process.levels);
+        let picture = if self.process.plan.rgb_bits.is_some() { grey_of_stack(&picture)? } else { picture };
+        Ok(Some((picture, self.process.time_ns.saturating_sub(self.origin_ns) as f64 / 1e9)))
     }
 }
 
-/// The command, and what it calls its input.
-fn command(path: &Path, start: &[u8], content: &Content) -> io::Result<(Command, OsString)> {
-    let mut command = Command::new("ffmpeg");
-    command.args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]);
-    command.args(["-format_whitelist", DEMUXERS]);
-    // The half packet at the end of a truncated file would be decoded as a damaged frame.
-    command.args(["-fflags", "+discardcorrupt"]);
-    let container = if is_motion_jpeg(path, start) { Some(Container::Named("mjpeg")) } else { recognise(start) };
-    if let Some(Container::Named(demuxer)) = container {
-        command.args(["-f", demuxer]);
-    }
-    let mut url = OsString::new();
-    match content {
-        Content::File(_) => {
-            // After the protocol, the rest is a file's name whatever it looks like. It is resolved
-            // because a name such as /dev/stdin means another file to another process.
-            url.push("file:");
-            url.push(path.canonicalize()?);
-            command.args(["-protocol_whitelist", "file", "-i"]).arg(&url).stdin(Stdio::null())
-        }
-        // ffmpeg keeps the frames in a temporary file until their index has come.
-        Content::Stream(_) if container == Some(Container::Named("mov")) && has_index_last(start) => command
-            .args(["-protocol_whitelist", "cache,pipe", "-read_ahead_limit", "-1", "-i", "cache:pipe:0"])
-            .stdin(Stdio::piped()),
-        Content::Stream(_) => command.args(["-protocol_whitelist", "pipe", "-i", "pipe:0"]).stdin(Stdio::piped()),
-    };
-    // The output's tags would be quoted in the log, among the notes on the frames.
-    command.args(["-map_metadata", "-1", "-map_chapters", "-1"]);
-    command.args(OUTPUT).env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    Ok((command, url))
+/// The grey that an image of these planes of red, green and blue would have.
+fn grey_of_stack(stack: &Picture) -> Result<Picture, Cause> {
+    let size = (stack.width(), stack.height() / 3);
+    let colours = map_samples!(stack.samples(), planes => interleave(planes, size.0 * size.1));
+    Picture::new(colours, size, 3, None).narrowed(None, false)
+}
+
+fn interleave<T: Copy>(planes: &[T], pixels: usize) -> Vec<T> {
+    let [red, green, blue] = [0, 1, 2].map(|plane| &planes[plane * pixels..][..pixels]);
+    red.iter().zip(green).zip(blue).map(|((&r, &g), &b)| [r, g, b]).collect::<Vec<_>>().into_flattened()
 }
 
 /// A child that ends with its owner. If we are killed instead, its next write fails and it exits.
 struct Process {
     child: Child,
-    log: Option<JoinHandle<Option<Cause>>>,
-    /// Whether we saw its input end early.
-    is_truncated: Arc<AtomicBool>,
+    log: Option<JoinHandle<Verdict>>,
+    notes: Receiver<Note>,
+    plan: Plan,
+    /// The plan that its notes so far call for.
+    advice: Plan,
+    levels: Option<Levels>,
+    time_ns: i64,
 }
 
 impl Process {
+    /// Also gives its output.
+    fn spawn(input: &Input, plan: Plan, is_fed: bool) -> Result<(Self, Pipe), Cause> {
+        let stdin = if is_fed { Stdio::piped() } else { Stdio::null() };
+        let child = input.command(plan).stdin(stdin).spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Cause::NoFfmpeg,
+            kind => io::Error::new(kind, format!("cannot start ffmpeg: {error}")).into(),
+        })?;
+        let ((send_notes, notes), url) = (channel(), input.url.clone());
+        let mut process = Self { child, log: None, notes, plan, advice: plan, levels: None, time_ns: 0 };
+        let (pixels, log) = process.child.stdout.take().zip(process.child.stderr.take()).expect("both are piped");
+        process.log =
+            Some(thread::Builder::new().spawn(move || log::follow(log, url.as_encoded_bytes(), &send_notes))?);
+        // With room for whole frames, the two processes take turns less often. It is only a wish.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&pixels, 1 << 20);
+        Ok((process, BufReader::new(Box::new(pixels))))
+    }
+
+    /// Takes the notes up to those on the frame that has just been read.
+    fn await_frame(&mut self) -> Result<(), Cause> {
+        let mut is_timed = false;
+        while !is_timed || self.levels.is_none() {
+            let note = self.notes.recv_timeout(NOTE_TIMEOUT);
+            let note = note.map_err(|_| Cause::Unsupported("ffmpeg did not describe a frame".into()))?;
+            is_timed |= matches!(note, Note::Time(_));
+            self.heed(note)?;
+        }
+        Ok(())
+    }
+
+    /// Takes all the notes of a process whose output has ended.
+    fn await_end(&mut self) -> Result<(), Cause> {
+        while let Ok(note) = self.notes.recv() {
+            self.heed(note)?;
+        }
+        Ok(())
+    }
+
+    fn heed(&mut self, note: Note) -> Result<(), Cause> {
+        match note {
+            Note::Time(time_ns) => self.time_ns = time_ns.unwrap_or(self.time_ns),
+            Note::Levels(levels) => self.levels = Some(levels),
+            Note::Rgb(bits) => _ = self.advice.rgb_bits.get_or_insert(bits),
+            Note::ConvertsToTranspose(direction) => _ = self.advice.transposition.get_or_insert(direction),
+            Note::LacksFpsMode => self.advice.uses_vsync = true,
+            Note::TooOld => return Err(Cause::NoFfmpeg),
+        }
+        Ok(())
+    }
+
     /// Waits for the end of a process whose output has ended.
-    fn finish(&mut self) -> Result<(), Cause> {
+    fn finish(&mut self, check: &Check) -> Result<(), Cause> {
         let status = self.child.wait()?;
-        match self.log.take().and_then(|log| log.join().ok()?) {
+        let verdict = self.log.take().and_then(|log| log.join().ok()).unwrap_or_default();
+        match verdict.complaint.or_else(|| check.damage(verdict.has_corrupt_packet).map(Cause::corrupt)) {
             Some(complaint) => Err(complaint),
-            None if self.is_truncated.load(Ordering::SeqCst) => Err(Cause::corrupt("the GIF has no end")),
             None if status.success() => Ok(()),
             None => Err(io::Error::other(format!("ffmpeg stopped early ({status})")).into()),
         }

@@ -1,10 +1,14 @@
 //! Video as a stream of grey frames: Y4M directly, and other formats through `ffmpeg`.
 
+mod check;
+mod command;
 mod container;
+mod feed;
 mod ffmpeg;
 mod gif;
 mod levels;
 mod log;
+mod transport;
 mod y4m;
 
 use std::fs::File;
@@ -50,7 +54,7 @@ pub struct Video {
 
 enum Decoder {
     Y4m(Y4m),
-    Ffmpeg(Ffmpeg),
+    Ffmpeg(Box<Ffmpeg>),
 }
 
 impl Video {
@@ -72,9 +76,9 @@ impl Video {
             // ffmpeg knows more signatures than we do.
             (content, None) => match Ffmpeg::start(path, &start, content) {
                 Err(Cause::Corrupt(_)) => Err(Cause::NotAVideo),
-                started => started.map(Decoder::Ffmpeg),
+                started => started.map(Box::new).map(Decoder::Ffmpeg),
             },
-            (content, _) => Ffmpeg::start(path, &start, content).map(Decoder::Ffmpeg),
+            (content, _) => Ffmpeg::start(path, &start, content).map(Box::new).map(Decoder::Ffmpeg),
         };
         let decoder = decoder.map_err(|cause| Error::read(path, cause))?;
         Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0, spares: Vec::new() })
