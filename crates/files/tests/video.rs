@@ -171,6 +171,7 @@ fn deep_rgb_keeps_its_levels() {
     for (form, codec, levels, expected) in [
         ("rgb48le", "rawvideo", [0u16, 1, 40000, 65535].map(|level| [level; 3]).concat(), [0, 1, 40000, 65535]),
         ("gbrp10le", "ffv1", [0, 64, 940, 1023].repeat(3), [0, 4100, 60218, 65535]),
+        ("gbrap10le", "ffv1", [0, 64, 940, 1023].repeat(4), [0, 4100, 60218, 65535]),
     ] {
         studio.write("a.rgb", levels.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
         let frames = whole(&studio.ffmpeg(&format!("-f rawvideo -pix_fmt {form} -s 2x2 -i a.rgb -c:v {codec} a.nut")));

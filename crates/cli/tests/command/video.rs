@@ -59,7 +59,7 @@ fn without_ffmpeg_the_error_says_how_to_get_it() {
 fn an_ffmpeg_that_is_too_old_is_named() {
     for log in ["[info]   libavformat    58. 45.100 / 58. 45.100", "Invalid loglevel."] {
         let desk = Desk::new();
-        desk.write("a.flv", "FLV\x01").write("script", format!("#!/bin/sh\necho '{log}' >&2\nexit 1\n"));
+        desk.write("a.flv", "FLV\x01").write("script", &format!("#!/bin/sh\necho '{log}' >&2\nexit 1\n"));
         // A file that this process had open for writing might not be allowed to run yet.
         assert!(
             Command::new("install").args(["script", "ffmpeg"]).current_dir(desk.path(".")).status().unwrap().success()

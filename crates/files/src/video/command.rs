@@ -38,14 +38,15 @@ pub(super) struct Plan {
 impl Plan {
     fn filters(self) -> String {
         let turn = self.transposition.map_or(String::new(), |direction| format!(",transpose={direction}"));
-        // Other packed pixels become planes by way of these two, or `scale` would take some through YUV.
-        let (packed, planar) = match self.rgb_bits {
+        // Packed pixels become planes by way of rgb24 or rgb48le, or `scale` would take some through YUV.
+        let unpack = match self.rgb_bits {
             None => return format!("{NOTES},{CLEAR_TAGS},{COPY_LUMA}{turn}"),
-            Some(8) => ("rgb24", "gbrp".into()),
-            Some(bits) => ("rgb48le", format!("gbrp{bits}le")),
+            Some(8) => ",scale,format=rgb24|gbrp,scale,format=gbrp",
+            Some(16) => ",scale,format=rgb48le|gbrp16le,scale,format=gbrp16le",
+            // The depths between are planar already.
+            Some(_) => "",
         };
-        let unpack = format!("scale,format={packed}|{planar},scale,format={planar}");
-        format!("{NOTES},{CLEAR_TAGS},{unpack}{turn},{STACK_COLOURS},{COPY_LUMA}")
+        format!("{NOTES},{CLEAR_TAGS}{unpack}{turn},{STACK_COLOURS},{COPY_LUMA}")
     }
 }
 
