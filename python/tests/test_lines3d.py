@@ -41,6 +41,25 @@ def test_labels_of_a_filtered_file_match_the_file(tmp_path):
         assert set(classes[labels == 0]) == {2}
 
 
+@pytest.mark.parametrize("names", [None, list("xyz"), list("abc")])
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("missing", ["", "#N/A"])
+def test_labels_match_the_rows_that_pandas_saved(tmp_path, names, index, separator, missing):
+    frame = pytest.importorskip("pandas").DataFrame(cloud(), columns=names).sample(frac=1, random_state=0)
+    frame.iloc[[0, 70, -1]] = frame.iloc[[1, 90], 0] = np.nan
+    frame.to_csv(tmp_path / "cloud.csv", sep=separator, index=index, na_rep=missing)
+    found, expected = (houghly.lines3d(it, labels=True) for it in (tmp_path / "cloud.csv", frame.to_numpy()))
+    assert [part.tobytes() for part in found] == [part.tobytes() for part in expected]
+
+
+def test_columns_are_chosen_by_name_or_number(tmp_path):
+    path = tmp_path / "cloud.csv"
+    np.savetxt(path, np.column_stack([np.ones(141), cloud()[:, ::-1]]), delimiter=",", header="t,c,b,a", comments="")
+    for columns in ["a", "b", "c"], (3, 2, 1), np.array([3, 2, 1]):
+        assert houghly.lines3d(path, columns=columns).tobytes() == houghly.lines3d(cloud()).tobytes()
+
+
 @pytest.mark.parametrize(
     ("points", "options", "message"),
     [
@@ -51,6 +70,10 @@ def test_labels_of_a_filtered_file_match_the_file(tmp_path):
         (np.zeros((5, 3)), {"tolerance": -1}, "tolerance: "),
         (np.zeros((5, 3)), {"classes": 14}, "classes: an array has none"),
         ("missing.laz", {"classes": 256}, "classes: must be"),
+        (np.zeros((5, 3)), {"columns": (0, 1, 2)}, "columns: are for a text file"),
+        ("missing.csv", {"columns": "xyz"}, "columns: must be three"),
+        ("missing.csv", {"columns": (0, 1, -1)}, "columns: must be three"),
+        ("missing.csv", {"columns": range(4)}, "columns: must be three"),
         ("missing.laz", {}, "cannot read missing.laz"),
     ],
 )

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use houghly_files::{
-    Error, Media, Source, Video, looks_like_cloud, looks_like_image, looks_like_video, read_cloud, read_cloud_from,
+    Cloud, CloudOptions, Error, Media, Source, Video, looks_like_cloud, looks_like_image, looks_like_video,
 };
 use walkdir::{DirEntry, WalkDir};
 
@@ -86,12 +86,12 @@ impl Input {
         if self.is_stdin() { Video::from_stream(&self.path, io::stdin()) } else { Video::open(&self.path) }
     }
 
-    pub fn read_cloud(&self, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Error> {
+    pub fn read_cloud(&self, options: &CloudOptions) -> Result<Cloud, Error> {
         self.check()?;
         if self.is_stdin() {
-            read_cloud_from(&self.path, io::stdin(), classes)
+            Cloud::read_from(&self.path, io::stdin(), options)
         } else {
-            read_cloud(&self.path, classes)
+            Cloud::read(&self.path, options)
         }
     }
 

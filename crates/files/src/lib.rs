@@ -39,7 +39,7 @@ mod words;
 
 pub use accumulator::draw_accumulator;
 pub use atomic::AtomicFile;
-pub use cloud::{looks_like_cloud, read_cloud, read_cloud_from, write_labels};
+pub use cloud::{Cloud, CloudOptions, looks_like_cloud, read_cloud, read_cloud_from, write_labels};
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
 pub use geo::{GeoTags, Georeference};

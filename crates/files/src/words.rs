@@ -27,13 +27,21 @@ pub(crate) fn begins_with(text: &[u8], keyword: &str) -> bool {
 
 /// The lines that are not blank, however they end.
 pub(crate) fn lines(text: &[u8]) -> Lines<'_> {
-    Lines { rest: text, number: 0 }
+    Lines { rest: text, number: 0, keeps_tabs: false }
 }
 
 pub(crate) struct Lines<'a> {
     /// What follows the last line that was given.
     pub rest: &'a [u8],
     number: usize,
+    keeps_tabs: bool,
+}
+
+impl Lines<'_> {
+    /// Also the lines that hold only tabs, which may be rows of empty fields.
+    pub fn with_tabs(self) -> Self {
+        Self { keeps_tabs: true, ..self }
+    }
 }
 
 impl<'a> Iterator for Lines<'a> {
@@ -45,7 +53,7 @@ impl<'a> Iterator for Lines<'a> {
             let (text, rest) = self.rest.split_at(length);
             self.rest = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or_default();
             self.number += 1;
-            if !text.iter().all(is_space) {
+            if !text.iter().all(is_space) || (self.keeps_tabs && text.contains(&b'\t')) {
                 return Some(Line { rest: text, number: self.number });
             }
         }

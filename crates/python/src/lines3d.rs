@@ -1,10 +1,10 @@
 //! `houghly.lines3d`.
 
 use houghly::{Line3d, Line3dOptions, MAX_POINTS};
-use houghly_files::read_cloud;
+use houghly_files::{Cloud, CloudOptions};
 use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::call::Call;
 use crate::cuts::path_in;
@@ -17,15 +17,17 @@ use crate::signature::signature;
 record!(Line3d { x1, y1, z1, x2, y2, z2, points, score });
 options!(Line3dOptions { tolerance, min_points, min_score, limit });
 
-#[doc = signature!(lines3d("points"; "tolerance=None, min_points=None, classes=None, labels=None", search_options, "device=None"))]
+#[doc = signature!(lines3d("points"; "tolerance=None, min_points=None, classes=None, columns=None, labels=None", search_options, "device=None"))]
 /// Find line segments in a point cloud, best first. A curve comes out as a chain of them.
 ///
 /// Args:
 ///     points: An array of shape (N, 3), or the path of a LAS, LAZ, PLY or x y z text file. Points that are not
 ///         finite are ignored.
-///     tolerance: How far a point may be from its line, in the cloud's units. The default comes from the cloud.
+///     tolerance: How far a point may be from its line, in the cloud's units, or in metres if a file has longitude and
+///         latitude. The default comes from the cloud.
 ///     min_points: The fewest points that a segment may have. The default is 8.
 ///     classes: For a file, the LAS class to use, or several.
+///     columns: For a text file, the columns of x, y and z: names in its heading, or else numbers from 0.
 ///     labels: Also tell which segment each point is on.
 ///     min_score: The lowest score to keep, from 0 to 1.
 ///     limit: Keep only this many rows.
@@ -44,20 +46,26 @@ options!(Line3dOptions { tolerance, min_points, min_score, limit });
 pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
     let py = points.py();
     let call = Call::single(py, "lines3d", &[], keywords)?;
-    let (labels, classes) = (call.take("labels"), classes_in(&call.take("classes"))?);
+    let labels = call.take("labels");
+    let reading =
+        CloudOptions { classes: classes_in(&call.take("classes"))?, columns: columns_in(&call.take("columns"))? };
     let wants_labels = !labels.is_none() && parse("labels", &labels)?;
     let options = ItemOptions::take(&call, Line3dOptions::default())?.get(0)?;
     options.check().map_err(error)?;
 
-    let cloud = match (path_in(points)?, classes) {
-        (Some(path), classes) => detach(py, || read_cloud(&path, classes.as_deref()))?.map_err(error)?,
-        (None, Some(_)) => {
-            return Err(invalid("classes", "an array has none; give a file, or select the points first"));
-        }
-        (None, None) => copy_of(points)?,
-    };
     let engine = call.engine;
-    let found = detach(py, || engine.lines3d(&cloud, &options))?.map_err(error)?;
+    let found = if let Some(path) = path_in(points)? {
+        let cloud = detach(py, || Cloud::read(&path, &reading))?.map_err(error)?;
+        detach(py, || cloud.lines3d(engine, &options))?
+    } else if reading.classes.is_some() {
+        return Err(invalid("classes", "an array has none; give a file, or select the points first"));
+    } else if reading.columns.is_some() {
+        return Err(invalid("columns", "are for a text file; select those of an array first"));
+    } else {
+        let points = copy_of(points)?;
+        detach(py, || engine.lines3d(&points, &options))?
+    };
+    let found = found.map_err(error)?;
     let rows = structured(py, found.lines)?;
     if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
 }
@@ -69,6 +77,18 @@ fn classes_in(value: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {
     let several = || value.try_iter()?.map(|class| class?.extract()).collect::<PyResult<_>>();
     let refusal = |_| invalid("classes", format_args!("must be one or more of 0 to 255, not {}", describe(value)));
     value.extract().map(|class| vec![class]).or_else(|_| several()).map(Some).map_err(refusal)
+}
+
+fn columns_in(value: &Bound<'_, PyAny>) -> PyResult<Option<[String; 3]>> {
+    if value.is_none() {
+        return Ok(None);
+    }
+    let name =
+        |column: Bound<'_, PyAny>| column.extract().or_else(|_| column.extract().map(|at: usize| at.to_string()));
+    let names = || value.try_iter()?.take(4).map(|column| name(column?)).collect::<PyResult<Vec<String>>>();
+    let three = names().ok().filter(|_| !value.is_instance_of::<PyString>()).and_then(|names| names.try_into().ok());
+    let refusal = || invalid("columns", format_args!("must be three names or numbers from 0, not {}", describe(value)));
+    three.map(Some).ok_or_else(refusal)
 }
 
 /// A copy, so that another thread cannot change the points during the search.

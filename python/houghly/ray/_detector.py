@@ -54,12 +54,12 @@ class Reader:
         return Scene(*houghly.read(file.checked_path(), colour=self.colour, with_mask=True, **self.selection()))
 
 
-def _check_classes(classes: Any) -> None:
-    """Only a file has classes, and they are checked before it is opened."""
+def _check_cloud_options(options: dict[str, Any]) -> None:
+    """Only a file has classes and columns, and they are checked before it is opened."""
     try:
-        houghly.lines3d("", classes=classes, device="cpu")
+        houghly.lines3d("", classes=options.get("classes"), columns=options.get("columns"), device="cpu")
     except houghly.Error as error:
-        if str(error).startswith("classes:"):
+        if str(error).startswith(("classes:", "columns:")):
             raise
 
 
@@ -87,8 +87,8 @@ class Detector:
             houghly.edges(blank, device="cpu", **self.options)
             return np.empty(0, _EDGE_COUNT)
         if self.reads == "clouds":
-            _check_classes(self.options.get("classes"))
-            return self._call(np.eye(3), device="cpu", classes=None)
+            _check_cloud_options(self.options)
+            return self._call(np.eye(3), device="cpu", classes=None, columns=None)
         return self._call([blank] if self.reads == "videos" else blank, device="cpu")
 
     def _call(self, subject: Any, **settings: Any) -> Any:

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use houghly::{Engine, Line3d, Line3dOptions};
-use houghly_files::{Record, TableFormat, write_labels};
+use houghly_files::{CloudOptions, Record, TableFormat, write_labels};
 
 use crate::args::HardwareArgs;
 use crate::failure::Failure;
@@ -18,9 +18,11 @@ const EXAMPLES: &str = "\
 Examples:
   houghly lines3d tracks.csv
   houghly lines3d corridor.laz --class 14 -o wires.csv
+  houghly lines3d hits.csv --columns px,py,pz
   houghly lines3d scan.ply --labels labels.csv       also which segment each point is on
 
-Lengths are in the cloud's own units. A curve comes out as a chain of segments.";
+Lengths are in the cloud's own units, or in metres if it has longitude and latitude.
+A curve comes out as a chain of segments.";
 
 /// Find line segments in point clouds: LAS, LAZ, PLY or x y z text
 #[derive(Args)]
@@ -42,6 +44,10 @@ pub struct Lines3d {
     #[arg(long = "class", visible_alias = "classes", value_name = "N", value_delimiter = ',')]
     classes: Option<Vec<u8>>,
 
+    /// The columns of x, y and z in a text file: names in its heading, or else numbers from 0
+    #[arg(long, value_name = "X,Y,Z", value_parser = three_columns)]
+    columns: Option<[String; 3]>,
+
     /// How far a point may be from its line [default: from the cloud]
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     tolerance: Option<f64>,
@@ -61,6 +67,11 @@ pub struct Lines3d {
 
     #[command(flatten)]
     hardware: HardwareArgs,
+}
+
+fn three_columns(text: &str) -> Result<[String; 3], &'static str> {
+    let columns = Vec::from_iter(text.split(',').map(|column| column.trim().to_owned()));
+    columns.try_into().map_err(|_| "must be three names or numbers, such as px,py,pz or 1,2,3")
 }
 
 impl Lines3d {
@@ -105,10 +116,10 @@ impl Lines3d {
 
     /// The number of a cloud's points, and its segments.
     fn search(&self, engine: &Engine, input: &Input, options: &Line3dOptions) -> Result<(usize, Vec<Line3d>), Failure> {
-        let points = input.read_cloud(self.classes.as_deref())?;
-        let found = engine.lines3d(&points, options)?;
+        let cloud = input.read_cloud(&CloudOptions { classes: self.classes.clone(), columns: self.columns.clone() })?;
+        let (points, found) = (cloud.points(), cloud.lines3d(engine, options)?);
         if let Some(path) = &self.labels {
-            write_labels(path, &points, &found.labels)?;
+            write_labels(path, points, &found.labels)?;
         }
         Ok((points.len(), found.lines))
     }

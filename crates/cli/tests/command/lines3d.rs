@@ -32,6 +32,17 @@ fn classes_filter_and_a_bad_file_stops_nothing() {
 }
 
 #[test]
+fn columns_are_chosen_by_name_or_number() {
+    let desk = Desk::new();
+    let expected = desk.write("a.csv", &cloud()).run("lines3d a.csv").stdout;
+    assert_eq!(desk.write("a.csv", &cloud().replace("x,y,z", "u,v,w")).run("lines3d a.csv").status, 1);
+    for columns in ["u,v,w", "0,1,2"] {
+        assert_eq!(desk.run(&format!("lines3d a.csv --columns {columns}")).stdout, expected);
+    }
+    assert_eq!(desk.run("lines3d a.csv --columns u,v").status, 2);
+}
+
+#[test]
 fn wrong_usage_overwrites_nothing() {
     let desk = Desk::new();
     desk.write("a.csv", &cloud());

@@ -8,14 +8,32 @@ pub(super) const SEPARATORS: [u8; 5] = *b";|,\t ";
 const COMMENT_MARKS: [&[u8]; 4] = [b"#", b"//", b"%", b"!"];
 
 /// What stands for a value that is missing.
-const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "null", "none", "-"];
+const MISSING: [&str; 11] = ["", "na", "n/a", "<na>", "null", "none", "-", "1.#qnan", "-1.#qnan", "1.#ind", "-1.#ind"];
+
+/// `#N/A` in the languages of spreadsheets.
+const NOT_AVAILABLE: [&str; 8] = ["#N/A", "#NA", "#NV", "#N/D", "#N/B", "#I/T", "#N/C", "#Н/Д"];
+
+/// Whether a spreadsheet wrote this for a formula that failed, such as `#N/A`, `#DIV/0!` or `#NAME?`.
+fn is_error_value(field: &[u8]) -> bool {
+    let is_name = |name: &[u8]| name.len() > 2 && !name.iter().any(|byte| byte.is_ascii_lowercase() || is_space(byte));
+    Word(field).is_any(&NOT_AVAILABLE) || matches!(field, [b'#', name @ .., b'!' | b'?'] if is_name(name))
+}
 
 /// The text of a line that is a comment.
 pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii_start();
-    COMMENT_MARKS
-        .iter()
-        .find_map(|mark| line.strip_prefix(*mark).or_else(|| line.strip_prefix(b"\"")?.strip_prefix(*mark)))
+    let line = line.strip_prefix(b"\"").unwrap_or(line);
+    let text = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(*mark))?;
+    let (first, rest) = line.split_at(line.iter().position(|byte| b";|,\t \"".contains(byte)).unwrap_or(line.len()));
+    // `#NOTE! Heights are in feet` is a comment all the same.
+    let starts_prose = matches!(rest, [b' ', letter, ..] if letter.is_ascii_alphabetic()) && !first.starts_with(b"#N/");
+    (!is_error_value(first) || starts_prose).then_some(text)
+}
+
+pub(super) fn fields_of(line: &[u8], separator: u8) -> Vec<&[u8]> {
+    let mut fields = Vec::new();
+    split(line, separator, &mut fields);
+    fields
 }
 
 /// Sets `fields` to those of a line, less their quotes and any comment after them.
@@ -69,5 +87,5 @@ pub(super) fn is_number(field: &[u8]) -> bool {
 }
 
 pub(super) fn is_missing(field: &[u8]) -> bool {
-    Word(field).is_any(&MISSING)
+    Word(field).is_any(&MISSING) || is_error_value(field)
 }

@@ -45,7 +45,9 @@ pub(super) fn read(
             Box::new(SequentialPointRecordDecompressor::new(Cursor::new(chunk)))
         };
         decoder.set_fields_from(layout.items()).map_err(Cause::corrupt)?;
-        decoder.set_selection(DecompressionSelection::base().decompress_z().decompress_classification());
+        decoder.set_selection(
+            DecompressionSelection::base().decompress_z().decompress_classification().decompress_flags(),
+        );
         // The decoder indexes its tables by what it decodes.
         Cause::guarding(|| {
             (0..points).try_for_each(|_| {
@@ -58,34 +60,21 @@ pub(super) fn read(
 
 /// The compressor, and the record that says how points are compressed.
 fn read_layout(file: &mut (impl Read + Seek), header: &Header) -> Result<(u64, LazVlr), Cause> {
-    let [mut start, count] = header.records;
-    for _ in 0..count {
-        if start >= header.points_start {
-            break;
-        }
-        let head = bytes_at(file, start, 54, "its header")?;
-        let len = number_at(&head, 20, 2);
-        if head[2..].starts_with(LazVlr::USER_ID.as_bytes()) && number_at(&head, 18, 2) == u64::from(LazVlr::RECORD_ID)
-        {
-            let bytes = bytes_at(file, start + 54, len, "its header")?;
-            let layout = LazVlr::from_buffer(&bytes).map_err(Cause::corrupt)?;
-            let is_sized = |item: &LazItem| {
-                item.size() > 0
-                    && item.size() == LazItemRecordBuilder::new().add_item(item.item_type()).build()[0].size()
-            };
-            let bytes_in_all: usize = layout.items().iter().map(|item| usize::from(item.size())).sum();
-            let compressor = number_at(&bytes, 0, 2);
-            if bytes_in_all != header.record_bytes
-                || !layout.items().iter().all(is_sized)
-                || (compressor == LAYERED) != (header.format >= 6)
-            {
-                return Err(Cause::corrupt("its compression does not fit its point format"));
-            }
-            return Ok((compressor, layout));
-        }
-        start += 54 + len;
+    let bytes = header.record(file, LazVlr::USER_ID, LazVlr::RECORD_ID)?;
+    let bytes = bytes.ok_or_else(|| Cause::corrupt("it does not say how it is compressed"))?;
+    let layout = LazVlr::from_buffer(&bytes).map_err(Cause::corrupt)?;
+    let is_sized = |item: &LazItem| {
+        item.size() > 0 && item.size() == LazItemRecordBuilder::new().add_item(item.item_type()).build()[0].size()
+    };
+    let bytes_in_all: usize = layout.items().iter().map(|item| usize::from(item.size())).sum();
+    let compressor = number_at(&bytes, 0, 2);
+    if bytes_in_all != header.record_bytes
+        || !layout.items().iter().all(is_sized)
+        || (compressor == LAYERED) != (header.format >= 6)
+    {
+        return Err(Cause::corrupt("its compression does not fit its point format"));
     }
-    Err(Cause::corrupt("it does not say how it is compressed"))
+    Ok((compressor, layout))
 }
 
 /// The points and the bytes of each chunk.

@@ -2,7 +2,7 @@
 
 use super::columns::Columns;
 use super::fields::{comment, is_missing, number, split};
-use super::if_wanted;
+use super::{Cloud, CloudOptions, if_wanted};
 use crate::Cause;
 use crate::words::{Word, lines};
 
@@ -14,15 +14,19 @@ struct Reading {
     doubt: Option<Cause>,
 }
 
-pub(super) fn read(content: &[u8], classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Cause> {
-    let Some(columns) = Columns::of(content)? else { return Ok(Vec::new()) };
-    if classes.is_some() && columns.class.is_none() {
+pub(super) fn read(content: &[u8], options: &CloudOptions) -> Result<Cloud, Cause> {
+    let Some(columns) = Columns::of(content, options.columns.as_ref())? else { return Cloud::new(Vec::new(), None) };
+    if options.classes.is_some() && columns.class.is_none() {
         return Err(Cause::Unsupported("it has no column named class or classification".into()));
     }
+    Cloud::new(points_in(content, &columns, options.classes.as_deref())?, columns.height_unit)
+}
+
+fn points_in(content: &[u8], columns: &Columns, classes: Option<&[u8]>) -> Result<Vec<[f64; 3]>, Cause> {
     let (mut with_point, mut with_comma) = (Reading::default(), Reading::default());
-    let by_point = with_point.read(content, &columns, '.', classes);
+    let by_point = with_point.read(content, columns, '.', classes);
     let Some(doubt) = with_point.doubt else { return by_point.map(|()| with_point.points) };
-    match (by_point, with_comma.read(content, &columns, ',', classes)) {
+    match (by_point, with_comma.read(content, columns, ',', classes)) {
         // Semicolons are what separates fields where the comma is the decimal mark.
         (Ok(()), Ok(())) if columns.separator != b';' => Err(doubt),
         (_, Ok(())) => Ok(with_comma.points),
@@ -34,9 +38,9 @@ pub(super) fn read(content: &[u8], classes: Option<&[u8]>) -> Result<Vec<[f64; 3
 
 impl Reading {
     fn read(&mut self, content: &[u8], columns: &Columns, mark: char, classes: Option<&[u8]>) -> Result<(), Cause> {
-        let Columns { separator, width, axes: [x, y, z], class, skip, heading } = *columns;
+        let Columns { separator, width, axes: [x, y, z], class, start, heading, .. } = *columns;
         let (mut fields, mut promised) = (Vec::new(), None::<u64>);
-        for (index, line) in lines(content).enumerate() {
+        for (index, line) in lines(content).with_tabs().enumerate() {
             if comment(line.rest).is_some() || Some(line.rest) == heading {
                 continue;
             }
@@ -45,12 +49,13 @@ impl Reading {
                 fields.iter().rposition(|field| !field.iter().all(|&byte| byte <= b' ')).map_or(0, |last| last + 1);
             // A count of points stands before them, or before each scan of a PTS file.
             if let (1, Some(count)) = (filled, fields.first().and_then(|&field| Word(field).parse::<u64>()))
-                && (index < skip || promised == Some(self.points.len() as u64))
+                && (line.number < start || promised == Some(self.points.len() as u64))
             {
                 promised = Some(count.saturating_add(self.points.len() as u64));
                 continue;
             }
-            if index < skip || filled == 0 {
+            // A row of empty fields is a missing point, which keeps the labels in step with the rows.
+            if line.number < start || (filled == 0 && fields.len() < width) {
                 continue;
             }
             if filled > width || fields.len() <= x.max(y).max(z) || (separator == b' ' && filled < width) {
