@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::fields::{SEPARATORS, comment, fields_of, is_missing, is_number};
+use super::fields::{SEPARATORS, comment, fields_of, is_missing, is_number, number};
 use super::heading::Heading;
 use crate::Cause;
 use crate::words::{Line, Word, lines};
@@ -46,11 +46,11 @@ impl<'a> Columns<'a> {
         let mut candidates = sample.numeric.clone();
         let mut is_numbered = false;
         if heading.is_none()
-            && let Some(line) = lines(content).find(|line| line.number == start)
+            && let Some(line) = lines(content).find(|line| line.number >= start && sample.has_numbers(line))
             && let Some(numbered) = sample.take_numbered_heading(&line)?
         {
             (heading, candidates, is_numbered) = (Some(Heading::new(line.rest, separator)), numbered, true);
-            start += 1;
+            start = line.number + 1;
         }
         candidates.retain(|&column| !heading.as_ref().is_some_and(|heading| heading.is_index(column)));
 
@@ -156,18 +156,23 @@ impl<'a> Sample<'a> {
         Some(Self { separator, width, first: first.number, rows, numeric })
     }
 
+    fn has_numbers(&self, line: &Line) -> bool {
+        comment(line.rest).is_none() && fields_of(line.rest, self.separator).into_iter().any(is_number)
+    }
+
     /// The number of the first line that is a point, if a faulty or a missing one.
     fn start(&self, content: &[u8]) -> usize {
-        let mut missing_since = None;
+        let (mut missing_since, mut is_in_table) = (None, self.separator != b' ');
         let above = lines(content).with_tabs().take_while(|line| line.number < self.first);
         for line in above.filter(|line| comment(line.rest).is_none()) {
             let fields = fields_of(line.rest, self.separator);
             let numbers = fields.iter().filter(|field| is_number(field)).count();
             let is_value = |&column: &usize| is_number(fields[column]) || is_missing(fields[column]);
-            // What starts with a number and has another is no title.
-            if numbers > 1 && is_number(fields[0]) {
+            // A title may hold numbers too, but it neither starts with one nor fills a row of a table.
+            if numbers > 1 && (is_number(fields[0]) || (is_in_table && fields.len() == self.width)) {
                 return missing_since.unwrap_or(line.number);
             }
+            is_in_table |= Heading::new(line.rest, self.separator).axes().is_some();
             let is_row = fields.len() == self.width && self.numeric.iter().all(is_value);
             missing_since = missing_since.or(Some(line.number)).filter(|_| is_row);
         }
@@ -195,7 +200,10 @@ impl<'a> Sample<'a> {
                         line.fault(format_args!("it names {count} columns, and the points have {width}; {advice}")),
                     );
                 }
-                _ if is_plain => last = Some(Heading::new(line.rest, separator)).filter(|it| fits(it.width())),
+                _ if is_plain => {
+                    last =
+                        Some(Heading::new(line.rest, separator)).filter(|it| fits(it.width()) && it.has_several_names())
+                }
                 _ => {}
             }
         }
@@ -211,18 +219,20 @@ impl<'a> Sample<'a> {
         let fields = fields_of(line.rest, self.separator);
         let numbered: Vec<_> = (0..fields.len()).filter(|&column| is_number(fields[column])).collect();
         let below = &self.rows[usize::from(line.number == self.first)..];
-        if fields.len() != self.width || below.is_empty() || !numbered.iter().all(|&at| count_in(fields[at]).is_some())
-        {
+        let is_indexed = fields[0].is_empty();
+        let are_labels = is_indexed || numbered.iter().all(|&column| count_in(fields[column]).is_some());
+        if fields.len() != self.width || below.is_empty() || !are_labels {
             return Ok(None);
         }
-        let counts_from_0 = numbered.iter().zip(0..).all(|(&column, count)| count_in(fields[column]) == Some(count));
+        let counts_from_0 =
+            numbered.iter().zip(0..).all(|(&at, count)| number(fields[at], '.') == Some(f64::from(count)));
         // pandas gives every float a fraction or an exponent, even a whole one.
         let tops_floats = numbered.iter().any(|&column| below.iter().all(|row| !is_integer(row[column])));
-        let tops_index = fields[0].is_empty() && below.iter().all(|row| count_in(row[0]).is_some());
+        let tops_index = is_indexed && below.iter().all(|row| count_in(row[0]).is_some());
         let names_numbers =
             self.numeric.iter().any(|&column| !is_number(fields[column]) && !is_missing(fields[column]));
         let is_heading = match (counts_from_0, numbered.len()) {
-            (true, 3..) if tops_floats || tops_index || names_numbers || fields[0].is_empty() => true,
+            (true, 3..) if tops_floats || names_numbers || is_indexed => true,
             (true, 3..) => {
                 let advice = "write x,y,z in its place if it is a heading, and above it if not";
                 let (number, text) = (line.number, Word(line.rest));
@@ -241,10 +251,16 @@ impl<'a> Sample<'a> {
     /// The first three of `columns`, unless the first of more may be the points' numbers, or a heading calls them something else.
     fn unnamed_axes(&self, columns: &[usize], is_headed: bool) -> Result<[usize; 3], Cause> {
         let may_be_numbers = |first: usize, others: [usize; 3]| {
-            let counts: Option<Vec<_>> = self.rows.iter().map(|row| count_in(row[first])).collect();
+            let fields = || self.rows.iter().map(|row| row[first]).filter(|field| !is_missing(field));
+            let counts: Option<Vec<_>> = fields().map(count_in).collect();
             let has_fractions = |&column: &usize| self.rows.iter().any(|row| !is_integer(row[column]));
+            // NumPy saves them as floats.
+            let steps_by_1 = fields()
+                .map(|field| number(field, '.'))
+                .is_sorted_by(|a, b| a.map(|a| a + 1.0) == *b && b.is_some_and(|b| b.fract() == 0.0));
             // Rows that were shuffled keep their numbers, which then stand out only by being whole.
-            counts.is_some_and(|it| it.len() > 2 && (it.is_sorted_by(|a, b| a < b) || others.iter().all(has_fractions)))
+            let stand_out = counts.is_some_and(|it| it.is_sorted_by(|a, b| a < b) || others.iter().all(has_fractions));
+            fields().count() > 2 && (steps_by_1 || stand_out)
         };
         Err(doubt(match *columns {
             [first, x, y, z, ..] if may_be_numbers(first, [x, y, z]) => {

@@ -72,6 +72,11 @@ impl<'a> Heading<'a> {
         self.titles.len()
     }
 
+    /// A spreadsheet pads a title with empty fields.
+    pub fn has_several_names(&self) -> bool {
+        self.titles.iter().filter(|title| !title.name.is_empty()).count() > 1
+    }
+
     /// The columns of x, y and z, or of longitude, latitude and height, if it names at least the first two.
     pub fn axes(&self) -> Option<([usize; 2], Option<usize>)> {
         // Such as `X_UTM` or `laser.x`.
