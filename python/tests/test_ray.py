@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +56,7 @@ def cluster(environment):
                 nodes.add_node(num_cpus=1, num_gpus=1, include_dashboard=False, node_ip_address="127.0.0.1")
             ray.init(address=nodes.address)
             assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"] * 2
-            yield
+            yield nodes
         finally:
             ray.shutdown()
             nodes.shutdown()
@@ -141,6 +142,40 @@ def test_the_rows_equal_those_of_one_process_though_a_worker_is_killed(cluster, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["blown", "out.parquet"]
 
 
+class Register:
+    """A `limit` with which each worker signs in, and then holds its file until `count` workers have."""
+
+    def __init__(self, folder, count):
+        self.folder, self.count, self.driver = folder, count, os.getpid()
+
+    def wait_for(self, count):
+        deadline = time.monotonic() + 300
+        while len(list(self.folder.iterdir())) < count and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+    def __index__(self):
+        if os.getpid() != self.driver and not (mark := self.folder / str(os.getpid())).exists():
+            mark.touch()
+            self.wait_for(self.count)
+        return 100
+
+
+def test_workers_spread_to_a_node_that_comes_up_during_the_call(cluster, photos, tmp_path):
+    register = Register(tmp_path / "workers", 3)
+    register.folder.mkdir()
+
+    with ThreadPoolExecutor(1) as threads:
+        call = threads.submit(detect, photos, "lines", tmp_path / "out", limit=register, workers=100, device="cpu")
+        register.wait_for(2)
+        node = cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1")
+        try:
+            call.result()
+        finally:
+            cluster.remove_node(node)
+    assert len(list(register.folder.iterdir())) == 3
+    assert filled(pq.read_table(tmp_path / "out")) == in_one_process(photos, houghly.lines, limit=100)
+
+
 def test_a_model_reads_a_dataset_in_colour_on_gpu_workers(cluster, photos, tmp_path):
     mesh, camera, *_ = WEDGE
     model = houghly.Model(mesh, camera=camera, distance=(280, 360), view=(-1, -2, -2), view_angle_deg=(0, 30))
@@ -202,8 +237,8 @@ def test_a_collection_answers_from_memory_and_reloads_after_a_death(cluster, pho
             collection.find("cuts")
     with pytest.raises(houghly.Error, match="closed"):
         collection.find("lines")
-    assert Workers.plan(None, None) == Workers(2, cores=1, gpus=1)
-    assert Workers.plan(1, "cpu") == Workers(1, cores=1, gpus=0)
+    assert Workers.plan(None, None) == Workers(2, 2, cores=1, gpus=1)
+    assert Workers.plan(1, "cpu") == Workers(1, 1, cores=1, gpus=0)
 
 
 def test_the_manuals_examples(cluster, tmp_path, monkeypatch):
@@ -246,6 +281,7 @@ def test_a_failed_run_leaves_nothing(tmp_path):
         ("cuts", {"page": 1}, "page"),
         ("lines3d", {"tolerance": -1}, "tolerance"),
         ("lines3d", {"classes": 300}, "classes"),
+        ("lines3d", {"columns": ["x", "y"]}, "columns"),
         ("lines", {"band": -1}, "band"),
         ("lines", {"workers": 0}, "workers"),
         ("lines", {"device": "cuda:1"}, "device"),
@@ -299,6 +335,7 @@ def test_clouds_are_found_in_folders(tmp_path):
     rows = as_a_worker_would(tmp_path, "lines3d", tolerance=0.1)
     assert rows == as_rows(str(path), houghly.lines3d(path, tolerance=0.1))
     assert rows[0]["points"] == 200
+    assert as_a_worker_would(tmp_path, "lines3d", tolerance=0.1, columns=[0, 1, 2]) == rows
 
 
 def run_python(script, *arguments, **settings):

@@ -58,6 +58,9 @@ class Workers:
     """How many workers there are, and what each has."""
 
     count: int
+    """How many the nodes that are up have room for."""
+    most: int
+    """How many there may be if the cluster grows. Ray does not tell whether it can."""
     cores: int = 1
     gpus: int = 0
     insists_on_gpu: bool = False
@@ -75,16 +78,17 @@ class Workers:
         nodes = [entry["Resources"] for entry in ray.nodes() if entry["Alive"]]
         with_gpus = [resources for resources in nodes if resources.get("GPU", 0) >= 1 and device != "cpu"]
         if device == "cuda" and not with_gpus:
-            raise houghly.Error("device: the cluster has no GPU")
+            raise houghly.Error("device: no node that is up has a GPU; on an autoscaling cluster, keep one up")
         places = int(sum(resources.get("GPU" if with_gpus else "CPU", 0) for resources in with_gpus or nodes))
         if with_gpus and (places := places - sum(held_gpus.values())) < 1:
             raise houghly.Error("device: an open Collection has every GPU; close it, or pass device='cpu'")
         # A cluster that scales up from nothing needs a worker to be asked for.
         count = max(1, min(places, int(limit or places)))
+        most = int(limit or count)
         if not with_gpus:
-            return cls(count)
+            return cls(count, most)
         cores = min(int(resources.get("CPU", 0) // resources["GPU"]) for resources in with_gpus)
-        return cls(count, cores, gpus=1, insists_on_gpu=device == "cuda")
+        return cls(count, most, cores, gpus=1, insists_on_gpu=device == "cuda")
 
     @property
     def threads(self) -> int:

@@ -35,7 +35,8 @@ class Collection:
     """Images read once and dealt out to workers, which keep them in GPU memory, or without a GPU in host memory.
 
     A worker that dies is started again, and reads its share anew. `colour`, `page` and `band` are as for
-    `houghly.read`, and the other arguments as for `detect`. Use it in a `with` block, or call `close`.
+    `houghly.read`, and the other arguments as for `detect`. The images are dealt out once, among the nodes that
+    are up. Use it in a `with` block, or call `close`.
     """
 
     def __init__(

@@ -46,7 +46,8 @@ def detect(
         output: The file to write, on this machine. It appears once it is complete.
         window: The side in pixels, or "auto", of the windows in which the workers share one raster.
         page, band: As for `houghly.read`.
-        workers: The most workers to use. By default there is one for each GPU, or without any for each core.
+        workers: The most workers to use, which an autoscaling cluster grows towards. By default there is one for each
+            GPU that is up, or without any for each core.
         device: "auto", "cpu" or "cuda". The default is $HOUGHLY_DEVICE, or else "auto".
         overwrite: Whether to replace a Parquet file at `output`.
         options: The detector's own.
@@ -75,7 +76,9 @@ def _map(items: list[dict[str, Any]], per_task: int, worker: type, job: object, 
 
     The job travels as a pickle, because loading one prepares its detector, which must wait for the worker's device.
     """
-    tasks = min(len(items), max(math.ceil(len(items) / per_task), _TASKS_PER_WORKER * workers.count))
+    tasks = min(len(items), max(math.ceil(len(items) / per_task), _TASKS_PER_WORKER * workers.most))
+    # Ray Data asks an autoscaler for nodes while the pool is busy and below its most, and fills them as they come.
+    pool = ray.data.ActorPoolStrategy(min_size=min(workers.count, tasks), max_size=min(workers.most, tasks))
     with warnings.catch_warnings():
         # It is about `max_task_retries`, which every supported release has.
         warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
@@ -84,7 +87,7 @@ def _map(items: list[dict[str, Any]], per_task: int, worker: type, job: object, 
             fn_constructor_args=(pickle.dumps(job), workers),
             batch_size=len(items) // tasks,
             batch_format="pyarrow",
-            compute=ray.data.ActorPoolStrategy(size=min(workers.count, tasks)),
+            compute=pool,
             num_cpus=workers.cores,
             num_gpus=workers.gpus,
             max_task_retries=RETRIES,
