@@ -3,7 +3,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, Protocol, Self, SupportsIndex, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 __all__ = [
     "Canny",
@@ -120,6 +120,7 @@ class _Line3dOptions(TypedDict, total=False):
     tolerance: float | None
     min_points: int | None
     classes: int | Iterable[int] | None
+    columns: Iterable[str] | Iterable[int] | None
     min_score: float | None
     limit: int | None
     device: _Device
@@ -151,6 +152,7 @@ class DeviceInfo:
 class GpuArray:
     @property
     def shape(self) -> tuple[int, ...]: ...
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]: ...
     def __dlpack__(
         self,
         *,

@@ -2,6 +2,8 @@
 
 import sys
 import tracemalloc
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import PIL.Image
@@ -105,6 +107,72 @@ def test_torch_tensors_in_host_memory():
     for unusable in (tensor.bfloat16(), tensor.to_sparse(), tensor.to("meta")):
         with pytest.raises(houghly.Error, match="image"):
             houghly.edges(unusable)
+
+
+def test_an_out_that_cannot_say_if_it_is_writable_is_asked():
+    class Mutable(LegacyTensor):
+        def __setitem__(self, index, value):
+            self.array[index] = value
+
+    class Immutable(LegacyTensor):
+        def __setitem__(self, index, value):
+            raise TypeError("immutable")
+
+    image = facets(7)
+    array = image.copy()
+    for out in Immutable(array), LegacyTensor(array):
+        with pytest.raises(houghly.Error, match=r"out: .*immutable"):
+            houghly.edges(image, out=out)
+    assert_same(array, image)
+    out = Mutable(array)
+    assert_same(houghly.edges(out, out=out).array, houghly.edges(image))
+
+
+def test_jax_arrays_are_read_and_never_written(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax, image = pytest.importorskip("jax"), facets(7)
+    array = jax.device_put(image.copy(), jax.devices("cpu")[0])
+    assert_same(houghly.edges(array), houghly.edges(image))
+    for call in lambda: houghly.edges(image, out=array), lambda: houghly.cv2.Canny(image, 50, 150, array):
+        with pytest.raises(houghly.Error, match="immutable"):
+            call()
+    assert_same(np.asarray(array), image)
+
+
+@pytest.mark.parametrize(("library", "guard"), [("torch", "device"), ("cupy", "Device")])
+def test_a_tensors_gpu_is_current_while_it_is_exported(monkeypatch, library, guard):
+    current = [0]
+
+    @contextmanager
+    def make_current(ordinal):
+        current.append(ordinal)
+        try:
+            yield
+        finally:
+            current.pop()
+
+    class OnSecondGpu(Tensor):
+        """It claims GPU 1 and then hands over host memory, so that no GPU is needed."""
+
+        __module__ = f"{library}._tensor"
+
+        def __dlpack_device__(self):
+            return 2, 1
+
+        def __dlpack__(self, *, stream, **keywords):
+            if (current[-1], stream) != (1, 1):
+                raise BufferError("not on the current GPU")
+            return super().__dlpack__(**keywords)
+
+    class Subclass(OnSecondGpu):
+        pass
+
+    monkeypatch.setitem(sys.modules, library, SimpleNamespace(cuda=SimpleNamespace(**{guard: make_current})))
+    image = facets(7)
+    assert_same(houghly.edges([OnSecondGpu(image), Subclass(image)]), [houghly.edges(image)] * 2)
+    with pytest.raises(houghly.Error, match="image"):
+        houghly.edges(OnSecondGpu(image.astype(object)))
+    assert current == [0]
 
 
 def test_strided_arrays_are_not_copied():

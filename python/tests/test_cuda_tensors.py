@@ -1,5 +1,6 @@
-"""torch and CuPy tensors in GPU memory."""
+"""torch, CuPy and JAX tensors in GPU memory."""
 
+import os
 import pickle
 
 import numpy as np
@@ -9,6 +10,9 @@ import houghly
 from scenes import DEGREE, HAS_GPU, WEDGE, assert_same, facets, wedge_scene
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+
+# JAX would take three quarters of the GPU when it starts.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # About 50 ms: far longer than a call that failed to wait would take.
 STALL_CYCLES = 100_000_000
@@ -244,6 +248,67 @@ def test_other_libraries_get_a_dlpack_array_in_either_abi(gpu):
     del found
     houghly.edges(gpu.upload(facets(10)))
     assert_same([gpu.download(tensor) for tensor in tensors], [cpu_edges(image)] * 2)
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+def test_a_copy_to_the_host_waits_for_a_consumers_writes(gpu, side):
+    image = facets(9)
+    source = gpu.upload(image)
+    for _ in range(2):
+        held = houghly.upload(np.zeros_like(image))
+        with gpu.stream(side):
+            tensor = gpu.module.from_dlpack(held)
+            gpu.stall()
+            tensor[...] = source
+            assert_same(np.asarray(held), image)
+
+
+def test_a_map_of_another_library_comes_to_the_host(gpu):
+    image = facets(9)
+    found = houghly.edges(Foreign(gpu.upload(image)))
+    assert_same([np.asarray(found), np.from_dlpack(found, device="cpu")], [cpu_edges(image)] * 2)
+
+
+def test_an_out_in_the_old_abi_is_written_if_it_takes_assignment(gpu):
+    class Mutable(LegacyAbi):
+        def __setitem__(self, index, value):
+            self.tensor[index] = value
+
+    image = facets(9)
+    tensor = gpu.upload(image)
+    houghly.edges(tensor, out=Mutable(tensor))
+    assert_same(gpu.download(tensor), cpu_edges(image))
+
+
+def test_jax_arrays_are_read_in_place_and_never_written():
+    jax, image = pytest.importorskip("jax"), facets(10)
+    if jax.default_backend() != "gpu":
+        pytest.skip("needs JAX with CUDA")
+    array = jax.device_put(image)
+    edge_map = houghly.edges(array)
+    assert isinstance(edge_map, jax.Array)
+    assert edge_map.devices() == array.devices()
+    assert_same(np.asarray(edge_map), cpu_edges(image))
+    with pytest.raises(houghly.Error, match=r"out: .*immutable"):
+        houghly.edges(array, out=array)
+    assert_same(np.asarray(array), image)
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+def test_a_tensor_need_not_be_on_the_current_gpu(side):
+    gpu, image = Torch(), facets(10)
+    cuda = gpu.module.cuda
+    if cuda.device_count() < 2:
+        pytest.skip("needs two GPUs")
+    with cuda.device(1), gpu.stream(side):
+        source = gpu.upload(image)
+        tensor = gpu.module.zeros_like(source)
+        gpu.stall()
+        tensor[...] = source
+        with cuda.device(0):
+            edge_map = houghly.edges(tensor)
+            assert (edge_map.device.index, cuda.current_device()) == (1, 0)
+    assert_same(gpu.download(edge_map), cpu_edges(image))
 
 
 def test_pinned_host_tensors_are_host_images():

@@ -19,6 +19,39 @@ def test_results_equal_the_cpus(dtype, channels, order):
     assert_same(houghly.edges(held, out=np.empty((201, 333), np.uint8)), houghly.edges(image, device="cpu"))
 
 
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int16, np.float16, np.float64])
+@pytest.mark.parametrize("channels", [None, 3])
+def test_numpy_gets_a_copy_of_its_own(dtype, channels):
+    image = (facets(0, 41, 67, channels) // 64).astype(dtype)
+    held = houghly.upload(image)
+    for bring in np.asarray, np.array, lambda held: np.from_dlpack(held, device="cpu"):
+        copy = bring(held)
+        assert_same(copy, image)
+        copy[...] = 0
+    assert_same(np.asarray(held, np.float32), image.astype(np.float32))
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+def test_the_host_gets_either_abi_and_never_a_view():
+    image = facets(0)
+    held = houghly.upload(image)
+    assert '"dltensor"' in repr(held.__dlpack__(dl_device=(1, 0)))
+    assert '"dltensor_versioned"' in repr(held.__dlpack__(dl_device=(1, 0), max_version=(1, 0), copy=True))
+    with pytest.raises(ValueError, match="only as a copy"):
+        np.asarray(held, copy=False)
+    with pytest.raises(BufferError, match="only as a copy"):
+        np.from_dlpack(held, device="cpu", copy=False)
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+def test_a_template_of_an_upload_equals_the_cpus():
+    scene = facets(2, 240, 320)
+    part = scene[70:170, 110:210]
+    expected = houghly.Template(part, device="cpu").find(scene, device="cpu")
+    assert_same(houghly.Template(houghly.upload(part)).find(scene, device="cpu"), expected)
+
+
 @pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
 def test_without_a_gpu_it_says_so():
     with pytest.raises(houghly.Error, match=r"GPU|CUDA"):

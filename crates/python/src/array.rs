@@ -6,10 +6,11 @@ use dlpark::python::ImportedDlpack;
 use houghly::{Image, Layout, Memory, SampleType};
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyException;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{IntoPyDict, PyDict, PyTuple};
+use pyo3::types::{IntoPyDict, PyDict, PySlice, PyTuple};
 
 use crate::dlpack;
 use crate::error::{blame, describe, invalid, unreadable};
@@ -20,8 +21,31 @@ pub struct View {
     pub first: *mut u8,
     pub layout: Layout,
     pub memory: Memory,
-    /// Whether writing here is allowed and reaches the caller's own array.
-    pub writable: bool,
+    pub access: Access,
+}
+
+/// Whether writing to a view is allowed and reaches the caller's own array.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Writable,
+    ReadOnly,
+    /// DLPack before 1.0 cannot say. JAX exports its immutable arrays that way, as older torch does its mutable ones.
+    Unstated,
+}
+
+impl Access {
+    /// Whether `owner` may be written. If that is unstated, it is asked to assign to none of its rows.
+    pub fn allows_writing(self, owner: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let py = owner.py();
+        match self {
+            Self::Writable => Ok(true),
+            Self::ReadOnly => Ok(false),
+            Self::Unstated => match owner.set_item(PySlice::new(py, 0, 0, 1), 0) {
+                Err(refusal) if refusal.is_instance_of::<PyException>(py) => Ok(false),
+                answer => answer.map(|()| true),
+            },
+        }
+    }
 }
 
 /// Keeps the memory behind views alive for the length of a call, whatever other threads do to the arguments.
@@ -64,7 +88,7 @@ impl<'py> Loans<'py> {
             return Err(invalid(argument, format_args!("must be an array, not {}", describe(object))));
         }
         // `asarray` may have made a copy.
-        Ok(View { writable: false, ..self.view_of_array(argument, array)? })
+        Ok(View { access: Access::ReadOnly, ..self.view_of_array(argument, array)? })
     }
 
     fn view_of_array(&self, argument: &str, array: Bound<'py, PyUntypedArray>) -> PyResult<View> {
@@ -77,12 +101,12 @@ impl<'py> Loans<'py> {
         let layout = layout(array.py(), argument, array.shape(), array.strides(), sample)?;
         if size != sample.size() || dtype.is_native_byteorder() == Some(false) {
             let copy = array.call_method1("astype", (type_string(sample),))?.cast_into()?;
-            return Ok(View { writable: false, ..self.view_of_array(argument, copy)? });
+            return Ok(View { access: Access::ReadOnly, ..self.view_of_array(argument, copy)? });
         }
         // SAFETY: `array` is a live NumPy array, and we hold the GIL.
         let fields = unsafe { &*_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
-        let writable = fields.flags & NPY_ARRAY_WRITEABLE != 0;
-        let view = View { first: fields.data.cast(), layout, memory: Memory::Host, writable };
+        let access = if fields.flags & NPY_ARRAY_WRITEABLE != 0 { Access::Writable } else { Access::ReadOnly };
+        let view = View { first: fields.data.cast(), layout, memory: Memory::Host, access };
         self.arrays.borrow_mut().push(array);
         Ok(view)
     }
@@ -103,7 +127,7 @@ pub fn sample_type(kind: u8, size: usize) -> Option<SampleType> {
 }
 
 /// NumPy's name for a sample type in this machine's byte order.
-fn type_string(sample: SampleType) -> String {
+pub fn type_string(sample: SampleType) -> String {
     format!("={}{}", char::from(kind_of(sample)), sample.size())
 }
 
@@ -116,8 +140,9 @@ pub fn kind_of(sample: SampleType) -> u8 {
 pub fn copy_to_host<'py>(view: View, object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let py = object.py();
     let numpy = py.import(intern!(py, "numpy"))?;
-    if view.memory != Memory::Host {
-        return numpy.call_method("from_dlpack", (object,), Some(&[("device", "cpu")].into_py_dict(py)?));
+    if let Memory::Cuda { ordinal, .. } = view.memory {
+        let keywords = [("device", "cpu")].into_py_dict(py)?;
+        return dlpack::on_its_gpu(object, ordinal, || numpy.call_method("from_dlpack", (object,), Some(&keywords)));
     }
     let Layout { width, height, channels, sample, strides } = view.layout;
     let interface = PyDict::new(py);

@@ -53,7 +53,7 @@ pub fn write_maps<'py, O: Options>(
         }
         let options = options.get(index)?;
         let (map, destination) = match out {
-            Some(out) => (given_map(&outs, out, &image.layout)?, Destination::Ready(outs.object(index).clone())),
+            Some(out) => (given_map(&outs, index, out, &image.layout)?, Destination::Ready(outs.object(index).clone())),
             None => new_map(call, &image, images.object(index))?,
         };
         let mask = mask.map(|mask| masks.image_of(mask)).transpose()?;
@@ -72,7 +72,7 @@ pub fn write_maps<'py, O: Options>(
     })
 }
 
-fn given_map<'call>(outs: &Arrays<'call, '_>, out: View, image: &Layout) -> PyResult<MapMut<'call>> {
+fn given_map<'call>(outs: &Arrays<'call, '_>, index: usize, out: View, image: &Layout) -> PyResult<MapMut<'call>> {
     let Layout { width, height, channels, sample, strides: [row_stride, column_stride, _] } = out.layout;
     if (height, width, channels) != (image.height, image.width, 1) {
         let reason = format_args!("must have the image's shape ({}, {}), in one channel", image.height, image.width);
@@ -81,8 +81,8 @@ fn given_map<'call>(outs: &Arrays<'call, '_>, out: View, image: &Layout) -> PyRe
     if sample != SampleType::U8 {
         return Err(invalid(outs.name, "must be of dtype uint8"));
     }
-    if !out.writable {
-        return Err(invalid(outs.name, "must be a writable array or tensor"));
+    if !out.access.allows_writing(outs.object(index))? {
+        return Err(invalid(outs.name, "must be a writable array or tensor, not a read-only or immutable one"));
     }
     // The stride of an axis of length 1 is arbitrary.
     let row_stride = if height == 1 { width } else { usize::try_from(row_stride).unwrap_or(0) };

@@ -6,17 +6,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use dlpark::ffi::{DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned};
 use dlpark::metadata::Dynamic;
-use dlpark::python::ExportRequest;
 use dlpark::python::consumer::exchange::ExchangeApi;
+use dlpark::python::{ExportAbi, ExportRequest};
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
 use houghly::{GpuImage, Layout};
-use pyo3::intern;
+use numpy::IntoPyArray;
+use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
-use pyo3::types::{PyTuple, PyType};
+use pyo3::types::PyTuple;
+use pyo3::{IntoPyObjectExt, intern};
 
-use super::{TYPE_CODES, is_legacy_stream};
-use crate::array::kind_of;
-use crate::error::error;
+use super::{TYPE_CODES, is_legacy_stream, packages_of};
+use crate::array::{kind_of, type_string};
+use crate::error::{error, invalid};
+
+const NEEDS_A_COPY: &str = "an array in GPU memory reaches the host only as a copy";
 
 /// The memory of a map, shared by every tensor made from it.
 struct SharedMap {
@@ -38,6 +42,7 @@ impl Drop for SharedMap {
 /// An image or edge map in GPU memory, for any DLPack consumer.
 ///
 /// `upload` returns one, and so does `edges` when the library of the image has no `from_dlpack`.
+/// `numpy.asarray` copies it to the host.
 #[pyclass(module = "houghly", frozen)]
 pub struct GpuArray(Arc<SharedMap>);
 
@@ -72,6 +77,30 @@ impl GpuArray {
         Ok(unsafe { tensor.finish() })
     }
 
+    /// The bytes of the samples, once any consumer's queued writes are done.
+    fn download(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        let SharedMap { map, used_on_side_stream } = &*self.0;
+        let download = || {
+            if used_on_side_stream.load(Ordering::Relaxed) {
+                map.synchronize()?;
+            }
+            map.download()
+        };
+        py.detach(download).map_err(error)
+    }
+
+    fn host_tensor<Abi: ManagedTensorBase>(&self, py: Python<'_>) -> PyResult<Managed<Abi>> {
+        let mut bytes = Box::new(self.download(py)?);
+        let data = bytes.as_mut_ptr().cast();
+        let mut tensor = Dynamic::compact(self.lengths()).initialize_as(bytes).map_err(error)?;
+        tensor.set_data(data).set_dtype(self.dtype()).set_device(DLDevice::CPU);
+        // SAFETY: the bytes are packed samples of this shape and type, and the tensor is their only owner.
+        unsafe {
+            tensor.set_flags_unchecked(DlpackFlags::IS_COPIED);
+            Ok(tensor.finish())
+        }
+    }
+
     fn note_stream(&self, is_legacy: bool) {
         self.0.used_on_side_stream.fetch_or(!is_legacy, Ordering::Relaxed);
     }
@@ -85,6 +114,21 @@ impl GpuArray {
         PyTuple::new(py, self.lengths())
     }
 
+    #[pyo3(signature = (dtype=None, copy=None))]
+    fn __array__<'py>(
+        &self,
+        py: Python<'py>,
+        dtype: Option<&Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if copy == Some(false) {
+            return Err(invalid("copy", NEEDS_A_COPY));
+        }
+        let samples =
+            self.download(py)?.into_pyarray(py).call_method1("view", (type_string(self.0.map.layout().sample),))?;
+        py.import("numpy")?.call_method1("asarray", (samples.call_method1("reshape", (self.shape(py)?,))?, dtype))
+    }
+
     #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
     fn __dlpack__(
         &self,
@@ -94,9 +138,17 @@ impl GpuArray {
         dl_device: Option<(u32, i32)>,
         copy: Option<bool>,
     ) -> PyResult<Py<PyAny>> {
+        let request = ExportRequest::parse(None, max_version, dl_device, copy)?;
+        if request.device() == Some(DLDevice::CPU) {
+            return match (copy, request.abi()) {
+                (Some(false), _) => Err(PyBufferError::new_err(NEEDS_A_COPY)),
+                (_, ExportAbi::Legacy) => self.host_tensor::<DLManagedTensor>(py)?.into_py_any(py),
+                (_, ExportAbi::Versioned) => self.host_tensor::<DLManagedTensorVersioned>(py)?.into_py_any(py),
+            };
+        }
         // The map is complete, so the consumer's stream has nothing to wait for.
         self.note_stream(stream.is_none_or(|stream| stream.extract().is_ok_and(is_legacy_stream)));
-        ExportRequest::parse(None, max_version, dl_device, copy)?.export_zero_copy(
+        request.export_zero_copy(
             py,
             self.device(),
             DlpackFlags::empty(),
@@ -133,9 +185,7 @@ fn from_dlpack_of<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py,
         return namespace.call0()?.getattr_opt(from_dlpack);
     }
     // From the root down, so that a script with a subclass does not lend whichever `from_dlpack` it imported.
-    for class in tensor.get_type().mro().iter().rev() {
-        let module = class.cast_into::<PyType>()?.module()?;
-        let package = module.to_str()?.split('.').next().unwrap_or_default();
+    for package in packages_of(tensor)? {
         if package != "builtins"
             && let Ok(package) = py.import(package)
             && let Some(found) = package.getattr_opt(from_dlpack)?

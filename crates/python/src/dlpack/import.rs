@@ -10,8 +10,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::{LEGACY_STREAM, TYPE_CODES, is_legacy_stream};
-use crate::array::{self, View};
+use super::{LEGACY_STREAM, TYPE_CODES, is_legacy_stream, on_its_gpu};
+use crate::array::{self, Access, View};
 use crate::error::{invalid, unreadable};
 
 /// A view of `object`, and the tensor that keeps it valid.
@@ -41,7 +41,11 @@ pub fn import(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<(View, Impo
         first: tensor.data_ptr().cast::<u8>().cast_mut().wrapping_add(tensor.byte_offset() as usize),
         layout: array::layout(py, argument, &shape, &strides, sample)?,
         memory,
-        writable: !owner.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED),
+        access: match owner {
+            ImportedDlpack::Legacy(_) => Access::Unstated,
+            _ if owner.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED) => Access::ReadOnly,
+            _ => Access::Writable,
+        },
     };
     // Tensors that only stand for data, as those of a tracing compiler do, have a shape and no memory.
     if tensor.data_ptr().is_null() {
@@ -61,10 +65,20 @@ fn take_tensor(object: &Bound<'_, PyAny>) -> PyResult<ImportedDlpack> {
         }
     }
 
+    let (kind, ordinal): (u32, i32) = object.call_method0(intern!(py, "__dlpack_device__"))?.extract()?;
+    match usize::try_from(ordinal) {
+        Ok(ordinal) if is_cuda(DLDeviceType(kind)) => {
+            on_its_gpu(object, ordinal, || ask_for_tensor(object, Some(LEGACY_STREAM)))
+        }
+        _ => ask_for_tensor(object, None),
+    }
+}
+
+fn ask_for_tensor(object: &Bound<'_, PyAny>, stream: Option<usize>) -> PyResult<ImportedDlpack> {
+    let py = object.py();
     let keywords = PyDict::new(py);
-    let (kind, _ordinal): (u32, i32) = object.call_method0(intern!(py, "__dlpack_device__"))?.extract()?;
-    if is_cuda(DLDeviceType(kind)) {
-        keywords.set_item(intern!(py, "stream"), LEGACY_STREAM)?;
+    if let Some(stream) = stream {
+        keywords.set_item(intern!(py, "stream"), stream)?;
     }
     let max_version = intern!(py, "max_version");
     keywords.set_item(max_version, (DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION))?;
