@@ -40,7 +40,7 @@ mod words;
 
 pub use accumulator::draw_accumulator;
 pub use atomic::{AtomicFile, is_read_only};
-pub use cloud::{LABELS_HEADING, looks_like_cloud, read_cloud, read_cloud_from, write_labels};
+pub use cloud::{Cloud, CloudOptions, LABELS_HEADING, looks_like_cloud, read_cloud, read_cloud_from, write_labels};
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
 pub use geo::{GeoTags, Georeference};
