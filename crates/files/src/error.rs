@@ -43,6 +43,18 @@ impl Error {
     pub fn write(path: &Path, cause: impl Into<Cause>) -> Self {
         Self::Write { path: path.into(), cause: cause.into() }
     }
+
+    /// Whether the same might succeed with more free memory.
+    pub fn is_out_of_memory(&self) -> bool {
+        match self {
+            Self::Read { cause, .. } | Self::Write { cause, .. } => match cause {
+                Cause::OutOfMemory | Cause::Size(houghly::Error::OutOfMemory { .. }) => true,
+                Cause::Io(error) => error.kind() == io::ErrorKind::OutOfMemory,
+                _ => false,
+            },
+            Self::Image(cause) => matches!(cause, houghly::Error::OutOfMemory { .. }),
+        }
+    }
 }
 
 /// Why a file could not be read or written.

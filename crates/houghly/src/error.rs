@@ -27,6 +27,12 @@ pub enum Error {
         /// What is counted.
         unit: &'static str,
     },
+    /// The host has too little free memory for this input. The engine has freed its scratch memory, and stays usable.
+    #[error("there is not enough memory: {bytes} more bytes could not be allocated")]
+    OutOfMemory {
+        /// The allocation that failed.
+        bytes: usize,
+    },
     /// A GPU was asked for, and none can be used.
     #[error("no CUDA device can be used: {0}")]
     NoGpu(String),

@@ -111,8 +111,10 @@ impl<'a> Image<'a> {
     /// A view of any layout, in any memory.
     ///
     /// # Safety
-    /// Every sample that `layout` leads to from `first_sample` must be readable in `memory`, and
-    /// stay unchanged, for `'a`.
+    /// Every sample that `layout` leads to from `first_sample` must be readable in `memory` for `'a`,
+    /// and all must lie in one allocation. What lies between them is never read. Nothing may change
+    /// them during a call that is given the image, except that job itself through its
+    /// [`MapMut`](crate::MapMut).
     pub unsafe fn from_raw(first_sample: *const u8, layout: Layout, memory: Memory) -> Result<Self> {
         layout.check()?;
         Ok(Self { first: first_sample as usize, layout, memory, samples: PhantomData })
@@ -183,13 +185,10 @@ impl<'a> Image<'a> {
         (is_plane && is_aligned && (width..=u32::MAX as usize).contains(&stride)).then_some(stride)
     }
 
-    /// `len` samples from the start of row `y` of a host image, if they are aligned.
-    ///
-    /// # Safety
-    /// They must lie within the row, from its first sample to its last.
-    pub(crate) unsafe fn row_samples<T: bytemuck::Pod>(&self, y: usize, len: usize) -> Option<&'a [T]> {
+    /// The first sample of row `y` of a host image, if it is aligned.
+    pub(crate) fn row_start<T>(&self, y: usize) -> Option<*const T> {
+        assert!(y < self.height() && self.memory == Memory::Host);
         let start = self.first.wrapping_add_signed(y as isize * self.layout.strides[0]) as *const T;
-        // SAFETY: the caller keeps to the row, which `from_raw`'s caller vouches for.
-        (start.is_aligned() && self.memory == Memory::Host).then(|| unsafe { std::slice::from_raw_parts(start, len) })
+        start.is_aligned().then_some(start)
     }
 }

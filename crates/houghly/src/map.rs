@@ -24,11 +24,12 @@ impl<'a> MapMut<'a> {
         unsafe { Self::from_raw(bytes.as_mut_ptr(), width, height, width, Memory::Host) }
     }
 
-    /// Rows `row_stride` bytes apart, in any memory. They need not be initialised, and may overlap
-    /// the input of the same job, which is read in full first.
+    /// Rows `row_stride` bytes apart, in any memory. They need not be initialised.
     ///
     /// # Safety
     /// The rows must be writable in `memory` for `'a`, and nothing else may use them during a call.
+    /// The one exception is the image or mask of the same job, if that too was made with
+    /// [`Image::from_raw`](crate::Image::from_raw): it is read in full before the first write.
     pub unsafe fn from_raw(
         first: *mut u8,
         width: usize,

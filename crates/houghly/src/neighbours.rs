@@ -6,6 +6,8 @@ use std::iter;
 
 use houghly_kernels::math::nearest;
 
+use crate::allocate::Grow;
+
 const NONE: u32 = u32::MAX;
 
 /// Circles are known by the order in which they were pushed.
@@ -21,7 +23,7 @@ impl Neighbours {
     /// Empties the grid, and sizes it for about `count` circles.
     pub fn clear(&mut self, count: usize) {
         self.slots.clear();
-        self.slots.resize((4 * count + 2).next_power_of_two(), NONE);
+        self.slots.resize_or_unwind((4 * count + 2).next_power_of_two(), NONE);
         self.previous.clear();
     }
 
@@ -48,7 +50,7 @@ impl Neighbours {
 
     pub fn push(&mut self, centre: [f32; 2], radius: f32) {
         let slot = self.slots_near(centre, radius)[0];
-        self.previous.push(self.slots[slot]);
+        self.previous.push_or_unwind(self.slots[slot]);
         self.slots[slot] = self.previous.len() as u32 - 1;
     }
 

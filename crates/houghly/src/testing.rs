@@ -1,6 +1,6 @@
 //! What the tests share: every back end, and images to give them.
 
-use std::{fmt::Debug, sync::LazyLock};
+use std::{env, fmt::Debug, sync::LazyLock};
 
 use fearless_simd::Level;
 #[cfg(target_arch = "x86_64")]
@@ -31,6 +31,10 @@ pub fn levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
 }
 
+fn requires_gpu() -> bool {
+    env::var_os("HOUGHLY_REQUIRE_GPU").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 /// Each SIMD level that this CPU has, several threads, the emulator and, if there is one, a GPU.
 pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     let best = Level::new();
@@ -44,7 +48,10 @@ pub static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(|| {
     // A small GPU gets long strips and large tiles, and a large one the opposite.
     backends.push(backend("a small emulated GPU", Some(emulated::gpu(1, usize::MAX / 2)), best, 1));
     backends.push(backend("a large emulated GPU", Some(emulated::gpu(132, usize::MAX / 2)), best, 3));
-    backends.extend(Gpu::open(0).ok().map(|gpu| backend("the GPU", Some(gpu), best, 3)));
+    match Gpu::open(0) {
+        Ok(gpu) => backends.push(backend("the GPU", Some(gpu), best, 3)),
+        Err(cause) => assert!(!requires_gpu(), "HOUGHLY_REQUIRE_GPU is set, but {cause}"),
+    }
     backends
 });
 

@@ -146,6 +146,8 @@ impl<'a, T: Level> Plane<'a, T> {
     /// and across. Those outside are the nearest that exist.
     #[inline(always)]
     pub fn strip<const N: usize>(&self, [x, y]: [i32; 2], is_along_row: bool, mut put: impl FnMut(usize, usize, T)) {
+        // The one check below then covers both ends of the strip, and both its sides.
+        const { assert!(N >= 2) };
         let half = (N / 2) as i32;
         let fits = |at: i32, len: u32| (at >= half) & (at < len as i32 - half);
         if fits(x, self.width) & fits(y, self.height) {

@@ -1,9 +1,12 @@
 //! `houghly.Error`.
 
+use std::any::Any;
 use std::fmt::Display;
 
 use pyo3::exceptions::{PyException, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{IntoPyDict, PyType};
 
 pyo3::create_exception!(
     houghly,
@@ -14,20 +17,46 @@ pyo3::create_exception!(
      the way through a video, `partial` is its result for the frames before. Otherwise it is None."
 );
 
+/// The name in the module by which pickle finds [`out_of_memory_type`].
+pub const OUT_OF_MEMORY: &str = "OutOfMemoryError";
+
+/// Both a `MemoryError` and a `houghly.Error`, so that it fails one item of a batch as any other does.
+pub fn out_of_memory_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
+    static TYPE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let create = || -> PyResult<_> {
+        let bases = (py.get_type::<Error>(), py.get_type::<PyMemoryError>());
+        let namespace = [("__module__", "houghly._native")].into_py_dict(py)?;
+        Ok(py.get_type::<PyType>().call1((OUT_OF_MEMORY, bases, namespace))?.cast_into::<PyType>()?.unbind())
+    };
+    Ok(TYPE.get_or_try_init(py, create)?.bind(py))
+}
+
+fn is_out_of_memory(cause: &dyn Any) -> bool {
+    matches!(cause.downcast_ref(), Some(houghly::Error::OutOfMemory { .. }))
+        || cause.downcast_ref().is_some_and(houghly_files::Error::is_out_of_memory)
+}
+
 /// An error of the Rust crates, whose messages are complete.
-pub fn error(cause: impl Display) -> PyErr {
-    Error::new_err(cause.to_string())
+pub fn error(cause: impl Display + Any) -> PyErr {
+    if !is_out_of_memory(&cause) {
+        return Error::new_err(cause.to_string());
+    }
+    Python::attach(|py| match out_of_memory_type(py) {
+        Ok(class) => PyErr::from_type(class.clone(), cause.to_string()),
+        Err(failure) => failure,
+    })
 }
 
 /// A bad argument, worded as the library words it.
 pub fn invalid(argument: &str, reason: impl Display) -> PyErr {
-    error(format_args!("{argument}: {reason}"))
+    Error::new_err(format!("{argument}: {reason}"))
 }
 
 /// The library's refusal of an array, under the name that the caller gave it.
 pub fn blame(argument: &str, cause: houghly::Error) -> PyErr {
     match cause {
         houghly::Error::Invalid { reason, .. } => invalid(argument, reason),
+        houghly::Error::OutOfMemory { .. } => error(cause),
         other => invalid(argument, other),
     }
 }

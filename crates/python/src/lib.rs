@@ -43,6 +43,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    use crate::error::{OUT_OF_MEMORY, out_of_memory_type};
+
     #[pymodule_export]
     use crate::{
         circles::circles,
@@ -78,6 +80,7 @@ mod _native {
         for attribute in ["index", "partial"] {
             py.get_type::<Error>().setattr(attribute, py.None())?;
         }
+        module.setattr(OUT_OF_MEMORY, out_of_memory_type(py)?)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

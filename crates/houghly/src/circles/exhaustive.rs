@@ -15,6 +15,7 @@ use houghly_kernels::{
 use super::{Search, cpu::evidence};
 use crate::{
     Error, Result,
+    allocate::Grow,
     cpu::{Cpu, Store},
     engine::Cost,
     gpu::lane::Lane,
@@ -157,7 +158,7 @@ impl Scratch {
             };
             if !self.neighbours.near(rim.centre, rim.radius).any(|index| is_beside(&seeds[index].rim)) {
                 self.neighbours.push(rim.centre, rim.radius);
-                seeds.push(Seed { rim, reach: 0.0 });
+                seeds.push_or_unwind(Seed { rim, reach: 0.0 });
                 length_left -= TAU * f64::from(rim.radius);
                 if length_left < 0.0 {
                     break;

@@ -14,6 +14,7 @@ use houghly_kernels::{
 use super::{exhaustive, ladder::Ladder};
 use crate::{
     Result,
+    allocate::Grow,
     gpu::{
         buffer::{Buffer, Table},
         lane::Lane,
@@ -87,6 +88,6 @@ fn refine(
 ) -> Result<()> {
     let traced = buffer.get(lane, seeds.len())?;
     lane.launch(TraceRims { field, seeds, traced })?;
-    host.extend_from_slice(lane.download(traced)?);
+    host.extend_from_slice_or_unwind(lane.download(traced)?);
     Ok(())
 }

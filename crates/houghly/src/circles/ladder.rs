@@ -3,7 +3,7 @@
 use houghly_kernels::circles::vote::{FindCentres, MIN_PROMINENCE, Peak, Rung, SURROUND, cell_width};
 
 use super::Search;
-use crate::neighbours::Neighbours;
+use crate::{allocate::Grow, neighbours::Neighbours};
 
 /// A circle gets at least as many votes as one of this radius does from all its edges.
 const DENSE_RADIUS: f32 = 14.0;
@@ -89,7 +89,11 @@ impl Ladder {
                 kept += 1;
                 if peak.prominence >= DROWNING_PROMINENCE && (DROWNING_RADIUS..most).contains(&peak.radius) {
                     // It comes after all the real peaks, and gives way to any of them.
-                    self.peaks.push(Peak { prominence: 0.0, radius: (OUTER_RIM * peak.radius).min(most), ..peak });
+                    self.peaks.push_or_unwind(Peak {
+                        prominence: 0.0,
+                        radius: (OUTER_RIM * peak.radius).min(most),
+                        ..peak
+                    });
                 }
             }
         }

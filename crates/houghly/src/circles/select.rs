@@ -5,7 +5,10 @@ use std::f32::consts::PI;
 use houghly_kernels::{circles::trace::Traced, math::dot};
 
 use super::{Circle, Search};
-use crate::neighbours::Neighbours;
+use crate::{
+    allocate::{self, Collect, Grow},
+    neighbours::Neighbours,
+};
 
 /// A rim that bulges by more than this share of its radius, an axis ratio of 0.8, is an ellipse.
 const MAX_BULGE: f32 = 0.115;
@@ -102,7 +105,8 @@ impl Selector {
             .zip(0..)
             .filter(|(traced, _)| is_plausible(traced))
             .map(|(traced, index)| (odds(traced), index));
-        self.order.extend(judged.filter(|(odds, _)| *odds > 0.0).map(|(odds, index)| (!odds.to_bits(), index)));
+        self.order
+            .extend_or_unwind(judged.filter(|(odds, _)| *odds > 0.0).map(|(odds, index)| (!odds.to_bits(), index)));
         self.order.sort_unstable();
 
         self.kept.clear();
@@ -112,11 +116,11 @@ impl Selector {
             let borrowed = near.map(|other| share_along(traced, &self.kept[other])).fold(0.0, f32::max);
             if borrowed < MAX_BORROWED * traced.met as f32 / traced.steps as f32 {
                 self.neighbours.push(traced.rim.centre, traced.rim.radius);
-                self.kept.push(*traced);
+                self.kept.push_or_unwind(*traced);
             }
         }
-        let mut circles: Vec<_> = self.kept.iter().filter_map(|traced| circle(search, traced)).collect();
-        circles.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let mut circles: Vec<_> = self.kept.iter().filter_map(|traced| circle(search, traced)).collect_or_unwind();
+        allocate::sort_by(&mut circles, |a, b| b.score.total_cmp(&a.score));
         circles.truncate(search.options.limit.unwrap_or(usize::MAX));
         circles
     }

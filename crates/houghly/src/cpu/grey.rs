@@ -1,5 +1,7 @@
 //! Turning host images into grey planes.
 
+use std::slice;
+
 use bytemuck::Pod;
 use fearless_simd::{Level, Simd};
 use fearless_simd_macros::simd;
@@ -8,8 +10,12 @@ use houghly_kernels::{
     plane::Plane,
 };
 
-use super::{Cpu, Store, memory::prefetch_beyond, team::Team, vectorized};
-use crate::{Image, Layout, Memory, Result, Sample, SampleType, error::require};
+use super::{Cpu, Store, memory::prefetch_beyond_raw, team::Team, vectorized};
+use crate::{
+    Image, Layout, Memory, Result, Sample, SampleType,
+    allocate::{self, fallible},
+    error::require,
+};
 
 /// Packed grey pixels.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,12 +30,13 @@ impl Image<'_> {
     /// The grey levels, by Rec. 601, of an image in host memory.
     pub fn to_grey(&self) -> Result<Grey> {
         fn convert<T: HostLevel>(image: &Image) -> Vec<T> {
-            let mut levels = vec![T::default(); image.width() * image.height()];
+            let mut levels = allocate::zeroed(image.width() * image.height());
             fill_rows(Cpu { level: Level::new(), team: Team::SOLO }, image, None, 0, &mut levels, image.width());
             levels
         }
         require!(self.memory() == Memory::Host, "image", "it is in GPU memory");
-        Ok(if self.layout().sample == SampleType::U8 { Grey::U8(convert(self)) } else { Grey::F32(convert(self)) })
+        let is_bytes = self.layout().sample == SampleType::U8;
+        fallible(|| Ok(if is_bytes { Grey::U8(convert(self)) } else { Grey::F32(convert(self)) }))
     }
 }
 
@@ -76,28 +83,27 @@ fn convert_row<P: Pod, T>(
     if column % size != 0 || !matches!((used, step), (1, 1) | (_, 3 | 4)) || (used == 3 && channel != size) {
         return false;
     }
-    // SAFETY: the last pixel's last used sample is the last one asked for.
-    let Some(samples) = (unsafe { image.row_samples::<P>(y, (row.len() - 1) * step + used) }) else { return false };
-    prefetch_beyond(samples);
+    let Some(first) = image.row_start::<P>(y) else { return false };
+    assert!(row.len() == image.width() && size_of::<P>() == image.layout().sample.size());
+    prefetch_beyond_raw(first, row.len() * step);
+    // A slice of the row would take in what lies between the samples, which may be someone else's.
+    // SAFETY: each index below is that of a used channel of a pixel of the row, which the image vouches for.
+    let sample = move |index: usize| unsafe { first.add(index).read() };
+    let (grey, luma) = (move |at| grey(sample(at)), move |at| luma(sample(at), sample(at + 1), sample(at + 2)));
     match (used, step) {
-        (1, 1) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[level]| grey(level))),
-        (1, 3) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[level, _, _]| grey(level))),
-        (1, _) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[level, _, _, _]| grey(level))),
-        (_, 3) => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[r, g, b]| luma(r, g, b))),
-        _ => vectorized!(cpu, map_pixels(samples.as_chunks().0, row, |&[r, g, b, _]| luma(r, g, b))),
+        (1, 1) => vectorized!(cpu, map_pixels(row, grey)),
+        (1, 3) => vectorized!(cpu, map_pixels(row, move |x| grey(3 * x))),
+        (1, _) => vectorized!(cpu, map_pixels(row, move |x| grey(4 * x))),
+        (_, 3) => vectorized!(cpu, map_pixels(row, move |x| luma(3 * x))),
+        _ => vectorized!(cpu, map_pixels(row, move |x| luma(4 * x))),
     }
-    // The last pixel may lack the unused samples that would make it a whole chunk.
-    row[row.len() - 1] = match samples[samples.len() - used..] {
-        [r, g, b] => luma(r, g, b),
-        ref last => grey(last[0]),
-    };
     true
 }
 
 #[simd]
-fn map_pixels<S: Simd, P, T>(_: S, pixels: &[P], row: &mut [T], convert: impl Fn(&P) -> T) {
-    for (level, pixel) in row.iter_mut().zip(pixels) {
-        *level = convert(pixel);
+fn map_pixels<S: Simd, T>(_: S, row: &mut [T], level_at: impl Fn(usize) -> T) {
+    for (x, level) in row.iter_mut().enumerate() {
+        *level = level_at(x);
     }
 }
 
@@ -105,8 +111,8 @@ fn map_pixels<S: Simd, P, T>(_: S, pixels: &[P], row: &mut [T], convert: impl Fn
 pub(crate) fn flag_bytes<'a>(map: &Image<'a>, y: usize) -> Option<&'a [u8]> {
     let Layout { width, channels, sample, strides: [_, column, _], .. } = map.layout();
     let is_bytes = channels == 1 && column == 1 && sample.size() == 1;
-    // SAFETY: a row of contiguous bytes has `width` of them.
-    is_bytes.then(|| unsafe { map.row_samples(y, width) }).flatten()
+    // SAFETY: a row of contiguous bytes has `width` of them, which the map vouches for.
+    map.row_start(y).filter(|_| is_bytes).map(|first| unsafe { slice::from_raw_parts(first, width) })
 }
 
 #[simd]

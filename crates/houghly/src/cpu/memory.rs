@@ -6,7 +6,12 @@ use std::mem::MaybeUninit;
 /// Asks for as many bytes as `elements` has, a page further on: the rows to come.
 #[inline(always)]
 pub(crate) fn prefetch_beyond<T>(elements: &[T]) {
-    prefetch(elements.as_ptr() as usize + 4096, size_of_val(elements));
+    prefetch_beyond_raw(elements.as_ptr(), elements.len());
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_beyond_raw<T>(first: *const T, len: usize) {
+    prefetch(first as usize + 4096, len * size_of::<T>());
 }
 
 #[inline(always)]

@@ -10,6 +10,8 @@ use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 use team::Team;
 
+use crate::allocate;
+
 /// The instructions and threads that a task may use.
 #[derive(Clone, Copy)]
 pub(crate) struct Cpu {
@@ -41,9 +43,8 @@ impl Store {
     pub fn get<T: Pod>(&mut self, len: usize) -> &mut [T] {
         let words = (len * size_of::<T>()).div_ceil(8) + 8;
         if self.0.len() < words {
-            // A fresh allocation is zeroed lazily, by whichever thread first touches each page.
             self.0 = Vec::new();
-            self.0 = vec![0; words + words / 8];
+            self.0 = allocate::zeroed(words + words / 8);
             memory::prefer_huge_pages(&mut self.0);
         }
         let skip = self.0.as_ptr().align_offset(64);

@@ -6,6 +6,7 @@
 use std::{
     cell::Cell,
     num::NonZero,
+    panic::resume_unwind,
     process, ptr,
     sync::{
         Mutex, OnceLock, PoisonError,
@@ -18,7 +19,7 @@ use std::{
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use crate::{
-    Result,
+    Result, allocate,
     error::require,
     interrupt::{Alarm, OnDrop, checkpoint, is_asking, keep_watch_until},
 };
@@ -33,6 +34,9 @@ const MIN_SHARE_NANOSECONDS: f64 = 25_000.0;
 
 /// The most work in a share, since a call can be stopped only between two.
 const MAX_SHARE_NANOSECONDS: f64 = 30_000_000.0;
+
+/// The stack that the standard library gives a thread.
+const STACK_BYTES: usize = 2 << 20;
 
 /// Zero until `set_threads` is called.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
@@ -202,9 +206,12 @@ pub(crate) fn alongside<R>(other: impl FnOnce() + Send, own: impl FnOnce() -> R)
     Alarm::lend(|alarm| {
         thread::scope(|scope| {
             let crew = &crew;
-            scope.spawn(move || crew.work(alarm, other));
+            let spawned = thread::Builder::new().spawn_scoped(scope, move || crew.work(alarm, other));
+            let helper = spawned.unwrap_or_else(|_| allocate::refuse::<u8>(STACK_BYTES));
             let result = own();
             crew.wait();
+            // Left to the scope, the reason for unwinding would be lost.
+            helper.join().unwrap_or_else(|payload| resume_unwind(payload));
             result
         })
     })

@@ -4,7 +4,7 @@ use houghly_kernels::plane::{Level, Plane};
 
 use super::{Cut, CutKind, Motion};
 use crate::{
-    Engine, Grey, Image, Match, Result, Scene, TemplateOptions,
+    Engine, Grey, Image, Match, Result, Scene, TemplateOptions, allocate,
     edges::{
         cpu::AnyPlane,
         plan::{ByLevel, with_plane},
@@ -20,7 +20,7 @@ pub(super) struct Still {
 }
 
 fn copy<T: Level, U>(plane: &Plane<T>, convert: impl Fn(T) -> U) -> Vec<U> {
-    let mut samples = Vec::with_capacity(plane.width() as usize * plane.height() as usize);
+    let mut samples = allocate::with_capacity(plane.width() as usize * plane.height() as usize);
     (0..plane.height() as i32).for_each(|y| samples.extend(plane.row(y).iter().map(|&level| convert(level))));
     samples
 }

@@ -5,7 +5,10 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{plane::Plane, shrink::Mixable};
 
 use super::thumbnail::Thumbnail;
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate,
+    cpu::{Cpu, vectorized},
+};
 
 /// About how many pixels a thumbnail has, unless the frame has fewer.
 const PIXELS: f64 = 12_000.0;
@@ -16,7 +19,7 @@ pub(super) fn shrink<T: Mixable>(cpu: Cpu, plane: &Plane<T>) -> Thumbnail {
     let side = (((columns * rows) as f64 / PIXELS).sqrt().round() as usize).clamp(1, columns.min(rows));
     let (width, height) = (columns / side, rows / side);
     let (mut levels, mut sums, mut hidden) =
-        (Vec::with_capacity(width * height), vec![0.0; columns], vec![0.0; columns]);
+        (allocate::with_capacity(width * height), allocate::zeroed(columns), allocate::zeroed(columns));
     for top in (0..height).map(|y| y * side) {
         sums.fill(0.0);
         hidden.fill(0.0);

@@ -16,6 +16,7 @@ use plan::Plan;
 
 use crate::{
     Engine, Error, MapMut, Memory, Result, Scene,
+    allocate::{self, fallible},
     engine::{Cost, Task, Worker},
     error::require,
     gpu::transfer::fetch_bits,
@@ -36,7 +37,7 @@ impl Engine {
     pub fn edges<'a>(&self, scene: impl Into<Scene<'a>>, options: &EdgeOptions) -> Result<Vec<u8>> {
         let scene = scene.into();
         let [width, height] = scene.check()?.size.map(|side| side as usize);
-        let mut map = vec![0; width * height];
+        let mut map = fallible(|| Ok::<_, Error>(allocate::zeroed(width * height)))?;
         self.edges_into(scene, options, MapMut::new(&mut map, width, height)?)?;
         Ok(map)
     }
@@ -123,8 +124,10 @@ impl Task for PointsTask<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Self::Output>> {
         let Self { scene, plan, .. } = &tasks[0];
-        let Some((lane, scratch)) = gpu else { return Ok(vec![host.edges.field(cpu, scene, plan).points.to_vec()]) };
+        let Some((lane, scratch)) = gpu else {
+            return Ok(vec![allocate::copied(host.edges.field(cpu, scene, plan).points)]);
+        };
         let field = scratch.edges.field(cpu, lane, scene, plan)?;
-        Ok(vec![host.edges.finder.fetch(lane, field)?.points.to_vec()])
+        Ok(vec![allocate::copied(host.edges.finder.fetch(lane, field)?.points)])
     }
 }

@@ -8,7 +8,7 @@ use houghly_kernels::{
 };
 
 use super::{Norm, options::LOW_TO_HIGH, plan::Plan};
-use crate::{Layout, SampleType};
+use crate::{Layout, SampleType, allocate::Grow};
 
 /// Enough to place a percentile within about one; a small image gets fewer, to save time.
 const PROBES: RangeInclusive<usize> = 256..=1024;
@@ -99,8 +99,8 @@ impl Chooser {
         self.roughnesses.clear();
         for probe in probes {
             let [dx, dy, roughness] = [probe.dx, probe.dy, probe.roughness].map(|value| f64::from(value / T::UNIT));
-            self.magnitudes.push((dx * dx + dy * dy).to_bits());
-            self.roughnesses.push(roughness.abs().to_bits());
+            self.magnitudes.push_or_unwind((dx * dx + dy * dy).to_bits());
+            self.roughnesses.push_or_unwind(roughness.abs().to_bits());
         }
     }
 
@@ -159,7 +159,8 @@ impl Chooser {
         let [slope_x, slope_y] =
             gradients.clone().fold([0.0; 2], |[x, y], [dx, dy]| [x + dx / count as f64, y + dy / count as f64]);
         self.magnitudes.clear();
-        self.magnitudes.extend(gradients.map(|[dx, dy]| ((dx - slope_x).powi(2) + (dy - slope_y).powi(2)).to_bits()));
+        self.magnitudes
+            .extend_or_unwind(gradients.map(|[dx, dy]| ((dx - slope_x).powi(2) + (dy - slope_y).powi(2)).to_bits()));
         let [median, strongest] = [0.5, 0.995].map(|share| percentile(&mut self.magnitudes, share).sqrt());
         // For noise the ratio is 2.8.
         (count >= 200 && strongest < 2.2 * median)

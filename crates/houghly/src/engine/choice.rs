@@ -31,7 +31,7 @@ impl Choice {
     /// The GPU for images that lie on the GPU of an ordinal, or on any.
     pub fn holding(self, ordinal: Option<usize>) -> Result<&'static Gpu> {
         match self {
-            Self::Auto => Gpu::open(ordinal.unwrap_or(0)),
+            Self::Auto => ordinal.map_or_else(Gpu::automatic, Gpu::open),
             Self::Cpu => Err(Error::invalid("device", "it is cpu, but the image is in GPU memory")),
             Self::Gpu(gpu) => {
                 let (own, other) = (gpu.ordinal, ordinal.unwrap_or(gpu.ordinal));
@@ -54,9 +54,9 @@ impl Choice {
                 let savings = on_host.zip(joins_next).map(|(task, joins)| load.saving(task.cost(), joins));
                 let saving = savings.sum::<f64>() as u64;
                 let worth_starting = || FORGONE_NANOSECONDS.fetch_add(saving, Relaxed) + saving >= START_UP_NANOSECONDS;
-                // A GPU that is too full to start on is tried again once that has been earned anew.
-                let open = || Gpu::open(0).inspect_err(|_| FORGONE_NANOSECONDS.store(0, Relaxed)).ok();
-                (saving > 0 && (Gpu::is_open(0) || worth_starting())).then(open).flatten()
+                // GPUs that are too full to start on are tried again once that has been earned anew.
+                let open = || Gpu::automatic().inspect_err(|_| FORGONE_NANOSECONDS.store(0, Relaxed)).ok();
+                (saving > 0 && (Gpu::automatic_is_ready() || worth_starting())).then(open).flatten()
             }
         }
     }

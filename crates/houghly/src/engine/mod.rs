@@ -14,6 +14,7 @@ pub(crate) use worker::{GpuScratch, Worker};
 
 use crate::{
     Device, Error, Memory, Result,
+    allocate::fallible,
     cpu::{Cpu, team::Team},
     gpu::Gpu,
     scene::Extent,
@@ -51,7 +52,7 @@ pub(crate) trait Task: Send + Sync + Sized {
 /// An engine can be shared between threads. Every call returns with its result complete.
 pub struct Engine {
     choice: Choice,
-    /// Whether the CPU takes over what a GPU has no room for.
+    /// Whether the CPU takes over what a GPU has no room for, or fails at.
     falls_back: bool,
     level: Level,
     /// Overrides the process's thread count.
@@ -83,9 +84,9 @@ impl Engine {
     }
 
     /// Does work that needs no device and no scratch memory.
-    pub(crate) fn on_host<R>(&self, work: impl FnOnce(Cpu) -> R) -> R {
+    pub(crate) fn on_host<R>(&self, work: impl FnOnce(Cpu) -> Result<R>) -> Result<R> {
         let (team, _turn) = Team::enlist();
-        work(Cpu { level: self.level, team: self.team.unwrap_or(team) })
+        fallible(|| work(Cpu { level: self.level, team: self.team.unwrap_or(team) }))
     }
 
     pub(crate) fn run_one<T: Task>(&self, task: Result<T>) -> Result<T::Output> {
@@ -142,11 +143,12 @@ impl Engine {
         };
         let mut attempt = |gpu| scratch.with_worker(cpu, gpu, memory, |worker| T::run(tasks, worker));
         let mut outputs = gpu.clone().and_then(&mut attempt);
-        if let Err(Error::GpuMemory { .. }) = outputs {
+        if let Err(Error::GpuMemory { .. } | Error::OutOfMemory { .. }) = outputs {
             self.release_memory();
             outputs = gpu.and_then(&mut attempt);
         }
-        if self.falls_back && matches!((&outputs, memory), (Err(Error::GpuMemory { .. }), Memory::Host)) {
+        let gpu_gave_up = matches!(outputs, Err(Error::GpuMemory { .. } | Error::Gpu(_)));
+        if self.falls_back && gpu_gave_up && memory == Memory::Host {
             return self.run_singly(scratch, cpu, None, tasks, slots);
         }
         match outputs {

@@ -3,7 +3,9 @@
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use crate::{
-    Memory, Result, circles,
+    Error, Memory, Result,
+    allocate::fallible,
+    circles,
     cpu::{Cpu, Store},
     edges,
     gpu::{Gpu, lane::Lane},
@@ -56,6 +58,23 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn with_worker<R>(
+        &mut self,
+        cpu: Cpu,
+        gpu: Option<&'static Gpu>,
+        memory: Memory,
+        work: impl FnOnce(Worker) -> Result<R>,
+    ) -> Result<R> {
+        let result = fallible(|| self.on_device(cpu, gpu, memory, work));
+        match (&result, gpu) {
+            // Its lists may be half full, and the memory is wanted.
+            (Err(Error::OutOfMemory { .. }), _) => *self = Self::default(),
+            (Err(Error::Gpu(_)), Some(gpu)) => gpu.check_health(),
+            _ => {}
+        }
+        result
+    }
+
+    fn on_device<R>(
         &mut self,
         cpu: Cpu,
         gpu: Option<&'static Gpu>,

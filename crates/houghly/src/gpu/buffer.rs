@@ -8,7 +8,7 @@ use houghly_kernels::{
 };
 
 use super::{Gpu, driver::Place, lane::Lane};
-use crate::Result;
+use crate::{Result, allocate::Grow};
 
 /// Memory that is freed when dropped.
 pub(super) struct Allocation {
@@ -92,7 +92,7 @@ impl Table {
         if self.uploaded != bytes {
             self.uploaded.clear();
             lane.upload(span.cast(), |staged| staged.copy_from_slice(bytes))?;
-            self.uploaded.extend_from_slice(bytes);
+            self.uploaded.extend_from_slice_or_unwind(bytes);
         }
         Ok(span)
     }

@@ -1,7 +1,7 @@
-//! The NVIDIA driver, loaded at run time.
+//! The NVIDIA driver as a [`Driver`].
 
 use std::{
-    ffi::{CStr, CString, c_void},
+    ffi::{CStr, CString, c_uint, c_void},
     process, ptr,
     sync::{
         Mutex, OnceLock,
@@ -9,62 +9,63 @@ use std::{
     },
 };
 
-use cudarc::driver::{
-    DriverError,
-    sys::{self, CUdevice_attribute as Attribute, CUresult},
-};
 use houghly_kernels::{ENTRY_NAMES, ptx_of};
 
 use super::{
     Gpu,
     driver::{Driver, Launch, Place, Stream},
     forked, get_or_try_init,
+    libcuda::{self, Api, DeviceHandle, Status},
 };
 use crate::{Device, DeviceInfo, Error, Result};
 
 /// The compute capability that the kernels are compiled for.
 const OLDEST_CAPABILITY: (i32, i32) = (7, 5);
 
-fn explain(code: CUresult) -> String {
-    let text = DriverError(code).error_string().map(|text| text.to_string_lossy().into_owned());
-    format!("{} ({code:?})", text.unwrap_or_default())
-}
+impl Api {
+    fn check(&self, status: Status) -> Result<()> {
+        match status {
+            Status::SUCCESS => Ok(()),
+            // A context, a stream, a module and a launch all take memory.
+            Status::OUT_OF_MEMORY => Err(Error::GpuMemory { bytes: None }),
+            _ => Err(Error::Gpu(self.explain(status))),
+        }
+    }
 
-fn check(code: CUresult) -> Result<()> {
-    match code {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        // A context, a stream, a module and a launch all take memory.
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::GpuMemory { bytes: None }),
-        _ => Err(Error::Gpu(explain(code))),
+    /// For calls whose failure means that the GPU cannot be used at all.
+    fn check_start(&self, status: Status) -> Result<()> {
+        self.check(status).map_err(|error| match error {
+            // This is what a child is told if another library started CUDA in its parent.
+            Error::Gpu(cause) if status == Status::NOT_INITIALIZED => {
+                Error::NoGpu(format!("{cause}, as after a fork, which CUDA does not survive"))
+            }
+            Error::Gpu(cause) => Error::NoGpu(cause),
+            other => other,
+        })
+    }
+
+    fn attribute(&self, device: DeviceHandle, attribute: c_uint) -> Result<i32> {
+        let mut value = 0;
+        // SAFETY: the handle came from the driver, and `value` outlives the call.
+        self.check_start(unsafe { (self.cuDeviceGetAttribute)(&mut value, attribute, device) })?;
+        Ok(value)
     }
 }
 
-/// For calls whose failure means that the GPU cannot be used at all.
-fn check_start(code: CUresult) -> Result<()> {
-    check(code).map_err(|error| match error {
-        // This is what a child is told if another library started CUDA in its parent.
-        Error::Gpu(cause) if code == CUresult::CUDA_ERROR_NOT_INITIALIZED => {
-            Error::NoGpu(format!("{cause}, as after a fork, which CUDA does not survive"))
-        }
-        Error::Gpu(cause) => Error::NoGpu(cause),
-        other => other,
-    })
-}
-
-/// How many GPUs the driver sees.
-pub(crate) fn count() -> Result<usize> {
-    static STARTED: OnceLock<Result<usize>> = OnceLock::new();
+/// The driver once it has started, and how many GPUs it sees.
+fn started() -> Result<(&'static Api, usize)> {
+    static STARTED: OnceLock<Result<(&Api, usize)>> = OnceLock::new();
     /// The process that first asked, or zero.
     static STARTER: AtomicU32 = AtomicU32::new(0);
     let start = || {
-        // SAFETY: this loads the driver, a library that is meant to be loaded.
-        if !unsafe { sys::is_culib_present() } {
-            return Err(Error::NoGpu("the NVIDIA driver (libcuda) is not installed".into()));
+        // Even a start that fails may leave threads running in the driver, so it is never unloaded.
+        let (api, mut count) = (&*Box::leak(Box::new(Api::load().map_err(Error::NoGpu)?)), 0);
+        // SAFETY: `count` outlives the call.
+        unsafe {
+            api.check_start((api.cuInit)(0))?;
+            api.check_start((api.cuDeviceGetCount)(&mut count))?;
         }
-        let mut count = 0;
-        // SAFETY: the driver is there, and `count` outlives the call.
-        unsafe { check_start(sys::cuInit(0)).and_then(|()| check_start(sys::cuDeviceGetCount(&mut count)))? };
-        Ok(count as usize)
+        Ok((api, count as usize))
     };
     let process = process::id();
     match STARTER.compare_exchange(0, process, SeqCst, SeqCst) {
@@ -72,6 +73,11 @@ pub(crate) fn count() -> Result<usize> {
         Err(starter) if starter != process => Err(STARTED.get().cloned().and_then(Result::err).unwrap_or_else(forked)),
         _ => STARTED.get_or_init(start).clone(),
     }
+}
+
+/// How many GPUs the driver sees.
+pub(crate) fn count() -> Result<usize> {
+    started().map(|(_, count)| count)
 }
 
 pub(super) fn check_ordinal(ordinal: usize, count: usize) -> Result<()> {
@@ -82,32 +88,25 @@ pub(super) fn check_ordinal(ordinal: usize, count: usize) -> Result<()> {
     }
 }
 
-fn handle(ordinal: usize) -> Result<sys::CUdevice> {
-    check_ordinal(ordinal, count()?)?;
-    let mut device = 0;
+fn handle(ordinal: usize) -> Result<(&'static Api, DeviceHandle)> {
+    let ((api, count), mut device) = (started()?, 0);
+    check_ordinal(ordinal, count)?;
     // SAFETY: the driver has started, and `device` outlives the call.
-    check_start(unsafe { sys::cuDeviceGet(&mut device, ordinal as i32) })?;
-    Ok(device)
-}
-
-fn attribute(device: sys::CUdevice, attribute: Attribute) -> Result<i32> {
-    let mut value = 0;
-    // SAFETY: the handle came from the driver, and `value` outlives the call.
-    check_start(unsafe { sys::cuDeviceGetAttribute(&mut value, attribute, device) })?;
-    Ok(value)
+    api.check_start(unsafe { (api.cuDeviceGet)(&mut device, ordinal as i32) })?;
+    Ok((api, device))
 }
 
 /// Describes a GPU without starting work on it, or says why it cannot be used.
 pub(crate) fn describe(ordinal: usize) -> Result<DeviceInfo> {
-    let (device, mut name, mut bytes) = (handle(ordinal)?, [0u8; 256], 0);
+    let ((api, device), mut name, mut bytes) = (handle(ordinal)?, [0u8; 256], 0);
     // SAFETY: the handle came from the driver, and both outputs are as large as stated.
     unsafe {
-        check_start(sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
-        check_start(sys::cuDeviceTotalMem_v2(&mut bytes, device))?;
+        api.check_start((api.cuDeviceGetName)(name.as_mut_ptr().cast(), 255, device))?;
+        api.check_start((api.cuDeviceTotalMem_v2)(&mut bytes, device))?;
     }
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
-    let major = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-    let minor = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let major = api.attribute(device, libcuda::ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = api.attribute(device, libcuda::ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
     if (major, minor) < OLDEST_CAPABILITY {
         return Err(Error::NoGpu(format!("{name} has compute capability {major}.{minor}, and 7.5 is needed")));
     }
@@ -117,22 +116,27 @@ pub(crate) fn describe(ordinal: usize) -> Result<DeviceInfo> {
 /// Joins a GPU's primary context, which PyTorch and CuPy use too.
 pub(super) fn open(ordinal: usize) -> Result<Gpu> {
     describe(ordinal)?;
-    let (device, mut context) = (handle(ordinal)?, ptr::null_mut());
+    let ((api, device), mut context) = (handle(ordinal)?, ptr::null_mut());
     // SAFETY: the handle came from the driver. The context is never released.
-    check_start(unsafe { sys::cuDevicePrimaryCtxRetain(&mut context, device) })?;
-    let cuda =
-        Cuda { context: context as usize, process: process::id(), functions: vec![OnceLock::new(); ENTRY_NAMES.len()] };
+    api.check_start(unsafe { (api.cuDevicePrimaryCtxRetain)(&mut context, device) })?;
+    let cuda = Cuda {
+        api,
+        context: context as usize,
+        process: process::id(),
+        functions: vec![OnceLock::new(); ENTRY_NAMES.len()],
+    };
     // A driver too old for one kernel is too old for all.
     cuda.function(0, 255).map_err(|error| match error {
         Error::Gpu(cause) => Error::NoGpu(format!("the driver cannot load the kernels: {cause}")),
         other => other,
     })?;
-    let multiprocessors = attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
+    let multiprocessors = api.attribute(device, libcuda::ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32;
     Ok(Gpu::new(ordinal, multiprocessors, Box::new(cuda)))
 }
 
 /// The driver's handles are kept as integers, since any thread may use them.
 struct Cuda {
+    api: &'static Api,
     context: usize,
     process: u32,
     /// Each kernel is a module of its own, loaded on first use: until the driver's cache on disk has
@@ -142,22 +146,22 @@ struct Cuda {
 
 impl Cuda {
     /// Makes a driver call in our context, and leaves the thread's own current.
-    fn call(&self, call: impl FnOnce() -> CUresult) -> CUresult {
+    fn call(&self, call: impl FnOnce() -> Status) -> Status {
         // SAFETY: the context is retained for ever, and is popped only if it was pushed.
         unsafe {
-            let pushed = sys::cuCtxPushCurrent_v2(self.context as _);
-            if pushed != CUresult::CUDA_SUCCESS {
+            let pushed = (self.api.cuCtxPushCurrent_v2)(self.context as _);
+            if pushed != Status::SUCCESS {
                 return pushed;
             }
-            let code = call();
-            let _ = sys::cuCtxPopCurrent_v2(ptr::null_mut());
-            code
+            let status = call();
+            let _ = (self.api.cuCtxPopCurrent_v2)(ptr::null_mut());
+            status
         }
     }
 
     /// A call that gives something back. Nothing can be done about its failure, and a forked child
     /// must not make it.
-    fn release(&self, call: impl FnOnce() -> CUresult) {
+    fn release(&self, call: impl FnOnce() -> Status) {
         if self.process == process::id() {
             let _ = self.call(call);
         }
@@ -168,14 +172,14 @@ impl Cuda {
             let [name, ptx] =
                 [ENTRY_NAMES[entry].into(), ptx_of(entry)].map(|text| CString::new(text).expect("no NUL"));
             let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
-            let (mut option, mut value) =
-                (sys::CUjit_option::CU_JIT_MAX_REGISTERS, max_registers as usize as *mut c_void);
+            let (mut option, mut value) = (libcuda::JIT_MAX_REGISTERS, max_registers as usize as *mut c_void);
             // SAFETY: the strings, option and outputs outlive the calls. The module is never unloaded.
-            check(self.call(|| unsafe {
-                sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value)
+            self.api.check(self.call(|| unsafe {
+                (self.api.cuModuleLoadDataEx)(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value)
             }))?;
             // SAFETY: as above.
-            check(self.call(|| unsafe { sys::cuModuleGetFunction(&mut function, module, name.as_ptr()) }))?;
+            self.api
+                .check(self.call(|| unsafe { (self.api.cuModuleGetFunction)(&mut function, module, name.as_ptr()) }))?;
             Ok(function as usize)
         };
         static LOADING: Mutex<()> = Mutex::new(());
@@ -188,49 +192,49 @@ impl Driver for Cuda {
     fn allocate(&self, place: Place, bytes: usize) -> Result<usize> {
         let (mut device, mut host) = (0, ptr::null_mut());
         // SAFETY: the outputs outlive the calls.
-        let code = self.call(|| unsafe {
+        let status = self.call(|| unsafe {
             match place {
-                Place::Device => sys::cuMemAlloc_v2(&mut device, bytes),
-                Place::Pinned => sys::cuMemHostAlloc(&mut host, bytes, 0),
+                Place::Device => (self.api.cuMemAlloc_v2)(&mut device, bytes),
+                Place::Pinned => (self.api.cuMemHostAlloc)(&mut host, bytes, 0),
             }
         });
-        if code == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+        if status == Status::OUT_OF_MEMORY {
             return Err(Error::GpuMemory { bytes: Some(bytes) });
         }
-        check(code).map(|()| if place == Place::Device { device as usize } else { host as usize })
+        self.api.check(status).map(|()| if place == Place::Device { device as usize } else { host as usize })
     }
 
     unsafe fn free(&self, place: Place, address: usize, _bytes: usize) {
         // SAFETY: the caller vouches for the allocation, and nothing is using it after the wait.
         self.release(|| unsafe {
-            let _ = sys::cuCtxSynchronize();
+            let _ = (self.api.cuCtxSynchronize)();
             match place {
-                Place::Device => sys::cuMemFree_v2(address as _),
-                Place::Pinned => sys::cuMemFreeHost(address as _),
+                Place::Device => (self.api.cuMemFree_v2)(address as _),
+                Place::Pinned => (self.api.cuMemFreeHost)(address as _),
             }
         });
     }
 
     fn create_stream(&self) -> Result<Stream> {
-        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        let (mut stream, flags) = (ptr::null_mut(), libcuda::STREAM_NON_BLOCKING);
         // SAFETY: the output outlives the call.
-        check(self.call(|| unsafe { sys::cuStreamCreate(&mut stream, flags) }))?;
+        self.api.check(self.call(|| unsafe { (self.api.cuStreamCreate)(&mut stream, flags) }))?;
         Ok(Stream(stream as usize))
     }
 
     unsafe fn destroy_stream(&self, stream: Stream) {
         // SAFETY: passed on from the caller.
-        self.release(|| unsafe { sys::cuStreamDestroy_v2(stream.0 as _) });
+        self.release(|| unsafe { (self.api.cuStreamDestroy_v2)(stream.0 as _) });
     }
 
     unsafe fn copy(&self, stream: Stream, to: usize, from: usize, bytes: usize) -> Result<()> {
         // SAFETY: passed on from the caller. The driver tells the kinds of memory from the addresses.
-        check(self.call(|| unsafe { sys::cuMemcpyAsync(to as _, from as _, bytes, stream.0 as _) }))
+        self.api.check(self.call(|| unsafe { (self.api.cuMemcpyAsync)(to as _, from as _, bytes, stream.0 as _) }))
     }
 
     unsafe fn zero(&self, stream: Stream, address: usize, words: usize) -> Result<()> {
         // SAFETY: passed on from the caller.
-        check(self.call(|| unsafe { sys::cuMemsetD32Async(address as _, 0, words, stream.0 as _) }))
+        self.api.check(self.call(|| unsafe { (self.api.cuMemsetD32Async)(address as _, 0, words, stream.0 as _) }))
     }
 
     unsafe fn launch(&self, stream: Stream, Launch { entry, arguments, shape, max_registers }: Launch) -> Result<()> {
@@ -238,8 +242,8 @@ impl Driver for Cuda {
         let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
         let (parameters, shared, stream) = (parameters.as_mut_ptr(), 4 * shape.shared_words, stream.0 as _);
         // SAFETY: passed on from the caller. The driver copies the one parameter before it returns.
-        check(self.call(|| unsafe {
-            sys::cuLaunchKernel(
+        self.api.check(self.call(|| unsafe {
+            (self.api.cuLaunchKernel)(
                 function,
                 across,
                 down,
@@ -257,10 +261,10 @@ impl Driver for Cuda {
 
     fn wait(&self, stream: Option<Stream>) -> Result<()> {
         // SAFETY: streams come from `create_stream`, or from a caller who vouches for them.
-        check(self.call(|| unsafe {
+        self.api.check(self.call(|| unsafe {
             match stream {
-                Some(stream) => sys::cuStreamSynchronize(stream.0 as _),
-                None => sys::cuCtxSynchronize(),
+                Some(stream) => (self.api.cuStreamSynchronize)(stream.0 as _),
+                None => (self.api.cuCtxSynchronize)(),
             }
         }))
     }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use houghly_kernels::{list::List, simt::Span};
 
 use super::{buffer::Buffer, lane::Lane};
-use crate::Result;
+use crate::{Result, allocate::Grow};
 
 /// Counters that start at zero and come back with a list, for its kernel to use as it likes.
 pub(crate) const TALLIES: usize = 127;
@@ -62,10 +62,10 @@ impl ListBuffer {
             let (&[len, tallies @ ..], first_items) = fetched.split_first_chunk::<HEADER_WORDS>().expect("a header");
             self.last_len = len as usize;
             items.clear();
-            items.extend_from_slice(&bytemuck::cast_slice(first_items)[..guess.min(self.last_len)]);
+            items.extend_from_slice_or_unwind(&bytemuck::cast_slice(first_items)[..guess.min(self.last_len)]);
             if self.last_len <= self.capacity {
                 if self.last_len > guess {
-                    items.extend_from_slice(lane.download(list.items.part(guess, self.last_len - guess))?);
+                    items.extend_from_slice_or_unwind(lane.download(list.items.part(guess, self.last_len - guess))?);
                 }
                 return Ok(tallies);
             }

@@ -9,12 +9,17 @@ mod driver;
 pub mod emulated;
 pub mod image;
 pub mod lane;
+#[cfg(feature = "cuda")]
+mod libcuda;
 pub mod list;
 pub mod transfer;
 
 use std::{
     process,
-    sync::{Mutex, OnceLock, PoisonError},
+    sync::{
+        Mutex, OnceLock, PoisonError,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 pub(crate) use cuda::{count, describe};
@@ -27,6 +32,9 @@ const MAX_GPUS: usize = 64;
 /// Each GPU is opened once in a process, and stays open. A failure, as on a full GPU, is not remembered.
 static GPUS: [OnceLock<Gpu>; MAX_GPUS] = [const { OnceLock::new() }; MAX_GPUS];
 
+/// The GPU that `auto` keeps to for as long as it works.
+static AUTOMATIC: AtomicUsize = AtomicUsize::new(0);
+
 pub(crate) struct Gpu {
     pub ordinal: usize,
     /// Launches are sized to keep this many multiprocessors busy.
@@ -34,13 +42,22 @@ pub(crate) struct Gpu {
     /// The one that opened it.
     process: u32,
     driver: Box<dyn Driver>,
+    /// Whether it has had a sticky error, after which CUDA fails all that this process asks of it.
+    is_lost: AtomicBool,
     spare_images: Mutex<image::Spares>,
 }
 
 impl Gpu {
     #[cfg(any(feature = "cuda", test))]
     fn new(ordinal: usize, multiprocessors: u32, driver: Box<dyn Driver>) -> Self {
-        Self { ordinal, multiprocessors, process: process::id(), driver, spare_images: Mutex::default() }
+        Self {
+            ordinal,
+            multiprocessors,
+            process: process::id(),
+            driver,
+            is_lost: AtomicBool::new(false),
+            spare_images: Mutex::default(),
+        }
     }
 
     pub fn open(ordinal: usize) -> Result<&'static Self> {
@@ -55,8 +72,31 @@ impl Gpu {
         if self.process == process::id() { Ok(()) } else { Err(forked()) }
     }
 
-    pub fn is_open(ordinal: usize) -> bool {
-        GPUS[ordinal].get().is_some()
+    /// The GPU for `auto`: the first that opens and is not lost. If there is none, the error is that of the first tried.
+    pub fn automatic() -> Result<&'static Self> {
+        let usable = |ordinal| match Self::open(ordinal)? {
+            gpu if gpu.is_lost.load(Relaxed) => {
+                Err(Error::Gpu(format!("cuda:{ordinal} had an error that lasts until the process ends")))
+            }
+            gpu => Ok(gpu),
+        };
+        let last_used = AUTOMATIC.load(Relaxed);
+        usable(last_used).or_else(|error| {
+            let mut others = (0..count()?).filter(|&ordinal| ordinal != last_used);
+            let gpu = others.find_map(|ordinal| usable(ordinal).ok()).ok_or(error)?;
+            AUTOMATIC.store(gpu.ordinal, Relaxed);
+            Ok(gpu)
+        })
+    }
+
+    /// Whether `automatic` has nothing to start.
+    pub fn automatic_is_ready() -> bool {
+        GPUS[AUTOMATIC.load(Relaxed)].get().is_some_and(|gpu| !gpu.is_lost.load(Relaxed))
+    }
+
+    /// After a failure, finds out whether it was sticky: then even a wait fails.
+    pub fn check_health(&self) {
+        self.is_lost.store(self.driver.wait(None).is_err(), Relaxed);
     }
 
     pub fn release_spare_images() {

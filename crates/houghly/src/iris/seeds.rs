@@ -9,7 +9,7 @@ use houghly_kernels::iris::{
 };
 
 use super::IrisTask;
-use crate::SampleType;
+use crate::{SampleType, allocate::Grow};
 
 /// An image up to this large is searched at full size too, where the smallest pupils show best.
 const SMALL_PIXELS: usize = 160 * 160;
@@ -62,7 +62,7 @@ impl Sower {
             let first = self.seeds.len();
             let mut offer = |circle: Circle| {
                 if !self.seeds[first..].iter().any(|seed| grows_alike(seed.circle, circle)) {
-                    self.seeds.push(Seed { circle, image, quantum });
+                    self.seeds.push_or_unwind(Seed { circle, image, quantum });
                 }
                 self.seeds.len() - first
             };
@@ -100,7 +100,7 @@ impl Sower {
                     let [x, y] = [x, y].map(|place| (place as f32 + 0.5) * pixel - 0.5);
                     let (circle, merit) =
                         (Circle { x, y, r: RADII[ring] * pixel }, votes + SIZE_BONUS * (layer + ring as u32));
-                    self.rings.push(Ring { circle, layer, merit });
+                    self.rings.push_or_unwind(Ring { circle, layer, merit });
                 }
             }
         }

@@ -10,6 +10,7 @@ use houghly_kernels::iris::{
 use super::Iris;
 use crate::{
     Engine, Error, Grey, Image, Memory, Result, SampleType,
+    allocate::{self, Collect},
     engine::{Cost, Task, Worker},
     error::require,
     scene::Extent,
@@ -107,7 +108,7 @@ impl Task for UnwrapTask<'_> {
         let (Self { image, sheet, columns }, directions) = (tasks[0], &mut host.iris.directions);
         if directions.len() != columns {
             let turns = (0..columns).map(|column| libm::sincos(TAU * column as f64 / columns as f64));
-            *directions = turns.map(|(sin, cos)| [cos as f32, -sin as f32]).collect();
+            *directions = turns.map(|(sin, cos)| [cos as f32, -sin as f32]).collect_or_unwind();
         }
         let len = columns * sheet.rows as usize;
         let levels: &[f32] = match gpu.filter(|_| image.memory() != Memory::Host) {
@@ -128,8 +129,8 @@ impl Task for UnwrapTask<'_> {
         };
         Ok(vec![match image.layout().sample {
             // The cast makes 0 of NaN.
-            SampleType::U8 => Grey::U8(levels.iter().map(|level| (level + 0.5) as u8).collect()),
-            _ => Grey::F32(levels.to_vec()),
+            SampleType::U8 => Grey::U8(levels.iter().map(|level| (level + 0.5) as u8).collect_or_unwind()),
+            _ => Grey::F32(allocate::copied(levels)),
         }])
     }
 }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Engine, Error, Result, Scene,
+    allocate::Collect,
     engine::{Cost, Task, Worker},
     scene::Extent,
 };
@@ -61,7 +62,7 @@ impl Task for AccumulatorTask<'_> {
         let (table, reach) = (voted.table, transform.grid.bins as i32 - 3);
         let (cells, sign) = (voted.votes()?, if *is_mirrored { -1 } else { 1 });
         let rows = (0..table.len() as u32).map(|row| Row::new(cells, &transform.grid, table, row));
-        let votes = rows.flat_map(|row| (-reach..=reach).map(move |bin| row.at(sign * bin))).collect();
+        let votes = rows.flat_map(|row| (-reach..=reach).map(move |bin| row.at(sign * bin))).collect_or_unwind();
         Ok(vec![Accumulator { votes, angles: table.len(), distances: 2 * reach as usize + 1 }])
     }
 }

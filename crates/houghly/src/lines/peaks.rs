@@ -5,6 +5,8 @@ use houghly_kernels::lines::{
     peaks::ListedPeak,
 };
 
+use crate::allocate::Grow;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Peak {
     pub row: u32,
@@ -31,7 +33,7 @@ impl Peaks {
         self.ends.resize(jobs + 1, 0);
         self.keys.clear();
         let key = |peak: &ListedPeak| u64::from(!peak.votes) << 32 | u64::from(peak.cell);
-        self.keys.extend(self.listed.iter().map(key));
+        self.keys.extend_or_unwind(self.listed.iter().map(key));
         if jobs == 1 {
             self.ends[0] = self.keys.len();
             return;
@@ -47,7 +49,7 @@ impl Peaks {
     /// An image's peaks, in order.
     pub fn sorted(&mut self, job: usize, grid: Grid, table: &[Angle]) -> impl ExactSizeIterator<Item = Peak> {
         self.first_bins.clear();
-        self.first_bins.extend(table.iter().map(|&angle| grid.bin_range(angle)[0]));
+        self.first_bins.extend_or_unwind(table.iter().map(|&angle| grid.bin_range(angle)[0]));
         let start = job.checked_sub(1).map_or(0, |before| self.ends[before]);
         let (keys, first_bins) = (&mut self.keys[start..self.ends[job]], &self.first_bins);
         keys.sort_unstable();

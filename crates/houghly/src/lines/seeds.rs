@@ -10,7 +10,7 @@ use super::{
     peaks::Peak,
     transform::{Angles, Transform, Voted},
 };
-use crate::{Scene, scene::Extent};
+use crate::{Scene, allocate::Grow, scene::Extent};
 
 /// By default a line has at least this share of the best line's votes,
 const SHARE_OF_BEST: f64 = 1.0 / 3.0;
@@ -148,7 +148,7 @@ pub(super) fn sow(
     let is_chosen = options.min_votes.is_none() && transform.gate().is_some();
     let likely = if is_chosen { likely_lines(voted.peaks(job, transform), summary.edges) } else { usize::MAX };
     let peaks = voted.peaks(job, transform).take(likely.saturating_add(MOST_SAMPLED));
-    seeds.extend(peaks.enumerate().map(|(rank, peak)| {
+    seeds.extend_or_unwind(peaks.enumerate().map(|(rank, peak)| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
         let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };

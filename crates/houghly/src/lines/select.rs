@@ -9,6 +9,7 @@ use glam::DVec2;
 use houghly_kernels::lines::trace::{Seed, TRACK_WORDS, Track};
 
 use super::{Line, LineOptions, seeds::Demand, transform::Transform};
+use crate::allocate::{Collect, Grow};
 
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides
 /// of a thin stroke are this far apart.
@@ -181,8 +182,9 @@ impl Selector {
         };
         let needed = demand.votes(seeds.iter().map(|seed| track_of(seed).support).max().unwrap_or(0));
         self.order.clear();
-        self.order
-            .extend(seeds.iter().map(|seed| !track_of(seed).support).zip(0..).filter(|(votes, _)| !votes >= needed));
+        self.order.extend_or_unwind(
+            seeds.iter().map(|seed| !track_of(seed).support).zip(0..).filter(|(votes, _)| !votes >= needed),
+        );
         self.order.sort_unstable();
 
         self.kept.clear();
@@ -208,9 +210,12 @@ impl Selector {
                 }
             }
             candidate.ends = ends(met);
-            self.kept.push(candidate);
+            self.kept.push_or_unwind(candidate);
         }
         let lines = self.kept.iter().filter_map(|candidate| candidate.line(options, width.max(height)));
-        lines.take_while(|line| line.score >= options.min_score).take(options.limit.unwrap_or(usize::MAX)).collect()
+        lines
+            .take_while(|line| line.score >= options.min_score)
+            .take(options.limit.unwrap_or(usize::MAX))
+            .collect_or_unwind()
     }
 }

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Error, Result, Scene,
+    allocate::Grow,
     cpu::Cpu,
     edges::{self, plan::Plan},
     engine::{Cost, GROUP_TASKS, GpuScratch},
@@ -168,7 +169,7 @@ impl<'a> Voted<'a> {
         let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
         if angles.replace(transforms[0].angles) != *angles {
             table.clear();
-            table.extend(transforms[0].angles.table());
+            table.extend_or_unwind(transforms[0].angles.table());
         }
         let mut summaries = [Summary::default(); GROUP_TASKS];
         let backend = match gpu {

@@ -5,7 +5,11 @@ use glam::DVec3;
 use houghly_kernels::lines3d::tree::{Bounds, Point, Tree, part_start};
 
 use super::axis::Axis;
-use crate::{checkpoint_at, cpu::team::Team};
+use crate::{
+    allocate::{Grow, Reserve},
+    checkpoint_at,
+    cpu::team::Team,
+};
 
 const MAX_LEAF_POINTS: usize = 24;
 
@@ -31,11 +35,11 @@ impl Cloud {
     pub fn fill(&mut self, team: Team, given: &[[f64; 3]], table: &mut Vec<u32>, originals: &mut Vec<u32>) {
         let mask = (2 * given.len()).next_power_of_two() - 1;
         table.clear();
-        table.resize(mask + 1, NONE);
+        table.resize_or_unwind(mask + 1, NONE);
         self.points.clear();
-        self.points.reserve_exact(given.len());
+        self.points.reserve_or_unwind(given.len());
         originals.clear();
-        originals.extend((0..).zip(given).map(|(index, &at)| {
+        originals.extend_or_unwind((0..).zip(given).map(|(index, &at)| {
             checkpoint_at(index as usize);
             if !DVec3::from(at).is_finite() {
                 return NONE;
@@ -58,7 +62,7 @@ impl Cloud {
     pub fn arrange(&mut self, team: Team) {
         let (len, Self { points, bounds }) = (self.points.len(), self);
         let (leaves, team) = (len.div_ceil(MAX_LEAF_POINTS).next_power_of_two(), team.for_work(5.0 * len as f64));
-        bounds.resize(2 * leaves, Bounds::zeroed());
+        bounds.resize_or_unwind(2 * leaves, Bounds::zeroed());
         for depth in 0..=leaves.ilog2() {
             let mut rest = &mut points[..];
             let nodes = bounds[1 << depth..2 << depth].iter_mut().enumerate().map(|(index, bounds)| {

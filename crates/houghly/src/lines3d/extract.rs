@@ -12,7 +12,10 @@ use super::{
     judge::Judge,
     seeds::{Seeds, tolerance_of},
 };
-use crate::checkpoint;
+use crate::{
+    allocate::{self, Collect, Grow},
+    checkpoint,
+};
 
 /// A line whose scatter calls for this many times the cloud's tolerance gets its own.
 const THICK: f64 = 1.5;
@@ -34,6 +37,7 @@ impl Found {
     fn settle(&mut self, cloud: &Cloud, is_own: impl Fn(u32) -> bool) {
         self.places.retain(|&place| is_own(place));
         // The tree's order depends on all the cloud, and the sums should depend on these points alone.
+        allocate::expect_room::<[u32; 3]>(self.places.len());
         self.places.sort_by_cached_key(|&place| (cloud.points[place as usize].lot, place));
         self.places.dedup();
         self.axis = self.axis.refit(self.places.iter().map(|&place| cloud.at(place)));
@@ -53,9 +57,9 @@ pub(super) fn extract(
     let min_points = options.min_points.min(Line3dOptions::default().min_points);
     let mut found = Vec::<Found>::new();
     owners.clear();
-    owners.resize(cloud.points.len(), NONE);
+    owners.resize_or_unwind(cloud.points.len(), NONE);
     // By index in the caller's list: the first layer in which a point may still be a seed.
-    let (open_from, mut members) = (vec![Cell::new(0); given], Vec::new());
+    let (open_from, mut members) = (allocate::filled(Cell::new(0), given), Vec::new());
     let is_on_a_line = |index: u32| open_from[index as usize].get() == u8::MAX;
     for seed in seeds.list {
         if u32::from(open_from[seeds.index(seed) as usize].get()) > seed.layer {
@@ -97,16 +101,16 @@ pub(super) fn extract(
             let miss = |axis: Axis| axis.resolve(cloud.at(member.place)).1.length();
             member.is_free || miss(stretch.axis) < miss(found[owners[member.place as usize] as usize].axis)
         };
-        let places: Vec<_> = members.iter().filter(is_taken).map(|member| member.place).collect();
+        let places: Vec<_> = members.iter().filter(is_taken).map(|member| member.place).collect_or_unwind();
         let grower = Grower { cloud, owners, tolerance };
         let (owner, axis) = continued(&grower, &found, stretch, &places).unwrap_or((found.len(), stretch.axis));
         if owner == found.len() {
-            found.push(Found { axis, expected: 0.0, tolerance, places: Vec::new() });
+            found.push_or_unwind(Found { axis, expected: 0.0, tolerance, places: Vec::new() });
         }
         places.iter().for_each(|&place| owners[place as usize] = owner as u32);
         found[owner].axis = axis;
         found[owner].expected += expected;
-        found[owner].places.extend(places);
+        found[owner].places.extend_or_unwind(places);
     }
     for (owner, found) in (0..).zip(&mut found) {
         checkpoint();

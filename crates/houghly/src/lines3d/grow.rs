@@ -7,6 +7,7 @@ use super::{
     cloud::{Cloud, NONE},
     flanks::{self, Flanks},
 };
+use crate::allocate::Grow;
 
 /// A stretch grows by up to half at each end in a round, so these are enough for any cloud.
 const MAX_ROUNDS: usize = 48;
@@ -55,7 +56,7 @@ impl Grower<'_> {
         members.clear();
         self.cloud.in_tube(axis, ends, flanks::REACH * self.tolerance, |place, along, across| {
             if across.length_squared() <= self.tolerance * self.tolerance {
-                members.push(Member {
+                members.push_or_unwind(Member {
                     place,
                     is_free: self.owners.get(place as usize).is_none_or(|&owner| owner == NONE),
                     along,

@@ -7,6 +7,7 @@ use super::{
     extract::Found,
     grow::{Grower, Stretch},
 };
+use crate::allocate::Grow;
 
 /// The cosine of the greatest angle between two parts.
 const MIN_ALIGNMENT: f64 = 0.95;
@@ -21,7 +22,9 @@ pub(super) fn continued(grower: &Grower, found: &[Found], stretch: Stretch, plac
     let gap = grower.max_gap(places.len(), stretch.length() / places.len() as f64);
     let mut near = Vec::new();
     for end in stretch.ends {
-        cloud.in_tube(stretch.axis, [end - gap, end + gap], tolerance, |place, _, _| near.push(owners[place as usize]));
+        cloud.in_tube(stretch.axis, [end - gap, end + gap], tolerance, |place, _, _| {
+            near.push_or_unwind(owners[place as usize])
+        });
     }
     near.sort_unstable();
     near.dedup();

@@ -8,6 +8,7 @@ use super::{
     grow::{Grower, Member, Stretch},
     seeds::Sprout,
 };
+use crate::allocate::{Collect, Grow};
 
 /// The least length of a segment, in tolerances.
 const MIN_LENGTH: f64 = 4.0;
@@ -64,7 +65,7 @@ impl Judge<'_> {
         let (expected, length) = (grower.survey(stretch, members).expected(), stretch.length() / tolerance);
         let free = members.iter().filter(|member| member.is_free).count();
         let is_strip = || {
-            let offsets = Vec::from_iter(members.iter().map(|member| axis.resolve(cloud.at(member.place)).1));
+            let offsets = members.iter().map(|member| axis.resolve(cloud.at(member.place)).1).collect_or_unwind();
             let normal = flattest(axis, &offsets);
             let spread = |direction: DVec3| offsets.iter().map(|at| at.dot(direction) * at.dot(direction)).sum::<f64>();
             STRIP.contains(&(spread(normal) / spread(normal.cross(axis.direction))))
@@ -92,8 +93,8 @@ impl Judge<'_> {
                 if across.length_squared() <= tolerance * tolerance {
                     own += 1.0;
                 } else if !(self.is_on_a_line)(self.layer.points[place as usize].index) {
-                    offsets.push(across);
-                    beside.push(self.layer.at(place));
+                    offsets.push_or_unwind(across);
+                    beside.push_or_unwind(self.layer.at(place));
                 }
             });
             offsets.len() as f64 > rows * own && {

@@ -7,7 +7,11 @@ use glam::DVec3;
 use houghly_kernels::lines3d::vote::Vote;
 
 use super::{axis::Axis, cloud::Cloud};
-use crate::{Result, cpu::team::Team};
+use crate::{
+    Result,
+    allocate::{self, Collect, Grow},
+    cpu::team::Team,
+};
 
 /// Each thinning asks for two more zeros of a point's lot.
 const LAYERS: u32 = u32::BITS / 2;
@@ -79,15 +83,18 @@ impl<'a> Seeds<'a> {
         for (layer, next) in (0..LAYERS).zip(thinned.iter_mut()) {
             let lot = |place: u32| cloud.points[place as usize].lot;
             let spacing = if cloud.points.len() < 1_000 { 1 } else { spacing };
-            let anchors: Vec<_> = (0..cloud.points.len() as u32).filter(|&place| lot(place) % spacing == 0).collect();
+            let anchors: Vec<_> =
+                (0..cloud.points.len() as u32).filter(|&place| lot(place) % spacing == 0).collect_or_unwind();
             let votes = anchors.iter().zip(vote(cloud, &anchors)?).filter(|(_, vote)| vote.strength > 0.0);
             let first = list.len();
-            list.extend(votes.map(|(&anchor, vote)| Seed { layer, anchor, lot: lot(anchor), vote }));
-            list[first..].sort_by(|a, b| b.vote.strength.total_cmp(&a.vote.strength).then(a.lot.cmp(&b.lot)));
+            list.extend_or_unwind(votes.map(|(&anchor, vote)| Seed { layer, anchor, lot: lot(anchor), vote }));
+            allocate::sort_by(&mut list[first..], |a, b| {
+                b.vote.strength.total_cmp(&a.vote.strength).then(a.lot.cmp(&b.lot))
+            });
 
             let kept = cloud.points.iter().filter(|point| point.lot.leading_zeros() >= 2 * (layer + 1));
             next.points.clear();
-            next.points.extend(kept);
+            next.points.extend_or_unwind(kept.copied());
             if next.points.len() < MIN_LAYER_POINTS {
                 break;
             }
@@ -114,8 +121,10 @@ impl<'a> Seeds<'a> {
         let reach = cloud.at(vote.farthest).distance(centre);
         let mut tolerance = reach * f64::from(vote.width);
         let mut near: Vec<(f64, DVec3)> = Vec::new();
-        cloud.in_tube(axis, [-reach, reach], 2.0 * tolerance, |place, along, _| near.push((along, cloud.at(place))));
-        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        cloud.in_tube(axis, [-reach, reach], 2.0 * tolerance, |place, along, _| {
+            near.push_or_unwind((along, cloud.at(place)))
+        });
+        allocate::sort_by(&mut near, |a, b| a.0.total_cmp(&b.0));
         for _ in 0..3 {
             let (last, limit) = (axis, tolerance * tolerance);
             let inside = near.iter().map(|near| near.1).filter(|&at| last.resolve(at).1.length_squared() <= limit);
@@ -128,7 +137,7 @@ impl<'a> Seeds<'a> {
     /// The tolerance of the cloud's typical clear line.
     pub fn usual_tolerance(&self) -> f64 {
         let strongest = self.list.iter().map(|seed| seed.vote.strength).fold(0.0, f32::max);
-        let clear: Vec<_> = self.list.iter().filter(|seed| seed.vote.strength >= 0.4 * strongest).collect();
+        let clear: Vec<_> = self.list.iter().filter(|seed| seed.vote.strength >= 0.4 * strongest).collect_or_unwind();
         let sample = clear.iter().step_by(clear.len().div_ceil(SAMPLE).max(1));
         median(&mut sample.map(|seed| self.sprout(seed).tolerance).collect::<Vec<_>>()).unwrap_or(0.0)
     }
@@ -136,7 +145,7 @@ impl<'a> Seeds<'a> {
 
 /// What the scatter of points about the line that was fitted to them calls for.
 pub(super) fn tolerance_of(axis: Axis, points: impl Iterator<Item = DVec3>) -> f64 {
-    let mut misses: Vec<_> = points.map(|at| axis.resolve(at).1.length_squared()).collect();
+    let mut misses: Vec<_> = points.map(|at| axis.resolve(at).1.length_squared()).collect_or_unwind();
     // A line fitted to few points is nearer to them than the true one.
     let freedom = misses.len() as f64 / (misses.len() as f64 - 2.0).max(1.0);
     TOLERANCE_PER_MEDIAN * (median(&mut misses).unwrap_or(0.0) * freedom).sqrt()

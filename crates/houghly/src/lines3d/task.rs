@@ -8,7 +8,7 @@ use super::{
     select, vote,
 };
 use crate::{
-    Error, Memory, Result,
+    Error, Memory, Result, allocate,
     engine::{Cost, Task, Worker},
     scene::Extent,
 };
@@ -55,7 +55,7 @@ impl Task for Line3dTask<'_> {
         let (Self { points, options }, Scratch { cloud, originals, indices, seeds }) = (&tasks[0], &mut host.lines3d);
         cloud.fill(cpu.team, points, indices, originals);
         if cloud.points.is_empty() {
-            return Ok(vec![Lines3d { lines: Vec::new(), labels: vec![-1; points.len()] }]);
+            return Ok(vec![Lines3d { lines: Vec::new(), labels: allocate::filled(-1, points.len()) }]);
         }
 
         let seeds = Seeds::sow(cpu.team, cloud, seeds, |cloud, anchors| match &mut gpu {

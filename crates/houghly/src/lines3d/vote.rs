@@ -12,7 +12,7 @@ use houghly_kernels::lines3d::{
 
 use super::cloud::Cloud;
 use crate::{
-    Result,
+    Result, allocate,
     cpu::{Cpu, vectorized},
     gpu::{buffer::Buffer, lane::Lane},
 };
@@ -27,7 +27,7 @@ const LAUNCH_ANCHORS: usize = 1 << 16;
 const UPLOAD_LEN: usize = 1 << 20;
 
 pub(super) fn on_cpu(cpu: Cpu, cloud: &Cloud, anchors: &[u32]) -> Vec<Vote> {
-    let (mut votes, share) = (vec![Vote::zeroed(); anchors.len()], cpu.team.share(anchors.len(), ANCHOR_NANOSECONDS));
+    let (mut votes, share) = (allocate::zeroed(anchors.len()), cpu.team.share(anchors.len(), ANCHOR_NANOSECONDS));
     cpu.team.for_each(anchors.chunks(share).zip(votes.chunks_mut(share)), |(anchors, votes)| {
         vectorized!(cpu, vote_at(cloud.tree(), anchors, votes));
     });
@@ -58,7 +58,7 @@ pub(super) fn on_gpu(lane: &mut Lane, scratch: &mut GpuScratch, cloud: &Cloud, a
         lane.upload(points.part(index * UPLOAD_LEN, part.len()), |staged| staged.copy_from_slice(part))?;
     }
     let bounds = scratch.bounds.copy_of(lane, &cloud.bounds)?;
-    let mut all = Vec::with_capacity(anchors.len());
+    let mut all = allocate::with_capacity(anchors.len());
     for anchors in anchors.chunks(LAUNCH_ANCHORS) {
         let lists = scratch.lists.get(lane, anchors.len() * NEIGHBOURS)?;
         let offsets = scratch.offsets.get(lane, anchors.len() * OFFSETS)?;

@@ -5,6 +5,7 @@ use std::{collections::HashMap, f32::consts::TAU};
 use glam::{Mat3, Vec2, Vec3};
 
 use super::stance::Stance;
+use crate::allocate;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -49,7 +50,7 @@ pub(super) fn spun(stance: Stance) -> impl Iterator<Item = Candidate> {
 /// Drops those that were lost, and puts the rest best first.
 pub(super) fn rank(candidates: &mut Vec<Candidate>) {
     candidates.retain(|found| found.worth.is_finite());
-    candidates.sort_by(|one, other| other.worth.total_cmp(&one.worth));
+    allocate::sort_by(candidates, |one, other| other.worth.total_cmp(&one.worth));
 }
 
 /// Promising candidates that one spot may keep beyond a quota.

@@ -7,7 +7,7 @@ use super::{
     Model, Pose,
     atlas::{Atlas, Page},
 };
-use crate::cpu::Cpu;
+use crate::{allocate, cpu::Cpu};
 
 /// For each pixel, the pose that fits best with the object's centre there, made by
 /// [`Engine::pose_map`](crate::Engine::pose_map).
@@ -30,7 +30,11 @@ pub(super) struct Sheet {
 impl Sheet {
     pub fn new(page: Page, ranks: &[u32]) -> Self {
         let total: u64 = ranks.iter().map(|&rank| u64::from(score_of(rank))).sum();
-        Self { page, ranks: ranks.to_vec(), ground: (total as f32 / ranks.len() as f32).min(FULL_SCORE as f32 - 1.0) }
+        Self {
+            page,
+            ranks: allocate::copied(ranks),
+            ground: (total as f32 / ranks.len() as f32).min(FULL_SCORE as f32 - 1.0),
+        }
     }
 }
 
@@ -38,7 +42,7 @@ impl PoseMap {
     pub(super) fn new(cpu: Cpu, model: Model, atlas: Atlas, sheets: Vec<Sheet>, size: [u32; 2]) -> Self {
         let [width, height] = size.map(|side| side as usize);
         let (mut map, mut scores) =
-            (Self { model, atlas, sheets, width, scores: Vec::new() }, vec![0.0; width * height]);
+            (Self { model, atlas, sheets, width, scores: Vec::new() }, allocate::zeroed(width * height));
         cpu.team.for_each(scores.chunks_mut(width).enumerate(), |(y, row)| {
             (0..width).for_each(|x| row[x] = map.best(x, y).map_or(0.0, |(score, ..)| score));
         });

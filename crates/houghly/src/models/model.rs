@@ -8,7 +8,7 @@ use super::{
     Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle,
     stance::Stance, symmetry::symmetries, views::Views,
 };
-use crate::{Result, cpu::Cpu, error::require};
+use crate::{Result, allocate::fallible, cpu::Cpu, error::require};
 
 /// The distances that are searched unless some are given, in radii.
 const USUAL_DISTANCES: [f64; 2] = [3.0, 20.0];
@@ -112,7 +112,8 @@ impl Model {
         if !(stance.centre.z > 1.01 && (1.01..1e7).contains(&stance.eye().length())) {
             return Vec::new();
         }
-        let marks = Tracer::default().trace(&self.0.solid, stance.eye(), DRAWING_SIDE).marks;
+        let trace = || Ok::<_, crate::Error>(Tracer::default().trace(&self.0.solid, stance.eye(), DRAWING_SIDE).marks);
+        let marks = fallible(trace).expect("room for a canvas of a fixed size");
         marks.iter().map(|mark| lens.project(stance.place(mark.at)).to_array().map(f64::from)).collect()
     }
 }

@@ -8,6 +8,7 @@ use super::{
     render::Canvas,
     solid::{CREASE, Edge, Solid},
 };
+use crate::allocate::{Collect, Grow};
 
 /// The outline keeps one point in each cell of this many pixels.
 const CELL: usize = 2;
@@ -68,12 +69,12 @@ impl Tracer {
         self.canvas.render(solid, eye, side);
         let across = side / CELL;
         self.cells.clear();
-        self.cells.resize(across * across, None);
+        self.cells.resize_or_unwind(across * across, None);
         solid.edges.iter().for_each(|edge| self.sample(solid, edge));
 
-        let mut cells: Vec<_> = (0..self.cells.len()).filter(|&cell| self.cells[cell].is_some()).collect();
+        let mut cells: Vec<_> = (0..self.cells.len()).filter(|&cell| self.cells[cell].is_some()).collect_or_unwind();
         cells.sort_by_cached_key(|cell| interleave(cell % across) | interleave(cell / across) << 1);
-        let mut marks: Vec<_> = cells.into_iter().filter_map(|cell| self.mark(cell)).collect();
+        let mut marks: Vec<_> = cells.into_iter().filter_map(|cell| self.mark(cell)).collect_or_unwind();
         // A curve crosses 4 / pi cells for each cell's width that it runs.
         let per_mark = 0.785 * CELL as f32 * self.canvas.distance / self.canvas.focal;
         let lengths = [true, false]
@@ -193,8 +194,11 @@ fn interleave(value: usize) -> usize {
 impl Outline {
     /// `count` marks that stand for all, or none if there are none. An inner line counts half as much as the silhouette.
     pub fn spread(&self, count: usize) -> Vec<Mark> {
-        let shares: Vec<_> =
-            self.marks.iter().flat_map(|mark| std::iter::repeat_n(mark, if mark.is_outer { 2 } else { 1 })).collect();
+        let shares: Vec<_> = self
+            .marks
+            .iter()
+            .flat_map(|mark| std::iter::repeat_n(mark, if mark.is_outer { 2 } else { 1 }))
+            .collect_or_unwind();
         (0..count)
             .filter_map(|index| shares.get((2 * index + 1) * shares.len() / (2 * count)))
             .map(|&&mark| mark)

@@ -3,6 +3,7 @@
 use glam::{Mat3, Vec2, Vec3};
 
 use super::solid::Solid;
+use crate::allocate::Grow;
 
 /// Blank pixels round the mesh, so that looking beside any of its points stays inside.
 pub(super) const MARGIN: f32 = 8.0;
@@ -34,13 +35,13 @@ impl Canvas {
         let focal = (middle - MARGIN) * (distance * distance - 1.0).sqrt();
         (self.side, self.rotation, self.distance, self.focal) = (side, rotation, distance, focal);
         self.vertices.clear();
-        self.vertices.extend(solid.vertices.iter().map(|&vertex| {
+        self.vertices.extend_or_unwind(solid.vertices.iter().map(|&vertex| {
             let seen = rotation * vertex;
             let nearness = 1.0 / (seen.z + distance);
             (seen.truncate() * (focal * nearness) + middle).extend(nearness)
         }));
         self.pixels.clear();
-        self.pixels.resize(side * side, 0);
+        self.pixels.resize_or_unwind(side * side, 0);
         for (number, triangle) in (0..).zip(&solid.triangles) {
             self.fill(triangle.map(|index| self.vertices[index as usize]), number);
         }

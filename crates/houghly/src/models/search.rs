@@ -23,6 +23,7 @@ use super::{
 };
 use crate::{
     Result,
+    allocate::{self, Collect, Grow},
     cpu::{
         Cpu,
         team::{Team, alongside},
@@ -59,13 +60,13 @@ impl Search<'_> {
         let (refiner @ Refiner { cpu, model, .. }, mut candidates) = (&self.refiner, self.sifted(pages, sweeper)?);
         let room = pages.iter().map(Page::places).sum::<usize>() / 8000;
         self.quota(70 + room, 5, 0.1).apply(&mut candidates);
-        let mut starts: Vec<_> = candidates.iter().flat_map(|found| found.jostled(0.25)).collect();
-        candidates.append(self.restart(&mut starts));
+        let mut starts: Vec<_> = candidates.iter().flat_map(|found| found.jostled(0.25)).collect_or_unwind();
+        candidates.append_or_unwind(self.restart(&mut starts));
 
-        let mut objects = candidates.clone();
+        let mut objects = allocate::copied(&candidates);
         self.quota(6, 1, 0.0).apply(&mut objects);
         self.select(&mut objects);
-        starts.extend(objects.iter().filter(|found| found.gain > 0.0).flat_map(|found| spun(found.stance)));
+        starts.extend_or_unwind(objects.iter().filter(|found| found.gain > 0.0).flat_map(|found| spun(found.stance)));
         // The mesh's centre may be off its axis, so these start further out.
         refiner.sift(
             &mut starts,
@@ -73,11 +74,11 @@ impl Search<'_> {
             Course { stiffness: 0.1, ..ROUGH },
         );
         rank(&mut starts);
-        candidates.append(self.restart(&mut starts));
+        candidates.append_or_unwind(self.restart(&mut starts));
 
         self.quota(25 + room, 5, 0.1).apply(&mut candidates);
-        starts.extend(candidates.iter().flat_map(|found| found.jostled(0.11)));
-        candidates.append(self.restart(&mut starts));
+        starts.extend_or_unwind(candidates.iter().flat_map(|found| found.jostled(0.11)));
+        candidates.append_or_unwind(self.restart(&mut starts));
         self.quota(28, 4, 0.1).apply(&mut candidates);
         cpu.team.for_each_with(tracers, candidates.iter_mut(), |tracer, found| {
             *found = refiner.rescore(tracer, found.stance)
@@ -149,7 +150,7 @@ impl Search<'_> {
                 *slot = swept.map(|(page, hits)| self.sift_page(page, hits))?;
             }
         }
-        Ok(survivors.concat())
+        Ok(survivors.into_iter().flatten().collect_or_unwind())
     }
 
     fn sift_page(&self, page: &Page, mut hits: Vec<Hit>) -> Vec<Candidate> {
@@ -162,7 +163,7 @@ impl Search<'_> {
         }
         hits.sort_unstable_by_key(|hit| (hit.outline, hit.y, hit.x));
         let stance = |hit: &Hit| self.atlas.stance(page, [hit.x, hit.y], refiner.model.views.rotation(hit.outline));
-        let mut candidates: Vec<_> = hits.iter().map(stance).map(Candidate::new).collect();
+        let mut candidates: Vec<_> = hits.iter().map(stance).map(Candidate::new).collect_or_unwind();
 
         refiner.sift(&mut candidates, |_| page.level, ROUGH);
         self.quota(count / 4, 40, 0.08).apply(&mut candidates);

@@ -6,7 +6,11 @@ use glam::{DVec3, Vec3};
 use houghly_kernels::math::nearest;
 
 use super::Mesh;
-use crate::{Result, error::require};
+use crate::{
+    Result,
+    allocate::{self, Collect, Grow, Reserve},
+    error::require,
+};
 
 /// Vertices this many radii apart, or less, are one.
 const WELDING: f32 = 2e-5;
@@ -41,7 +45,7 @@ impl Solid {
         let centre = mesh.centre()?;
         let radius = mesh.radius(centre)?;
         let unit = |&vertex: &[f64; 3]| ((DVec3::from(vertex) - centre) / radius).as_vec3();
-        let vertices: Vec<_> = mesh.vertices.iter().map(unit).collect();
+        let vertices: Vec<_> = mesh.vertices.iter().map(unit).collect_or_unwind();
 
         let mut cell = if mesh.triangles.len() > ENOUGH_TRIANGLES { 1.0 / 128.0 } else { WELDING };
         let (mut vertices, mut triangles) = weld(&vertices, &mesh.triangles, cell);
@@ -54,7 +58,7 @@ impl Solid {
             let [a, b, c] = triangle.map(|index| vertices[index as usize]);
             (b - a).cross(c - a).normalize_or_zero()
         };
-        let (normals, edges) = (triangles.iter().map(normal).collect(), edges(&vertices, &triangles));
+        let (normals, edges) = (triangles.iter().map(normal).collect_or_unwind(), edges(&vertices, &triangles));
         Ok(Self { centre: centre.into(), radius, vertices, triangles, normals, edges })
     }
 
@@ -65,12 +69,14 @@ impl Solid {
 
 /// Moves the vertices in each cell of a grid to their mean, and keeps the distinct triangles that are left.
 fn weld(vertices: &[Vec3], triangles: &[[u32; 3]], cell: f32) -> (Vec<Vec3>, Vec<[u32; 3]>) {
-    let (mut cells, mut sums, mut welded) = (HashMap::<[i32; 3], u32>::new(), Vec::new(), vec![None; vertices.len()]);
+    let (mut cells, mut sums, mut welded) =
+        (HashMap::<[i32; 3], u32>::new(), Vec::new(), allocate::filled(None, vertices.len()));
     let mut number = |index: u32| {
         *welded[index as usize].get_or_insert_with(|| {
             let vertex = vertices[index as usize];
+            cells.reserve_or_unwind(1);
             let number = *cells.entry((vertex / cell).to_array().map(nearest)).or_insert(sums.len() as u32);
-            sums.resize(sums.len().max(number as usize + 1), (Vec3::ZERO, 0.0));
+            sums.resize_or_unwind(sums.len().max(number as usize + 1), (Vec3::ZERO, 0.0));
             let (sum, count) = &mut sums[number as usize];
             (*sum, *count) = (*sum + vertex, *count + 1.0);
             number
@@ -81,15 +87,16 @@ fn weld(vertices: &[Vec3], triangles: &[[u32; 3]], cell: f32) -> (Vec<Vec3>, Vec
         corners.sort_unstable();
         corners
     });
-    let mut kept: Vec<_> = sorted.filter(|[a, b, c]| a != b && b != c).collect();
+    let mut kept: Vec<_> = sorted.filter(|[a, b, c]| a != b && b != c).collect_or_unwind();
     kept.sort_unstable();
     kept.dedup();
-    (sums.into_iter().map(|(sum, count)| sum / count).collect(), kept)
+    (sums.into_iter().map(|(sum, count)| sum / count).collect_or_unwind(), kept)
 }
 
 /// The edges that could ever show, of triangles whose corners are in order.
 fn edges(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Edge> {
-    let mut sides: Vec<_> = triangles.iter().flat_map(|&[a, b, c]| [([a, b], c), ([a, c], b), ([b, c], a)]).collect();
+    let mut sides: Vec<_> =
+        triangles.iter().flat_map(|&[a, b, c]| [([a, b], c), ([a, c], b), ([b, c], a)]).collect_or_unwind();
     sides.sort_unstable();
     let pairs = sides.chunk_by(|one, other| one.0 == other.0).flat_map(|faces| faces.chunks(2));
     let edges = pairs.filter_map(|faces| {
@@ -99,5 +106,5 @@ fn edges(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Edge> {
         let flatness = -left.dot(right);
         (flatness < 0.999_999).then_some(Edge { ends, wings, is_sharp: flatness < CREASE })
     });
-    edges.collect()
+    edges.collect_or_unwind()
 }

@@ -7,6 +7,7 @@ use glam::{Mat3, Vec3};
 use houghly_kernels::math::solve;
 
 use super::{solid::Solid, stance::Stance};
+use crate::allocate::Collect;
 
 /// How far from the axis a normal may pass, in radii. It allows for facets.
 const TOLERANCE: f32 = 0.03;
@@ -39,10 +40,12 @@ impl Spindle {
     pub fn of(solid: &Solid) -> Option<Self> {
         // An odd step takes both triangles of the quadrilaterals in turn.
         let triangles = (0..solid.triangles.len()).step_by(solid.triangles.len().div_ceil(SAMPLES) | 1);
-        let normals = Vec::from_iter(triangles.map(|triangle| {
-            let ([a, b, c], direction) = (solid.corners(triangle), solid.normals[triangle]);
-            ((b - a).cross(c - a).length(), Line { direction, moment: ((a + b + c) / 3.0).cross(direction) })
-        }));
+        let normals = triangles
+            .map(|triangle| {
+                let ([a, b, c], direction) = (solid.corners(triangle), solid.normals[triangle]);
+                ((b - a).cross(c - a).length(), Line { direction, moment: ((a + b + c) / 3.0).cross(direction) })
+            })
+            .collect_or_unwind();
         let spindles = Vec3::AXES.into_iter().map(|start| {
             let axis = fit(&normals, Line { direction: start, moment: Vec3::ZERO });
             let met = normals.iter().filter(|(_, normal)| axis.miss(normal).abs() < TOLERANCE);

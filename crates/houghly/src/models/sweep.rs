@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Result,
+    allocate::Grow,
     cpu::Cpu,
     gpu::{buffer::Buffer, lane::Lane},
     outlines::{Bank, directions},
@@ -52,10 +53,10 @@ impl<'a> Sweeper<'a> {
             let (Scratch { points, bands, .. }, field) = (&mut *self.host, &self.fields[page.level]);
             let team = self.cpu.team.for_work(10.0 * field.gradients.len() as f64);
             team.for_each_with(bands, 0..field.size[1], |band, y| {
-                band.extend(field.edges(y).filter_map(|point| self.atlas.charted_edge(point, page.level)));
+                band.extend_or_unwind(field.edges(y).filter_map(|point| self.atlas.charted_edge(point, page.level)));
             });
             points.clear();
-            bands.iter_mut().for_each(|band| points.append(band));
+            bands.iter_mut().for_each(|band| points.append_or_unwind(band));
             if let Some((lane, scratch)) = &mut self.gpu {
                 scratch.points.copy_of(lane, points)?;
             }

@@ -6,7 +6,10 @@
 use glam::{Mat3, Vec3};
 
 use super::solid::Solid;
-use crate::{checkpoint, checkpoint_at};
+use crate::{
+    allocate::{self, Collect, Grow},
+    checkpoint, checkpoint_at,
+};
 
 /// How far a point may land from the surface, in radii.
 const TOLERANCE: f32 = 0.004;
@@ -30,7 +33,7 @@ pub(super) fn symmetries(solid: &Solid) -> Vec<Mat3> {
             .iter()
             .copied()
             .filter(|vertex| (vertex.length() - model.length()).abs() < 0.25 * TOLERANCE)
-            .collect()
+            .collect_or_unwind()
     };
     let (seconds, back) = (as_far_as(second), frame(first, second).transpose());
     let (surface, probes) = (Surface::new(solid), probes(solid));
@@ -39,7 +42,7 @@ pub(super) fn symmetries(solid: &Solid) -> Vec<Mat3> {
         checkpoint();
         let partners =
             seconds.iter().filter(|other| (other.distance(image) - second.distance(first)).abs() < 0.5 * TOLERANCE);
-        for partner in some_of(partners.copied().collect(), MOST_IMAGES[1]) {
+        for partner in some_of(partners.copied().collect_or_unwind(), MOST_IMAGES[1]) {
             let rotation = frame(image, partner) * back;
             let is_new = rotation.is_finite() && !found.iter().any(|known| known.abs_diff_eq(rotation, 0.02));
             if is_new && probes.iter().all(|&probe| surface.touches(rotation * probe)) {
@@ -63,7 +66,9 @@ fn frame(first: Vec3, second: Vec3) -> Mat3 {
 /// Vertices gather at small features, such as a keyway, and the middles of faces show a hole.
 fn probes(solid: &Solid) -> Vec<Vec3> {
     let middles = (0..solid.triangles.len()).map(|triangle| solid.corners(triangle).into_iter().sum::<Vec3>() / 3.0);
-    some_of(solid.vertices.clone(), PROBES).chain(some_of(middles.collect(), PROBES)).collect()
+    some_of(allocate::copied(&solid.vertices), PROBES)
+        .chain(some_of(middles.collect_or_unwind(), PROBES))
+        .collect_or_unwind()
 }
 
 /// The triangles that come near each cell of a grid.
@@ -78,7 +83,7 @@ fn cell_of(point: Vec3) -> [usize; 3] {
 
 impl<'a> Surface<'a> {
     fn new(solid: &'a Solid) -> Self {
-        let (mut cells, side) = (vec![Vec::new(); CELLS.pow(3)], 2.0 / CELLS as f32);
+        let (mut cells, side) = (allocate::filled(Vec::new(), CELLS.pow(3)), 2.0 / CELLS as f32);
         for triangle in 0..solid.triangles.len() {
             checkpoint_at(triangle);
             let corners @ [a, b, c] = solid.corners(triangle);
@@ -89,7 +94,7 @@ impl<'a> Surface<'a> {
                     for x in low[0]..=high[0] {
                         let middle = (Vec3::new(x as f32, y as f32, z as f32) + 0.5) * side - 1.0;
                         if is_small || distance(middle, corners, solid.normals[triangle]) < side {
-                            cells[(z * CELLS + y) * CELLS + x].push(triangle as u32);
+                            cells[(z * CELLS + y) * CELLS + x].push_or_unwind(triangle as u32);
                         }
                     }
                 }

@@ -16,7 +16,10 @@ use super::{
     outline::Mark,
     stance::Stance,
 };
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate::Collect,
+    cpu::{Cpu, vectorized},
+};
 
 /// Marks are weighed this many at a time. Each lane has its own sums, so every SIMD level adds alike.
 pub(super) const LANES: usize = 16;
@@ -62,7 +65,7 @@ pub(super) fn blocks(marks: &[Mark]) -> Vec<Block> {
         });
         Block(std::array::from_fn(|field| fields.map(|mark| mark[field])))
     };
-    marks.as_chunks().0.iter().map(block).collect()
+    marks.as_chunks().0.iter().map(block).collect_or_unwind()
 }
 
 /// What the marks see, as means over all of them.

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use houghly_kernels::lines::peaks::PeakRule;
 
 use crate::{
-    EdgeOptions, Engine, Image, Layout, Result, SampleType, Scene,
+    EdgeOptions, Engine, Image, Layout, Result, SampleType, Scene, allocate,
     engine::{Cost, Task, Worker},
     error::require,
     lines::transform::{Angles, Transform, Voted},
@@ -113,7 +113,7 @@ impl Task for PeaksTask<'_> {
                 ((2 * (transform.grid.width + transform.grid.height) + 1) as f32 / rho_step).round_ties_even() as i32;
             let lowest = -((distances - 1) / 2);
             let peaks = voted.peaks(job, transform);
-            let mut lines = Vec::with_capacity(peaks.len());
+            let mut lines = allocate::with_capacity(peaks.len());
             lines.extend(peaks.filter(|peak| (lowest..lowest + distances).contains(&peak.bin)).map(|peak| Line {
                 rho: peak.bin as f32 * rho_step,
                 theta: first + peak.row as f32 * step,

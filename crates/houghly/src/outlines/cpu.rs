@@ -8,7 +8,10 @@ use houghly_kernels::{
 };
 
 use super::Bank;
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, vectorized},
+};
 
 pub(super) const ROWS: usize = CELL[1] as usize;
 
@@ -32,7 +35,7 @@ impl Scratch {
             vectorized!(cpu, search_rows(area, plane, &bank.points, groups, top, list));
         });
         hits.clear();
-        self.lists.iter_mut().for_each(|list| hits.append(list));
+        self.lists.iter_mut().for_each(|list| hits.append_or_unwind(list));
     }
 }
 
@@ -171,7 +174,7 @@ fn report<S: Simd>(
                 group,
                 #[inline(always)]
                 |x, y| u32::from(keys[y][x % 2].as_slice()[2 * cell + x / 2]),
-                |hit| hits.push(hit),
+                |hit| hits.push_or_unwind(hit),
             );
         }
     }

@@ -16,7 +16,11 @@ use houghly_kernels::outlines::{
     Area, Group, MAX_MEMBERS, MAX_POINTS, Point, bounds::pooled_point, map::MAX_LONE_POINTS,
 };
 
-use crate::{Error, Result, engine::Cost};
+use crate::{
+    Error, Result,
+    allocate::{self, Collect, Grow, Reserve},
+    engine::Cost,
+};
 
 /// The most evidence that one search may sum: about a minute on one core.
 const MAX_LOOK_UPS: u64 = 1 << 43;
@@ -46,21 +50,21 @@ impl Bank {
     }
 
     pub fn reserve(&mut self, points: usize) {
-        self.points.reserve_exact(points);
+        self.points.reserve_or_unwind(points);
     }
 
     /// Adds outlines of equal length, one after the other. Points that follow each other along an
     /// outline are fastest. Only a map takes more than `MAX_POINTS`, in a group of one.
     pub fn push_group(&mut self, members: u32, points: impl Iterator<Item = Point>, threshold: u32) {
         let first = self.points.len();
-        self.points.extend(points);
+        self.points.extend_or_unwind(points);
         self.close_group(members, first, threshold);
     }
 
     /// Like `push_group`, giving the points to be filled in.
     pub fn blank_group(&mut self, members: u32, len: usize, threshold: u32) -> &mut [Point] {
         let first = self.points.len();
-        self.points.resize(first + members as usize * len, Point::default());
+        self.points.resize_or_unwind(first + members as usize * len, Point::default());
         self.close_group(members, first, threshold);
         &mut self.points[first..]
     }
@@ -70,13 +74,19 @@ impl Bank {
         assert!(members <= MAX_MEMBERS && len <= if members == 1 { MAX_LONE_POINTS } else { MAX_POINTS });
         self.edition = new_edition();
         let first_outline = self.groups.last().map_or(0, |group| group.first_outline + group.members);
-        self.groups.push(Group { first_point: first as u32, first_outline, members, len: len as u32, threshold });
+        self.groups.push_or_unwind(Group {
+            first_point: first as u32,
+            first_outline,
+            members,
+            len: len as u32,
+            threshold,
+        });
     }
 
     /// The bank that bounds this one's scores in an area with this margin: see `houghly_kernels::outlines::bounds`.
     pub fn pooled(&self, margin: u32) -> Self {
-        let points = self.points.iter().map(|&point| pooled_point(point, margin)).collect();
-        Self { points, groups: self.groups.clone(), edition: new_edition() }
+        let points = self.points.iter().map(|&point| pooled_point(point, margin)).collect_or_unwind();
+        Self { points, groups: allocate::copied(&self.groups), edition: new_edition() }
     }
 
     pub fn point_count(&self) -> u64 {

@@ -11,11 +11,14 @@ use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
 use super::{piece::Piece, run::Run, seams::Seams};
-use crate::cpu::{
-    Cpu, Store,
-    bits::{expand_word, words_of},
-    memory::prefetch,
-    vectorized,
+use crate::{
+    allocate::Grow,
+    cpu::{
+        Cpu, Store,
+        bits::{expand_word, words_of},
+        memory::prefetch,
+        vectorized,
+    },
 };
 
 /// Rows above and below the image, for a look around its outermost pixels.
@@ -130,7 +133,7 @@ fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64
             }
             while seeds != 0 {
                 if let Some(piece) = run.grow(band, [left + seeds.trailing_zeros() as i32, y as i32], max_gap) {
-                    pieces.push(piece);
+                    pieces.push_or_unwind(piece);
                 }
                 seeds &= band.fresh(simd, start);
             }
@@ -173,7 +176,7 @@ impl Scratch {
                 vectorized!(cpu, grow_band(&mut band, rows, max_gap, &mut own));
                 *found = own;
             });
-            self.found[..count].iter().for_each(|found| pieces.extend_from_slice(found));
+            self.found[..count].iter().for_each(|found| pieces.extend_from_slice_or_unwind(found));
         }
     }
 }

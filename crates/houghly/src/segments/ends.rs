@@ -3,6 +3,7 @@
 use houghly_kernels::edges::points::EdgeField;
 
 use super::piece::{Piece, Vector, larger, minus, moved};
+use crate::allocate::Grow;
 
 /// The side of a cell in pixels.
 const CELL: f64 = 16.0;
@@ -49,15 +50,17 @@ impl Ends {
     pub fn index(&mut self, field: &EdgeField, pieces: &[Piece], has_both: impl Fn(&Piece) -> bool) {
         self.size = [field.width, field.height].map(|side| side.div_ceil(CELL as u32) as usize);
         self.starts.clear();
-        self.starts.resize(self.size[0] * self.size[1] + 1, 0);
+        self.starts.resize_or_unwind(self.size[0] * self.size[1] + 1, 0);
         self.unsorted.clear();
         for (index, piece) in (0..).zip(pieces) {
             for &(place, outwards) in &piece.tips()[..1 + usize::from(has_both(piece))] {
                 let [column, row] = self.cell(place);
                 let cell = row * self.size[0] + column;
                 self.starts[cell] += 1;
-                self.unsorted
-                    .push((cell as u32, End { place: narrow(place), outwards: narrow(outwards), piece: index }));
+                self.unsorted.push_or_unwind((
+                    cell as u32,
+                    End { place: narrow(place), outwards: narrow(outwards), piece: index },
+                ));
             }
         }
         let mut total = 0;
@@ -65,7 +68,7 @@ impl Ends {
             total += *start;
             *start = total;
         }
-        self.ends.resize(self.unsorted.len(), End::default());
+        self.ends.resize_or_unwind(self.unsorted.len(), End::default());
         for &(cell, end) in &self.unsorted {
             self.starts[cell as usize] -= 1;
             self.ends[self.starts[cell as usize] as usize] = end;

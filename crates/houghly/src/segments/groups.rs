@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::piece::Piece;
-use crate::cpu::Cpu;
+use crate::{allocate::Grow, cpu::Cpu};
 
 /// About what joining takes for each piece.
 const PIECE_NANOSECONDS: f64 = 50.0;
@@ -31,7 +31,7 @@ struct Sets(Vec<u32>);
 impl Sets {
     fn reset(&mut self, len: usize) {
         self.0.clear();
-        self.0.extend(0..len as u32);
+        self.0.extend_or_unwind(0..len as u32);
     }
 
     fn is_root(&self, index: usize) -> bool {
@@ -77,7 +77,7 @@ impl Share {
     ) {
         let Self { members, pieces: own, sets, done } = self;
         own.clear();
-        own.extend(members.iter().map(|&member| pieces[member as usize]));
+        own.extend_or_unwind(members.iter().map(|&member| pieces[member as usize]));
         sets.reset(members.len());
         for (place, &member) in members.iter().enumerate() {
             for partner in indices(&partners[member as usize]) {
@@ -86,7 +86,7 @@ impl Share {
             }
         }
         let is_kept = |&(place, piece): &(usize, &Piece)| sets.is_root(place) && piece.length() >= min_length;
-        done.extend(own.iter().enumerate().filter(is_kept).map(|(_, piece)| piece));
+        done.extend_or_unwind(own.iter().enumerate().filter(is_kept).map(|(_, &piece)| piece));
     }
 }
 
@@ -114,7 +114,7 @@ impl Groups {
             indices(partners).for_each(|partner| sets.unite(index, partner as usize, |_, _| true));
         }
         next.clear();
-        next.resize(len, NONE);
+        next.resize_or_unwind(len, NONE);
         for index in (0..len).rev() {
             let root = sets.root(index);
             if root != index {
@@ -130,11 +130,11 @@ impl Groups {
             for root in (index * share_len..len.min((index + 1) * share_len)).filter(|&index| sets.is_root(index)) {
                 let after = |&member: &u32| Some(next[member as usize]).filter(|&member| member != NONE);
                 share.members.clear();
-                share.members.extend(successors(Some(root as u32), after));
+                share.members.extend_or_unwind(successors(Some(root as u32), after));
                 share.join(pieces, partners, &joined, min_length);
             }
         });
         pieces.clear();
-        shares[..count].iter().for_each(|share| pieces.extend_from_slice(&share.done));
+        shares[..count].iter().for_each(|share| pieces.extend_from_slice_or_unwind(&share.done));
     }
 }

@@ -9,7 +9,7 @@ use super::{
     groups::{Groups, NONE, Partners},
     piece::{Piece, Vector, dot, larger, moved},
 };
-use crate::cpu::Cpu;
+use crate::{allocate::Grow, cpu::Cpu};
 
 /// About what it takes to find the partners of a piece.
 const SEARCH_NANOSECONDS: f64 = 150.0;
@@ -161,7 +161,7 @@ impl Joiner {
     /// Has `search` note partners, given the index of each piece in turn.
     fn pair(&mut self, cpu: Cpu, pieces: &[Piece], search: impl Fn(&Ends, usize, &[Partners]) + Sync) {
         self.partners.clear();
-        self.partners.resize_with(pieces.len(), || [NONE.into(), NONE.into()]);
+        self.partners.resize_with_or_unwind(pieces.len(), || [NONE.into(), NONE.into()]);
         let share = cpu.team.share(pieces.len(), SEARCH_NANOSECONDS);
         cpu.team.for_each((0..pieces.len()).step_by(share), |first| {
             (first..pieces.len().min(first + share)).for_each(|index| search(&self.ends, index, &self.partners));

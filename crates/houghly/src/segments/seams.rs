@@ -2,6 +2,8 @@
 
 use houghly_kernels::edges::points::EdgeField;
 
+use crate::allocate::Grow;
+
 /// The fewest rows of a band. Thinner ones would cut too many runs, and make chords of arcs.
 const MIN_BAND_ROWS: usize = 48;
 
@@ -34,7 +36,7 @@ impl Seams {
         let start = |row: usize| row.saturating_sub(blank).min(field.height as usize) * field.stride as usize;
         for top in (0..height).step_by(GROUP_ROWS).take_while(|_| most >= 16) {
             let edges = field.words[start(top)..start(top + GROUP_ROWS)].iter().map(|word| word.count_ones());
-            weights.push(u64::from(edges.sum::<u32>() + field.width * GROUP_ROWS as u32 / PIXELS_PER_EDGE));
+            weights.push_or_unwind(u64::from(edges.sum::<u32>() + field.width * GROUP_ROWS as u32 / PIXELS_PER_EDGE));
         }
         quarters.clear();
         if weights.iter().sum::<u64>() < LEAST_UNEVEN_WEIGHT {

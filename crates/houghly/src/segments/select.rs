@@ -7,6 +7,7 @@ use super::{
     chance::Chance,
     piece::{Piece, Vector, moved},
 };
+use crate::allocate::{Collect, Grow};
 
 /// An unbroken segment of this length scores a half.
 pub(crate) const HALF_SCORE_LENGTH: f64 = 30.0;
@@ -41,14 +42,18 @@ impl Selector {
     pub fn select(&mut self, field: &EdgeField, pieces: &[Piece], options: &SegmentOptions) -> Vec<Segment> {
         let chance = (!field.has_points()).then(|| Chance::new(field));
         self.segments.clear();
-        self.segments.extend(pieces.iter().filter_map(|piece| {
+        self.segments.extend_or_unwind(pieces.iter().filter_map(|piece| {
             let segment = segment(field, piece);
             let is_wanted = segment.length() >= options.min_length && segment.score >= options.min_score;
             (is_wanted && !chance.as_ref().is_some_and(|chance| chance.explains(piece))).then_some(segment)
         }));
         self.ranks.clear();
-        self.ranks.extend(self.segments.iter().map(|segment| !segment.score.to_bits()).zip(0..));
+        self.ranks.extend_or_unwind(self.segments.iter().map(|segment| !segment.score.to_bits()).zip(0..));
         self.ranks.sort_unstable();
-        self.ranks.iter().take(options.limit.unwrap_or(usize::MAX)).map(|&(_, index)| self.segments[index]).collect()
+        self.ranks
+            .iter()
+            .take(options.limit.unwrap_or(usize::MAX))
+            .map(|&(_, index)| self.segments[index])
+            .collect_or_unwind()
     }
 }

@@ -5,6 +5,8 @@
 
 use houghly_kernels::edges::points::EdgeField;
 
+use crate::allocate::Grow;
+
 /// Each round takes about a pixel from each side. These are enough for the thickest line at any angle.
 const ROUNDS: usize = 12;
 
@@ -76,20 +78,20 @@ impl Thinner {
         let indices = 0..whole.words.len();
         indices.clone().find(|&index| whole.solid(index) != 0)?;
         words.clear();
-        words.extend(indices.clone().map(|index| whole.solid(index)));
+        words.extend_or_unwind(indices.clone().map(|index| whole.solid(index)));
         next.clear();
-        next.extend(indices.clone().map(|index| Words { words, stride }.widened(index)));
+        next.extend_or_unwind(indices.clone().map(|index| Words { words, stride }.widened(index)));
         // Widening once more takes in the steps of a slanted line's sides.
         let near_solid = |index| (index, whole.words[index] & Words { words: next, stride }.widened(index));
         thick.clear();
-        thick.extend(indices.map(near_solid).filter(|&(_, pixels)| pixels != 0));
+        thick.extend_or_unwind(indices.map(near_solid).filter(|&(_, pixels)| pixels != 0));
 
         words.clear();
-        words.extend_from_slice(map.words);
+        words.extend_from_slice_or_unwind(map.words);
         for half_turn in [0, 4].into_iter().cycle().take(2 * ROUNDS) {
             crate::checkpoint();
             next.clear();
-            next.extend(thick.iter().map(|&(index, pixels)| {
+            next.extend_or_unwind(thick.iter().map(|&(index, pixels)| {
                 let mut around = Words { words: &words[..whole.words.len()], stride }.around(index);
                 around.rotate_left(half_turn);
                 words[index] & !(pixels & spare(around))

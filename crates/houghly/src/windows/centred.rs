@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::grid::{Grid, Window};
+use crate::allocate::{self, Grow, Reserve};
 
 pub(super) trait Centred: Copy {
     fn centre(&mut self) -> [&mut f64; 2];
@@ -35,12 +36,12 @@ pub(super) fn once_each<T: Centred>(grid: &Grid, parts: Vec<Vec<T>>, slack: f64)
         let window = grid.window(index);
         for shape in part {
             match window.depth(centre_of(shape)) {
-                depth if depth < 2.0 * slack => on_seams.push((depth, index, shape)),
-                _ => shapes.push(shape),
+                depth if depth < 2.0 * slack => on_seams.push_or_unwind((depth, index, shape)),
+                _ => shapes.push_or_unwind(shape),
             }
         }
     }
-    on_seams.sort_by(|a, b| b.0.total_cmp(&a.0));
+    allocate::sort_by(&mut on_seams, |a, b| b.0.total_cmp(&a.0));
     let mut kept = HashMap::<[i64; 2], Vec<(usize, T)>>::new();
     for (_, index, shape) in on_seams {
         let centre = centre_of(shape);
@@ -51,8 +52,9 @@ pub(super) fn once_each<T: Centred>(grid: &Grid, parts: Vec<Vec<T>>, slack: f64)
             other_index != index && is_near && shape.is_like(&other)
         });
         if !is_repeat {
-            kept.entry([x, y]).or_default().push((index, shape));
-            shapes.push(shape);
+            kept.reserve_or_unwind(1);
+            kept.entry([x, y]).or_default().push_or_unwind((index, shape));
+            shapes.push_or_unwind(shape);
         }
     }
     shapes

@@ -9,8 +9,11 @@ use std::{
     mem,
 };
 
-use super::{Grid, LargeImage, Needs, Region, grid::Window, survey};
-use crate::{EdgeOptions, Engine, Result};
+use super::{Grid, LargeImage, Needs, Region, grid::Window, show_checked, survey};
+use crate::{
+    EdgeOptions, Engine, Result,
+    allocate::{self, Grow, Reserve, fallible},
+};
 
 const WEAK: u8 = 1;
 const EDGE: u8 = 255;
@@ -55,27 +58,34 @@ impl EdgeWindows {
         let grid = Grid::new(image.size(), side, &needs)?;
         let thresholds = survey::thresholds(engine, image, &needs)?[0];
         let mut windows = Self { grid, options: *options, thresholds, linked: HashSet::new() };
+        windows.linked = fallible(|| windows.link(engine, image))?;
+        Ok(windows)
+    }
 
+    fn link<I: LargeImage>(&self, engine: &Engine, image: &I) -> Result<HashSet<Place>, I::Error> {
         let (mut edges, mut chains, mut chain_at) = (Vec::new(), Vec::new(), HashMap::new());
-        for index in (0..windows.count()).filter(|_| windows.count() > 1) {
-            let mut marks = windows.marks(engine, image, windows.grid.window(index))?;
-            edges.extend(rim(marks.core).filter(|&place| marks.at(place) == EDGE));
+        for index in (0..self.count()).filter(|_| self.count() > 1) {
+            let mut marks = self.marks(engine, image, self.grid.window(index))?;
+            edges.extend_or_unwind(rim(marks.core).filter(|&place| marks.at(place) == EDGE));
             for start in rim(marks.core) {
                 let (core, mut chain) = (marks.core, Vec::new());
-                marks.follow(start, |place| chain.extend(is_on_rim(core, place).then_some(place)));
+                marks.follow(start, |place| chain.extend_or_unwind(is_on_rim(core, place).then_some(place)));
                 if !chain.is_empty() {
+                    chain_at.reserve_or_unwind(chain.len());
                     chain_at.extend(chain.iter().map(|&place| (place, chains.len())));
-                    chains.push(chain);
+                    chains.push_or_unwind(chain);
                 }
             }
         }
+        let mut linked = HashSet::new();
         while let Some(edge) = edges.pop() {
             for &chain in around(edge).filter_map(|place| chain_at.get(&place)) {
-                windows.linked.extend(&chains[chain]);
-                edges.extend(mem::take(&mut chains[chain]));
+                linked.reserve_or_unwind(chains[chain].len());
+                linked.extend(&chains[chain]);
+                edges.extend_or_unwind(mem::take(&mut chains[chain]));
             }
         }
-        Ok(windows)
+        Ok(linked)
     }
 
     /// The number of windows. They count from 0, row by row.
@@ -85,10 +95,12 @@ impl EdgeWindows {
 
     /// Where a window lies, and its edges as packed rows of 0 and 255. The windows tile the image.
     pub fn map<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<(Region, Vec<u8>), I::Error> {
-        let mut marks = self.marks(engine, image, self.grid.checked_window(image.size(), index)?)?;
-        rim(marks.core).filter(|place| self.linked.contains(place)).for_each(|place| marks.follow(place, drop));
-        marks.pixels.iter_mut().for_each(|mark| *mark = if *mark == EDGE { EDGE } else { 0 });
-        Ok((marks.core, marks.pixels))
+        fallible(|| {
+            let mut marks = self.marks(engine, image, self.grid.checked_window(image.size(), index)?)?;
+            rim(marks.core).filter(|place| self.linked.contains(place)).for_each(|place| marks.follow(place, drop));
+            marks.pixels.iter_mut().for_each(|mark| *mark = if *mark == EDGE { EDGE } else { 0 });
+            Ok((marks.core, marks.pixels))
+        })
     }
 
     /// A core's candidates, linked as far as the core alone allows. The margin is left out, as its rim has false edges.
@@ -98,7 +110,7 @@ impl EdgeWindows {
         image: &I,
         Window { core, view, .. }: Window,
     ) -> Result<Marks, I::Error> {
-        let [candidates, strong] = image.show(view, |scene| {
+        let [candidates, strong] = show_checked(image, view, |scene| {
             let above =
                 |limit| engine.edges(scene, &EdgeOptions { low: Some(limit), high: Some(limit), ..self.options });
             Ok([above(self.thresholds[0])?, above(self.thresholds[1])?])
@@ -106,7 +118,7 @@ impl EdgeWindows {
         let rows = (core.top..core.top + core.height)
             .map(|y| (y, (y - view.top) * view.width + core.left - view.left))
             .map(|(y, start)| (y, start..start + core.width));
-        let mut marks = Marks { core, pixels: Vec::with_capacity(core.width * core.height), stack: Vec::new() };
+        let mut marks = Marks { core, pixels: allocate::with_capacity(core.width * core.height), stack: Vec::new() };
         for (_, row) in rows.clone() {
             marks.pixels.extend(candidates[row].iter().map(|mark| mark & WEAK));
         }
@@ -161,7 +173,7 @@ impl Marks {
     fn take_if_weak(&mut self, place: Place) {
         if let Some(index) = self.index(place).filter(|&index| self.pixels[index] == WEAK) {
             self.pixels[index] = EDGE;
-            self.stack.push(place);
+            self.stack.push_or_unwind(place);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The lines of each tile. A line has no ends, so tiles have no margins and nothing is joined.
 
 use super::{Grid, Needs, Sight, Sought, best};
-use crate::{Engine, Line, LineOptions, Result};
+use crate::{Engine, Line, LineOptions, Result, allocate::Collect};
 
 impl Sought for LineOptions {
     type Shape = Line;
@@ -23,6 +23,6 @@ impl Sought for LineOptions {
     }
 
     fn merge(&self, _grid: &Grid, parts: Vec<Vec<Line>>) -> Vec<Line> {
-        best(parts.concat(), |line| line.votes as f64, self.limit)
+        best(parts.into_iter().flatten().collect_or_unwind(), |line| line.votes as f64, self.limit)
     }
 }

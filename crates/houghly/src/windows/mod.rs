@@ -20,7 +20,12 @@ pub use edges::EdgeWindows;
 use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 
-use crate::{EdgeOptions, Engine, Error, Image, Result, Scene, edges::plan::Plan, error::require};
+use crate::{
+    EdgeOptions, Engine, Error, Image, Memory, Result, Scene,
+    allocate::{self, fallible},
+    edges::plan::Plan,
+    error::require,
+};
 
 /// An image that shows a part of itself at a time.
 pub trait LargeImage {
@@ -30,7 +35,8 @@ pub trait LargeImage {
     /// The width and the height.
     fn size(&self) -> [usize; 2];
 
-    /// Shows `region`, which lies inside the image, to `viewer`. It must be in host memory.
+    /// Shows `region`, which lies inside the image, to `viewer`. The scene must be of that size, and in host
+    /// memory.
     fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R, Self::Error>;
 }
 
@@ -47,6 +53,27 @@ impl LargeImage for Scene<'_> {
             .map(|part| part.map(|part: Image| part.crop(region.left, region.top, region.width, region.height)));
         viewer(Scene { image: image.transpose()?, edges: edges.transpose()?, mask: mask.transpose()? })
     }
+}
+
+/// [`LargeImage::show`], for a viewer that relies on the scene. Any type may implement that, so nothing else calls it.
+fn show_checked<I: LargeImage, R>(
+    image: &I,
+    region: Region,
+    viewer: impl FnOnce(Scene) -> Result<R>,
+) -> Result<R, I::Error> {
+    image.show(region, |scene| {
+        let extent = scene.check()?;
+        require!(extent.memory == Memory::Host, "image", "windows are read from host memory");
+        let ([width, height], asked) = (extent.size.map(|side| side as usize), [region.width, region.height]);
+        require!(
+            [width, height] == asked,
+            "image",
+            "it shows {width} x {height} pixels for {} x {}",
+            asked[0],
+            asked[1]
+        );
+        viewer(scene)
+    })
 }
 
 /// What windows can be searched for: the options of circles, segments or lines, or a template and its options.
@@ -140,7 +167,7 @@ impl<S: Sought> Windows<S> {
     /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
-        image.show(window.view, |scene| {
+        show_checked(image, window.view, |scene| {
             self.sought.search(engine, Sight { scene, window, thresholds: &self.thresholds })
         })
     }
@@ -149,7 +176,7 @@ impl<S: Sought> Windows<S> {
     pub fn merge(&self, parts: Vec<Vec<S::Shape>>) -> Result<Vec<S::Shape>> {
         let (given, count) = (parts.len(), self.count());
         require!(given == count, "parts", "there are {given}, for {count} windows");
-        Ok(self.sought.merge(&self.grid, parts))
+        fallible(|| Ok(self.sought.merge(&self.grid, parts)))
     }
 
     /// Searches each window in turn, and merges.
@@ -161,7 +188,7 @@ impl<S: Sought> Windows<S> {
 
 /// The first `limit` shapes by falling merit. Equals keep their order.
 fn best<T>(mut shapes: Vec<T>, merit: impl Fn(&T) -> f64, limit: Option<usize>) -> Vec<T> {
-    shapes.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    allocate::sort_by(&mut shapes, |a, b| merit(b).total_cmp(&merit(a)));
     shapes.truncate(limit.unwrap_or(usize::MAX));
     shapes
 }

@@ -7,9 +7,10 @@ use houghly_kernels::{
     plane::{Level, Plane},
 };
 
-use super::{LargeImage, Needs, Region};
+use super::{LargeImage, Needs, Region, show_checked};
 use crate::{
-    Engine, Layout, Memory, Scene,
+    Engine, Layout,
+    allocate::{self, Collect, Grow, fallible},
     edges::{
         cpu::Planes,
         plan::{Plan, with_plane},
@@ -25,8 +26,7 @@ const SQUARE: usize = 1024;
 /// The low and high threshold of the image and of each halving. An edge map needs none, and gets zeros.
 pub(super) fn thresholds<I: LargeImage>(engine: &Engine, image: &I, needs: &Needs) -> Result<Vec<[f64; 2]>, I::Error> {
     let Needs { plan, halvings, .. } = *needs;
-    let sample = image.show(Region::between([0; 2], [1; 2]), |scene| {
-        require!(scene.check()?.memory == Memory::Host, "image", "windows are read from host memory");
+    let sample = show_checked(image, Region::between([0; 2], [1; 2]), |scene| {
         Ok(scene.image.filter(|_| scene.edges.is_none()).map(|image| image.layout().sample))
     })?;
     let mut prober = Prober { engine, plan, planes: Planes::default(), pyramid: pyramid::Scratch::default() };
@@ -40,7 +40,7 @@ pub(super) fn thresholds<I: LargeImage>(engine: &Engine, image: &I, needs: &Need
             Ok(Chooser::default().choose::<f32>(&probes, policy, &pyramid::plan_at(level, &plan), &layout))
         }
     };
-    (0..=halvings).map(at_level).collect()
+    fallible(|| (0..=halvings).map(at_level).collect())
 }
 
 /// A probe's number, and a place for it in the pixels of its level.
@@ -57,7 +57,7 @@ impl Prober<'_> {
     /// The probes of a level, in the image's units. One that falls on the mask tries other places, ever more at once.
     fn probes<I: LargeImage>(&mut self, image: &I, level: usize, layout: &Layout) -> Result<Vec<Probe>, I::Error> {
         let count = probe_count(layout);
-        let mut probes: Vec<Option<Probe>> = vec![None; count];
+        let mut probes: Vec<Option<Probe>> = allocate::filled(None, count);
         let mut round = 0..1;
         while round.start < ATTEMPTS {
             let wanted = (0..count).filter(|&index| probes[index].is_none());
@@ -66,7 +66,7 @@ impl Prober<'_> {
                 .map(|(index, attempt)| {
                     (index, place_of(index as u32, attempt, count as u32, layout.size()).map(|at| at as usize))
                 })
-                .collect();
+                .collect_or_unwind();
             for ((index, _), seen) in attempts.iter().zip(self.attempt(image, level, &attempts)?) {
                 probes[*index] = probes[*index].or(seen);
             }
@@ -83,17 +83,18 @@ impl Prober<'_> {
     ) -> Result<Vec<Option<Probe>>, I::Error> {
         let mut squares = BTreeMap::<_, Vec<_>>::new();
         for (order, (_, [x, y])) in attempts.iter().enumerate() {
-            squares.entry([y, x].map(|at| (at << level) / SQUARE)).or_default().push((order, [*x, *y]));
+            squares.entry([y, x].map(|at| (at << level) / SQUARE)).or_default().push_or_unwind((order, [*x, *y]));
         }
         // The blur's reach, and that of the halvings and the gradient.
         let reach = self.plan.taps().count() + (3 << level);
-        let mut seen = vec![None; attempts.len()];
+        let mut seen = allocate::filled(None, attempts.len());
         for places in squares.values() {
             let along = |axis: usize| places.iter().map(move |(_, place)| place[axis] << level);
             let start = [0, 1].map(|axis| along(axis).fold(usize::MAX, usize::min));
             let end = [0, 1].map(|axis| along(axis).fold(0, usize::max) + 1);
             let patch = Region::between(start, end).widened(reach, 1 << level, image.size());
-            image.show(patch, |scene: Scene| {
+            show_checked(image, patch, |scene| {
+                require!(scene.image.is_some(), "image", "it shows a picture in one part, and none in another");
                 self.engine.on_host(|cpu| {
                     let plane = self.planes.smooth(cpu, &scene, &self.plan);
                     let plane = self.pyramid.build(cpu, plane, level, 0)[level];
@@ -101,8 +102,8 @@ impl Prober<'_> {
                         let place = [0, 1].map(|axis| (place[axis] - (patch.start()[axis] >> level)) as u32);
                         seen[order] = with_plane!(plane, plane => in_image_units(&plane, place));
                     }
-                });
-                Ok(())
+                    Ok(())
+                })
             })?;
         }
         Ok(seen)

@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     CircleOptions, Device, LineOptions, MatchOptions, Segment, SegmentOptions, TemplateOptions,
-    testing::{Picture, clutter, coverage, everywhere, gaussian},
+    testing::{BACKENDS, Picture, clutter, coverage, everywhere, gaussian},
 };
 
 fn engine() -> Engine {
@@ -164,4 +164,37 @@ fn wrong_windows_are_refused() {
     let windows = Windows::new(&engine, &scene, options, Some(50)).unwrap();
     assert!(windows.search(&engine, &scene, 4).unwrap_err().to_string().starts_with("index"));
     assert!(windows.merge(vec![Vec::new(); 3]).unwrap_err().to_string().starts_with("parts"));
+}
+
+/// Shows its first pixel as it should, and then whatever it likes.
+struct Fickle<'a>(Scene<'a>, Scene<'a>);
+
+impl LargeImage for Fickle<'_> {
+    type Error = Error;
+
+    fn size(&self) -> [usize; 2] {
+        self.0.size()
+    }
+
+    fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R> {
+        if region.width == 1 { self.0.show(region, viewer) } else { viewer(self.1) }
+    }
+}
+
+#[test]
+fn a_large_image_that_shows_the_wrong_thing_is_refused() {
+    let (picture, engine) = (drawn(64, 64, |x, _| x - 30.0), engine());
+    let (image, gpu) = (picture.view(), &BACKENDS.iter().find(|backend| backend.is_gpu).unwrap().engine);
+    let (honest, row, resident) = (Scene::from(image), image.crop(0, 0, 64, 1).unwrap(), gpu.upload(&image).unwrap());
+    let windows = Windows::new(&engine, &honest, LineOptions::default(), None).unwrap();
+    let edge_windows = EdgeWindows::new(&engine, &honest, &EdgeOptions::default(), None).unwrap();
+    let is_refused = |error| matches!(error, Some(Error::Invalid { .. }));
+    for shown in [honest.with_mask(row), row.into(), resident.view().into(), Scene::default()] {
+        let fickle = Fickle(honest, shown);
+        assert!(is_refused(Windows::new(&engine, &fickle, LineOptions::default(), None).err()));
+        assert!(is_refused(windows.search(&engine, &fickle, 0).err()));
+        assert!(is_refused(edge_windows.map(&engine, &fickle, 0).err()));
+    }
+    let fickle = Fickle(honest, honest.into_edges());
+    assert!(is_refused(Windows::new(&engine, &fickle, LineOptions::default(), None).err()));
 }

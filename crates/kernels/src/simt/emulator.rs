@@ -1,16 +1,17 @@
 //! Runs a kernel on the CPU, a coroutine to a thread, so that tests need no GPU.
 //!
-//! One thread runs at a time. That finds wrong logic, overruns and divergent barriers, but not
-//! races: those need `compute-sanitizer` on a real GPU.
+//! One thread runs at a time. That finds wrong logic, overruns, divergent barriers and spans that are
+//! both read and written, but not races: those need `compute-sanitizer` on a real GPU.
 
 use std::{
     cell::{Cell, RefCell},
+    collections::BTreeSet,
     sync::atomic::{AtomicU32, Ordering},
 };
 
 use corosensei::{Coroutine, Yielder, stack::DefaultStack};
 
-use super::{Kernel, LANES, SHARED_WORDS, Thread};
+use super::{Access, Kernel, LANES, SHARED_WORDS, Thread};
 
 type Warp = [u32; LANES as usize];
 
@@ -26,6 +27,8 @@ struct Block<'a> {
     shared: Vec<Cell<u32>>,
     /// What the lanes of the running warp offered in their last exchange.
     offered: Cell<Warp>,
+    /// The bytes that the launch has opened, by `Access`.
+    opened: &'a RefCell<[BTreeSet<[usize; 2]>; 2]>,
     body: &'a dyn Fn(&EmulatedThread),
 }
 
@@ -76,6 +79,14 @@ unsafe impl Thread for EmulatedThread<'_> {
         self.exchange(value)[(lane % LANES) as usize]
     }
 
+    fn note_opened(&self, bytes @ [start, end]: [usize; 2], access: Access) {
+        let mut opened = self.block.opened.borrow_mut();
+        if start < end && opened[access as usize].insert(bytes) {
+            let overlaps = opened[1 - access as usize].range(..[end, 0]).any(|&[_, other_end]| start < other_end);
+            assert!(!overlaps, "a launch holds a shared slice of memory that it may write");
+        }
+    }
+
     fn load_shared(&self, word: u32) -> u32 {
         self.block.shared[word as usize].get()
     }
@@ -109,6 +120,7 @@ pub unsafe fn launch<K: Kernel>(kernel: K) {
         shape.threads * K::MAX_REGISTERS <= 65_536 && shape.threads <= 1024 && shape.shared_words <= SHARED_WORDS,
         "no GPU takes {shape:?}"
     );
+    let opened = &RefCell::default();
     // Backwards, so that a kernel that counts on the order of blocks differs from the CPU code.
     for place in (0..down).flat_map(|y| (0..across).map(move |x| [x, y])).rev() {
         run_block(&Block {
@@ -117,6 +129,7 @@ pub unsafe fn launch<K: Kernel>(kernel: K) {
             // Poisoned, so that a kernel that forgets to clear it fails.
             shared: vec![Cell::new(0xDEAD_BEEF); shape.shared_words as usize],
             offered: Cell::default(),
+            opened,
             body: &|thread| kernel.run(thread),
         });
     }

@@ -53,6 +53,13 @@ pub trait Entry: Kernel {
     const INDEX: usize;
 }
 
+/// What a [`Span`] is opened for.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
+
 /// One thread of a running kernel.
 ///
 /// Every thread of a block must reach each `sync`, and every lane of a warp each `ballot`
@@ -83,6 +90,10 @@ pub unsafe trait Thread: Sized {
     fn store_shared(&self, word: u32, value: u32);
     fn store_shared_quad(&self, word: u32, values: [u32; 4]);
     fn add_shared(&self, word: u32, value: u32);
+
+    /// Tells the emulator the start and end address of a span that the kernel opens.
+    #[inline(always)]
+    fn note_opened(&self, _bytes: [usize; 2], _access: Access) {}
 
     #[inline(always)]
     fn lane(&self) -> u32 {

@@ -2,7 +2,7 @@
 
 use core::{cell::Cell, marker::PhantomData, ptr::NonNull, slice, sync::atomic::AtomicU32};
 
-use super::Thread;
+use super::{Access, Thread};
 
 /// A slice of device memory.
 #[repr(C)]
@@ -34,7 +34,9 @@ impl<T> Default for Span<'_, T> {
 impl<'a, T> Span<'a, T> {
     /// # Safety
     /// `address` must be aligned for `T`, and `len` elements there must stay allocated on the
-    /// device until every kernel that is given the span has finished.
+    /// device until every kernel that is given the span has finished. No launch may open an element
+    /// with `read` and also with `cells` or `atomics`, through this span or another. The emulator
+    /// checks that.
     pub unsafe fn new(address: usize, len: usize) -> Self {
         Self { start: address as *const T, len, memory: PhantomData }
     }
@@ -68,17 +70,25 @@ impl<'a, T> Span<'a, T> {
         Span { start: self.start.cast(), len, memory: PhantomData }
     }
 
+    #[inline(always)]
+    fn bytes(self) -> [usize; 2] {
+        [self.start as usize, self.start.wrapping_add(self.len) as usize]
+    }
+
     /// The elements, for a kernel that does not write them.
     #[inline(always)]
-    pub fn read(self, _: &impl Thread) -> &'a [T] {
-        // SAFETY: `new` vouches for the memory, and the thread for our being on its device.
+    pub fn read(self, thread: &impl Thread) -> &'a [T] {
+        thread.note_opened(self.bytes(), Access::Read);
+        // SAFETY: `new` vouches for the memory and that this launch does not write it, and the thread
+        // for our being on its device.
         unsafe { slice::from_raw_parts(self.start, self.len) }
     }
 
     /// The elements, for a kernel in which each is written by one thread between barriers.
     #[inline(always)]
-    pub fn cells(self, _: &impl Thread) -> &'a [Cell<T>] {
-        // SAFETY: as in `read`; a `Cell<T>` has the layout of a `T`.
+    pub fn cells(self, thread: &impl Thread) -> &'a [Cell<T>] {
+        thread.note_opened(self.bytes(), Access::Write);
+        // SAFETY: as in `read`, of which this launch makes none here; a `Cell<T>` has the layout of a `T`.
         unsafe { slice::from_raw_parts(self.start.cast(), self.len) }
     }
 }
@@ -86,8 +96,9 @@ impl<'a, T> Span<'a, T> {
 impl<'a> Span<'a, u32> {
     /// The elements, for a kernel whose threads compete for them.
     #[inline(always)]
-    pub fn atomics(self, _: &impl Thread) -> &'a [AtomicU32] {
-        // SAFETY: as in `read`; an `AtomicU32` has the layout of a `u32`.
+    pub fn atomics(self, thread: &impl Thread) -> &'a [AtomicU32] {
+        thread.note_opened(self.bytes(), Access::Write);
+        // SAFETY: as in `cells`; an `AtomicU32` has the layout of a `u32`.
         unsafe { slice::from_raw_parts(self.start.cast(), self.len) }
     }
 }

@@ -15,7 +15,10 @@ use houghly_kernels::{
 };
 
 use super::ladder::Ladder;
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, vectorized},
+};
 
 /// About how long a peak takes, from its survey to its refined rims.
 const PEAK_NANOSECONDS: f64 = 5000.0;
@@ -32,7 +35,7 @@ impl Scratch {
     pub fn find(&mut self, cpu: Cpu, field: &EdgeField, ladder: &mut Ladder, traced: &mut Vec<Traced>) {
         self.voter.find_peaks(cpu, field.points, &ladder.rungs, &mut ladder.peaks);
         ladder.thin_peaks();
-        traced.resize(RIMS * ladder.peaks.len(), Traced::default());
+        traced.resize_or_unwind(RIMS * ladder.peaks.len(), Traced::default());
         let team = cpu.team.for_work(PEAK_NANOSECONDS * ladder.peaks.len() as f64);
         team.for_each_with(
             &mut self.lists,
@@ -47,7 +50,7 @@ impl Scratch {
 
     /// Sets `traced` to the refined seeds.
     pub fn trace(&mut self, cpu: Cpu, field: &EdgeField, seeds: &[Seed], traced: &mut Vec<Traced>) {
-        traced.resize(seeds.len(), Traced::default());
+        traced.resize_or_unwind(seeds.len(), Traced::default());
         let team = cpu.team.for_work(PEAK_NANOSECONDS * seeds.len() as f64);
         team.for_each_with(
             &mut self.lists,

@@ -2,6 +2,8 @@
 
 use houghly_kernels::circles::rim::Step;
 
+use crate::allocate::Grow;
+
 /// Edge pixels, each with the number of the step that found it.
 #[derive(Default)]
 pub(super) struct Pixels {
@@ -13,7 +15,7 @@ impl Pixels {
     /// Empties the list, and makes room for so many.
     #[inline(always)]
     pub fn clear(&mut self, most: usize) {
-        self.entries.resize(self.entries.len().max(most + 2), [0; 3]);
+        self.entries.resize_or_unwind(self.entries.len().max(most + 2), [0; 3]);
         self.len = 0;
     }
 

@@ -8,7 +8,10 @@ use houghly_kernels::{
     edges::points::EdgePoint,
 };
 
-use crate::cpu::{Cpu, Store, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, Store, vectorized},
+};
 
 /// Cells are found for this many points, and then counted.
 const RUN: usize = 256;
@@ -49,7 +52,7 @@ impl Voter {
             vectorized!(cpu, find_peaks(rung, votes, sums.get(rung.size[0] as usize + 32), peaks));
         });
         peaks.clear();
-        self.planes.iter_mut().for_each(|(_, list)| peaks.append(list));
+        self.planes.iter_mut().for_each(|(_, list)| peaks.append_or_unwind(list));
     }
 }
 
@@ -117,7 +120,7 @@ fn find_peaks<S: Simd>(simd: S, rung: &Rung, votes: &[u32], sums: &mut [u32], pe
                 .map(|bit| first + bit)
                 .take_while(|&column| column < width - SURROUND - 1)
             {
-                peaks.extend(rung.peak(votes, column, row));
+                peaks.extend_or_unwind(rung.peak(votes, column, row));
             }
         }
         sums.iter_mut().zip(line(row - SURROUND)).for_each(|(sum, votes)| *sum -= votes);

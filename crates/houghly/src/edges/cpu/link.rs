@@ -6,7 +6,10 @@
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, vectorized},
+};
 
 /// The pixels of a word that are set or beside a set one, given the words on each side.
 #[inline(always)]
@@ -78,13 +81,13 @@ pub(super) fn complete(cpu: Cpu, candidates: &[u64], edges: &mut [u64], stride: 
     let end = edges.len() - stride - 1;
     for start in (stride + 1..end).step_by(64) {
         let words = vectorized!(cpu, fringed(candidates, edges, stride, start, 64.min(end - start)));
-        stack.extend(houghly_kernels::bits::set_bits(words).map(|offset| start + offset as usize));
+        stack.extend_or_unwind(houghly_kernels::bits::set_bits(words).map(|offset| start + offset as usize));
         while let Some(index) = stack.pop() {
             let added = fill_runs(fringe(candidates, edges, stride, index), candidates[index]) & !edges[index];
             edges[index] |= added;
             let mut visit = |word: usize, touched: u64| {
                 if touched & candidates[word] & !edges[word] != 0 {
-                    stack.push(word);
+                    stack.push_or_unwind(word);
                 }
             };
             visit(index - stride, widened(0, added, 0));

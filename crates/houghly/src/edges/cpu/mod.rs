@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     Layout, Result, SampleType, Scene,
+    allocate::Grow,
     cpu::{
         Cpu, Store,
         bits::{BitMap, Bits, pack},
@@ -155,7 +156,7 @@ impl Thinner {
             Thresholds::Chosen(policy) => {
                 let count = probe_count(layout) as u32;
                 self.probes.clear();
-                self.probes.extend((0..count).map(|index| probe(plane, index, count)));
+                self.probes.extend_or_unwind((0..count).map(|index| probe(plane, index, count)));
                 self.chooser.choose::<T>(&self.probes, policy, plan, layout)
             }
         }

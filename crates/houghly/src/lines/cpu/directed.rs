@@ -13,7 +13,10 @@ use houghly_kernels::{
     simt::unrolled,
 };
 
-use crate::cpu::{Cpu, Store, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, Store, vectorized},
+};
 
 /// The most points that are sorted together, which fit the second-level cache.
 const BUNDLE: usize = 1 << 15;
@@ -50,7 +53,7 @@ impl Voter {
         // Each bundle costs every row a little, which fine angles multiply.
         let share = cpu.team.share(points.len(), 3.0).min(BUNDLE).max(gate.period as usize);
         let count = points.len().div_ceil(share);
-        self.bundles.resize_with(count.max(self.bundles.len()), Bundle::default);
+        self.bundles.resize_with_or_unwind(count.max(self.bundles.len()), Bundle::default);
         let bundles = &mut self.bundles[..count];
         let work = bundles.iter_mut().zip(points.chunks(share));
         cpu.team.for_each_with(&mut self.first_rows, work, |store, (bundle, points)| {
@@ -90,11 +93,11 @@ fn sort<S: Simd>(_: S, points: &[EdgePoint], gate: Gate, first_rows: &mut [u32],
     }
     let Bundle { starts, xs, ys } = bundle;
     starts.clear();
-    starts.resize(gate.period as usize + 1, 0);
+    starts.resize_or_unwind(gate.period as usize + 1, 0);
     interleaved(points.len(), |index| starts[first_rows[index] as usize] += 1);
     (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-    xs.resize(points.len(), 0.0);
-    ys.resize(points.len(), 0.0);
+    xs.resize_or_unwind(points.len(), 0.0);
+    ys.resize_or_unwind(points.len(), 0.0);
     let (starts, xs, ys) = (&mut starts[..], &mut xs[..], &mut ys[..]);
     interleaved(points.len(), |index| {
         let start = &mut starts[first_rows[index] as usize];

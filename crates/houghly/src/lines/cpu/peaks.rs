@@ -12,7 +12,10 @@ use houghly_kernels::{
     },
 };
 
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, vectorized},
+};
 
 pub(super) fn summarise(cpu: Cpu, votes: &[u32], grid: &Grid) -> Summary {
     let best = AtomicU32::new(0);
@@ -45,7 +48,7 @@ pub(super) fn find(
         }
     });
     peaks.clear();
-    lists.iter_mut().for_each(|list| peaks.append(list));
+    lists.iter_mut().for_each(|list| peaks.append_or_unwind(list));
 }
 
 #[simd]
@@ -60,7 +63,7 @@ fn find_in_row<S: Simd>(
     let mut test = |index: usize| {
         let bin = first_bin + index as i32;
         if rule.admits(threshold, rows, bin) {
-            peaks.push(ListedPeak { job: 0, cell: first_cell + index as u32, votes: votes[index] });
+            peaks.push_or_unwind(ListedPeak { job: 0, cell: first_cell + index as u32, votes: votes[index] });
         }
     };
     // Most cells fail against the threshold or their own row, sixteen at a time.

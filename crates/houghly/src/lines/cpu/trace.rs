@@ -10,7 +10,10 @@ use houghly_kernels::{
     lines::trace::{Meeting, Seed, Sums, TRACK_WORDS, Track, pixels_aside},
 };
 
-use crate::cpu::{Cpu, memory::prefetch_one, points::Points, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, memory::prefetch_one, points::Points, vectorized},
+};
 
 /// Edges are measured this many at a time.
 const RUN: usize = 32;
@@ -90,8 +93,8 @@ impl Nearby {
     #[inline(always)]
     fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, track: &Track, blocks: usize, sampling: usize) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
-        [&mut self.steps, &mut self.places].into_iter().for_each(|part| part.resize(room, 0));
-        [&mut self.offsets, &mut self.facings].into_iter().for_each(|part| part.resize(room, 0));
+        [&mut self.steps, &mut self.places].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
+        [&mut self.offsets, &mut self.facings].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         self.ends.clear();
         let (steps, places, mut count) = (&mut self.steps[..room], &mut self.places[..room], 0);
         for first in (0..32 * blocks as u32).step_by(32 * sampling) {
@@ -111,7 +114,7 @@ impl Nearby {
                 (steps[count], places[count]) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
                 count += 1;
             }
-            self.ends.push(count as u32);
+            self.ends.push_or_unwind(count as u32);
         }
         if field.has_points() {
             for (&step, place) in steps.iter().zip(&mut places[..count]) {

@@ -13,7 +13,10 @@ use houghly_kernels::{
     math::ROUNDER,
 };
 
-use crate::cpu::{Cpu, Store, bits::Bits, vectorized};
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, Store, bits::Bits, vectorized},
+};
 
 const LANES: usize = 8;
 
@@ -51,7 +54,7 @@ impl Voter {
         let (bins, pixels) = (grid.bins as usize, vectorized!(cpu, count_pixels(bits)));
         let is_paired = rho_step >= MIN_PAIRING_STEP && pixels >= MIN_PAIRING_PIXELS_PER_BIN * bins;
         let strip_count = bits.row(0).len().div_ceil(STRIP_WORDS);
-        self.strips.resize_with(strip_count.max(self.strips.len()), Strip::default);
+        self.strips.resize_with_or_unwind(strip_count.max(self.strips.len()), Strip::default);
         let strips = &mut self.strips[..strip_count];
         let team = cpu.team.for_work(4.0 * pixels as f64);
         team.for_each(strips.iter_mut().enumerate(), |(index, strip)| {
@@ -97,13 +100,13 @@ fn list_strip<S: Simd>(_: S, bits: Bits, first_word: usize, is_paired: bool, str
                 let down_left = (here ^ down ^ down_right) & (next ^ down ^ down_right << 1) << 1;
                 let (level, lower) = (even | odd, down | down_right | down_left);
                 (here, *taken) = (here ^ lower, down | down_right << 1 | down_left >> 1);
-                strip.pairs.extend(counted_bits(level | lower).map(|bit| {
+                strip.pairs.extend_or_unwind(counted_bits(level | lower).map(|bit| {
                     let has = |mask: u64| (mask >> bit & 1) as u32;
                     let (x, other_x) = (left + bit, left + bit + has(level | down_right) - has(down_left));
                     [x as f32, top, other_x as f32, (y as u32 + has(lower)) as f32]
                 }));
             }
-            strip.singles.extend(counted_bits(here).map(|bit| [(left + bit) as f32, top]));
+            strip.singles.extend_or_unwind(counted_bits(here).map(|bit| [(left + bit) as f32, top]));
         }
     }
 }

@@ -19,7 +19,7 @@ pub(crate) use task::{GpuScratch, Scratch};
 use task::{MapTask, PeakTask, Search};
 
 use super::{Bank, MAX_REACH};
-use crate::{EdgeOptions, Engine, Error, Result, Scene, error::require};
+use crate::{EdgeOptions, Engine, Error, Result, Scene, allocate::fallible, error::require};
 
 /// They take 16 bytes each.
 const MAX_TOTAL_POINTS: u64 = 1 << 26;
@@ -42,8 +42,12 @@ impl Outlines {
         Error::check_size("the list of outlines", outlines.len() as u64, MAX_OUTLINES.into(), "outlines")?;
         let total = outlines.iter().map(|outline| outline.as_ref().len() as u64).sum();
         Error::check_size("the list of outlines", total, MAX_TOTAL_POINTS, "points")?;
+        fallible(|| Self::from_counted(outlines, total as usize))
+    }
+
+    fn from_counted<Outline: AsRef<[[i32; 2]]>>(outlines: &[Outline], total: usize) -> Result<Self> {
         let mut bank = Bank::default();
-        bank.reserve(total as usize);
+        bank.reserve(total);
         for (number, points) in outlines.iter().map(AsRef::as_ref).enumerate() {
             let len = points.len();
             require!(

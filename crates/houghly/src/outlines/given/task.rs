@@ -13,6 +13,7 @@ use houghly_kernels::{
 use super::{OutlineMap, OutlineOptions, OutlinePeak, Outlines, options::share};
 use crate::{
     EdgeOptions, Result, Scene,
+    allocate::Collect,
     cpu::{Cpu, Store},
     edges::{self, plan::Plan},
     engine::{Cost, Task, Worker},
@@ -110,8 +111,13 @@ impl Task for MapTask<'_> {
             }
         };
         let [width, height] = search.extent.size.map(|side| side as usize);
-        let scores = ranks.iter().map(|&rank| share(score_of(rank)) as f32).collect();
-        Ok(vec![OutlineMap { width, height, scores, outlines: ranks.iter().copied().map(outline_of).collect() }])
+        let scores = ranks.iter().map(|&rank| share(score_of(rank)) as f32).collect_or_unwind();
+        Ok(vec![OutlineMap {
+            width,
+            height,
+            scores,
+            outlines: ranks.iter().copied().map(outline_of).collect_or_unwind(),
+        }])
     }
 }
 
@@ -159,6 +165,6 @@ impl Task for PeakTask<'_> {
             outline: outline_of(rank).into(),
             score: share(score_of(rank)),
         };
-        Ok(vec![peaks.iter().map(row).collect()])
+        Ok(vec![peaks.iter().map(row).collect_or_unwind()])
     }
 }

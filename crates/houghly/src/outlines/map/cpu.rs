@@ -16,6 +16,7 @@ use houghly_kernels::outlines::{
 use super::{Round, SCORES, Wanted, prune};
 use crate::{
     Result,
+    allocate::Grow,
     cpu::{Cpu, Store, vectorized},
     outlines::{
         self, Bank,
@@ -80,7 +81,7 @@ impl Scratch {
             return Ok(());
         };
         let plane = pool(cpu, &summands.area, summands.plane, &mut self.pooled);
-        self.bounds.resize_with(jobs.count(), AtomicU16::default);
+        self.bounds.resize_with_or_unwind(jobs.count(), AtomicU16::default);
         bound(cpu, Summands { area: pooled_area(&summands.area), plane, bank }, jobs, &self.bounds);
         let mut counts = [0; SCORES];
         self.bounds.iter().for_each(|bound| counts[usize::from(bound.load(Relaxed))] += 1);
@@ -89,7 +90,7 @@ impl Scratch {
         prune(&counts, jobs, wanted, peaks, |Round { bounds, count, floor }, peaks| {
             let in_range = (0..).zip(&self.bounds).filter(|(_, bound)| bounds.contains(&bound.load(Relaxed).into()));
             self.chosen.clear();
-            self.chosen.extend(in_range.map(|(job, _)| job));
+            self.chosen.extend_or_unwind(in_range.map(|(job, _)| job));
             raise(cpu, summands, count, |index| self.chosen[index], floor, map);
             list_peaks(map, size, floor, peaks);
             Ok(())
@@ -186,6 +187,6 @@ fn bound_rows<S: Simd>(simd: S, pooled: Summands, jobs: Jobs, top: u32, first: u
 fn list_peaks(map: &[u32], size: [u32; 2], least: u32, peaks: &mut Vec<Peak>) {
     peaks.clear();
     for y in 0..size[1] {
-        peaks.extend((0..size[0]).filter_map(|x| peak_at(map, size, [x, y], least)));
+        peaks.extend_or_unwind((0..size[0]).filter_map(|x| peak_at(map, size, [x, y], least)));
     }
 }

@@ -5,6 +5,7 @@ use std::mem;
 use super::sighting::{Axis, SLACK, Sighting, ends};
 use crate::{
     Segment,
+    allocate::Grow,
     segments::{
         piece::{Vector, distance, minus, moved},
         select::HALF_SCORE_LENGTH,
@@ -31,9 +32,9 @@ impl Chains {
 
     /// Starts a chain.
     pub fn push(&mut self, sighting: Sighting) {
-        self.chain_of.push(self.len());
-        self.members.push(vec![self.len()]);
-        self.sightings.push(sighting);
+        self.chain_of.push_or_unwind(self.len());
+        self.members.push_or_unwind(vec![self.len()]);
+        self.sightings.push_or_unwind(sighting);
     }
 
     /// Joins the chains of two sightings of one segment, unless the whole would be bent.

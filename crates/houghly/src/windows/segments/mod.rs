@@ -10,7 +10,7 @@ use chain::Chains;
 use sighting::Sighting;
 
 use super::{Grid, Needs, Sight, Sought, best};
-use crate::{Engine, Result, Segment, SegmentOptions};
+use crate::{Engine, Result, Segment, SegmentOptions, allocate::Grow};
 
 /// Neighbours have twice this much of a long segment in common.
 const MARGIN: f64 = 96.0;
@@ -52,7 +52,7 @@ impl Sought for SegmentOptions {
             let (window, first) = (grid.window(index), chains.len());
             for segment in part {
                 match sighting::is_inland(&segment, &window) {
-                    true => segments.push(segment),
+                    true => segments.push_or_unwind(segment),
                     false => chains.push(Sighting::new(segment, &window, guard(self))),
                 }
             }
@@ -66,7 +66,7 @@ impl Sought for SegmentOptions {
                 ours.iter().for_each(|&one| theirs.iter().for_each(|&other| chains.link_if_same(one, other)));
             }
         }
-        segments.extend(chains.segments().filter(|segment| is_wanted(self, segment)));
+        segments.extend_or_unwind(chains.segments().filter(|segment| is_wanted(self, segment)));
         best(segments, |segment| segment.score, self.limit)
     }
 }
