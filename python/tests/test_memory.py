@@ -68,5 +68,6 @@ while found is None:
             found = {call}
     except MemoryError:
         refusals += 1
+assert refusals > 0
 assert_same(found, {call})
 """)

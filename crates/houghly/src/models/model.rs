@@ -107,6 +107,9 @@ impl Model {
 
     /// The x and y of points on the lines that show in a pose, in no particular order. They are about
     /// 1/250 of the object's radius apart.
+    ///
+    /// # Panics
+    /// If there is no memory for the canvas that it draws on.
     pub fn outline(&self, pose: &Pose, camera: &Camera) -> Vec<[f64; 2]> {
         let (stance, lens) = (self.0.stance(pose), Lens::new(camera));
         if !(stance.centre.z > 1.01 && (1.01..1e7).contains(&stance.eye().length())) {

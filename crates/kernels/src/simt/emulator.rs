@@ -11,9 +11,16 @@ use std::{
 
 use corosensei::{Coroutine, Yielder, stack::DefaultStack};
 
-use super::{Access, Kernel, LANES, SHARED_WORDS, Thread};
+use super::{Kernel, LANES, SHARED_WORDS, Thread};
 
 type Warp = [u32; LANES as usize];
+
+/// What a span is opened for.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
 
 /// What a thread waits for: its block, or its warp, to which it offers a value.
 enum Wait {
@@ -172,5 +179,38 @@ fn run_to_barrier(warp: &mut [Coroutine<(), Wait, ()>], block: &Block) {
         }
         assert_eq!(offers, LANES, "only part of a warp reached a warp operation");
         block.offered.set(offered);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simt::{Shape, Span};
+
+    #[derive(Clone, Copy)]
+    struct Open<'a> {
+        read: Span<'a, u32>,
+        written: Span<'a, u32>,
+    }
+
+    impl Kernel for Open<'_> {
+        fn shape(&self) -> Shape {
+            Shape::covering(1, LANES)
+        }
+
+        fn run(self, thread: &impl Thread) {
+            let _ = (self.read.read(thread), self.written.cells(thread));
+        }
+    }
+
+    #[test]
+    #[should_panic = "memory that it may write"]
+    fn a_launch_may_not_read_a_span_that_it_writes() {
+        let mut words = [0u32; 4];
+        // SAFETY: the words are in host memory and outlive the launch, which stops before it opens the second span.
+        unsafe {
+            let all = Span::new(words.as_mut_ptr() as usize, words.len());
+            launch(Open { read: all.part(0, 2), written: all.part(1, 3) });
+        }
     }
 }

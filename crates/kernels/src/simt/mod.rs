@@ -53,13 +53,6 @@ pub trait Entry: Kernel {
     const INDEX: usize;
 }
 
-/// What a [`Span`] is opened for.
-#[derive(Clone, Copy)]
-pub enum Access {
-    Read,
-    Write,
-}
-
 /// One thread of a running kernel.
 ///
 /// Every thread of a block must reach each `sync`, and every lane of a warp each `ballot`
@@ -92,8 +85,8 @@ pub unsafe trait Thread: Sized {
     fn add_shared(&self, word: u32, value: u32);
 
     /// Tells the emulator the start and end address of a span that the kernel opens.
-    #[inline(always)]
-    fn note_opened(&self, _bytes: [usize; 2], _access: Access) {}
+    #[cfg(feature = "emulator")]
+    fn note_opened(&self, _bytes: [usize; 2], _access: emulator::Access) {}
 
     #[inline(always)]
     fn lane(&self) -> u32 {

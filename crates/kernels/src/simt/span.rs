@@ -2,7 +2,9 @@
 
 use core::{cell::Cell, marker::PhantomData, ptr::NonNull, slice, sync::atomic::AtomicU32};
 
-use super::{Access, Thread};
+use super::Thread;
+#[cfg(feature = "emulator")]
+use super::emulator::Access;
 
 /// A slice of device memory.
 #[repr(C)]
@@ -70,15 +72,16 @@ impl<'a, T> Span<'a, T> {
         Span { start: self.start.cast(), len, memory: PhantomData }
     }
 
-    #[inline(always)]
+    #[cfg(feature = "emulator")]
     fn bytes(self) -> [usize; 2] {
         [self.start as usize, self.start.wrapping_add(self.len) as usize]
     }
 
     /// The elements, for a kernel that does not write them.
     #[inline(always)]
-    pub fn read(self, thread: &impl Thread) -> &'a [T] {
-        thread.note_opened(self.bytes(), Access::Read);
+    pub fn read(self, _thread: &impl Thread) -> &'a [T] {
+        #[cfg(feature = "emulator")]
+        _thread.note_opened(self.bytes(), Access::Read);
         // SAFETY: `new` vouches for the memory and that this launch does not write it, and the thread
         // for our being on its device.
         unsafe { slice::from_raw_parts(self.start, self.len) }
@@ -86,8 +89,9 @@ impl<'a, T> Span<'a, T> {
 
     /// The elements, for a kernel in which each is written by one thread between barriers.
     #[inline(always)]
-    pub fn cells(self, thread: &impl Thread) -> &'a [Cell<T>] {
-        thread.note_opened(self.bytes(), Access::Write);
+    pub fn cells(self, _thread: &impl Thread) -> &'a [Cell<T>] {
+        #[cfg(feature = "emulator")]
+        _thread.note_opened(self.bytes(), Access::Write);
         // SAFETY: as in `read`, of which this launch makes none here; a `Cell<T>` has the layout of a `T`.
         unsafe { slice::from_raw_parts(self.start.cast(), self.len) }
     }
@@ -96,8 +100,9 @@ impl<'a, T> Span<'a, T> {
 impl<'a> Span<'a, u32> {
     /// The elements, for a kernel whose threads compete for them.
     #[inline(always)]
-    pub fn atomics(self, thread: &impl Thread) -> &'a [AtomicU32] {
-        thread.note_opened(self.bytes(), Access::Write);
+    pub fn atomics(self, _thread: &impl Thread) -> &'a [AtomicU32] {
+        #[cfg(feature = "emulator")]
+        _thread.note_opened(self.bytes(), Access::Write);
         // SAFETY: as in `cells`; an `AtomicU32` has the layout of a `u32`.
         unsafe { slice::from_raw_parts(self.start.cast(), self.len) }
     }
