@@ -8,7 +8,7 @@ use super::{
     Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle,
     stance::Stance, symmetry::symmetries, views::Views,
 };
-use crate::{Result, cpu::Cpu, error::require};
+use crate::{Result, allocate::fallible, cpu::Cpu, error::require};
 
 /// The distances that are searched unless some are given, in radii.
 const USUAL_DISTANCES: [f64; 2] = [3.0, 20.0];
@@ -107,12 +107,16 @@ impl Model {
 
     /// The x and y of points on the lines that show in a pose, in no particular order. They are about
     /// 1/250 of the object's radius apart.
+    ///
+    /// # Panics
+    /// If there is no memory for the canvas that it draws on.
     pub fn outline(&self, pose: &Pose, camera: &Camera) -> Vec<[f64; 2]> {
         let (stance, lens) = (self.0.stance(pose), Lens::new(camera));
         if !(stance.centre.z > 1.01 && (1.01..1e7).contains(&stance.eye().length())) {
             return Vec::new();
         }
-        let marks = Tracer::default().trace(&self.0.solid, stance.eye(), DRAWING_SIDE).marks;
+        let trace = || Ok::<_, crate::Error>(Tracer::default().trace(&self.0.solid, stance.eye(), DRAWING_SIDE).marks);
+        let marks = fallible(trace).expect("room for a canvas of a fixed size");
         marks.iter().map(|mark| lens.project(stance.place(mark.at)).to_array().map(f64::from)).collect()
     }
 }

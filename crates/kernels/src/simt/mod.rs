@@ -84,6 +84,10 @@ pub unsafe trait Thread: Sized {
     fn store_shared_quad(&self, word: u32, values: [u32; 4]);
     fn add_shared(&self, word: u32, value: u32);
 
+    /// Tells the emulator the start and end address of a span that the kernel opens.
+    #[cfg(feature = "emulator")]
+    fn note_opened(&self, _bytes: [usize; 2], _access: emulator::Access) {}
+
     #[inline(always)]
     fn lane(&self) -> u32 {
         self.index() % LANES
