@@ -104,7 +104,7 @@ fn a_truncated_video_keeps_its_good_frames() {
     let records = run.records();
     assert_eq!((run.status, records.len()), (1, 4));
     assert!(shows_step(&records[2], 12) && records[3]["error"].as_str().unwrap().contains("truncated"));
-    desk.run("lines clip.y4m -o t.jsonl");
+    desk.run("lines clip.y4m -o t.jsonl --force");
     assert_eq!(desk.text("t.jsonl"), run.stdout);
 }
 
