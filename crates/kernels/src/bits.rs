@@ -112,3 +112,8 @@ fn pack(thread: &impl Thread, bits: DeviceBits, eight_from: impl Fn(u32, u32) ->
         bits.set_byte(thread, column, y, eight_from(8 * column, y));
     }
 }
+
+crate::entries! {
+    pack_bytes: PackBytes<'a>,
+    pack_pixels: PackPixels<'a>,
+}

@@ -1,7 +1,5 @@
 //! Float functions that give the same bits on every device.
 
-use crate::simt::unrolled;
-
 /// Adding this to a value under 2^22 rounds it, ties to even, into the low bits of the sum.
 pub const ROUNDER: f32 = 12_582_912.0;
 
@@ -67,27 +65,4 @@ pub fn ramp(value: f32) -> f32 {
     // Comparisons, unlike `min` and `max`, mean the same on every device.
     let value = if value > 0.0 { value } else { 0.0 };
     if value < 1.0 { value } else { 1.0 }
-}
-
-/// Solves `N` equations, each row ending with its right-hand side, by Gauss-Jordan elimination.
-/// The matrix must be positive definite, and so needs no pivoting.
-#[inline(always)]
-pub fn solve<const N: usize, const COLUMNS: usize>(mut rows: [[f32; COLUMNS]; N]) -> [f32; N] {
-    unrolled::<N>(
-        #[inline(always)]
-        |pivot| {
-            let inverse = 1.0 / rows[pivot][pivot];
-            unrolled::<COLUMNS>(|column| rows[pivot][column] *= inverse);
-            unrolled::<N>(
-                #[inline(always)]
-                |row| {
-                    let factor = if row == pivot { 0.0 } else { rows[row][pivot] };
-                    unrolled::<COLUMNS>(|column| rows[row][column] -= factor * rows[pivot][column]);
-                },
-            );
-        },
-    );
-    let mut solution = [0.0; N];
-    unrolled::<N>(|row| solution[row] = rows[row][N]);
-    solution
 }

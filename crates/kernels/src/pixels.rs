@@ -223,3 +223,9 @@ impl<T: FromPixel> Kernel for Grey<'_, T> {
         }
     }
 }
+
+crate::entries! {
+    grey_u8: Grey<'a, u8>,
+    grey_i16: Grey<'a, i16>,
+    grey_f32: Grey<'a, f32>,
+}

@@ -2,15 +2,18 @@
 
 mod choice;
 mod cost;
+mod scratch;
 #[cfg(test)]
 mod tests;
+mod upload;
 mod worker;
 
 use std::{iter, slice};
 
 pub(crate) use cost::Cost;
 use fearless_simd::Level;
-pub(crate) use worker::{GpuScratch, Worker};
+pub(crate) use scratch::Scratch;
+pub(crate) use worker::Worker;
 
 use crate::{
     Device, Error, Memory, Result,
@@ -20,7 +23,7 @@ use crate::{
     scene::Extent,
 };
 use choice::Choice;
-use worker::{Pool, Scratch};
+use worker::{Pool, Workspace};
 
 /// An image this large has all the threads to itself, and the only set of scratch memory in use.
 const HUGE_PIXELS: usize = 1 << 24;
@@ -130,7 +133,7 @@ impl Engine {
 
     fn run_group<T: Task>(
         &self,
-        scratch: &mut Scratch,
+        scratch: &mut Workspace,
         cpu: Cpu,
         for_host_images: Option<&'static Gpu>,
         tasks: &mut [T],
@@ -160,7 +163,7 @@ impl Engine {
 
     fn run_singly<T: Task>(
         &self,
-        scratch: &mut Scratch,
+        scratch: &mut Workspace,
         cpu: Cpu,
         for_host_images: Option<&'static Gpu>,
         tasks: &mut [T],

@@ -1,15 +1,13 @@
-//! Scratch memory, and the pool that lends it out.
+//! What a task runs with, and the pool that lends it out.
 
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
+use super::scratch::Scratch;
 use crate::{
     Error, Memory, Result,
     allocate::fallible,
-    circles,
-    cpu::{Cpu, Store},
-    edges,
-    gpu::{Gpu, lane::Lane},
-    iris, lines, lines3d, models, outlines, segments, templates,
+    cpu::Cpu,
+    gpu::{Gpu, queue::GpuQueue},
 };
 
 /// Calls at once that find their scratch memory warm.
@@ -18,45 +16,19 @@ const POOL_SIZE: usize = 256;
 /// What a task runs with.
 pub(crate) struct Worker<'a> {
     pub cpu: Cpu,
-    pub host: &'a mut HostScratch,
+    pub host: &'a mut Scratch,
     /// Present if the task is to run on a GPU.
-    pub gpu: Option<(&'a mut Lane, &'a mut GpuScratch)>,
+    pub gpu: Option<(&'a mut GpuQueue, &'a mut Scratch)>,
 }
 
+/// One call's scratch memory on each device.
 #[derive(Default)]
-pub(crate) struct HostScratch {
-    pub circles: circles::Scratch,
-    pub edges: edges::cpu::Scratch,
-    /// The plane of an image that is on a GPU, for work that only the host does.
-    pub fetched: Store,
-    pub iris: iris::Scratch,
-    pub lines: lines::Scratch,
-    pub lines3d: lines3d::Scratch,
-    pub outlines: outlines::given::Scratch,
-    pub models: models::Scratch,
-    pub segments: segments::Scratch,
-    pub templates: templates::Scratch,
+pub(super) struct Workspace {
+    host: Scratch,
+    gpus: Vec<(GpuQueue, Scratch)>,
 }
 
-#[derive(Default)]
-pub(crate) struct GpuScratch {
-    pub circles: circles::gpu::Scratch,
-    pub edges: edges::gpu::Scratch,
-    pub iris: iris::gpu::Scratch,
-    pub lines: lines::gpu::Scratch,
-    pub lines3d: lines3d::GpuScratch,
-    pub outlines: outlines::given::GpuScratch,
-    pub models: models::GpuScratch,
-    pub templates: templates::gpu::Scratch,
-}
-
-#[derive(Default)]
-pub(super) struct Scratch {
-    host: HostScratch,
-    gpus: Vec<(Lane, GpuScratch)>,
-}
-
-impl Scratch {
+impl Workspace {
     pub fn with_worker<R>(
         &mut self,
         cpu: Cpu,
@@ -83,16 +55,16 @@ impl Scratch {
     ) -> Result<R> {
         let Some(gpu) = gpu else { return work(Worker { cpu, host: &mut self.host, gpu: None }) };
         gpu.check_process()?;
-        let known = self.gpus.iter().position(|(lane, _)| lane.gpu.ordinal == gpu.ordinal);
+        let known = self.gpus.iter().position(|(queue, _)| queue.gpu.ordinal == gpu.ordinal);
         let index = known.unwrap_or(self.gpus.len());
         if known.is_none() {
-            self.gpus.push((Lane::new(gpu)?, GpuScratch::default()));
+            self.gpus.push((GpuQueue::new(gpu)?, Scratch::default()));
         }
-        let (lane, scratch) = &mut self.gpus[index];
-        lane.follow(memory)?;
-        let result = work(Worker { cpu, host: &mut self.host, gpu: Some((lane, scratch)) });
+        let (queue, scratch) = &mut self.gpus[index];
+        queue.follow(memory)?;
+        let result = work(Worker { cpu, host: &mut self.host, gpu: Some((queue, scratch)) });
         // Even after a failure, nothing may still be running when the caller's memory is returned.
-        let finished = lane.wait();
+        let finished = queue.wait();
         if result.is_err() {
             self.gpus.swap_remove(index);
         }
@@ -101,7 +73,7 @@ impl Scratch {
 }
 
 /// No thread ever waits for a slot, so one that was in use during a `fork` blocks nothing.
-pub(super) struct Pool(Box<[Mutex<Option<Box<Scratch>>>]>);
+pub(super) struct Pool(Box<[Mutex<Option<Box<Workspace>>>]>);
 
 impl Default for Pool {
     fn default() -> Self {
@@ -110,7 +82,7 @@ impl Default for Pool {
 }
 
 impl Pool {
-    fn idle(&self) -> impl Iterator<Item = MutexGuard<'_, Option<Box<Scratch>>>> {
+    fn idle(&self) -> impl Iterator<Item = MutexGuard<'_, Option<Box<Workspace>>>> {
         self.0.iter().filter_map(|slot| match slot.try_lock() {
             Ok(guard) => Some(guard),
             // A call that unwound has left its slot empty.
@@ -119,8 +91,8 @@ impl Pool {
         })
     }
 
-    pub fn lend<R>(&self, work: impl FnOnce(&mut Scratch) -> R) -> R {
-        let Some(mut slot) = self.idle().next() else { return work(&mut Scratch::default()) };
+    pub fn lend<R>(&self, work: impl FnOnce(&mut Workspace) -> R) -> R {
+        let Some(mut slot) = self.idle().next() else { return work(&mut Workspace::default()) };
         // A call that is stopped may leave its lists half full, so it takes them with it.
         let mut scratch = slot.take().unwrap_or_default();
         let result = work(&mut scratch);

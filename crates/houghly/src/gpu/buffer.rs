@@ -7,7 +7,7 @@ use houghly_kernels::{
     simt::Span,
 };
 
-use super::{Gpu, driver::Place, lane::Lane};
+use super::{Gpu, driver::Place, queue::GpuQueue};
 use crate::{Result, allocate::Grow};
 
 /// Memory that is freed when dropped.
@@ -50,25 +50,30 @@ impl Drop for Allocation {
 pub(crate) struct Buffer(Option<Allocation>);
 
 impl Buffer {
-    pub fn get<T>(&mut self, lane: &Lane, len: usize) -> Result<Span<'_, T>> {
-        let address = Allocation::reserve(&mut self.0, lane.gpu, Place::Device, len * size_of::<T>())?;
+    pub fn get<T>(&mut self, queue: &GpuQueue, len: usize) -> Result<Span<'_, T>> {
+        let address = Allocation::reserve(&mut self.0, queue.gpu, Place::Device, len * size_of::<T>())?;
         // SAFETY: the memory is aligned and large enough, and freeing it waits for the kernels.
         Ok(unsafe { Span::new(address, len) })
     }
 
-    pub fn copy_of<T: Pod>(&mut self, lane: &mut Lane, values: &[T]) -> Result<Span<'_, T>> {
-        let span = self.get(lane, values.len())?;
-        lane.upload(span, |staged| staged.copy_from_slice(values)).map(|()| span)
+    pub fn copy_of<T: Pod>(&mut self, queue: &mut GpuQueue, values: &[T]) -> Result<Span<'_, T>> {
+        let span = self.get(queue, values.len())?;
+        queue.upload(span, |staged| staged.copy_from_slice(values)).map(|()| span)
     }
 
     /// `count` planes, one below the other, whose rows are aligned for wide loads.
-    pub fn planes<T>(&mut self, lane: &Lane, [width, height]: [u32; 2], count: usize) -> Result<DevicePlane<'_, T>> {
+    pub fn planes<T>(
+        &mut self,
+        queue: &GpuQueue,
+        [width, height]: [u32; 2],
+        count: usize,
+    ) -> Result<DevicePlane<'_, T>> {
         let stride = (width as usize).next_multiple_of(16);
-        Ok(DevicePlane { levels: self.get(lane, stride * height as usize * count)?, width, height, stride })
+        Ok(DevicePlane { levels: self.get(queue, stride * height as usize * count)?, width, height, stride })
     }
 
-    pub fn bits(&mut self, lane: &Lane, [width, height]: [u32; 2]) -> Result<DeviceBits<'_>> {
-        Ok(DeviceBits { words: self.get(lane, (words_per_row(width) * height) as usize)?, width, height })
+    pub fn bits(&mut self, queue: &GpuQueue, [width, height]: [u32; 2]) -> Result<DeviceBits<'_>> {
+        Ok(DeviceBits { words: self.get(queue, (words_per_row(width) * height) as usize)?, width, height })
     }
 }
 
@@ -80,18 +85,18 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn set<T: Pod>(&mut self, lane: &mut Lane, values: &[T]) -> Result<Span<'_, T>> {
+    pub fn set<T: Pod>(&mut self, queue: &mut GpuQueue, values: &[T]) -> Result<Span<'_, T>> {
         // SAFETY: these are the bytes of `T`s.
-        unsafe { self.set_bytes(lane, bytemuck::cast_slice(values)) }
+        unsafe { self.set_bytes(queue, bytemuck::cast_slice(values)) }
     }
 
     /// # Safety
     /// The bytes must be valid `T`s for as long as kernels use the span.
-    pub unsafe fn set_bytes<T>(&mut self, lane: &mut Lane, bytes: &[u8]) -> Result<Span<'_, T>> {
-        let span = self.buffer.get::<T>(lane, bytes.len() / size_of::<T>())?;
+    pub unsafe fn set_bytes<T>(&mut self, queue: &mut GpuQueue, bytes: &[u8]) -> Result<Span<'_, T>> {
+        let span = self.buffer.get::<T>(queue, bytes.len() / size_of::<T>())?;
         if self.uploaded != bytes {
             self.uploaded.clear();
-            lane.upload(span.cast(), |staged| staged.copy_from_slice(bytes))?;
+            queue.upload(span.cast(), |staged| staged.copy_from_slice(bytes))?;
             self.uploaded.extend_from_slice_or_unwind(bytes);
         }
         Ok(span)

@@ -1,6 +1,7 @@
 //! The NVIDIA driver as a [`Driver`].
 
 use std::{
+    collections::HashMap,
     ffi::{CStr, CString, c_uint, c_void},
     process, ptr,
     sync::{
@@ -9,7 +10,7 @@ use std::{
     },
 };
 
-use houghly_kernels::{ENTRY_NAMES, ptx_of};
+use houghly_kernels::ptx;
 
 use super::{
     Gpu,
@@ -123,10 +124,10 @@ pub(super) fn open(ordinal: usize) -> Result<Gpu> {
         api,
         context: context as usize,
         process: process::id(),
-        functions: vec![OnceLock::new(); ENTRY_NAMES.len()],
+        functions: ptx::entry_names().map(|name| (name, OnceLock::new())).collect(),
     };
     // A driver too old for one kernel is too old for all.
-    cuda.function(0, 255).map_err(|error| match error {
+    cuda.function("grey_u8", 255).map_err(|error| match error {
         Error::Gpu(cause) => Error::NoGpu(format!("the driver cannot load the kernels: {cause}")),
         other => other,
     })?;
@@ -141,7 +142,7 @@ struct Cuda {
     process: u32,
     /// Each kernel is a module of its own, loaded on first use: until the driver's cache on disk has
     /// them, compiling them all would take seconds.
-    functions: Vec<OnceLock<usize>>,
+    functions: HashMap<&'static str, OnceLock<usize>>,
 }
 
 impl Cuda {
@@ -167,10 +168,9 @@ impl Cuda {
         }
     }
 
-    fn function(&self, entry: usize, max_registers: u32) -> Result<usize> {
+    fn function(&self, entry: &str, max_registers: u32) -> Result<usize> {
         let load = || {
-            let [name, ptx] =
-                [ENTRY_NAMES[entry].into(), ptx_of(entry)].map(|text| CString::new(text).expect("no NUL"));
+            let [name, ptx] = [entry.into(), ptx::module_of(entry)].map(|text| CString::new(text).expect("no NUL"));
             let (mut module, mut function) = (ptr::null_mut(), ptr::null_mut());
             let (mut option, mut value) = (libcuda::JIT_MAX_REGISTERS, max_registers as usize as *mut c_void);
             // SAFETY: the strings, option and outputs outlive the calls. The module is never unloaded.

@@ -21,7 +21,7 @@ pub(super) enum Place {
 
 pub(super) struct Launch<'a> {
     /// The kernel's place among the entry points.
-    pub entry: usize,
+    pub entry: &'static str,
     /// The kernel's `repr(C)` value.
     pub arguments: &'a dyn Kernel,
     pub shape: Shape,

@@ -7,7 +7,7 @@ use super::{
     buffer::Allocation,
     driver::{Driver, Place, Stream},
 };
-use crate::{Engine, Image, Layout, MapMut, Memory, Result, SampleType, error::require};
+use crate::{Image, Layout, MapMut, Memory, Result, SampleType, error::require};
 
 /// How many dropped images, and how many bytes of them, are kept for reuse.
 const MAX_SPARE: (usize, usize) = (8192, 1 << 30);
@@ -44,7 +44,7 @@ pub struct GpuImage {
 }
 
 impl GpuImage {
-    fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
+    pub(crate) fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
         layout.check().and_then(|()| gpu.check_process())?;
         let bytes = layout.height * layout.strides[0] as usize;
         let mut spare = gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner);
@@ -115,7 +115,7 @@ impl GpuImage {
 
     /// # Safety
     /// Both ranges must be valid during the call.
-    unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
+    pub(crate) unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
         let driver = self.driver()?;
         // SAFETY: passed on from the caller; the wait ends the copy.
         unsafe { driver.copy(Stream::LEGACY, to, from, bytes) }.and(driver.wait(Some(Stream::LEGACY)))
@@ -135,23 +135,5 @@ impl Drop for GpuImage {
         if let Ok(mut spare) = allocation.gpu.spare_images.try_lock() {
             spare.keep(allocation);
         }
-    }
-}
-
-impl Engine {
-    /// Room for an edge map on a GPU. Its contents are unspecified.
-    pub fn gpu_map(&self, ordinal: usize, width: usize, height: usize) -> Result<GpuImage> {
-        GpuImage::new(self.gpu(Some(ordinal))?, Layout::packed(width, height, 1, SampleType::U8))
-    }
-
-    /// A copy on this engine's GPU of a packed host image.
-    pub fn upload(&self, image: &Image) -> Result<GpuImage> {
-        let layout @ Layout { width, height, channels, sample, .. } = image.layout();
-        let is_packed = layout == Layout::packed(width, height, channels, sample);
-        require!(is_packed && image.memory() == Memory::Host, "image", "only packed host images can be uploaded");
-        let copy = GpuImage::new(self.gpu(None)?, layout)?;
-        // SAFETY: both images have this layout, which has no gaps.
-        unsafe { copy.copy(copy.address() as usize, image.address(), height * layout.strides[0] as usize)? };
-        Ok(copy)
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use houghly_kernels::{list::List, simt::Span};
 
-use super::{buffer::Buffer, lane::Lane};
+use super::{buffer::Buffer, queue::GpuQueue};
 use crate::{Result, allocate::Grow};
 
 /// Counters that start at zero and come back with a list, for its kernel to use as it likes.
@@ -24,48 +24,48 @@ impl ListBuffer {
     /// Runs `fill` until everything fits, and leaves the items on the device.
     pub fn fill<T: Pod>(
         &mut self,
-        lane: &mut Lane,
+        queue: &mut GpuQueue,
         expected: usize,
-        fill: impl Fn(&mut Lane, List<T>) -> Result<()>,
+        fill: impl Fn(&mut GpuQueue, List<T>) -> Result<()>,
     ) -> Result<Span<'_, T>> {
         self.capacity = self.capacity.max(expected);
         while {
-            let (words, list) = Self::open(&mut self.buffer, lane, self.capacity)?;
-            lane.zero(list.count)?;
-            fill(lane, list)?;
-            self.last_len = lane.download(words.part(0, 1))?[0] as usize;
+            let (words, list) = Self::open(&mut self.buffer, queue, self.capacity)?;
+            queue.zero(list.count)?;
+            fill(queue, list)?;
+            self.last_len = queue.download(words.part(0, 1))?[0] as usize;
             self.overflowed()
         } {}
-        self.last(lane)
+        self.last(queue)
     }
 
     /// The items that `fill` left.
-    pub fn last<T: Pod>(&mut self, lane: &Lane) -> Result<Span<'_, T>> {
-        Ok(Self::open(&mut self.buffer, lane, self.capacity)?.1.items.part(0, self.last_len))
+    pub fn last<T: Pod>(&mut self, queue: &GpuQueue) -> Result<Span<'_, T>> {
+        Ok(Self::open(&mut self.buffer, queue, self.capacity)?.1.items.part(0, self.last_len))
     }
 
     /// Runs `fill` until everything fits, and fetches the items into `items`. Gives the tallies.
     pub fn collect<T: Pod>(
         &mut self,
-        lane: &mut Lane,
+        queue: &mut GpuQueue,
         items: &mut Vec<T>,
-        fill: impl Fn(&mut Lane, List<T>, Span<u32>) -> Result<()>,
+        fill: impl Fn(&mut GpuQueue, List<T>, Span<u32>) -> Result<()>,
     ) -> Result<[u32; TALLIES]> {
         const LEAST: usize = 512;
         self.capacity = self.capacity.max(16 * LEAST);
         loop {
-            let (words, list) = Self::open::<T>(&mut self.buffer, lane, self.capacity)?;
-            lane.zero(words.part(0, HEADER_WORDS))?;
-            fill(lane, list, words.part(1, TALLIES))?;
+            let (words, list) = Self::open::<T>(&mut self.buffer, queue, self.capacity)?;
+            queue.zero(words.part(0, HEADER_WORDS))?;
+            fill(queue, list, words.part(1, TALLIES))?;
             let guess = (self.last_len + self.last_len / 4).clamp(LEAST, self.capacity);
-            let fetched = lane.download(words.part(0, HEADER_WORDS + guess * size_of::<T>() / 4))?;
+            let fetched = queue.download(words.part(0, HEADER_WORDS + guess * size_of::<T>() / 4))?;
             let (&[len, tallies @ ..], first_items) = fetched.split_first_chunk::<HEADER_WORDS>().expect("a header");
             self.last_len = len as usize;
             items.clear();
             items.extend_from_slice_or_unwind(&bytemuck::cast_slice(first_items)[..guess.min(self.last_len)]);
             if self.last_len <= self.capacity {
                 if self.last_len > guess {
-                    items.extend_from_slice_or_unwind(lane.download(list.items.part(guess, self.last_len - guess))?);
+                    items.extend_from_slice_or_unwind(queue.download(list.items.part(guess, self.last_len - guess))?);
                 }
                 return Ok(tallies);
             }
@@ -82,9 +82,13 @@ impl ListBuffer {
         overflowed
     }
 
-    fn open<'a, T: Pod>(buffer: &'a mut Buffer, lane: &Lane, capacity: usize) -> Result<(Span<'a, u32>, List<'a, T>)> {
+    fn open<'a, T: Pod>(
+        buffer: &'a mut Buffer,
+        queue: &GpuQueue,
+        capacity: usize,
+    ) -> Result<(Span<'a, u32>, List<'a, T>)> {
         const { assert!(size_of::<T>().is_multiple_of(4)) };
-        let words = buffer.get::<u32>(lane, HEADER_WORDS + capacity * size_of::<T>() / 4)?;
+        let words = buffer.get::<u32>(queue, HEADER_WORDS + capacity * size_of::<T>() / 4)?;
         // SAFETY: the items lie in the buffer, after a header of 512 bytes that keeps them aligned.
         let items = unsafe { Span::new(words.address() + 4 * HEADER_WORDS, capacity) };
         Ok((words, List { count: words.part(0, 1), items }))

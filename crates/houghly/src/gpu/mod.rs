@@ -8,10 +8,10 @@ mod driver;
 #[cfg(test)]
 pub mod emulated;
 pub mod image;
-pub mod lane;
 #[cfg(feature = "cuda")]
 mod libcuda;
 pub mod list;
+pub mod queue;
 pub mod transfer;
 
 use std::{

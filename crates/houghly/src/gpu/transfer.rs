@@ -7,7 +7,7 @@ use houghly_kernels::{
     simt::{Entry, Span},
 };
 
-use super::{buffer::Buffer, lane::Lane};
+use super::{buffer::Buffer, queue::GpuQueue};
 use crate::{
     Image, MapMut, Memory, Result, Sample, SampleType,
     cpu::{
@@ -15,7 +15,6 @@ use crate::{
         bits::{Bits, pack_row, rows_to_pack},
         grey::{HostLevel, fill_rows, flag_bytes},
     },
-    edges::{self, plan::ByLevel},
 };
 
 /// The image itself, if it is a plane of `T` in GPU memory.
@@ -28,14 +27,19 @@ pub(crate) fn in_place<'a, T: Sample>(image: &Image<'a>) -> Option<DevicePlane<'
 }
 
 /// A mask as kernels read it. One on the host is uploaded to `buffer`.
-fn mask_pixels<'a>(cpu: Cpu, lane: &mut Lane, mask: Option<&Image<'a>>, buffer: &'a mut Buffer) -> Result<Pixels<'a>> {
+fn mask_pixels<'a>(
+    cpu: Cpu,
+    queue: &mut GpuQueue,
+    mask: Option<&Image<'a>>,
+    buffer: &'a mut Buffer,
+) -> Result<Pixels<'a>> {
     let Some(mask) = mask else { return Ok(Pixels::NONE) };
     if mask.memory() != Memory::Host {
         return Ok(mask.pixels());
     }
     let (flags, width) = (mask.pixels(), mask.width());
-    let bytes = buffer.get::<u8>(lane, width * mask.height())?;
-    lane.upload_rows(
+    let bytes = buffer.get::<u8>(queue, width * mask.height())?;
+    queue.upload_rows(
         cpu.team,
         bytes,
         [width, cpu.team.share(mask.height(), width as f64)],
@@ -51,7 +55,7 @@ fn mask_pixels<'a>(cpu: Cpu, lane: &mut Lane, mask: Option<&Image<'a>>, buffer: 
 /// Fills `plane` with an image's grey levels, marking what `mask` hides.
 pub(crate) fn load_plane<T: HostLevel>(
     cpu: Cpu,
-    lane: &mut Lane,
+    queue: &mut GpuQueue,
     image: &Image,
     mask: Option<&Image>,
     mask_buffer: &mut Buffer,
@@ -61,12 +65,12 @@ where
     for<'a> Grey<'a, T>: Entry,
 {
     if image.memory() != Memory::Host {
-        let mask = mask_pixels(cpu, lane, mask, mask_buffer)?;
-        return lane.launch(Grey { image: image.pixels(), mask, plane });
+        let mask = mask_pixels(cpu, queue, mask, mask_buffer)?;
+        return queue.launch(Grey { image: image.pixels(), mask, plane });
     }
     // Converting on the way into pinned memory costs little more than copying, and sends less.
     let share = cpu.team.share(image.height(), 0.15 * (plane.stride * size_of::<T>()) as f64);
-    lane.upload_rows(cpu.team, plane.levels, [plane.stride, share], |y, row| {
+    queue.upload_rows(cpu.team, plane.levels, [plane.stride, share], |y, row| {
         fill_rows(cpu, image, mask, y, row, plane.stride)
     })
 }
@@ -75,13 +79,13 @@ where
 /// They must all be in the same kind of memory.
 pub(crate) fn load_bits<'a>(
     cpu: Cpu,
-    lane: &mut Lane,
+    queue: &mut GpuQueue,
     maps: &[(Image, Option<Image>)],
     mask_buffer: &mut Buffer,
     buffer: &'a mut Buffer,
 ) -> Result<Vec<DeviceBits<'a>>> {
     let stride = |map: &Image| map.width().div_ceil(64);
-    let words = buffer.get::<u64>(lane, maps.iter().map(|(map, _)| stride(map) * map.height()).sum())?;
+    let words = buffer.get::<u64>(queue, maps.iter().map(|(map, _)| stride(map) * map.height()).sum())?;
     let mut start = 0;
     let place = |(map, _): &(Image, _)| {
         let ([width, height], len) = (map.size(), stride(map) * map.height());
@@ -94,18 +98,18 @@ pub(crate) fn load_bits<'a>(
         [(first, _), ..] if first.memory() != Memory::Host => {
             for ((map, mask), &bits) in maps.iter().zip(&placed) {
                 if let (Some(map), None) = (in_place::<u8>(map), mask) {
-                    lane.launch(PackBytes { map, bits })?;
+                    queue.launch(PackBytes { map, bits })?;
                 } else {
-                    let mask = mask_pixels(cpu, lane, mask.as_ref(), mask_buffer)?;
-                    lane.launch(PackPixels { map: map.pixels(), mask, bits })?;
+                    let mask = mask_pixels(cpu, queue, mask.as_ref(), mask_buffer)?;
+                    queue.launch(PackPixels { map: map.pixels(), mask, bits })?;
                 }
             }
         }
         [(map, mask)] => {
             let shape = [stride(map), rows_to_pack(cpu, map)];
-            lane.upload_rows(cpu.team, words, shape, |y, row| pack_row(cpu, map, mask.as_ref(), y, row))?;
+            queue.upload_rows(cpu.team, words, shape, |y, row| pack_row(cpu, map, mask.as_ref(), y, row))?;
         }
-        _ => lane.upload(words, |mut staged| {
+        _ => queue.upload(words, |mut staged| {
             for (map, mask) in maps {
                 let rows = staged.split_off_mut(..stride(map) * map.height()).expect("room for each map");
                 rows.chunks_mut(stride(map)).enumerate().for_each(|(y, row)| pack_row(cpu, map, mask.as_ref(), y, row));
@@ -129,27 +133,19 @@ pub(crate) fn map_in_place<'a>(map: Option<&'a MapMut>) -> DevicePlane<'a, u8> {
     }
 }
 
-/// Fetches bits, an eighth of the bytes of a map. They last until the lane is used again.
-pub(crate) fn fetch_bits<'a>(lane: &'a mut Lane, bits: DeviceBits) -> Result<Bits<'a>> {
-    let words = bytemuck::cast_slice(lane.download(bits.words)?);
+/// Fetches bits, an eighth of the bytes of a map. They last until the queue is used again.
+pub(crate) fn fetch_bits<'a>(queue: &'a mut GpuQueue, bits: DeviceBits) -> Result<Bits<'a>> {
+    let words = bytemuck::cast_slice(queue.download(bits.words)?);
     Ok(Bits { words, stride: bits.stride() as usize / 2, size: [bits.width, bits.height] })
 }
 
 /// Copies a plane to the host.
-fn fetch_plane<'a, T: Level>(lane: &mut Lane, plane: DevicePlane<T>, store: &'a mut Store) -> Result<Plane<'a, T>> {
-    let levels = store.get(plane.levels.len());
-    levels.copy_from_slice(lane.download(plane.levels)?);
-    Ok(Plane::new(levels, plane.width, plane.height, plane.stride))
-}
-
-pub(crate) fn fetch_any_plane<'a>(
-    lane: &mut Lane,
-    plane: edges::gpu::AnyPlane,
+pub(crate) fn fetch_plane<'a, T: Level>(
+    queue: &mut GpuQueue,
+    plane: DevicePlane<T>,
     store: &'a mut Store,
-) -> Result<edges::cpu::AnyPlane<'a>> {
-    Ok(match plane {
-        ByLevel::U8(plane) => ByLevel::U8(fetch_plane(lane, plane, store)?),
-        ByLevel::I16(plane) => ByLevel::I16(fetch_plane(lane, plane, store)?),
-        ByLevel::F32(plane) => ByLevel::F32(fetch_plane(lane, plane, store)?),
-    })
+) -> Result<Plane<'a, T>> {
+    let levels = store.get(plane.levels.len());
+    levels.copy_from_slice(queue.download(plane.levels)?);
+    Ok(Plane::new(levels, plane.width, plane.height, plane.stride))
 }

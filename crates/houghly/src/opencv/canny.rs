@@ -4,8 +4,8 @@ use houghly_kernels::edges::wide::Aperture;
 
 use crate::{
     Engine, Error, Image, Layout, MapMut, Norm, Result, SampleType,
-    edges::{MapTask, plan::Plan, thresholds::Thresholds},
     error::require,
+    stages::edges::{MapTask, plan::Plan, thresholds::Thresholds},
 };
 
 /// The parameters of `cv::Canny`.

@@ -5,11 +5,12 @@ use std::f64::consts::PI;
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::lines::peaks::PeakRule;
 
+use crate::detectors::lines;
 use crate::{
     EdgeOptions, Engine, Image, Layout, Result, SampleType, Scene, allocate,
+    detectors::lines::transform::{Angles, Transform, Voted},
     engine::{Cost, Task, Worker},
     error::require,
-    lines::transform::{Angles, Transform, Voted},
     scene::Extent,
 };
 
@@ -105,7 +106,8 @@ impl Task for PeaksTask<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Line>>> {
         let transforms: Vec<_> = tasks.iter().map(|task| &task.0).collect();
-        let mut voted = Voted::new(&transforms, cpu, &mut host.edges, &mut host.lines.transform, gpu)?;
+        let (edges, scratch) = host.pair::<_, lines::Scratch>();
+        let mut voted = Voted::new(&transforms, cpu, edges, &mut scratch.transform, gpu)?;
         let lines = |(job, transform): (usize, &&Transform)| {
             let Angles::OpenCv { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `task`") };
             // With a very coarse step, OpenCV's accumulator stops short of the farthest bin.

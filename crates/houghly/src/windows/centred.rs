@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use super::grid::{Grid, Window};
 use crate::allocate::{self, Grow, Reserve};
 
-pub(super) trait Centred: Copy {
+pub(crate) trait Centred: Copy {
     fn centre(&mut self) -> [&mut f64; 2];
 
     /// Whether it is the same as a shape that another window found at about the same place.
@@ -20,7 +20,7 @@ fn centre_of(mut shape: impl Centred) -> [f64; 2] {
 }
 
 /// Moves a window's shapes into the whole image, and keeps those within `slack` of its core.
-pub(super) fn near_core<T: Centred>(mut shapes: Vec<T>, window: &Window, slack: f64) -> Vec<T> {
+pub(crate) fn near_core<T: Centred>(mut shapes: Vec<T>, window: &Window, slack: f64) -> Vec<T> {
     shapes.retain_mut(|shape| {
         shape.centre().into_iter().zip(window.origin()).for_each(|(at, origin)| *at += origin);
         window.depth(centre_of(*shape)) > -slack
@@ -30,7 +30,7 @@ pub(super) fn near_core<T: Centred>(mut shapes: Vec<T>, window: &Window, slack: 
 }
 
 /// Each shape once, as measured by the window that has it deepest in its core.
-pub(super) fn once_each<T: Centred>(grid: &Grid, parts: Vec<Vec<T>>, slack: f64) -> Vec<T> {
+pub(crate) fn once_each<T: Centred>(grid: &Grid, parts: Vec<Vec<T>>, slack: f64) -> Vec<T> {
     let (mut shapes, mut on_seams) = (Vec::new(), Vec::new());
     for (index, part) in parts.into_iter().enumerate() {
         let window = grid.window(index);

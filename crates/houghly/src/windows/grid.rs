@@ -29,20 +29,20 @@ pub struct Region {
 
 impl Region {
     /// From `start` up to, but without, `end`.
-    pub(super) fn between(start: [usize; 2], end: [usize; 2]) -> Self {
+    pub(crate) fn between(start: [usize; 2], end: [usize; 2]) -> Self {
         Self { left: start[0], top: start[1], width: end[0] - start[0], height: end[1] - start[1] }
     }
 
-    pub(super) fn start(&self) -> [usize; 2] {
+    pub(crate) fn start(&self) -> [usize; 2] {
         [self.left, self.top]
     }
 
-    pub(super) fn end(&self) -> [usize; 2] {
+    pub(crate) fn end(&self) -> [usize; 2] {
         [self.left + self.width, self.top + self.height]
     }
 
     /// With at least `margin` on each side that an image of `size` has room for, and an aligned start.
-    pub(super) fn widened(&self, margin: usize, alignment: usize, size: [usize; 2]) -> Self {
+    pub(crate) fn widened(&self, margin: usize, alignment: usize, size: [usize; 2]) -> Self {
         let start = self.start().map(|start| start.saturating_sub(margin) / alignment * alignment);
         Self::between(start, [0, 1].map(|axis| self.end()[axis].saturating_add(margin).min(size[axis])))
     }
@@ -83,14 +83,14 @@ impl Window {
 
 #[derive(Clone, Debug)]
 pub struct Grid {
-    pub(super) size: [usize; 2],
+    pub(crate) size: [usize; 2],
     side: usize,
     margin: usize,
     alignment: usize,
 }
 
 impl Grid {
-    pub(super) fn new(size: [usize; 2], side: Option<usize>, needs: &Needs) -> Result<Self> {
+    pub(crate) fn new(size: [usize; 2], side: Option<usize>, needs: &Needs) -> Result<Self> {
         let ([width, height], side) = (size, side.unwrap_or(DEFAULT_SIDE));
         require!(side >= LEAST_WINDOW, "window", "{side} is less than {LEAST_WINDOW} pixels");
         require!(width > 0 && height > 0, "image", "it is empty ({width} x {height} pixels)");
@@ -106,18 +106,18 @@ impl Grid {
         self.size[0].div_ceil(self.side)
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.columns() * self.size[1].div_ceil(self.side)
     }
 
-    pub(super) fn window(&self, index: usize) -> Window {
+    pub(crate) fn window(&self, index: usize) -> Window {
         let start = [index % self.columns(), index / self.columns()].map(|steps| steps * self.side);
         let core = Region::between(start, [0, 1].map(|axis| (start[axis] + self.side).min(self.size[axis])));
         Window { core, view: core.widened(self.margin, self.alignment, self.size), size: self.size }
     }
 
     /// Fails unless the window exists, in an image of the size that was planned for.
-    pub(super) fn checked_window(&self, size: [usize; 2], index: usize) -> Result<Window> {
+    pub(crate) fn checked_window(&self, size: [usize; 2], index: usize) -> Result<Window> {
         let ([width, height], count) = (self.size, self.count());
         require!(size == self.size, "image", "it is no longer {width} x {height}");
         require!(index < count, "index", "{index} is not from 0 to {}", count - 1);
@@ -125,7 +125,7 @@ impl Grid {
     }
 
     /// The earlier windows whose cores touch this one's.
-    pub(super) fn earlier_neighbours(&self, index: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn earlier_neighbours(&self, index: usize) -> impl Iterator<Item = usize> {
         let (columns, column) = (self.columns(), index % self.columns());
         let above = (column.saturating_sub(1)..columns.min(column + 2))
             .filter_map(move |other| (index - column + other).checked_sub(columns));

@@ -5,26 +5,22 @@
 //! The cores of the windows tile the image. A window also sees a margin round its core, which is
 //! wide enough to show the whole of any shape that the core owns.
 
-mod centred;
-mod circles;
+pub(crate) mod centred;
 mod edges;
-mod grid;
-mod lines;
-mod matches;
-mod segments;
+pub(crate) mod grid;
 mod survey;
 #[cfg(test)]
 mod tests;
 
 pub use edges::EdgeWindows;
-use grid::{Grid, Window};
+pub(crate) use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 
 use crate::{
     EdgeOptions, Engine, Error, Image, Memory, Result, Scene,
     allocate::{self, fallible},
-    edges::plan::Plan,
     error::require,
+    stages::edges::plan::Plan,
 };
 
 /// An image that shows a part of itself at a time.
@@ -97,22 +93,22 @@ pub trait Sought {
 /// What a search asks of its windows.
 pub struct Needs {
     /// In pixels.
-    margin: f64,
-    plan: Plan,
+    pub(crate) margin: f64,
+    pub(crate) plan: Plan,
     /// How often the image is halved for its coarsest edges.
-    halvings: usize,
+    pub(crate) halvings: usize,
 }
 
 /// One window, read and ready to search.
 pub struct Sight<'a> {
-    scene: Scene<'a>,
-    window: Window,
-    thresholds: &'a [[f64; 2]],
+    pub(crate) scene: Scene<'a>,
+    pub(crate) window: Window,
+    pub(crate) thresholds: &'a [[f64; 2]],
 }
 
 impl Sight<'_> {
     /// `options`, with the whole image's thresholds.
-    fn edges(&self, options: EdgeOptions) -> EdgeOptions {
+    pub(crate) fn edges(&self, options: EdgeOptions) -> EdgeOptions {
         let [low, high] = self.thresholds[0];
         EdgeOptions { low: Some(low), high: Some(high), ..options }
     }
@@ -187,7 +183,7 @@ impl<S: Sought> Windows<S> {
 }
 
 /// The first `limit` shapes by falling merit. Equals keep their order.
-fn best<T>(mut shapes: Vec<T>, merit: impl Fn(&T) -> f64, limit: Option<usize>) -> Vec<T> {
+pub(crate) fn best<T>(mut shapes: Vec<T>, merit: impl Fn(&T) -> f64, limit: Option<usize>) -> Vec<T> {
     allocate::sort_by(&mut shapes, |a, b| merit(b).total_cmp(&merit(a)));
     shapes.truncate(limit.unwrap_or(usize::MAX));
     shapes

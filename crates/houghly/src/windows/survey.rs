@@ -11,13 +11,15 @@ use super::{LargeImage, Needs, Region, show_checked};
 use crate::{
     Engine, Layout,
     allocate::{self, Collect, Grow, fallible},
-    edges::{
-        cpu::Planes,
-        plan::{Plan, with_plane},
-        thresholds::{Chooser, Thresholds, probe_count},
-    },
     error::require,
-    pyramid,
+    stages::{
+        edges::{
+            cpu::Planes,
+            plan::{Plan, with_plane},
+            thresholds::{Chooser, Thresholds, probe_count},
+        },
+        pyramid,
+    },
 };
 
 /// Places in one square of this side are read together, so that many probes cost no more than one pass.

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     edges::points::EdgePoint,
-    math::{dot, nearest, solve},
+    fit::normal_equations::solve,
+    math::{dot, nearest},
     simt::unrolled,
 };
 

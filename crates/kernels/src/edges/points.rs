@@ -43,7 +43,7 @@ fn limit(value: f32, low: f32, high: f32) -> f32 {
 
 /// How far from the middle one of three magnitudes the Gaussian through them has its top.
 #[inline(always)]
-pub fn summit([before, here, after]: [f32; 3]) -> f32 {
+pub fn subpixel_peak_offset([before, here, after]: [f32; 3]) -> f32 {
     // Half the logarithm of `here / other`, by a short series.
     let drop = |other: f32| {
         let ratio = (here - other) / (here + other);
@@ -62,7 +62,7 @@ pub fn locate([x, y]: [f32; 2], [before, at, after]: [Gradient<f32>; 3], last: [
     let scale = 1.0 / (at.dx.abs() + at.dy.abs());
     let length = |Gradient { dx, dy }: Gradient<f32>| sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale));
     let here = length(at);
-    let offset = summit([length(before), here, length(after)]);
+    let offset = subpixel_peak_offset([length(before), here, length(after)]);
     let unit = |component: f32| if here > 0.0 { component * (scale / here) } else { 0.0 };
     let (across, down) = if is_crossed_by_row(at) { (offset, 0.0) } else { (0.0, offset) };
     EdgePoint {

@@ -8,3 +8,12 @@ mod rim;
 pub mod rings;
 mod shading;
 pub mod sheet;
+
+crate::entries! {
+    iris_halve: pyramid::Halve<'a>,
+    iris_gauge: rings::Gauge<'a>,
+    iris_orient: rings::Orient<'a>,
+    iris_gather: rings::Gather<'a>,
+    iris_grow: eye::Grow<'a>,
+    iris_unwrap: sheet::Unwrap<'a>,
+}

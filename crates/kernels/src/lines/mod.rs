@@ -4,3 +4,11 @@ pub mod grid;
 pub mod peaks;
 pub mod trace;
 pub mod vote;
+
+crate::entries! {
+    lines_vote: vote::Vote<'a>,
+    lines_vote_directed: vote::VoteDirected<'a>,
+    lines_summarise: peaks::Summarise<'a>,
+    lines_peaks: peaks::FindPeaks<'a>,
+    lines_trace: trace::Trace<'a>,
+}

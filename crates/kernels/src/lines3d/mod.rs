@@ -2,3 +2,7 @@
 
 pub mod tree;
 pub mod vote;
+
+crate::entries! {
+    lines3d_vote: vote::VoteAtAnchors<'a>,
+}

@@ -239,3 +239,16 @@ fn each_place(mut body: impl FnMut(usize, usize)) {
         },
     );
 }
+
+crate::entries! {
+    outlines_shift: gather::ShiftCopies<'a>,
+    outlines_gather: gather::Gather<'a>,
+    outlines_mark: directions::MarkDirections<'a>,
+    outlines_weigh: directions::WeighDirections<'a>,
+    outlines_fade: fade::FadeEdges<'a>,
+    outlines_raise: map::RaiseMap<'a>,
+    outlines_peaks: map::ListPeaks<'a>,
+    outlines_pool: bounds::PoolEvidence<'a>,
+    outlines_bound: bounds::BoundJobs<'a>,
+    outlines_choose: bounds::ChooseJobs<'a>,
+}

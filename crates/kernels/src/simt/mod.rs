@@ -47,10 +47,9 @@ pub trait Kernel: Copy {
     fn run(self, thread: &impl Thread);
 }
 
-/// A kernel that is listed in `entries.rs`, and so has an entry point in the PTX.
+/// A kernel that its module lists in `entries!`, and so has an entry point in the PTX.
 pub trait Entry: Kernel {
-    /// Its place in [`crate::ENTRY_NAMES`].
-    const INDEX: usize;
+    const NAME: &'static str;
 }
 
 /// One thread of a running kernel.

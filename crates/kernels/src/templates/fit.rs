@@ -5,8 +5,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    edges::sight::{Aim, LEAST_FACING, Sighting},
-    math::{cross, dot, nearest, ramp, solve, sqrt},
+    fit::normal_equations::solve,
+    math::{cross, dot, nearest, ramp, sqrt},
+    sample::normal_search::{Aim, LEAST_FACING, Sighting},
     simt::unrolled,
 };
 

@@ -4,9 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::fit::{Bounds, Mark, Placement, Sums, TALLIES, TERMS, weigh};
 use crate::{
-    edges::sight::Eye,
     plane::DevicePlane,
-    shrink::Mixable,
+    sample::{normal_search::Eye, pyramid::Mixable},
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
 

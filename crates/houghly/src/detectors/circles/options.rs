@@ -1,0 +1,53 @@
+//! What callers may choose about circles.
+
+use crate::{
+    EdgeOptions, Result,
+    error::{check_min_score, require},
+    stages::edges::{plan::Plan, thresholds::Policy},
+};
+
+/// Smaller circles have too few pixels to tell from any other speck.
+pub(super) const LEAST_RADIUS: f64 = 2.0;
+const DEFAULT_LEAST_RADIUS: f64 = 5.0;
+
+/// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
+const FAINT_EDGES: Policy =
+    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15], at_most: f64::INFINITY };
+
+/// How circles are found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CircleOptions {
+    /// The least and greatest radius in pixels. The default is 5 to half the image's shorter side.
+    pub radius: Option<(f64, f64)>,
+    /// How edges are found, if the scene has no edge map.
+    pub edges: EdgeOptions,
+    /// The lowest [`score`](crate::Circle::score) wanted.
+    pub min_score: f64,
+    /// The most circles wanted.
+    pub limit: Option<usize>,
+}
+
+impl CircleOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        if let Some((least, most)) = self.radius {
+            require!(
+                least >= 0.0 && most >= LEAST_RADIUS,
+                "radius",
+                "({least}, {most}) must start from 0 up and reach at least 2"
+            );
+            require!(least <= most, "radius", "({least}, {most}) is reversed");
+        }
+        check_min_score(self.min_score)?;
+        self.edges.check()
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.edges.plan_with(FAINT_EDGES)
+    }
+
+    /// The least and greatest radius for an image of this size.
+    pub(crate) fn radii(&self, [width, height]: [f64; 2]) -> (f64, f64) {
+        self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0))
+    }
+}

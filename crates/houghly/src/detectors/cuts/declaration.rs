@@ -1,0 +1,1 @@
+//! What the command, Python and the tables know of this detector.

@@ -1,0 +1,118 @@
+//! The edits of a video, after Lucena et al.
+//!
+//! frame -> thumbnail -> sketch -> less repeats and flashes -> cuts -> fades and dissolves between them
+//!
+//! Only a step that looks like a cut has its thumbnails matched, to rule out the camera's motion.
+
+mod abrupt;
+mod blocks;
+mod camera;
+mod declaration;
+mod dissolves;
+mod edits;
+mod evidence;
+mod extent;
+mod fades;
+mod finder;
+mod frame;
+mod gradual;
+mod motions;
+mod options;
+mod reading;
+mod repeats;
+mod shrink;
+mod sketch;
+#[cfg(test)]
+mod tests;
+mod thumbnail;
+
+use std::fmt;
+
+use bytemuck::{Pod, Zeroable};
+pub use finder::CutFinder;
+pub use options::CutOptions;
+
+/// How one shot gives way to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CutKind {
+    /// From one frame to the next.
+    Cut,
+    /// Gradually, from a blank picture of any shade.
+    FadeIn,
+    /// Gradually, to a blank picture.
+    FadeOut,
+    /// Gradually, with both shots showing.
+    Dissolve,
+}
+
+impl CutKind {
+    /// `cut`, `fade_in`, `fade_out` or `dissolve`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cut => "cut",
+            Self::FadeIn => "fade_in",
+            Self::FadeOut => "fade_out",
+            Self::Dissolve => "dissolve",
+        }
+    }
+}
+
+impl fmt::Display for CutKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// An edit. Frames count from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cut {
+    /// The first frame that the edit changes. For a cut it is the new shot's first frame.
+    pub first: u64,
+    /// The last frame that differs from the one before because of it. For a cut it is `first`.
+    pub last: u64,
+    /// The time of `first` in seconds.
+    pub start_s: f64,
+    /// The time of `last`.
+    pub end_s: f64,
+    /// What sort of edit it is.
+    pub kind: CutKind,
+    /// How clear it is, from 0 to 1.
+    pub score: f64,
+}
+
+/// How the picture moved from the frame before. Across a cut or where nothing fits, it is at rest with a score of 0.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Motion {
+    /// The later frame of the two, so 1 or more.
+    pub frame: u64,
+    /// Its time in seconds.
+    pub time_s: f64,
+    /// How many pixels right of this frame's centre the earlier frame's centre lands.
+    pub dx: f64,
+    /// How many below it.
+    pub dy: f64,
+    /// The turn about that point, counter-clockwise on screen, from 0 up to 360.
+    pub angle_deg: f64,
+    /// How much larger the picture has become.
+    pub scale: f64,
+    /// The share of the earlier frame's edges that this one bears out.
+    pub score: f64,
+}
+
+/// What a [`CutFinder`] has become sure of since it last answered. Both lists are in time order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Footage {
+    /// The edits.
+    pub cuts: Vec<Cut>,
+    /// One for each frame but the first, if [`CutOptions::motion`] is set.
+    pub motions: Vec<Motion>,
+}
+
+impl Footage {
+    /// Adds a later answer to this one.
+    pub fn append(&mut self, later: Self) {
+        self.cuts.extend(later.cuts);
+        self.motions.extend(later.motions);
+    }
+}

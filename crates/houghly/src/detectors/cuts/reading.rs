@@ -1,0 +1,64 @@
+//! Taking what is needed from a frame, wherever it is, as the engine runs it.
+
+use super::{motions::Still, shrink::shrink, sketch::Sketch, thumbnail::Thumbnail};
+use crate::stages::edges;
+use crate::{
+    EdgeOptions, Memory, Result, SampleType, Scene,
+    engine::{Cost, Task, Worker},
+    error::require,
+    scene::Extent,
+    stages::edges::{gpu::fetch_any_plane, plan::with_plane},
+};
+
+/// What a frame gives.
+pub(super) struct Reading {
+    pub thumbnail: Thumbnail,
+    pub sketch: Sketch,
+    /// The level of white, if the type of the samples tells it.
+    pub white: Option<f64>,
+    pub still: Option<Still>,
+}
+
+/// A checked frame.
+pub(super) struct Reader<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    wants_still: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(scene: Scene<'a>, wants_still: bool) -> Result<Self> {
+        require!(scene.image.is_some() && scene.edges.is_none(), "frames", "a frame is an image, with no edge map");
+        Ok(Self { scene, extent: scene.check()?, wants_still })
+    }
+}
+
+impl Task for Reader<'_> {
+    type Output = Reading;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        // The work is done on the host either way, and is no reason to start a GPU.
+        Cost { cpu: 0.0, gpu: 0.0 }
+    }
+
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Reading>> {
+        let Self { scene, extent, wants_still } = &tasks[0];
+        let plan = EdgeOptions { sigma: 0.0, ..EdgeOptions::default() }.plan()?;
+        let host = host.get::<edges::cpu::Scratch>();
+        let plane = match gpu.filter(|_| extent.memory != Memory::Host) {
+            None => host.planes.smooth(cpu, scene, &plan),
+            Some((queue, scratch)) => {
+                let plane = scratch.get::<edges::gpu::Scratch>().planes.smooth(cpu, queue, scene, &plan)?;
+                fetch_any_plane(queue, plane, &mut host.fetched)?
+            }
+        };
+        let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane));
+        let white = scene.image.filter(|image| image.layout().sample == SampleType::U8).map(|_| 255.0);
+        let (sketch, still) = (Sketch::new(&thumbnail), wants_still.then(|| Still::new(plane)));
+        Ok(vec![Reading { thumbnail, sketch, white, still }])
+    }
+}

@@ -1,0 +1,141 @@
+//! The pupil and the iris of an eye: the use to which Askari et al. put their circle transform.
+//!
+//! pyramid -> dark rings at every scale -> a few seeds -> each grown into two circles -> the best
+
+mod cpu;
+mod declaration;
+pub(crate) mod gpu;
+mod options;
+mod seeds;
+#[cfg(test)]
+mod tests;
+mod unwrap;
+
+use bytemuck::{Pod, Zeroable};
+use houghly_kernels::iris::{
+    eye::{Eye, Seed},
+    pyramid::{MIN_SIDE, Stack},
+};
+pub use options::IrisOptions;
+pub use unwrap::UnwrapOptions;
+
+use crate::{
+    Engine, Error, Image, Result, Scene,
+    cpu::Store,
+    engine::{Cost, Task, Worker},
+    error::require,
+    scene::Extent,
+};
+
+/// The two circles of an eye. They need not share a centre.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Iris {
+    /// The column of the pupil's centre.
+    pub pupil_x: f64,
+    /// Its row.
+    pub pupil_y: f64,
+    /// The pupil's radius.
+    pub pupil_r: f64,
+    /// The column of the centre of the iris's outer edge.
+    pub iris_x: f64,
+    /// Its row.
+    pub iris_y: f64,
+    /// The radius of that edge.
+    pub iris_r: f64,
+    /// From 0 to 1: how much of the pupil's rim, and of the iris's left and right arcs, is clear to see.
+    pub score: f64,
+}
+
+impl Engine {
+    /// The clearest eye of an image, if it has one: a dark pupil in an iris that is darker than its sides.
+    ///
+    /// ```
+    /// use houghly::{Device, Engine, Image, IrisOptions};
+    ///
+    /// let level = |x: f64, y: f64| match ((x - 82.0).hypot(y - 60.0), (x - 80.0).hypot(y - 60.0)) {
+    ///     (..15.0, _) => 20u8,
+    ///     (_, ..40.0) => 110,
+    ///     _ => 220,
+    /// };
+    /// let pixels: Vec<u8> = (0..160 * 120).map(|i| level((i % 160).into(), (i / 160).into())).collect();
+    /// let engine = Engine::new(Device::Auto)?;
+    /// let eye = engine.iris(Image::new(&pixels, 160, 120, 1)?, &IrisOptions::default())?.expect("an eye");
+    /// assert!((eye.pupil_x - 82.0).abs() < 0.2 && (eye.iris_r - 40.0).abs() < 0.2);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    pub fn iris<'a>(&self, scene: impl Into<Scene<'a>>, options: &IrisOptions) -> Result<Option<Iris>> {
+        self.run_one(IrisTask::new(scene.into(), options))
+    }
+
+    /// Many [`iris`](Self::iris) calls at once. One that fails does not affect the rest.
+    pub fn iris_batch(&self, jobs: &[(Scene, IrisOptions)]) -> Vec<Result<Option<Iris>>> {
+        self.run(jobs.iter().map(|(scene, options)| IrisTask::new(*scene, options)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    cpu: cpu::Scratch,
+    sower: seeds::Sower,
+    eyes: Vec<Eye>,
+    /// The direction of each column of the last unwrapped iris.
+    directions: Vec<[f32; 2]>,
+    sheet: Store,
+}
+
+struct IrisTask<'a> {
+    image: Image<'a>,
+    mask: Option<Image<'a>>,
+    extent: Extent,
+    options: IrisOptions,
+}
+
+impl<'a> IrisTask<'a> {
+    fn new(scene: Scene<'a>, options: &IrisOptions) -> Result<Self> {
+        options.check()?;
+        require!(scene.edges.is_none(), "edges", "an iris is found from grey levels, not from an edge map");
+        let image = scene.image.ok_or_else(|| Error::invalid("image", "give an image"))?;
+        Ok(Self { image, mask: scene.mask, extent: scene.check()?, options: *options })
+    }
+
+    /// The earliest of the best eyes that grew in this task's image, if it is wanted.
+    fn choose(&self, image: u32, seeds: &[Seed], eyes: &[Eye]) -> Option<Iris> {
+        let own = seeds.iter().zip(eyes).filter(|(seed, eye)| seed.image == image && eye.score > 0.0);
+        let &Eye { pupil, iris, score } = own.map(|(_, eye)| eye).min_by(|a, b| b.score.total_cmp(&a.score))?;
+        let [pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score] =
+            [pupil.x, pupil.y, pupil.r, iris.x, iris.y, iris.r, score].map(f64::from);
+        let is_wanted = score >= self.options.min_score && self.options.limit != Some(0);
+        is_wanted.then_some(Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score })
+    }
+}
+
+impl Task for IrisTask<'_> {
+    type Output = Option<Iris>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        let pixels = self.extent.pixels() as f64;
+        Cost { cpu: 45_000.0 + 2.5 * pixels, gpu: 150_000.0 + 0.25 * pixels }
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        self.extent.size == other.extent.size
+    }
+
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Option<Iris>>> {
+        let Scratch { cpu: scratch, sower, eyes, .. } = host.get();
+        let stack = Stack::new(tasks[0].extent.size, tasks.len() as u32);
+        if stack.width.min(stack.height) < MIN_SIDE {
+            return Ok(vec![None; tasks.len()]);
+        }
+        let seeds = match gpu {
+            Some((queue, scratch)) => gpu::search(cpu, queue, scratch.get(), tasks, stack, sower, eyes)?,
+            None => cpu::search(cpu, scratch, &tasks[0], stack, sower, eyes),
+        };
+        Ok((0..).zip(&*tasks).map(|(image, task)| task.choose(image, seeds, eyes)).collect())
+    }
+}

@@ -1,0 +1,128 @@
+//! Hough lines, after García Veiga, Sanjurjo and Amor's transform for batches of tiles.
+//!
+//! edges -> votes -> peaks -> each peak traced along the edges -> one line for each real line
+//!
+//! With an image, an edge votes only near its own direction and counts at its sub-pixel position.
+//! With an edge map alone, every pixel votes at every angle.
+
+mod accumulator;
+mod cpu;
+mod declaration;
+pub(crate) mod gpu;
+mod options;
+mod peaks;
+mod seeds;
+mod select;
+#[cfg(test)]
+mod tests;
+pub(crate) mod transform;
+mod windows;
+
+pub use accumulator::Accumulator;
+use bytemuck::{Pod, Zeroable};
+use houghly_kernels::lines::trace::Seed;
+pub use options::LineOptions;
+use transform::{Transform, Voted};
+
+use crate::{
+    Engine, Result, Scene,
+    engine::{Cost, Task, Worker},
+    scene::Extent,
+};
+
+/// The line `x cos(theta) + y sin(theta) = rho`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Line {
+    /// The signed distance from the centre of the top left pixel.
+    pub rho: f64,
+    /// The direction of the normal, in [0, 180): 0 is an upright line and 90 a level one.
+    pub theta_deg: f64,
+    /// At how many columns, or rows if it is steep, an edge lies within a pixel of the line.
+    pub votes: i64,
+    /// The votes as a share of the image's longer side.
+    pub score: f64,
+    /// The column where the edges along the line begin: the left end, or the upper if it is steep.
+    pub x1: f64,
+    /// The row of that end.
+    pub y1: f64,
+    /// The column where they end.
+    pub x2: f64,
+    /// The row of that end.
+    pub y2: f64,
+}
+
+impl Engine {
+    /// The straight lines of an image or an edge map, each once, those with most votes first.
+    ///
+    /// ```
+    /// use houghly::{Device, Engine, Image, LineOptions};
+    ///
+    /// let pixels: Vec<u8> = (0..120 * 100).map(|i| if i / 120 < 40 { 200 } else { 40 }).collect();
+    /// let lines = Engine::new(Device::Auto)?.lines(Image::new(&pixels, 120, 100, 1)?, &LineOptions::default())?;
+    /// assert_eq!(lines.len(), 1);
+    /// assert!((lines[0].rho - 39.5).abs() < 0.05 && (lines[0].theta_deg - 90.0).abs() < 0.05);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    pub fn lines<'a>(&self, scene: impl Into<Scene<'a>>, options: &LineOptions) -> Result<Vec<Line>> {
+        self.run_one(LinesTask::new(scene.into(), options))
+    }
+
+    /// Many [`lines`](Self::lines) calls at once. One that fails does not affect the rest.
+    pub fn lines_batch(&self, jobs: &[(Scene, LineOptions)]) -> Vec<Result<Vec<Line>>> {
+        self.run(jobs.iter().map(|(scene, options)| LinesTask::new(*scene, options)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub transform: transform::Scratch,
+    seeds: Vec<Seed>,
+    selector: select::Selector,
+}
+
+struct LinesTask<'a> {
+    transform: Transform<'a>,
+    options: LineOptions,
+}
+
+impl<'a> LinesTask<'a> {
+    fn new(scene: Scene<'a>, options: &LineOptions) -> Result<Self> {
+        options.check()?;
+        let options = seeds::with_finer_angles(options, &scene);
+        Ok(Self { transform: options.transform(scene)?, options })
+    }
+}
+
+impl Task for LinesTask<'_> {
+    type Output = Vec<Line>;
+
+    fn extent(&self) -> Extent {
+        self.transform.extent
+    }
+
+    fn cost(&self) -> Cost {
+        self.transform.cost()
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        self.transform.joins(&other.transform)
+    }
+
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Line>>> {
+        let (edges, Scratch { transform, seeds, selector }) = host.pair();
+        let transforms: Vec<_> = tasks.iter().map(|task| &task.transform).collect();
+        let mut voted = Voted::new(&transforms, cpu, edges, transform, gpu)?;
+
+        seeds.clear();
+        let demands: Vec<_> = (tasks.iter().enumerate())
+            .map(|(job, task)| seeds::sow(&task.transform, &task.options, &mut voted, job, seeds))
+            .collect();
+        let (reports, mut rest) = (voted.trace(&transforms, seeds)?, &seeds[..]);
+        let select = |(job, (task, demand)): (u32, (&Self, seeds::Demand))| {
+            let own = rest.split_off(..rest.partition_point(|seed| seed.job == job)).expect("a prefix");
+            selector.select(&task.transform, &task.options, demand, own, reports)
+        };
+        Ok((0..).zip(tasks.iter().zip(demands)).map(select).collect())
+    }
+}

@@ -1,0 +1,220 @@
+//! The transform proper, from a scene to accumulator peaks, on either device.
+
+use houghly_kernels::lines::{
+    grid::{Angle, Gate, Grid},
+    peaks::{PeakRule, Summary},
+    trace::{Seed, TRACK_WORDS},
+};
+
+use super::{
+    cpu, gpu,
+    peaks::{Peak, Peaks},
+};
+use crate::{
+    Error, Result, Scene,
+    allocate::Grow,
+    cpu::Cpu,
+    engine::{self, Cost, GROUP_TASKS},
+    gpu::{list::TALLIES, queue::GpuQueue},
+    scene::Extent,
+    stages::edges::{self, plan::Plan},
+};
+
+/// The largest accumulator: a gigabyte.
+pub(super) const MAX_CELLS: u64 = 1 << 28;
+/// Single precision tells bins apart up to twice this.
+const MAX_BINS: u64 = 1 << 21;
+const MAX_ANGLES: u64 = 1 << 20;
+/// Larger accumulators do not share a launch, so that a batch's memory stays bounded.
+const MAX_SHARED_CELLS: usize = 1 << 20;
+
+/// An edge votes across this range of angles about its own direction, which for a stepped or noisy
+/// edge is about that uncertain.
+const GATE_DEG: f64 = 8.0;
+
+/// The accumulator's angles, and its distance step.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Angles {
+    Degrees {
+        first: f64,
+        step: f64,
+        count: u64,
+        rho_step: f64,
+    },
+    /// OpenCV adds up its steps in single precision, and so drifts.
+    OpenCv {
+        first: f32,
+        step: f32,
+        count: u64,
+        rho_step: f32,
+    },
+}
+
+impl Angles {
+    pub fn count(&self) -> u64 {
+        let (Self::Degrees { count, .. } | Self::OpenCv { count, .. }) = *self;
+        count
+    }
+
+    pub fn rho_step(&self) -> f64 {
+        match *self {
+            Self::Degrees { rho_step, .. } => rho_step,
+            Self::OpenCv { rho_step, .. } => rho_step.into(),
+        }
+    }
+
+    fn table(&self) -> impl Iterator<Item = Angle> {
+        let (angles, mut summed) = (*self, 0.0);
+        (0..self.count()).map(move |row| {
+            let (radians, scale) = match angles {
+                Self::Degrees { first, step, rho_step, .. } => {
+                    ((first + row as f64 * step).to_radians(), 1.0 / rho_step)
+                }
+                Self::OpenCv { first, step, rho_step, .. } => {
+                    summed = if row == 0 { first } else { summed + step };
+                    (summed.into(), (1.0 / rho_step).into())
+                }
+            };
+            let (sin, cos) = libm::sincos(radians);
+            Angle { cos: (cos * scale) as f32, sin: (sin * scale) as f32 }
+        })
+    }
+}
+
+/// How many steps come before the angles repeat.
+pub(super) fn rows_in_half_turn(step_deg: f64) -> f64 {
+    (180.0 / step_deg - 1e-9).ceil()
+}
+
+/// A checked transform of one scene.
+pub(crate) struct Transform<'a> {
+    pub scene: Scene<'a>,
+    pub extent: Extent,
+    pub plan: Plan,
+    pub angles: Angles,
+    pub grid: Grid,
+    pub rule: PeakRule,
+}
+
+impl<'a> Transform<'a> {
+    pub fn new(scene: Scene<'a>, plan: Plan, angles: Angles, rule: PeakRule) -> Result<Self> {
+        let extent = scene.check()?;
+        let [width, height] = extent.size;
+        // The margin covers rounding at both ends of a row.
+        let bins = (f64::from(width).hypot(height.into()) / angles.rho_step() + 4.0) as u64;
+        Error::check_size("the accumulator", bins, MAX_BINS, "distances")?;
+        Error::check_size("the accumulator", angles.count(), MAX_ANGLES, "angles")?;
+        Error::check_size("the accumulator", bins * angles.count(), MAX_CELLS, "cells")?;
+        Ok(Self { scene, extent, plan, angles, grid: Grid { width, height, bins: bins as u32 }, rule })
+    }
+
+    pub fn cells(&self) -> usize {
+        self.grid.bins as usize * self.angles.count() as usize
+    }
+
+    /// Present if the scene's edges have directions.
+    pub(super) fn gate(&self) -> Option<Gate> {
+        let (Angles::Degrees { first, step, .. }, Some(_)) = (self.angles, self.scene.image) else { return None };
+        let period = rows_in_half_turn(step) as u32;
+        let rows = ((GATE_DEG / step).round() as u32).max(2).min(period);
+        Some(Gate { first_deg: first as f32, rows_per_deg: (1.0 / step) as f32, period, rows })
+    }
+
+    pub fn joins(&self, other: &Self) -> bool {
+        let is_light = |transform: &Self| transform.scene.image.is_none() && transform.cells() <= MAX_SHARED_CELLS;
+        let beside = |transform: &Self| transform.scene.edges.map(|map| map.memory());
+        self.angles == other.angles && is_light(self) && is_light(other) && beside(self) == beside(other)
+    }
+
+    pub fn cost(&self) -> Cost {
+        let pixels = self.extent.pixels() as f64;
+        match self.scene.image {
+            Some(_) => Cost { cpu: 12.0 * pixels, gpu: 130_000.0 + 0.25 * pixels },
+            None => Cost { cpu: 0.07 * pixels * self.angles.count() as f64, gpu: 40_000.0 + 0.05 * pixels },
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// The angles that `table` holds.
+    angles: Option<Angles>,
+    table: Vec<Angle>,
+    peaks: Peaks,
+    cpu: cpu::Scratch,
+}
+
+enum Backend<'a> {
+    Cpu(cpu::Voted<'a>),
+    Gpu(gpu::Voted<'a>),
+}
+
+/// The accumulators of transforms that join, and their peaks.
+pub(crate) struct Voted<'a> {
+    backend: Backend<'a>,
+    pub table: &'a [Angle],
+    peaks: &'a mut Peaks,
+    pub(super) summaries: [Summary; GROUP_TASKS],
+}
+
+impl<'a> Voted<'a> {
+    pub fn new(
+        transforms: &[&Transform],
+        cpu: Cpu,
+        host_edges: &'a mut edges::cpu::Scratch,
+        scratch: &'a mut Scratch,
+        gpu: Option<(&'a mut GpuQueue, &'a mut engine::Scratch)>,
+    ) -> Result<Self> {
+        const { assert!(size_of::<[Summary; GROUP_TASKS]>() <= 4 * TALLIES) };
+        let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
+        if angles.replace(transforms[0].angles) != *angles {
+            table.clear();
+            table.extend_or_unwind(transforms[0].angles.table());
+        }
+        let mut summaries = [Summary::default(); GROUP_TASKS];
+        let backend = match gpu {
+            None => Backend::Cpu(cpu_scratch.vote(
+                cpu,
+                host_edges,
+                transforms[0],
+                table,
+                &mut peaks.listed,
+                &mut summaries[0],
+            )),
+            Some((queue, scratch)) => {
+                Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed, &mut summaries)?)
+            }
+        };
+        peaks.group(transforms.len());
+        Ok(Self { backend, table, peaks, summaries })
+    }
+
+    /// One transform's peaks, by votes, then angle, then distance.
+    pub fn peaks(&mut self, job: usize, transform: &Transform) -> impl ExactSizeIterator<Item = Peak> {
+        self.peaks.sorted(job, transform.grid, self.table)
+    }
+
+    /// The first transform's accumulator.
+    pub(super) fn votes(&mut self) -> Result<&[u32]> {
+        match &mut self.backend {
+            Backend::Cpu(voted) => Ok(voted.votes),
+            Backend::Gpu(voted) => voted.votes(),
+        }
+    }
+
+    /// Refines the seeds, and tells each where in the result its report starts.
+    pub(super) fn trace(&mut self, transforms: &[&Transform], seeds: &mut [Seed]) -> Result<&[u32]> {
+        let mut words = 0;
+        for seed in &mut *seeds {
+            let Grid { width, height, .. } = transforms[seed.job as usize].grid;
+            seed.report = words as u32;
+            words += TRACK_WORDS + seed.track.steps(width, height).div_ceil(32) as usize;
+        }
+        Error::check_size("the search for lines of so few votes", words as u64, MAX_CELLS, "words of traces")?;
+        match &mut self.backend {
+            _ if seeds.is_empty() => Ok(&[]),
+            Backend::Cpu(voted) => Ok(voted.trace(seeds, words)),
+            Backend::Gpu(voted) => voted.trace(seeds, words),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! A scene's colour gradients at each level of detail.
+//!
+//! An object may be as bright as what lies behind it and differ only in hue, so the gradient is the
+//! direction in which the colour changes most (Di Zenzo). It has no sign.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use glam::{Vec2, Vec3};
+use houghly_kernels::{
+    edges::points::{EdgePoint, subpixel_peak_offset},
+    math::nearest,
+    plane::Plane,
+    sample::pyramid::Mixable,
+};
+
+use crate::{
+    Norm, Result, Scene,
+    cpu::{Cpu, Store, vectorized},
+    gpu::queue::GpuQueue,
+    stages::{
+        edges::{
+            cpu::{AnyPlane, Finder, Planes},
+            gpu::{self, fetch_any_plane},
+            plan::{ByLevel, Plan, with_plane},
+            thresholds::{Policy, Thresholds},
+        },
+        pyramid,
+    },
+};
+
+/// Blank pixels round a field, so that a strip from any of its pixels stays inside.
+pub(super) const BORDER: usize = 6;
+
+/// The length of the faintest gradient that counts.
+pub(super) const UNIT: f32 = 256.0;
+
+const FAINT_EDGES: Policy = Policy { above_noise: [2.0, 3.5], of_strongest: [0.03, 0.07], ..Policy::CLEAR_EDGES };
+
+/// A dark object on a dark ground shows less than the edges of a grey image do, and colour shows it better.
+const FAINT_SHARE: f64 = 0.45;
+
+const SIGMA: f64 = 0.7;
+
+/// The least strength and coherence of the edges that the outline search sees. With more edges, every
+/// place in a texture would have every direction.
+const LEAST_STRENGTH: f32 = 3.0;
+const LEAST_COHERENCE: f32 = 0.5;
+
+pub(super) struct Field<'a> {
+    pub size: [u32; 2],
+    /// Each has the square root of its true length, so that strong clutter does not outshine a faint outline.
+    pub gradients: &'a [[i16; 2]],
+    colours: [AnyPlane<'a>; 3],
+    /// Multiplies levels, so that the faintest gradient that counts is 1.
+    gain: f32,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    channels: [(Planes, Store, pyramid::Scratch); 3],
+    finder: Finder,
+    gradients: Vec<Store>,
+}
+
+impl Scratch {
+    /// The scene and `halvings` smaller ones. The queue is for an image that is on a GPU.
+    pub fn build<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        mut gpu: Option<(&mut GpuQueue, &mut gpu::Planes)>,
+        scene: &Scene<'a>,
+        halvings: usize,
+    ) -> Result<Vec<Field<'a>>> {
+        let image = scene.image.expect("checked by the task");
+        let plan = Plan { thresholds: Thresholds::Chosen(FAINT_EDGES), sigma: SIGMA, norm: Norm::L2, aperture: None };
+        let (count, mut pyramids) = (if image.layout().channels < 3 { 1 } else { 3 }, Vec::new());
+        for (index, (planes, fetched, pyramid)) in self.channels.iter_mut().enumerate().take(count) {
+            let channel = Scene { image: image.channel(index), ..*scene };
+            let plane = match &mut gpu {
+                None => planes.smooth(cpu, &channel, &plan),
+                Some((queue, planes)) => {
+                    let plane = planes.smooth(cpu, queue, &channel, &plan)?;
+                    fetch_any_plane(queue, plane, fetched)?
+                }
+            };
+            pyramids.push(pyramid.build(cpu, plane, halvings, 0));
+        }
+        self.gradients.resize_with(self.gradients.len().max(halvings + 1), Store::default);
+        let fields = self.gradients.iter_mut().take(halvings + 1).enumerate().map(|(level, store)| {
+            let (colours, plan) =
+                ([0, 1, 2].map(|index| pyramids[index % count][level]), pyramid::plan_at(level, &plan));
+            let faintest =
+                |&plane: &AnyPlane| self.finder.thresholds(plane, image.layout().sample, &plan)[0] * plane.unit();
+            let faintest = colours[..count].iter().map(faintest).fold(0.0, f64::max) * FAINT_SHARE;
+            Field::new(cpu, colours, if faintest > 0.0 { (1.0 / faintest) as f32 } else { 1e3 }, store)
+        });
+        Ok(fields.collect())
+    }
+}
+
+impl<'a> Field<'a> {
+    fn new(cpu: Cpu, colours: [AnyPlane<'a>; 3], gain: f32, store: &'a mut Store) -> Self {
+        let size = with_plane!(colours[0], plane => [plane.width(), plane.height()]);
+        let [stride, rows] = size.map(|side| side as usize + 2 * BORDER);
+        let (gradients, share) = (store.get(stride * rows), cpu.team.share(rows, 3.0 * stride as f64));
+        cpu.team.for_each(gradients.chunks_mut(share * stride).enumerate(), |(band, rows)| {
+            rows.fill([0; 2]);
+            for (y, row) in ((band * share) as i32 - BORDER as i32..).zip(rows.chunks_mut(stride)) {
+                match colours {
+                    _ if y < 1 || y + 1 >= size[1] as i32 => {}
+                    [ByLevel::I16(r), ByLevel::I16(g), ByLevel::I16(b)] => {
+                        vectorized!(cpu, fill_row([r, g, b], y, gain, row))
+                    }
+                    [ByLevel::F32(r), ByLevel::F32(g), ByLevel::F32(b)] => {
+                        vectorized!(cpu, fill_row([r, g, b], y, gain, row))
+                    }
+                    _ => unreachable!("blurred planes of one image have one of these types"),
+                }
+            }
+        });
+        Self { size, gradients, colours, gain }
+    }
+
+    #[inline(always)]
+    pub fn stride(&self) -> usize {
+        self.size[0] as usize + 2 * BORDER
+    }
+
+    /// Where in the gradients the pixel nearest a place is.
+    #[inline(always)]
+    pub fn index(&self, [x, y]: [i32; 2]) -> u32 {
+        let inside = |at: i32, side: u32| (at.max(-1).min(side as i32) + BORDER as i32) as u32;
+        inside(y, self.size[1]) * self.stride() as u32 + inside(x, self.size[0])
+    }
+
+    #[inline(always)]
+    fn gradient(&self, index: usize) -> Vec2 {
+        Vec2::from(self.gradients[index].map(f32::from)) * (1.0 / UNIT)
+    }
+
+    /// The colour nearest a place, in steps that would make the faintest edge. It is NaN if masked.
+    pub fn colour(&self, place: Vec2) -> Vec3 {
+        let [x, y] = place.to_array().map(nearest);
+        Vec3::from(self.colours.map(|plane| with_plane!(plane, plane => plane.at(x, y).float()))) * (3.0 * self.gain)
+    }
+
+    /// How well an edge goes on in a straight line to both sides, from 0 to 1. Noise and foliage do not.
+    fn coherence(&self, [x, y]: [u32; 2], own: Vec2) -> f32 {
+        let (at, along) = (Vec2::new(x as f32, y as f32), own.perp().normalize());
+        let likeness = |steps: f32| {
+            let other = self.gradient(self.index((at + along * steps).to_array().map(nearest)) as usize);
+            let (ahead, aside) = (other.perp_dot(along), other.dot(along));
+            ahead * ahead / (ahead * ahead + 4.0 * aside * aside + 0.1 * own.length_squared())
+        };
+        0.25 * [-2.0, -1.0, 1.0, 2.0].map(likeness).iter().sum::<f32>()
+    }
+
+    /// The edge points of a row for the outline search.
+    pub fn edges(&self, y: u32) -> impl Iterator<Item = EdgePoint> {
+        (0..self.size[0]).filter_map(move |x| {
+            let index = self.index([x as i32, y as i32]) as usize;
+            let own = self.gradient(index);
+            let (step, way) = if own.x.abs() >= own.y.abs() { (1, Vec2::X) } else { (self.stride(), Vec2::Y) };
+            let squares @ [before, here, after] =
+                [self.gradient(index - step), own, self.gradient(index + step)].map(Vec2::length_squared);
+            (here > LEAST_STRENGTH && here > before && here >= after && self.coherence([x, y], own) > LEAST_COHERENCE)
+                .then(|| {
+                    let Vec2 { x, y } = Vec2::new(x as f32, y as f32) + way * subpixel_peak_offset(squares);
+                    EdgePoint { x, y, normal: own.normalize().into() }
+                })
+        })
+    }
+}
+
+#[simd]
+fn fill_row<S: Simd, T: Mixable>(_: S, planes: [Plane<T>; 3], y: i32, gain: f32, row: &mut [[i16; 2]]) {
+    const RUN: usize = 256;
+    let inner = (planes[0].width() as usize).saturating_sub(2);
+    for (start, run) in (0..).step_by(RUN).zip(row[BORDER + 1..][..inner].chunks_mut(RUN)) {
+        let (len, mut difference, mut product, mut trace) = (run.len(), [0.0; RUN], [0.0; RUN], [0.0; RUN]);
+        for plane in &planes {
+            let [above, middle, below] =
+                [-1, 0, 1].map(|down| [0, 1, 2].map(|x| &plane.row(y + down)[start + x..][..len]));
+            for x in 0..len {
+                let level = |pixels: &[T]| pixels[x].float();
+                let (falling, rising) = (level(below[2]) - level(above[0]), level(above[2]) - level(below[0]));
+                let dx = (falling + rising + 2.0 * (level(middle[2]) - level(middle[0]))) * gain;
+                let dy = (falling - rising + 2.0 * (level(below[1]) - level(above[1]))) * gain;
+                difference[x] += dx * dx - dy * dy;
+                product[x] += 2.0 * dx * dy;
+                trace[x] += dx * dx + dy * dy;
+            }
+        }
+        for x in 0..len {
+            // The tensor's greater eigenvalue, and its vector from the angle that is twice as large.
+            let spread = (difference[x] * difference[x] + product[x] * product[x]).sqrt();
+            let (major, minor) = (spread + difference[x].abs(), product[x]);
+            let length = ((trace[x] + spread) * (1.0 / 6.0)).sqrt().sqrt() * UNIT;
+            let scale = if length > 32_000.0 { 32_000.0 } else { length } / (major * major + minor * minor).sqrt();
+            // A masked or flat pixel makes NaN or infinity.
+            let part = |part: f32| {
+                if (scale < f32::INFINITY) & (spread < f32::INFINITY) { nearest(part * scale) as i16 } else { 0 }
+            };
+            run[x] = if difference[x] >= 0.0 { [part(major), part(minor)] } else { [part(minor), part(major)] };
+        }
+    }
+}

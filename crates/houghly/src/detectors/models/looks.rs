@@ -1,0 +1,85 @@
+//! The colours on and round a posed object. An object is one region, and clutter is parts of several.
+
+use glam::{Vec2, Vec3};
+use houghly_kernels::fit::normal_equations::solve;
+
+use super::{camera::Lens, field::Field, stance::Stance, views::View};
+
+/// The most patches of the surface that are looked at.
+const PATCHES: usize = 48;
+
+/// How many pixels to each side of the silhouette colours are taken.
+const ASIDE: f32 = 2.2;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Looks {
+    /// The share of the silhouette that has the object's colours outside it too.
+    pub leak: f32,
+    /// The mean logarithm of the step in colour across the silhouette.
+    pub contrast: f32,
+    /// How much more the colour changes along the silhouette's inside than along its outside, as a
+    /// logarithm. What is in front cuts across what is behind, so for an object this is negative.
+    pub roughness: f32,
+    /// How much the surface's brightness varies, as the logarithm of a share of its mean.
+    pub spread: f32,
+    /// The same for what a matt surface under one light does not explain.
+    pub residue: f32,
+}
+
+impl Looks {
+    pub fn new(field: &Field, lens: &Lens, view: &View, stance: &Stance) -> Self {
+        let pixel = |point: Vec3| lens.project(stance.place(point));
+        let patches = view.patches.iter().step_by(view.patches.len().div_ceil(PATCHES).max(1));
+        let (mut colours, normals): (Vec<_>, Vec<_>) = patches
+            .map(|patch| (field.colour(pixel(patch.at)), patch.normal))
+            .filter(|(colour, _)| colour.is_finite())
+            .unzip();
+        let marks = view.scoring.iter().flat_map(|block| block.marks().step_by(3)).filter(|mark| mark.is_outer);
+        let sides = marks.map(|mark| {
+            let at = pixel(mark.at);
+            let inward: Vec2 = ASIDE * (pixel(mark.at + 0.02 * mark.along) - at).perp().normalize_or_zero();
+            [field.colour(at + inward), field.colour(at - inward)]
+        });
+        let sides: Vec<_> = sides.filter(|[inside, outside]| (*inside + *outside).is_finite()).collect();
+        // A thin object has little but its rim.
+        if colours.len() < 8 {
+            colours.extend(sides.iter().step_by(4).map(|side| side[0]).take(16));
+        }
+
+        let likeness = |colour: Vec3| {
+            let nearnesses = colours.iter().map(|other| 1.0 / (1.0 + 0.025 * other.distance_squared(colour)));
+            nearnesses.map(|nearness| nearness * nearness).sum::<f32>() / colours.len() as f32 + 1e-4
+        };
+        let step = |from: Vec3, to: Vec3| libm::logf(1.0 + from.distance(to));
+        let terms =
+            sides.iter().zip(sides.iter().cycle().skip(1)).map(|(&[inside, outside], &[next_inside, next_outside])| {
+                let leaks = likeness(outside) > 0.5 * likeness(inside);
+                Vec3::new(
+                    u8::from(leaks).into(),
+                    step(inside, outside),
+                    step(inside, next_inside) - step(outside, next_outside),
+                )
+            });
+        let [leak, contrast, roughness] = (terms.sum::<Vec3>() / sides.len().max(1) as f32).into();
+        let [spread, residue] = shading(&colours, &normals);
+        Self { leak, contrast, roughness, spread, residue }
+    }
+}
+
+/// The spread and the residue. The first colours have normals.
+fn shading(colours: &[Vec3], normals: &[Vec3]) -> [f32; 2] {
+    let mean = colours.iter().sum::<Vec3>() / colours.len().max(1) as f32;
+    let per_mean = mean.normalize_or(Vec3::X) / (mean.length() + 1.0);
+    let samples = colours.iter().map(|colour| colour.dot(per_mean) - 1.0).zip(normals);
+    let mut rows = [[0.0; 5]; 4];
+    for (level, normal) in samples.clone() {
+        let terms = [1.0, normal.x, normal.y, normal.z, level];
+        (0..4).for_each(|row| (0..5).for_each(|column| rows[row][column] += terms[row] * terms[column]));
+    }
+    (0..4).for_each(|row| rows[row][row] += 0.3);
+    let [base, light @ ..] = solve(rows);
+    [(0.0, Vec3::ZERO), (base, light.into())].map(|(base, light)| {
+        let misses: f32 = samples.clone().map(|(level, normal)| (level - base - light.dot(*normal)).abs()).sum();
+        libm::logf((misses + 0.2) / (normals.len() + 1) as f32 + 0.03)
+    })
+}

@@ -1,0 +1,59 @@
+//! What callers may choose about segments.
+
+use crate::{
+    EdgeOptions, Result,
+    error::{check_min_score, require},
+    stages::edges::{plan::Plan, thresholds::Policy},
+};
+
+/// The search for a neighbour takes time in proportion to the gap.
+const MAX_GAP: f64 = 10_000.0;
+
+/// Less blur than edges have by default, which keeps close edges apart and corners sharp.
+const SIGMA: f64 = 0.7;
+
+/// Straightness is evidence too, so a segment can be fainter than an edge.
+const FAINT_EDGES: Policy = Policy { of_strongest: [0.05, 0.17], ..Policy::CLEAR_EDGES };
+
+/// How segments are found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SegmentOptions {
+    /// The shortest segment wanted, in pixels along it.
+    pub min_length: f64,
+    /// The longest stretch with no edge that a segment may span, in pixels along it.
+    pub max_gap: f64,
+    /// How edges are found, if the scene has no edge map. Here `sigma` is 0.7 by default.
+    pub edges: EdgeOptions,
+    /// The lowest [`score`](crate::Segment::score) wanted.
+    pub min_score: f64,
+    /// The most segments wanted.
+    pub limit: Option<usize>,
+}
+
+impl Default for SegmentOptions {
+    fn default() -> Self {
+        Self {
+            min_length: 11.0,
+            max_gap: 6.0,
+            edges: EdgeOptions { sigma: SIGMA, ..EdgeOptions::default() },
+            min_score: 0.0,
+            limit: None,
+        }
+    }
+}
+
+impl SegmentOptions {
+    /// Fails if any option makes no sense, whatever the image.
+    pub fn check(&self) -> Result<()> {
+        let Self { min_length, max_gap, min_score, .. } = *self;
+        let is_length = min_length >= 0.0 && min_length.is_finite();
+        require!(is_length, "min_length", "{min_length} is not a finite number from 0 up");
+        require!((0.0..=MAX_GAP).contains(&max_gap), "max_gap", "{max_gap} is not from 0 to {MAX_GAP}");
+        check_min_score(min_score)?;
+        self.edges.check()
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan> {
+        self.edges.plan_with(FAINT_EDGES)
+    }
+}

@@ -1,0 +1,76 @@
+//! Segments in windows.
+//!
+//! A window reports every segment that touches its core. One that it sees whole belongs to the
+//! window of its middle. One that runs out of view is joined to what the neighbours see of it.
+
+mod chain;
+mod sighting;
+
+use chain::Chains;
+use sighting::Sighting;
+
+use crate::windows::{Grid, Needs, Sight, Sought, best};
+use crate::{Engine, Result, Segment, SegmentOptions, allocate::Grow};
+
+/// Neighbours have twice this much of a long segment in common.
+const MARGIN: f64 = 96.0;
+
+/// An end this near the rim of a view may be where the view cut the segment.
+fn guard(options: &SegmentOptions) -> f64 {
+    options.max_gap + 3.0 * options.edges.sigma + 8.0
+}
+
+impl Sought for SegmentOptions {
+    type Shape = Segment;
+
+    fn needs(&self, _size: [usize; 2]) -> Result<Needs> {
+        self.check()?;
+        Ok(Needs { margin: MARGIN + guard(self), plan: self.plan()?, halvings: 0 })
+    }
+
+    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Segment>> {
+        let (window, min_length) = (sight.window, self.min_length.min(Self::default().min_length));
+        let options = Self { min_length, edges: sight.edges(self.edges), min_score: 0.0, limit: None, ..*self };
+        let ([x, y], mut segments) = (window.origin(), engine.segments(sight.scene, &options)?);
+        segments.retain_mut(|segment| {
+            let Segment { x1, y1, x2, y2, score } = *segment;
+            *segment = Segment { x1: x1 + x, y1: y1 + y, x2: x2 + x, y2: y2 + y, score };
+            // Only a part of a segment on a seam may be in view, and the whole may be wanted.
+            if sighting::is_inland(segment, &window) {
+                is_wanted(self, segment)
+            } else {
+                sighting::touches(segment, &window)
+            }
+        });
+        segments.shrink_to_fit();
+        Ok(segments)
+    }
+
+    fn merge(&self, grid: &Grid, parts: Vec<Vec<Segment>>) -> Vec<Segment> {
+        let (mut segments, mut chains, mut of_window) = (Vec::new(), Chains::default(), Vec::new());
+        for (index, part) in parts.into_iter().enumerate() {
+            let (window, first) = (grid.window(index), chains.len());
+            for segment in part {
+                match sighting::is_inland(&segment, &window) {
+                    true => segments.push_or_unwind(segment),
+                    false => chains.push(Sighting::new(segment, &window, guard(self))),
+                }
+            }
+            of_window.push(first..chains.len());
+            for neighbour in grid.earlier_neighbours(index) {
+                let shared = |own: usize, other: usize| -> Vec<usize> {
+                    let other = grid.window(other);
+                    of_window[own].clone().filter(|&at| sighting::touches(&chains.get(at).segment, &other)).collect()
+                };
+                let (ours, theirs) = (shared(index, neighbour), shared(neighbour, index));
+                ours.iter().for_each(|&one| theirs.iter().for_each(|&other| chains.link_if_same(one, other)));
+            }
+        }
+        segments.extend_or_unwind(chains.segments().filter(|segment| is_wanted(self, segment)));
+        best(segments, |segment| segment.score, self.limit)
+    }
+}
+
+fn is_wanted(options: &SegmentOptions, segment: &Segment) -> bool {
+    segment.length() >= options.min_length && segment.score >= options.min_score
+}

@@ -1,0 +1,142 @@
+//! Any shape at any angle and scale: the generalized Hough transform, after Lucena et al.
+//!
+//! template -> edges at each level of detail -> a table of poses
+//!
+//! scene -> halvings -> coarse edges -> the outline search -> peaks, refined from coarse to fine
+
+mod band;
+mod cpu;
+mod declaration;
+mod footprint;
+pub(crate) mod gpu;
+mod nudges;
+mod odds;
+mod options;
+mod outline;
+mod peaks;
+mod poses;
+mod pursuit;
+mod search;
+mod select;
+mod silhouette;
+mod source;
+mod stack;
+mod symmetry;
+mod task;
+mod template;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use std::slice;
+
+use bytemuck::{Pod, Zeroable};
+pub use options::{MatchOptions, TemplateOptions};
+use task::{Following, Matching};
+use template::Preparation;
+pub use template::Template;
+
+use crate::{
+    EdgePoint, Engine, Result, Scene,
+    stages::{outline_search::directions, pyramid},
+};
+
+/// One copy of a template in a scene.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Match {
+    /// The column where the middle of the template's image lands.
+    pub x: f64,
+    /// Its row.
+    pub y: f64,
+    /// How far it is turned counter-clockwise on screen, from 0 up to 360.
+    pub angle_deg: f64,
+    /// Its size, as a multiple of the template's.
+    pub scale: f64,
+    /// The share of the template's edges that the scene bears out.
+    pub score: f64,
+}
+
+impl Engine {
+    /// Prepares an image, an edge map or both, with any mask, as a shape to look for.
+    ///
+    /// An image with no edges inside its mask, or else inside its alpha channel, is a cut-out. Its rim is then the
+    /// shape, which is found on dark and on bright grounds.
+    pub fn template<'a>(&self, scene: impl Into<Scene<'a>>, options: &TemplateOptions) -> Result<Template> {
+        self.run_one(Preparation::new(scene.into(), options))
+    }
+
+    /// The copies of a template in an image, each once, the most complete first.
+    ///
+    /// ```
+    /// use houghly::{Device, Engine, Image, MatchOptions, TemplateOptions};
+    ///
+    /// let is_letter = |x: i32, y: i32| (10..40).contains(&x) && (10..50).contains(&y) && (x < 20 || y >= 40);
+    /// let shape: Vec<bool> = (0..50 * 60).map(|i| is_letter(i % 50, i / 50)).collect();
+    /// // The same letter, turned a quarter counter-clockwise.
+    /// let scene: Vec<bool> = (0..200 * 200).map(|i| is_letter(149 - i / 200, i % 200 - 70)).collect();
+    ///
+    /// let engine = Engine::new(Device::Auto)?;
+    /// let template = engine.template(Image::new(&shape, 50, 60, 1)?, &TemplateOptions::default())?;
+    /// let found = engine.matches(Image::new(&scene, 200, 200, 1)?, &template, &MatchOptions::default())?;
+    /// assert_eq!(found.len(), 1);
+    /// assert!((found[0].x - 99.5).abs() < 0.05 && (found[0].angle_deg - 90.0).abs() < 0.05);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    pub fn matches<'a>(
+        &self,
+        scene: impl Into<Scene<'a>>,
+        template: &Template,
+        options: &MatchOptions,
+    ) -> Result<Vec<Match>> {
+        Ok(self.matches_of_each(scene, &[template], options)?.remove(0))
+    }
+
+    /// The [`matches`](Self::matches) of each of several templates, which share the scene's edges.
+    pub fn matches_of_each<'a>(
+        &self,
+        scene: impl Into<Scene<'a>>,
+        templates: &[&Template],
+        options: &MatchOptions,
+    ) -> Result<Vec<Vec<Match>>> {
+        self.run_one(Matching::new(scene.into(), templates, options))
+    }
+
+    /// [`matches`](Self::matches) with given thresholds for the scene and each of its halvings.
+    pub(crate) fn matches_with_thresholds(
+        &self,
+        scene: Scene,
+        template: &Template,
+        options: &MatchOptions,
+        thresholds: &[[f64; 2]],
+    ) -> Result<Vec<Match>> {
+        let templates = [template];
+        let task = Matching::new(scene, &templates, options).map(|task| task.with_thresholds(thresholds));
+        Ok(self.run_one(task)?.remove(0))
+    }
+
+    /// Many [`matches`](Self::matches) calls at once. One that fails does not affect the rest.
+    pub fn matches_batch(&self, jobs: &[(Scene, &Template, MatchOptions)]) -> Vec<Result<Vec<Match>>> {
+        let tasks =
+            jobs.iter().map(|(scene, template, options)| Matching::new(*scene, slice::from_ref(template), options));
+        self.run(tasks).into_iter().map(|found| Ok(found?.remove(0))).collect()
+    }
+
+    /// Many [`matches_of_each`](Self::matches_of_each) calls at once.
+    pub fn matches_of_each_batch(&self, jobs: &[(Scene, &[&Template], MatchOptions)]) -> Vec<Result<Vec<Vec<Match>>>> {
+        self.run(jobs.iter().map(|(scene, templates, options)| Matching::new(*scene, templates, options)))
+    }
+
+    /// For each frame but the last, its best match in the next, unless nothing fits at all.
+    pub fn motions(&self, frames: &[Scene], options: &TemplateOptions) -> Vec<Result<Option<Match>>> {
+        self.run(frames.windows(2).map(|pair| Following::new(pair[0], pair[1], options)))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pyramid: pyramid::Scratch,
+    points: Vec<EdgePoint>,
+    directions: directions::Scratch,
+    pursuit: pursuit::Scratch,
+}

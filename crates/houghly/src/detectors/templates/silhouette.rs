@@ -1,0 +1,55 @@
+//! The shape of a cut-out: which of its pixels are there at all.
+
+use houghly_kernels::plane::{Level, Plane, Value};
+
+use super::source::Edge;
+use crate::{
+    Image, Result,
+    stages::edges::{cpu::AnyPlane, plan::with_plane},
+};
+
+/// The blur that a silhouette's edges are found with, which rounds off the steps between its pixels.
+pub(super) const SIGMA: f64 = 1.0;
+
+/// The ground that is added all round, since cut-outs are often trimmed until they touch the border.
+const MARGIN: usize = 8;
+
+/// White on black, with a margin.
+pub(super) struct Silhouette {
+    levels: Vec<u8>,
+    width: usize,
+}
+
+impl Silhouette {
+    /// Of a plane that has not been blurred, if it has any masked pixel.
+    pub fn of(plane: AnyPlane) -> Option<Self> {
+        with_plane!(plane, plane => Self::of_levels(&plane))
+    }
+
+    fn of_levels<T: Level>(plane: &Plane<T>) -> Option<Self> {
+        let masked = T::MASKED?.value().to_f32();
+        let is_shown = |level: &T| level.value().to_f32().is_finite() && level.value().to_f32() != masked;
+        let rows = (0..plane.height() as i32).map(|y| plane.row(y));
+        if rows.clone().flatten().all(is_shown) {
+            return None;
+        }
+        let [width, height] = [plane.width(), plane.height()].map(|side| side as usize + 2 * MARGIN);
+        let mut levels = vec![0; width * height];
+        for (target, row) in levels.chunks_mut(width).skip(MARGIN).zip(rows) {
+            target[MARGIN..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(pixel, level)| *pixel = u8::MAX * u8::from(is_shown(level)));
+        }
+        Some(Self { levels, width })
+    }
+
+    pub fn image(&self) -> Result<Image<'_>> {
+        Image::new(&self.levels, self.width, self.levels.len() / self.width, 1)
+    }
+
+    /// Moves an edge of its image to the cut-out's own pixels.
+    pub fn remove_margin(Edge { point, .. }: &mut Edge) {
+        [point.x, point.y] = [point.x, point.y].map(|at| at - MARGIN as f32);
+    }
+}

@@ -1,0 +1,177 @@
+//! Searches as the engine runs them.
+
+use houghly_kernels::outlines::directions::CHANNELS;
+
+use super::{
+    Match, MatchOptions, Template, TemplateOptions,
+    band::{Layout, bands, chart},
+    cpu::HostStack,
+    gpu::DeviceStack,
+    search::Search,
+    stack::Stack,
+    template::Preparation,
+};
+use crate::stages::edges;
+use crate::{
+    EdgeOptions, Error, Result, Scene,
+    engine::{Cost, Task, Worker},
+    error::require,
+    scene::Extent,
+    stages::{
+        edges::{
+            plan::Plan,
+            thresholds::{Policy, Thresholds},
+        },
+        outline_search, pyramid,
+    },
+};
+
+/// A copy of the shape may lie in the darkest corner of a scene.
+const FAINT_EDGES: Policy =
+    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07], at_most: f64::INFINITY };
+
+/// The lowest score that a frame's motion may have.
+const LEAST_MOTION_SCORE: f64 = 0.15;
+
+/// A copy that is larger or less sharp than the template has weaker edges, so the thresholds that
+/// the template was given can only lower a scene's.
+pub(super) fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
+    let plan = edges.plan()?;
+    let at_most = if let Thresholds::Given([_, high]) = plan.thresholds { high } else { f64::INFINITY };
+    Ok(Plan { thresholds: Thresholds::Chosen(Policy { at_most, ..FAINT_EDGES }), ..plan })
+}
+
+fn check_scene(scene: &Scene) -> Result<Extent> {
+    require!(scene.edges.is_none(), "edges", "a template is fitted to the image of a scene, not to an edge map");
+    scene.check()
+}
+
+/// A checked search of one scene for some templates.
+pub(super) struct Matching<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    templates: &'a [&'a Template],
+    options: MatchOptions,
+    wants_best: bool,
+    /// Low and high for the first levels. Those of the others are chosen from the scene.
+    thresholds: &'a [[f64; 2]],
+    cost: Cost,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(scene: Scene<'a>, templates: &'a [&'a Template], options: &MatchOptions) -> Result<Self> {
+        options.check()?;
+        let extent = check_scene(&scene)?;
+        let pixels = extent.pixels() as f64;
+        let mut cost = Cost { cpu: 1.5e6 + 15.0 * pixels, gpu: 250_000.0 + 0.8 * pixels };
+        for Template(template) in templates {
+            for (band, scales) in template.bands.iter().zip(bands(&template.options)) {
+                let (sweep, layout) = (&band.sweep, Layout::new(&template.options, scales));
+                let (points, pitch) = match options.exhaustive {
+                    true => layout.exhaustive_size(&template.outline, band),
+                    false => (sweep.table.bank.point_count(), sweep.pitch * (1 << sweep.level) as f32),
+                };
+                let reach = sweep.reach * sweep.pitch * (1 << sweep.level) as f32 / pitch;
+                let area = chart(extent.size, 0, pitch, reach, CHANNELS).area;
+                outline_search::check("the search for the template (narrow its ranges)", &area, points)?;
+                let Cost { cpu, gpu } = outline_search::cost(&area, points);
+                cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
+            }
+        }
+        Ok(Self { scene, extent, templates, options: *options, wants_best: false, thresholds: &[], cost })
+    }
+
+    pub fn with_thresholds(self, thresholds: &'a [[f64; 2]]) -> Self {
+        Self { thresholds, ..self }
+    }
+
+    /// Templates that find edges alike share the scene's, and those that search one level follow each other.
+    fn find(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Match>>> {
+        let (&Self { ref scene, extent, templates, options, wants_best, .. }, cpu) = (self, *cpu);
+        let sample = scene.image.expect("checked by `new`").layout().sample;
+        let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
+        left.sort_by_key(|&index| templates[index].0.bands[0].sweep.level);
+        while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
+            let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
+            let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
+            let (plan, (host, scratch)) = (scene_plan(&edges)?, host.pair::<edges::cpu::Scratch, super::Scratch>());
+            let plan_at = |level: usize| Plan {
+                thresholds: self.thresholds.get(level).map_or(plan.thresholds, |&given| Thresholds::Given(given)),
+                ..pyramid::plan_at(level, &plan)
+            };
+            let plans = &Vec::from_iter((0..=halvings).map(plan_at));
+            let stack: &mut dyn Stack = if let Some((queue, on_gpu)) = gpu {
+                let (edges, on_gpu) = on_gpu.pair::<edges::gpu::Scratch, super::gpu::Scratch>();
+                let plane = edges.planes.smooth(cpu, queue, scene, &plan)?;
+                let planes = on_gpu.pyramid.build(queue, plane, halvings)?;
+                let (finder, stages) = (&mut edges.finder, &mut on_gpu.stages);
+                &mut DeviceStack { queue, planes, sample, plans, finder, stages, edges: None }
+            } else {
+                let planes = scratch.pyramid.build(cpu, host.planes.smooth(cpu, scene, &plan), halvings, 0);
+                let (finder, search, points) = (&mut host.finder, &mut scratch.directions, &mut scratch.points);
+                &mut HostStack { cpu, planes, sample, plans, finder, search, points, edges: None }
+            };
+            for index in alike {
+                let search = Search { template: &templates[index].0, options, size: extent.size, wants_best };
+                found[index] = search.run(cpu, stack, &mut scratch.pursuit)?;
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl Task for Matching<'_> {
+    type Output = Vec<Vec<Match>>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        self.cost
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Self::Output>> {
+        Ok(vec![tasks[0].find(&mut worker)?])
+    }
+}
+
+/// One frame as the template of the next.
+pub(super) struct Following<'a> {
+    first: Preparation<'a>,
+    second: Scene<'a>,
+    extent: Extent,
+}
+
+impl<'a> Following<'a> {
+    pub fn new(first: Scene<'a>, second: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
+        let extent = check_scene(&second)?;
+        extent.check_memory("frames", first.check()?.memory)?;
+        Ok(Self { first: Preparation::new(first, options)?.never_cut_out(), second, extent })
+    }
+}
+
+impl Task for Following<'_> {
+    type Output = Option<Match>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        // The template is prepared on the host either way.
+        Cost { cpu: 1e6 + 3.0 * self.extent.pixels() as f64, gpu: 500_000.0 }
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Option<Match>>> {
+        let template = match tasks[0].first.prepare(&mut worker) {
+            // The options were checked, so it is the frame that has too little to follow.
+            Err(Error::Invalid { .. }) => return Ok(vec![None]),
+            template => template?,
+        };
+        let (templates, options) =
+            ([&template], MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), exhaustive: false });
+        let matching = Matching { wants_best: true, ..Matching::new(tasks[0].second, &templates, &options)? };
+        Ok(vec![matching.find(&mut worker)?.remove(0).pop()])
+    }
+}

@@ -1,0 +1,255 @@
+//! Preparing a template.
+
+use std::{fmt, sync::Arc};
+
+use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
+
+use super::{
+    Match, TemplateOptions,
+    band::{Band, Layout, bands},
+    outline::{EDGE_NANOSECONDS, Outline, finest_usable},
+    poses::heading,
+    select::Overlap,
+    silhouette::{self, Silhouette},
+    source::{Edge, Source, edges_of, edges_of_map},
+    task::scene_plan,
+};
+use crate::stages::edges;
+use crate::{
+    Error, Image, Memory, Result, Scene,
+    cpu::{Cpu, team::Team},
+    engine::{Cost, Task, Worker},
+    error::require,
+    gpu::transfer::fetch_bits,
+    scene::Extent,
+    stages::edges::{
+        gpu::fetch_any_plane,
+        plan::Plan,
+        thresholds::{Policy, Thresholds},
+    },
+};
+
+/// The most pixels in a template.
+const MAX_PIXELS: u64 = 1 << 27;
+
+/// A shape that is smaller than this from its middle to its rim cannot be told from any other.
+const LEAST_RADIUS: f64 = 3.0;
+
+/// A template should hold only the edges that every copy of the shape will show.
+const SURE_EDGES: Policy =
+    Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3], at_most: f64::INFINITY };
+
+/// A shape to look for, made by [`Engine::template`](crate::Engine::template).
+///
+/// It serves every engine and device, and is cheap to clone.
+#[derive(Clone)]
+pub struct Template(pub(super) Arc<Prepared>);
+
+pub(super) struct Prepared {
+    pub size: [u32; 2],
+    pub options: TemplateOptions,
+    pub outline: Outline,
+    pub overlap: Overlap,
+    pub bands: Vec<Band>,
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Template").field("size", &self.0.size).field("options", &self.0.options).finish()
+    }
+}
+
+impl Template {
+    /// The width of the image that it was made from.
+    pub fn width(&self) -> usize {
+        self.0.size[0] as usize
+    }
+
+    /// The height of that image.
+    pub fn height(&self) -> usize {
+        self.0.size[1] as usize
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &TemplateOptions {
+        &self.0.options
+    }
+
+    /// The coarsest level of a scene that is used. No exhaustive search is coarser than the usual one.
+    pub(crate) fn halvings(&self) -> usize {
+        self.0.bands.iter().map(|band| band.sweep.level).max().unwrap_or(0)
+    }
+
+    /// How a scene's edges are found.
+    pub(crate) fn scene_plan(&self) -> Result<Plan> {
+        scene_plan(&self.options().edges)
+    }
+
+    /// The x and y of its edge points where a match puts them, in no particular order.
+    pub fn outline(&self, found: &Match) -> Vec<[f64; 2]> {
+        let (Prepared { outline, .. }, [x, y]) = (&*self.0, self.0.centre());
+        let placement =
+            Placement { at: [0.0; 2], heading: heading(found.angle_deg), radius: outline.radius * found.scale as f32 };
+        let place = |at: [f32; 2]| {
+            let [across, down] = placement.turn([at[0] - x, at[1] - y]).map(|at| f64::from(at * placement.radius));
+            [found.x + across, found.y + down]
+        };
+        outline.detail_near(0).marks.iter().map(|mark| place(mark.at)).collect()
+    }
+}
+
+impl Prepared {
+    /// The middle of the template's image, from its anchor and in its radii.
+    pub fn centre(&self) -> [f32; 2] {
+        [0, 1].map(|axis| (0.5 * (self.size[axis] - 1) as f32 - self.outline.anchor[axis]) / self.outline.radius)
+    }
+}
+
+/// A checked image to make a template of.
+pub(super) struct Preparation<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    options: TemplateOptions,
+    may_be_cut_out: bool,
+}
+
+impl<'a> Preparation<'a> {
+    pub fn new(scene: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
+        options.check()?;
+        let extent = scene.check()?;
+        Error::check_size("the template", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
+        Ok(Self { scene, extent, options: *options, may_be_cut_out: true })
+    }
+
+    /// For a frame of a video, whose mask does not move with what it shows.
+    pub fn never_cut_out(self) -> Self {
+        Self { may_be_cut_out: false, ..self }
+    }
+
+    fn outline(&self, worker: &mut Worker) -> Result<Outline> {
+        let (scene, plan, team) = (&self.scene, self.options.edges.plan_with(SURE_EDGES)?, worker.cpu.team);
+        let levels = self.levels(worker, scene, plan)?;
+        if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
+            let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };
+            // The colour under transparent pixels makes edges that are no part of the shape.
+            let is_bare = finest_usable(&levels).is_none()
+                || (scene.mask.is_none()
+                    && cut_out.mask.is_some()
+                    && finest_usable(&self.levels(worker, &cut_out, plan)?).is_none());
+            if is_bare && let Some(rim) = self.rim(worker, &cut_out, plan)? {
+                return Outline::new(team, &rim, false);
+            }
+        }
+        Outline::new(team, &levels, scene.image.is_some())
+    }
+
+    /// The edges of a cut-out's silhouette at each level, if it has any.
+    fn rim(&self, worker: &mut Worker, cut_out: &Scene, plan: Plan) -> Result<Option<Vec<Vec<Edge>>>> {
+        let (Worker { cpu, host, gpu }, unblurred) = (&mut *worker, Plan { sigma: 0.0, ..plan });
+        let host = host.get::<edges::cpu::Scratch>();
+        let plane = match gpu.as_mut().filter(|_| self.extent.memory != Memory::Host) {
+            None => host.planes.smooth(*cpu, cut_out, &unblurred),
+            Some((queue, scratch)) => {
+                let on_gpu = scratch.get::<edges::gpu::Scratch>().planes.smooth(*cpu, queue, cut_out, &unblurred)?;
+                fetch_any_plane(queue, on_gpu, &mut host.fetched)?
+            }
+        };
+        let Some(silhouette) = Silhouette::of(plane) else { return Ok(None) };
+        let plan = Plan { thresholds: Thresholds::Chosen(SURE_EDGES), sigma: silhouette::SIGMA, ..plan };
+        let mut levels = self.levels(worker, &silhouette.image()?.into(), plan)?;
+        levels.iter_mut().flatten().for_each(Silhouette::remove_margin);
+        Ok(finest_usable(&levels).is_some().then_some(levels))
+    }
+
+    /// How many coarser levels the bands can use.
+    fn halvings(&self) -> usize {
+        let (options, [width, height]) = (&self.options, self.extent.size);
+        let radius = 0.5 * libm::hypot(width.into(), height.into());
+        let wanted = bands(options).map(|scales| Layout::new(options, scales).halvings(radius)).max().unwrap_or(0);
+        // Beyond this a thin image is all border, which would grow with the square of its length.
+        wanted.min(width.max(height).min(2 * width.min(height)).ilog2() as usize)
+    }
+
+    /// The edges at each level. The work is done on the host, so only an image that is on a GPU is read there.
+    fn levels(&self, Worker { cpu, host, gpu }: &mut Worker, scene: &Scene, plan: Plan) -> Result<Vec<Vec<Edge>>> {
+        let (cpu, halvings, memory) = (*cpu, self.halvings(), scene.check()?.memory);
+        let gpu = gpu.as_mut().filter(|_| memory != Memory::Host);
+        let (host, own) = host.pair::<edges::cpu::Scratch, super::Scratch>();
+        let Some(image) = scene.image else {
+            let edges = edges_of_map(&match gpu {
+                None => host.bits(cpu, scene, &plan).field(),
+                Some((queue, scratch)) => {
+                    let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
+                    fetch_bits(queue, bits)?.field()
+                }
+            });
+            return Ok(vec![edges; halvings + 1]);
+        };
+        let (sample, finder) = (image.layout().sample, &mut host.finder);
+        let (plane, finest) = match gpu {
+            None => {
+                let plane = host.planes.smooth(cpu, scene, &plan);
+                (plane, finder.scene_field(cpu, plane, scene, &plan).points.to_vec())
+            }
+            Some((queue, scratch)) => {
+                let scratch = scratch.get::<edges::gpu::Scratch>();
+                let on_gpu = scratch.planes.smooth(cpu, queue, scene, &plan)?;
+                let plane = fetch_any_plane(queue, on_gpu, &mut host.fetched)?;
+                let field = scratch.finder.scene_field(cpu, queue, on_gpu, scene, &plan)?;
+                let points: &[EdgePoint] = finder.fetch(queue, field)?.points;
+                (plane, points.to_vec())
+            }
+        };
+        let is_chosen = scene.edges.is_some() || scene.mask.is_some();
+        // Halving weakens fine detail, so thresholds that suit the image would leave too few edges.
+        let source =
+            Source { plane, sample, plan: Plan { thresholds: Thresholds::Chosen(SURE_EDGES), ..plan }, is_chosen };
+        let (pyramid, team) = (&mut own.pyramid, cpu.team.for_work(EDGE_NANOSECONDS * finest.len() as f64));
+        let (mut levels, finest) = team.join(
+            || source.coarser(Cpu { team: Team::SOLO, ..cpu }, halvings, &finest, pyramid, finder),
+            || edges_of(plane, &finest),
+        );
+        levels.insert(0, finest);
+        Ok(levels)
+    }
+
+    pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {
+        let (outline, options) = (self.outline(worker)?, self.options);
+        let least = f64::from(outline.radius) * options.scale.0;
+        let argument = if options.scale.0 < 1.0 { "scale" } else { "template" };
+        require!(
+            least >= LEAST_RADIUS,
+            argument,
+            "at a scale of {} the shape is {:.1} pixels across, and it needs {}",
+            options.scale.0,
+            2.0 * least,
+            2.0 * LEAST_RADIUS
+        );
+        let bands: Vec<_> = bands(&options)
+            .map(|scales| Layout::new(&options, scales).band(worker.cpu, &outline))
+            .collect::<Result<_>>()?;
+        let overlap = Overlap::new(&outline);
+        Ok(Template(Arc::new(Prepared { size: self.extent.size, options, outline, overlap, bands })))
+    }
+}
+
+fn alpha_of<'a>(image: &Image<'a>) -> Option<Image<'a>> {
+    let channels = image.layout().channels;
+    image.channel(channels - 1).filter(|_| channels.is_multiple_of(2))
+}
+
+impl Task for Preparation<'_> {
+    type Output = Template;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        Cost { cpu: 0.0, gpu: 0.0 }
+    }
+
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Template>> {
+        Ok(vec![tasks[0].prepare(&mut worker)?])
+    }
+}

@@ -1,0 +1,123 @@
+//! What the CPU and the GPU must agree on before they look for edges.
+
+use houghly_kernels::{
+    edges::{blur::Tap, blur_bytes::RADIUS, wide::Aperture},
+    plane::Level,
+};
+
+use super::{Norm, thresholds::Thresholds};
+use crate::{Image, SampleType, Scene, engine::Cost, scene::Extent};
+
+/// A wider blur leaves gradients too faint for sixteenths of a grey level.
+const MAX_FIXED_POINT_SIGMA: f64 = 3.0;
+
+/// Checked options.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    pub thresholds: Thresholds,
+    pub sigma: f64,
+    pub norm: Norm,
+    /// Asks for OpenCV's gradient: this filter on each channel, with no blur and no mask.
+    pub aperture: Option<Aperture>,
+}
+
+/// One of three things, as a plane has one of three types of level.
+#[derive(Clone, Copy)]
+pub(crate) enum ByLevel<U8, I16, F32> {
+    U8(U8),
+    I16(I16),
+    F32(F32),
+}
+
+impl<U8, I16, F32> ByLevel<U8, I16, F32> {
+    /// How many of the plane's units make one of the image's.
+    pub fn unit(&self) -> f64 {
+        f64::from(match self {
+            Self::U8(_) => u8::UNIT,
+            Self::I16(_) => i16::UNIT,
+            Self::F32(_) => f32::UNIT,
+        })
+    }
+}
+
+/// Evaluates an expression for whichever plane a [`ByLevel`] holds.
+macro_rules! with_plane {
+    ($planes:expr, $plane:ident => $body:expr) => {
+        match $planes {
+            $crate::stages::edges::plan::ByLevel::U8($plane) => $body,
+            $crate::stages::edges::plan::ByLevel::I16($plane) => $body,
+            $crate::stages::edges::plan::ByLevel::F32($plane) => $body,
+        }
+    };
+}
+
+/// Evaluates an expression with a type that stands for a [`Norm`].
+macro_rules! with_norm {
+    ($norm:expr, $type:ident => $body:expr) => {
+        match $norm {
+            $crate::Norm::L1 => {
+                type $type = houghly_kernels::edges::gradient::L1;
+                $body
+            }
+            $crate::Norm::L2 => {
+                type $type = houghly_kernels::edges::gradient::L2;
+                $body
+            }
+        }
+    };
+}
+
+pub(crate) use {with_norm, with_plane};
+
+/// The image of a scene that is known to have one.
+pub(super) fn image_of<'a, 'b>(scene: &'b Scene<'a>) -> &'b Image<'a> {
+    scene.image.as_ref().expect("checked by the task")
+}
+
+impl Plan {
+    /// The type of level that a scene's image is read as.
+    pub fn level(&self, scene: &Scene) -> ByLevel<(), (), ()> {
+        match (image_of(scene).layout().sample, scene.mask) {
+            (SampleType::U8, None) if self.sigma <= MAX_FIXED_POINT_SIGMA => ByLevel::U8(()),
+            (SampleType::U8, Some(_)) if self.sigma <= MAX_FIXED_POINT_SIGMA => ByLevel::I16(()),
+            _ => ByLevel::F32(()),
+        }
+    }
+
+    pub fn blurs(&self) -> bool {
+        // Under this, the neighbours' weights vanish.
+        self.sigma > 0.2
+    }
+
+    /// The Gaussian out to three standard deviations, from the middle outwards.
+    pub fn taps(&self) -> impl Iterator<Item = Tap> {
+        let radius = if self.blurs() { (3.0 * self.sigma).ceil() as u32 } else { 0 };
+        let height = |distance: u32| match distance {
+            0 => 0.5,
+            _ => libm::exp(-0.5 * (f64::from(distance) / self.sigma).powi(2)),
+        };
+        let total = 2.0 * (0..=radius).map(height).sum::<f64>();
+        // Rounding the running sum makes the fixed weights add up exactly.
+        (0..=radius).scan(0.0, move |sum: &mut f64, distance| {
+            let (weight, before) = (height(distance) / total, (*sum * 256.0).round());
+            *sum += weight;
+            Some(Tap { float: weight as f32, fixed: ((*sum * 256.0).round() - before) as u32 })
+        })
+    }
+
+    /// The fixed taps, if the blur is narrow enough for the kernels that are special to 8-bit images.
+    pub fn byte_taps(&self) -> Option<[u32; RADIUS + 1]> {
+        let mut taps = self.taps().map(|tap| tap.fixed);
+        Some([(); RADIUS + 1].map(|()| taps.next().unwrap_or(0))).filter(|_| taps.all(|tap| tap == 0))
+    }
+
+    /// Whether a plane of `i16` is measured by `RoundedL2`.
+    pub fn rounds_magnitudes(&self) -> bool {
+        self.blurs() && self.norm == Norm::L2
+    }
+
+    pub fn cost(&self, extent: Extent) -> Cost {
+        let pixels = extent.pixels() as f64;
+        Cost { cpu: pixels * (1.0 + self.sigma), gpu: 60_000.0 + 0.08 * pixels }
+    }
+}

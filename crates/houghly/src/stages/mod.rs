@@ -1,0 +1,9 @@
+//! The steps that detectors share.
+
+pub(crate) mod edges;
+pub(crate) mod neighbours;
+pub(crate) mod nms;
+pub(crate) mod outline_search;
+pub(crate) mod pyramid;
+pub(crate) mod select;
+pub(crate) mod significance;

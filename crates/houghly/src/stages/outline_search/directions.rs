@@ -1,0 +1,150 @@
+//! The outline search with a channel for each direction: see `houghly_kernels::outlines::directions`.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use houghly_kernels::{
+    edges::points::EdgePoint,
+    outlines::{
+        BORDER, Hit,
+        directions::{Chart, MarkDirections, WeighDirections, around, evidence},
+    },
+    simt::Span,
+};
+
+use super::{Bank, cpu, gpu, map};
+use crate::{
+    Result,
+    cpu::{Cpu, Store, vectorized},
+    gpu::{buffer::Buffer, queue::GpuQueue},
+};
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    evidence: Evidence,
+    search: cpu::Scratch,
+    map: map::cpu::Scratch,
+}
+
+impl Scratch {
+    /// Sets `hits` to those of a bank among edge points, in no particular order.
+    pub fn search(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank, hits: &mut Vec<Hit>) {
+        self.search.search(cpu, &chart.area, self.evidence.plane(cpu, chart, points), bank, hits);
+    }
+
+    /// The [`map`] of a bank's best outlines among edge points.
+    pub fn map(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank) -> &[u32] {
+        self.map.map(cpu, map::cpu::Summands { area: chart.area, plane: self.evidence.plane(cpu, chart, points), bank })
+    }
+}
+
+#[derive(Default)]
+struct Evidence {
+    words: Store,
+    directions: Store,
+    plane: Store,
+}
+
+impl Evidence {
+    fn plane(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint]) -> &[u8] {
+        let (area, words) = (chart.area, self.words.get(chart.word_count()));
+        words.fill(0);
+        vectorized!(cpu, mark(chart, points, words));
+        let ([width, height], stride) = (area.size.map(|side| side as usize), area.stride() as usize);
+        let (near, far) = self.directions.get(2 * width * height).split_at_mut(width * height);
+        vectorized!(cpu, spread(words, width, near, far));
+
+        let (plane, channel_len) = (self.plane.get(area.plane_len()), area.channel_rows() as usize * stride);
+        let team = cpu.team.for_work(0.5 * plane.len() as f64);
+        team.for_each(plane.chunks_mut(channel_len).enumerate(), |(channel, rows)| {
+            rows.fill(0);
+            let rows = rows.chunks_mut(stride).skip(BORDER[1] as usize);
+            for (row, (near, far)) in rows.zip(near.chunks(width).zip(far.chunks(width))) {
+                vectorized!(cpu, weigh(near, far, channel as u32, &mut row[BORDER[0] as usize..]));
+            }
+        });
+        plane
+    }
+}
+
+#[simd]
+fn mark<S: Simd>(_: S, chart: &Chart, points: &[EdgePoint], words: &mut [u32]) {
+    const RUN: usize = 64;
+    for run in points.chunks(RUN) {
+        let (mut places, mut bits) = ([0; RUN], [0; RUN]);
+        for (index, &point) in (0..RUN).zip(run) {
+            (places[index], bits[index]) = chart.mark(point);
+        }
+        places.iter().zip(bits).for_each(|(&place, bits)| words[place] |= bits);
+    }
+}
+
+#[simd]
+fn spread<S: Simd>(_: S, words: &[u32], width: usize, near: &mut [u32], far: &mut [u32]) {
+    let pairs = words.as_chunks::<2>().0;
+    for (y, (near, far)) in near.chunks_exact_mut(width).zip(far.chunks_exact_mut(width)).enumerate() {
+        let row = |down: usize| [0, 1].map(|next| &pairs[(2 * y + down) * (width + 1) + next..][..width]);
+        let rows = [row(0), row(1), row(2), row(3)];
+        for x in 0..width {
+            [near[x], far[x]] = around(
+                #[inline(always)]
+                |across, down| rows[down][across / 2][x][across % 2],
+            );
+        }
+    }
+}
+
+#[simd]
+fn weigh<S: Simd>(_: S, near: &[u32], far: &[u32], channel: u32, row: &mut [u8]) {
+    for ((byte, &near), &far) in row.iter_mut().zip(near).zip(far) {
+        *byte = evidence([near, far], channel);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct GpuScratch {
+    words: Buffer,
+    search: gpu::Scratch,
+    map: map::gpu::Scratch,
+}
+
+impl GpuScratch {
+    /// Sets `hits` to those of a bank among edge points, in no particular order.
+    pub fn search(
+        &mut self,
+        queue: &mut GpuQueue,
+        chart: Chart,
+        points: Span<EdgePoint>,
+        bank: &Bank,
+        hits: &mut Vec<Hit>,
+    ) -> Result<()> {
+        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, chart, points, &mut self.words, plane);
+        self.search.search(queue, chart.area, fill, bank, hits)
+    }
+
+    /// Queues the [`map`] of a bank's best outlines among edge points.
+    pub fn map(
+        &mut self,
+        queue: &mut GpuQueue,
+        chart: Chart,
+        points: Span<EdgePoint>,
+        bank: &Bank,
+    ) -> Result<Span<'_, u32>> {
+        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, chart, points, &mut self.words, plane);
+        let summands = self.search.loader.load(queue, chart.area, fill, bank)?;
+        self.map.map(queue, summands)
+    }
+}
+
+fn fill_plane(
+    queue: &mut GpuQueue,
+    chart: Chart,
+    points: Span<EdgePoint>,
+    words: &mut Buffer,
+    plane: Span<u32>,
+) -> Result<()> {
+    let words = words.get(queue, chart.word_count())?;
+    queue.zero(words)?;
+    queue.launch(MarkDirections { chart, points, words })?;
+    queue.zero(plane)?;
+    queue.launch(WeighDirections { chart, words, plane: plane.cast() })
+}

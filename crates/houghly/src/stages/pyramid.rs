@@ -1,0 +1,143 @@
+//! A plane and its halvings, on the CPU and on a GPU: see `houghly_kernels::shrink`.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+use houghly_kernels::{
+    plane::{DevicePlane, Plane},
+    sample::pyramid::{Downsample, Mixable, across, down},
+    simt::Entry,
+};
+
+use crate::{
+    Result,
+    cpu::{Cpu, Store, vectorized},
+    gpu::{buffer::Buffer, queue::GpuQueue},
+    stages::edges::{
+        cpu, gpu,
+        plan::{ByLevel, Plan},
+    },
+};
+
+/// About how blurred a halving leaves a plane, in its own pixels.
+const SIGMA: f64 = 0.65;
+
+/// How to find edges in a plane that has been halved so many times.
+pub(crate) fn plan_at(level: usize, plan: &Plan) -> Plan {
+    if level == 0 { *plan } else { Plan { sigma: (plan.sigma / (1 << level) as f64).max(SIGMA), ..*plan } }
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    levels: Vec<Store>,
+    rows: Vec<Store>,
+}
+
+impl Scratch {
+    /// `plane` and `halvings` smaller ones. These have a border of `border` of the first's pixels,
+    /// an even number, which repeats its outermost ones.
+    pub fn build<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        plane: cpu::AnyPlane<'a>,
+        halvings: usize,
+        border: u32,
+    ) -> Vec<cpu::AnyPlane<'a>> {
+        self.levels.resize_with(halvings.max(self.levels.len()), Store::default);
+        let mut planes = vec![plane];
+        for (level, store) in self.levels[..halvings].iter_mut().enumerate() {
+            let (rows, border) = (&mut self.rows, if level == 0 { border } else { 0 });
+            planes.push(match planes[level] {
+                ByLevel::U8(plane) => ByLevel::U8(halve(cpu, &plane, border, rows, store)),
+                ByLevel::I16(plane) => ByLevel::I16(halve(cpu, &plane, border, rows, store)),
+                ByLevel::F32(plane) => ByLevel::F32(halve(cpu, &plane, border, rows, store)),
+            });
+        }
+        planes
+    }
+}
+
+fn halve<'a, T: Mixable>(
+    cpu: Cpu,
+    plane: &Plane<T>,
+    border: u32,
+    rows: &mut Vec<Store>,
+    store: &'a mut Store,
+) -> Plane<'a, T> {
+    let [width, height] = [plane.width(), plane.height()].map(|side| (side.div_ceil(2) + border) as usize);
+    let (levels, share) = (store.get::<T>(width * height), cpu.team.share(height, width as f64));
+    cpu.team.for_each_with(rows, levels.chunks_mut(share * width).enumerate(), |store, (index, band)| {
+        let (sums, weights) = store.get::<f32>(4 * width + 4).split_at_mut(2 * width + 2);
+        for (y, half) in ((index * share) as i32..).zip(band.chunks_mut(width)) {
+            let rows = [-1, 0, 1, 2].map(|row| plane.row(2 * y + row - border as i32));
+            vectorized!(cpu, halve_row(rows, border as usize + 1, sums, weights, half));
+        }
+    });
+    Plane::new(levels, width as u32, height as u32, width)
+}
+
+/// Column `x` of the rows goes to `first + x` of the sums and weights.
+#[simd]
+fn halve_row<S: Simd, T: Mixable>(
+    _: S,
+    rows: [&[T]; 4],
+    first: usize,
+    sums: &mut [f32],
+    weights: &mut [f32],
+    half: &mut [T],
+) {
+    let len = rows[0].len();
+    let (a, b, c, d) = (rows[0], &rows[1][..len], &rows[2][..len], &rows[3][..len]);
+    let (own_sums, own_weights) = (&mut sums[first..][..len], &mut weights[first..][..len]);
+    for x in 0..len {
+        [own_sums[x], own_weights[x]] = down([a[x], b[x], c[x], d[x]]);
+    }
+    for row in [&mut *sums, &mut *weights] {
+        let (left, right) = (row[first], row[first + len - 1]);
+        row[..first].fill(left);
+        row[first + len..].fill(right);
+    }
+    let len = half.len();
+    let (sums, weights) = (sums.as_chunks::<2>().0, weights.as_chunks::<2>().0);
+    let (sums, next_sums, weights, next_weights) =
+        (&sums[..len], &sums[1..][..len], &weights[..len], &weights[1..][..len]);
+    for x in 0..len {
+        let four = |[a, b]: [f32; 2], [c, d]: [f32; 2]| [a, b, c, d];
+        half[x] = across(four(sums[x], next_sums[x]), four(weights[x], next_weights[x]));
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct GpuScratch(Vec<Buffer>);
+
+impl GpuScratch {
+    /// `plane` and `halvings` smaller ones.
+    pub fn build<'a>(
+        &'a mut self,
+        queue: &mut GpuQueue,
+        plane: gpu::AnyPlane<'a>,
+        halvings: usize,
+    ) -> Result<Vec<gpu::AnyPlane<'a>>> {
+        self.0.resize_with(halvings.max(self.0.len()), Buffer::default);
+        let mut planes = vec![plane];
+        for (level, buffer) in self.0[..halvings].iter_mut().enumerate() {
+            planes.push(match planes[level] {
+                ByLevel::U8(plane) => ByLevel::U8(halve_on_gpu(queue, plane, buffer)?),
+                ByLevel::I16(plane) => ByLevel::I16(halve_on_gpu(queue, plane, buffer)?),
+                ByLevel::F32(plane) => ByLevel::F32(halve_on_gpu(queue, plane, buffer)?),
+            });
+        }
+        Ok(planes)
+    }
+}
+
+fn halve_on_gpu<'a, T: Mixable>(
+    queue: &mut GpuQueue,
+    plane: DevicePlane<T>,
+    buffer: &'a mut Buffer,
+) -> Result<DevicePlane<'a, T>>
+where
+    for<'b> Downsample<'b, T>: Entry,
+{
+    let half = buffer.planes(queue, [plane.width.div_ceil(2), plane.height.div_ceil(2)], 1)?;
+    queue.launch(Downsample { plane, half }).map(|()| half)
+}

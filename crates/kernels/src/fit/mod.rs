@@ -1,0 +1,4 @@
+//! The least-squares fits that detectors share.
+
+pub mod normal_equations;
+pub mod robust;
