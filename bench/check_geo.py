@@ -6,6 +6,7 @@ python -m bench.check_geo target/release/houghly
 
 import argparse
 import collections
+import contextlib
 import functools
 import json
 import re
@@ -33,7 +34,22 @@ MARGIN = 0.1
 CLOSE, TOLERANCE = 0.01, 25
 # In metres. More than this is not explained by a datum's shift.
 LARGEST_SHIFT = 1000
-FORMS = ["EPSG code", "EPSG in keys", "ESRI code"]
+FORMS = ["EPSG code", "EPSG in keys", "ESRI code", "PROJ string"]
+# What no code has, each for the area of ALPS.
+PROJ_STRINGS = [
+    "+proj=merc +a=6378137 +b=6378137 +lat_ts=0 +lon_0=0 +x_0=0 +y_0=0 +k=1 +units=m +nadgrids=@null +wktext",
+    "+proj=sinu +R=6371007.181",
+    "+proj=longlat +ellps=intl +towgs84=-87,-98,-121",
+    "+proj=longlat +ellps=WGS84 +pm=paris",
+    "+proj=somerc +lat_0=46.9 +lon_0=7.4 +x_0=600000 +ellps=bessel +towgs84=674,15,405",
+    "+proj=tmerc +lon_0=28 +pm=ferro +ellps=bessel +towgs84=577.3,90.1,463.9,5.1,1.5,5.3,2.4",
+    "+proj=utm +zone=32 +ellps=GRS80 +units=km",
+    "+proj=aea +lat_1=44 +lat_2=48 +lon_0=10 +x_0=1000 +datum=WGS84 +to_meter=2.5",
+    "+proj=merc +lat_ts=46 +y_0=1000 +datum=WGS84 +units=us-ft",
+    "+proj=eqc +lat_ts=46 +lat_0=40 +lon_0=10 +datum=WGS84",
+    "+proj=stere +lat_0=46 +lon_0=10 +k=0.99 +datum=WGS84",
+]
+ALPS = (5, 44, 15, 48)
 
 
 @dataclass
@@ -48,6 +64,7 @@ class Sample:
 
 
 def samples(every: int) -> Iterator[Sample]:
+    yield from (Sample("PROJ string", text, CRS(text), text, ALPS) for text in PROJ_STRINGS)
     kinds = [PJType.GEOGRAPHIC_2D_CRS, PJType.PROJECTED_CRS]
     for entry in pyproj.database.query_crs_info(None, kinds, allow_deprecated=True)[::every]:
         if entry.auth_name not in {"EPSG", "ESRI"} or not entry.area_of_use:
@@ -67,10 +84,16 @@ def to_wgs84(geographic: str) -> Transformer:
     return Transformer.from_crs(current(CRS(geographic)), 4326, always_xy=True)
 
 
+def base_of(system: CRS) -> CRS:
+    """A shift that is bound to a system would be lost in its own base."""
+    base = CRS(4326) if system.is_bound else system.geodetic_crs
+    assert base
+    return base
+
+
 def transformers(system: CRS) -> tuple[Transformer, Transformer]:
     """From the system to its base, and on to WGS 84. Apart, since the second is slow to find and is shared."""
-    base = system.geodetic_crs
-    assert base
+    base = base_of(system)
     return Transformer.from_crs(system, base, always_xy=True), to_wgs84(base.to_wkt())
 
 
@@ -79,8 +102,7 @@ def extent(sample: Sample) -> tuple[float, ...]:
     west, south, east, north = sample.area
     shares = np.linspace(MARGIN, 1 - MARGIN, 5)
     longitudes, latitudes = np.meshgrid(west + shares * ((east - west) % 360 or 360), south + shares * (north - south))
-    base = sample.system.geodetic_crs
-    assert base
+    base = base_of(sample.system)
     assert base.prime_meridian
     meridian = base.prime_meridian.longitude * base.prime_meridian.unit_conversion_factor
     angles = np.array([np.radians(longitudes) - meridian, np.radians(latitudes)]).reshape(2, -1)
@@ -149,8 +171,11 @@ def search(command: Path, folder: Path, names: list[str]) -> tuple[dict[str, lis
 
 
 def check(command: Path, folder: Path, every: int) -> bool:
-    chosen = {f"{index}.tif": sample for index, sample in enumerate(samples(every))}
-    affines = {name: write_raster(sample, folder / name) for name, sample in chosen.items()}
+    chosen, affines = {}, {}
+    for index, sample in enumerate(samples(every)):
+        with contextlib.suppress(rasterio.errors.CRSError):  # GDAL cannot write it.
+            name = f"{index}.tif"
+            affines[name], chosen[name] = write_raster(sample, folder / name), sample
     found, refusals = search(command, folder, list(chosen))
     errors: dict[str, list[float]] = {form: [] for form in FORMS}
     refused, extrapolated = collections.Counter[str](), []

@@ -78,7 +78,7 @@ def helmert(pipeline: str, is_from_greenwich: bool) -> list[float] | None:
 
 
 def shifts(system: CRS) -> list[Row]:
-    """Areas and their shifts to WGS 84, in PROJ's order: those on land first, then the most accurate and the smallest."""
+    """Areas and their shifts to WGS 84. As in PROJ, those on land are first, then the most accurate and smallest."""
     try:
         ways = TransformerGroup(current(system).to_2d(), 4326, allow_ballpark=False).transformers
     except IndexError:  # How pyproj fails if PROJ cannot run the best way, and no missing grid is to blame.
@@ -105,7 +105,13 @@ def geographic(system: CRS) -> tuple[int, float, float, float, float]:
     assert meridian
     longitude = math.degrees(meridian.longitude * meridian.unit_conversion_factor)
     unit = math.degrees(system.axis_info[0].unit_conversion_factor)
-    return datum.to_json_dict().get("id", {}).get("code"), ellipsoid.semi_major_metre, ellipsoid.semi_minor_metre, longitude, unit
+    return (
+        datum.to_json_dict().get("id", {}).get("code"),
+        ellipsoid.semi_major_metre,
+        ellipsoid.semi_minor_metre,
+        longitude,
+        unit,
+    )
 
 
 def projected(system: CRS) -> Row | None:

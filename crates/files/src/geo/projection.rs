@@ -40,6 +40,9 @@ pub fn from_keys(keys: &Keys, metres_per_unit: f64) -> Result<String, String> {
 fn method(keys: &Keys, code: u16) -> Result<String, String> {
     let required = |key, name| keys.number(&[key]).ok_or_else(|| format!("it has no {name}"));
     let (latitude, scale) = (keys.number(&keys::LATITUDES).unwrap_or(0.0), keys.number(&keys::SCALES).unwrap_or(1.0));
+    if scale <= 0.0 {
+        return Err("its scale factor is not positive".into());
+    }
     let parallel = keys.number(&[keys::FIRST_PARALLEL]);
     let origin = format!("+lat_0={latitude} +k_0={scale}");
     let cone = || -> Result<_, String> {
