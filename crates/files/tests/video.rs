@@ -171,6 +171,7 @@ fn deep_rgb_keeps_its_levels() {
     for (form, codec, levels, expected) in [
         ("rgb48le", "rawvideo", [0u16, 1, 40000, 65535].map(|level| [level; 3]).concat(), [0, 1, 40000, 65535]),
         ("gbrp10le", "ffv1", [0, 64, 940, 1023].repeat(3), [0, 4100, 60218, 65535]),
+        ("gbrp12be", "rawvideo", [0, 1, 2048, 4095].map(u16::swap_bytes).repeat(3), [0, 16, 32776, 65535]),
         ("gbrap10le", "ffv1", [0, 64, 940, 1023].repeat(4), [0, 4100, 60218, 65535]),
     ] {
         studio.write("a.rgb", levels.into_iter().flat_map(u16::to_le_bytes).collect::<Vec<_>>());

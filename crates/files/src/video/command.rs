@@ -39,14 +39,15 @@ impl Plan {
     fn filters(self) -> String {
         let turn = self.transposition.map_or(String::new(), |direction| format!(",transpose={direction}"));
         // Packed pixels become planes by way of rgb24 or rgb48le, or `scale` would take some through YUV.
-        let unpack = match self.rgb_bits {
+        let planes = match self.rgb_bits {
             None => return format!("{NOTES},{CLEAR_TAGS},{COPY_LUMA}{turn}"),
-            Some(8) => ",scale,format=rgb24|gbrp,scale,format=gbrp",
-            Some(16) => ",scale,format=rgb48le|gbrp16le,scale,format=gbrp16le",
-            // The depths between are planar already.
-            Some(_) => "",
+            Some(8) => "rgb24|gbrp,scale,format=gbrp".into(),
+            // So would planes that lose their alpha. Only these depths have it in every version.
+            Some(bits @ (10 | 12)) => format!("gbrp{bits}le|gbrap{bits}le"),
+            Some(16) => "rgb48le|gbrp16le,scale,format=gbrp16le".into(),
+            Some(bits) => format!("gbrp{bits}le"),
         };
-        format!("{NOTES},{CLEAR_TAGS}{unpack}{turn},{STACK_COLOURS},{COPY_LUMA}")
+        format!("{NOTES},{CLEAR_TAGS},scale,format={planes}{turn},{STACK_COLOURS},{COPY_LUMA}")
     }
 }
 
