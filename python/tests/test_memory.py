@@ -1,5 +1,6 @@
 """Calls in a child process whose address space is limited."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -27,7 +28,11 @@ def room_for(free_bytes):
 
 def run(script):
     command = [sys.executable, "-c", PRELUDE + script]
-    child = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, check=False)
+    # Otherwise glibc serves calls from address space that it already holds.
+    environment = {**os.environ, "MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_ARENA_MAX": "1"}
+    child = subprocess.run(
+        command, cwd=Path(__file__).parent, env=environment, capture_output=True, text=True, check=False
+    )
     assert child.returncode == 0, child.stderr
 
 

@@ -35,7 +35,9 @@ pub(crate) fn fallible<R, E: From<Error>>(work: impl FnOnce() -> Result<R, E>) -
 #[cold]
 pub(crate) fn refuse<T>(len: usize) -> ! {
     let bytes = len.saturating_mul(size_of::<T>());
-    assert!(cfg!(panic = "unwind"), "{}", Error::OutOfMemory { bytes });
+    if cfg!(panic = "abort") {
+        panic!("{}", Error::OutOfMemory { bytes });
+    }
     resume_unwind(Box::new(Refused(bytes)))
 }
 

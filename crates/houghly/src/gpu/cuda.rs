@@ -178,8 +178,8 @@ impl Cuda {
                 (self.api.cuModuleLoadDataEx)(&mut module, ptx.as_ptr().cast(), 1, &mut option, &mut value)
             }))?;
             // SAFETY: as above.
-            self.api
-                .check(self.call(|| unsafe { (self.api.cuModuleGetFunction)(&mut function, module, name.as_ptr()) }))?;
+            let found = self.call(|| unsafe { (self.api.cuModuleGetFunction)(&mut function, module, name.as_ptr()) });
+            self.api.check(found)?;
             Ok(function as usize)
         };
         static LOADING: Mutex<()> = Mutex::new(());
