@@ -75,7 +75,7 @@ pub enum Cause {
     NotAMesh,
     /// A video needs ffmpeg, which is missing or too old.
     #[error(
-        "video other than Y4M needs ffmpeg 5.1 or later on the PATH: install it with `apt install ffmpeg` or \
+        "video other than Y4M needs ffmpeg 4.4 or later on the PATH: install it with `apt install ffmpeg` or \
          `brew install ffmpeg`, or from https://ffmpeg.org/download.html"
     )]
     NoFfmpeg,
