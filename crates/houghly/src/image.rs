@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use houghly_kernels::pixels::Pixels;
+use houghly_kernels::pixels::{Component, Pixels};
 
 use crate::{Error, Result, SampleType, error::require};
 
@@ -94,6 +94,7 @@ pub struct Image<'a> {
     first: usize,
     layout: Layout,
     memory: Memory,
+    pub(crate) component: Component,
     samples: PhantomData<&'a [u8]>,
 }
 
@@ -117,7 +118,7 @@ impl<'a> Image<'a> {
     /// [`MapMut`](crate::MapMut).
     pub unsafe fn from_raw(first_sample: *const u8, layout: Layout, memory: Memory) -> Result<Self> {
         layout.check()?;
-        Ok(Self { first: first_sample as usize, layout, memory, samples: PhantomData })
+        Ok(Self { first: first_sample as usize, layout, memory, component: Component::Luma, samples: PhantomData })
     }
 
     /// The view of the `width` by `height` pixels from `(left, top)` on.
@@ -173,7 +174,17 @@ impl<'a> Image<'a> {
         let Layout { strides, channels, sample, .. } = self.layout;
         // SAFETY: `from_raw`'s caller vouches for these samples, and `Scene::check` keeps
         // images in GPU memory away from the CPU.
-        unsafe { Pixels::new(self.first, strides, self.size(), channels >= 3, sample) }
+        unsafe { Pixels::new(self.first, strides, self.size(), channels >= 3, sample) }.read_as(self.component)
+    }
+
+    /// What its edges are found in: the luma, and for colour the two differences too.
+    pub(crate) fn components(&self) -> &'static [Component] {
+        &Component::ALL[..if self.layout.channels >= 3 { 3 } else { 1 }]
+    }
+
+    /// The same image, with one of its [`components`](Self::components) in the place of its grey level.
+    pub(crate) fn read_as(&self, component: Component) -> Self {
+        Self { component, ..*self }
     }
 
     /// Samples from one row to the next, if the image is a plane of `T` as it stands.

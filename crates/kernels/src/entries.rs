@@ -1,8 +1,21 @@
 //! The entry points of the PTX.
 
-/// Gives kernels an entry point each. A module lists its own, once for each type that they take.
+/// Gives kernels an entry point each. A module lists its own, once for each type that they take. A second name is the
+/// entry point for a table of its jobs.
 macro_rules! entries {
-    ($($name:ident: $kernel:ty,)*) => {$(
+    ($($name:ident $(& $table:ident)?: $kernel:ty,)*) => {$(
+        $(
+            impl<'a> $crate::simt::TableEntry for $kernel {
+                const TABLE_NAME: &'static str = stringify!($table);
+            }
+
+            #[cfg(target_arch = "nvptx64")]
+            #[unsafe(no_mangle)]
+            extern "ptx-kernel" fn $table<'a>(jobs: $crate::simt::Jobs<'a, $kernel>) {
+                $crate::simt::Kernel::run(jobs, &$crate::simt::device::GpuThread);
+            }
+        )?
+
         impl<'a> $crate::simt::Entry for $kernel {
             const NAME: &'static str = stringify!($name);
         }

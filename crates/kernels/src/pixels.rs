@@ -38,17 +38,47 @@ impl SampleType {
     }
 }
 
-/// Rec. 601 luma, rounded as OpenCV rounds it.
-#[inline(always)]
-pub fn byte_luma(red: u8, green: u8, blue: u8) -> u8 {
-    let sum = u32::from(red) * 9798 + u32::from(green) * 19235 + u32::from(blue) * 3735;
-    ((sum + (1 << 14)) >> 15) as u8
+/// What a colour pixel is read as: one of the three components of Rec. 601.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Component {
+    Luma,
+    BlueDifference,
+    RedDifference,
 }
 
-/// Rec. 601 luma, arranged so that three equal channels give exactly their value.
-#[inline(always)]
-pub fn float_luma(red: f32, green: f32, blue: f32) -> f32 {
-    green + (0.299 * (red - green) + 0.114 * (blue - green))
+/// What the blue and the red difference add to the luma to make green.
+pub const GREEN_FROM_CHROMA: [f32; 2] = [-0.344_136_3, -0.714_136_3];
+
+impl Component {
+    pub const ALL: [Self; 3] = [Self::Luma, Self::BlueDifference, Self::RedDifference];
+
+    /// Luma is rounded as OpenCV rounds it, and the differences lie about 128.
+    #[inline(always)]
+    pub fn of_bytes(self) -> impl Fn(u8, u8, u8) -> u8 + Copy {
+        let ([for_red, for_green, for_blue], offset): ([i16; 3], i32) = match self {
+            Self::Luma => ([9798, 19235, 3735], 1 << 14),
+            Self::BlueDifference => ([-5529, -10855, 16384], (257 << 14) - 1),
+            Self::RedDifference => ([16384, -13720, -2664], (257 << 14) - 1),
+        };
+        let term = |level: u8, weight: i16| i32::from(level) * i32::from(weight);
+        #[inline(always)]
+        move |red, green, blue| {
+            ((term(red, for_red) + term(green, for_green) + term(blue, for_blue) + offset) >> 15) as u8
+        }
+    }
+
+    /// Three equal channels give exactly their value as luma, and no differences.
+    #[inline(always)]
+    pub fn of_floats(self) -> impl Fn(f32, f32, f32) -> f32 + Copy {
+        let [for_green, for_red, for_blue] = match self {
+            Self::Luma => [1.0, 0.299, 0.114],
+            Self::BlueDifference => [0.0, -0.168_735_9, 0.5],
+            Self::RedDifference => [0.0, 0.5, -0.081_312_4],
+        };
+        #[inline(always)]
+        move |red, green, blue| for_green * green + (for_red * (red - green) + for_blue * (blue - green))
+    }
 }
 
 #[inline(always)]
@@ -69,6 +99,7 @@ pub struct Pixels<'a> {
     width: u32,
     height: u32,
     colour: bool,
+    component: Component,
     sample: SampleType,
     memory: PhantomData<&'a ()>,
 }
@@ -81,6 +112,7 @@ impl Pixels<'_> {
         width: 0,
         height: 0,
         colour: false,
+        component: Component::Luma,
         sample: SampleType::U8,
         memory: PhantomData,
     };
@@ -95,7 +127,12 @@ impl Pixels<'_> {
         colour: bool,
         sample: SampleType,
     ) -> Self {
-        Self { first, strides, width, height, colour, sample, memory: PhantomData }
+        Self { first, strides, width, height, colour, component: Component::Luma, sample, memory: PhantomData }
+    }
+
+    /// The same pixels, with this in the place of their grey level.
+    pub fn read_as(self, component: Component) -> Self {
+        Self { component, ..self }
     }
 
     #[inline(always)]
@@ -135,7 +172,7 @@ impl Pixels<'_> {
     #[inline(always)]
     pub fn byte_grey(&self, x: u32, y: u32) -> u8 {
         let first = self.raw(x, y, 0);
-        if self.colour { byte_luma(first, self.raw(x, y, 1), self.raw(x, y, 2)) } else { first }
+        if self.colour { self.component.of_bytes()(first, self.raw(x, y, 1), self.raw(x, y, 2)) } else { first }
     }
 
     /// The grey level of any image.
@@ -145,7 +182,7 @@ impl Pixels<'_> {
             return self.byte_grey(x, y).into();
         }
         let first = self.float(x, y, 0);
-        if self.colour { float_luma(first, self.float(x, y, 1), self.float(x, y, 2)) } else { first }
+        if self.colour { self.component.of_floats()(first, self.float(x, y, 1), self.float(x, y, 2)) } else { first }
     }
 
     /// Whether a pixel of a mask or an edge map is set: some channel is neither zero nor NaN.

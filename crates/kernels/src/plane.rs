@@ -142,6 +142,27 @@ impl<'a, T: Level> Plane<'a, T> {
         unsafe { *self.row(y).get_unchecked(nearest_inside(x, self.width)) }
     }
 
+    /// The 3x3 pixels round one, row by row. Those outside are the nearest that exist.
+    #[inline(always)]
+    pub fn window(&self, x: i32, y: i32) -> [T; 9] {
+        let mut pixels = [T::default(); 9];
+        if (x > 0) & (y > 0) & (x + 1 < self.width as i32) & (y + 1 < self.height as i32) {
+            let first = self.first.wrapping_add((y as usize - 1) * self.stride + x as usize - 1);
+            // SAFETY: the whole window lies inside the plane.
+            unrolled::<9>(
+                #[inline(always)]
+                |index| pixels[index] = unsafe { *first.add(index / 3 * self.stride + index % 3) },
+            );
+            return pixels;
+        }
+        core::hint::cold_path();
+        unrolled::<9>(
+            #[inline(always)]
+            |index| pixels[index] = self.at(x + index as i32 % 3 - 1, y + index as i32 / 3 - 1),
+        );
+        pixels
+    }
+
     /// Passes on `N` by 3 pixels around one, along its row or its column, each with its place along
     /// and across. Those outside are the nearest that exist.
     #[inline(always)]

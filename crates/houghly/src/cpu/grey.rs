@@ -5,10 +5,7 @@ use std::slice;
 use bytemuck::Pod;
 use fearless_simd::{Level, Simd};
 use fearless_simd_macros::simd;
-use houghly_kernels::{
-    pixels::{FromPixel, byte_luma, float_luma},
-    plane::Plane,
-};
+use houghly_kernels::{pixels::FromPixel, plane::Plane};
 
 use super::{Cpu, Store, memory::prefetch_beyond_raw, team::Team, vectorized};
 use crate::{
@@ -55,7 +52,8 @@ impl HostLevel for i16 {}
 impl HostLevel for f32 {
     fn convert_deep_row(cpu: Cpu, image: &Image, y: usize, row: &mut [f32]) -> bool {
         fn deep<P: Pod>(cpu: Cpu, image: &Image, y: usize, row: &mut [f32], widen: impl Fn(P) -> f32) -> bool {
-            convert_row(cpu, image, y, row, &widen, |r, g, b| float_luma(widen(r), widen(g), widen(b)))
+            let mix = image.component.of_floats();
+            convert_row(cpu, image, y, row, &widen, |r, g, b| mix(widen(r), widen(g), widen(b)))
         }
         match image.layout().sample {
             SampleType::Bool => deep(cpu, image, y, row, |flag: u8| f32::from(flag.min(1))),
@@ -131,10 +129,11 @@ pub(crate) fn fill_rows<T: HostLevel>(
     levels: &mut [T],
     stride: usize,
 ) {
+    let mix = image.component.of_bytes();
     for (y, row) in (top..).zip(levels.chunks_mut(stride)) {
         let row = &mut row[..image.width()];
         let converted = match image.layout().sample {
-            SampleType::U8 => convert_row(cpu, image, y, row, T::from_byte, |r, g, b| T::from_byte(byte_luma(r, g, b))),
+            SampleType::U8 => convert_row(cpu, image, y, row, T::from_byte, move |r, g, b| T::from_byte(mix(r, g, b))),
             _ => T::convert_deep_row(cpu, image, y, row),
         };
         if !converted {

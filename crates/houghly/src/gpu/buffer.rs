@@ -102,3 +102,11 @@ impl Table {
         Ok(span)
     }
 }
+
+/// The front of a span, cut into parts of these lengths.
+pub(crate) fn parts<T>(whole: Span<T>, lens: impl IntoIterator<Item = usize>) -> impl Iterator<Item = Span<T>> {
+    lens.into_iter().scan(0, move |start, len| {
+        *start += len;
+        Some(whole.part(*start - len, len))
+    })
+}

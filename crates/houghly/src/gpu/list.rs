@@ -3,7 +3,10 @@
 use bytemuck::Pod;
 use houghly_kernels::{list::List, simt::Span};
 
-use super::{buffer::Buffer, queue::GpuQueue};
+use super::{
+    buffer::{Buffer, parts},
+    queue::GpuQueue,
+};
 use crate::{Result, allocate::Grow};
 
 /// Counters that start at zero and come back with a list, for its kernel to use as it likes.
@@ -18,6 +21,45 @@ pub(crate) struct ListBuffer {
     capacity: usize,
     /// The last length, as a guess at how much to fetch.
     last_len: usize,
+}
+
+/// Several lists that one launch fills, and whose lengths one copy fetches.
+#[derive(Default)]
+pub(crate) struct ListsBuffer {
+    counts: Buffer,
+    items: Buffer,
+    capacities: Vec<usize>,
+}
+
+impl ListsBuffer {
+    /// Runs `fill` until everything fits, and leaves the items on the device. `expected` has a length for each list.
+    pub fn fill<T: Pod>(
+        &mut self,
+        queue: &mut GpuQueue,
+        expected: &[usize],
+        fill: impl Fn(&mut GpuQueue, &[List<T>]) -> Result<()>,
+    ) -> Result<Vec<Span<'_, T>>> {
+        self.capacities.resize(expected.len().max(self.capacities.len()), 0);
+        let (counts, capacities) = (self.counts.get(queue, expected.len())?, &mut self.capacities[..expected.len()]);
+        let mut lens = expected.to_vec();
+        loop {
+            capacities
+                .iter_mut()
+                .zip(&lens)
+                .for_each(|(capacity, &len)| *capacity = if len > *capacity { len + len / 4 } else { *capacity });
+            let lists = parts(self.items.get(queue, capacities.iter().sum())?, capacities.iter().copied());
+            queue.zero(counts)?;
+            fill(
+                queue,
+                &Vec::from_iter(lists.enumerate().map(|(index, items)| List { count: counts.part(index, 1), items })),
+            )?;
+            lens = queue.download(counts)?.iter().map(|&len| len as usize).collect();
+            if lens.iter().zip(&*capacities).all(|(len, capacity)| len <= capacity) {
+                let lists = parts(self.items.get(queue, capacities.iter().sum())?, capacities.iter().copied());
+                return Ok(lists.zip(lens).map(|(items, len)| items.part(0, len)).collect());
+            }
+        }
+    }
 }
 
 impl ListBuffer {

@@ -11,7 +11,7 @@ use std::{
 };
 
 use bytemuck::Pod;
-use houghly_kernels::simt::{Entry, Span};
+use houghly_kernels::simt::{Entry, Job, Jobs, Shape, Span, TableEntry};
 
 use super::{
     Gpu,
@@ -43,6 +43,8 @@ pub(crate) struct GpuQueue {
     /// How much of `staging` copies in flight may be using.
     staged: usize,
     is_idle: bool,
+    /// The table of the last launch of several jobs.
+    jobs: Option<Allocation>,
     /// A row for each thread of an upload.
     rows: Vec<Store>,
 }
@@ -50,7 +52,16 @@ pub(crate) struct GpuQueue {
 impl GpuQueue {
     pub fn new(gpu: &'static Gpu) -> Result<Self> {
         let stream = gpu.driver.create_stream()?;
-        Ok(Self { gpu, own_stream: stream, stream, staging: None, staged: 0, is_idle: true, rows: Vec::new() })
+        Ok(Self {
+            gpu,
+            own_stream: stream,
+            stream,
+            staging: None,
+            staged: 0,
+            is_idle: true,
+            jobs: None,
+            rows: Vec::new(),
+        })
     }
 
     /// Queues what follows behind the work that produces an image.
@@ -70,6 +81,34 @@ impl GpuQueue {
             Launch { entry: K::NAME, arguments: &kernel, shape: kernel.shape(), max_registers: K::MAX_REGISTERS };
         // SAFETY: the entry is the kernel's own, and whoever made its spans vouches for them.
         unsafe { self.gpu.driver.launch(self.stream, launch) }
+    }
+
+    /// One launch for all of `kernels`.
+    pub fn launch_all<K: TableEntry>(&mut self, kernels: &[K]) -> Result<()> {
+        if let [only] = *kernels {
+            return self.launch(only);
+        }
+        let bytes = kernels.len() * size_of::<Job<K>>();
+        let staged = self.stage::<u8>(bytes)?.cast::<Job<K>>();
+        let address = Allocation::reserve(&mut self.jobs, self.gpu, Place::Device, bytes)?;
+        // SAFETY: the memory is aligned and large enough. The stream orders its next use after this launch.
+        let table = unsafe { Span::new(address, kernels.len()) };
+        let mut jobs = Jobs { table, blocks: 0, threads: 0, shared_words: 0 };
+        for (index, &kernel) in kernels.iter().enumerate() {
+            let Shape { blocks: [columns, rows], threads, shared_words } = kernel.shape();
+            assert!(index == 0 || threads == jobs.threads);
+            // SAFETY: the staged memory has room for every job, and is ours alone until the next wait.
+            unsafe { staged.add(index).write(Job { kernel, first_block: jobs.blocks, columns }) };
+            jobs = Jobs {
+                table,
+                blocks: jobs.blocks + columns * rows,
+                threads,
+                shared_words: shared_words.max(jobs.shared_words),
+            };
+        }
+        // SAFETY: both ranges are `bytes` long.
+        unsafe { self.gpu.driver.copy(self.stream, address, staged.addr(), bytes)? };
+        self.launch::<Jobs<K>>(jobs)
     }
 
     pub fn zero(&mut self, span: Span<u32>) -> Result<()> {

@@ -9,7 +9,9 @@ use std::{
     mem,
 };
 
-use super::{Grid, LargeImage, Needs, Region, grid::Window, show_checked, survey};
+use houghly_kernels::edges::thresholds::Kept;
+
+use super::{Grid, LargeImage, Needs, Region, grid::Window, show_checked};
 use crate::{
     EdgeOptions, Engine, Result,
     allocate::{self, Grow, Reserve, fallible},
@@ -40,7 +42,6 @@ fn around([x, y]: Place) -> impl Iterator<Item = Place> {
 pub struct EdgeWindows {
     grid: Grid,
     options: EdgeOptions,
-    thresholds: [f64; 2],
     /// The weak pixels on the rims of cores that are edges thanks to another window.
     linked: HashSet<Place>,
 }
@@ -56,8 +57,7 @@ impl EdgeWindows {
         let plan = options.plan()?;
         let needs = Needs { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
         let grid = Grid::new(image.size(), side, &needs)?;
-        let thresholds = survey::thresholds(engine, image, &needs)?[0];
-        let mut windows = Self { grid, options: *options, thresholds, linked: HashSet::new() };
+        let mut windows = Self { grid, options: *options, linked: HashSet::new() };
         windows.linked = fallible(|| windows.link(engine, image))?;
         Ok(windows)
     }
@@ -111,9 +111,11 @@ impl EdgeWindows {
         Window { core, view, .. }: Window,
     ) -> Result<Marks, I::Error> {
         let [candidates, strong] = show_checked(image, view, |scene| {
-            let above =
-                |limit| engine.edges(scene, &EdgeOptions { low: Some(limit), high: Some(limit), ..self.options });
-            Ok([above(self.thresholds[0])?, above(self.thresholds[1])?])
+            let plan = self.options.plan()?;
+            Ok([
+                engine.edges_by(scene, plan.unlinked(Kept::AboveLow))?,
+                engine.edges_by(scene, plan.unlinked(Kept::AboveHigh))?,
+            ])
         })?;
         let rows = (core.top..core.top + core.height)
             .map(|y| (y, (y - view.top) * view.width + core.left - view.left))

@@ -1,7 +1,11 @@
 //! Where the windows lie.
 
 use super::Needs;
-use crate::{Error, Result, error::require};
+use crate::{
+    Error, Result,
+    error::require,
+    stages::edges::thresholds::{REACH, Thresholds},
+};
 
 /// Margins add about a third to the work at this size, and a window's scratch memory is some hundreds of megabytes.
 const DEFAULT_SIDE: usize = 4096;
@@ -98,8 +102,11 @@ impl Grid {
         let count = width.div_ceil(side) as u64 * height.div_ceil(side) as u64;
         Error::check_size("the image", count, MAX_WINDOWS, "windows")?;
         let alignment = if needs.margin == 0.0 { 1 } else { ALIGNMENT.max(1 << needs.halvings) };
+        let is_local = needs.margin > 0.0 && matches!(needs.plan.thresholds, Thresholds::Local(_));
+        let margin =
+            (needs.margin.ceil() as usize).max(if is_local { REACH + needs.plan.taps().count() + 3 } else { 0 });
         let side = side.min(width.max(height));
-        Ok(Self { size, side, margin: needs.margin.ceil() as usize, alignment })
+        Ok(Self { size, side, margin, alignment })
     }
 
     fn columns(&self) -> usize {

@@ -17,7 +17,7 @@ pub(crate) use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 
 use crate::{
-    EdgeOptions, Engine, Error, Image, Memory, Result, Scene,
+    Engine, Error, Image, Memory, Result, Scene,
     allocate::{self, fallible},
     error::require,
     stages::edges::plan::Plan,
@@ -104,14 +104,6 @@ pub struct Sight<'a> {
     pub(crate) scene: Scene<'a>,
     pub(crate) window: Window,
     pub(crate) thresholds: &'a [[f64; 2]],
-}
-
-impl Sight<'_> {
-    /// `options`, with the whole image's thresholds.
-    pub(crate) fn edges(&self, options: EdgeOptions) -> EdgeOptions {
-        let [low, high] = self.thresholds[0];
-        EdgeOptions { low: Some(low), high: Some(high), ..options }
-    }
 }
 
 /// The plan for searching a large image. Its windows can be searched in any order, by any engine.

@@ -15,8 +15,9 @@ use crate::{
     stages::{
         edges::{
             cpu::Planes,
+            global::{Chooser, probe_count},
             plan::{Plan, with_plane},
-            thresholds::{Chooser, Thresholds, probe_count},
+            thresholds::Thresholds,
         },
         pyramid,
     },
@@ -34,7 +35,7 @@ pub(super) fn thresholds<I: LargeImage>(engine: &Engine, image: &I, needs: &Need
     let mut prober = Prober { engine, plan, planes: Planes::default(), pyramid: pyramid::Scratch::default() };
     let at_level = |level: usize| match (plan.thresholds, sample) {
         (Thresholds::Given(thresholds), _) => Ok(thresholds),
-        (_, None) => Ok([0.0; 2]),
+        (Thresholds::Local(_), _) | (_, None) => Ok([0.0; 2]),
         (Thresholds::Chosen(policy), Some(sample)) => {
             let [width, height] = image.size().map(|side| side.div_ceil(1 << level));
             let layout = Layout::packed(width, height, 1, sample);

@@ -1,6 +1,7 @@
 //! Windows against the whole image.
 
 use super::*;
+use crate::EdgeOptions;
 use crate::{
     CircleOptions, Device, LineOptions, MatchOptions, Segment, SegmentOptions, TemplateOptions,
     testing::{BACKENDS, Picture, clutter, coverage, everywhere, gaussian},

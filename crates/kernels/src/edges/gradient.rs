@@ -3,7 +3,10 @@
 //! On integers these are exactly OpenCV's rules. A gradient that touches a masked pixel has a
 //! magnitude that is itself no edge and that no neighbour can beat.
 
-use crate::plane::{Int, Level, Plane, Value};
+use crate::{
+    math::{nearest, sqrt},
+    plane::{Int, Level, Plane, Value},
+};
 
 /// Three pixels of one column, smoothed and differenced.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +32,11 @@ pub trait Sobel: Value {
     /// Whether the gradient is within 22.5 degrees of the horizontal, and of the vertical.
     fn near_axes(gradient: Gradient<Self>) -> (bool, bool);
     fn like_signs(gradient: Gradient<Self>) -> bool;
+    /// The absolute value.
+    fn size(self) -> Self;
+    fn halved(self) -> Self;
+    /// The nearest value that a component of a gradient can have.
+    fn from_f32(value: f32) -> Self;
 }
 
 impl Sobel for Int {
@@ -54,6 +62,22 @@ impl Sobel for Int {
     fn like_signs(Gradient { dx, dy }: Gradient<Int>) -> bool {
         dx ^ dy >= 0
     }
+
+    #[inline(always)]
+    fn size(self) -> Int {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn halved(self) -> Int {
+        self >> 1
+    }
+
+    #[inline(always)]
+    fn from_f32(value: f32) -> Int {
+        const MOST: i32 = 4 * 16 * 255;
+        nearest(value).clamp(-MOST, MOST) as Int
+    }
 }
 
 impl Sobel for f32 {
@@ -76,6 +100,21 @@ impl Sobel for f32 {
     #[inline(always)]
     fn like_signs(Gradient { dx, dy }: Gradient<f32>) -> bool {
         (dx < 0.0) == (dy < 0.0)
+    }
+
+    #[inline(always)]
+    fn size(self) -> f32 {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn halved(self) -> f32 {
+        0.5 * self
+    }
+
+    #[inline(always)]
+    fn from_f32(value: f32) -> f32 {
+        value
     }
 }
 
@@ -116,6 +155,29 @@ pub struct Limits {
     pub scale: f32,
 }
 
+/// The length of a gradient of any size. A power of two keeps its square in range.
+#[inline(always)]
+pub fn length(Gradient { dx, dy }: Gradient<f32>) -> f32 {
+    const LARGE: f32 = (1u64 << 40) as f32;
+    let size = dx.abs() + dy.abs();
+    let choose = |if_large, if_small| {
+        if size > LARGE {
+            if_large
+        } else if size < 1.0 / LARGE {
+            if_small
+        } else {
+            1.0
+        }
+    };
+    let (scale, back) = (choose(1.0 / (LARGE * LARGE), LARGE * LARGE), choose(LARGE * LARGE, 1.0 / (LARGE * LARGE)));
+    back * sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale))
+}
+
+impl Limits {
+    /// For norms that need no scale, and thresholds that come from elsewhere.
+    pub const UNSCALED: Self = Self { integer: [0; 2], float: [0.0; 2], scale: 1.0 };
+}
+
 /// A way to measure gradients.
 pub trait Norm<V>: Copy + Send + Sync {
     type Magnitude: bytemuck::Pod + Default + PartialOrd;
@@ -124,6 +186,59 @@ pub trait Norm<V>: Copy + Send + Sync {
 
     fn magnitude(gradient: Gradient<V>, limits: &Limits) -> Self::Magnitude;
     fn low_and_high(limits: &Limits) -> [Self::Magnitude; 2];
+}
+
+/// A norm whose magnitudes do not depend on [`Limits`], so that its thresholds can change from place to place.
+pub trait LocalNorm<V>: Norm<V> {
+    /// The magnitude that stands for a threshold.
+    fn of_threshold(threshold: f32) -> Self::Magnitude;
+}
+
+impl LocalNorm<Int> for L1 {
+    #[inline(always)]
+    fn of_threshold(threshold: f32) -> Int {
+        (threshold as i32).min(0x7ffe) as Int
+    }
+}
+
+impl LocalNorm<Int> for RoundedL2 {
+    #[inline(always)]
+    fn of_threshold(threshold: f32) -> Int {
+        Self::shorten(((threshold * threshold) as i32).min(1 << 30))
+    }
+}
+
+impl LocalNorm<f32> for L1 {
+    #[inline(always)]
+    fn of_threshold(threshold: f32) -> f32 {
+        threshold
+    }
+}
+
+/// [`L2`] with its root taken, for floats of any range.
+#[derive(Clone, Copy)]
+pub struct Length;
+
+impl Norm<f32> for Length {
+    type Magnitude = f32;
+    const MASKED: f32 = f32::INFINITY;
+
+    #[inline(always)]
+    fn magnitude(gradient: Gradient<f32>, _: &Limits) -> f32 {
+        length(gradient)
+    }
+
+    #[inline(always)]
+    fn low_and_high(limits: &Limits) -> [f32; 2] {
+        limits.float
+    }
+}
+
+impl LocalNorm<f32> for Length {
+    #[inline(always)]
+    fn of_threshold(threshold: f32) -> f32 {
+        threshold
+    }
 }
 
 /// |dx| + |dy|.

@@ -1,19 +1,26 @@
-//! Canny's stages, in the order in which they run.
+//! Canny's stages: blur -> statistics -> thresholds -> nms -> hysteresis -> points.
 
 pub mod blur;
 pub mod blur_bytes;
+pub mod colour;
+pub mod field;
 pub mod gradient;
 pub mod hysteresis;
 pub mod nms;
+pub mod order;
+pub mod orientation;
+pub mod params;
 pub mod points;
 pub mod probe;
+pub mod statistics;
+pub mod thresholds;
 pub mod wide;
 
 crate::entries! {
-    blur_u8: blur::Blur<'a, u8>,
-    blur_bytes: blur_bytes::BlurBytes<'a>,
-    blur_i16: blur::Blur<'a, i16>,
-    blur_f32: blur::Blur<'a, f32>,
+    blur_u8 & blur_u8_jobs: blur::Blur<'a, u8>,
+    blur_bytes & blur_bytes_jobs: blur_bytes::BlurBytes<'a>,
+    blur_i16 & blur_i16_jobs: blur::Blur<'a, i16>,
+    blur_f32 & blur_f32_jobs: blur::Blur<'a, f32>,
     probe_u8: probe::TakeProbes<'a, u8>,
     probe_i16: probe::TakeProbes<'a, i16>,
     probe_f32: probe::TakeProbes<'a, f32>,
@@ -26,10 +33,19 @@ crate::entries! {
     nms_f32_l2: nms::NonMaxSuppress<'a, f32, gradient::L2>,
     nms_wide_l1: nms::NonMaxSuppressWide<'a, gradient::L1>,
     nms_wide_l2: nms::NonMaxSuppressWide<'a, gradient::L2>,
-    hysteresis_flood: hysteresis::Flood<'a>,
-    hysteresis_unite: hysteresis::Unite<'a>,
-    hysteresis_resolve: hysteresis::Resolve<'a>,
-    points_u8: points::ListPoints<'a, u8>,
-    points_i16: points::ListPoints<'a, i16>,
-    points_f32: points::ListPoints<'a, f32>,
+    measure_u8 & measure_u8_jobs: statistics::MeasureCells<'a, u8, i16>,
+    measure_i16 & measure_i16_jobs: statistics::MeasureCells<'a, i16, i16>,
+    measure_f32 & measure_f32_jobs: statistics::MeasureCells<'a, f32, f32>,
+    thresholds & thresholds_jobs: thresholds::ChooseThresholds<'a>,
+    nms_field_i16_l1 & nms_field_i16_l1_jobs: nms::NonMaxSuppressField<'a, i16, gradient::L1>,
+    nms_field_i16_l2 & nms_field_i16_l2_jobs: nms::NonMaxSuppressField<'a, i16, gradient::RoundedL2>,
+    nms_field_f32_l1 & nms_field_f32_l1_jobs: nms::NonMaxSuppressField<'a, f32, gradient::L1>,
+    nms_field_f32_l2 & nms_field_f32_l2_jobs: nms::NonMaxSuppressField<'a, f32, gradient::Length>,
+    hysteresis_flood & hysteresis_flood_jobs: hysteresis::Flood<'a>,
+    hysteresis_unite & hysteresis_unite_jobs: hysteresis::Unite<'a>,
+    hysteresis_resolve & hysteresis_resolve_jobs: hysteresis::Resolve<'a>,
+    points_of_map: points::ListMapPoints<'a>,
+    points_u8 & points_u8_jobs: points::ListPoints<'a, u8>,
+    points_i16 & points_i16_jobs: points::ListPoints<'a, i16>,
+    points_f32 & points_f32_jobs: points::ListPoints<'a, f32>,
 }

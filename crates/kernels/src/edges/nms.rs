@@ -6,7 +6,9 @@
 use core::marker::PhantomData;
 
 use super::{
-    gradient::{Column, Gradient, Limits, Norm, classify, column, gradient},
+    colour::strongest,
+    field::DeviceGradients,
+    gradient::{Column, Gradient, Limits, LocalNorm, Norm, classify, column, gradient},
     wide::Channels,
 };
 use crate::{
@@ -50,10 +52,11 @@ impl Ridges<'_> {
         &self,
         thread: &impl Thread,
         (x, top): (i32, i32),
+        thresholds: [N::Magnitude; 2],
         mut next_row: impl FnMut(i32) -> Row<T::Value, N::Magnitude>,
     ) {
         let (width, height) = (self.strong.width, self.strong.height);
-        let (thresholds, zero) = (N::low_and_high(&self.limits), N::Magnitude::default());
+        let zero = N::Magnitude::default();
         let at_border = x == 0 || x as u32 + 9 > width;
         let (mut above, mut middle, mut gradients) = ([zero; 10], [zero; 10], [Gradient::default(); 10]);
         for y in top - 1..(top as u32 + self.rows).min(height) as i32 + 1 {
@@ -118,6 +121,57 @@ impl<T: Level> Loaded<T> {
     }
 }
 
+/// The gradients of a strip, row by row from the one above it.
+struct Rows<'a, T: Level> {
+    plane: Plane<'a, T>,
+    x: i32,
+    above: [T::Value; 12],
+    middle: [T::Value; 12],
+    /// Loading a row ahead hides the wait for memory.
+    ahead: Loaded<T>,
+}
+
+impl<'a, T: Level> Rows<'a, T> {
+    #[inline(always)]
+    fn new(plane: Plane<'a, T>, x: i32, top: i32) -> Self {
+        let first = (Loaded::new(&plane, x, top - 2), Loaded::new(&plane, x, top - 1));
+        Self { plane, x, ahead: Loaded::new(&plane, x, top), above: first.0.values(), middle: first.1.values() }
+    }
+
+    /// Those of row `y`, and whether each touches a masked pixel.
+    #[inline(always)]
+    fn next(&mut self, y: i32) -> ([Gradient<T::Value>; 10], [bool; 10]) {
+        let below = self.ahead.values();
+        self.ahead = Loaded::new(&self.plane, self.x, y + 2);
+        let mut columns = [Column::default(); 12];
+        unrolled::<12>(
+            #[inline(always)]
+            |i| columns[i] = column::<T>(self.above[i], self.middle[i], below[i]),
+        );
+        (self.above, self.middle) = (self.middle, below);
+        let (mut gradients, mut masked) = ([Gradient::default(); 10], [false; 10]);
+        unrolled::<10>(
+            #[inline(always)]
+            |i| (gradients[i], masked[i]) = gradient::<T>([columns[i], columns[i + 1], columns[i + 2]]),
+        );
+        (gradients, masked)
+    }
+}
+
+#[inline(always)]
+fn magnitudes<T: Level, N: Norm<T::Value>>(
+    gradients: &[Gradient<T::Value>; 10],
+    masked: [bool; 10],
+    limits: &Limits,
+) -> [N::Magnitude; 10] {
+    let mut magnitudes = [N::MASKED; 10];
+    unrolled::<10>(
+        #[inline(always)]
+        |i| magnitudes[i] = if masked[i] { N::MASKED } else { N::magnitude(gradients[i], limits) },
+    );
+    magnitudes
+}
+
 impl<T: Level, N: Norm<T::Value>> Kernel for NonMaxSuppress<'_, T, N> {
     fn shape(&self) -> Shape {
         self.ridges.shape()
@@ -126,33 +180,65 @@ impl<T: Level, N: Norm<T::Value>> Kernel for NonMaxSuppress<'_, T, N> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let Some((x, top)) = self.ridges.corner(thread) else { return };
-        let plane = self.plane.read(thread);
-        let first = (Loaded::new(&plane, x, top - 2), Loaded::new(&plane, x, top - 1));
-        // Loading a row ahead hides the wait for memory.
-        let mut ahead = Loaded::new(&plane, x, top);
-        let (mut above, mut middle) = (first.0.values(), first.1.values());
+        let mut rows = Rows::new(self.plane.read(thread), x, top);
         self.ridges.suppress::<T, N>(
             thread,
             (x, top),
+            N::low_and_high(&self.ridges.limits),
             #[inline(always)]
             |y| {
-                let below = ahead.values();
-                ahead = Loaded::new(&plane, x, y + 2);
-                let mut columns = [Column::default(); 12];
-                for i in 0..12 {
-                    columns[i] = column::<T>(above[i], middle[i], below[i]);
+                let (gradients, masked) = rows.next(y);
+                (gradients, magnitudes::<T, N>(&gradients, masked, &self.ridges.limits))
+            },
+        );
+    }
+}
+
+/// Suppresses in a [`GradientField`](super::field::GradientField), by its own thresholds.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct NonMaxSuppressField<'a, T, N> {
+    pub field: DeviceGradients<'a, T>,
+    /// Its `rows` must divide a cell's, so that a strip has one pair of thresholds.
+    pub ridges: Ridges<'a>,
+    pub norm: PhantomData<N>,
+}
+
+impl<T: Level, N: LocalNorm<T::Value>> Kernel for NonMaxSuppressField<'_, T, N> {
+    fn shape(&self) -> Shape {
+        self.ridges.shape()
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let Some((x, top)) = self.ridges.corner(thread) else { return };
+        let field = self.field.read(thread);
+        let [low, high] = field.cells.thresholds(x as u32, top as u32);
+        let slopes = field.cells.slopes_within([x - 1, top - 1], [x + 8, top + self.ridges.rows as i32]);
+        let mut rows = Rows::new(field.planes.luma, x, top);
+        self.ridges.suppress::<T, N>(
+            thread,
+            (x, top),
+            [N::of_threshold(low), N::of_threshold(high)],
+            #[inline(always)]
+            |y| {
+                let (mut gradients, masked) = rows.next(y);
+                if slopes {
+                    unrolled::<10>(
+                        #[inline(always)]
+                        |i| gradients[i] = field.cells.less_slope(gradients[i], [x + i as i32 - 1, y]),
+                    );
                 }
-                (above, middle) = (middle, below);
-                let (mut gradients, mut magnitudes) = ([Gradient::default(); 10], [N::MASKED; 10]);
-                unrolled::<10>(
-                    #[inline(always)]
-                    |i| {
-                        let (found, masked) = gradient::<T>([columns[i], columns[i + 1], columns[i + 2]]);
-                        gradients[i] = found;
-                        magnitudes[i] = if masked { N::MASKED } else { N::magnitude(found, &self.ridges.limits) };
-                    },
-                );
-                (gradients, magnitudes)
+                if field.planes.is_colour {
+                    // Keeping their rows too would take more registers than loading them again takes time.
+                    let blue = Rows::new(field.planes.chroma[0], x, y + 1).next(y).0;
+                    let red = Rows::new(field.planes.chroma[1], x, y + 1).next(y).0;
+                    unrolled::<10>(
+                        #[inline(always)]
+                        |i| gradients[i] = strongest(gradients[i], blue[i], red[i]),
+                    );
+                }
+                (gradients, magnitudes::<T, N>(&gradients, masked, &Limits::UNSCALED))
             },
         );
     }
@@ -178,6 +264,7 @@ impl<N: Norm<Int>> Kernel for NonMaxSuppressWide<'_, N> {
         self.ridges.suppress::<u8, N>(
             thread,
             (x, top),
+            N::low_and_high(&self.ridges.limits),
             #[inline(always)]
             |y| self.channels.strongest::<N>(thread, x - 1, y, &self.ridges.limits),
         );

@@ -2,12 +2,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::gradient::{Gradient, column_at, float_gradient};
+use super::{
+    field::{DeviceGradients, GradientField},
+    gradient::Gradient,
+    orientation::orient,
+};
 use crate::{
     bits::{DeviceBits, set_bits},
     list::List,
     math::sqrt,
-    plane::{DevicePlane, Level, Plane},
+    plane::Level,
     simt::{Kernel, LANES, Shape, Shared, Span, Thread, strided},
 };
 
@@ -72,20 +76,15 @@ pub fn locate([x, y]: [f32; 2], [before, at, after]: [Gradient<f32>; 3], last: [
     }
 }
 
-/// [`locate`], straight from a plane. The neighbour of a border pixel is that pixel again.
+/// [`locate`], straight from a field. The neighbour of a border pixel is that pixel again.
 #[inline(always)]
-fn locate_in<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> EdgePoint {
-    let (right, bottom) = (plane.width() as i32 - 1, plane.height() as i32 - 1);
-    let at = gradient_at(plane, x, y);
+fn locate_in<T: Level>(field: &GradientField<T>, x: i32, y: i32) -> EdgePoint {
+    let (right, bottom) = (field.cells.size[0] as i32 - 1, field.cells.size[1] as i32 - 1);
+    let at = field.at(x, y);
     let (across, down) = if is_crossed_by_row(at) { (1, 0) } else { (0, 1) };
-    let before = gradient_at(plane, (x - across).max(0), (y - down).max(0));
-    let after = gradient_at(plane, (x + across).min(right), (y + down).min(bottom));
+    let before = field.at((x - across).max(0), (y - down).max(0));
+    let after = field.at((x + across).min(right), (y + down).min(bottom));
     locate([x as f32, y as f32], [before, at, after], [right as f32, bottom as f32])
-}
-
-#[inline(always)]
-fn gradient_at<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> Gradient<f32> {
-    float_gradient::<T>([column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)])
 }
 
 /// An edge map in which, if it has points, each set pixel leads to its point.
@@ -169,6 +168,7 @@ pub struct DeviceField<'a> {
 
 impl<'a> DeviceField<'a> {
     /// A field with no points.
+    #[inline(always)]
     pub fn bare(bits: DeviceBits<'a>) -> Self {
         Self { bits, firsts: Span::default(), points: Span::default() }
     }
@@ -190,7 +190,7 @@ impl<'a> DeviceField<'a> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ListPoints<'a, T> {
-    pub plane: DevicePlane<'a, T>,
+    pub gradients: DeviceGradients<'a, T>,
     pub bits: DeviceBits<'a>,
     pub firsts: Span<'a, u32>,
     pub points: List<'a, EdgePoint>,
@@ -198,37 +198,88 @@ pub struct ListPoints<'a, T> {
 
 impl<T: Level> Kernel for ListPoints<'_, T> {
     fn shape(&self) -> Shape {
-        Shape { blocks: [self.bits.word_count().div_ceil(LANES), 1], threads: 96, shared_words: 2 }
+        shape_for(self.bits)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        // Words hold anything from no point to 32, so one warp notes the pixels and all share them out.
-        let (slots, range) = (self.points.items.cells(thread), Shared::<u32, _>::at(thread, 0));
-        if thread.warp() == 0 {
-            let (word, stride) = (thread.block()[0] * LANES + thread.lane(), self.bits.stride());
-            let (column, y) = (word % stride, word / stride);
-            let bits = self.bits.word(thread, column, y);
-            let (before, total) = thread.prefix_sum(bits.count_ones());
-            let start = if thread.lane() == 0 && total > 0 { self.points.reserve(thread, total) } else { 0 };
-            let start = thread.shuffle(start, 0);
-            if thread.lane() < 2 {
-                range.set(thread.lane(), start + thread.lane() * total);
-            }
-            if let Some(first) = self.firsts.cells(thread).get(word as usize) {
-                first.set(start + before);
-            }
-            for (slot, bit) in (start + before..).zip(set_bits(bits.into())) {
-                if let Some(slot) = slots.get(slot as usize) {
-                    slot.set(EdgePoint { x: (32 * column + bit) as f32, y: y as f32, normal: [0.0; 2] });
-                }
+        let gradients = self.gradients.read(thread);
+        list(
+            thread,
+            self.bits,
+            self.firsts,
+            self.points,
+            #[inline(always)]
+            |x, y| locate_in(&gradients, x, y),
+        );
+    }
+}
+
+/// The same for a bare edge map, whose points are those of [`orient`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ListMapPoints<'a> {
+    pub bits: DeviceBits<'a>,
+    pub firsts: Span<'a, u32>,
+    pub points: List<'a, EdgePoint>,
+}
+
+impl Kernel for ListMapPoints<'_> {
+    fn shape(&self) -> Shape {
+        shape_for(self.bits)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let map = DeviceField::bare(self.bits).read(thread);
+        list(
+            thread,
+            self.bits,
+            self.firsts,
+            self.points,
+            #[inline(always)]
+            |x, y| orient(&map, x, y),
+        );
+    }
+}
+
+fn shape_for(map: DeviceBits) -> Shape {
+    Shape { blocks: [map.word_count().div_ceil(LANES), 1], threads: 96, shared_words: 2 }
+}
+
+#[inline(always)]
+fn list(
+    thread: &impl Thread,
+    map: DeviceBits,
+    firsts: Span<u32>,
+    points: List<EdgePoint>,
+    point_at: impl Fn(i32, i32) -> EdgePoint,
+) {
+    // Words hold anything from no point to 32, so one warp notes the pixels and all share them out.
+    let (slots, range) = (points.items.cells(thread), Shared::<u32, _>::at(thread, 0));
+    if thread.warp() == 0 {
+        let (word, stride) = (thread.block()[0] * LANES + thread.lane(), map.stride());
+        let (column, y) = (word % stride, word / stride);
+        let bits = map.word(thread, column, y);
+        let (before, total) = thread.prefix_sum(bits.count_ones());
+        let start = if thread.lane() == 0 && total > 0 { points.reserve(thread, total) } else { 0 };
+        let start = thread.shuffle(start, 0);
+        if thread.lane() < 2 {
+            range.set(thread.lane(), start + thread.lane() * total);
+        }
+        if let Some(first) = firsts.cells(thread).get(word as usize) {
+            first.set(start + before);
+        }
+        for (slot, bit) in (start + before..).zip(set_bits(bits.into())) {
+            if let Some(slot) = slots.get(slot as usize) {
+                slot.set(EdgePoint { x: (32 * column + bit) as f32, y: y as f32, normal: [0.0; 2] });
             }
         }
-        thread.sync();
-        for slot in strided(range.get(0) + thread.index(), range.get(1), thread.count()) {
-            if let Some(slot) = slots.get(slot as usize) {
-                slot.set(locate_in(&self.plane.read(thread), slot.get().x as i32, slot.get().y as i32));
-            }
+    }
+    thread.sync();
+    for slot in strided(range.get(0) + thread.index(), range.get(1), thread.count()) {
+        if let Some(slot) = slots.get(slot as usize) {
+            slot.set(point_at(slot.get().x as i32, slot.get().y as i32));
         }
     }
 }

@@ -4,7 +4,7 @@ pub mod normal_search;
 pub mod pyramid;
 
 crate::entries! {
-    shrink_u8: pyramid::Downsample<'a, u8>,
-    shrink_i16: pyramid::Downsample<'a, i16>,
-    shrink_f32: pyramid::Downsample<'a, f32>,
+    shrink_u8 & shrink_u8_jobs: pyramid::Downsample<'a, u8>,
+    shrink_i16 & shrink_i16_jobs: pyramid::Downsample<'a, i16>,
+    shrink_f32 & shrink_f32_jobs: pyramid::Downsample<'a, f32>,
 }

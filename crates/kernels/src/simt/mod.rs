@@ -4,11 +4,13 @@
 pub mod device;
 #[cfg(feature = "emulator")]
 pub mod emulator;
+mod jobs;
 mod shared;
 mod span;
 
 use core::sync::atomic::AtomicU32;
 
+pub use jobs::{Job, Jobs, TableEntry};
 pub use shared::{Shared, Word};
 pub use span::Span;
 

@@ -3,7 +3,10 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
-    stages::edges::{plan::Plan, thresholds::Policy},
+    stages::edges::{
+        plan::Plan,
+        thresholds::{CLEAR_EDGES, Policy},
+    },
 };
 
 /// Smaller circles have too few pixels to tell from any other speck.
@@ -11,8 +14,13 @@ pub(super) const LEAST_RADIUS: f64 = 2.0;
 const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
-const FAINT_EDGES: Policy =
-    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15], at_most: f64::INFINITY };
+const FAINT_EDGES: Policy = Policy {
+    above_noise: [2.5, 4.5],
+    above_texture: [2.0, 3.5],
+    above_clutter: 0.6,
+    above_rounding: 8.0,
+    ..CLEAR_EDGES
+};
 
 /// How circles are found.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

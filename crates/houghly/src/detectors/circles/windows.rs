@@ -42,7 +42,7 @@ impl Sought for CircleOptions {
 
     fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Circle>> {
         let radius = Some(radii(self, sight.window.size));
-        let options = Self { radius, edges: sight.edges(self.edges), limit: None, ..*self };
+        let options = Self { radius, limit: None, ..*self };
         Ok(near_core(engine.circles(sight.scene, &options)?, &sight.window, SLACK))
     }
 

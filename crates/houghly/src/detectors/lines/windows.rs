@@ -18,7 +18,7 @@ impl Sought for LineOptions {
             let rho = line.rho + x * cos + y * sin;
             Line { rho, x1: line.x1 + x, y1: line.y1 + y, x2: line.x2 + x, y2: line.y2 + y, ..line }
         };
-        let lines = engine.lines(sight.scene, &Self { edges: sight.edges(self.edges), ..*self })?;
+        let lines = engine.lines(sight.scene, self)?;
         Ok(lines.into_iter().map(moved).collect())
     }
 

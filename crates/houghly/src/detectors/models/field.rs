@@ -20,9 +20,10 @@ use crate::{
     stages::{
         edges::{
             cpu::{AnyPlane, Finder, Planes},
+            global::Policy,
             gpu::{self, fetch_any_plane},
             plan::{ByLevel, Plan, with_plane},
-            thresholds::{Policy, Thresholds},
+            thresholds::Thresholds,
         },
         pyramid,
     },

@@ -3,7 +3,10 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
-    stages::edges::{plan::Plan, thresholds::Policy},
+    stages::edges::{
+        plan::Plan,
+        thresholds::{CLEAR_EDGES, Policy},
+    },
 };
 
 /// The search for a neighbour takes time in proportion to the gap.
@@ -13,7 +16,7 @@ const MAX_GAP: f64 = 10_000.0;
 const SIGMA: f64 = 0.7;
 
 /// Straightness is evidence too, so a segment can be fainter than an edge.
-const FAINT_EDGES: Policy = Policy { of_strongest: [0.05, 0.17], ..Policy::CLEAR_EDGES };
+const FAINT_EDGES: Policy = Policy { above_texture: [2.0, 4.0], above_clutter: 0.6, ..CLEAR_EDGES };
 
 /// How segments are found.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -18,10 +18,7 @@ use crate::{
     error::require,
     scene::Extent,
     stages::{
-        edges::{
-            plan::Plan,
-            thresholds::{Policy, Thresholds},
-        },
+        edges::{global::Policy, plan::Plan, thresholds::Thresholds},
         outline_search, pyramid,
     },
 };

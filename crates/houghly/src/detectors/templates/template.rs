@@ -22,11 +22,7 @@ use crate::{
     error::require,
     gpu::transfer::fetch_bits,
     scene::Extent,
-    stages::edges::{
-        gpu::fetch_any_plane,
-        plan::Plan,
-        thresholds::{Policy, Thresholds},
-    },
+    stages::edges::{global::Policy, gpu::fetch_any_plane, plan::Plan, thresholds::Thresholds},
 };
 
 /// The most pixels in a template.
@@ -127,7 +123,8 @@ impl<'a> Preparation<'a> {
     }
 
     fn outline(&self, worker: &mut Worker) -> Result<Outline> {
-        let (scene, plan, team) = (&self.scene, self.options.edges.plan_with(SURE_EDGES)?, worker.cpu.team);
+        let (scene, plan, team) =
+            (&self.scene, self.options.edges.plan_or(Thresholds::Chosen(SURE_EDGES))?, worker.cpu.team);
         let levels = self.levels(worker, scene, plan)?;
         if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
             let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };

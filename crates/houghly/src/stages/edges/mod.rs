@@ -3,11 +3,14 @@
 //! grey plane -> blur -> thresholds -> thinning -> hysteresis -> bits -> a map, or points
 
 pub(crate) mod cpu;
+pub(crate) mod global;
 pub(crate) mod gpu;
 mod options;
 pub(crate) mod plan;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_defaults;
 pub(crate) mod thresholds;
 
 pub use houghly_kernels::edges::points::EdgePoint;
@@ -35,10 +38,13 @@ impl Engine {
     /// # Ok::<(), houghly::Error>(())
     /// ```
     pub fn edges<'a>(&self, scene: impl Into<Scene<'a>>, options: &EdgeOptions) -> Result<Vec<u8>> {
-        let scene = scene.into();
+        self.edges_by(scene.into(), options.plan()?)
+    }
+
+    pub(crate) fn edges_by(&self, scene: Scene, plan: Plan) -> Result<Vec<u8>> {
         let [width, height] = scene.check()?.size.map(|side| side as usize);
         let mut map = fallible(|| Ok::<_, Error>(allocate::zeroed(width * height)))?;
-        self.edges_into(scene, options, MapMut::new(&mut map, width, height)?)?;
+        self.run_one(MapTask::new(scene, plan, MapMut::new(&mut map, width, height)?))?;
         Ok(map)
     }
 

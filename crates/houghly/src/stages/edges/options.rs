@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::{
     plan::Plan,
-    thresholds::{Policy, Thresholds},
+    thresholds::{CLEAR_EDGES, Policy, Thresholds},
 };
 use crate::{Error, Result, error::require};
 
@@ -64,11 +64,15 @@ impl EdgeOptions {
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_with(Policy::CLEAR_EDGES)
+        self.plan_with(CLEAR_EDGES)
     }
 
     /// The plan for a detector that has its own way to choose thresholds.
     pub(crate) fn plan_with(&self, policy: Policy) -> Result<Plan> {
+        self.plan_or(Thresholds::Local(policy))
+    }
+
+    pub(crate) fn plan_or(&self, default: Thresholds) -> Result<Plan> {
         let Self { low, high, sigma, norm } = *self;
         require!((0.0..=MAX_SIGMA).contains(&sigma), "sigma", "{sigma} is not from 0 to {MAX_SIGMA}");
         for (argument, threshold) in [("low", low), ("high", high)] {
@@ -80,7 +84,7 @@ impl EdgeOptions {
             );
         }
         let thresholds = match (low, high) {
-            (None, None) => Thresholds::Chosen(policy),
+            (None, None) => default,
             (Some(low), None) => Thresholds::Given([low, low / LOW_TO_HIGH]),
             (None, Some(high)) => Thresholds::Given([high * LOW_TO_HIGH, high]),
             (Some(low), Some(high)) => {

@@ -1,7 +1,12 @@
 //! What the CPU and the GPU must agree on before they look for edges.
 
 use houghly_kernels::{
-    edges::{blur::Tap, blur_bytes::RADIUS, wide::Aperture},
+    edges::{
+        blur::Tap,
+        blur_bytes::RADIUS,
+        gradient::{L1, Length, LocalNorm, RoundedL2},
+        wide::Aperture,
+    },
     plane::Level,
 };
 
@@ -38,6 +43,22 @@ impl<U8, I16, F32> ByLevel<U8, I16, F32> {
             Self::F32(_) => f32::UNIT,
         })
     }
+}
+
+/// A level of a blurred plane, and how its gradients are measured when thresholds are local.
+pub(crate) trait Blurred: Level {
+    type L1: LocalNorm<Self::Value>;
+    type L2: LocalNorm<Self::Value>;
+}
+
+impl Blurred for i16 {
+    type L1 = L1;
+    type L2 = RoundedL2;
+}
+
+impl Blurred for f32 {
+    type L1 = L1;
+    type L2 = Length;
 }
 
 /// Evaluates an expression for whichever plane a [`ByLevel`] holds.
@@ -81,6 +102,15 @@ impl Plan {
             (SampleType::U8, None) if self.sigma <= MAX_FIXED_POINT_SIGMA => ByLevel::U8(()),
             (SampleType::U8, Some(_)) if self.sigma <= MAX_FIXED_POINT_SIGMA => ByLevel::I16(()),
             _ => ByLevel::F32(()),
+        }
+    }
+
+    /// Whether the edges are those of one grey plane under one pair of thresholds, which takes fewer steps.
+    pub fn is_plain(&self, scene: &Scene) -> bool {
+        match self.thresholds {
+            Thresholds::Given(_) => image_of(scene).components().len() == 1,
+            Thresholds::Local(_) => false,
+            Thresholds::Chosen(_) => true,
         }
     }
 

@@ -30,7 +30,7 @@ impl Sought for SegmentOptions {
 
     fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Segment>> {
         let (window, min_length) = (sight.window, self.min_length.min(Self::default().min_length));
-        let options = Self { min_length, edges: sight.edges(self.edges), min_score: 0.0, limit: None, ..*self };
+        let options = Self { min_length, min_score: 0.0, limit: None, ..*self };
         let ([x, y], mut segments) = (window.origin(), engine.segments(sight.scene, &options)?);
         segments.retain_mut(|segment| {
             let Segment { x1, y1, x2, y2, score } = *segment;

@@ -11,12 +11,22 @@ use houghly_kernels::{
 };
 
 use super::blur::Scratch;
-use crate::cpu::{Cpu, vectorized};
+use crate::{
+    cpu::{Cpu, vectorized},
+    stages::edges::plan::Plan,
+};
 
 /// First-pass sums are stored less this, since the multiplication is of signed numbers.
 const BIAS: u16 = 0x8000;
 
 impl Scratch {
+    pub fn blur_u8(&mut self, cpu: Cpu, plane: &Plane<u8>, plan: &Plan) -> Plane<'_, i16> {
+        match plan.byte_taps() {
+            Some(taps) => self.blur_bytes(cpu, plane, taps),
+            None => self.blur(cpu, plane, plan),
+        }
+    }
+
     pub fn blur_bytes(&mut self, cpu: Cpu, plane: &Plane<u8>, taps: [u32; RADIUS + 1]) -> Plane<'_, i16> {
         let (width, height) = (plane.width() as usize, plane.height() as usize);
         let (stride, taps) = (width.next_multiple_of(16), taps.map(|tap| tap as u16));

@@ -2,26 +2,36 @@
 
 mod blur;
 mod blur_bytes;
+mod gradients;
 mod hysteresis;
+mod lanes;
 mod nms;
 mod points;
+mod thresholds;
 mod wide;
+
+use std::iter;
 
 use houghly_kernels::{
     edges::{
-        gradient::{Limits, Norm, RoundedL2},
+        colour::Components,
+        field::{Cells, GradientField},
+        gradient::{Limits, LocalNorm, Norm, RoundedL2},
         points::{DeviceField, EdgeField},
         probe::{Probe, probe},
+        statistics::{Encoding, Sampler},
     },
+    pixels::Component,
     plane::{Level, Plane},
 };
 
 use super::{
-    plan::{ByLevel, Plan, image_of, with_norm, with_plane},
-    thresholds::{Chooser, Thresholds, limits, probe_count},
+    global::{Chooser, probe_count},
+    plan::{Blurred, ByLevel, Plan, image_of, with_norm, with_plane},
+    thresholds::{Thresholds, limits},
 };
 use crate::{
-    Layout, Result, SampleType, Scene,
+    Image, Layout, Result, SampleType, Scene,
     allocate::Grow,
     cpu::{
         Cpu, Store,
@@ -29,6 +39,7 @@ use crate::{
         grey, vectorized,
     },
     gpu::queue::GpuQueue,
+    stages::pyramid,
 };
 
 pub(crate) type AnyPlane<'a> = ByLevel<Plane<'a, u8>, Plane<'a, i16>, Plane<'a, f32>>;
@@ -39,11 +50,41 @@ pub(crate) struct Scratch {
     pub finder: Finder,
     /// The plane of an image that is on a GPU, for work that only the host does.
     pub fetched: Store,
+    /// For each component.
+    pyramids: [pyramid::Scratch; 3],
+    coarser: Vec<([blur::Scratch; 3], Finder)>,
+}
+
+/// The gradients that edges were found in, with their thresholds.
+#[derive(Clone, Copy)]
+pub(crate) enum AnyGradients<'a> {
+    I16(GradientField<'a, i16>),
+    F32(GradientField<'a, f32>),
+}
+
+/// The edges of an image, or of one of its halvings.
+#[derive(Clone, Copy)]
+pub(crate) struct LevelEdges<'a> {
+    pub bits: Bits<'a>,
+    /// It has no points unless they were asked for.
+    pub field: EdgeField<'a>,
+    pub gradients: AnyGradients<'a>,
+}
+
+/// What the levels of one search share.
+struct Request<'a> {
+    plan: &'a Plan,
+    sample: SampleType,
+    /// The scene's own edge map and its mask, which stand for the first level's edges.
+    map: Option<(Image<'a>, Option<Image<'a>>)>,
+    wants_points: bool,
+    encoding: Option<Encoding>,
 }
 
 /// The stages after the blur.
 #[derive(Default)]
 pub(crate) struct Finder {
+    thresholds: thresholds::Scratch,
     canny: Canny,
     points: points::Scratch,
 }
@@ -62,14 +103,63 @@ impl Finder {
     pub fn field(&mut self, cpu: Cpu, plane: AnyPlane, sample: SampleType, plan: &Plan) -> (EdgeField<'_>, f64) {
         let (layout, thresholds) = (layout_of(plane, sample), self.thresholds(plane, sample, plan));
         let bits = self.canny.edges(cpu, &layout, plane, &Plan { thresholds: Thresholds::Given(thresholds), ..*plan });
-        (with_plane!(plane, plane => self.points.list(cpu, &plane, bits)), thresholds[0])
+        (with_plane!(plane, plane => self.points.list(cpu, &GradientField::of(plane), bits)), thresholds[0])
     }
 
     /// The points of a scene's edge map, or else of the edges in its image, given that image's plane.
     pub fn scene_field(&mut self, cpu: Cpu, plane: AnyPlane, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
         let Some(map) = &scene.edges else { return self.field(cpu, plane, image_of(scene).layout().sample, plan).0 };
         let bits = pack(cpu, map, scene.mask.as_ref(), &mut self.canny.edges);
-        with_plane!(plane, plane => self.points.list(cpu, &plane, bits))
+        with_plane!(plane, plane => self.points.list(cpu, &GradientField::of(plane), bits))
+    }
+
+    /// Blurs the components of one level, and finds its edges.
+    fn level<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        raw: &[AnyPlane],
+        blurs: &'a mut [blur::Scratch; 3],
+        request: &mut Request,
+    ) -> LevelEdges<'a> {
+        let plan = request.plan;
+        macro_rules! find {
+            ($raw:ident => $blurred:ident, $blur:expr) => {{
+                let raw = Vec::from_iter(
+                    raw.iter().filter_map(|&plane| if let ByLevel::$raw(plane) = plane { Some(plane) } else { None }),
+                );
+                let blurred =
+                    Vec::from_iter(blurs.iter_mut().zip(&raw).map(|(scratch, plane)| $blur(scratch, cpu, plane, plan)));
+                let (bits, field, gradients) = self.find(cpu, Components::of(&raw), Components::of(&blurred), request);
+                LevelEdges { bits, field, gradients: AnyGradients::$blurred(gradients) }
+            }};
+        }
+        match raw[0] {
+            ByLevel::U8(_) => find!(U8 => I16, blur::Scratch::blur_u8),
+            ByLevel::I16(_) => find!(I16 => I16, blur::Scratch::blur),
+            ByLevel::F32(_) => find!(F32 => F32, blur::Scratch::blur),
+        }
+    }
+
+    fn find<'a, R: Level, T: Blurred>(
+        &'a mut self,
+        cpu: Cpu,
+        raw: Components<Plane<R>>,
+        planes: Components<Plane<'a, T>>,
+        request: &mut Request,
+    ) -> (Bits<'a>, EdgeField<'a>, GradientField<'a, T>) {
+        let (plan, size) = (request.plan, [planes.luma.width(), planes.luma.height()]);
+        let cells = plan.rule::<T>(request.sample, size).map_or(&[][..], |rule| {
+            let sampler = Sampler { raw, blurred: planes, noise_per_roughness: plan.noise_per_roughness::<R, T>() };
+            self.thresholds.choose(cpu, &sampler, &rule, &mut request.encoding)
+        });
+        let cells = Cells { cells, given: plan.given::<T>(), size, border: plan.taps().count() as u32 };
+        let gradients = GradientField { planes, cells };
+        let bits = match (request.map.take(), plan.norm) {
+            (Some((map, mask)), _) => pack(cpu, &map, mask.as_ref(), &mut self.canny.edges),
+            (None, crate::Norm::L1) => self.canny.in_field::<T, T::L1>(cpu, &gradients),
+            (None, crate::Norm::L2) => self.canny.in_field::<T, T::L2>(cpu, &gradients),
+        };
+        (bits, if request.wants_points { self.points.list(cpu, &gradients, bits) } else { bits.field() }, gradients)
     }
 
     /// A field that the GPU found, as the CPU would have given it.
@@ -89,14 +179,56 @@ impl Scratch {
             let channels = (0..).map_while(|index| image.channel(index)).zip(&mut self.planes.grey);
             let planes: Vec<_> = channels.map(|(channel, store)| grey::plane(cpu, &channel, None, store)).collect();
             let (source, limits) = (wide::Channels { planes: &planes, aperture }, limits::<u8>(thresholds, plan.norm));
-            return with_norm!(plan.norm, N => self.finder.canny.find::<u8, N>(cpu, &source, &image.layout(), &limits));
+            return with_norm!(plan.norm, N => self.finder.canny.within::<u8, N>(cpu, &source, image.size(), &limits));
+        }
+        if !plan.is_plain(scene) {
+            return self.levels(cpu, scene, plan, 0, false)[0].bits;
         }
         self.finder.canny.edges(cpu, &image.layout(), self.planes.smooth(cpu, scene, plan), plan)
     }
 
+    /// A scene's edge map, with points whose directions come from the map itself.
+    pub fn map_field(&mut self, cpu: Cpu, scene: &Scene) -> EdgeField<'_> {
+        let map = scene.edges.as_ref().expect("checked by the task");
+        self.finder.points.orient(cpu, pack(cpu, map, scene.mask.as_ref(), &mut self.finder.canny.edges))
+    }
+
     /// The edges of a scene that has an image, with their points in raster order.
     pub fn field(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
+        if !plan.is_plain(scene) {
+            return self.pyramid(cpu, scene, plan, 0)[0].field;
+        }
         self.finder.scene_field(cpu, self.planes.smooth(cpu, scene, plan), scene, plan)
+    }
+
+    /// The edges of a scene that has an image and of so many halvings of it, each found by `plan` in its own pixels.
+    pub fn pyramid(&mut self, cpu: Cpu, scene: &Scene, plan: &Plan, halvings: usize) -> Vec<LevelEdges<'_>> {
+        self.levels(cpu, scene, plan, halvings, true)
+    }
+
+    fn levels(
+        &mut self,
+        cpu: Cpu,
+        scene: &Scene,
+        plan: &Plan,
+        halvings: usize,
+        wants_points: bool,
+    ) -> Vec<LevelEdges<'_>> {
+        let image = image_of(scene);
+        let stores = self.planes.grey.iter_mut().zip(&mut self.pyramids);
+        let of_component = |(&component, (store, pyramid)): (&Component, _)| {
+            let finest = load(cpu, &Scene { image: Some(image.read_as(component)), ..*scene }, plan, store);
+            pyramid::Scratch::build(pyramid, cpu, finest, halvings, 0)
+        };
+        let pyramids: Vec<_> = image.components().iter().zip(stores).map(of_component).collect();
+
+        self.coarser.resize_with(halvings.max(self.coarser.len()), Default::default);
+        let coarser = self.coarser[..halvings].iter_mut().map(|(blurs, finder)| (blurs, finder));
+        let map = scene.edges.map(|map| (map, scene.mask));
+        let mut request = Request { plan, sample: image.layout().sample, map, wants_points, encoding: None };
+        let levels = iter::once((&mut self.planes.blurs, &mut self.finder)).chain(coarser).enumerate();
+        let of_level = |level: usize| Vec::from_iter(pyramids.iter().map(|pyramid| pyramid[level]));
+        levels.map(|(level, (blurs, finder))| finder.level(cpu, &of_level(level), blurs, &mut request)).collect()
     }
 }
 
@@ -104,27 +236,28 @@ impl Scratch {
 pub(crate) struct Planes {
     /// One for each channel that an image may have.
     grey: [Store; 4],
-    blur: blur::Scratch,
+    blurs: [blur::Scratch; 3],
 }
 
 impl Planes {
     /// The grey levels of a scene's image, blurred.
     pub fn smooth<'a>(&'a mut self, cpu: Cpu, scene: &Scene<'a>, plan: &Plan) -> AnyPlane<'a> {
-        let (image, mask, store) = (image_of(scene), scene.mask.as_ref(), &mut self.grey[0]);
-        let plane = match plan.level(scene) {
-            ByLevel::U8(()) => ByLevel::U8(grey::plane(cpu, image, mask, store)),
-            ByLevel::I16(()) => ByLevel::I16(grey::plane(cpu, image, mask, store)),
-            ByLevel::F32(()) => ByLevel::F32(grey::plane(cpu, image, mask, store)),
-        };
+        let (plane, [scratch, ..]) = (load(cpu, scene, plan, &mut self.grey[0]), &mut self.blurs);
         match plane {
             _ if !plan.blurs() => plane,
-            ByLevel::U8(plane) => ByLevel::I16(match plan.byte_taps() {
-                Some(taps) => self.blur.blur_bytes(cpu, &plane, taps),
-                None => self.blur.blur(cpu, &plane, plan),
-            }),
-            ByLevel::I16(plane) => ByLevel::I16(self.blur.blur(cpu, &plane, plan)),
-            ByLevel::F32(plane) => ByLevel::F32(self.blur.blur(cpu, &plane, plan)),
+            ByLevel::U8(plane) => ByLevel::I16(scratch.blur_u8(cpu, &plane, plan)),
+            ByLevel::I16(plane) => ByLevel::I16(scratch.blur(cpu, &plane, plan)),
+            ByLevel::F32(plane) => ByLevel::F32(scratch.blur(cpu, &plane, plan)),
         }
+    }
+}
+
+fn load<'a>(cpu: Cpu, scene: &Scene<'a>, plan: &Plan, store: &'a mut Store) -> AnyPlane<'a> {
+    let (image, mask) = (image_of(scene), scene.mask.as_ref());
+    match plan.level(scene) {
+        ByLevel::U8(()) => ByLevel::U8(grey::plane(cpu, image, mask, store)),
+        ByLevel::I16(()) => ByLevel::I16(grey::plane(cpu, image, mask, store)),
+        ByLevel::F32(()) => ByLevel::F32(grey::plane(cpu, image, mask, store)),
     }
 }
 
@@ -142,9 +275,9 @@ impl Canny {
     fn edges(&mut self, cpu: Cpu, layout: &Layout, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
         let limits = with_plane!(plane, plane => self.limits(layout, &plane, plan));
         if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
-            return self.find::<_, RoundedL2>(cpu, &plane, layout, &limits);
+            return self.within::<_, RoundedL2>(cpu, &GradientField::of(plane), layout.size(), &limits);
         }
-        with_plane!(plane, plane => with_norm!(plan.norm, N => self.find::<_, N>(cpu, &plane, layout, &limits)))
+        with_plane!(plane, plane => with_norm!(plan.norm, N => self.within::<_, N>(cpu, &GradientField::of(plane), layout.size(), &limits)))
     }
 
     fn limits<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> Limits {
@@ -154,6 +287,7 @@ impl Canny {
     fn thresholds<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> [f64; 2] {
         match plan.thresholds {
             Thresholds::Given(thresholds) => thresholds,
+            Thresholds::Local(_) => unreachable!("a plain search has one pair"),
             Thresholds::Chosen(policy) => {
                 let count = probe_count(layout) as u32;
                 self.probes.clear();
@@ -163,22 +297,39 @@ impl Canny {
         }
     }
 
-    /// Thins and hysteresis. Each band is linked as far as it can be while it is still in the cache.
+    /// With one pair of thresholds.
+    fn within<T: Level, N: Norm<T::Value>>(
+        &mut self,
+        cpu: Cpu,
+        source: &impl nms::Gradients<T>,
+        size: [u32; 2],
+        limits: &Limits,
+    ) -> Bits<'_> {
+        self.find::<T, N>(cpu, source, size, limits, &|_, _| N::low_and_high(limits))
+    }
+
+    fn in_field<T: Level, N: LocalNorm<T::Value>>(&mut self, cpu: Cpu, field: &GradientField<T>) -> Bits<'_> {
+        let thresholds_at = |x, y| field.cells.thresholds(x, y).map(N::of_threshold);
+        self.find::<T, N>(cpu, field, field.cells.size, &Limits::UNSCALED, &thresholds_at)
+    }
+
+    /// Suppresses and links. Each band is linked as far as it can be while it is still in the cache.
     fn find<T: Level, N: Norm<T::Value>>(
         &mut self,
         cpu: Cpu,
         source: &impl nms::Gradients<T>,
-        layout: &Layout,
+        size: [u32; 2],
         limits: &Limits,
+        thresholds_at: &(dyn Fn(u32, u32) -> [N::Magnitude; 2] + Sync),
     ) -> Bits<'_> {
-        let mut candidates = BitMap::new(&mut self.candidates, layout.size());
-        let mut edges = BitMap::new(&mut self.edges, layout.size());
+        let mut candidates = BitMap::new(&mut self.candidates, size);
+        let mut edges = BitMap::new(&mut self.edges, size);
         let stride = edges.stride();
-        let rows = cpu.team.share(layout.height, layout.width as f64).min(512);
+        let rows = cpu.team.share(size[1] as usize, size[0].into()).min(512);
         let bands = candidates.rows_mut().chunks_mut(rows * stride).zip(edges.rows_mut().chunks_mut(rows * stride));
         cpu.team.for_each_with(&mut self.rows, bands.enumerate(), |scratch, (index, (candidates, strong))| {
-            let band = nms::Band { top: index * rows, size: layout.size(), stride, candidates, strong };
-            scratch.suppress::<T, N>(cpu, source, limits, band);
+            let band = nms::Band { top: index * rows, size, stride, candidates, strong };
+            scratch.suppress::<T, N>(cpu, source, limits, &thresholds_at, band);
             vectorized!(cpu, hysteresis::sweep(candidates, strong, stride));
         });
         hysteresis::complete(cpu, candidates.words, edges.words, stride, &mut self.stack);

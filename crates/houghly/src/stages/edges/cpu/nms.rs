@@ -3,10 +3,15 @@
 use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    edges::gradient::{Column, Gradient, Limits, Norm, classify, column, gradient},
-    plane::{Level, Plane},
+    edges::{
+        field::GradientField,
+        gradient::{Gradient, Limits, Norm, classify},
+        params::CELL,
+    },
+    plane::Level,
 };
 
+use super::gradients::{self, shifts};
 use crate::cpu::{Cpu, Store, bits::BitMap, vectorized};
 
 /// The rows to thin, and their parts of the two bit maps.
@@ -33,106 +38,46 @@ pub(super) trait Gradients<T: Level>: Sync {
         cpu: Cpu,
         y: i32,
         limits: &Limits,
-        store: &mut Store,
+        scratch: &mut gradients::Scratch,
         row: GradientRow<T::Value, N::Magnitude>,
     );
 }
 
-impl<T: Level> Gradients<T> for Plane<'_, T> {
+impl<T: Level> Gradients<T> for GradientField<'_, T> {
     fn fill<N: Norm<T::Value>>(
         &self,
         cpu: Cpu,
         y: i32,
-        limits: &Limits,
-        store: &mut Store,
+        &limits: &Limits,
+        scratch: &mut gradients::Scratch,
         row: GradientRow<T::Value, N::Magnitude>,
     ) {
-        let [smoothed, difference] = columns(cpu, self, y, row.dx.len(), store);
-        vectorized!(cpu, fill_gradients::<T, N>(smoothed, difference, *limits, row.dx, row.dy, row.magnitudes));
+        let measure = move |found: Gradient<T::Value>, is_masked: bool| {
+            (found.dx, found.dy, if is_masked { N::MASKED } else { N::magnitude(found, &limits) })
+        };
+        scratch.fill(cpu, self, y, measure, (row.dx, row.dy, row.magnitudes));
     }
 }
 
-/// The smoothed and the differenced columns of row `y`, from the one left of the image on. There
-/// are at least `len + 2` of each.
-pub(super) fn columns<'a, T: Level>(
-    cpu: Cpu,
-    plane: &Plane<T>,
-    y: i32,
-    len: usize,
-    store: &'a mut Store,
-) -> [&'a [T::Value]; 2] {
-    let (smoothed, difference) = store.get(2 * (len + 64)).split_at_mut(len + 64);
-    let (width, above, middle, below) = (plane.width() as usize, plane.row(y - 1), plane.row(y), plane.row(y + 1));
-    // Starting the row on a cache line leaves 31 elements unused before the left border's.
-    vectorized!(cpu, fill_columns(above, middle, below, &mut smoothed[32..][..width], &mut difference[32..][..width]));
-    for sums in [&mut *smoothed, &mut *difference] {
-        (sums[31], sums[32 + width]) = (sums[32], sums[31 + width]);
-        if width < len {
-            sums[33 + width..].fill(T::Value::default());
-        }
-    }
-    [&smoothed[31..], &difference[31..]]
-}
-
-#[simd]
-fn fill_columns<S: Simd, T: Level>(
-    _: S,
-    above: &[T],
-    middle: &[T],
-    below: &[T],
-    smoothed: &mut [T::Value],
-    difference: &mut [T::Value],
-) {
-    let len = smoothed.len();
-    let (above, middle, below, difference) = (&above[..len], &middle[..len], &below[..len], &mut difference[..len]);
-    for x in 0..len {
-        Column { smoothed: smoothed[x], difference: difference[x] } =
-            column::<T>(above[x].value(), middle[x].value(), below[x].value());
-    }
-}
-
-/// A row, and the same moved along by one and by two.
-#[inline(always)]
-pub(super) fn shifts<T>(row: &[T], len: usize) -> [&[T]; 3] {
-    [&row[..len], &row[1..][..len], &row[2..][..len]]
-}
-
-#[simd]
-fn fill_gradients<S: Simd, T: Level, N: Norm<T::Value>>(
-    _: S,
-    smoothed: &[T::Value],
-    difference: &[T::Value],
-    limits: Limits,
-    dx: &mut [T::Value],
-    dy: &mut [T::Value],
-    magnitudes: &mut [N::Magnitude],
-) {
-    let len = dx.len() / 64 * 64;
-    let (smoothed, difference) = (shifts(smoothed, len), shifts(difference, len));
-    let (dx, dy, magnitudes) = (&mut dx[..len], &mut dy[..len], &mut magnitudes[..len]);
-    for x in 0..len {
-        let column = |i: usize| Column { smoothed: smoothed[i][x], difference: difference[i][x] };
-        let (found, masked) = gradient::<T>([column(0), column(1), column(2)]);
-        (dx[x], dy[x]) = (found.dx, found.dy);
-        magnitudes[x] = if masked { N::MASKED } else { N::magnitude(found, &limits) };
-    }
-}
-
-/// Sets the bits of a row's candidates and of those that are strong, 64 pixels at a time.
+/// Sets the bits of a row's candidates and of those that are strong, 64 pixels and two cells at a time.
 #[simd]
 fn classify_row<S: Simd, T: Level, N: Norm<T::Value>>(
     simd: S,
     [dx, dy]: [&[T::Value]; 2],
     [above, middle, below]: [&[N::Magnitude]; 3],
-    thresholds: [N::Magnitude; 2],
+    thresholds: &[[[N::Magnitude; 2]; 2]],
     [candidates, strong]: [&mut [u64]; 2],
 ) {
     let words = dx.as_chunks::<64>().0.iter().zip(dy.as_chunks::<64>().0).zip(candidates.iter_mut().zip(strong));
     for (index, ((dx, dy), (candidates, strong))) in words.enumerate() {
         let (above, middle, below) =
             (shifts(&above[64 * index..], 64), shifts(&middle[64 * index..], 64), shifts(&below[64 * index..], 64));
+        let [left, right] = thresholds[index];
+        let (mut lows, mut highs) = ([left[0]; 64], [left[1]; 64]);
+        lows[CELL as usize..].fill(right[0]);
+        highs[CELL as usize..].fill(right[1]);
         // Much of many images is smooth.
-        if !middle[1].iter().fold(false, |any, &magnitude| any | (magnitude > thresholds[0])) {
+        if !(0..64).fold(false, |any, x| any | (middle[1][x] > lows[x])) {
             (*candidates, *strong) = (0, 0);
             continue;
         }
@@ -140,7 +85,8 @@ fn classify_row<S: Simd, T: Level, N: Norm<T::Value>>(
         for x in 0..64 {
             let three = |row: [&[N::Magnitude]; 3]| [row[0][x], row[1][x], row[2][x]];
             let window = [three(above), three(middle), three(below)];
-            let (is_candidate, is_strong) = classify::<T, N>(Gradient { dx: dx[x], dy: dy[x] }, window, thresholds);
+            let (is_candidate, is_strong) =
+                classify::<T, N>(Gradient { dx: dx[x], dy: dy[x] }, window, [lows[x], highs[x]]);
             classes[x] = u8::from(is_candidate) | u8::from(is_strong) << 1;
         }
         let classes = u8x64::load_array_ref(simd, &classes);
@@ -150,7 +96,8 @@ fn classify_row<S: Simd, T: Level, N: Norm<T::Value>>(
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    source: Store,
+    source: gradients::Scratch,
+    thresholds: Store,
     gradients: Store,
     magnitudes: Store,
 }
@@ -161,6 +108,7 @@ impl Scratch {
         cpu: Cpu,
         source: &impl Gradients<T>,
         limits: &Limits,
+        thresholds_at: &impl Fn(u32, u32) -> [N::Magnitude; 2],
         band: Band,
     ) {
         let ([width, height], zero) = (band.size.map(|side| side as usize), N::Magnitude::default());
@@ -170,6 +118,7 @@ impl Scratch {
         let (mut above, rest) = self.magnitudes.get::<N::Magnitude>(3 * (len + 64)).split_at_mut(len + 64);
         let (mut middle, mut below) = rest.split_at_mut(len + 64);
 
+        let thresholds = self.thresholds.get::<[[N::Magnitude; 2]; 2]>(len / 64);
         let bottom = band.top + band.strong.len() / band.stride;
         let mut rows = band.candidates.chunks_mut(band.stride).zip(band.strong.chunks_mut(band.stride));
         for y in band.top as i32 - 1..=bottom as i32 {
@@ -189,10 +138,14 @@ impl Scratch {
             if y > band.top as i32
                 && let Some((candidates, strong)) = rows.next()
             {
+                if y - 1 == band.top as i32 || (y as u32 - 1).is_multiple_of(CELL) {
+                    let cells = (0..).step_by(CELL as usize).zip(thresholds.as_flattened_mut());
+                    cells.for_each(|(x, pair)| *pair = thresholds_at(x, y as u32 - 1));
+                }
                 let (gradients, magnitudes) =
                     ([&current[..len], &current[len..]], [&above[31..], &middle[31..], &below[31..]]);
                 let bits = [BitMap::inner(candidates), BitMap::inner(strong)];
-                vectorized!(cpu, classify_row::<T, N>(gradients, magnitudes, N::low_and_high(limits), bits));
+                vectorized!(cpu, classify_row::<T, N>(gradients, magnitudes, thresholds, bits));
             }
             (current, next) = (next, current);
             (above, middle, below) = (middle, below, above);

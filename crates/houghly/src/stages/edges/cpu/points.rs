@@ -7,14 +7,16 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::{
-        gradient::{Column, Gradient, float_gradient},
+        field::GradientField,
+        gradient::Gradient,
+        orientation::orient,
         points::{DeviceField, EdgeField, EdgePoint, is_crossed_by_row, locate},
     },
-    plane::{Level, Plane},
+    plane::{Level, Value},
     simt::unrolled,
 };
 
-use super::nms::{columns, shifts};
+use super::gradients;
 use crate::{
     Result,
     cpu::{Cpu, Store, bits::Bits, vectorized},
@@ -45,7 +47,7 @@ const RUN: usize = 64;
 /// The gradients of three rows, which cost less to compute everywhere than to pick out.
 #[derive(Default)]
 struct Rows {
-    columns: Store,
+    source: gradients::Scratch,
     gradients: Store,
 }
 
@@ -56,7 +58,7 @@ impl Rows {
     fn locate<T: Level>(
         &mut self,
         cpu: Cpu,
-        plane: &Plane<T>,
+        field: &GradientField<T>,
         bits: Bits,
         rows: Range<usize>,
         mut points: &mut [EdgePoint],
@@ -68,8 +70,10 @@ impl Rows {
             let (above, below) = (y.saturating_sub(1), (y + 1).min(last[1] as usize));
             for row in above.max(computed)..=below {
                 let (dx, dy) = gradients[row % 3 * 2 * len..][..2 * len].split_at_mut(len);
-                let columns = columns(cpu, plane, row as i32, len, &mut self.columns);
-                vectorized!(cpu, fill_gradients::<T>(columns, dx, dy));
+                let as_floats = |found: Gradient<T::Value>, is_masked: bool| {
+                    (if is_masked { f32::NAN } else { found.dx.to_f32() }, found.dy.to_f32(), ())
+                };
+                self.source.fill(cpu, field, row as i32, as_floats, (dx, dy, &mut vec![(); len]));
             }
             computed = below + 1;
             let starts = [above, y, below].map(|row| row % 3 * 2 * len);
@@ -79,17 +83,6 @@ impl Rows {
             );
         }
         vectorized!(cpu, locate_run(&gathered, last, points));
-    }
-}
-
-#[simd]
-fn fill_gradients<S: Simd, T: Level>(_: S, [smoothed, difference]: [&[T::Value]; 2], dx: &mut [f32], dy: &mut [f32]) {
-    let len = dx.len() / 64 * 64;
-    let (smoothed, difference, dx, dy) =
-        (shifts(smoothed, len), shifts(difference, len), &mut dx[..len], &mut dy[..len]);
-    for x in 0..len {
-        let column = |i: usize| Column { smoothed: smoothed[i][x], difference: difference[i][x] };
-        Gradient { dx: dx[x], dy: dy[x] } = float_gradient::<T>([column(0), column(1), column(2)]);
     }
 }
 
@@ -146,7 +139,27 @@ fn locate_run<S: Simd>(_: S, gathered: &Gathered, [right, bottom]: [u32; 2], poi
 }
 
 impl Scratch {
-    pub fn list<'a, T: Level>(&'a mut self, cpu: Cpu, plane: &Plane<T>, bits: Bits<'a>) -> EdgeField<'a> {
+    pub fn list<'a, T: Level>(&'a mut self, cpu: Cpu, gradients: &GradientField<T>, bits: Bits<'a>) -> EdgeField<'a> {
+        self.fill(cpu, bits, |scratch, rows, points| scratch.locate(cpu, gradients, bits, rows, points))
+    }
+
+    /// The points of a bare edge map.
+    pub fn orient<'a>(&'a mut self, cpu: Cpu, bits: Bits<'a>) -> EdgeField<'a> {
+        self.fill(cpu, bits, |_, rows, points| {
+            let words = rows.flat_map(|y| (0..).step_by(64).zip(bits.row(y)).map(move |(left, &word)| (left, y, word)));
+            let pixels = words.flat_map(|(left, y, word)| set_bits(word).map(move |bit| (left + bit as i32, y as i32)));
+            let map = bits.field();
+            pixels.zip(points).for_each(|((x, y), point)| *point = orient(&map, x, y));
+        })
+    }
+
+    /// `of_band` gives the points of some rows.
+    fn fill<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        bits: Bits<'a>,
+        of_band: impl Fn(&mut Rows, Range<usize>, &mut [EdgePoint]) + Sync,
+    ) -> EdgeField<'a> {
         let (field, height) = (bits.field(), bits.size[1] as usize);
         let firsts = self.firsts.get(field.words.len());
         let count = vectorized!(cpu, number_words(field.words, firsts));
@@ -158,9 +171,7 @@ impl Scratch {
             let bottom = height.min(top + rows);
             (top..bottom, rest.split_off_mut(..before_row(bottom) - before_row(top)).expect("room for each point"))
         });
-        cpu.team.for_each_with(&mut self.rows, bands, |scratch, (rows, points)| {
-            scratch.locate(cpu, plane, bits, rows, points)
-        });
+        cpu.team.for_each_with(&mut self.rows, bands, |scratch, (rows, points)| of_band(scratch, rows, points));
         EdgeField { firsts, points, ..field }
     }
 

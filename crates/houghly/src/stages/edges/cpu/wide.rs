@@ -11,8 +11,11 @@ use houghly_kernels::{
     plane::Plane,
 };
 
-use super::nms::{GradientRow, Gradients};
-use crate::cpu::{Cpu, Store, vectorized};
+use super::{
+    gradients,
+    nms::{GradientRow, Gradients},
+};
+use crate::cpu::{Cpu, vectorized};
 
 const MAX_RADIUS: usize = 3;
 
@@ -27,11 +30,11 @@ impl Gradients<u8> for Channels<'_> {
         cpu: Cpu,
         y: i32,
         limits: &Limits,
-        store: &mut Store,
+        scratch: &mut gradients::Scratch,
         mut row: GradientRow<i16, N::Magnitude>,
     ) {
         let padded = row.dx.len() + 2 * MAX_RADIUS;
-        let (smoothed, difference) = store.get(2 * padded).split_at_mut(padded);
+        let (smoothed, difference) = scratch.columns[0].get(2 * padded).split_at_mut(padded);
         row.dx.fill(0);
         row.dy.fill(0);
         row.magnitudes.fill(N::Magnitude::default());

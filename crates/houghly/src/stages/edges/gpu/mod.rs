@@ -1,5 +1,7 @@
 //! Canny's stages as GPU launches.
 
+mod levels;
+
 use std::marker::PhantomData;
 
 use houghly_kernels::{
@@ -7,10 +9,11 @@ use houghly_kernels::{
     edges::{
         blur::{Blur, Blurrable, Tap},
         blur_bytes::BlurBytes,
+        field::DeviceGradients,
         gradient::{Limits, RoundedL2},
         hysteresis::{Flood, Hysteresis, Resolve, Unite},
         nms::{NonMaxSuppress, NonMaxSuppressWide, Ridges},
-        points::{DeviceField, EdgePoint, ListPoints},
+        points::{DeviceField, EdgePoint, ListMapPoints, ListPoints},
         probe::TakeProbes,
         wide::{Aperture, Channels},
     },
@@ -19,9 +22,12 @@ use houghly_kernels::{
     simt::{Entry, Span},
 };
 
+use self::levels::Wanted;
+pub(crate) use self::levels::{AnyGradients, LevelEdges};
 use super::{
+    global::{Chooser, probe_count},
     plan::{ByLevel, Plan, image_of, with_norm, with_plane},
-    thresholds::{Chooser, Thresholds, limits, probe_count},
+    thresholds::{Thresholds, limits},
 };
 use crate::{
     Image, Layout, MapMut, Result, SampleType, Scene,
@@ -40,6 +46,7 @@ pub(crate) type AnyPlane<'a> = ByLevel<DevicePlane<'a, u8>, DevicePlane<'a, i16>
 pub(crate) struct Scratch {
     pub planes: Planes,
     pub finder: Finder,
+    levels: levels::Scratch,
 }
 
 /// The stages after the blur.
@@ -100,7 +107,7 @@ impl Lister {
         let points = self.points.fill(
             queue,
             bits.width as usize * bits.height as usize / 8,
-            |queue, points| with_plane!(plane, plane => queue.launch(ListPoints { plane, bits, firsts, points })),
+            |queue, points| with_plane!(plane, plane => queue.launch(ListPoints { gradients: DeviceGradients::of(plane), bits, firsts, points })),
         )?;
         Ok(DeviceField { bits, firsts, points })
     }
@@ -123,6 +130,9 @@ impl Scratch {
                 with_norm!(plan.norm, N => queue.launch(NonMaxSuppressWide::<N> { channels, ridges, norm: PhantomData }))
             });
         }
+        if !plan.is_plain(scene) {
+            return Ok(self.levels.find(cpu, queue, scene, plan, 0, Wanted::Map(out))?[0].field.bits);
+        }
         let plane = self.planes.smooth(cpu, queue, scene, plan)?;
         self.finder.canny.edges(queue, &image.layout(), plane, plan, Some(out))
     }
@@ -134,10 +144,38 @@ impl Scratch {
         Ok(DeviceField::bare(load_bits(cpu, queue, &maps, &mut canny.open, &mut canny.edges)?[0]))
     }
 
+    /// The same, with points whose directions come from the map itself.
+    pub fn map_field(&mut self, cpu: Cpu, queue: &mut GpuQueue, scene: &Scene) -> Result<DeviceField<'_>> {
+        let maps = [(scene.edges.expect("checked by the task"), scene.mask)];
+        let Finder { canny, lister } = &mut self.finder;
+        let bits = load_bits(cpu, queue, &maps, &mut canny.open, &mut canny.edges)?[0];
+        let firsts = lister.firsts.get(queue, bits.words.len())?;
+        let expected = bits.width as usize * bits.height as usize / 8;
+        let points = lister
+            .points
+            .fill(queue, expected, |queue, points| queue.launch(ListMapPoints { bits, firsts, points }))?;
+        Ok(DeviceField { bits, firsts, points })
+    }
+
     /// The edges of a scene that has an image, with their points.
     pub fn field(&mut self, cpu: Cpu, queue: &mut GpuQueue, scene: &Scene, plan: &Plan) -> Result<DeviceField<'_>> {
+        if !plan.is_plain(scene) {
+            return Ok(self.pyramid(cpu, queue, scene, plan, 0)?[0].field);
+        }
         let plane = self.planes.smooth(cpu, queue, scene, plan)?;
         self.finder.scene_field(cpu, queue, plane, scene, plan)
+    }
+
+    /// The edges of a scene that has an image and of so many halvings of it, each found by `plan` in its own pixels.
+    pub fn pyramid(
+        &mut self,
+        cpu: Cpu,
+        queue: &mut GpuQueue,
+        scene: &Scene,
+        plan: &Plan,
+        halvings: usize,
+    ) -> Result<Vec<LevelEdges<'_>>> {
+        self.levels.find(cpu, queue, scene, plan, halvings, Wanted::Points)
     }
 }
 
@@ -263,6 +301,7 @@ impl Canny {
     {
         match plan.thresholds {
             Thresholds::Given(thresholds) => Ok(thresholds),
+            Thresholds::Local(_) => unreachable!("a plain search has one pair"),
             Thresholds::Chosen(policy) => {
                 let probes = self.probes.get(queue, probe_count(layout))?;
                 queue.launch(TakeProbes { plane, probes })?;
@@ -295,10 +334,8 @@ impl Canny {
     ) -> Result<DeviceBits<'_>> {
         let (open, edges) = (self.open.bits(queue, layout.size())?, self.edges.bits(queue, layout.size())?);
         let parents = self.parents.get(queue, Hysteresis::node_count(edges.word_count()))?;
-        let warp_words = (edges.word_count() / (48 * queue.gpu.multiprocessors)).next_power_of_two().clamp(2, 32);
+        let (rows, warp_words) = shares(queue, edges.word_count());
         let hysteresis = Hysteresis { open, edges, parents, warp_words };
-        // As many rows to a thread as leave each multiprocessor a few hundred threads.
-        let rows = (4 * edges.word_count() / (512 * queue.gpu.multiprocessors)).clamp(1, 24);
         suppress(queue, Ridges { limits, candidates: open, strong: edges, rows })?;
         queue.launch(Flood(hysteresis))?;
         queue.launch(Unite(hysteresis))?;
@@ -318,4 +355,11 @@ pub(crate) fn fetch_any_plane<'a>(
         ByLevel::I16(plane) => ByLevel::I16(fetch_plane(queue, plane, store)?),
         ByLevel::F32(plane) => ByLevel::F32(fetch_plane(queue, plane, store)?),
     })
+}
+
+/// The rows to a thread of the suppression, and the words to a warp of the hysteresis, for maps of so many words in all.
+fn shares(queue: &GpuQueue, words: u32) -> (u32, u32) {
+    // As many rows as leave each multiprocessor a few hundred threads.
+    let rows = (4 * words / (512 * queue.gpu.multiprocessors)).clamp(1, 24);
+    (rows, (words / (48 * queue.gpu.multiprocessors)).next_power_of_two().clamp(2, 32))
 }
