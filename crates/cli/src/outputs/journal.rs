@@ -24,6 +24,24 @@ fn journal_path(table: &Path) -> PathBuf {
     table.with_file_name(name)
 }
 
+/// Other outputs replace a name. These two are written in place, which through a link would destroy another file.
+fn open_in_place(path: &Path) -> io::Result<File> {
+    if fs::symlink_metadata(path).is_ok_and(|old| !old.is_file() || has_other_names(&old)) {
+        return Err(io::Error::other(format!("{} is a link, or not an ordinary file; remove it", path.display())));
+    }
+    OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+#[cfg(unix)]
+fn has_other_names(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(file) > 1
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_file: &fs::Metadata) -> bool {
+    false
+}
+
 /// A line of the journal.
 #[derive(Serialize, Deserialize)]
 struct Entry<T> {
@@ -59,13 +77,12 @@ impl JournaledFile {
             return Err(io::Error::other("it exists and is not an ordinary file"));
         }
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let open = |path| OpenOptions::new().read(true).write(true).create(true).truncate(false).open(path);
-        let journal = open(journal_path(path))?;
+        let journal = open_in_place(&journal_path(path))?;
         // Some network file systems have no locks, which is no reason to refuse them.
         if let Err(TryLockError::WouldBlock) = journal.try_lock() {
             return Err(io::Error::other("another run is writing it"));
         }
-        let partial = open(partial_path(path)).inspect_err(|_| _ = fs::remove_file(journal_path(path)))?;
+        let partial = open_in_place(&partial_path(path)).inspect_err(|_| _ = fs::remove_file(journal_path(path)))?;
         old.map_or(Ok(()), |old| partial.set_permissions(old.permissions()))?;
         Ok(Self { path: path.into(), partial, journal, table_bytes: 0, table_crc: Hasher::new(), rewound_to: Some(0) })
     }

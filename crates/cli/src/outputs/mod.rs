@@ -6,6 +6,7 @@ mod journal;
 mod names;
 mod overwrite;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
 
 use houghly_files::{Raster, TableFormat, path_text, printable};
@@ -77,11 +78,23 @@ impl<'a> ImageOutput<'a> {
     /// The search of an input folder skips an output folder inside it, so that must hold nothing but results.
     pub fn check_hides_no_input(&self, arguments: &[PathBuf]) -> Result<(), Failure> {
         let Some(folder) = self.folder() else { return Ok(()) };
-        if !arguments.iter().any(|input| is_folder(input) && folder.starts_with(resolve(input))) {
+        let images = |folder: &Path| {
+            search_folder(folder, Wanted::Images)
+                .into_iter()
+                .filter_map(|(path, problem)| problem.is_none().then_some(path))
+        };
+        // Links are followed, so the folder may lie anywhere.
+        let leads_there = |input: &PathBuf| {
+            let folders: HashSet<_> = images(input).filter_map(|image| image.parent().map(Path::to_owned)).collect();
+            let mut passed = folders.iter().flat_map(|below| below.ancestors().take_while(|above| above != input));
+            passed.any(|passed| resolve(passed) == folder)
+        };
+        let inputs: Vec<_> = arguments.iter().filter(|input| is_folder(input)).collect();
+        if inputs.is_empty() {
             return Ok(());
         }
-        let mut images = search_folder(self.path, Wanted::Images).into_iter().filter(|(_, problem)| problem.is_none());
-        images.find(|(path, _)| !is_own_image(path)).map_or(Ok(()), |(original, _)| {
+        let original = images(self.path).find(|path| !is_own_image(path));
+        original.filter(|_| inputs.into_iter().any(leads_there)).map_or(Ok(()), |original| {
             let reason = format!(
                 "it holds {}, which houghly did not write and would not search; name a new folder, or give --force",
                 printable(original)

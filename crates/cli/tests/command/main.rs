@@ -6,6 +6,7 @@ mod detection;
 mod inputs;
 mod iris;
 mod lines3d;
+mod links;
 mod matches;
 mod outputs;
 mod overwrite;
