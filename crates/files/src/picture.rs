@@ -1,7 +1,10 @@
 //! A decoded image.
 
+use std::iter::repeat_n;
+
 use houghly::{Grey, Image, Region, Sample, Scene};
 
+use crate::read::allocate::{self, NoRoom};
 use crate::samples::{Level, map_samples};
 use crate::{Cause, Samples, with_samples};
 
@@ -37,7 +40,7 @@ impl Picture {
     pub(crate) fn narrowed(self, channel: Option<usize>, colour: bool) -> Result<Self, Cause> {
         match channel {
             Some(channel) if self.channels > 1 => {
-                let samples = map_samples!(&self.samples, samples => pick(samples, self.channels, [channel]));
+                let samples = map_samples!(&self.samples, samples => pick(samples, self.channels, [channel])?);
                 Ok(Self { channels: 1, samples, ..self })
             }
             _ if colour => Ok(self),
@@ -52,49 +55,56 @@ impl Picture {
         }
         let samples = match (self.image().to_grey()?, &self.samples) {
             (Grey::U8(grey), _) => Samples::U8(grey),
-            (Grey::F32(grey), Samples::U16(_)) => Samples::U16(grey.iter().map(|level| (level + 0.5) as u16).collect()),
+            (Grey::F32(grey), Samples::U16(_)) => {
+                Samples::U16(allocate::collect(grey.iter().map(|level| (level + 0.5) as u16))?)
+            }
             (Grey::F32(grey), _) => Samples::F32(grey),
         };
         Ok(Self { channels: 1, samples, ..self })
     }
 
     /// Leaves three channels, at the same depth.
-    pub(crate) fn into_rgb(self) -> Self {
+    pub(crate) fn into_rgb(self) -> Result<Self, NoRoom> {
         if self.channels == 3 {
-            return self;
+            return Ok(self);
         }
         let sources = if self.channels < 3 { [0; 3] } else { [0, 1, 2] };
-        let samples = map_samples!(&self.samples, samples => pick(samples, self.channels, sources));
-        Self { channels: 3, samples, ..self }
+        let samples = map_samples!(&self.samples, samples => pick(samples, self.channels, sources)?);
+        Ok(Self { channels: 3, samples, ..self })
     }
 
     /// A copy of a part that lies inside.
-    pub(crate) fn crop(&self, area: Region) -> Self {
-        let samples = map_samples!(&self.samples, samples => part(samples, self.width, self.channels, area));
-        let visible = self.visible().map(|visible| part(visible, self.width, 1, area));
-        Self::new(samples, (area.width, area.height), self.channels, visible)
+    pub(crate) fn crop(&self, area: Region) -> Result<Self, NoRoom> {
+        let samples = map_samples!(&self.samples, samples => part(samples, self.width, self.channels, area)?);
+        let visible = self.visible().map(|visible| part(visible, self.width, 1, area)).transpose()?;
+        Ok(Self::new(samples, (area.width, area.height), self.channels, visible))
     }
 
     /// Adds to the mask the pixels for which `is_hidden` yields true.
-    pub(crate) fn hide_where(&mut self, is_hidden: impl Iterator<Item = bool> + Clone) {
+    pub(crate) fn hide_where(&mut self, is_hidden: impl Iterator<Item = bool> + Clone) -> Result<(), NoRoom> {
         if is_hidden.clone().any(|is_hidden| is_hidden) {
-            let visible = self.visible.get_or_insert_with(|| vec![u8::MAX; self.width * self.height]);
+            let all = || allocate::collect(repeat_n(u8::MAX, self.width * self.height));
+            let visible = self.visible.take().map_or_else(all, Ok)?;
+            let visible = self.visible.insert(visible);
             visible.iter_mut().zip(is_hidden).for_each(|(visible, is_hidden)| *visible *= u8::from(!is_hidden));
         }
+        Ok(())
     }
 
     /// Adds NaN and the infinities to the mask.
-    pub(crate) fn hiding_non_finite(mut self) -> Self {
-        fn flags<T: Level>(samples: &[T], channels: usize) -> Vec<bool> {
-            samples.chunks_exact(channels).map(|pixel| pixel.iter().any(|level| !level.real().is_finite())).collect()
+    pub(crate) fn hiding_non_finite(mut self) -> Result<Self, NoRoom> {
+        fn flags<T: Level>(samples: &[T], channels: usize) -> Result<Vec<bool>, NoRoom> {
+            allocate::collect(
+                samples.chunks_exact(channels).map(|pixel| pixel.iter().any(|level| !level.real().is_finite())),
+            )
         }
         let is_hidden = match &self.samples {
-            Samples::F32(samples) => flags(samples, self.channels),
-            Samples::F64(samples) => flags(samples, self.channels),
-            _ => return self,
+            Samples::F32(samples) => flags(samples, self.channels)?,
+            Samples::F64(samples) => flags(samples, self.channels)?,
+            _ => return Ok(self),
         };
-        self.hide_where(is_hidden.iter().copied());
-        self
+        self.hide_where(is_hidden.iter().copied())?;
+        Ok(self)
     }
 
     /// The samples to a pixel.
@@ -153,9 +163,9 @@ impl Picture {
         if mask.channels != 1 {
             return Err(houghly::Error::Invalid { argument: "mask", reason: "must be grey".into() });
         }
-        with_samples!(&mask.samples, levels => self.hide_where(zeros(levels)));
+        with_samples!(&mask.samples, levels => self.hide_where(zeros(levels)))?;
         if let Some(opaque) = mask.visible() {
-            self.hide_where(zeros(opaque));
+            self.hide_where(zeros(opaque))?;
         }
         Ok(())
     }
@@ -175,13 +185,16 @@ pub(crate) fn check_size(
     if (width, height) == image { Ok(()) } else { Err(houghly::Error::Invalid { argument, reason: reason() }) }
 }
 
-fn pick<T: Copy, const N: usize>(samples: &[T], channels: usize, sources: [usize; N]) -> Vec<T> {
-    samples.chunks_exact(channels).flat_map(|pixel| sources.map(|channel| pixel[channel])).collect()
+fn pick<T: Copy, const N: usize>(samples: &[T], channels: usize, sources: [usize; N]) -> Result<Vec<T>, NoRoom> {
+    let pixels = samples.chunks_exact(channels).map(|pixel| sources.map(|channel| pixel[channel]));
+    Ok(allocate::collect(pixels)?.into_flattened())
 }
 
-fn part<T: Copy>(samples: &[T], width: usize, channels: usize, area: Region) -> Vec<T> {
+fn part<T: Copy>(samples: &[T], width: usize, channels: usize, area: Region) -> Result<Vec<T>, NoRoom> {
     let rows = samples.chunks_exact(width * channels).skip(area.top).take(area.height);
-    rows.map(|row| &row[area.left * channels..][..area.width * channels]).collect::<Vec<_>>().concat()
+    let mut part = allocate::with_capacity(area.width * area.height * channels)?;
+    rows.for_each(|row| part.extend_from_slice(&row[area.left * channels..][..area.width * channels]));
+    Ok(part)
 }
 
 fn zeros<T: Level>(levels: &[T]) -> impl Iterator<Item = bool> + Clone {

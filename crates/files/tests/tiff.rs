@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Seek, SeekFrom, Write};
 
-use houghly_files::{Cause, Error, Picture, Samples, Selection, Sheet, Source, with_samples};
+use houghly_files::{Cause, Error, Georeference, Media, Picture, Samples, Selection, Sheet, Source, with_samples};
 use image::{ImageFormat, Rgb, RgbImage};
 use tiff::tags::Tag::{self, *};
 
@@ -496,6 +496,43 @@ fn sidecars_tell_which_pixels_are_missing() {
         houghly_files::looks_like_image(&folder.path().join(name))
     });
     assert_eq!(is_image, [false, false, false, true]);
+    let refusal = Media::open(&folder.path().join("a.tif.OVR")).err().unwrap();
+    assert!(refusal.to_string().contains("overviews of a.tif"));
+    assert!(Source::open(&folder.path().join("a.tif.msk")).is_ok(), "it may be asked for as a mask");
+}
+
+#[test]
+fn an_aux_xml_overrules_the_geographic_tags() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.tif");
+    let place = |raster_type, xml: &str| {
+        let page = Page::new(2, 1, 8, &[1, 2])
+            .tag(ModelPixelScaleTag, 12, bytes(&[2.0, 2.0, 0.0]).into())
+            .tag(ModelTiepointTag, 12, bytes(&[0.0, 0.0, 0.0, 500_000.0, 0.0, 0.0]).into())
+            .with(GeoKeyDirectoryTag, &[1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, raster_type, 3072, 0, 1, 32633]);
+        fs::write(&path, file(&[page])).unwrap();
+        fs::write(path.with_added_extension("aux.xml"), format!("<PAMDataset>{xml}</PAMDataset>")).unwrap();
+        let place = Georeference::new(&path, Source::open(&path)?.geo_tags().unwrap())?.unwrap();
+        Ok::<_, Error>(place.place([0.0; 2]).unwrap().map(|degrees| (degrees * 1e3).round() / 1e3))
+    };
+    let zone_34 = r#"<SRS>PROJCS["UTM 34N",GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]],AUTHORITY["EPSG","32634"]]</SRS>"#;
+    let degrees = r#"<SRS dataAxisToSRSAxisMapping="2,1">GEOGCRS["WGS 84",ID["EPSG",4326]]</SRS>
+        <GeoTransform> 1.0e+01, 2, 0, 50, 0, -4</GeoTransform>"#;
+    for raster_type in [1, 2] {
+        assert_eq!(place(raster_type, "<SRS></SRS>").unwrap(), [15.0, 0.0]);
+        assert_eq!(place(raster_type, zone_34).unwrap(), [21.0, 0.0]);
+        assert_eq!(place(raster_type, degrees).unwrap(), [11.0, 48.0]);
+    }
+    for (xml, words) in [
+        (
+            r#"<SRS>PROJCS["Site",UNIT["metre",1,AUTHORITY["EPSG","9001"]]]</SRS>"#,
+            r#""Site", is not understood (it is the SRS"#,
+        ),
+        ("<GeoTransform>1, 2</GeoTransform>", "a.tif.aux.xml beside it"),
+    ] {
+        let message = place(1, xml).unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
 }
 
 #[test]

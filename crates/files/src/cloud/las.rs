@@ -8,6 +8,7 @@ use houghly::MAX_POINTS;
 
 use super::{Cloud, bytes_at, if_wanted, las_system, laz, number_at};
 use crate::Cause;
+use crate::read::allocate;
 
 pub(super) const SIGNATURE: &[u8] = b"LASF";
 
@@ -126,9 +127,7 @@ pub(super) fn read(mut file: impl Read + Seek, classes: Option<&[u8]>) -> Result
         if header.is_compressed && header.is_far_outside(point) {
             return Err(Cause::corrupt(format_args!("point {} is far outside the header's bounds", points.len())));
         }
-        points.try_reserve(1).map_err(|_| Cause::OutOfMemory)?;
-        points.push(if_wanted(point, header.class(record).into(), classes));
-        Ok(())
+        Ok(allocate::push(&mut points, if_wanted(point, header.class(record).into(), classes))?)
     };
     let Header { points_start, count, record_bytes, .. } = header;
     if header.is_compressed && count > 0 {

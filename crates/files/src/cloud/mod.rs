@@ -17,7 +17,7 @@ use geographic::Geographic;
 use houghly::{Engine, Line3dOptions, Lines3d};
 
 use crate::mesh::ply;
-use crate::read::starts_an_image;
+use crate::read::{allocate, starts_an_image};
 use crate::words::{begins_with, without_bom};
 use crate::{AtomicFile, Cause, Error, held};
 
@@ -91,7 +91,7 @@ impl Cloud {
             houghly::checkpoint_at(index);
             geographic.to_metres(point)
         });
-        let mut found = engine.lines3d(&Vec::from_iter(in_metres), options)?;
+        let mut found = engine.lines3d(&allocate::collect(in_metres)?, options)?;
         for line in &mut found.lines {
             [line.x1, line.y1, line.z1] = geographic.to_degrees([line.x1, line.y1, line.z1]);
             [line.x2, line.y2, line.z2] = geographic.to_degrees([line.x2, line.y2, line.z2]);
@@ -184,7 +184,7 @@ fn bytes_at(file: &mut (impl Read + Seek), start: u64, len: u64, what: &str) -> 
     if start.saturating_add(len) > file.seek(io::SeekFrom::End(0))? {
         return Err(Cause::corrupt(format_args!("it ends before the end of {what}")));
     }
-    let mut bytes = vec![0; len as usize];
+    let mut bytes = allocate::zeroed(len as usize)?;
     file.seek(io::SeekFrom::Start(start))?;
     file.read_exact(&mut bytes)?;
     Ok(bytes)

@@ -4,6 +4,7 @@ use super::columns::Columns;
 use super::fields::{comment, is_missing, number, split};
 use super::{Cloud, CloudOptions, if_wanted};
 use crate::Cause;
+use crate::read::allocate;
 use crate::words::{Word, lines};
 
 /// The file as read with one decimal mark.
@@ -27,6 +28,8 @@ fn points_in(content: &[u8], columns: &Columns, classes: Option<&[u8]>) -> Resul
     let by_point = with_point.read(content, columns, '.', classes);
     let Some(doubt) = with_point.doubt else { return by_point.map(|()| with_point.points) };
     match (by_point, with_comma.read(content, columns, ',', classes)) {
+        // A reading that was cut short says nothing of its mark.
+        (Err(Cause::OutOfMemory), _) | (_, Err(Cause::OutOfMemory)) => Err(Cause::OutOfMemory),
         // Semicolons are what separates fields where the comma is the decimal mark.
         (Ok(()), Ok(())) if columns.separator != b';' => Err(doubt),
         (_, Ok(())) => Ok(with_comma.points),
@@ -74,7 +77,7 @@ impl Reading {
             let point = [value(x)?, value(y)?, value(z)?];
             let class = class.filter(|_| classes.is_some()).map_or(Ok(f64::NAN), value)?;
             houghly::checkpoint_at(index);
-            self.points.push(if_wanted(point, class, classes));
+            allocate::push(&mut self.points, if_wanted(point, class, classes))?;
         }
         match promised {
             Some(count) if count != self.points.len() as u64 => {

@@ -2,7 +2,7 @@
 
 use super::keys::Keys;
 
-const MARK: &str = "ESRI PE String = ";
+pub const MARK: &str = "ESRI PE String = ";
 
 pub struct PeString<'a>(&'a str);
 

@@ -5,7 +5,7 @@ use crate::GeoTags;
 
 pub const MODEL_TYPE: u16 = 1024;
 pub const RASTER_TYPE: u16 = 1025;
-const CITATIONS: [u16; 3] = [3073, 1026, 2049];
+pub const CITATIONS: [u16; 3] = [3073, 1026, 2049];
 
 pub const GEOGRAPHIC_SYSTEM: u16 = 2048;
 pub const DATUM: u16 = 2050;
@@ -37,10 +37,10 @@ pub const NORTHINGS: [u16; 3] = [3083, 3087, 3091];
 pub const SCALES: [u16; 2] = [3092, 3093];
 
 pub const PIXEL_IS_POINT: u16 = 2;
-const USER_DEFINED: u16 = 32767;
+pub const USER_DEFINED: u16 = 32767;
 
 const IN_DOUBLES: u16 = 34736;
-const IN_ASCII: u16 = 34737;
+pub const IN_ASCII: u16 = 34737;
 
 pub struct Keys<'a> {
     /// Each key, the tag that holds its value or 0, its count, and its value or its offset in that tag.

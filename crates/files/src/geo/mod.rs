@@ -3,6 +3,7 @@
 //! pixel -> the file's own coordinates, by an affine map -> longitude and latitude on its datum -> WGS 84
 
 mod antimeridian;
+mod aux_xml;
 mod datum;
 mod epsg;
 mod esri;
@@ -13,6 +14,7 @@ mod system;
 use std::path::Path;
 
 use antimeridian::wrap;
+pub(crate) use aux_xml::AuxPlace;
 use datum::Shift;
 use keys::Keys;
 use system::System;

@@ -6,10 +6,10 @@ use super::antimeridian::wrap;
 use super::datum::{self, Datum};
 use super::esri::PeString;
 use super::keys::{self, Keys};
-use super::{epsg, projection};
+use super::{aux_xml, epsg, projection};
 
-const PROJECTED: u16 = 1;
-const GEOGRAPHIC: u16 = 2;
+pub const PROJECTED: u16 = 1;
+pub const GEOGRAPHIC: u16 = 2;
 
 /// A degree of a great circle.
 const METRES_PER_DEGREE: f64 = 111_195.0;
@@ -69,6 +69,9 @@ impl System {
         if let Some(text) = PeString::new(keys) {
             if let Some(projection) = text.web_mercator() {
                 return Self::projected(&projection, 1.0, Datum::registered(datum::WGS84, keys)?);
+            }
+            if keys.citations().any(|citation| citation == aux_xml::CITATION) {
+                return Err("it is the SRS of the .aux.xml beside it, and has no EPSG code".into());
             }
             // Where the model is not stated, the keys are only the nearest thing to the text.
             if !(is_projected && names_projection) || text.method() == Some("Mercator_Auxiliary_Sphere") {

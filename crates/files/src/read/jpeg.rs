@@ -5,13 +5,15 @@
 
 use std::io::{BufRead, Seek};
 
-use image::error::DecodingError;
+use image::error::{DecodingError, LimitError, LimitErrorKind};
 use image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageResult};
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, SampleRatios};
+
+use super::allocate::{self, NoRoom};
 
 pub(super) struct Jpeg<R> {
     stream: R,
@@ -79,13 +81,18 @@ pub(super) fn decode_chunk(
     if !fits((width, height), output.num_components()) {
         return Ok(None);
     }
-    let mut pixels = vec![0; width * height * output.num_components()];
+    let mut pixels = allocate::zeroed(width * height * output.num_components()).map_err(no_room)?;
     decode(bytes, output, &mut pixels).map(|()| Some(pixels))
 }
 
 fn decode(bytes: &[u8], output: ColorSpace, pixels: &mut [u8]) -> ImageResult<()> {
     let mut decoder = read_header(ZCursor::new(bytes), output)?;
     decoder.set_options(decoder.options().set_strict_mode(true));
+    // A progressive file is decoded into a 16-bit coefficient for each sample of each band first.
+    if let Some(info) = decoder.info().filter(|info| info.sof.is_progressive()) {
+        let samples = usize::from(info.width) * usize::from(info.height) * usize::from(info.components);
+        allocate::check_room(samples * size_of::<i16>()).map_err(no_room)?;
+    }
     decoder.decode_into(pixels).map_err(failed)
 }
 
@@ -99,6 +106,10 @@ fn read_header<R: ZByteReaderTrait>(stream: R, output: ColorSpace) -> ImageResul
     let mut decoder = JpegDecoder::new_with_options(stream, options);
     decoder.decode_headers().map_err(failed)?;
     Ok(decoder)
+}
+
+fn no_room(_: NoRoom) -> ImageError {
+    ImageError::Limits(LimitError::from_kind(LimitErrorKind::InsufficientMemory))
 }
 
 fn failed(error: DecodeErrors) -> ImageError {

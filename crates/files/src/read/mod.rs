@@ -1,5 +1,6 @@
 //! Images from files and streams: recognise the format, check the header, then decode.
 
+pub(crate) mod allocate;
 mod animation;
 mod appended_mask;
 mod content;
@@ -24,6 +25,7 @@ pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
 pub use self::sheet::Sheet;
 use self::sidecars::Sidecars;
+pub(crate) use self::sidecars::check_is_no_sidecar;
 use crate::{Cause, Error, GeoTags, Picture};
 
 /// Reads an image file as grey, upright and at its own depth.
@@ -39,7 +41,7 @@ pub fn read_rgb(path: &Path) -> Result<Picture, Error> {
 /// Reads a page or a band of an image file, as [`read_grey`] or [`read_rgb`] does.
 pub fn read(path: &Path, selection: &Selection) -> Result<Picture, Error> {
     let picture = Source::open(path)?.select(selection.page, selection.band)?.read(selection.colour)?;
-    Ok(if selection.colour { picture.into_rgb() } else { picture })
+    if selection.colour { picture.into_rgb().map_err(|cause| Error::read(path, cause)) } else { Ok(picture) }
 }
 
 /// Which part of a file to read.

@@ -76,7 +76,7 @@ impl Sheet {
         let area = Region { left, top, width, height };
         match &self.0 {
             Pixels::InFile { source, colour } => source.read_area(area, *colour),
-            Pixels::Decoded(whole) => Ok(whole.crop(area)),
+            Pixels::Decoded(whole) => Ok(whole.crop(area).map_err(houghly::Error::from)?),
         }
     }
 }

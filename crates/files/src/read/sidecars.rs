@@ -7,7 +7,8 @@ use houghly::Region;
 
 use super::content::Content;
 use super::tiff::Mask;
-use crate::{Cause, Picture};
+use crate::geo::AuxPlace;
+use crate::{Cause, Error, Picture};
 
 /// Those that are TIFFs themselves.
 const IMAGE_EXTENSIONS: [&str; 2] = ["msk", "ovr"];
@@ -18,12 +19,22 @@ pub(super) fn is_sidecar(path: &Path) -> bool {
     IMAGE_EXTENSIONS.into_iter().any(has) && path.with_extension("").is_file()
 }
 
-/// What they say of the missing pixels of a file's first page.
+/// For inputs, among which a shell's `*` puts sidecars too.
+pub(crate) fn check_is_no_sidecar(path: &Path) -> Result<(), Error> {
+    if !is_sidecar(path) {
+        return Ok(());
+    }
+    let raster = path.file_stem().unwrap_or_default().display();
+    Err(Error::read(path, Cause::Unsupported(format!("it is the mask or the overviews of {raster}, not an image"))))
+}
+
+/// What they say of the missing pixels and the place of a file's first page.
 #[derive(Debug, Default)]
 pub(super) struct Sidecars {
     mask: Option<(Content, Mask)>,
     /// It takes the place of the raster's own.
     pub no_data: Option<f64>,
+    pub place: AuxPlace,
 }
 
 impl Sidecars {
@@ -38,11 +49,9 @@ impl Sidecars {
             let opened = Content::at(&path).and_then(|content| Ok((Mask::first_of(&content, size)?, content)));
             opened.map(|(mask, content)| (content, mask)).map_err(|cause| blaming(&path, cause))
         };
-        let no_data = |path: PathBuf| no_data_in(&path).map_err(|cause| blaming(&path, cause));
-        Ok(Self {
-            mask: find("msk").map(mask).transpose()?,
-            no_data: find("aux.xml").map(no_data).transpose()?.flatten(),
-        })
+        let aux = |path: PathBuf| read_aux(&path).map_err(|cause| blaming(&path, cause));
+        let (no_data, place) = find("aux.xml").map(aux).transpose()?.unwrap_or_default();
+        Ok(Self { mask: find("msk").map(mask).transpose()?, no_data, place })
     }
 
     /// Hides what the mask does, in an area that has not been turned upright.
@@ -52,15 +61,22 @@ impl Sidecars {
     }
 }
 
-/// The level in the `NoDataValue` elements, of which each band may have one.
-fn no_data_in(path: &Path) -> Result<Option<f64>, Cause> {
-    let level = |element: &str| {
-        let text = element.split(['>', '<']).nth(1).unwrap_or_default();
-        text.trim().parse().map_err(|_| Cause::corrupt("its NoDataValue is not a number"))
-    };
+fn read_aux(path: &Path) -> Result<(Option<f64>, AuxPlace), Cause> {
     let bytes = fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
-    let levels: Vec<f64> = text.split("<NoDataValue").skip(1).map(level).collect::<Result<_, _>>()?;
+    let xml = String::from_utf8_lossy(&bytes);
+    let place = AuxPlace::new(texts(&xml, "<GeoTransform").next(), texts(&xml, "<SRS").next());
+    Ok((no_data_in(&xml)?, place.map_err(Cause::corrupt)?))
+}
+
+/// The text of each element that begins with `start`.
+fn texts<'a>(xml: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
+    xml.split(start).skip(1).map(|element| element.split(['>', '<']).nth(1).unwrap_or_default().trim())
+}
+
+/// The level in the `NoDataValue` elements, of which each band may have one.
+fn no_data_in(xml: &str) -> Result<Option<f64>, Cause> {
+    let level = |text: &str| text.parse().map_err(|_| Cause::corrupt("its NoDataValue is not a number"));
+    let levels: Vec<f64> = texts(xml, "<NoDataValue").map(level).collect::<Result<_, _>>()?;
     if levels.iter().any(|level| level.total_cmp(&levels[0]).is_ne()) {
         return Err(Cause::Unsupported("bands with different no-data levels are not supported".into()));
     }

@@ -2,6 +2,7 @@
 
 use houghly::Region;
 
+use super::allocate::{self, NoRoom};
 use crate::Picture;
 use crate::samples::map_samples;
 
@@ -37,19 +38,19 @@ impl Turn {
         Region { left, top, width, height }
     }
 
-    pub fn apply(self, stored: Picture) -> Picture {
+    pub fn apply(self, stored: Picture) -> Result<Picture, NoRoom> {
         if self == Self::default() {
-            return stored;
+            return Ok(stored);
         }
         let (size, channels) = ((stored.width(), stored.height()), stored.channels());
-        let samples = map_samples!(stored.samples(), samples => self.upright(samples, size, channels));
-        let visible = stored.visible().map(|visible| self.upright(visible, size, 1));
-        Picture::new(samples, self.size(size), channels, visible)
+        let samples = map_samples!(stored.samples(), samples => self.upright(samples, size, channels)?);
+        let visible = stored.visible().map(|visible| self.upright(visible, size, 1)).transpose()?;
+        Ok(Picture::new(samples, self.size(size), channels, visible))
     }
 
-    fn upright<T: Copy>(self, stored: &[T], size: (usize, usize), channels: usize) -> Vec<T> {
+    fn upright<T: Copy>(self, stored: &[T], size: (usize, usize), channels: usize) -> Result<Vec<T>, NoRoom> {
         let (width, height) = self.size(size);
-        let mut upright = Vec::with_capacity(stored.len());
+        let mut upright = allocate::with_capacity(stored.len())?;
         for top in 0..height {
             for left in 0..width {
                 let pixel = self.stored_area(Region { left, top, width: 1, height: 1 }, size);
@@ -57,6 +58,6 @@ impl Turn {
                 (first..first + channels).for_each(|index| upright.push(stored[index]));
             }
         }
-        upright
+        Ok(upright)
     }
 }

@@ -4,6 +4,7 @@ use houghly::{Layout, Region, SampleType};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 
+use super::allocate::{self, NoRoom};
 use super::animation::Run;
 use super::content::Content;
 use super::jpeg::Jpeg;
@@ -45,8 +46,7 @@ pub(super) fn decode(
     let needs_colour = selection.colour || selection.band.is_some() || sidecars.no_data.is_some();
     let mut decoder = decoder(content, format, needs_colour)?;
     // Decoders abort the process when an allocation fails, so ask for the memory first.
-    let bytes = usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX);
-    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
+    allocate::check_room(usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX))?;
 
     let turn = turn(&mut *decoder)?;
     let decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
@@ -54,16 +54,15 @@ pub(super) fn decode(
     let no_data = sidecars.no_data.filter(|_| !decoded.has_alpha());
     let mut picture = picture(decoded)?;
     if let Some(no_data) = no_data {
-        let flags =
-            with_samples!(picture.samples(), samples => at_level(samples, picture.channels(), selection.band, no_data));
-        picture.hide_where(flags.iter().copied());
+        let flags = with_samples!(picture.samples(), samples => at_level(samples, picture.channels(), selection.band, no_data))?;
+        picture.hide_where(flags.iter().copied())?;
     }
     if format == ImageFormat::Jpeg {
         appended_mask::hide(content, &mut picture)?;
     }
     let area = Region { left: 0, top: 0, width: picture.width(), height: picture.height() };
     sidecars.hide(&mut picture, area, selection.band)?;
-    Ok(turn.apply(picture.narrowed(selection.band, selection.colour)?))
+    Ok(turn.apply(picture.narrowed(selection.band, selection.colour)?)?)
 }
 
 /// Decodes a later page of an animation.
@@ -77,15 +76,15 @@ pub(super) fn decode_frame(
     // A frame is RGBA, even where the file is grey and has its alpha in band 1.
     let band = selection.band.map(|band| if decoder.color_type().has_color() { band } else { 3 * band });
     let frame = picture(run.frame(content, selection.page)?.into())?;
-    Ok(turn(&mut *decoder)?.apply(frame.narrowed(band, selection.colour)?))
+    Ok(turn(&mut *decoder)?.apply(frame.narrowed(band, selection.colour)?)?)
 }
 
 /// For each pixel, whether its one `band`, or else its colour, is no data.
-fn at_level<T: Level>(samples: &[T], channels: usize, band: Option<usize>, no_data: f64) -> Vec<bool> {
+fn at_level<T: Level>(samples: &[T], channels: usize, band: Option<usize>, no_data: f64) -> Result<Vec<bool>, NoRoom> {
     let bands = band.map_or(0..channels, |band| band..band + 1);
     let is_missing =
         |pixel: &[T]| is_no_data(&pixel[bands.clone()], 8 * size_of::<T>(), |level| level.real() == no_data);
-    samples.chunks_exact(channels).map(is_missing).collect()
+    allocate::collect(samples.chunks_exact(channels).map(is_missing))
 }
 
 /// Takes a decoder's output, whose size has been checked.
@@ -105,12 +104,15 @@ fn picture(decoded: DynamicImage) -> Result<Picture, Cause> {
         D::ImageRgba16(pixels) => Samples::U16(pixels.into_raw()),
         _ => return Err(Cause::Unsupported(format!("{colour:?} pixels are not supported"))),
     };
-    let visible = colour.has_alpha().then(|| with_samples!(&samples, samples => visibility(samples, channels)));
+    let visible =
+        colour.has_alpha().then(|| with_samples!(&samples, samples => visibility(samples, channels))).transpose()?;
     Ok(Picture::new(samples, (width, height), channels, visible))
 }
 
-fn visibility<T: Level>(samples: &[T], channels: usize) -> Vec<u8> {
-    samples.chunks_exact(channels).map(|pixel| if pixel[channels - 1] == T::default() { 0 } else { u8::MAX }).collect()
+fn visibility<T: Level>(samples: &[T], channels: usize) -> Result<Vec<u8>, NoRoom> {
+    allocate::collect(
+        samples.chunks_exact(channels).map(|pixel| if pixel[channels - 1] == T::default() { 0 } else { u8::MAX }),
+    )
 }
 
 fn turn(decoder: &mut dyn ImageDecoder) -> Result<Turn, Cause> {

@@ -15,6 +15,7 @@ use super::feed::Feed;
 use super::levels::Levels;
 use super::log::{self, Note, Verdict};
 use super::y4m::{Pipe, Y4m};
+use crate::read::allocate::{self, NoRoom};
 use crate::samples::map_samples;
 use crate::{Cause, Picture};
 
@@ -94,7 +95,7 @@ impl Ffmpeg {
         let Some(luma) = luma else {
             return self.process.finish(&self.check).map(|()| None);
         };
-        let picture = self.frames.picture(luma, self.process.levels);
+        let picture = self.frames.picture(luma, self.process.levels)?;
         let picture = if self.process.plan.rgb_bits.is_some() { grey_of_stack(&picture)? } else { picture };
         Ok(Some((picture, self.process.time_ns.saturating_sub(self.origin_ns) as f64 / 1e9)))
     }
@@ -103,13 +104,13 @@ impl Ffmpeg {
 /// The grey that an image of these planes of red, green and blue would have.
 fn grey_of_stack(stack: &Picture) -> Result<Picture, Cause> {
     let size = (stack.width(), stack.height() / 3);
-    let colours = map_samples!(stack.samples(), planes => interleave(planes, size.0 * size.1));
+    let colours = map_samples!(stack.samples(), planes => interleave(planes, size.0 * size.1)?);
     Picture::new(colours, size, 3, None).narrowed(None, false)
 }
 
-fn interleave<T: Copy>(planes: &[T], pixels: usize) -> Vec<T> {
+fn interleave<T: Copy>(planes: &[T], pixels: usize) -> Result<Vec<T>, NoRoom> {
     let [red, green, blue] = [0, 1, 2].map(|plane| &planes[plane * pixels..][..pixels]);
-    red.iter().zip(green).zip(blue).map(|((&r, &g), &b)| [r, g, b]).collect::<Vec<_>>().into_flattened()
+    Ok(allocate::collect(red.iter().zip(green).zip(blue).map(|((&r, &g), &b)| [r, g, b]))?.into_flattened())
 }
 
 /// A child that ends with its owner. If we are killed instead, its next write fails and it exits.

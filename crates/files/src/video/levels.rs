@@ -1,6 +1,7 @@
 //! From stored luma to grey levels that run from black at 0 to white at the type's maximum.
 
 use crate::Samples;
+use crate::read::allocate::{self, NoRoom};
 
 /// Black, and the steps from there to white, in limited-range luma of 8 bits.
 const BLACK: u8 = 16;
@@ -17,24 +18,24 @@ pub(super) struct Levels {
 impl Levels {
     /// Takes samples that are `stored_bits` wide, of which the highest count. Past 8 bits a sample
     /// is two bytes, the low one first.
-    pub fn expand(self, mut luma: Vec<u8>, stored_bits: u32) -> Samples {
+    pub fn expand(self, mut luma: Vec<u8>, stored_bits: u32) -> Result<Samples, NoRoom> {
         if stored_bits > 8 {
-            return Samples::U16(self.expand_deep(&luma, stored_bits - self.bits));
+            return self.expand_deep(&luma, stored_bits - self.bits).map(Samples::U16);
         }
         if self.is_limited {
             luma.iter_mut().for_each(|level| *level = expand_byte(*level));
         }
-        Samples::U8(luma)
+        Ok(Samples::U8(luma))
     }
 
-    fn expand_deep(self, luma: &[u8], spare_bits: u32) -> Vec<u16> {
+    fn expand_deep(self, luma: &[u8], spare_bits: u32) -> Result<Vec<u16>, NoRoom> {
         let [black, steps] = match self.is_limited {
             true => [BLACK, STEPS].map(|level| u16::from(level) << (self.bits - 8)),
             false => [0, u16::MAX >> (16 - self.bits)],
         };
         let gain = f32::from(u16::MAX) / f32::from(steps);
         let levels = luma.as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes) >> spare_bits);
-        levels.map(|level| (f32::from(level.saturating_sub(black)) * gain + 0.5) as u16).collect()
+        allocate::collect(levels.map(|level| (f32::from(level.saturating_sub(black)) * gain + 0.5) as u16))
     }
 }
 

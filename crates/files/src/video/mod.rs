@@ -19,6 +19,7 @@ pub use self::container::looks_like_video;
 use self::container::{Container, has_video_extension, is_motion_jpeg, recognise, signature};
 use self::ffmpeg::Ffmpeg;
 use self::y4m::{Pipe, Y4m};
+use crate::read::check_is_no_sidecar;
 use crate::{Cause, Error, Picture, Samples, Source, read::starts_an_image};
 
 /// How much of a stream is held to learn whether its GIF has a second frame.
@@ -111,7 +112,9 @@ impl Iterator for Video {
     fn next(&mut self) -> Option<Self::Item> {
         let (index, spare) = (self.frames_read, self.spares.pop());
         let read = match self.decoder.as_mut()? {
-            Decoder::Y4m(y4m) => y4m.luma(spare).map(|luma| Some((y4m.picture(luma?, None), y4m.time_s(index)))),
+            Decoder::Y4m(y4m) => y4m
+                .luma(spare)
+                .and_then(|luma| luma.map(|luma| Ok((y4m.picture(luma, None)?, y4m.time_s(index)))).transpose()),
             Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(spare),
         };
         let end = match read {
@@ -154,7 +157,7 @@ impl Media {
         Ok(match content {
             Content::File(_) if is_video => Self::Video(Box::new(move || Video::open(&name))),
             Content::Stream(stream) if is_video => Self::Video(Box::new(move || Video::from_stream(&name, stream))),
-            Content::File(_) => Self::Image(Source::open(path)?),
+            Content::File(_) => Self::Image(check_is_no_sidecar(path).and_then(|()| Source::open(path))?),
             Content::Stream(stream) => Self::Image(Source::from_stream(path, stream)?),
         })
     }

@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use houghly::{Layout, SampleType};
 
 use super::levels::Levels;
+use crate::read::allocate;
 use crate::{Cause, Picture};
 
 pub(super) const SIGNATURE: &[u8] = b"YUV4MPEG2";
@@ -97,7 +98,7 @@ impl Y4m {
         }
         let sample_bytes = self.levels.bits.div_ceil(8) as usize;
         let bytes = self.width * self.height * sample_bytes;
-        let mut luma = spare.filter(|spare| spare.len() == bytes).map_or_else(|| zeroed(bytes), Ok)?;
+        let mut luma = spare.filter(|spare| spare.len() == bytes).map_or_else(|| allocate::zeroed(bytes), Ok)?;
         self.stream.read_exact(&mut luma).map_err(in_frame)?;
         if self.chroma_samples > 0 {
             self.stream.pass(self.chroma_samples * sample_bytes as u64).map_err(in_frame)?;
@@ -106,17 +107,11 @@ impl Y4m {
     }
 
     /// The picture that [`luma`](Self::luma) stands for, by the header or else by `levels`.
-    pub fn picture(&self, luma: Vec<u8>, levels: Option<Levels>) -> Picture {
+    pub fn picture(&self, luma: Vec<u8>, levels: Option<Levels>) -> Result<Picture, Cause> {
         let levels = levels.unwrap_or(self.levels);
         let levels = Levels { bits: levels.bits.min(self.levels.bits), ..levels };
-        Picture::grey(levels.expand(luma, self.levels.bits), self.width, self.height)
+        Ok(Picture::grey(levels.expand(luma, self.levels.bits)?, self.width, self.height))
     }
-}
-
-/// Zeroed memory costs nothing until it is filled. Failing to get it would abort, so it is asked for first.
-fn zeroed(bytes: usize) -> Result<Vec<u8>, Cause> {
-    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| Cause::OutOfMemory)?;
-    Ok(vec![0; bytes])
 }
 
 fn in_frame(error: io::Error) -> Cause {

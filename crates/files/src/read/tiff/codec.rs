@@ -231,7 +231,11 @@ fn jpeg(mut stored: Rows<'_>, grid: &Grid, tables: &[u8], is_ycbcr: bool) -> io:
     }
     stored.read_to_end(&mut bytes)?;
     let pixels = jpeg::decode_chunk(&bytes, is_ycbcr, |size, bands| fits(grid, size) && bands == grid.interleaved());
-    pixels.map_err(io::Error::other)?.ok_or_else(misfit)
+    let cause = |error| match error {
+        image::ImageError::Limits(_) => io::ErrorKind::OutOfMemory.into(),
+        error => io::Error::other(error),
+    };
+    pixels.map_err(cause)?.ok_or_else(misfit)
 }
 
 fn webp(mut stored: Rows<'_>, grid: &Grid) -> io::Result<Vec<u8>> {

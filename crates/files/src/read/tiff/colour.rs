@@ -8,6 +8,7 @@ use super::gather::gather;
 use super::grid::Grid;
 use super::meaning::{Kind, Meaning, Model};
 use super::row::Word;
+use crate::read::allocate::{self, NoRoom};
 use crate::read::content::Content;
 use crate::samples::{Level, is_no_data};
 use crate::{Cause, Picture, Samples, Selection};
@@ -47,7 +48,7 @@ pub(super) fn read(
         (Kind::Float, 32) => reading.picture(reading.levels::<u32, f32>()?),
         (Kind::Float, _) => reading.picture(reading.levels::<u64, f64>()?),
     };
-    picture.narrowed(recipe.channel, selection.colour)
+    picture?.narrowed(recipe.channel, selection.colour)
 }
 
 /// One area on its way from chunks to a picture.
@@ -91,11 +92,11 @@ impl Reading<'_> {
     fn halves(&self) -> Result<Levels<f32>, Cause> {
         let no_data = self.meaning.no_data.map(f16::from_f64);
         let words = self.words(no_data.unwrap_or_default().to_bits())?;
-        let samples = words.into_iter().map(|bits| f16::from_bits(bits).to_f32()).collect();
+        let samples = allocate::collect(words.into_iter().map(|bits| f16::from_bits(bits).to_f32()))?;
         Ok(Levels { samples, no_data: no_data.map(f16::to_f32) })
     }
 
-    fn picture<T: Level>(&self, Levels { mut samples, no_data }: Levels<T>) -> Picture {
+    fn picture<T: Level>(&self, Levels { mut samples, no_data }: Levels<T>) -> Result<Picture, NoRoom> {
         let (colours, has_alpha) = (self.recipe.bands.len(), self.meaning.alpha.is_some());
         let step = colours + usize::from(has_alpha);
         let is_visible = |pixel: &[T]| {
@@ -103,11 +104,12 @@ impl Reading<'_> {
             !is_missing && (!has_alpha || pixel[colours] > T::default())
         };
         let visible = (has_alpha || no_data.is_some())
-            .then(|| samples.chunks_exact(step).map(|pixel| u8::MAX * u8::from(is_visible(pixel))).collect());
+            .then(|| allocate::collect(samples.chunks_exact(step).map(|pixel| u8::MAX * u8::from(is_visible(pixel)))))
+            .transpose()?;
         if has_alpha {
             samples = self.without_alpha(samples, colours);
         }
-        let (samples, channels) = self.colours(samples);
+        let (samples, channels) = self.colours(samples)?;
         Picture::new(samples, (self.area.width, self.area.height), channels, visible).hiding_non_finite()
     }
 
@@ -139,7 +141,7 @@ impl Reading<'_> {
     }
 
     /// Grey or RGB samples, and how many there are to a pixel.
-    fn colours<T: Level>(&self, mut samples: Vec<T>) -> (Samples, usize) {
+    fn colours<T: Level>(&self, mut samples: Vec<T>) -> Result<(Samples, usize), NoRoom> {
         let full = self.full();
         let channels = self.recipe.bands.len().min(3);
         match self.recipe.model {
@@ -151,29 +153,29 @@ impl Reading<'_> {
             }
             Model::Cmyk => {
                 let light = |ink: T, black: T| T::nearest((full - ink.real()) * (full - black.real()) / full);
-                samples =
-                    samples.as_chunks().0.iter().flat_map(|&[c, m, y, k]| [c, m, y].map(|ink| light(ink, k))).collect();
+                let pixels = samples.as_chunks().0.iter().map(|&[c, m, y, k]| [c, m, y].map(|ink| light(ink, k)));
+                samples = allocate::collect(pixels)?.into_flattened();
             }
             Model::YCbCr { weights, codes } => {
                 for pixel in samples.as_chunks_mut().0 {
                     *pixel = ycbcr_to_rgb(pixel.map(T::real), weights, codes, full).map(T::nearest);
                 }
             }
-            Model::Palette(colours) => return (look_up(&samples, colours), 3),
-            Model::DeepPalette(colours) => return (look_up(&samples, colours), 3),
+            Model::Palette(colours) => return Ok((look_up(&samples, colours)?, 3)),
+            Model::DeepPalette(colours) => return Ok((look_up(&samples, colours)?, 3)),
         }
         if self.grid.bits < 8 && self.meaning.kind == Kind::Unsigned {
             let scale = 255.0 / full;
             samples.iter_mut().for_each(|level| *level = T::nearest(level.real() * scale));
         }
-        (T::wrap(samples), channels)
+        Ok((T::wrap(samples), channels))
     }
 }
 
-fn look_up<T: Level, C: Level>(indices: &[T], colours: &[[C; 3]]) -> Samples {
+fn look_up<T: Level, C: Level>(indices: &[T], colours: &[[C; 3]]) -> Result<Samples, NoRoom> {
     // Only the no-data level of an absent chunk can be past the end.
     let colour = |index: &T| colours.get(index.real() as usize).copied().unwrap_or_default();
-    C::wrap(indices.iter().map(colour).collect::<Vec<_>>().into_flattened())
+    Ok(C::wrap(allocate::collect(indices.iter().map(colour))?.into_flattened()))
 }
 
 /// Section 21 of the TIFF 6.0 specification.

@@ -11,6 +11,7 @@ use super::codec::{Codec, expand};
 use super::grid::{Chunk, Grid, Predictor};
 use super::row::{Word, unpack};
 use crate::Cause;
+use crate::read::allocate;
 use crate::read::content::{Content, Stream};
 
 /// A thread is started for each of this many compressed samples, which take it a millisecond or more.
@@ -25,7 +26,7 @@ pub(super) fn gather<T: Word>(
     absent: T,
 ) -> Result<Vec<T>, Cause> {
     let stride = area.width * bands.len();
-    let mut words = bytemuck::try_zeroed_vec(stride * area.height).map_err(|()| Cause::OutOfMemory)?;
+    let mut words = allocate::zeroed(stride * area.height)?;
     let mut rest = &mut words[..];
     let mut stripe = |(chunk_row, rows): (usize, Range<usize>)| {
         let words = rest.split_off_mut(..rows.len() * stride).expect("the stripes fill the area");
@@ -47,6 +48,7 @@ pub(super) fn gather<T: Word>(
         in_a_pool(threads, || stripes.par_chunks_mut(share).map(read).find_first(Result::is_err).unwrap_or(Ok(())))
     };
     outcome.map_err(|error| match error.kind() {
+        io::ErrorKind::OutOfMemory => Cause::OutOfMemory,
         io::ErrorKind::UnexpectedEof => Cause::corrupt("a strip or tile ends early"),
         _ => Cause::decoding(ImageError::IoError(error)),
     })?;

@@ -43,7 +43,7 @@ impl Mask {
             _ => 0..1,
         };
         for band in bands {
-            picture.hide_where(gather::<u8>(content, &self.0, area, &[band], 0)?.iter().map(|&level| level == 0));
+            picture.hide_where(gather::<u8>(content, &self.0, area, &[band], 0)?.iter().map(|&level| level == 0))?;
         }
         Ok(())
     }

@@ -46,7 +46,7 @@ impl Page {
         let sidecars = if is_first { Sidecars::beside(content, grid.size)? } else { Sidecars::default() };
         let mut meaning = Meaning::new(&mut tags, &grid)?;
         meaning.no_data = sidecars.no_data.or(meaning.no_data);
-        let geo_tags = tags.geo_tags()?;
+        let geo_tags = sidecars.place.overrule(tags.geo_tags()?);
         // A GIS ignores the orientation, and the geographic tags refer to the pixels as they are stored.
         let orientation = if geo_tags.is_some() { None } else { tags.number(Tag::Orientation)? };
         let turn = Turn::from_exif(orientation.unwrap_or(1));
@@ -76,7 +76,7 @@ impl Page {
             mask.hide(content, &mut picture, area, selection.band)?;
         }
         self.sidecars.hide(&mut picture, area, selection.band)?;
-        Ok(self.turn.apply(picture))
+        Ok(self.turn.apply(picture)?)
     }
 }
 
