@@ -144,6 +144,8 @@ fn longitude_and_latitude_in_text_are_searched_in_metres() {
         ("time,Latitude (deg),Longitude (deg),Height (ft),speed", "1,Y,X,Z,2", -122.0, 0.3048),
         ("# lat [deg] long [deg] h [km]", "Y X Z", 238.0, 1000.0),
         (",gps_lat,gps_lng,level", "1,Y,X,Z", 179.999, 1.0),
+        ("GPSLatitude,GPSLongitude,GPSAltitude", "Y,X,Z", 10.0, 1.0),
+        ("decimalLongitude,decimalLatitude,elevation", "X,Y,Z", 10.0, 1.0),
     ] {
         let points = wires(longitude, unit);
         let spell = |[x, y, z]: &[f64; 3]| {

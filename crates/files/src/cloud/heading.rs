@@ -46,7 +46,12 @@ impl Title<'_> {
     }
 
     fn mentions(&self, names: &[&str]) -> bool {
-        words_of(self.name).any(|word| word.is_any(names))
+        // Such as the end of `GPSLatitude` or `decimalLongitude`. A lone capital, as in `MAX`, is no word.
+        let ends_so = |Word(word): &Word| {
+            let last_part = &word[word.iter().rposition(u8::is_ascii_uppercase).unwrap_or(0)..];
+            last_part.len() > 1 && Word(last_part).is_any(names)
+        };
+        words_of(self.name).any(|word| word.is_any(names) || ends_so(&word))
     }
 }
 

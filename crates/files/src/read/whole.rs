@@ -46,7 +46,9 @@ pub(super) fn decode(
     let needs_colour = selection.colour || selection.band.is_some() || sidecars.no_data.is_some();
     let mut decoder = decoder(content, format, needs_colour)?;
     // Decoders abort the process when an allocation fails, so ask for the memory first.
-    allocate::check_room(usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX))?;
+    let (width, height) = decoder.dimensions();
+    let bytes = decoder.total_bytes() + u64::from(width) * u64::from(height) * scratch_bytes_per_pixel(format);
+    allocate::check_room(usize::try_from(bytes).unwrap_or(usize::MAX))?;
 
     let turn = turn(&mut *decoder)?;
     let decoded = DynamicImage::from_decoder(decoder).map_err(Cause::decoding)?;
@@ -155,6 +157,15 @@ fn most_pixels(format: ImageFormat, length: u64) -> u64 {
         _ => return 1 << 28,
     };
     length.saturating_mul(per_byte)
+}
+
+/// What a decoder holds beside its output: an RGBA frame, and for WebP its planes or its canvas too.
+fn scratch_bytes_per_pixel(format: ImageFormat) -> u64 {
+    match format {
+        ImageFormat::Gif => 4,
+        ImageFormat::WebP => 8,
+        _ => 0,
+    }
 }
 
 fn allowing(bytes: u64) -> Limits {
