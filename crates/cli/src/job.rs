@@ -133,11 +133,15 @@ fn show<S: Shape>(batch: Batch<Done<S>>, report: &mut Report<S>, run: &mut Finge
         let source = task.input.path.as_path();
         match outcome {
             _ if task.has_failed.load(Relaxed) => {}
+            Ok(Done { saved: Err(failure), .. }) | Err(failure) if failure.is_full_disk() => {
+                // The table may be on another disk.
+                _ = reached.map(|position| report.checkpoint(position, run));
+                return Err(failure);
+            }
             Ok(Done { width, height, shapes, place, saved }) => {
                 report.push_placed(&Record { source, frame, time_s, width, height, shapes: &shapes }, place.as_deref());
                 saved.or_else(|failure| report.push_unwritten(task.index, source, failure))?;
             }
-            Err(failure) if failure.is_full_disk() => return Err(failure),
             Err(failure) => {
                 task.has_failed.store(true, Relaxed);
                 report.push_error(task.index, source, &failure);

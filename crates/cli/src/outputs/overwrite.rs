@@ -8,8 +8,8 @@ use houghly_files::{LABELS_HEADING, is_signed, starts_a_table};
 
 use crate::commands::TABLE_FIELDS;
 
-/// Enough for a table's heading or the start of its first record, with the longest path in it.
-const TABLE_START_BYTES: u64 = 1 << 16;
+/// Enough for a table's heading or the start of its first record, with the longest outline in it.
+const TABLE_START_BYTES: u64 = 1 << 20;
 
 /// The rule of one run.
 #[derive(Clone, Copy)]

@@ -9,7 +9,11 @@ fn originals_are_kept() {
     let desk = Desk::new();
     desk.step("photos/a.png", 40).step("photos/day2/a.png", 20).step("photos/day3/b.png", 20).step("b.jpg", 9);
     desk.step("b.png", 30).write("notes.csv", "source,frame,width,height,remark\n").write("t.csv.partial", "mine");
-    desk.write("a.jsonl", "{\"source\":\"a\"}\n").write("a.geojson", r#"{"type":"FeatureCollection","features":[]}"#);
+    desk.write("a.jsonl", r#"{"source":"sensor","error":"timeout"}"#).write(
+        "a.geojson",
+        &[r#"{"type":"FeatureCollection","features":["#, r#"{"type":"Feature","geometry":null,"properties":{}}]}"#]
+            .join("\n"),
+    );
     for arguments in [
         "edges photos -o photos/day2",
         "circles --draw b.png photos/a.png",

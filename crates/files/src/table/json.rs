@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::Record;
-use crate::{Georeference, Polyline, Shape, path_text};
+use crate::{Georeference, Polyline, Shape, path_text, printable};
 
 pub(super) const COLLECTION_START: &[u8] = br#"{"type":"FeatureCollection","features":["#;
 pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
@@ -45,10 +45,11 @@ struct Shapes<T> {
     shapes: Vec<T>,
 }
 
-#[derive(Serialize)]
-struct Failure<'a> {
-    source: &'a str,
-    error: &'a str,
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Failure<Text> {
+    source: Text,
+    error: Text,
 }
 
 #[derive(Serialize)]
@@ -71,7 +72,7 @@ pub(super) fn line<S: Shape>(out: impl Write, record: &Record<S>) -> io::Result<
 }
 
 pub(super) fn error_line(out: impl Write, source: &Path, error: &str) -> io::Result<()> {
-    write_line(out, &Failure { source: &path_text(source), error })
+    write_line(out, &Failure { source: path_text(source).as_str(), error })
 }
 
 /// Adds a record's shapes to a collection that already has `written` features.
@@ -104,12 +105,15 @@ pub(super) fn features<S: Shape>(
 pub(super) fn starts_a_table(bytes: &[u8]) -> bool {
     let mut lines = bytes.split(|&byte| byte == b'\n');
     let has = |line: &[u8], part: &str| line.windows(part.len()).any(|bytes| bytes == part.as_bytes());
+    let has_size = |line: &[u8]| [r#"","frame":"#, r#","width":"#, r#","height":"#].iter().all(|name| has(line, name));
     match (lines.next(), lines.next()) {
         (Some(COLLECTION_START), Some(first)) => {
-            first == b"]}" || first.starts_with(br#"{"type":"Feature","geometry":"#)
+            first == b"]}" || has(first, r#","properties":{"source":""#) && has_size(first)
         }
         (Some(first), _) if first.starts_with(br#"{"source":""#) => {
-            has(first, r#"","error":""#) || has(first, r#"","frame":"#) && has(first, r#","shapes":["#)
+            // An error's message names its source.
+            let is_error = |Failure { source, error }: Failure<String>| error.contains(&printable(source));
+            has_size(first) && has(first, r#","shapes":["#) || serde_json::from_slice(first).is_ok_and(is_error)
         }
         _ => false,
     }

@@ -141,3 +141,26 @@ where
     let half = buffer.planes(queue, [plane.width.div_ceil(2), plane.height.div_ceil(2)], 1)?;
     queue.launch(Downsample { plane, half }).map(|()| half)
 }
+
+#[test]
+fn a_halving_is_the_plain_weighted_mean_of_what_is_not_masked() {
+    use crate::testing::{clutter, levels};
+
+    for (seed, (_, level)) in (0..24).zip(levels().into_iter().cycle()) {
+        let picture =
+            clutter(&mut fastrand::Rng::with_seed(seed), 1).map(|byte| if byte < 30 { f32::NAN } else { byte.into() });
+        let plane = Plane::new(&picture.samples, picture.width as u32, picture.height as u32, picture.width);
+        let (cpu, mut store) = (Cpu { level, team: crate::cpu::team::Team::eager(2) }, Store::default());
+        let half = halve(cpu, &plane, 0, &mut Vec::new(), &mut store);
+        for (x, y) in (0..half.height() as isize).flat_map(|y| (0..half.width() as isize).map(move |x| (x, y))) {
+            let taps = || (-1..).zip([1.0, 3.0, 3.0, 1.0]);
+            let terms = taps().flat_map(|(j, down)| taps().map(move |(i, across)| (i, j, across * down)));
+            let seen = terms
+                .map(|(i, j, weight)| (picture.at(2 * x + i, 2 * y + j, 0), weight))
+                .filter(|term| !term.0.is_nan());
+            let (sum, weights) =
+                seen.fold((0.0, 0.0), |(sum, all), (level, weight)| (sum + level * weight, all + weight));
+            assert_eq!(half.at(x as i32, y as i32).to_string(), (sum / weights).to_string());
+        }
+    }
+}

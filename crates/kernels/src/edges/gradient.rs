@@ -1,4 +1,4 @@
-//! The 3x3 Sobel gradient, its magnitude, and the test that thins it to a ridge.
+//! The 3x3 Sobel gradient, its magnitude, and the test of non-maximum suppression.
 //!
 //! On integers these are exactly OpenCV's rules. A gradient that touches a masked pixel has a
 //! magnitude that is itself no edge and that no neighbour can beat.

@@ -1,4 +1,4 @@
-//! Gradient and thinning in one pass, from a grey plane to two bit maps.
+//! Gradient and non-maximum suppression in one pass, from a grey plane to two bit maps.
 //!
 //! A thread walks down a strip eight pixels wide with all that it needs in registers. It computes
 //! one more magnitude on each side, which costs less than asking its neighbours for them.
@@ -44,7 +44,7 @@ impl Ridges<'_> {
         (top < self.strong.height).then_some((8 * strip as i32, top as i32))
     }
 
-    /// Thins the strip. `next_row` is called for each row from the one above it to the one below.
+    /// Finds the ridges of the strip. `next_row` is called for each row from the one above it to the one below.
     #[inline(always)]
     fn suppress<T: Level, N: Norm<T::Value>>(
         &self,
@@ -89,7 +89,7 @@ impl Ridges<'_> {
     }
 }
 
-/// Thins the 3x3 Sobel gradient of a plane.
+/// Finds the ridges of the 3x3 Sobel gradient of a plane.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct NonMaxSuppress<'a, T, N> {
@@ -158,7 +158,7 @@ impl<T: Level, N: Norm<T::Value>> Kernel for NonMaxSuppress<'_, T, N> {
     }
 }
 
-/// Thins the strongest gradient of several channels, at any aperture.
+/// Finds the ridges of the strongest gradient of several channels, at any aperture.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct NonMaxSuppressWide<'a, N> {

@@ -284,7 +284,7 @@ impl Canny {
         Ok(limits::<T>(self.thresholds(queue, layout, plane, plan)?, plan.norm))
     }
 
-    /// Runs a thinning kernel, then hysteresis.
+    /// Runs a kernel of non-maximum suppression, then hysteresis.
     fn find(
         &mut self,
         queue: &mut GpuQueue,

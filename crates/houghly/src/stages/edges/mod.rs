@@ -1,6 +1,6 @@
 //! Canny edges, after Ogawa, Ito and Nakano, "Efficient Canny Edge Detection using a GPU".
 //!
-//! grey plane -> blur -> thresholds -> thinning -> hysteresis -> bits -> a map, or points
+//! grey plane -> blur -> thresholds -> non-maximum suppression -> hysteresis -> bits -> a map, or points
 
 pub(crate) mod cpu;
 pub(crate) mod gpu;

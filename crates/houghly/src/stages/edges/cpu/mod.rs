@@ -163,7 +163,7 @@ impl Canny {
         }
     }
 
-    /// Thins and hysteresis. Each band is linked as far as it can be while it is still in the cache.
+    /// Suppresses and links. Each band is linked as far as it can be while it is still in the cache.
     fn find<T: Level, N: Norm<T::Value>>(
         &mut self,
         cpu: Cpu,

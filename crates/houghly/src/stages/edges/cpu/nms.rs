@@ -1,4 +1,4 @@
-//! Gradient and thinning, streaming through a band with three rows of magnitudes at a time.
+//! Gradient and non-maximum suppression, streaming through a band three rows at a time.
 
 use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
@@ -9,7 +9,7 @@ use houghly_kernels::{
 
 use crate::cpu::{Cpu, Store, bits::BitMap, vectorized};
 
-/// The rows to thin, and their parts of the two bit maps.
+/// The rows to search, and their parts of the two bit maps.
 pub(super) struct Band<'a> {
     pub top: usize,
     pub size: [u32; 2],
