@@ -1,4 +1,7 @@
 //! Where a file is written before it gets its name.
+//!
+//! `tempfile` does the hidden names, the renaming and the clean-up, but cannot name a nameless file, so that step is
+//! here. `atomic-write-file` can, but always waits for the disk, which is too slow for thousands of small images.
 
 use std::fs::File;
 use std::io;

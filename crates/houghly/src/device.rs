@@ -6,6 +6,7 @@ use crate::{Error, Result, cpu, gpu, threads};
 
 /// Where the work runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Device {
     /// Whichever is faster for each call, counting the time that CUDA takes to start.
     #[default]
@@ -56,6 +57,7 @@ impl fmt::Display for Device {
 
 /// A device that can be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct DeviceInfo {
     /// How to ask for it.
     pub device: Device,

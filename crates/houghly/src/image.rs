@@ -78,6 +78,24 @@ impl Layout {
         Self { width, height, channels, sample, strides }
     }
 
+    /// A checked layout, from strides in samples.
+    pub(crate) fn strided(
+        [height, width, channels]: [usize; 3],
+        strides: [isize; 3],
+        sample: SampleType,
+    ) -> Result<Self> {
+        let mut layout = Self::packed(width, height, channels, sample);
+        layout.check()?;
+        for (axis, len) in [height, width, channels].into_iter().enumerate() {
+            // An axis of one element is never stepped along, so callers leave any value there.
+            if len > 1 {
+                let bytes = strides[axis].checked_mul(sample.size() as isize);
+                layout.strides[axis] = bytes.ok_or_else(|| Error::invalid("strides", "they are too large"))?;
+            }
+        }
+        Ok(layout)
+    }
+
     /// Fails if the image is empty, too large, or has no meaning as grey or colour.
     pub fn check(&self) -> Result<()> {
         let Self { width, height, channels, .. } = *self;
@@ -106,6 +124,43 @@ impl<'a> Image<'a> {
         require!(found == needed, "image", "{width} x {height} x {channels} takes {needed} samples, not {found}");
         // SAFETY: the slice holds exactly the samples of this layout, and is borrowed for `'a`.
         unsafe { Self::from_raw(samples.as_ptr().cast(), layout, Memory::Host) }
+    }
+
+    /// A view of padded rows, separate planes or any other regular layout within a slice.
+    ///
+    /// `strides` counts samples from one row, one column and one channel to the next. Along a negative one
+    /// the image runs backwards, so the slice always begins with the sample that has the lowest address.
+    ///
+    /// ```
+    /// use houghly::Image;
+    ///
+    /// let samples = [0u8; 64 * 48];
+    /// let padded_rgb = Image::with_strides(&samples, 20, 48, 3, [64, 3, 1])?;
+    /// let bottom_up_bgr = Image::with_strides(&samples, 20, 48, 3, [-64, 3, -1])?;
+    /// let three_planes = Image::with_strides(&samples, 64, 16, 3, [64, 1, 64 * 16])?;
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a sample would lie outside the slice, or [`Layout::check`] refuses the size.
+    pub fn with_strides<T: Sample>(
+        samples: &'a [T],
+        width: usize,
+        height: usize,
+        channels: usize,
+        strides: [isize; 3],
+    ) -> Result<Self> {
+        let shape = [height, width, channels];
+        let layout = Layout::strided(shape, strides, T::TYPE)?;
+        // From the first sample to the last along each axis. With checked sides, 128 bits hold any sum of these.
+        let spans = [0, 1, 2].map(|axis| (shape[axis] as i128 - 1) * strides[axis] as i128);
+        let needed = 1 + spans.iter().map(|span| span.abs()).sum::<i128>();
+        let found = samples.len() as i128;
+        require!(needed <= found, "strides", "{strides:?} take {needed} samples, but there are {found}");
+        let first: i128 = spans.iter().map(|&span| (-span).max(0)).sum();
+        // SAFETY: from `first`, the negative spans lead back to index 0 and the positive ones on to
+        // `needed - 1`, which is in the slice. That is borrowed for `'a`.
+        unsafe { Self::from_raw(samples.as_ptr().add(first as usize).cast(), layout, Memory::Host) }
     }
 
     /// A view of any layout, in any memory.

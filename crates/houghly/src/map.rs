@@ -1,8 +1,113 @@
-//! Where an edge map is written.
+//! Edge maps, and where they are written.
 
-use std::{marker::PhantomData, mem::MaybeUninit};
+use std::{
+    marker::PhantomData,
+    mem::MaybeUninit,
+    ops::{Deref, DerefMut},
+    slice, vec,
+};
 
-use crate::{Layout, Memory, Result, SampleType, error::require};
+use crate::{
+    Error, Image, Layout, Memory, Result, SampleType,
+    allocate::{self, fallible},
+    error::require,
+};
+
+/// An edge map in host memory. It dereferences to its packed rows of 0 and 255.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EdgeMap {
+    bytes: Vec<u8>,
+    width: usize,
+    height: usize,
+}
+
+impl EdgeMap {
+    /// A map with no edges, to be filled through [`as_map_mut`](Self::as_map_mut).
+    ///
+    /// # Errors
+    /// If [`Layout::check`] refuses the size, or there is too little memory.
+    pub fn new(width: usize, height: usize) -> Result<Self> {
+        Layout::packed(width, height, 1, SampleType::U8).check()?;
+        let bytes = fallible(|| Ok::<_, Error>(allocate::zeroed(width * height)))?;
+        Ok(Self { bytes, width, height })
+    }
+
+    /// Columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Rows.
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// The map as an input, such as that of [`Scene::from_edges`](crate::Scene::from_edges).
+    pub fn view(&self) -> Image<'_> {
+        Image::new(&self.bytes, self.width, self.height, 1).expect("a checked size")
+    }
+
+    /// The map as the destination of another call.
+    pub fn as_map_mut(&mut self) -> MapMut<'_> {
+        MapMut::new(&mut self.bytes, self.width, self.height).expect("a checked size")
+    }
+}
+
+impl Deref for EdgeMap {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl DerefMut for EdgeMap {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes
+    }
+}
+
+impl AsRef<[u8]> for EdgeMap {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl From<EdgeMap> for Vec<u8> {
+    fn from(map: EdgeMap) -> Self {
+        map.bytes
+    }
+}
+
+impl IntoIterator for EdgeMap {
+    type Item = u8;
+    type IntoIter = vec::IntoIter<u8>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.bytes.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a EdgeMap {
+    type Item = &'a u8;
+    type IntoIter = slice::Iter<'a, u8>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl PartialEq<Vec<u8>> for EdgeMap {
+    fn eq(&self, bytes: &Vec<u8>) -> bool {
+        self.bytes == *bytes
+    }
+}
+
+impl PartialEq<EdgeMap> for Vec<u8> {
+    fn eq(&self, map: &EdgeMap) -> bool {
+        *self == map.bytes
+    }
+}
 
 /// The destination of an edge map: a byte to a pixel, in host or GPU memory.
 #[derive(Debug)]
@@ -60,6 +165,6 @@ impl<'a> MapMut<'a> {
     pub(crate) fn row(&mut self, y: usize) -> &mut [MaybeUninit<u8>] {
         assert!(y < self.height && self.memory == Memory::Host);
         // SAFETY: this is one of the rows that `from_raw`'s caller vouches for, borrowed through `self`.
-        unsafe { std::slice::from_raw_parts_mut((self.first + y * self.row_stride) as *mut _, self.width) }
+        unsafe { slice::from_raw_parts_mut((self.first + y * self.row_stride) as *mut _, self.width) }
     }
 }

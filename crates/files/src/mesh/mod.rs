@@ -1,7 +1,8 @@
 //! Meshes from STL, OBJ and PLY files, recognised by their content.
 //!
 //! The usual crates for these formats stop at the first solid, or refuse upper case, continued lines,
-//! RGBA vertices and the property names that scanners write. So the three readers are our own.
+//! RGBA vertices and the property names that scanners write. With stl_io, tobj and ply-rs-bw we would also
+//! lose UTF-16 text, and errors that name their line in all three formats. So the readers are our own.
 
 mod obj;
 pub(crate) mod ply;

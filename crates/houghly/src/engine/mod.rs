@@ -8,7 +8,7 @@ mod tests;
 mod upload;
 mod worker;
 
-use std::{iter, slice};
+use std::{fmt, iter, slice};
 
 pub(crate) use cost::Cost;
 use fearless_simd::Level;
@@ -172,6 +172,17 @@ impl Engine {
         for (task, slot) in tasks.iter_mut().zip(slots) {
             self.run_group(scratch, cpu, for_host_images, slice::from_mut(task), slice::from_mut(slot));
         }
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let device = match self.choice {
+            Choice::Auto => Device::Auto,
+            Choice::Cpu => Device::Cpu,
+            Choice::Gpu(gpu) => Device::Cuda(gpu.ordinal),
+        };
+        formatter.debug_struct("Engine").field("device", &device).finish_non_exhaustive()
     }
 }
 

@@ -7,7 +7,11 @@ use super::{
     buffer::Allocation,
     driver::{Driver, Place, Stream},
 };
-use crate::{Image, Layout, MapMut, Memory, Result, SampleType, error::require};
+use crate::{
+    Error, Image, Layout, MapMut, Memory, Result, SampleType,
+    allocate::{self, fallible},
+    error::require,
+};
 
 /// How many dropped images, and how many bytes of them, are kept for reuse.
 const MAX_SPARE: (usize, usize) = (8192, 1 << 30);
@@ -101,8 +105,12 @@ impl GpuImage {
     }
 
     /// The bytes of the samples.
+    ///
+    /// # Errors
+    /// If the host has no room for them, or the GPU fails.
     pub fn download(&self) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.layout.height * self.layout.strides[0] as usize];
+        let len = self.layout.height * self.layout.strides[0] as usize;
+        let mut bytes: Vec<u8> = fallible(|| Ok::<_, Error>(allocate::zeroed(len)))?;
         // SAFETY: both ranges are this long.
         unsafe { self.copy(bytes.as_mut_ptr() as usize, self.address() as usize, bytes.len())? };
         Ok(bytes)
