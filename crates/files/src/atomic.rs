@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, draft::Draft};
+use tempfile::{Builder, NamedTempFile};
+
+use crate::Error;
 
 /// A file written out of sight, and named by [`commit`](Self::commit).
 ///
@@ -12,22 +14,21 @@ use crate::{Error, draft::Draft};
 #[derive(Debug)]
 pub struct AtomicFile {
     path: PathBuf,
-    file: BufWriter<File>,
-    draft: Draft,
+    file: BufWriter<NamedTempFile>,
 }
 
 impl AtomicFile {
     /// Starts the file, and creates the folders above it. A read-only file is not replaced.
     pub fn create(path: &Path) -> Result<Self, Error> {
-        let (file, draft) = draft_beside(path).map_err(|error| Error::write(path, error))?;
-        Ok(Self { path: path.into(), file: BufWriter::new(file), draft })
+        let file = draft_beside(path).map_err(|error| Error::write(path, error))?;
+        Ok(Self { path: path.into(), file: BufWriter::new(file) })
     }
 
     /// Puts the file in its place.
     pub fn commit(self) -> Result<(), Error> {
         let failed = |error: io::Error| Error::write(&self.path, error);
         let file = self.file.into_inner().map_err(|error| failed(error.into()))?;
-        self.draft.publish(file, folder_of(&self.path), &self.path).map_err(failed)
+        file.persist(&self.path).map(drop).map_err(|error| failed(error.into()))
     }
 }
 
@@ -54,11 +55,7 @@ pub fn is_read_only(path: &Path) -> bool {
         || File::options().write(true).open(path).is_err_and(is_denied)
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-fn draft_beside(path: &Path) -> io::Result<(File, Draft)> {
+fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return Err(io::Error::other("it exists and is not an ordinary file"));
@@ -66,11 +63,12 @@ fn draft_beside(path: &Path) -> io::Result<(File, Draft)> {
     if old.is_some() && is_read_only(path) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    let folder = folder_of(path);
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
-    let (file, draft) = Draft::create(folder)?;
+    // `make_in` leaves the usual permissions, where `tempfile_in` would make the file private.
+    let file = Builder::new().prefix(".houghly-").make_in(folder, |name| File::create_new(name))?;
     if let Some(old) = old {
-        file.set_permissions(old.permissions())?;
+        file.as_file().set_permissions(old.permissions())?;
     }
-    Ok((file, draft))
+    Ok(file)
 }

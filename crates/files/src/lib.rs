@@ -18,7 +18,6 @@ mod accumulator;
 mod atomic;
 mod cloud;
 mod cuts;
-mod draft;
 mod error;
 mod geo;
 mod held;
