@@ -1,8 +1,9 @@
 //! The Hough transform for lines, in the order in which its stages run.
 
 pub mod grid;
+pub mod params;
 pub mod peaks;
-pub mod trace;
+pub mod refine;
 pub mod vote;
 
 crate::entries! {
@@ -10,5 +11,5 @@ crate::entries! {
     lines_vote_directed: vote::VoteDirected<'a>,
     lines_summarise: peaks::Summarise<'a>,
     lines_peaks: peaks::FindPeaks<'a>,
-    lines_trace: trace::Trace<'a>,
+    lines_refine: refine::Refine<'a>,
 }

@@ -1,5 +1,6 @@
 //! The search for lines in a point cloud: each point's neighbours vote on the lines through it.
 
+pub mod params;
 pub mod tree;
 pub mod vote;
 

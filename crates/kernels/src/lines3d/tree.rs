@@ -11,10 +11,10 @@ pub const NEIGHBOURS: usize = 64;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Point {
     pub at: [f64; 3],
-    /// Its place in the caller's list.
+    /// Its index in the caller's list.
     pub index: u32,
-    /// A hash of `at`, by which the cloud is thinned evenly whatever its order.
-    pub lot: u32,
+    /// A hash of `at`, by which the cloud is subsampled evenly whatever its order.
+    pub random_key: u32,
 }
 
 /// The box around a node's points.
@@ -47,8 +47,8 @@ pub fn squared_distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Neighbour {
     pub squared_distance: f64,
-    /// Its place in the tree's points.
-    pub place: u64,
+    /// Its index in the tree's points.
+    pub id: u64,
 }
 
 /// Node 1 is the root, and node n has the children 2n and 2n + 1. The nodes of a depth share the points equally.
@@ -66,7 +66,7 @@ pub fn part_start(len: usize, depth: u32, index: usize) -> usize {
 }
 
 impl Tree<'_> {
-    /// The places of a node's points, if it is a leaf.
+    /// The ids of a node's points, if it is a leaf.
     #[inline(always)]
     pub fn leaf(&self, node: usize) -> Option<core::ops::Range<usize>> {
         let leaves = self.bounds.len() / 2;
@@ -82,13 +82,13 @@ impl Tree<'_> {
         let (mut node, mut pending, mut len, mut reach) = (1, 0u32, 0, f64::MAX);
         loop {
             if self.bounds[node].squared_distance(at) < reach {
-                let Some(places) = self.leaf(node) else {
+                let Some(ids) = self.leaf(node) else {
                     let miss = |child: usize| self.bounds[2 * node + child].squared_distance(at);
                     (node, pending) = (2 * node + usize::from(miss(1) < miss(0)), 2 * pending + 1);
                     continue;
                 };
-                for place in places {
-                    let squared_distance = squared_distance(self.points[place].at, at);
+                for id in ids {
+                    let squared_distance = squared_distance(self.points[id].at, at);
                     if squared_distance < reach {
                         len += usize::from(len < NEIGHBOURS);
                         let mut slot = len - 1;
@@ -96,7 +96,7 @@ impl Tree<'_> {
                             list[slot].set(list[slot - 1].get());
                             slot -= 1;
                         }
-                        list[slot].set(Neighbour { squared_distance, place: place as u64 });
+                        list[slot].set(Neighbour { squared_distance, id: id as u64 });
                         if len == NEIGHBOURS {
                             reach = list[NEIGHBOURS - 1].get().squared_distance;
                         }

@@ -9,7 +9,10 @@ use core::cell::Cell;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::tree::{Bounds, NEIGHBOURS, Neighbour, Point, Tree};
+use super::{
+    params::*,
+    tree::{Bounds, NEIGHBOURS, Neighbour, Point, Tree},
+};
 use crate::{
     math::sqrt,
     simt::{Kernel, Shape, Span, Thread, unrolled},
@@ -18,19 +21,6 @@ use crate::{
 /// The tubes' radii are a half, a quarter and so on of the neighbourhood's. The first is only a shell.
 const TUBES: usize = 6;
 
-/// What a tube of half the radius counts for, so that lines side by side are not taken for a thick one.
-const THINNER: f32 = 1.4;
-
-/// By how many standard deviations a tube must beat its shell.
-const MIN_PROMINENCE: f32 = 2.4;
-
-/// Neighbours this many times as far as the one of rank [`NEAR_RANK`] belong to something else.
-const MAX_SPREAD: f64 = 24.0;
-const NEAR_RANK: usize = 6;
-
-/// With none this many times as far, the anchor is a stray, from which any cluster is in a thin tube.
-const MIN_SPREAD: f64 = 1.4;
-
 /// Floats of working memory for an anchor.
 pub const OFFSETS: usize = 3 * NEIGHBOURS;
 
@@ -38,7 +28,7 @@ pub const OFFSETS: usize = 3 * NEIGHBOURS;
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Vote {
-    /// The places in the tree of a second point of the line, and of the farthest neighbour.
+    /// The ids of a second point of the line, and of the farthest neighbour.
     pub partner: u32,
     pub farthest: u32,
     /// The tube's radius as a share of the neighbourhood's.
@@ -77,12 +67,12 @@ impl Offsets<'_> {
         for rank in 0..NEIGHBOURS {
             let offset = self.get(rank);
             let along = dot(offset, direction);
-            let miss = dot(offset, offset) - along * along;
+            let squared_residual = dot(offset, offset) - along * along;
             unrolled::<TUBES>(
                 #[inline(always)]
                 |tube| {
                     let limit = squared_radius * (1.0 / (4 << (2 * tube)) as f32);
-                    counts[tube] += u32::from((miss < limit) & ((rank as u32) < len as u32));
+                    counts[tube] += u32::from((squared_residual < limit) & ((rank as u32) < len as u32));
                 },
             );
         }
@@ -91,7 +81,7 @@ impl Offsets<'_> {
 
     /// Whether the first `len` lie near one plane that holds the direction.
     #[inline(always)]
-    fn are_flat(self, len: usize, direction: [f32; 3]) -> bool {
+    fn are_coplanar(self, len: usize, direction: [f32; 3]) -> bool {
         let (mut squares, mut products) = ([0.0f32; 3], [0.0f32; 3]);
         for rank in 0..len {
             let offset = self.get(rank);
@@ -104,11 +94,11 @@ impl Offsets<'_> {
         // The sum and the product of the two variances across the line.
         let sum = squares[0] + squares[1] + squares[2];
         let product = dot(squares, [squares[1], squares[2], squares[0]]) - dot(products, products);
-        product < 0.04 * sum * sum
+        product < MAX_FLATNESS * sum * sum
     }
 }
 
-/// The vote at the point in place `anchor` of a tree whose points are distinct.
+/// The vote at the point with id `anchor` of a tree whose points are distinct.
 #[inline(always)]
 pub fn vote(tree: Tree, anchor: u32, list: &[Cell<Neighbour>], offsets: &[Cell<f32>]) -> Vote {
     let at = tree.points[anchor as usize].at;
@@ -124,18 +114,18 @@ pub fn vote(tree: Tree, anchor: u32, list: &[Cell<Neighbour>], offsets: &[Cell<f
     if list[len - 1].get().squared_distance < MIN_SPREAD * MIN_SPREAD * near {
         return best;
     }
-    best.farthest = list[len - 1].get().place as u32;
+    best.farthest = list[len - 1].get().id as u32;
 
     // Differences are taken in doubles and brought near 1, so that floats hold them at any origin and scale.
     let (far, offsets) = (tree.points[best.farthest as usize].at, Offsets(&offsets[..OFFSETS]));
     let scale = 1.0 / ((far[0] - at[0]).abs() + (far[1] - at[1]).abs() + (far[2] - at[2]).abs());
     for (rank, neighbour) in list[..len].iter().enumerate() {
-        let other = tree.points[neighbour.get().place as usize].at;
+        let other = tree.points[neighbour.get().id as usize].at;
         unrolled::<3>(|axis| offsets.0[axis * NEIGHBOURS + rank].set(((other[axis] - at[axis]) * scale) as f32));
     }
     let squared_radius = dot(offsets.get(len - 1), offsets.get(len - 1));
 
-    let (mut rank, mut best_rank, mut best_count) = ((len / 8).max(1), 0, 0);
+    let (mut rank, mut best_rank, mut best_count) = ((len / SKIPPED_DIVISOR).max(1), 0, 0);
     while rank < len {
         let counts = offsets.count(len, offsets.direction(rank), squared_radius);
         let (mut weight, mut width) = (1.0, 0.25);
@@ -146,21 +136,20 @@ pub fn vote(tree: Tree, anchor: u32, list: &[Cell<Neighbour>], offsets: &[Cell<f
                 // The anchor and its partner are on the line whatever the cloud.
                 let (inside, shell) = (count as f32 - 2.0, (counts[outer] - count) as f32);
                 if inside > shell {
-                    let prominence = (inside - shell) / sqrt(inside + shell);
-                    if ((prominence >= MIN_PROMINENCE) | (count == len as u32)) & (weight * prominence > best.strength)
-                    {
-                        (best.strength, best.width, best_rank, best_count) = (weight * prominence, width, rank, count);
+                    let z_score = (inside - shell) / sqrt(inside + shell);
+                    if ((z_score >= MIN_Z_SCORE) | (count == len as u32)) & (weight * z_score > best.strength) {
+                        (best.strength, best.width, best_rank, best_count) = (weight * z_score, width, rank, count);
                     }
                 }
-                (weight, width) = (weight * THINNER, width / 2.0);
+                (weight, width) = (weight * THIN_TUBE_GAIN, width / 2.0);
             },
         );
-        rank += 1 + rank / 24;
+        rank += 1 + rank / RANKS_PER_SKIP;
     }
-    best.partner = list[best_rank].get().place as u32;
+    best.partner = list[best_rank].get().id as u32;
     // A small part of a flat patch is a row of a scan, or chance.
-    let is_small = (best_count as f32) < (0.12 + 2.0 * best.width) * len as f32;
-    if best.strength > 0.0 && is_small && offsets.are_flat(len, offsets.direction(best_rank)) {
+    let is_small = (best_count as f32) < (ROW_SHARE + ROW_SHARE_PER_WIDTH * best.width) * len as f32;
+    if best.strength > 0.0 && is_small && offsets.are_coplanar(len, offsets.direction(best_rank)) {
         best.strength = 0.0;
     }
     best

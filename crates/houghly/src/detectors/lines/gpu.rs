@@ -5,7 +5,7 @@ use houghly_kernels::{
     lines::{
         grid::Angle,
         peaks::{Accumulators, FindPeaks, ListedPeak, Summarise, Summary},
-        trace::{Seed, Trace},
+        refine::{Refine, Seed},
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
     simt::Span,
@@ -37,11 +37,11 @@ pub(crate) struct Scratch {
     jobs: Table,
     votes: Buffer,
     peaks: ListBuffer,
-    tracer: Tracer,
+    refiner: Refiner,
 }
 
 #[derive(Default)]
-struct Tracer {
+struct Refiner {
     seeds: Buffer,
     reports: Buffer,
 }
@@ -50,7 +50,7 @@ pub(super) struct Voted<'a> {
     queue: &'a mut GpuQueue,
     jobs: Span<'a, Job<'a>>,
     votes: Span<'a, u32>,
-    tracer: &'a mut Tracer,
+    refiner: &'a mut Refiner,
 }
 
 /// The largest tiles that fit shared memory and have at most `max_pixels`, if any are that small.
@@ -130,7 +130,7 @@ pub(super) fn vote<'a>(
     if gate.is_some() {
         summaries[0].edges = host_jobs[0].field.points.len() as u32;
     }
-    Ok(Voted { queue, jobs, votes, tracer: &mut scratch.tracer })
+    Ok(Voted { queue, jobs, votes, refiner: &mut scratch.refiner })
 }
 
 impl Voted<'_> {
@@ -138,10 +138,10 @@ impl Voted<'_> {
         self.queue.download(self.votes)
     }
 
-    pub fn trace(&mut self, host_seeds: &[Seed], words: usize) -> Result<&[u32]> {
-        let seeds = self.tracer.seeds.copy_of(self.queue, host_seeds)?;
-        let reports = self.tracer.reports.get(self.queue, words)?;
-        self.queue.launch(Trace { jobs: self.jobs, seeds, reports })?;
+    pub fn refine(&mut self, host_seeds: &[Seed], words: usize) -> Result<&[u32]> {
+        let seeds = self.refiner.seeds.copy_of(self.queue, host_seeds)?;
+        let reports = self.refiner.reports.get(self.queue, words)?;
+        self.queue.launch(Refine { jobs: self.jobs, seeds, reports })?;
         self.queue.download(reports)
     }
 }

@@ -1,6 +1,6 @@
 //! Hough lines, after García Veiga, Sanjurjo and Amor's transform for batches of tiles.
 //!
-//! edges -> votes -> peaks -> each peak traced along the edges -> one line for each real line
+//! edges -> votes -> peaks -> each peak refined on its inliers -> non-maximum suppression
 //!
 //! With an image, an edge votes only near its own direction and counts at its sub-pixel position.
 //! With an edge map alone, every pixel votes at every angle.
@@ -10,6 +10,7 @@ mod cpu;
 mod declaration;
 pub(crate) mod gpu;
 mod options;
+mod params;
 mod peaks;
 mod seeds;
 mod select;
@@ -20,7 +21,7 @@ mod windows;
 
 pub use accumulator::Accumulator;
 use bytemuck::{Pod, Zeroable};
-use houghly_kernels::lines::trace::Seed;
+use houghly_kernels::lines::refine::Seed;
 pub use options::LineOptions;
 use transform::{Transform, Voted};
 
@@ -115,14 +116,14 @@ impl Task for LinesTask<'_> {
         let mut voted = Voted::new(&transforms, cpu, edges, transform, gpu)?;
 
         seeds.clear();
-        let demands: Vec<_> = (tasks.iter().enumerate())
-            .map(|(job, task)| seeds::sow(&task.transform, &task.options, &mut voted, job, seeds))
+        let thresholds: Vec<_> = (tasks.iter().enumerate())
+            .map(|(job, task)| seeds::add_seeds(&task.transform, &task.options, &mut voted, job, seeds))
             .collect();
-        let (reports, mut rest) = (voted.trace(&transforms, seeds)?, &seeds[..]);
-        let select = |(job, (task, demand)): (u32, (&Self, seeds::Demand))| {
+        let (reports, mut rest) = (voted.refine(&transforms, seeds)?, &seeds[..]);
+        let select = |(job, (task, threshold)): (u32, (&Self, seeds::VoteThreshold))| {
             let own = rest.split_off(..rest.partition_point(|seed| seed.job == job)).expect("a prefix");
-            selector.select(&task.transform, &task.options, demand, own, reports)
+            selector.select(&task.transform, &task.options, threshold, own, reports)
         };
-        Ok((0..).zip(tasks.iter().zip(demands)).map(select).collect())
+        Ok((0..).zip(tasks.iter().zip(thresholds)).map(select).collect())
     }
 }

@@ -1,16 +1,21 @@
 //! How many votes a line needs, and which peaks are worth refining.
 
 use houghly_kernels::lines::{
+    params::SEARCH_TOLERANCE,
     peaks::PeakRule,
-    trace::{SEARCH_REACH, Seed, Track},
+    refine::{LineModel, Seed},
 };
 
 use super::{
     LineOptions,
+    params::*,
     peaks::Peak,
     transform::{Angles, Transform, Voted},
 };
-use crate::{Scene, allocate::Grow, scene::Extent};
+use crate::{Scene, allocate::Grow, scene::Extent, stages::significance};
+
+/// The logarithm of the number of lines tried, which asks for six standard deviations.
+const LOG_TESTS: f64 = 18.0;
 
 /// By default a line has at least this share of the best line's votes,
 const SHARE_OF_BEST: f64 = 1.0 / 3.0;
@@ -23,19 +28,9 @@ fn share_in_peak(options: &LineOptions) -> f64 {
     if options.min_votes.is_some() { 0.45 } else { 0.55 }
 }
 
-/// Angles are not subdivided below this, in degrees.
-const FINEST_STEP_DEG: f64 = 0.125;
-
-/// So many peaks are all likely to be lines, whatever they add up to.
-const FEW_PEAKS: usize = 256;
-
-/// The others are sampled with about one run of steps in so many steps of a strong line, and these are the most.
-const STEPS_PER_SAMPLE: u32 = 64;
-const MOST_SAMPLED: usize = 1 << 16;
-
 /// What a line of one image must have.
 #[derive(Clone, Copy)]
-pub(super) struct Demand {
+pub(super) struct VoteThreshold {
     /// The votes asked for lie in this range.
     range: [f64; 2],
     clutter: Clutter,
@@ -50,7 +45,7 @@ struct Clutter {
     run: f64,
 }
 
-impl Demand {
+impl VoteThreshold {
     fn new(options: &LineOptions, extent: Extent, clutter: Clutter) -> Self {
         let shorter_side = f64::from(extent.size[0].min(extent.size[1]));
         // Less than this is no more than the tangent of a large curve.
@@ -67,9 +62,9 @@ impl Demand {
     }
 
     /// The votes that scattered edges almost never give a line of so many steps.
-    pub fn chance(&self, steps: f64) -> f64 {
+    pub fn significant_votes(&self, steps: f64) -> f64 {
         let Clutter { share, run } = self.clutter;
-        share * steps + 6.0 * (run * share * (1.0 - share) * steps).sqrt()
+        significance::gaussian_threshold(share * steps, run * share * (1.0 - share) * steps, LOG_TESTS)
     }
 }
 
@@ -82,11 +77,11 @@ fn length_in_one_bin(options: &LineOptions) -> f64 {
 /// be no higher than those of countless short edges. Only an image's few votes make that cheap.
 pub(super) fn with_finer_angles(options: &LineOptions, scene: &Scene) -> LineOptions {
     let Some(image) = scene.image else { return *options };
-    // A wider bin would mix the edges of several lines.
-    let options = &LineOptions { rho_step: options.rho_step.min(2.0), ..*options };
+
+    let options = &LineOptions { rho_step: options.rho_step.min(MAX_RHO_STEP), ..*options };
     let votes =
-        Demand::new(options, Extent { size: image.size(), memory: image.memory() }, Clutter::default()).range[1];
-    let parts = (0.8 * votes * options.rho_step / length_in_one_bin(options))
+        VoteThreshold::new(options, Extent { size: image.size(), memory: image.memory() }, Clutter::default()).range[1];
+    let parts = (SHARE_IN_ONE_BIN * votes * options.rho_step / length_in_one_bin(options))
         .ceil()
         .min((options.theta_step_deg / FINEST_STEP_DEG).floor());
     LineOptions { theta_step_deg: options.theta_step_deg / parts.max(1.0), ..*options }
@@ -100,8 +95,8 @@ fn peak_for(votes: u32, options: &LineOptions) -> u32 {
 
 /// The peaks that can matter.
 pub(super) fn peak_rule(options: &LineOptions, extent: Extent) -> PeakRule {
-    let demand = Demand::new(options, extent, Clutter::default());
-    let thresholds = [0, u32::MAX].map(|best| peak_for(demand.votes(best), options) - 1);
+    let threshold = VoteThreshold::new(options, extent, Clutter::default());
+    let thresholds = [0, u32::MAX].map(|best| peak_for(threshold.votes(best), options) - 1);
     PeakRule {
         thresholds,
         share: (SHARE_OF_BEST * share_in_peak(options) / options.rho_step.max(1.0)) as f32,
@@ -123,13 +118,13 @@ fn likely_lines(peaks: impl Iterator<Item = Peak>, edges: u32) -> usize {
 }
 
 /// Adds a seed for each of an image's peaks that could be a line.
-pub(super) fn sow(
+pub(super) fn add_seeds(
     transform: &Transform,
     options: &LineOptions,
     voted: &mut Voted,
     job: usize,
     seeds: &mut Vec<Seed>,
-) -> Demand {
+) -> VoteThreshold {
     let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
     let summary = voted.summaries[job];
     let density = f64::from(summary.edges) / transform.extent.pixels() as f64;
@@ -139,9 +134,9 @@ pub(super) fn sow(
         // A sixth of them face the line's way, but those come several in a row.
         Some(_) => Clutter { share: density * 2.0 / 6.0, run: 8.0 },
     };
-    let demand = Demand::new(options, transform.extent, clutter);
-    let strong = demand.votes(u32::MAX);
-    // The first walk is over twice as wide as a bin, and wider than the last.
+    let threshold = VoteThreshold::new(options, transform.extent, clutter);
+    let strong = threshold.votes(u32::MAX);
+    // The first pass is over twice as wide as a bin, and wider than the last.
     let min_support = (2 * transform.rule.threshold(summary)).min(strong);
 
     let [middle_x, middle_y] = transform.extent.size.map(|side| f64::from(side / 2));
@@ -150,20 +145,22 @@ pub(super) fn sow(
     let peaks = voted.peaks(job, transform).take(likely.saturating_add(MOST_SAMPLED));
     seeds.extend_or_unwind(peaks.enumerate().map(|(rank, peak)| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
-        let (rho, steep) = (f64::from(peak.bin) * rho_step, cos.abs() > sin.abs());
+        let rho = f64::from(peak.bin) * rho_step;
+        let steep = cos.abs() > sin.abs();
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };
         let (offset, slope) = ((rho - along * middle) / across, -along / across);
         Seed {
-            track: Track { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
-            reach: SEARCH_REACH.max((0.5 * rho_step / across.abs() + 0.75) as f32),
+            line: LineModel { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
+            tolerance: SEARCH_TOLERANCE.max((0.5 * rho_step / across.abs() + SEED_SLACK) as f32),
             min_support: if rank < likely { min_support } else { min_support.max(strong * 3 / 4) },
-            sampling: if rank < likely { 1 } else { (strong / STEPS_PER_SAMPLE).max(4) },
+            sampling: if rank < likely { 1 } else { (strong / STEPS_PER_SAMPLE).max(MIN_SAMPLING) },
             // A line is at most half a step from its best row, but the peaks of a short one are as
             // high for some way on each side.
-            max_turn: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across)) as f32,
+            max_slope_change: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across))
+                as f32,
             job: job as u32,
             report: 0,
         }
     }));
-    demand
+    threshold
 }

@@ -3,11 +3,12 @@
 use houghly_kernels::lines::{
     grid::{Angle, Gate, Grid},
     peaks::{PeakRule, Summary},
-    trace::{Seed, TRACK_WORDS},
+    refine::{MODEL_WORDS, Seed},
 };
 
 use super::{
     cpu, gpu,
+    params::*,
     peaks::{Peak, Peaks},
 };
 use crate::{
@@ -27,10 +28,6 @@ const MAX_BINS: u64 = 1 << 21;
 const MAX_ANGLES: u64 = 1 << 20;
 /// Larger accumulators do not share a launch, so that a batch's memory stays bounded.
 const MAX_SHARED_CELLS: usize = 1 << 20;
-
-/// An edge votes across this range of angles about its own direction, which for a stepped or noisy
-/// edge is about that uncertain.
-const GATE_DEG: f64 = 8.0;
 
 /// The accumulator's angles, and its distance step.
 #[derive(Clone, Copy, PartialEq)]
@@ -203,18 +200,18 @@ impl<'a> Voted<'a> {
     }
 
     /// Refines the seeds, and tells each where in the result its report starts.
-    pub(super) fn trace(&mut self, transforms: &[&Transform], seeds: &mut [Seed]) -> Result<&[u32]> {
+    pub(super) fn refine(&mut self, transforms: &[&Transform], seeds: &mut [Seed]) -> Result<&[u32]> {
         let mut words = 0;
         for seed in &mut *seeds {
             let Grid { width, height, .. } = transforms[seed.job as usize].grid;
             seed.report = words as u32;
-            words += TRACK_WORDS + seed.track.steps(width, height).div_ceil(32) as usize;
+            words += MODEL_WORDS + seed.line.steps(width, height).div_ceil(32) as usize;
         }
-        Error::check_size("the search for lines of so few votes", words as u64, MAX_CELLS, "words of traces")?;
+        Error::check_size("the search for lines of so few votes", words as u64, MAX_CELLS, "words of inlier masks")?;
         match &mut self.backend {
             _ if seeds.is_empty() => Ok(&[]),
-            Backend::Cpu(voted) => Ok(voted.trace(seeds, words)),
-            Backend::Gpu(voted) => voted.trace(seeds, words),
+            Backend::Cpu(voted) => Ok(voted.refine(seeds, words)),
+            Backend::Gpu(voted) => voted.refine(seeds, words),
         }
     }
 }

@@ -1,6 +1,8 @@
-//! An endless line in space, and its least-squares fit to points.
+//! An endless line in space, and its total-least-squares fit to points by PCA.
 
 use glam::{DMat3, DVec3};
+
+use super::params::POWER_ITERATIONS;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Axis {
@@ -11,7 +13,7 @@ pub(super) struct Axis {
 
 impl Axis {
     /// How far along the axis a point is, and its offset from there.
-    pub fn resolve(&self, point: DVec3) -> (f64, DVec3) {
+    pub fn project(&self, point: DVec3) -> (f64, DVec3) {
         let offset = point - self.centre;
         let along = offset.dot(self.direction);
         (along, offset - along * self.direction)
@@ -32,8 +34,9 @@ impl Axis {
         }
         let scatter = squares * (1.0 / count) - outer(sum / count);
         let scatter = scatter * (1.0 / (scatter.x_axis.x + scatter.y_axis.y + scatter.z_axis.z));
-        // Each round of power iteration cuts the error by the square of the points' length over their width.
-        let direction = (0..8).try_fold(self.direction, |direction, _| (scatter * direction).try_normalize());
+
+        let direction =
+            (0..POWER_ITERATIONS).try_fold(self.direction, |direction, _| (scatter * direction).try_normalize());
         direction.map_or(*self, |direction| Self { centre: self.centre + sum / count, direction })
     }
 }

@@ -4,14 +4,12 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use houghly_kernels::lines3d::tree::{Bounds, Point, Tree, part_start};
 
-use super::axis::Axis;
+use super::{axis::Axis, params::*};
 use crate::{
     allocate::{Grow, Reserve},
     checkpoint_at,
     cpu::team::Team,
 };
-
-const MAX_LEAF_POINTS: usize = 24;
 
 /// In a list of indices, no index.
 pub(super) const NONE: u32 = u32::MAX;
@@ -51,7 +49,7 @@ impl Cloud {
             }
             if table[slot] == NONE {
                 table[slot] = index;
-                self.points.push(Point { at, index, lot: (hash >> 32) as u32 });
+                self.points.push(Point { at, index, random_key: (hash >> 32) as u32 });
             }
             table[slot]
         }));
@@ -85,29 +83,29 @@ impl Cloud {
         Tree { points: &self.points, bounds: &self.bounds }
     }
 
-    pub fn at(&self, place: u32) -> DVec3 {
-        self.points[place as usize].at.into()
+    pub fn at(&self, id: u32) -> DVec3 {
+        self.points[id as usize].at.into()
     }
 
-    /// Calls `visit` with the place of each point within `radius` of a stretch of an axis, how far
+    /// Calls `visit` with the id of each point within `radius` of a segment of an axis, how far
     /// along the axis it is, and its offset from there.
     pub fn in_tube(&self, axis: Axis, [from, to]: [f64; 2], radius: f64, mut visit: impl FnMut(u32, f64, DVec3)) {
         let (start, inverse) = (axis.centre, axis.direction.recip());
         let mut node = 1usize;
         while node > 0 {
-            // The stretch must cross the node's box, widened by the radius.
+            // The segment must cross the node's box, widened by the radius.
             let Bounds { low, high } = self.bounds[node];
             let (low, high) = (DVec3::from(low) - start - radius, DVec3::from(high) - start + radius);
             let (low, high) = (low * inverse, high * inverse);
             if low.min(high).max_element().max(from) <= low.max(high).min_element().min(to) {
-                let Some(places) = self.tree().leaf(node) else {
+                let Some(ids) = self.tree().leaf(node) else {
                     node *= 2;
                     continue;
                 };
-                for place in places {
-                    let (along, across) = axis.resolve(self.points[place].at.into());
+                for id in ids {
+                    let (along, across) = axis.project(self.points[id].at.into());
                     if along >= from && along <= to && across.length_squared() <= radius * radius {
-                        visit(place as u32, along, across);
+                        visit(id as u32, along, across);
                     }
                 }
             }

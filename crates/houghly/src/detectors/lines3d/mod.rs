@@ -2,22 +2,23 @@
 //! (Dalitz, Schramke and Jeltsch 2017). Votes are cast around each point and not in one accumulator,
 //! so that neither time nor memory depends on the cloud's extent.
 //!
-//! k-d tree -> votes among neighbours -> seeds, best first -> each grown, judged and taken out -> refit
+//! k-d tree -> votes among neighbours -> seeds, best first -> each grown, validated and taken out -> refit
 
 mod axis;
+mod background;
 mod cloud;
 mod declaration;
 mod extract;
-mod flanks;
 mod grow;
 mod join;
-mod judge;
 mod options;
+mod params;
 mod seeds;
 mod select;
 mod task;
 #[cfg(test)]
 mod tests;
+mod validate;
 mod vote;
 
 use bytemuck::{Pod, Zeroable};

@@ -1,4 +1,4 @@
-//! The places where the votes show a line, and how thick it is there.
+//! Line hypotheses from the votes, each with a robust estimate of its scatter.
 //!
 //! A point's neighbours on a thick, dense line are just a blob. So the cloud votes again and again,
 //! each time with a quarter of its points, until the neighbourhoods span it.
@@ -6,55 +6,43 @@
 use glam::DVec3;
 use houghly_kernels::lines3d::vote::Vote;
 
-use super::{axis::Axis, cloud::Cloud};
+use super::{axis::Axis, cloud::Cloud, params::*};
 use crate::{
     Result,
     allocate::{self, Collect, Grow},
     cpu::team::Team,
 };
 
-/// Each thinning asks for two more zeros of a point's lot.
+/// Each layer asks for two more leading zeros of a point's random key.
 const LAYERS: u32 = u32::BITS / 2;
-
-/// A thinned cloud with fewer points does not vote.
-const MIN_LAYER_POINTS: usize = 40;
-
-/// The tolerance over the median distance from the line: 3.5 standard deviations of Gaussian scatter.
-const TOLERANCE_PER_MEDIAN: f64 = 3.0;
-
-/// Points with no scatter get this share of their neighbourhood's radius as a tolerance.
-const MIN_TOLERANCE: f64 = 1.0 / 256.0;
-
-/// About how many seeds give the cloud's tolerance.
-const SAMPLE: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Seed {
-    /// How many times the cloud was thinned.
+    /// How many times the cloud was subsampled.
     pub layer: u32,
     anchor: u32,
-    lot: u32,
+    random_key: u32,
     vote: Vote,
 }
 
 /// A seed's line, fitted to the points around it.
-pub(super) struct Sprout {
+pub(super) struct LineHypothesis {
     pub axis: Axis,
     /// The radius of the neighbourhood that voted.
-    pub reach: f64,
+    pub radius: f64,
     /// What the scatter of the points calls for.
     pub tolerance: f64,
 }
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    thinned: Vec<Cloud>,
+    subsampled: Vec<Cloud>,
     list: Vec<Seed>,
 }
 
 pub(super) struct Seeds<'a> {
     whole: &'a Cloud,
-    thinned: &'a [Cloud],
+    subsampled: &'a [Cloud],
     /// The finest layer's first, and of those the strongest.
     pub list: &'a [Seed],
 }
@@ -70,29 +58,34 @@ pub(super) fn anchor_spacing(points: usize) -> u32 {
 }
 
 impl<'a> Seeds<'a> {
-    pub fn sow(
+    pub fn from_votes(
         team: Team,
         whole: &'a Cloud,
-        Scratch { thinned, list }: &'a mut Scratch,
+        Scratch { subsampled, list }: &'a mut Scratch,
         mut vote: impl FnMut(&Cloud, &[u32]) -> Result<Vec<Vote>>,
     ) -> Result<Self> {
-        thinned.resize_with(LAYERS as usize, Cloud::default);
+        subsampled.resize_with(LAYERS as usize, Cloud::default);
         list.clear();
         let spacing = anchor_spacing(whole.points.len());
         let mut cloud = whole;
-        for (layer, next) in (0..LAYERS).zip(thinned.iter_mut()) {
-            let lot = |place: u32| cloud.points[place as usize].lot;
-            let spacing = if cloud.points.len() < 1_000 { 1 } else { spacing };
+        for (layer, next) in (0..LAYERS).zip(subsampled.iter_mut()) {
+            let random_key = |id: u32| cloud.points[id as usize].random_key;
+            let spacing = if cloud.points.len() < DENSE_ANCHOR_POINTS { 1 } else { spacing };
             let anchors: Vec<_> =
-                (0..cloud.points.len() as u32).filter(|&place| lot(place) % spacing == 0).collect_or_unwind();
+                (0..cloud.points.len() as u32).filter(|&id| random_key(id) % spacing == 0).collect_or_unwind();
             let votes = anchors.iter().zip(vote(cloud, &anchors)?).filter(|(_, vote)| vote.strength > 0.0);
             let first = list.len();
-            list.extend_or_unwind(votes.map(|(&anchor, vote)| Seed { layer, anchor, lot: lot(anchor), vote }));
+            list.extend_or_unwind(votes.map(|(&anchor, vote)| Seed {
+                layer,
+                anchor,
+                random_key: random_key(anchor),
+                vote,
+            }));
             allocate::sort_by(&mut list[first..], |a, b| {
-                b.vote.strength.total_cmp(&a.vote.strength).then(a.lot.cmp(&b.lot))
+                b.vote.strength.total_cmp(&a.vote.strength).then(a.random_key.cmp(&b.random_key))
             });
 
-            let kept = cloud.points.iter().filter(|point| point.lot.leading_zeros() >= 2 * (layer + 1));
+            let kept = cloud.points.iter().filter(|point| point.random_key.leading_zeros() >= 2 * (layer + 1));
             next.points.clear();
             next.points.extend_or_unwind(kept.copied());
             if next.points.len() < MIN_LAYER_POINTS {
@@ -101,12 +94,12 @@ impl<'a> Seeds<'a> {
             next.arrange(team);
             cloud = next;
         }
-        Ok(Self { whole, thinned, list })
+        Ok(Self { whole, subsampled, list })
     }
 
     /// The layer in which a seed was found.
     pub fn cloud(&self, seed: &Seed) -> &Cloud {
-        seed.layer.checked_sub(1).map_or(self.whole, |index| &self.thinned[index as usize])
+        seed.layer.checked_sub(1).map_or(self.whole, |index| &self.subsampled[index as usize])
     }
 
     /// The index of a seed's anchor in the caller's list.
@@ -114,41 +107,42 @@ impl<'a> Seeds<'a> {
         self.cloud(seed).points[seed.anchor as usize].index
     }
 
-    pub fn sprout(&self, seed: &Seed) -> Sprout {
+    pub fn hypothesis(&self, seed: &Seed) -> LineHypothesis {
         let (cloud, vote) = (self.cloud(seed), seed.vote);
         let centre = cloud.at(seed.anchor);
         let mut axis = Axis { centre, direction: (cloud.at(vote.partner) - centre).normalize() };
-        let reach = cloud.at(vote.farthest).distance(centre);
-        let mut tolerance = reach * f64::from(vote.width);
+        let radius = cloud.at(vote.farthest).distance(centre);
+        let mut tolerance = radius * f64::from(vote.width);
         let mut near: Vec<(f64, DVec3)> = Vec::new();
-        cloud.in_tube(axis, [-reach, reach], 2.0 * tolerance, |place, along, _| {
-            near.push_or_unwind((along, cloud.at(place)))
+        cloud.in_tube(axis, [-radius, radius], SEED_SEARCH_WIDTH * tolerance, |id, along, _| {
+            near.push_or_unwind((along, cloud.at(id)))
         });
         allocate::sort_by(&mut near, |a, b| a.0.total_cmp(&b.0));
-        for _ in 0..3 {
+        for _ in 0..SEED_REFITS {
             let (last, limit) = (axis, tolerance * tolerance);
-            let inside = near.iter().map(|near| near.1).filter(|&at| last.resolve(at).1.length_squared() <= limit);
-            axis = last.refit(inside.clone());
-            tolerance = tolerance_of(axis, inside).max(MIN_TOLERANCE * reach);
+            let inliers = near.iter().map(|near| near.1).filter(|&at| last.project(at).1.length_squared() <= limit);
+            axis = last.refit(inliers.clone());
+            tolerance = tolerance_of(axis, inliers).max(MIN_TOLERANCE * radius);
         }
-        Sprout { axis: Axis { centre: axis.at(axis.resolve(centre).0), ..axis }, reach, tolerance }
+        LineHypothesis { axis: Axis { centre: axis.at(axis.project(centre).0), ..axis }, radius, tolerance }
     }
 
     /// The tolerance of the cloud's typical clear line.
     pub fn usual_tolerance(&self) -> f64 {
         let strongest = self.list.iter().map(|seed| seed.vote.strength).fold(0.0, f32::max);
-        let clear: Vec<_> = self.list.iter().filter(|seed| seed.vote.strength >= 0.4 * strongest).collect_or_unwind();
-        let sample = clear.iter().step_by(clear.len().div_ceil(SAMPLE).max(1));
-        median(&mut sample.map(|seed| self.sprout(seed).tolerance).collect::<Vec<_>>()).unwrap_or(0.0)
+        let clear: Vec<_> =
+            self.list.iter().filter(|seed| seed.vote.strength >= CLEAR_SEED_SHARE * strongest).collect_or_unwind();
+        let sample = clear.iter().step_by(clear.len().div_ceil(TOLERANCE_SAMPLE).max(1));
+        median(&mut sample.map(|seed| self.hypothesis(seed).tolerance).collect::<Vec<_>>()).unwrap_or(0.0)
     }
 }
 
 /// What the scatter of points about the line that was fitted to them calls for.
 pub(super) fn tolerance_of(axis: Axis, points: impl Iterator<Item = DVec3>) -> f64 {
-    let mut misses: Vec<_> = points.map(|at| axis.resolve(at).1.length_squared()).collect_or_unwind();
+    let mut squared_residuals: Vec<_> = points.map(|at| axis.project(at).1.length_squared()).collect_or_unwind();
     // A line fitted to few points is nearer to them than the true one.
-    let freedom = misses.len() as f64 / (misses.len() as f64 - 2.0).max(1.0);
-    TOLERANCE_PER_MEDIAN * (median(&mut misses).unwrap_or(0.0) * freedom).sqrt()
+    let bias_correction = squared_residuals.len() as f64 / (squared_residuals.len() as f64 - 2.0).max(1.0);
+    TOLERANCE_PER_MEDIAN * (median(&mut squared_residuals).unwrap_or(0.0) * bias_correction).sqrt()
 }
 
 fn median(values: &mut [f64]) -> Option<f64> {

@@ -58,7 +58,7 @@ impl Task for Line3dTask<'_> {
             return Ok(vec![Lines3d { lines: Vec::new(), labels: allocate::filled(-1, points.len()) }]);
         }
 
-        let seeds = Seeds::sow(cpu.team, cloud, seeds, |cloud, anchors| match &mut gpu {
+        let seeds = Seeds::from_votes(cpu.team, cloud, seeds, |cloud, anchors| match &mut gpu {
             Some((queue, scratch)) => vote::on_gpu(queue, scratch.get(), cloud, anchors),
             None => Ok(vote::on_cpu(cpu, cloud, anchors)),
         })?;

@@ -24,12 +24,11 @@ impl Drawing {
         Self { random: Rng::with_seed(seed), points: Vec::new(), truth: Vec::new() }
     }
 
-    /// Adds points at `place` of three uniform numbers, scattered by `sigma`.
-    fn scatter(mut self, count: usize, sigma: f64, place: impl Fn(DVec3) -> DVec3) -> Self {
+    /// Adds points at `id` of three uniform numbers, scattered by `sigma`.
+    fn scatter(mut self, count: usize, sigma: f64, id: impl Fn(DVec3) -> DVec3) -> Self {
         for _ in 0..count {
             let uniform = DVec3::from([(); 3].map(|()| self.random.f64()));
-            self.points
-                .push((place(uniform) + sigma * DVec3::from([(); 3].map(|()| gaussian(&mut self.random)))).into());
+            self.points.push((id(uniform) + sigma * DVec3::from([(); 3].map(|()| gaussian(&mut self.random)))).into());
         }
         self
     }
@@ -93,8 +92,9 @@ fn the_tree_finds_what_a_scan_of_all_points_does() {
             assert_eq!(list.get().map(|near| near.squared_distance)[..len], all[..count.min(NEIGHBOURS)]);
 
             let (axis, mut inside) = (Axis { centre: point.at.into(), direction }, Vec::new());
-            cloud.in_tube(axis, [-30.0, 20.0], 15.0, |place, _, _| inside.push(place));
-            let is_inside = |&place: &u32| matches!(axis.resolve(cloud.at(place)), (-30.0..=20.0, across) if across.length() <= 15.0);
+            cloud.in_tube(axis, [-30.0, 20.0], 15.0, |id, _, _| inside.push(id));
+            let is_inside =
+                |&id: &u32| matches!(axis.project(cloud.at(id)), (-30.0..=20.0, across) if across.length() <= 15.0);
             assert_eq!(inside, Vec::from_iter((0..count as u32).filter(is_inside)));
         }
     }

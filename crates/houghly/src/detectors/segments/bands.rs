@@ -10,7 +10,7 @@ use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
-use super::{piece::Piece, run::Run, seams::Seams};
+use super::{params::*, piece::Piece, run::Run, seams::Seams};
 use crate::{
     allocate::Grow,
     cpu::{
@@ -40,7 +40,7 @@ pub(super) struct Band<'a> {
     pub marks: &'a mut [u8],
     pub stride: usize,
     /// Whether runs will start on its rims later.
-    pub has_sequel: bool,
+    pub has_second_pass: bool,
     /// The first row, counting from the blank ones above the image.
     top: usize,
 }
@@ -70,7 +70,7 @@ impl Band<'_> {
 
 #[simd]
 fn place_seams<'a, S: Simd>(_: S, seams: &'a mut Seams, field: &EdgeField) -> &'a [usize] {
-    seams.place(field, BLANK_ROWS)
+    seams.cut(field, BLANK_ROWS)
 }
 
 #[simd]
@@ -100,12 +100,12 @@ fn prefetch_points(band: &Band) {
     }
 }
 
-/// Which of the 64 pixels from `start` lie midway between two free edges that are `reach` steps away.
+/// Which of the 64 pixels from `start` lie midway between two free edges that are `radius` steps away.
 #[inline(always)]
-fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, reach: isize) -> u64 {
+fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, radius: isize) -> u64 {
     let (stride, mut found) = (band.stride as isize, u8x64::splat(simd, 0));
-    for turn in -reach..reach {
-        for (ahead, aside) in [(turn * stride + reach, stride), (reach * stride - turn, -1)] {
+    for turn in -radius..radius {
+        for (ahead, aside) in [(turn * stride + radius, stride), (radius * stride - turn, -1)] {
             // At some slopes, such as one in four, no pixel has its neighbours exactly opposite.
             found |= band.load(simd, start, -ahead)
                 & (band.load(simd, start, ahead) | band.load(simd, start, ahead + aside));
@@ -127,9 +127,8 @@ fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64
             let start = band.index([left, y as i32]);
             let mut seeds = band.fresh(simd, start);
             if seeds != 0 {
-                // A bare map may hold dotted lines.
-                let dotted = if field.has_points() { 0 } else { between_edges(simd, band, start, 3) };
-                seeds &= between_edges(simd, band, start, 2) | dotted;
+                let dotted = if field.has_points() { 0 } else { between_edges(simd, band, start, DOTTED_SEED_RADIUS) };
+                seeds &= between_edges(simd, band, start, SEED_RADIUS) | dotted;
             }
             while seeds != 0 {
                 if let Some(piece) = run.grow(band, [left + seeds.trailing_zeros() as i32, y as i32], max_gap) {
@@ -164,7 +163,7 @@ impl Scratch {
                 let row = |quarter: usize| quarters.get((4 * index + quarter).saturating_sub(shift)).copied();
                 let [top, first, last, bottom] = [0, 1, 3, 4].map(|quarter| row(quarter).unwrap_or(height));
                 let marks = rest.split_off_mut(..(bottom - top) * stride).expect("marks for each row");
-                (Band { field: *field, marks, stride, has_sequel: shift == 0, top }, first..last, found)
+                (Band { field: *field, marks, stride, has_second_pass: shift == 0, top }, first..last, found)
             });
             team.for_each(bands, |(mut band, rows, found)| {
                 if shift == 0 {

@@ -1,6 +1,6 @@
 //! Joins pairs of pieces, on several threads.
 //!
-//! Pieces that partners link form a group, which no other affects. Its pairs are joined in order, each
+//! A group is a connected component of partners, which no other affects. Its pairs are joined in order, each
 //! only if it still suits what its two pieces have become, so that a chain of good pairs cannot bend.
 
 use std::{
@@ -26,9 +26,9 @@ fn indices(partners: &Partners) -> impl Iterator<Item = u32> {
 
 /// Disjoint sets of indices, each named for its lowest.
 #[derive(Default)]
-struct Sets(Vec<u32>);
+struct UnionFind(Vec<u32>);
 
-impl Sets {
+impl UnionFind {
     fn reset(&mut self, len: usize) {
         self.0.clear();
         self.0.extend_or_unwind(0..len as u32);
@@ -48,7 +48,7 @@ impl Sets {
     }
 
     /// Unites the sets of two indices if `agree`, given the lower root and the higher, says so.
-    fn unite(&mut self, a: usize, b: usize, agree: impl FnOnce(usize, usize) -> bool) {
+    fn union_if(&mut self, a: usize, b: usize, agree: impl FnOnce(usize, usize) -> bool) {
         let (a, b) = (self.root(a), self.root(b));
         if a != b && agree(a.min(b), a.max(b)) {
             self.0[a.max(b)] = a.min(b) as u32;
@@ -59,14 +59,14 @@ impl Sets {
 /// One group at a time, and what some have become. Its alignment keeps threads off each other's lines.
 #[derive(Default)]
 #[repr(align(128))]
-struct Share {
+struct Chunk {
     members: Vec<u32>,
     pieces: Vec<Piece>,
-    sets: Sets,
+    sets: UnionFind,
     done: Vec<Piece>,
 }
 
-impl Share {
+impl Chunk {
     /// Adds what the members become to `done`.
     fn join(
         &mut self,
@@ -79,23 +79,23 @@ impl Share {
         own.clear();
         own.extend_or_unwind(members.iter().map(|&member| pieces[member as usize]));
         sets.reset(members.len());
-        for (place, &member) in members.iter().enumerate() {
+        for (local, &member) in members.iter().enumerate() {
             for partner in indices(&partners[member as usize]) {
                 let other = members.binary_search(&partner).expect("partners are in one group");
-                sets.unite(place, other, |a, b| joined(&own[a], &own[b]).map(|piece| own[a] = piece).is_some());
+                sets.union_if(local, other, |a, b| joined(&own[a], &own[b]).map(|piece| own[a] = piece).is_some());
             }
         }
-        let is_kept = |&(place, piece): &(usize, &Piece)| sets.is_root(place) && piece.length() >= min_length;
+        let is_kept = |&(local, piece): &(usize, &Piece)| sets.is_root(local) && piece.length() >= min_length;
         done.extend_or_unwind(own.iter().enumerate().filter(is_kept).map(|(_, &piece)| piece));
     }
 }
 
 #[derive(Default)]
 pub(super) struct Groups {
-    sets: Sets,
+    sets: UnionFind,
     /// For each piece, the next of its group.
     next: Vec<u32>,
-    shares: Vec<Share>,
+    chunks: Vec<Chunk>,
 }
 
 impl Groups {
@@ -108,10 +108,10 @@ impl Groups {
         min_length: f64,
         joined: impl Fn(&Piece, &Piece) -> Option<Piece> + Sync,
     ) {
-        let (Self { sets, next, shares }, len) = (self, pieces.len());
+        let (Self { sets, next, chunks }, len) = (self, pieces.len());
         sets.reset(len);
         for (index, partners) in partners.iter().enumerate() {
-            indices(partners).for_each(|partner| sets.unite(index, partner as usize, |_, _| true));
+            indices(partners).for_each(|partner| sets.union_if(index, partner as usize, |_, _| true));
         }
         next.clear();
         next.resize_or_unwind(len, NONE);
@@ -122,19 +122,19 @@ impl Groups {
             }
         }
 
-        let share_len = cpu.team.share(len, PIECE_NANOSECONDS);
-        let count = len.div_ceil(share_len);
-        shares.resize_with(count.max(shares.len()), Share::default);
-        cpu.team.for_each(shares[..count].iter_mut().enumerate(), |(index, share)| {
-            share.done.clear();
-            for root in (index * share_len..len.min((index + 1) * share_len)).filter(|&index| sets.is_root(index)) {
+        let chunk_len = cpu.team.share(len, PIECE_NANOSECONDS);
+        let count = len.div_ceil(chunk_len);
+        chunks.resize_with(count.max(chunks.len()), Chunk::default);
+        cpu.team.for_each(chunks[..count].iter_mut().enumerate(), |(index, chunk)| {
+            chunk.done.clear();
+            for root in (index * chunk_len..len.min((index + 1) * chunk_len)).filter(|&index| sets.is_root(index)) {
                 let after = |&member: &u32| Some(next[member as usize]).filter(|&member| member != NONE);
-                share.members.clear();
-                share.members.extend_or_unwind(successors(Some(root as u32), after));
-                share.join(pieces, partners, &joined, min_length);
+                chunk.members.clear();
+                chunk.members.extend_or_unwind(successors(Some(root as u32), after));
+                chunk.join(pieces, partners, &joined, min_length);
             }
         });
         pieces.clear();
-        shares[..count].iter().for_each(|share| pieces.extend_from_slice_or_unwind(&share.done));
+        chunks[..count].iter().for_each(|chunk| pieces.extend_from_slice_or_unwind(&chunk.done));
     }
 }

@@ -6,23 +6,24 @@
 //! along an edge, and runs on the host's threads.
 
 mod bands;
-mod bare;
-mod chance;
-mod course;
+mod binary;
 mod declaration;
-mod ends;
+mod endpoints;
 mod fit;
 mod groups;
 mod join;
+mod nfa;
 mod options;
-pub(crate) mod piece;
+mod params;
+mod piece;
 mod run;
+mod running_fit;
 mod seams;
-pub(crate) mod select;
+mod select;
+mod skeleton;
 #[cfg(test)]
 mod tests;
-mod thick;
-mod thinning;
+mod thickness;
 mod windows;
 
 use bytemuck::{Pod, Zeroable};
@@ -59,7 +60,7 @@ pub struct Segment {
 impl Segment {
     /// The distance between the ends.
     pub fn length(&self) -> f64 {
-        piece::distance([self.x1, self.y1], [self.x2, self.y2])
+        glam::dvec2(self.x1, self.y1).distance(glam::dvec2(self.x2, self.y2))
     }
 }
 
@@ -98,20 +99,20 @@ struct Finder {
     joiner: join::Joiner,
     pieces: Vec<Piece>,
     selector: select::Selector,
-    thinner: thinning::Thinner,
+    skeletoniser: skeleton::Skeletoniser,
 }
 
 impl Finder {
     fn find(&mut self, cpu: Cpu, field: &EdgeField, options: &SegmentOptions) -> Vec<Segment> {
         // Dropping scraps early saves time. Longer pieces stay, so that `min_length` only chooses among segments.
         let shortest = options.min_length.min(SegmentOptions::default().min_length) - 2.0 * select::margin(field);
-        let thinned = if field.has_points() { None } else { self.thinner.thinned(field) };
-        self.bands.grow(cpu, thinned.as_ref().unwrap_or(field), options.max_gap, &mut self.pieces);
-        if let Some(thinned) = &thinned {
+        let skeleton = if field.has_points() { None } else { self.skeletoniser.skeleton(field) };
+        self.bands.grow(cpu, skeleton.as_ref().unwrap_or(field), options.max_gap, &mut self.pieces);
+        if let Some(skeleton) = &skeleton {
             // Only whole lines get their ends back: a scrap would grow along its own poor direction.
             self.joiner.join_end_to_end(cpu, field, options.max_gap, 0.0, &mut self.pieces);
             self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
-            self.pieces.retain_mut(|piece| thick::restore(field, thinned, piece));
+            self.pieces.retain_mut(|piece| thickness::restore(field, skeleton, piece));
         }
         self.joiner.join_end_to_end(cpu, field, options.max_gap + select::margin(field), shortest, &mut self.pieces);
         self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
@@ -141,7 +142,7 @@ impl Task for SegmentsTask<'_> {
     }
 
     fn cost(&self) -> Cost {
-        // What the host does on either device is left out: for a bare map, that is everything.
+        // What the host does on either device is left out: for a binary map, that is everything.
         if self.scene.image.is_none() {
             return Cost { cpu: 0.0, gpu: 0.0 };
         }

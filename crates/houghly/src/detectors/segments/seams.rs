@@ -2,10 +2,8 @@
 
 use houghly_kernels::edges::points::EdgeField;
 
+use super::params::*;
 use crate::allocate::Grow;
-
-/// The fewest rows of a band. Thinner ones would cut too many runs, and make chords of arcs.
-const MIN_BAND_ROWS: usize = 48;
 
 /// Cuts are made between groups of so many rows.
 const GROUP_ROWS: usize = 4;
@@ -26,7 +24,7 @@ impl Seams {
     /// The first row of each quarter of each band, and the row after the last. `blank` rows are counted above the
     /// field and below it.
     #[inline(always)]
-    pub fn place(&mut self, field: &EdgeField, blank: usize) -> &[usize] {
+    pub fn cut(&mut self, field: &EdgeField, blank: usize) -> &[usize] {
         let (Self { weights, quarters }, height) = (self, field.height as usize + 2 * blank);
         // A number of bands that the usual numbers of cores divide leaves no thread a last one to do alone.
         let most = (height / MIN_BAND_ROWS).max(1);
@@ -70,7 +68,7 @@ mod tests {
                 Vec::from_iter((0..128 * height).map(|word| if dense.contains(&(word / 128)) { !0 } else { 0 }));
             let field = EdgeField { words: &words, stride: 128, width: 4096, height, firsts: &[], points: &[] };
             let mut seams = Seams::default();
-            let quarters = seams.place(&field, 4);
+            let quarters = seams.cut(&field, 4);
             assert_eq!([quarters[0], quarters[quarters.len() - 1]], [0, height as usize + 8]);
             for pair in quarters[..quarters.len() - 1].windows(2) {
                 let is_dense = pair.iter().all(|&row| dense.contains(&(row as u32)));

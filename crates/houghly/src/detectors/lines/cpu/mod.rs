@@ -2,7 +2,7 @@
 
 mod directed;
 mod peaks;
-mod trace;
+mod refine;
 mod vote;
 
 use houghly_kernels::{
@@ -10,7 +10,7 @@ use houghly_kernels::{
     lines::{
         grid::Angle,
         peaks::{ListedPeak, Summary},
-        trace::Seed,
+        refine::Seed,
     },
 };
 
@@ -26,12 +26,12 @@ pub(super) struct Scratch {
     directed: directed::Voter,
     votes: Store,
     peaks: Vec<Vec<ListedPeak>>,
-    tracer: Tracer,
+    refiner: Refiner,
 }
 
 #[derive(Default)]
-struct Tracer {
-    nearby: Vec<trace::Nearby>,
+struct Refiner {
+    nearby: Vec<refine::Nearby>,
     reports: Store,
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Voted<'a> {
     cpu: Cpu,
     field: EdgeField<'a>,
     pub votes: &'a [u32],
-    tracer: &'a mut Tracer,
+    refiner: &'a mut Refiner,
 }
 
 impl Scratch {
@@ -69,14 +69,14 @@ impl Scratch {
             }
         }
         peaks::find(cpu, votes, grid, table, (*rule, rule.threshold(*summary)), &mut self.peaks, peaks);
-        Voted { cpu, field, votes, tracer: &mut self.tracer }
+        Voted { cpu, field, votes, refiner: &mut self.refiner }
     }
 }
 
 impl Voted<'_> {
-    pub fn trace(&mut self, seeds: &[Seed], words: usize) -> &[u32] {
-        let reports = self.tracer.reports.get(words);
-        trace::refine(self.cpu, &self.field, seeds, &mut self.tracer.nearby, reports);
+    pub fn refine(&mut self, seeds: &[Seed], words: usize) -> &[u32] {
+        let reports = self.refiner.reports.get(words);
+        refine::refine(self.cpu, &self.field, seeds, &mut self.refiner.nearby, reports);
         reports
     }
 }

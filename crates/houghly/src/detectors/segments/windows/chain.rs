@@ -2,15 +2,10 @@
 
 use std::mem;
 
-use super::sighting::{Axis, SLACK, Sighting, ends};
-use crate::{
-    Segment,
-    allocate::Grow,
-    detectors::segments::{
-        piece::{Vector, distance, minus, moved},
-        select::HALF_SCORE_LENGTH,
-    },
-};
+use glam::DVec2;
+
+use super::sighting::{Axis, Sighting, ends};
+use crate::{Segment, allocate::Grow, detectors::segments::params::*};
 
 #[derive(Default)]
 pub(super) struct Chains {
@@ -45,7 +40,7 @@ impl Chains {
         }
         let all: Vec<_> = self.members[kept].iter().chain(&self.members[joining]).map(|&at| self.get(at)).collect();
         let axis = fitted(&all);
-        if all.iter().flat_map(|sighting| sighting.sure_ends).all(|end| axis.across(end) < SLACK) {
+        if all.iter().flat_map(|sighting| sighting.sure_ends).all(|end| axis.distance(end) < SEAM_TOLERANCE) {
             let moving = mem::take(&mut self.members[joining]);
             moving.iter().for_each(|&index| self.chain_of[index] = kept);
             self.members[kept].extend(moving);
@@ -70,26 +65,27 @@ fn fitted(all: &[&Sighting]) -> Axis {
     // Each as its middle, its step from end to end, and its length.
     let rods = all.iter().map(|sighting| {
         let [from, to] = ends(&sighting.segment);
-        (moved(from, minus(to, from), 0.5), minus(to, from), distance(from, to))
+        (from + 0.5 * (to - from), to - from, from.distance(to))
     });
     let total: f64 = rods.clone().map(|(.., length)| length).sum();
-    let origin = rods.clone().fold([0.0; 2], |sum, (middle, _, length)| moved(sum, middle, length / total));
+    let origin = rods.clone().fold(DVec2::ZERO, |sum, (middle, _, length)| sum + length / total * middle);
     let [mut wide, mut slanted] = [0.0; 2];
     for (middle, step, length) in rods {
-        for ([x, y], weight) in [(minus(middle, origin), length), (step, length / 12.0)] {
+        for (DVec2 { x, y }, weight) in [(middle - origin, length), (step, length / 12.0)] {
             wide += weight * (x * x - y * y);
             slanted += weight * 2.0 * x * y;
         }
     }
     let (sin, cos) = libm::sincos(0.5 * libm::atan2(slanted, wide));
     // Rightwards, or downwards if it is steep, as a segment's ends are ordered.
-    Axis { origin, direction: if -sin > cos { [-cos, -sin] } else { [cos, sin] } }
+    Axis { origin, direction: if -sin > cos { [-cos, -sin] } else { [cos, sin] }.into() }
 }
 
 fn joined(all: &[&Sighting]) -> Segment {
     let axis = fitted(all);
     let [first, last] = axis.span(all.iter().flat_map(|sighting| sighting.sure_ends));
-    let shows_all = |sighting: &&&Sighting| !sighting.is_cut && sighting.segment.length() > last - first - SLACK;
+    let shows_all =
+        |sighting: &&&Sighting| !sighting.is_cut && sighting.segment.length() > last - first - SEAM_TOLERANCE;
     if let Some(whole) = all.iter().find(shows_all) {
         return whole.segment;
     }
@@ -100,7 +96,7 @@ fn joined(all: &[&Sighting]) -> Segment {
         support += segment.score * (covered(segment.length()) + HALF_SCORE_LENGTH);
         seen += covered(segment.length());
     }
-    let (length, [[x1, y1], [x2, y2]]): (_, [Vector; 2]) =
-        (covered(last - first), [first, last].map(|along| axis.at(along)));
+    let length = covered(last - first);
+    let [[x1, y1], [x2, y2]] = [first, last].map(|along| axis.at(along).to_array());
     Segment { x1, y1, x2, y2, score: (support / seen).min(1.0) * length / (length + HALF_SCORE_LENGTH) }
 }

@@ -2,22 +2,19 @@
 
 use glam::{DVec2, DVec3};
 
-use super::axis::Axis;
-
-/// The flanks reach this many tolerances from the line.
-pub(super) const REACH: f64 = 4.0;
+use super::{axis::Axis, params::*};
 
 const SECTORS: usize = 8;
 
 /// Counts of points by their bearing from the line, in a near ring and a far one. A surface or noise
 /// fills both, and a neighbouring line only one.
-pub(super) struct Flanks {
+pub(super) struct Background {
     basis: (DVec3, DVec3),
     tolerance: f64,
     rings: [[u32; SECTORS]; 3],
 }
 
-impl Flanks {
+impl Background {
     pub fn new(axis: Axis, tolerance: f64) -> Self {
         Self { basis: axis.direction.any_orthonormal_pair(), tolerance, rings: [[0; SECTORS]; 3] }
     }
@@ -25,7 +22,7 @@ impl Flanks {
     pub fn add(&mut self, across: DVec3) {
         let DVec2 { x, y } = DVec2::new(across.dot(self.basis.0), across.dot(self.basis.1)) / self.tolerance;
         let square = x * x + y * y;
-        if square > 1.0 && square <= REACH * REACH {
+        if square > 1.0 && square <= BACKGROUND_RADIUS * BACKGROUND_RADIUS {
             let quadrant = 2 * usize::from(y < 0.0) + usize::from((x < 0.0) != (y < 0.0));
             let sector = 2 * quadrant + usize::from((y.abs() > x.abs()) == (quadrant % 2 == 0));
             self.rings[usize::from(square > 4.0) + usize::from(square > 9.0)][sector] += 1;
@@ -36,7 +33,7 @@ impl Flanks {
     pub fn noise(&self) -> f64 {
         let mut sectors: [u32; SECTORS] = std::array::from_fn(|at| self.rings.iter().map(|ring| ring[at]).sum());
         sectors.sort_unstable();
-        f64::from(sectors[2..6].iter().sum::<u32>()) * 2.0 / (REACH * REACH - 1.0)
+        f64::from(sectors[2..6].iter().sum::<u32>()) * 2.0 / (BACKGROUND_RADIUS * BACKGROUND_RADIUS - 1.0)
     }
 
     /// The points that noise, or a surface on the fullest side, would put in the tube.

@@ -1,4 +1,4 @@
-//! Peels the thick lines of a bare map down to their middles, which runs can follow.
+//! Skeletonises the thick lines of a binary map, which runs can follow.
 //!
 //! This is Guo and Hall's thinning, 32 pixels at a time. It keeps to the surroundings of solid
 //! blocks of three by three, so thin lines stay as they are.
@@ -19,7 +19,7 @@ struct Words<'a> {
 
 impl Words<'_> {
     /// For each pixel of a word, its neighbours clockwise from the one above.
-    fn around(self, index: usize) -> [u32; 8] {
+    fn neighbours(self, index: usize) -> [u32; 8] {
         let column = index % self.stride;
         let row = |index: usize| {
             let Some(&word) = self.words.get(index) else { return [0; 3] };
@@ -32,19 +32,19 @@ impl Words<'_> {
     }
 
     /// The pixels of a word whose neighbours are all set too.
-    fn solid(self, index: usize) -> u32 {
+    fn eroded(self, index: usize) -> u32 {
         let at = |index: usize| self.words.get(index).copied().unwrap_or(0);
         // Nearly every word of a thin map fails on these few pixels, which are quick to reach.
         let column = at(index) & at(index.wrapping_sub(self.stride)) & at(index + self.stride);
         if column & (column << 1 | 1) & (column >> 1 | 1 << 31) == 0 {
             return 0;
         }
-        self.around(index).iter().fold(column, |all, neighbour| all & neighbour)
+        self.neighbours(index).iter().fold(column, |all, neighbour| all & neighbour)
     }
 
     /// The pixels of a word that are set or have a neighbour set.
-    fn widened(self, index: usize) -> u32 {
-        self.around(index).iter().fold(self.words[index], |any, neighbour| any | neighbour)
+    fn dilated(self, index: usize) -> u32 {
+        self.neighbours(index).iter().fold(self.words[index], |any, neighbour| any | neighbour)
     }
 }
 
@@ -54,7 +54,7 @@ fn tally([a, b, c, d]: [u32; 4]) -> [u32; 3] {
 }
 
 /// The pixels that face one way, and whose loss neither cuts a line nor shortens it.
-fn spare([n, ne, e, se, s, sw, w, nw]: [u32; 8]) -> u32 {
+fn removable([n, ne, e, se, s, sw, w, nw]: [u32; 8]) -> u32 {
     let [has_branch, has_branches, _] = tally([!n & (ne | e), !e & (se | s), !s & (sw | w), !w & (nw | n)]);
     let [_, two, all] = tally([nw | n, ne | e, se | s, sw | w]);
     let [_, other_two, other_all] = tally([n | ne, e | se, s | sw, w | nw]);
@@ -62,7 +62,7 @@ fn spare([n, ne, e, se, s, sw, w, nw]: [u32; 8]) -> u32 {
 }
 
 #[derive(Default)]
-pub(super) struct Thinner {
+pub(super) struct Skeletoniser {
     words: Vec<u32>,
     /// The index of each word with pixels that may go, and those pixels.
     thick: Vec<(usize, u32)>,
@@ -70,19 +70,19 @@ pub(super) struct Thinner {
     next: Vec<u32>,
 }
 
-impl Thinner {
+impl Skeletoniser {
     /// The map with its thick lines thinned, if it has any.
-    pub fn thinned<'a>(&'a mut self, map: &EdgeField<'a>) -> Option<EdgeField<'a>> {
+    pub fn skeleton<'a>(&'a mut self, map: &EdgeField<'a>) -> Option<EdgeField<'a>> {
         let (Self { words, thick, next }, stride) = (self, map.stride as usize);
         let whole = Words { words: &map.words[..stride * map.height as usize], stride };
         let indices = 0..whole.words.len();
-        indices.clone().find(|&index| whole.solid(index) != 0)?;
+        indices.clone().find(|&index| whole.eroded(index) != 0)?;
         words.clear();
-        words.extend_or_unwind(indices.clone().map(|index| whole.solid(index)));
+        words.extend_or_unwind(indices.clone().map(|index| whole.eroded(index)));
         next.clear();
-        next.extend_or_unwind(indices.clone().map(|index| Words { words, stride }.widened(index)));
-        // Widening once more takes in the steps of a slanted line's sides.
-        let near_solid = |index| (index, whole.words[index] & Words { words: next, stride }.widened(index));
+        next.extend_or_unwind(indices.clone().map(|index| Words { words, stride }.dilated(index)));
+        // Dilating once more takes in the steps of a slanted line's sides.
+        let near_solid = |index| (index, whole.words[index] & Words { words: next, stride }.dilated(index));
         thick.clear();
         thick.extend_or_unwind(indices.map(near_solid).filter(|&(_, pixels)| pixels != 0));
 
@@ -92,9 +92,9 @@ impl Thinner {
             crate::checkpoint();
             next.clear();
             next.extend_or_unwind(thick.iter().map(|&(index, pixels)| {
-                let mut around = Words { words: &words[..whole.words.len()], stride }.around(index);
-                around.rotate_left(half_turn);
-                words[index] & !(pixels & spare(around))
+                let mut neighbours = Words { words: &words[..whole.words.len()], stride }.neighbours(index);
+                neighbours.rotate_left(half_turn);
+                words[index] & !(pixels & removable(neighbours))
             }));
             thick.iter().zip(&*next).for_each(|(&(index, _), &word)| words[index] = word);
         }

@@ -1,17 +1,8 @@
 //! What an edge map alone says of an edge, in place of a normal and a sub-pixel position.
 
-use houghly_kernels::edges::points::EdgeField;
+use houghly_kernels::{edges::points::EdgeField, fit::line::principal_axis};
 
-use super::{bands::EDGE, piece::main_axis};
-
-/// How far a point may lie from where a run expects it. Lines move a whole pixel at a time.
-pub(super) const MAX_MISS: f32 = 1.2;
-
-/// The edges up to this many pixels away give a run its first direction.
-const NEIGHBOURHOOD: i32 = 3;
-
-/// The thickest line, in pixels along a column or a row. Anything thicker is another line crossing.
-const MAX_THICKNESS: i32 = 8;
+use super::{bands::EDGE, params::*};
 
 /// Whether a pixel is inside the map and an edge.
 #[inline(always)]
@@ -19,19 +10,20 @@ pub(super) fn is_edge(field: &EdgeField, x: i32, y: i32) -> bool {
     field.edges_across(x, y, true, 0, 1) != 0
 }
 
-/// Which way the edges around a pixel face.
+/// The normal at a pixel, by PCA of the edges around it.
 pub(super) fn normal(field: &EdgeField, [x, y]: [i32; 2]) -> [f32; 2] {
     let [mut count, mut sum_x, mut sum_y, mut xx, mut xy, mut yy] = [0; 6];
-    for down in -NEIGHBOURHOOD..NEIGHBOURHOOD + 1 {
-        for across in -NEIGHBOURHOOD..NEIGHBOURHOOD + 1 {
+    for down in -PCA_RADIUS..PCA_RADIUS + 1 {
+        for across in -PCA_RADIUS..PCA_RADIUS + 1 {
             let weight = i32::from(is_edge(field, x + across, y + down));
             let (x, y) = (weight * across, weight * down);
             (count, sum_x, sum_y, xx, xy, yy) =
                 (count + weight, sum_x + x, sum_y + y, xx + x * x, xy + x * y, yy + y * y);
         }
     }
-    let scatter = [count * xx - sum_x * sum_x, count * xy - sum_x * sum_y, count * yy - sum_y * sum_y];
-    let [across, down] = main_axis(scatter.map(f64::from));
+    // The scatter matrix times the count is exact in integers.
+    let [xx, xy, yy] = [count * xx - sum_x * sum_x, count * xy - sum_x * sum_y, count * yy - sum_y * sum_y];
+    let [across, down] = principal_axis(xx.into(), xy.into(), yy.into());
     [-down as f32, across as f32]
 }
 
@@ -41,7 +33,7 @@ pub(super) fn thickness(marks: &[u8], index: usize, across: usize) -> Option<[i3
     let is_edge = |offset: &i32| {
         marks.get(index.wrapping_add_signed(*offset as isize * across as isize)).is_some_and(|mark| mark & EDGE != 0)
     };
-    let reach = |way: i32| (1..MAX_THICKNESS + 1).map(|offset| offset * way).take_while(is_edge).last().unwrap_or(0);
-    let (first, last) = (reach(-1), reach(1));
+    let extent = |way: i32| (1..MAX_THICKNESS + 1).map(|offset| offset * way).take_while(is_edge).last().unwrap_or(0);
+    let (first, last) = (extent(-1), extent(1));
     (last - first < MAX_THICKNESS).then_some([first, last])
 }

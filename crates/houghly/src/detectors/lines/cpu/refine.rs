@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::trace::{Meeting, Seed, Sums, TRACK_WORDS, Track, pixels_aside},
+    lines::refine::{FitSums, LineModel, MODEL_WORDS, Seed, StepInliers, pixels_aside},
 };
 
 use crate::{
@@ -18,14 +18,14 @@ use crate::{
 /// Edges are measured this many at a time.
 const RUN: usize = 32;
 
-/// The edges near a track, with each part in an array of its own.
+/// The edges near a line, with each part in an array of its own.
 #[derive(Default)]
 pub(super) struct Nearby {
     steps: Vec<u32>,
-    /// The index of each one's point or, in a bare map, its pixel across the track.
-    places: Vec<u32>,
-    offsets: Vec<i32>,
-    facings: Vec<i32>,
+    /// The index of each one's point or, in a binary map, its pixel across the line.
+    indices: Vec<u32>,
+    residuals: Vec<i32>,
+    polarities: Vec<i32>,
     /// How many there are up to the end of each 32 steps.
     ends: Vec<u32>,
 }
@@ -34,56 +34,58 @@ pub(super) struct Nearby {
 pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
     let team = cpu.team.for_work(10.0 * f64::from(field.width) * seeds.len() as f64);
     let work = seeds.iter().map(|seed| {
-        let steps = seed.track.steps(field.width, field.height);
-        (seed, steps, reports.split_off_mut(..TRACK_WORDS + steps.div_ceil(32) as usize).expect("room for each report"))
+        let steps = seed.line.steps(field.width, field.height);
+        (seed, steps, reports.split_off_mut(..MODEL_WORDS + steps.div_ceil(32) as usize).expect("room for each report"))
     });
     team.for_each_with(scratch, work, |nearby, (seed, steps, report)| {
-        let (track, met) = report.split_at_mut(TRACK_WORDS);
-        let refined = seed.refine(steps, |track, reach, sampling| {
-            vectorized!(cpu, walk(field, track, reach, sampling as usize, nearby, met))
+        let (line, inlier_mask) = report.split_at_mut(MODEL_WORDS);
+        let refined = seed.refine(steps, |line, tolerance, sampling| {
+            vectorized!(cpu, fit_pass(field, line, tolerance, sampling as usize, nearby, inlier_mask))
         });
-        track.copy_from_slice(bytemuck::cast_slice(&[refined]));
+        line.copy_from_slice(bytemuck::cast_slice(&[refined]));
     });
 }
 
-/// `Track::meet` at every step. Most pixels are no edges, so those that are get picked out first,
+/// `LineModel::inliers_at` at every step. Most pixels are no edges, so those that are get picked out first,
 /// 32 steps at a time and without branches. Their points are then fetched all at once.
 #[simd]
-fn walk<S: Simd>(
+fn fit_pass<S: Simd>(
     simd: S,
     field: &EdgeField,
-    track: &Track,
-    reach: f32,
+    line: &LineModel,
+    tolerance: f32,
     sampling: usize,
     nearby: &mut Nearby,
-    met: &mut [u32],
-) -> Sums {
-    let (field, track, mut sums, is_wide) = (*field, *track, Sums::default(), pixels_aside(reach) > 1);
+    inlier_mask: &mut [u32],
+) -> FitSums {
+    let (field, line) = (*field, *line);
+    let is_wide = pixels_aside(tolerance) > 1;
+    let mut sums = FitSums::default();
     if !is_wide {
-        let count = nearby.list(simd, &field, &track, met.len(), sampling);
-        nearby.measure(&field, &track, reach, count);
+        let count = nearby.list(simd, &field, &line, inlier_mask.len(), sampling);
+        nearby.measure(&field, &line, tolerance, count);
     }
-    let (mut meetings, mut start) = ([Meeting::default(); 32], 0);
-    for (block, met) in met.iter_mut().step_by(sampling).enumerate() {
+    let (mut step_inliers, mut start) = ([StepInliers::default(); 32], 0);
+    for (block, inlier_mask) in inlier_mask.iter_mut().step_by(sampling).enumerate() {
         let (first, mut word) = (32 * (block * sampling) as u32, 0);
         if is_wide {
-            for (bit, meeting) in (0..).zip(&mut meetings) {
-                *meeting = track.meet(&field, first + bit, reach);
-                word |= u32::from(meeting.count > 0) << bit;
+            for (bit, inliers) in (0..).zip(&mut step_inliers) {
+                *inliers = line.inliers_at(&field, first + bit, tolerance);
+                word |= u32::from(inliers.count > 0) << bit;
             }
         } else {
             let own = start..nearby.ends[block] as usize;
             start = own.end;
-            let measures = nearby.offsets[own.clone()].iter().zip(&nearby.facings[own.clone()]);
-            for (step, (&offset, &facing)) in nearby.steps[own].iter().zip(measures) {
-                meetings[*step as usize % 32].add((offset, facing));
-                word |= (facing as u32 & 1) << (step % 32);
+            let measures = nearby.residuals[own.clone()].iter().zip(&nearby.polarities[own.clone()]);
+            for (step, (&residual, &polarity)) in nearby.steps[own].iter().zip(measures) {
+                step_inliers[*step as usize % 32].add((residual, polarity));
+                word |= (polarity as u32 & 1) << (step % 32);
             }
         }
         for bit in set_bits(word.into()) {
-            sums.add(&field, (&track, reach), first + bit, mem::take(&mut meetings[bit as usize % 32]), word);
+            sums.add(&field, (&line, tolerance), first + bit, mem::take(&mut step_inliers[bit as usize % 32]), word);
         }
-        *met = word;
+        *inlier_mask = word;
     }
     sums
 }
@@ -91,18 +93,18 @@ fn walk<S: Simd>(
 impl Nearby {
     /// Lists the edges within a pixel of so many runs of 32 steps, or a sample of those, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, track: &Track, blocks: usize, sampling: usize) -> usize {
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, sampling: usize) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
-        [&mut self.steps, &mut self.places].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
-        [&mut self.offsets, &mut self.facings].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
+        [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
+        [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         self.ends.clear();
-        let (steps, places, mut count) = (&mut self.steps[..room], &mut self.places[..room], 0);
+        let (steps, indices, mut count) = (&mut self.steps[..room], &mut self.indices[..room], 0);
         for first in (0..32 * blocks as u32).step_by(32 * sampling) {
             let mut middles = [0; 32];
             for (step, middle) in (first..).zip(&mut middles) {
-                *middle = track.pixel_at(field, step);
+                *middle = line.pixel_at(field, step);
             }
-            let [before, at, after] = if track.steep == 1 {
+            let [before, at, after] = if line.steep == 1 {
                 edges_in_rows(simd, field, first, &middles)
             } else {
                 edges_in_columns(simd, field, first, &middles)
@@ -111,37 +113,37 @@ impl Nearby {
             while edges != 0 {
                 let (bit, side) = (edges.trailing_zeros() % 32, edges.trailing_zeros() / 32);
                 edges &= edges - 1;
-                (steps[count], places[count]) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
+                (steps[count], indices[count]) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
                 count += 1;
             }
             self.ends.push_or_unwind(count as u32);
         }
         if field.has_points() {
-            for (&step, place) in steps.iter().zip(&mut places[..count]) {
-                let (x, y) = if track.steep == 1 { (*place, step) } else { (step, *place) };
-                *place = field.index_of(x, y);
-                prefetch_one(&field.points[*place as usize]);
+            for (&step, point_index) in steps.iter().zip(&mut indices[..count]) {
+                let (x, y) = if line.steep == 1 { (*point_index, step) } else { (step, *point_index) };
+                *point_index = field.index_of(x, y);
+                prefetch_one(&field.points[*point_index as usize]);
             }
         }
         count
     }
 
     #[inline(always)]
-    fn measure(&mut self, field: &EdgeField, track: &Track, reach: f32, count: usize) {
+    fn measure(&mut self, field: &EdgeField, line: &LineModel, tolerance: f32, count: usize) {
         let mut points = Points::<RUN>::new();
         for first in (0..count).step_by(RUN) {
-            let places = self.steps[first..count].iter().zip(&self.places[first..count]);
-            for (index, (&step, &place)) in (0..RUN).zip(places) {
-                let point = match track.steep {
-                    _ if field.has_points() => field.points[place as usize],
-                    1 => field.point_of(place, step),
-                    _ => field.point_of(step, place),
+            let indices = self.steps[first..count].iter().zip(&self.indices[first..count]);
+            for (index, (&step, &point_index)) in (0..RUN).zip(indices) {
+                let point = match line.steep {
+                    _ if field.has_points() => field.points[point_index as usize],
+                    1 => field.point_of(point_index, step),
+                    _ => field.point_of(step, point_index),
                 };
                 points.set(index, point);
             }
-            let (offsets, facings) = (&mut self.offsets[first..][..RUN], &mut self.facings[first..][..RUN]);
+            let (residuals, polarities) = (&mut self.residuals[first..][..RUN], &mut self.polarities[first..][..RUN]);
             for index in 0..RUN {
-                (offsets[index], facings[index]) = track.measure(field, points.get(index), reach);
+                (residuals[index], polarities[index]) = line.residual(field, points.get(index), tolerance);
             }
         }
     }

@@ -1,0 +1,99 @@
+//! A uniform grid for range queries on the endpoints of pieces.
+
+use glam::{DVec2, Vec2, dvec2};
+use houghly_kernels::edges::points::EdgeField;
+
+use super::{
+    params::*,
+    piece::{Piece, larger},
+};
+use crate::allocate::Grow;
+
+#[derive(Clone, Copy, Default)]
+struct Endpoint {
+    position: Vec2,
+    /// The direction in which its piece would go on.
+    outwards: Vec2,
+    piece: u32,
+}
+
+/// A rectangle to look for ends in.
+pub(super) struct SearchBox {
+    pub centre: DVec2,
+    /// A unit vector.
+    pub axis: DVec2,
+    /// Along the axis and across it.
+    pub half_size: DVec2,
+}
+
+/// The ends, sorted by the cell of a grid that they lie in.
+#[derive(Default)]
+pub(super) struct EndpointGrid {
+    size: [usize; 2],
+    /// Where each cell's ends begin, and where the last one's stop.
+    starts: Vec<u32>,
+    ends: Vec<Endpoint>,
+    /// Each end with its cell.
+    unsorted: Vec<(u32, Endpoint)>,
+}
+
+impl EndpointGrid {
+    #[inline(always)]
+    fn cell(&self, position: DVec2) -> [usize; 2] {
+        let along = |axis: usize| ((position[axis] / ENDPOINT_CELL) as u32 as usize).min(self.size[axis] - 1);
+        [along(0), along(1)]
+    }
+
+    /// Indexes the first end of each piece, and the last of those that `has_both`.
+    pub fn index(&mut self, field: &EdgeField, pieces: &[Piece], has_both: impl Fn(&Piece) -> bool) {
+        self.size = [field.width, field.height].map(|side| side.div_ceil(ENDPOINT_CELL as u32) as usize);
+        self.starts.clear();
+        self.starts.resize_or_unwind(self.size[0] * self.size[1] + 1, 0);
+        self.unsorted.clear();
+        for (index, piece) in (0..).zip(pieces) {
+            for &(position, outwards) in &piece.end_rays()[..1 + usize::from(has_both(piece))] {
+                let [column, row] = self.cell(position);
+                let cell = row * self.size[0] + column;
+                self.starts[cell] += 1;
+                self.unsorted.push_or_unwind((
+                    cell as u32,
+                    Endpoint { position: position.as_vec2(), outwards: outwards.as_vec2(), piece: index },
+                ));
+            }
+        }
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        self.ends.resize_or_unwind(self.unsorted.len(), Endpoint::default());
+        for &(cell, end) in &self.unsorted {
+            self.starts[cell as usize] -= 1;
+            self.ends[self.starts[cell as usize] as usize] = end;
+        }
+    }
+
+    /// Visits the piece of each end in a box that points against its axis or, if `either_way`, with it.
+    #[inline(always)]
+    pub fn for_each_in(
+        &self,
+        SearchBox { centre, axis, half_size }: SearchBox,
+        either_way: bool,
+        mut visit: impl FnMut(usize),
+    ) {
+        let corner = dvec2(axis.abs().dot(half_size), axis.abs().dot(dvec2(half_size.y, half_size.x)));
+        let ([left, top], [right, bottom]) = (self.cell(centre - corner), self.cell(centre + corner));
+        let (centre, axis, half_size) = (centre.as_vec2(), axis.as_vec2(), half_size.as_vec2());
+        for row in (top..bottom + 1).map(|row| row * self.size[0]) {
+            for end in &self.ends[self.starts[row + left] as usize..self.starts[row + right + 1] as usize] {
+                let offset = end.position - centre;
+                // One test, because each of the three alone would be hard to predict.
+                let excess = larger(offset.dot(axis).abs() - half_size.x, axis.perp_dot(offset).abs() - half_size.y);
+                let cosine = end.outwards.dot(axis);
+                if larger(excess, MIN_PARALLEL_COSINE - if either_way { cosine.abs() } else { -cosine }) <= 0.0 {
+                    visit(end.piece as usize);
+                }
+            }
+        }
+    }
+}

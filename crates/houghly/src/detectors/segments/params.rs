@@ -1,0 +1,97 @@
+//! The tuned numbers of segments. Lengths are in pixels. "In map" is for a binary edge map with no image.
+
+use super::{fit::ArcLimits, join::Tolerances};
+
+// Edge following
+/// How far a sub-pixel inlier may lie from the line of its run.
+pub(super) const MAX_RESIDUAL_IN_IMAGE: f32 = 0.7;
+/// An inlier's normal is within 22 degrees of its run's, which stops a run at a corner.
+pub(super) const MIN_NORMAL_COSINE: f32 = 0.93;
+/// The prior from the normals weighs as much as this sum of squared steps: seven points.
+pub(super) const NORMALS_WEIGHT: f32 = 30.0;
+/// Pixels across for each step. A steeper edge would leave the three pixels that a step looks at.
+pub(super) const MAX_SLOPE: f32 = 2.0;
+/// How far an inlier may lie from the line of its run. Drawn lines move a whole pixel at a time.
+pub(super) const MAX_RESIDUAL_IN_MAP: f32 = 1.2;
+/// The edges up to this many pixels away give a run its first direction.
+pub(super) const PCA_RADIUS: i32 = 3;
+/// The thickest line, in pixels along a column or a row. Anything thicker is another line crossing.
+pub(super) const MAX_THICKNESS: i32 = 8;
+/// The residual allowed grows by this for each pixel of thickness, as a thick line's middle is less sure.
+pub(super) const RESIDUAL_PER_THICKNESS: f32 = 0.25;
+/// Fewer inliers than this give no reliable direction.
+pub(super) const MIN_POINTS: usize = 6;
+/// A run that is cut short leaves this many points, so that the rest of its edge makes a piece too.
+pub(super) const POINTS_LEFT_OVER: usize = MIN_POINTS + 1;
+/// How many steps in a row may find no inlier. Longer gaps are for joining to bridge.
+pub(super) const MAX_OUTLIERS_IN_IMAGE: u32 = 1;
+/// The same where crossing and dotted lines hide more steps.
+pub(super) const MAX_OUTLIERS_IN_MAP: u32 = 3;
+/// Inliers between fits. Each fit holds up the next step by two divisions.
+pub(super) const REFIT_PERIOD: usize = 4;
+
+// Rejecting arcs
+/// Sub-pixel points fit a true arc well, so the parabola must remove most of the error.
+pub(super) const ARC_IN_IMAGE: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.45, gain: 0.85, error: 0.0 };
+/// Rounding to pixels gives even a straight line an error of a twelfth, and no curve removes it.
+pub(super) const ARC_IN_MAP: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.7, gain: 0.35, error: 0.12 };
+
+// Thick lines in a map
+/// A line reaches no further from its middle. Anything thicker is a filled area.
+pub(super) const MAX_HALF_THICKNESS: usize = 8;
+/// Thinning and a run together lose no more than this from the end of a line.
+pub(super) const MAX_END_LOSS: usize = 3 * MAX_HALF_THICKNESS;
+/// Thinning leaves spurs into corners, shorter than this many times what their ends lost.
+pub(super) const MAX_SPUR: f64 = 2.0;
+/// Where one side reaches further than the other by more than this, another line meets this one.
+pub(super) const MAX_ASYMMETRY: usize = 2;
+
+// Joining pieces
+/// The side of a cell of the grid of endpoints: about a usual search.
+pub(super) const ENDPOINT_CELL: f64 = 16.0;
+/// Pieces are parallel if they are within a quarter of a radian.
+pub(super) const MIN_PARALLEL_COSINE: f32 = 0.969;
+/// A long gap or piece is searched this many pixels at a time.
+pub(super) const SEARCH_STRIDE: f64 = 32.0;
+/// A piece's direction is trusted to this many radians, and its search widens accordingly.
+pub(super) const DIRECTION_ERROR: f64 = 0.05;
+/// The most that it widens, which bounds its cost.
+pub(super) const MAX_WIDENING: f64 = 10.0;
+/// The sides of a stroke draw together or apart by no more than this.
+pub(super) const MAX_TAPER: f64 = 1.5;
+/// The share of the longer side of a stroke that the shorter must run beside.
+pub(super) const MIN_SHARED: f64 = 0.3;
+/// Sides that share this much begin and end together, and may be a pixel further apart.
+pub(super) const FULLY_SHARED: f64 = 0.97;
+/// Half the search's first width, in offset tolerances: both pieces may be off the joint line.
+pub(super) const SEARCH_WIDTH: f64 = 1.4;
+/// Ends are the centres of pixels, so those on either side of no gap are a step apart, and some rounding.
+pub(super) const GAPLESS_STEPS: f64 = 1.01;
+/// Within this share of the width, however little it shares, a piece lies on a stroke that is joined already.
+pub(super) const ON_STROKE: f64 = 0.65;
+/// Within about 16 degrees of the rising diagonal, the order of the ends is unsure.
+pub(super) const DIAGONAL_SINE: f64 = 0.4;
+/// The blur moves the sides of a thin stroke apart.
+pub(super) const TOLERANCES_IN_IMAGE: Tolerances = Tolerances { offset: 0.9, overlap: 3.0, width: 3.2 };
+/// Edges are rounded to pixels, and runs share those where they meet.
+pub(super) const TOLERANCES_IN_MAP: Tolerances = Tolerances { offset: 1.4, overlap: 7.0, width: 2.5 };
+
+// Bands
+/// The fewest rows of a band. Thinner ones would cut too many runs, and make chords of arcs.
+pub(super) const MIN_BAND_ROWS: usize = 48;
+/// A seed lies midway between two edges this far away, so the edge looks straight there.
+pub(super) const SEED_RADIUS: isize = 2;
+/// In a map they may also be this far, for dotted lines.
+pub(super) const DOTTED_SEED_RADIUS: isize = 3;
+
+// Results
+/// An unbroken segment of this length scores a half.
+pub(super) const HALF_SCORE_LENGTH: f64 = 30.0;
+/// The blur rounds corners, so an image's edges turn away this much before a segment ends.
+pub(super) const CORNER_MARGIN: f64 = 1.0;
+
+// Windows
+/// How far two windows may disagree on where a segment lies, across it.
+pub(super) const SEAM_TOLERANCE: f64 = 1.5;
+/// The share of their length that two sightings of one segment have in common.
+pub(super) const MIN_SEAM_OVERLAP: f64 = 0.8;

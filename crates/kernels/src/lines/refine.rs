@@ -1,0 +1,325 @@
+//! Refining a peak by iteratively reweighted least squares (IRLS; Holland and Welsch 1977).
+//!
+//! Plainly: take the edges within a tolerance of the line as inliers, regress their residuals on their position along
+//! it, move the line by the result, and repeat until it converges. A final, tighter pass counts the votes.
+//! A pass takes one step for each pixel of the line's longer axis. All sums are integers, so any split of the steps
+//! between threads gives the same fit.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{params::*, vote::Job};
+use crate::{
+    edges::points::{EdgeField, EdgePoint},
+    math::{nearest, sqrt},
+    simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
+};
+
+/// Residuals are summed in these parts of a pixel.
+const RESIDUAL_UNITS: f32 = 256.0;
+
+/// A line as `across = offset + slope * (along - middle of the image)`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct LineModel {
+    /// 1 if `along` is y and `across` x; 0 if it is the other way round.
+    pub steep: u32,
+    pub offset: f32,
+    pub slope: f32,
+    /// How many steps have an inlier.
+    pub support: u32,
+}
+
+/// A line to refine.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Seed {
+    pub line: LineModel,
+    /// How far off the line may be, in pixels.
+    pub tolerance: f32,
+    /// A seed that has fewer inliers than this is given up, with a support of zero.
+    pub min_support: u32,
+    /// So is one whose slope changes by more than this: its line has a peak at a better angle.
+    pub max_slope_change: f32,
+    /// Above 1, a first pass looks at only one in so many runs of 32 steps, to see whether the rest is worthwhile.
+    pub sampling: u32,
+    pub job: u32,
+    /// Where its report starts: the refined [`LineModel`], then a bit for each step with an inlier.
+    pub report: u32,
+}
+
+/// Words of a report before the bits.
+pub const MODEL_WORDS: usize = size_of::<LineModel>() / 4;
+
+impl LineModel {
+    /// Steps in a pass across an image.
+    #[inline(always)]
+    pub fn steps(&self, width: u32, height: u32) -> u32 {
+        if self.steep == 1 { height } else { width }
+    }
+
+    #[inline(always)]
+    fn across_at(&self, field: &EdgeField, along: f32) -> f32 {
+        self.offset + self.slope * (along - (self.steps(field.width, field.height) / 2) as f32)
+    }
+
+    /// The pixel across the line that a step is centred on.
+    #[inline(always)]
+    pub fn pixel_at(&self, field: &EdgeField, step: u32) -> i32 {
+        nearest(self.across_at(field, step as i32 as f32))
+    }
+
+    /// A point's residual and polarity: 1 or -1, or 0 if it is beyond `tolerance`
+    /// or faces neither way.
+    #[inline(always)]
+    pub fn residual(&self, field: &EdgeField, point: EdgePoint, tolerance: f32) -> (i32, i32) {
+        let ([along, across], [normal_along, normal_across]) = match (self.steep, point.normal) {
+            (1, [x, y]) => ([point.y, point.x], [y, x]),
+            (_, normal) => ([point.x, point.y], normal),
+        };
+        let residual = across - self.across_at(field, along);
+        let polarity = normal_across - self.slope * normal_along;
+        let is_aligned = polarity * polarity >= MIN_ALIGNMENT * (1.0 + self.slope * self.slope);
+        let is_inlier = (residual.abs() <= tolerance) & (is_aligned | !field.has_points());
+        (nearest(residual * RESIDUAL_UNITS), i32::from(is_inlier) * if polarity < 0.0 { -1 } else { 1 })
+    }
+
+    /// The inliers at one step.
+    #[inline(always)]
+    pub fn inliers_at(&self, field: &EdgeField, step: u32, tolerance: f32) -> StepInliers {
+        let (middle, mut inliers) = (self.pixel_at(field, step), StepInliers::default());
+        let pixel_of = |pixel: i32| if self.steep == 1 { (pixel, step as i32) } else { (step as i32, pixel) };
+        let (mut first, last) = (middle - pixels_aside(tolerance), middle + pixels_aside(tolerance));
+        while first <= last {
+            let mut edges = field.edges_across(
+                pixel_of(first).0,
+                pixel_of(first).1,
+                self.steep == 1,
+                0,
+                (last - first + 1).min(32) as u32,
+            );
+            while edges != 0 {
+                let (x, y) = pixel_of(first + edges.trailing_zeros() as i32);
+                inliers.add(self.residual(field, field.point_of(x as u32, y as u32), tolerance));
+                edges &= edges - 1;
+            }
+            first += 32;
+        }
+        inliers
+    }
+}
+
+/// The sums over the inliers at one step.
+#[derive(Clone, Copy, Default)]
+pub struct StepInliers {
+    pub count: i32,
+    residuals: i32,
+    polarities: i32,
+    /// Of each residual times its polarity.
+    signed_residuals: i32,
+}
+
+impl StepInliers {
+    #[inline(always)]
+    pub fn add(&mut self, (residual, polarity): (i32, i32)) {
+        self.count += polarity & 1;
+        self.residuals += residual * (polarity & 1);
+        self.polarities += polarity;
+        self.signed_residuals += residual * polarity;
+    }
+
+    /// The mean residual of the edges of one polarity, if there are any.
+    #[inline(always)]
+    fn mean_residual(&self, polarity: i32) -> Option<i32> {
+        (self.residuals + polarity * self.signed_residuals).checked_div(self.count + polarity * self.polarities)
+    }
+}
+
+/// How many pixels on each side of the middle one a step looks at.
+#[inline(always)]
+pub fn pixels_aside(tolerance: f32) -> i32 {
+    nearest(tolerance - 0.01).max(1)
+}
+
+/// The sums of a weighted least-squares fit, for weights w, steps t from the middle and residuals r.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct FitSums {
+    inliers: i64,
+    w: i64,
+    wt: i64,
+    wtt: i64,
+    wr: i64,
+    wtr: i64,
+    /// While searching: w, wt and wr of the edges of positive polarity. In the final pass: the probes for the other
+    /// side of a stroke, and the sums of their sides and gaps. One array for both saves registers.
+    extra: [i64; 3],
+}
+
+impl FitSums {
+    /// Adds a step with an inlier. `inlier_mask` has a bit for each such step among its 32: the weight
+    /// grows steeply with their number, so that stretches of true line outweigh scattered clutter.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        field: &EdgeField,
+        (line, tolerance): (&LineModel, f32),
+        step: u32,
+        inliers: StepInliers,
+        inlier_mask: u32,
+    ) {
+        let residual = if inliers.count == 1 { inliers.residuals } else { inliers.residuals / inliers.count };
+        let weight = i64::from((inlier_mask.count_ones().pow(5) >> 16) + 1);
+        let (t, r) = (i64::from(step as i32 - (line.steps(field.width, field.height) / 2) as i32), i64::from(residual));
+        let extra = if tolerance != FINAL_TOLERANCE {
+            let weight = weight * i64::from(inliers.polarities > 0);
+            [weight, weight * t, weight * r]
+        } else if step.is_multiple_of(STROKE_PROBE_PERIOD) && field.has_points() {
+            let wide = line.inliers_at(field, step, MAX_STROKE_WIDTH * sqrt(1.0 + line.slope * line.slope));
+            let gap = wide.mean_residual(if inliers.polarities > 0 { -1 } else { 1 }).map(|other| other - residual);
+            // Edges on both sides, as in a grating, cancel.
+            let gap = i64::from(gap.filter(|gap| gap.abs() > RESIDUAL_UNITS as i32).unwrap_or(0));
+            [1, gap.signum(), gap]
+        } else {
+            [0; 3]
+        };
+        self.inliers += 1;
+        (self.w, self.wt, self.wtt) = (self.w + weight, self.wt + weight * t, self.wtt + weight * t * t);
+        (self.wr, self.wtr) = (self.wr + weight * r, self.wtr + weight * t * r);
+        unrolled::<3>(|index| self.extra[index] += extra[index]);
+    }
+
+    /// The line fitted to the inliers, and how far that moved its ends.
+    #[inline(always)]
+    fn fit(&self, line: LineModel, steps: u32, is_last: bool) -> (LineModel, f32) {
+        let Self { inliers, w, wt, wtt, wr, wtr, extra } = *self;
+        let units = f64::from(RESIDUAL_UNITS);
+        let mean = |[w, wt, wr]: [i64; 3]| [wt as f64 / w.max(1) as f64, wr as f64 / w.max(1) as f64];
+        // The common slope of two groups of edges, each about its own mean.
+        let pooled_slope = |a: [i64; 3], b: [i64; 3]| {
+            let spread = wtt as f64 - mean(a)[0] * a[1] as f64 - mean(b)[0] * b[1] as f64;
+            let slope_update = (wtr as f64 - mean(a)[0] * a[2] as f64 - mean(b)[0] * b[2] as f64) / spread;
+            if spread > MIN_SPREAD {
+                slope_update.clamp(-MAX_SLOPE_UPDATE * units, MAX_SLOPE_UPDATE * units)
+            } else {
+                0.0
+            }
+        };
+        let intercept = |group, slope_update: f64| mean(group)[1] - slope_update * mean(group)[0];
+        let mut slope_update = pooled_slope([w, wt, wr], [0; 3]);
+        let mut offset_update = intercept([w, wt, wr], slope_update);
+        if is_last {
+            let [probes, sides, gaps] = extra;
+            if probes > 0 && 10 * sides.abs() >= MIN_STROKE_TENTHS * probes {
+                offset_update += 0.5 * gaps as f64 / sides.abs() as f64;
+            }
+        } else {
+            // A line that crosses from one side of a stroke to the other would stay so. Where the
+            // two polarities lie apart, follow the heavier.
+            let positive @ [positive_w, positive_wt, positive_wr] = extra;
+            let negative @ [negative_w, ..] = [w - positive_w, wt - positive_wt, wr - positive_wr];
+            let slope = pooled_slope(positive, negative);
+            let width = (intercept(positive, slope) - intercept(negative, slope)).abs();
+            if positive_w.min(negative_w) > 0 && width > MIN_STROKE_WIDTH * units {
+                (slope_update, offset_update) =
+                    (slope, intercept(if positive_w >= negative_w { positive } else { negative }, slope));
+            }
+        }
+        let (offset_update, slope_update) =
+            (offset_update as f32 / RESIDUAL_UNITS, slope_update as f32 / RESIDUAL_UNITS);
+        let moved = LineModel {
+            offset: line.offset + offset_update,
+            slope: line.slope + slope_update,
+            support: inliers as u32,
+            ..line
+        };
+        (moved, offset_update.abs() + slope_update.abs() * (steps / 2) as f32)
+    }
+}
+
+impl Seed {
+    /// Refines the line, given a pass over a line with a tolerance and a sampling. The last pass is the one
+    /// whose steps support the result.
+    #[inline(always)]
+    pub fn refine(&self, steps: u32, mut fit_pass: impl FnMut(&LineModel, f32, u32) -> FitSums) -> LineModel {
+        let (mut line, mut tolerance, mut iterations, mut sampling) = (self.line, self.tolerance, 0, self.sampling);
+        loop {
+            let sums = fit_pass(&line, tolerance, sampling);
+            if sampling > 1 {
+                if sums.inliers as u32 * sampling < self.min_support {
+                    return LineModel::default();
+                }
+                sampling = 1;
+                continue;
+            }
+            let earlier_support = line.support;
+            let (fitted, moved) = sums.fit(line, steps, tolerance == FINAL_TOLERANCE);
+            line = fitted;
+            if tolerance == FINAL_TOLERANCE {
+                return line;
+            } else if line.support < self.min_support || (line.slope - self.line.slope).abs() > self.max_slope_change {
+                return LineModel::default();
+            } else if tolerance > SEARCH_TOLERANCE {
+                tolerance = (tolerance / 2.0).max(SEARCH_TOLERANCE);
+            } else {
+                iterations += 1;
+                let has_stalled =
+                    iterations > 1 && line.support <= earlier_support + earlier_support / MIN_GAIN_DIVISOR;
+                tolerance = if moved < CONVERGED || has_stalled || iterations == MAX_ITERATIONS {
+                    FINAL_TOLERANCE
+                } else {
+                    tolerance
+                };
+            }
+        }
+    }
+}
+
+/// The most that let two blocks share a multiprocessor's registers.
+const THREADS: u32 = 448;
+
+/// Refines each seed in a block of its own, and writes its report.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Refine<'a> {
+    pub jobs: Span<'a, Job<'a>>,
+    pub seeds: Span<'a, Seed>,
+    pub reports: Span<'a, u32>,
+}
+
+impl Kernel for Refine<'_> {
+    const MAX_REGISTERS: u32 = 72;
+    fn shape(&self) -> Shape {
+        Shape { blocks: [self.seeds.len() as u32, 1], threads: THREADS, shared_words: 18 * THREADS / LANES }
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let seed = self.seeds.read(thread)[thread.block()[0] as usize];
+        let field = self.jobs.read(thread)[seed.job as usize].field.read(thread);
+        let steps = seed.line.steps(field.width, field.height);
+        let report = &self.reports.cells(thread)[seed.report as usize..];
+        let line = seed.refine(
+            steps,
+            #[inline(always)]
+            |line, tolerance, sampling| {
+                let mut sums = FitSums::default();
+                for word in strided(thread.warp() * sampling, steps.div_ceil(LANES), thread.warps() * sampling) {
+                    let step = word * LANES + thread.lane();
+                    let inliers = line.inliers_at(&field, step, tolerance);
+                    let inlier_mask = thread.ballot(inliers.count > 0);
+                    if inliers.count > 0 {
+                        sums.add(&field, (line, tolerance), step, inliers, inlier_mask);
+                    }
+                    if thread.lane() == 0 {
+                        report[MODEL_WORDS + word as usize].set(inlier_mask);
+                    }
+                }
+                bytemuck::cast(thread.block_sums(bytemuck::cast::<_, [i64; 9]>(sums)))
+            },
+        );
+        if thread.index() == 0 {
+            let words: [u32; MODEL_WORDS] = bytemuck::cast(line);
+            report.iter().zip(words).for_each(|(slot, word)| slot.set(word));
+        }
+    }
+}
