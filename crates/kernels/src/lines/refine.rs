@@ -10,6 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{params::*, vote::Job};
 use crate::{
     edges::points::{EdgeField, EdgePoint},
+    fit::line::{LineFit, Sums},
     math::{nearest, sqrt},
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
@@ -193,46 +194,38 @@ impl FitSums {
     fn fit(&self, line: LineModel, steps: u32, is_last: bool) -> (LineModel, f32) {
         let Self { inliers, w, wt, wtt, wr, wtr, extra } = *self;
         let units = f64::from(RESIDUAL_UNITS);
-        let mean = |[w, wt, wr]: [i64; 3]| [wt as f64 / w.max(1) as f64, wr as f64 / w.max(1) as f64];
-        // The common slope of two groups of edges, each about its own mean.
-        let pooled_slope = |a: [i64; 3], b: [i64; 3]| {
-            let spread = wtt as f64 - mean(a)[0] * a[1] as f64 - mean(b)[0] * b[1] as f64;
-            let slope_update = (wtr as f64 - mean(a)[0] * a[2] as f64 - mean(b)[0] * b[2] as f64) / spread;
-            if spread > MIN_SPREAD {
-                slope_update.clamp(-MAX_SLOPE_UPDATE * units, MAX_SLOPE_UPDATE * units)
-            } else {
-                0.0
-            }
+        let fit_of = |[w, wt, wr]: [i64; 3], wtt: i64, wtr: i64| {
+            Sums { weight: w.max(1) as f64, x: wt as f64, y: wr as f64, xx: wtt as f64, xy: wtr as f64, yy: 0.0 }.fit()
         };
-        let intercept = |group, slope_update: f64| mean(group)[1] - slope_update * mean(group)[0];
-        let mut slope_update = pooled_slope([w, wt, wr], [0; 3]);
-        let mut offset_update = intercept([w, wt, wr], slope_update);
+        let slope_of = |LineFit { xx, xy, .. }: LineFit<f64>| {
+            if xx > MIN_SPREAD { (xy / xx).clamp(-MAX_SLOPE_UPDATE * units, MAX_SLOPE_UPDATE * units) } else { 0.0 }
+        };
+        let all = fit_of([w, wt, wr], wtt, wtr);
+        let mut slope_update = slope_of(all);
+        let mut offset_update = all.intercept(slope_update);
         if is_last {
             let [probes, sides, gaps] = extra;
             if probes > 0 && 10 * sides.abs() >= MIN_STROKE_TENTHS * probes {
                 offset_update += 0.5 * gaps as f64 / sides.abs() as f64;
             }
-        } else {
-            // A line that crosses from one side of a stroke to the other would stay so. Where the
-            // two polarities lie apart, follow the heavier.
-            let positive @ [positive_w, positive_wt, positive_wr] = extra;
-            let negative @ [negative_w, ..] = [w - positive_w, wt - positive_wt, wr - positive_wr];
-            let slope = pooled_slope(positive, negative);
-            let width = (intercept(positive, slope) - intercept(negative, slope)).abs();
-            if positive_w.min(negative_w) > 0 && width > MIN_STROKE_WIDTH * units {
-                (slope_update, offset_update) =
-                    (slope, intercept(if positive_w >= negative_w { positive } else { negative }, slope));
+        } else if let [own_w, own_wt, own_wr] = extra
+            && own_w > 0
+            && own_w < w
+        {
+            // A line that crosses from one side of a stroke to the other would stay so. So each polarity gets a line
+            // of one pooled slope, for which either may hold the second moments. If they lie apart, follow the heavier.
+            let positive = fit_of(extra, wtt, wtr);
+            let negative = fit_of([w - own_w, wt - own_wt, wr - own_wr], 0, 0);
+            let slope = slope_of(LineFit { xx: positive.xx + negative.xx, xy: positive.xy + negative.xy, ..all });
+            if (positive.intercept(slope) - negative.intercept(slope)).abs() > MIN_STROKE_WIDTH * units {
+                slope_update = slope;
+                offset_update = if 2 * own_w >= w { positive.intercept(slope) } else { negative.intercept(slope) };
             }
         }
-        let (offset_update, slope_update) =
-            (offset_update as f32 / RESIDUAL_UNITS, slope_update as f32 / RESIDUAL_UNITS);
-        let moved = LineModel {
-            offset: line.offset + offset_update,
-            slope: line.slope + slope_update,
-            support: inliers as u32,
-            ..line
-        };
-        (moved, offset_update.abs() + slope_update.abs() * (steps / 2) as f32)
+        let [shift, turn] = [offset_update as f32 / RESIDUAL_UNITS, slope_update as f32 / RESIDUAL_UNITS];
+        let moved =
+            LineModel { offset: line.offset + shift, slope: line.slope + turn, support: inliers as u32, ..line };
+        (moved, shift.abs() + turn.abs() * (steps / 2) as f32)
     }
 }
 

@@ -1,16 +1,16 @@
 //! The line that a run follows, fitted as its points come in.
 
+use glam::Vec2;
+use houghly_kernels::fit::line::Sums;
+
 use super::params::*;
 
 /// Where a run expects its next point.
 #[derive(Default)]
 pub(super) struct RunningLineFit {
     pub count: usize,
-
-    /// The sums of u, v, uu and uv.
-    sums: [f32; 4],
-    /// The sum of the normals.
-    normal_sum: [f32; 2],
+    sums: Sums<f32>,
+    normal_sum: Vec2,
     /// The line is `v = intercept + slope * u`.
     pub intercept: f32,
     pub slope: f32,
@@ -18,35 +18,32 @@ pub(super) struct RunningLineFit {
 
 impl RunningLineFit {
     #[inline(always)]
-    pub fn add(&mut self, [u, v]: [f32; 2], normal: [f32; 2]) {
+    pub fn add(&mut self, point: [f32; 2], normal: [f32; 2]) {
         self.count += 1;
-        self.sums = [self.sums[0] + u, self.sums[1] + v, self.sums[2] + u * u, self.sums[3] + u * v];
-        self.normal_sum = [self.normal_sum[0] + normal[0], self.normal_sum[1] + normal[1]];
+        self.sums.push(point);
+        self.normal_sum += Vec2::from(normal);
     }
 
     /// Forgets all points but these.
     pub fn restart_from(&mut self, points: &[[f32; 2]]) {
-        (self.count, self.sums) = (0, [0.0; 4]);
+        (self.count, self.sums) = (0, Sums::default());
         points.iter().for_each(|&point| self.add(point, [0.0; 2]));
     }
 
-    /// Least squares, leaning on the normals while the points are few.
+    /// Ordinary least squares, with the mean normal as a prior on the slope while the points are few.
     #[inline(always)]
     pub fn refit(&mut self) {
-        let ([u, v, uu, uv], [normal_u, normal_v], share) =
-            (self.sums, self.normal_sum, 1.0 / self.count as i32 as f32);
-        let (uu, uv) = (uu - u * u * share, uv - u * v * share);
-        self.slope = ((uv * normal_v - NORMALS_WEIGHT * normal_u) / ((uu + NORMALS_WEIGHT) * normal_v))
-            .clamp(-MAX_SLOPE, MAX_SLOPE);
-        self.intercept = (v - self.slope * u) * share;
+        let (fit, normal) = (self.sums.fit(), self.normal_sum);
+        let slope = (fit.xy * normal.y - NORMALS_WEIGHT * normal.x) / ((fit.xx + NORMALS_WEIGHT) * normal.y);
+        self.slope = slope.clamp(-MAX_SLOPE, MAX_SLOPE);
+        self.intercept = fit.intercept(self.slope);
     }
 
     /// Whether a point of an image lies on the line and faces its way.
     #[inline(always)]
     pub fn is_inlier(&self, [u, v]: [f32; 2], normal: [f32; 2]) -> bool {
-        let [normal_u, normal_v] = self.normal_sum;
-        let dot = normal[0] * normal_u + normal[1] * normal_v;
+        let dot = self.normal_sum.dot(normal.into());
         ((v - self.intercept - self.slope * u).abs() <= MAX_RESIDUAL_IN_IMAGE)
-            & (dot * dot.abs() >= MIN_NORMAL_COSINE * MIN_NORMAL_COSINE * (normal_u * normal_u + normal_v * normal_v))
+            & (dot * dot.abs() >= MIN_NORMAL_COSINE * MIN_NORMAL_COSINE * self.normal_sum.length_squared())
     }
 }

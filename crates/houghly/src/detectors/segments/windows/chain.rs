@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use glam::DVec2;
+use houghly_kernels::fit::line::{LineFit, principal_axis};
 
 use super::sighting::{Axis, Sighting, ends};
 use crate::{Segment, allocate::Grow, detectors::segments::params::*};
@@ -60,25 +60,16 @@ impl Chains {
     }
 }
 
-/// The least-squares line through all the points of the sightings.
+/// The total-least-squares line through all the points of the sightings, each of which is a uniform rod.
 fn fitted(all: &[&Sighting]) -> Axis {
-    // Each as its middle, its step from end to end, and its length.
     let rods = all.iter().map(|sighting| {
         let [from, to] = ends(&sighting.segment);
-        (from + 0.5 * (to - from), to - from, from.distance(to))
+        let ([x, y], weight) = ((to - from).into(), from.distance(to));
+        let [xx, xy, yy] = [x * x, x * y, y * y].map(|product: f64| product * weight / 12.0);
+        LineFit { weight, centroid: from.midpoint(to).into(), xx, xy, yy }
     });
-    let total: f64 = rods.clone().map(|(.., length)| length).sum();
-    let origin = rods.clone().fold(DVec2::ZERO, |sum, (middle, _, length)| sum + length / total * middle);
-    let [mut wide, mut slanted] = [0.0; 2];
-    for (middle, step, length) in rods {
-        for (DVec2 { x, y }, weight) in [(middle - origin, length), (step, length / 12.0)] {
-            wide += weight * (x * x - y * y);
-            slanted += weight * 2.0 * x * y;
-        }
-    }
-    let (sin, cos) = libm::sincos(0.5 * libm::atan2(slanted, wide));
-    // Rightwards, or downwards if it is steep, as a segment's ends are ordered.
-    Axis { origin, direction: if -sin > cos { [-cos, -sin] } else { [cos, sin] }.into() }
+    let fit = rods.reduce(|all, rod| all.merged(&rod)).expect("a sighting");
+    Axis { origin: fit.centroid.into(), direction: principal_axis(fit.xx, fit.xy, fit.yy).into() }
 }
 
 fn joined(all: &[&Sighting]) -> Segment {
