@@ -1,6 +1,7 @@
 //! The evidence that the exhaustive search sums: an edge map that fades with distance, less the
 //! edges' local density, so that texture is worth no more than nothing is.
 
+use super::params::*;
 use crate::{
     edges::points::{DeviceField, EdgeField},
     outlines::{Area, BORDER},
@@ -29,8 +30,8 @@ pub fn evidence(field: &EdgeField, column: u32, row: u32) -> u8 {
 /// The evidence at a pixel, given whether it is an edge, whether one is beside it, and how many are around it.
 #[inline(always)]
 pub fn weigh(is_on: bool, is_beside: bool, count: u8) -> u8 {
-    let nearness = (5 * u8::from(is_on)).max(3 * u8::from(is_beside));
-    (BLANK as u8 + nearness).saturating_sub(((count + 1) / 5).min(5))
+    let nearness = (ON_EDGE * u8::from(is_on)).max(BESIDE_EDGE * u8::from(is_beside));
+    (BLANK as u8 + nearness).saturating_sub(((count + 1) / EDGES_PER_PENALTY).min(ON_EDGE))
 }
 
 /// Fills a plane of evidence.

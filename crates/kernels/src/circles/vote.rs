@@ -1,11 +1,11 @@
-//! Voting along each edge's normal, both ways, once for each of a ladder of radii.
+//! Voting along each edge's normal, both ways, once for each bin of radii (Kimme, Ballard and Sklansky, 1975).
 //!
-//! A normal is a few degrees uncertain, so a radius gets cells about a seventh of it wide, the next
-//! radius is one cell further on, and a large one needs only every few edges. That makes the ladder
-//! short, and all its planes together about twice the image.
+//! A normal is a few degrees uncertain, so cells and bins widen with the radius, and a large radius needs only every
+//! few edges. All the accumulators together are about twice the image.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::params::*;
 use crate::{
     edges::points::EdgePoint,
     list::List,
@@ -13,26 +13,23 @@ use crate::{
     simt::{Kernel, Shape, Span, Thread, unrolled},
 };
 
-/// The least [`Peak::prominence`].
-pub const MIN_PROMINENCE: f32 = 6.0;
-
 /// A peak is two by two cells, and is judged against this many more on every side.
 pub const SURROUND: u32 = 2;
 
 /// The accumulator of one radius.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Rung {
+pub struct Accumulator {
     pub radius: f32,
     pub cells_per_pixel: f32,
     /// The column and row of the cell that holds the image's first pixel.
     pub margin: f32,
     /// Cells across and down.
     pub size: [u32; 2],
-    /// Where its cells start among those of all the rungs.
+    /// Where its cells start among those of all the accumulators.
     pub first: u32,
-    /// Only edges whose [`sparseness`] is at least this vote.
-    pub sparseness: u32,
+    /// Only edges whose [`decimation`] is at least this vote.
+    pub decimation: u32,
     /// What is added to the surround's votes to make their variance.
     pub least_variance: f32,
     /// The fewest votes that could make a peak.
@@ -53,16 +50,16 @@ pub struct Peak {
 /// more slowly, as the cells would drown in the votes of all that a circle encloses.
 #[inline(always)]
 pub fn cell_width(radius: f32) -> f32 {
-    (0.15 * radius.min(8.0 * sqrt(radius))).max(2.0)
+    (CELL_PER_RADIUS * radius.min(ROOT_OF_KNEE * sqrt(radius))).max(MIN_CELL_WIDTH)
 }
 
-/// One in two to the power of this many points along an edge has at least this sparseness.
+/// One in two to the power of this many points along an edge has at least this decimation.
 #[inline(always)]
-pub fn sparseness(point: &EdgePoint) -> u32 {
+pub fn decimation(point: &EdgePoint) -> u32 {
     nearest(if point.normal[0].abs() >= point.normal[1].abs() { point.y } else { point.x }).trailing_zeros()
 }
 
-impl Rung {
+impl Accumulator {
     #[inline(always)]
     pub fn cells(&self) -> u32 {
         self.size[0] * self.size[1]
@@ -114,14 +111,14 @@ impl Rung {
 pub struct VoteOnNormals<'a> {
     pub points: Span<'a, EdgePoint>,
     /// From the least radius up.
-    pub rungs: Span<'a, Rung>,
+    pub accumulators: Span<'a, Accumulator>,
     pub votes: Span<'a, u32>,
 }
 
 impl Kernel for VoteOnNormals<'_> {
     fn shape(&self) -> Shape {
         Shape {
-            blocks: [(self.points.len() as u32).div_ceil(256), self.rungs.len() as u32],
+            blocks: [(self.points.len() as u32).div_ceil(256), self.accumulators.len() as u32],
             threads: 256,
             shared_words: 0,
         }
@@ -130,11 +127,11 @@ impl Kernel for VoteOnNormals<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let Some(point) = self.points.read(thread).get(thread.global_index() as usize) else { return };
-        let rung = self.rungs.read(thread)[thread.block()[1] as usize];
-        if sparseness(point) >= rung.sparseness {
-            let votes = &self.votes.atomics(thread)[rung.first as usize..][..rung.cells() as usize];
+        let accumulator = self.accumulators.read(thread)[thread.block()[1] as usize];
+        if decimation(point) >= accumulator.decimation {
+            let votes = &self.votes.atomics(thread)[accumulator.first as usize..][..accumulator.cells() as usize];
             for side in [1.0, -1.0] {
-                if let Some(counter) = votes.get(rung.cell([point.x, point.y], point.normal, side) as usize) {
+                if let Some(counter) = votes.get(accumulator.cell([point.x, point.y], point.normal, side) as usize) {
                     thread.add(counter, 1);
                 }
             }
@@ -146,8 +143,8 @@ impl Kernel for VoteOnNormals<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindCentres<'a> {
-    pub rungs: Span<'a, Rung>,
-    /// Each rung's cells start on a multiple of [`Self::THREADS`].
+    pub accumulators: Span<'a, Accumulator>,
+    /// Each accumulator's cells start on a multiple of [`Self::THREADS`].
     pub votes: Span<'a, u32>,
     pub peaks: List<'a, Peak>,
 }
@@ -163,17 +160,17 @@ impl Kernel for FindCentres<'_> {
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        // Most cells belong to the first few rungs.
-        let (rungs, mut index) = (self.rungs.read(thread), 0);
-        while rungs.get(index + 1).is_some_and(|next| next.first <= thread.block()[0] * Self::THREADS) {
+        // Most cells belong to the first few accumulators.
+        let (accumulators, mut index) = (self.accumulators.read(thread), 0);
+        while accumulators.get(index + 1).is_some_and(|next| next.first <= thread.block()[0] * Self::THREADS) {
             index += 1;
         }
-        let (rung, cell) = (rungs[index], thread.global_index() - rungs[index].first);
-        let (column, row) = (cell % rung.size[0], cell / rung.size[0]);
+        let (accumulator, cell) = (accumulators[index], thread.global_index() - accumulators[index].first);
+        let (column, row) = (cell % accumulator.size[0], cell / accumulator.size[0]);
         let has_room = |place: u32, len: u32| place >= SURROUND && place + SURROUND + 2 <= len;
-        if has_room(column, rung.size[0])
-            && has_room(row, rung.size[1])
-            && let Some(peak) = rung.peak(&self.votes.read(thread)[rung.first as usize..], column, row)
+        if has_room(column, accumulator.size[0])
+            && has_room(row, accumulator.size[1])
+            && let Some(peak) = accumulator.peak(&self.votes.read(thread)[accumulator.first as usize..], column, row)
         {
             self.peaks.push(thread, peak);
         }

@@ -6,15 +6,13 @@
 //! the longest edge wins and not the strongest.
 
 use super::{
-    crew::{Crew, NOTES, RAYS, in_registers},
+    boundary::{Circle, FREE_SLOTS, direction},
+    params::*,
     pyramid::Pyramid,
-    rim::{Circle, FREE_NOTES, direction},
+    workgroup::{RAYS, SCRATCH_SLOTS, Workgroup, in_registers},
 };
 use crate::math::{nearest, sqrt};
 
-/// The distance of the first sample in pupil radii, and how much farther each next one is.
-const NEAREST: f32 = 1.12;
-const GROWTH: f32 = 0.04;
 const RADII: u32 = 48;
 /// How often the centre is moved each way across, by `GROWTH` radii, and down, by twice as much.
 const SHIFTS: [u32; 2] = [5, 2];
@@ -24,53 +22,49 @@ const MARGIN: u32 = 7;
 const ROW: u32 = RADII + 2 * MARGIN + 1;
 /// Samples that a slope takes on each side.
 const SPAN: u32 = 2;
-/// The multiple of a ray's usual slope that counts half as much as any can.
-const HALF_SLOPE: f32 = 2.8;
-/// What a centre loses for each squared step across, and down, where the side arcs say less.
-const SHIFT_COSTS: [f32; 2] = [0.003, 0.006];
 
-// Arrays of notes: for each radius; for each ray; for each radius and ray; and a row for each ray.
-const DISTANCES: u32 = FREE_NOTES;
+// Arrays of slots: for each radius; for each ray; for each radius and ray; and a row for each ray.
+const DISTANCES: u32 = FREE_SLOTS;
 const TAILS: u32 = DISTANCES + RADII;
 const ROOTS: u32 = TAILS + RAYS;
 const COUNTS: u32 = ROOTS + RAYS;
 const PROFILES: u32 = COUNTS + RAYS;
 const ROWS: u32 = PROFILES + RADII * RAYS;
-const _: () = assert!(ROWS + RAYS * ROW <= NOTES);
+const _: () = assert!(ROWS + RAYS * ROW <= SCRATCH_SLOTS);
 // For each centre, once the profiles have served.
-const MERITS: u32 = PROFILES;
-const BEST_RADII: u32 = MERITS + CENTRES;
+const SCORES: u32 = PROFILES;
+const BEST_RADII: u32 = SCORES + CENTRES;
 
 #[inline(always)]
-pub fn search(crew: &impl Crew, pyramid: &Pyramid, pupil: Circle) -> Circle {
-    crew.each(
+pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: Circle) -> Circle {
+    group.each(
         1,
         #[inline(always)]
         |_| {
-            let mut distance = NEAREST * pupil.r;
+            let mut distance = FIRST_DISTANCE * pupil.r;
             for step in 0..RADII {
-                crew.set(DISTANCES + step, distance);
+                group.set(DISTANCES + step, distance);
                 distance *= 1.0 + GROWTH;
             }
         },
     );
-    crew.sample_rays(
+    group.sample_rays(
         PROFILES,
         RADII,
         #[inline(always)]
-        |step| pyramid.layer_for(2.0 * GROWTH * crew.get(DISTANCES + step)),
+        |step| pyramid.layer_for(2.0 * GROWTH * group.get(DISTANCES + step)),
         #[inline(always)]
-        |step, ray| pupil.towards(direction(crew, ray), crew.get(DISTANCES + step)),
+        |step, ray| pupil.towards(direction(group, ray), group.get(DISTANCES + step)),
     );
-    take_slopes(crew);
-    cap_slopes(crew);
-    crew.each(
+    take_slopes(group);
+    cap_slopes(group);
+    group.each(
         CENTRES,
         #[inline(always)]
-        |centre| note_best_radius(crew, centre),
+        |centre| find_best_radius(group, centre),
     );
-    let centre = crew.greatest(MERITS, CENTRES);
-    let (r, [across, down]) = (crew.get(BEST_RADII + centre), shift(centre));
+    let centre = group.argmax(SCORES, CENTRES);
+    let (r, [across, down]) = (group.get(BEST_RADII + centre), shift(centre));
     Circle { x: pupil.x + across * GROWTH * r, y: pupil.y + down * GROWTH * r, r }
 }
 
@@ -82,60 +76,60 @@ fn shift(centre: u32) -> [f32; 2] {
 
 /// Replaces each level of the profiles by the slope `SPAN` steps on, which is zero where it is unseen.
 #[inline(always)]
-fn take_slopes(crew: &impl Crew) {
-    crew.each(
+fn take_slopes(group: &impl Workgroup) {
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
-            crew.set(TAILS + ray, f32::INFINITY);
-            crew.set(ROOTS + ray, 0.0);
-            crew.set(COUNTS + ray, 0.0);
+            group.set(TAILS + ray, f32::INFINITY);
+            group.set(ROOTS + ray, 0.0);
+            group.set(COUNTS + ray, 0.0);
         },
     );
-    crew.along_rays(
+    group.along_rays(
         RADII - 2 * SPAN,
         #[inline(always)]
         |step, ray| {
-            let level = |ahead: u32| crew.get(PROFILES + (step + ahead) * RAYS + ray);
+            let level = |ahead: u32| group.get(PROFILES + (step + ahead) * RAYS + ray);
             let slope = (level(3) - level(1)) + 0.5 * (level(4) - level(0));
             let (slope, seen) = if slope.is_finite() { (slope, 1.0) } else { (0.0, 0.0) };
             // For as long as the slope dies away, it is the blur of the pupil's own edge.
-            let tail = if (slope > 0.0) & (slope < crew.get(TAILS + ray)) { slope } else { 0.0 };
-            crew.set(TAILS + ray, tail);
-            crew.set(PROFILES + step * RAYS + ray, slope - tail);
-            crew.set(ROOTS + ray, crew.get(ROOTS + ray) + sqrt((slope - tail).abs()));
-            crew.set(COUNTS + ray, crew.get(COUNTS + ray) + seen);
+            let tail = if (slope > 0.0) & (slope < group.get(TAILS + ray)) { slope } else { 0.0 };
+            group.set(TAILS + ray, tail);
+            group.set(PROFILES + step * RAYS + ray, slope - tail);
+            group.set(ROOTS + ray, group.get(ROOTS + ray) + sqrt((slope - tail).abs()));
+            group.set(COUNTS + ray, group.get(COUNTS + ray) + seen);
         },
     );
 }
 
 /// Fills the rows with the slopes, brought within -1 and 1.
 #[inline(always)]
-fn cap_slopes(crew: &impl Crew) {
-    crew.each(
+fn cap_slopes(group: &impl Workgroup) {
+    group.each(
         RAYS * ROW,
         #[inline(always)]
-        |note| crew.set(ROWS + note, 0.0),
+        |slot| group.set(ROWS + slot, 0.0),
     );
-    crew.each(
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
-            let root = crew.get(ROOTS + ray) / crew.get(COUNTS + ray).max(1.0);
+            let root = group.get(ROOTS + ray) / group.get(COUNTS + ray).max(1.0);
             let half = (HALF_SLOPE * root * root).max(f32::MIN_POSITIVE);
             for step in 0..RADII - 2 * SPAN {
-                let slope = crew.get(PROFILES + step * RAYS + ray);
-                crew.set(ROWS + ray * ROW + MARGIN + SPAN + step, slope / (slope.abs() + half));
+                let slope = group.get(PROFILES + step * RAYS + ray);
+                group.set(ROWS + ray * ROW + MARGIN + SPAN + step, slope / (slope.abs() + half));
             }
         },
     );
 }
 
 #[inline(always)]
-fn note_best_radius(crew: &impl Crew, centre: u32) {
+fn find_best_radius(group: &impl Workgroup, centre: u32) {
     const STEP_BITS: i32 = 63;
     let [across, down] = shift(centre);
-    let (right, left) = (side_sums(crew, 0, [across, down]), side_sums(crew, RAYS / 2, [across, down]));
+    let (right, left) = (side_sums(group, 0, [across, down]), side_sums(group, RAYS / 2, [across, down]));
     // Positive floats order as their bits do, and the lowest of those can carry the step.
     let mut best = 0;
     in_registers::<{ RADII as usize }>(
@@ -147,17 +141,17 @@ fn note_best_radius(crew: &impl Crew, centre: u32) {
         },
     );
     let likelihood = 1.0 - SHIFT_COSTS[0] * across * across - SHIFT_COSTS[1] * down * down;
-    crew.set(MERITS + centre, f32::from_bits(best as u32) * likelihood);
-    crew.set(BEST_RADII + centre, crew.get(DISTANCES + (best & STEP_BITS) as u32));
+    group.set(SCORES + centre, f32::from_bits(best as u32) * likelihood);
+    group.set(BEST_RADII + centre, group.get(DISTANCES + (best & STEP_BITS) as u32));
 }
 
 /// For each radius, the sum of the slopes that half the rays have on the circle about a shifted centre.
 #[inline(always)]
-fn side_sums(crew: &impl Crew, first_ray: u32, [across, down]: [f32; 2]) -> [f32; RADII as usize] {
+fn side_sums(group: &impl Workgroup, first_ray: u32, [across, down]: [f32; 2]) -> [f32; RADII as usize] {
     let mut sums = [0.0; RADII as usize];
     for ray in first_ray..first_ray + RAYS / 2 {
-        let [cos, sin] = direction(crew, ray);
-        crew.add_to((ROWS + ray * ROW + MARGIN).wrapping_add_signed(nearest(across * cos + down * sin)), &mut sums);
+        let [cos, sin] = direction(group, ray);
+        group.add_to((ROWS + ray * ROW + MARGIN).wrapping_add_signed(nearest(across * cos + down * sin)), &mut sums);
     }
     sums
 }

@@ -1,19 +1,20 @@
-//! Pupil and iris: a pyramid, dark rings on it as seeds, and a pair of circles grown from each seed.
+//! Pupil and iris: a pyramid, dark rings on it as candidates, and a pair of circles fitted from each.
 
-pub mod crew;
+mod boundary;
 pub mod eye;
 mod limbus;
+pub mod params;
 pub mod pyramid;
-mod rim;
 pub mod rings;
 mod shading;
 pub mod sheet;
+pub mod workgroup;
 
 crate::entries! {
     iris_halve: pyramid::Halve<'a>,
-    iris_gauge: rings::Gauge<'a>,
+    iris_gradient_scale: rings::GradientScale<'a>,
     iris_orient: rings::Orient<'a>,
     iris_gather: rings::Gather<'a>,
-    iris_grow: eye::Grow<'a>,
+    iris_fit: eye::FitEyes<'a>,
     iris_unwrap: sheet::Unwrap<'a>,
 }

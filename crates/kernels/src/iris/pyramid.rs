@@ -11,14 +11,14 @@ pub const MIN_SIDE: u32 = 15;
 /// Where the layers of `images` pyramids of one size lie: all the first layers, then all the second.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Stack {
+pub struct PyramidLayout {
     pub width: u32,
     pub height: u32,
     pub images: u32,
     pub layers: u32,
 }
 
-impl Stack {
+impl PyramidLayout {
     pub fn new([width, height]: [u32; 2], images: u32) -> Self {
         Self { width, height, images, layers: 1 + (width.min(height) / MIN_SIDE).max(1).ilog2() }
     }
@@ -57,10 +57,10 @@ impl Stack {
     }
 }
 
-/// One image of a stack.
+/// One image of a batch.
 #[derive(Clone, Copy)]
 pub struct Pyramid<'a> {
-    pub stack: Stack,
+    pub layout: PyramidLayout,
     pub levels: &'a [f32],
     pub image: u32,
 }
@@ -68,15 +68,15 @@ pub struct Pyramid<'a> {
 impl<'a> Pyramid<'a> {
     #[inline(always)]
     pub fn layer(&self, layer: u32) -> Layer<'a> {
-        let levels = &self.levels[self.stack.start(layer, self.image)..][..self.stack.area(layer)];
-        Layer { levels, size: self.stack.size(layer), scale: 1.0 / (1 << layer) as f32 }
+        let levels = &self.levels[self.layout.start(layer, self.image)..][..self.layout.area(layer)];
+        Layer { levels, size: self.layout.size(layer), scale: 1.0 / (1 << layer) as f32 }
     }
 
     /// The coarsest layer whose pixels are at most `pixel` wide, or else the first.
     #[inline(always)]
     pub fn layer_for(&self, pixel: f32) -> Layer<'a> {
         let exponent = (pixel.max(1.0).to_bits() >> 23) - 127;
-        self.layer(exponent.min(self.stack.layers - 1))
+        self.layer(exponent.min(self.layout.layers - 1))
     }
 }
 
@@ -144,6 +144,7 @@ pub fn bilinear(upper: [f32; 2], lower: [f32; 2], [across, down]: [f32; 2]) -> f
 }
 
 /// The mean of those that are not NaN, so that a hole shrinks with the image and does not grow.
+/// This is a 2 x 2 box, which the blur limits assume, and not the wider filter of `sample::pyramid`.
 #[inline(always)]
 pub fn halve(upper: [f32; 2], lower: [f32; 2]) -> f32 {
     let part = |level: f32| if level.is_nan() { [0.0, 0.0] } else { [level, 1.0] };
@@ -156,22 +157,23 @@ pub fn halve(upper: [f32; 2], lower: [f32; 2]) -> f32 {
 #[derive(Clone, Copy)]
 pub struct Halve<'a> {
     pub levels: Span<'a, f32>,
-    pub stack: Stack,
+    pub layout: PyramidLayout,
     pub layer: u32,
 }
 
 impl Kernel for Halve<'_> {
     fn shape(&self) -> Shape {
-        self.stack.shape(self.layer)
+        self.layout.shape(self.layer)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (Self { stack, layer, .. }, image, levels) = (self, thread.block()[1], self.levels.cells(thread));
-        let Some([x, y]) = stack.place(layer, thread) else { return };
-        let width = stack.size(layer - 1)[0] as usize;
-        let upper = stack.start(layer - 1, image) + 2 * (y as usize * width + x as usize);
+        let (Self { layout, layer, .. }, image, levels) = (self, thread.block()[1], self.levels.cells(thread));
+        let Some([x, y]) = layout.place(layer, thread) else { return };
+        let width = layout.size(layer - 1)[0] as usize;
+        let upper = layout.start(layer - 1, image) + 2 * (y as usize * width + x as usize);
         let pair = |first: usize| [levels[first].get(), levels[first + 1].get()];
-        levels[stack.start(layer, image) + thread.global_index() as usize].set(halve(pair(upper), pair(upper + width)));
+        levels[layout.start(layer, image) + thread.global_index() as usize]
+            .set(halve(pair(upper), pair(upper + width)));
     }
 }

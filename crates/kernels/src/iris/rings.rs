@@ -5,7 +5,10 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::pyramid::{Layer, Pyramid, Stack};
+use super::{
+    params::*,
+    pyramid::{Layer, Pyramid, PyramidLayout},
+};
 use crate::{
     edges::probe::scattered,
     math::{nearest, sqrt},
@@ -17,14 +20,11 @@ const OCTANTS: [[[i32; 2]; 3]; 3] = [[[3, 0], [3, 1], [2, 2]], [[4, 0], [4, 2], 
 /// The mean radius of each ring.
 pub const RADII: [f32; 3] = [3.04, 4.3, 5.6];
 /// How far a ring reaches, and so how near the border its centre may be.
-pub const REACH: u32 = 6;
+pub const MAX_RING_RADIUS: u32 = 6;
 /// What a strong gradient gives that points straight out. Each 256th of a turn away takes one off.
 const FULL_VOTE: f32 = 31.0;
-/// The share of the usual gradient that gives half as much.
-const HALF_VOTE: f32 = 0.25;
 /// The best ring is kept for each tile of this size.
 pub const TILE: [u32; 2] = [32, 8];
-const PROBES: u32 = 128;
 
 #[inline(always)]
 fn gradient(above: [f32; 3], level: [f32; 3], below: [f32; 3]) -> [f32; 2] {
@@ -46,9 +46,9 @@ pub fn rows_around<'a>(layer: &Layer<'a>, [x, y]: [u32; 2], len: usize) -> [&'a 
     [row(y - 1), row(y), row(y + 1)]
 }
 
-/// The gradient that is usual in a layer, from a scattered few. Roots keep highlights from ruling it.
+/// The gradient that is typical in a layer, from a scattered few. Roots keep highlights from ruling it.
 #[inline(always)]
-pub fn usual_gradient(layer: &Layer) -> f32 {
+pub fn typical_gradient(layer: &Layer) -> f32 {
     let (mut sum, mut count) = (0.0, 0.0);
     for probe in 1..=PROBES {
         let place = scattered(probe, [layer.size()[0] - 2, layer.size()[1] - 2]);
@@ -64,34 +64,34 @@ pub fn usual_gradient(layer: &Layer) -> f32 {
 
 /// The direction of a vector in 256ths of the way round a diamond: nearly its angle, and far cheaper.
 #[inline(always)]
-fn heading([x, y]: [f32; 2]) -> u8 {
+fn angle([x, y]: [f32; 2]) -> u8 {
     let half_turn = 64.0 - 64.0 * (x / (x.abs() + y.abs()));
     nearest(half_turn.copysign(y)) as u8
 }
 
-/// A gradient's heading, and the most that it can vote.
+/// A gradient's angle, and the most that it can vote.
 #[inline(always)]
-pub fn bearing(gradient: [f32; 2], usual: f32) -> (u8, u8) {
+pub fn orientation(gradient: [f32; 2], typical: f32) -> (u8, u8) {
     let size = gradient[0].abs() + gradient[1].abs();
-    let share = size / (size + HALF_VOTE * usual);
-    // A share that is NaN makes no vote, and then the heading does not matter.
-    (heading(gradient), nearest(if share > 0.0 { FULL_VOTE * share } else { 0.0 }) as u8)
+    let share = size / (size + HALF_VOTE * typical);
+    // A share that is NaN makes no vote, and then the angle does not matter.
+    (angle(gradient), nearest(if share > 0.0 { FULL_VOTE * share } else { 0.0 }) as u8)
 }
 
-/// The bearings of a layer's pixels. Those on its border have no weight.
+/// The orientations of a layer's pixels. Those on its border have no weight.
 #[derive(Clone, Copy)]
-pub struct Bearings<'a> {
-    pub headings: &'a [u8],
+pub struct Orientations<'a> {
+    pub angles: &'a [u8],
     pub weights: &'a [u8],
     pub width: u32,
 }
 
-impl Bearings<'_> {
+impl Orientations<'_> {
     /// For `N` centres from `index` on, the votes of the best ring times four, plus which it is.
     #[inline(always)]
     pub fn best_rings<const N: usize>(&self, index: usize) -> [u16; N] {
-        let (mut best, reach) = ([0; N], REACH as usize * (self.width as usize + 1));
-        assert!(index >= reach && index + reach + N <= self.headings.len().min(self.weights.len()));
+        let (mut best, reach) = ([0; N], MAX_RING_RADIUS as usize * (self.width as usize + 1));
+        assert!(index >= reach && index + reach + N <= self.angles.len().min(self.weights.len()));
         unrolled::<3>(
             #[inline(always)]
             |ring| {
@@ -102,14 +102,13 @@ impl Bearings<'_> {
                     |point| {
                         let [dx, dy] = ring_point(ring, point);
                         let at = index.wrapping_add_signed(dy as isize * self.width as isize + dx as isize);
-                        // SAFETY: no point is more than `REACH` rows and columns away, which was checked above.
-                        let (headings, weights) = unsafe {
-                            (self.headings.get_unchecked(at..at + N), self.weights.get_unchecked(at..at + N))
-                        };
-                        let outwards = heading([dx as f32, dy as f32]);
+                        // SAFETY: no point is more than `MAX_RING_RADIUS` rows and columns away, which was checked above.
+                        let (angles, weights) =
+                            unsafe { (self.angles.get_unchecked(at..at + N), self.weights.get_unchecked(at..at + N)) };
+                        let outwards = angle([dx as f32, dy as f32]);
                         for lane in 0..N {
-                            let astray = (headings[lane].wrapping_sub(outwards) as i8).unsigned_abs();
-                            halves[point / 8][lane] += weights[lane].saturating_sub(astray);
+                            let angle_error = (angles[lane].wrapping_sub(outwards) as i8).unsigned_abs();
+                            halves[point / 8][lane] += weights[lane].saturating_sub(angle_error);
                         }
                     },
                 );
@@ -134,14 +133,14 @@ fn ring_point(ring: usize, point: usize) -> [i32; 2] {
     }
 }
 
-/// What a tile keeps the greatest of: a result of [`Bearings::best_rings`], then its place in the tile.
+/// What a tile keeps the greatest of: a result of [`Orientations::best_rings`], then its place in the tile.
 #[inline(always)]
 pub fn tile_key(ring: u16, [x, y]: [u32; 2]) -> u32 {
     u32::from(ring) << 8 | (y % TILE[1] * TILE[0] + x % TILE[0])
 }
 
 /// The votes, the ring and the place in its tile that a key stands for.
-pub fn open_key(key: u32) -> (u32, usize, [u32; 2]) {
+pub fn decode_key(key: u32) -> (u32, usize, [u32; 2]) {
     (key >> 10, (key >> 8 & 3) as usize, [key % TILE[0], key % 256 / TILE[0]])
 }
 
@@ -151,67 +150,67 @@ pub fn tiles([width, height]: [u32; 2]) -> [u32; 2] {
     [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
 }
 
-/// Sets `usual` to the usual gradient of each layer of each image, image by image.
+/// Sets `typical` to the typical gradient of each layer of each image, image by image.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Gauge<'a> {
+pub struct GradientScale<'a> {
     pub levels: Span<'a, f32>,
-    pub usual: Span<'a, f32>,
-    pub stack: Stack,
+    pub typical: Span<'a, f32>,
+    pub layout: PyramidLayout,
 }
 
-impl Kernel for Gauge<'_> {
+impl Kernel for GradientScale<'_> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.usual.len() as u32, 32)
+        Shape::covering(self.typical.len() as u32, 32)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (stack, index) = (self.stack, thread.global_index());
-        if let Some(slot) = self.usual.cells(thread).get(index as usize) {
-            let pyramid = Pyramid { stack, levels: self.levels.read(thread), image: index / stack.layers };
-            slot.set(usual_gradient(&pyramid.layer(index % stack.layers)));
+        let (layout, index) = (self.layout, thread.global_index());
+        if let Some(slot) = self.typical.cells(thread).get(index as usize) {
+            let pyramid = Pyramid { layout, levels: self.levels.read(thread), image: index / layout.layers };
+            slot.set(typical_gradient(&pyramid.layer(index % layout.layers)));
         }
     }
 }
 
-/// The bearings of one layer of each image, image by image.
+/// The orientations of one layer of each image, image by image.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct DeviceBearings<'a> {
-    pub headings: Span<'a, u8>,
+pub struct DeviceOrientations<'a> {
+    pub angles: Span<'a, u8>,
     pub weights: Span<'a, u8>,
-    pub stack: Stack,
+    pub layout: PyramidLayout,
     pub layer: u32,
 }
 
-/// Fills `bearings`.
+/// Fills `orientations`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Orient<'a> {
     pub levels: Span<'a, f32>,
-    pub usual: Span<'a, f32>,
-    pub bearings: DeviceBearings<'a>,
+    pub typical: Span<'a, f32>,
+    pub orientations: DeviceOrientations<'a>,
 }
 
 impl Kernel for Orient<'_> {
     fn shape(&self) -> Shape {
-        self.bearings.stack.shape(self.bearings.layer)
+        self.orientations.layout.shape(self.orientations.layer)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (DeviceBearings { headings, weights, stack, layer }, image) = (self.bearings, thread.block()[1]);
-        let Some([x, y]) = stack.place(layer, thread) else { return };
-        let levels = Pyramid { stack, levels: self.levels.read(thread), image }.layer(layer);
-        let (heading, weight) = if x == 0 || y == 0 || x + 1 == levels.size()[0] || y + 1 == levels.size()[1] {
+        let (DeviceOrientations { angles, weights, layout, layer }, image) = (self.orientations, thread.block()[1]);
+        let Some([x, y]) = layout.place(layer, thread) else { return };
+        let levels = Pyramid { layout, levels: self.levels.read(thread), image }.layer(layer);
+        let (angle, weight) = if x == 0 || y == 0 || x + 1 == levels.size()[0] || y + 1 == levels.size()[1] {
             (0, 0)
         } else {
-            let usual = self.usual.read(thread)[(image * stack.layers + layer) as usize];
-            bearing(gradient_in(rows_around(&levels, [x, y], 1), 0), usual)
+            let typical = self.typical.read(thread)[(image * layout.layers + layer) as usize];
+            orientation(gradient_in(rows_around(&levels, [x, y], 1), 0), typical)
         };
-        let index = stack.area(layer) * image as usize + thread.global_index() as usize;
-        headings.cells(thread)[index].set(heading);
+        let index = layout.area(layer) * image as usize + thread.global_index() as usize;
+        angles.cells(thread)[index].set(angle);
         weights.cells(thread)[index].set(weight);
     }
 }
@@ -220,7 +219,7 @@ impl Kernel for Orient<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Gather<'a> {
-    pub bearings: DeviceBearings<'a>,
+    pub orientations: DeviceOrientations<'a>,
     pub keys: Span<'a, u32>,
     pub first_key: u32,
     pub keys_per_image: u32,
@@ -228,18 +227,18 @@ pub struct Gather<'a> {
 
 impl Kernel for Gather<'_> {
     fn shape(&self) -> Shape {
-        self.bearings.stack.shape(self.bearings.layer)
+        self.orientations.layout.shape(self.orientations.layer)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (DeviceBearings { headings, weights, stack, layer }, image) = (self.bearings, thread.block()[1]);
-        let (Some([x, y]), [width, height]) = (stack.place(layer, thread), stack.size(layer)) else { return };
-        if x < REACH || y < REACH || x + REACH >= width || y + REACH >= height {
+        let (DeviceOrientations { angles, weights, layout, layer }, image) = (self.orientations, thread.block()[1]);
+        let (Some([x, y]), [width, height]) = (layout.place(layer, thread), layout.size(layer)) else { return };
+        if x < MAX_RING_RADIUS || y < MAX_RING_RADIUS || x + MAX_RING_RADIUS >= width || y + MAX_RING_RADIUS >= height {
             return;
         }
-        let bearings = Bearings { headings: headings.read(thread), weights: weights.read(thread), width };
-        let [ring] = bearings.best_rings(stack.area(layer) * image as usize + thread.global_index() as usize);
+        let orientations = Orientations { angles: angles.read(thread), weights: weights.read(thread), width };
+        let [ring] = orientations.best_rings(layout.area(layer) * image as usize + thread.global_index() as usize);
         let tile = y / TILE[1] * tiles([width, height])[0] + x / TILE[0];
         let slot = &self.keys.atomics(thread)[(image * self.keys_per_image + self.first_key + tile) as usize];
         slot.fetch_max(tile_key(ring, [x, y]), Relaxed);

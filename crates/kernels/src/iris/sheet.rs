@@ -1,8 +1,8 @@
 //! Daugman's rubber sheet: the ring between two circles as a rectangle.
 
 use super::{
+    boundary::{Circle, lerp},
     pyramid::bilinear,
-    rim::{Circle, between},
 };
 use crate::{
     math::nearest,
@@ -12,7 +12,7 @@ use crate::{
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Sheet<'a> {
+pub struct RubberSheet<'a> {
     pub image: Pixels<'a>,
     /// The image's width and height.
     pub size: [u32; 2],
@@ -21,12 +21,12 @@ pub struct Sheet<'a> {
     pub rows: u32,
 }
 
-impl Sheet<'_> {
+impl RubberSheet<'_> {
     /// The level in a row of the column that faces `outwards`, or NaN if that is outside the image.
     #[inline(always)]
     pub fn level(&self, outwards: [f32; 2], row: u32) -> f32 {
         let (from, to) = (self.pupil.towards(outwards, self.pupil.r), self.iris.towards(outwards, self.iris.r));
-        let [x, y] = between(from, to, (row as f32 + 0.5) / self.rows as f32);
+        let [x, y] = lerp(from, to, (row as f32 + 0.5) / self.rows as f32);
         let [width, height] = self.size;
         if !(x >= -0.5 && y >= -0.5 && x <= width as f32 - 0.5 && y <= height as f32 - 0.5) {
             return f32::NAN;
@@ -47,7 +47,7 @@ impl Sheet<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Unwrap<'a> {
-    pub sheet: Sheet<'a>,
+    pub sheet: RubberSheet<'a>,
     pub directions: Span<'a, [f32; 2]>,
     pub levels: Span<'a, f32>,
 }

@@ -1,18 +1,18 @@
-//! Seeds from an edge map alone: the outline search over every centre and every whole radius.
+//! Candidates from an edge map alone: the outline search over every centre and every whole radius.
 
 use std::{f64::consts::TAU, ops::RangeInclusive};
 
 use houghly_kernels::{
     circles::{
         evidence::{BLANK, WeighEdges},
-        rim::Rim,
-        trace::Seed,
+        model::CircleModel,
+        refine::Candidate,
     },
     edges::points::{DeviceField, EdgeField},
     outlines::{Area, Hit, Point},
 };
 
-use super::{Search, cpu::evidence};
+use super::{Search, cpu::evidence, params::*};
 use crate::{
     Error, Result,
     allocate::Grow,
@@ -21,17 +21,10 @@ use crate::{
     gpu::queue::GpuQueue,
     stages::{
         neighbours::Neighbours,
+        nms::suppress_nearby,
         outline_search::{self, Bank},
     },
 };
-
-/// A larger circle is sampled at this many points, which tell its share to within a few percent.
-const MAX_POINTS: u32 = 256;
-
-/// A fine grid has a likely circle everywhere. Once the best seeds' rims would cover the image so many times
-/// over, and are this many pixels long, the rest can only borrow their edges.
-const MAX_COVER: f64 = 2.0;
-const FREE_LENGTH: f64 = 250_000.0;
 
 pub(super) type GpuScratch = outline_search::gpu::Scratch;
 
@@ -44,7 +37,7 @@ pub(super) struct Scratch {
     rows: Vec<Store>,
     search: outline_search::cpu::Scratch,
     hits: Vec<Hit>,
-    seeds: Vec<Seed>,
+    candidates: Vec<Candidate>,
     neighbours: Neighbours,
 }
 
@@ -53,15 +46,14 @@ fn radii(search: &Search) -> RangeInclusive<u32> {
 }
 
 fn point_count(radius: u32) -> u32 {
-    (6 * radius).min(MAX_POINTS)
+    (POINTS_PER_RADIUS * radius).min(MAX_POINTS)
 }
 
-/// Centres are sought outside the image by an eighth of the greatest radius.
 fn area(search: &Search) -> Area {
     Area {
         size: search.extent.size,
         channels: 1,
-        margin: radii(search).end() / 8,
+        margin: radii(search).end() / RADII_PER_MARGIN,
         blank: BLANK,
         threshold: 0,
         hits_per_cell: 1,
@@ -91,13 +83,13 @@ pub(super) fn cost(search: &Search) -> Cost {
 }
 
 impl Scratch {
-    pub fn on_cpu(&mut self, cpu: Cpu, field: &EdgeField, search: &Search) -> &[Seed] {
+    pub fn on_cpu(&mut self, cpu: Cpu, field: &EdgeField, search: &Search) -> &[Candidate] {
         self.prepare(search);
         let (area, stride) = (area(search), area(search).stride() as usize);
         let plane = self.plane.get(area.plane_len());
         evidence::fill(cpu, field, plane, stride, &mut self.rows);
         self.search.search(cpu, &area, plane, &self.bank, &mut self.hits);
-        self.sow(search)
+        self.make_candidates(search)
     }
 
     pub fn on_gpu(
@@ -106,7 +98,7 @@ impl Scratch {
         scratch: &mut GpuScratch,
         field: DeviceField,
         search: &Search,
-    ) -> Result<&[Seed]> {
+    ) -> Result<&[Candidate]> {
         self.prepare(search);
         let area = area(search);
         scratch.search(
@@ -116,7 +108,7 @@ impl Scratch {
             &self.bank,
             &mut self.hits,
         )?;
-        Ok(self.sow(search))
+        Ok(self.make_candidates(search))
     }
 
     fn prepare(&mut self, search: &Search) {
@@ -134,39 +126,35 @@ impl Scratch {
                     channel: 0,
                 }
             });
-            // A third of a rim, or for a small circle what chance seldom gives.
-            let excess = (0.9 * f64::from(count)).max(10.0 * f64::from(count).sqrt());
+            let excess = (MIN_EVIDENCE * f64::from(count)).max(MIN_EVIDENCE_PER_ROOT * f64::from(count).sqrt());
             self.bank.push_group(1, points, BLANK * count + excess as u32);
         }
     }
 
-    /// Makes a seed of each hit that no better one lies beside.
-    fn sow(&mut self, search: &Search) -> &[Seed] {
-        let seeds = &mut self.seeds;
+    /// Makes a candidate of each hit that no better one lies beside.
+    fn make_candidates(&mut self, search: &Search) -> &[Candidate] {
         let mean = |hit: &Hit| (u32::from(hit.sum) << 16) / point_count(radii(search).start() + hit.outline);
         self.hits.sort_unstable_by_key(|hit| (!mean(hit), hit.sum, hit.outline, hit.x, hit.y));
-        self.neighbours.clear(self.hits.len());
-        seeds.clear();
+
         let mut length_left = (MAX_COVER * search.extent.pixels() as f64).max(FREE_LENGTH);
-        for hit in &self.hits {
-            let rim = Rim::round([hit.x as f32, hit.y as f32], (radii(search).start() + hit.outline) as f32);
-            let is_beside = |other: &Rim| {
-                let gap = (rim.centre[0] - other.centre[0]).abs().max((rim.centre[1] - other.centre[1]).abs());
-                // A circle that touches a better one from inside or outside borrows its edges.
-                gap + (rim.radius - other.radius).abs() <= 3.0
-                    || (gap >= 2.0
-                        && (rim.radius - other.radius).abs() <= 1.5 * gap
-                        && gap <= 0.05 * other.radius + 1.0)
-            };
-            if !self.neighbours.near(rim.centre, rim.radius).any(|index| is_beside(&seeds[index].rim)) {
-                self.neighbours.push(rim.centre, rim.radius);
-                seeds.push_or_unwind(Seed { rim, reach: 0.0 });
-                length_left -= TAU * f64::from(rim.radius);
-                if length_left < 0.0 {
-                    break;
-                }
-            }
-        }
-        seeds
+        let least = *radii(search).start();
+        let place = |hit: &Hit| ([hit.x as f32, hit.y as f32], (least + hit.outline) as f32);
+        suppress_nearby(&mut self.hits, &mut self.neighbours, place, |hit, better| {
+            let is_kept = length_left >= 0.0 && !better.iter().any(|other| explains(place(other), place(hit)));
+            length_left -= if is_kept { TAU * f64::from(place(hit).1) } else { 0.0 };
+            is_kept
+        });
+        let candidate = |(centre, radius)| Candidate { circle: CircleModel::new(centre, radius), search_range: 0.0 };
+        self.candidates.clear();
+        self.candidates.extend_or_unwind(self.hits.iter().map(place).map(candidate));
+        &self.candidates
     }
+}
+
+/// Whether a circle repeats a better one, or touches it and so shares its edges.
+fn explains((better_centre, better_radius): ([f32; 2], f32), (centre, radius): ([f32; 2], f32)) -> bool {
+    let centre_gap = (centre[0] - better_centre[0]).abs().max((centre[1] - better_centre[1]).abs());
+    let radius_gap = (radius - better_radius).abs();
+    let is_near = (MIN_TANGENT_GAP..=MAX_TANGENT_GAP * better_radius + 1.0).contains(&centre_gap);
+    centre_gap + radius_gap <= SAME_HIT || (is_near && radius_gap <= TANGENT_SLOPE * centre_gap)
 }

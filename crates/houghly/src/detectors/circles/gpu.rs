@@ -2,16 +2,16 @@
 
 use houghly_kernels::{
     circles::{
-        survey::RIMS,
-        survey_peaks::SurveyPeaks,
-        trace::{Seed, TraceRims, Traced},
+        estimate_radii::EstimateRadii,
+        radius_histogram::RADII_PER_PEAK,
+        refine::{Candidate, CircleFit, RefineCircles},
         vote::{FindCentres, VoteOnNormals},
     },
     edges::points::DeviceField,
     simt::Span,
 };
 
-use super::{exhaustive, ladder::Ladder};
+use super::{exhaustive, radius_bins::RadiusBins};
 use crate::{
     Result,
     allocate::Grow,
@@ -24,70 +24,72 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    rungs: Table,
+    accumulators: Table,
     votes: Buffer,
     listed: ListBuffer,
     peaks: Buffer,
-    seeds: Buffer,
-    traced: Buffer,
+    candidates: Buffer,
+    fitted: Buffer,
     pub(super) exhaustive: exhaustive::GpuScratch,
 }
 
 impl Scratch {
-    /// Sets `traced` to the rims of a field that has points.
+    /// Sets `fitted` to the circles of a field that has points.
     pub(super) fn find(
         &mut self,
         queue: &mut GpuQueue,
         field: DeviceField,
-        ladder: &mut Ladder,
-        traced: &mut Vec<Traced>,
+        bins: &mut RadiusBins,
+        fitted: &mut Vec<CircleFit>,
     ) -> Result<()> {
-        traced.clear();
-        if field.points.is_empty() || ladder.rungs.is_empty() {
+        fitted.clear();
+        if field.points.is_empty() || bins.accumulators.is_empty() {
             return Ok(());
         }
-        let (rungs, votes) = (self.rungs.set(queue, &ladder.rungs)?, self.votes.get(queue, ladder.cells)?);
+        let (accumulators, votes) =
+            (self.accumulators.set(queue, &bins.accumulators)?, self.votes.get(queue, bins.cells)?);
         queue.zero(votes)?;
-        queue.launch(VoteOnNormals { points: field.points, rungs, votes })?;
-        self.listed
-            .collect(queue, &mut ladder.peaks, |queue, peaks, _| queue.launch(FindCentres { rungs, votes, peaks }))?;
-        ladder.thin_peaks();
-        if ladder.peaks.is_empty() {
+        queue.launch(VoteOnNormals { points: field.points, accumulators, votes })?;
+        self.listed.collect(queue, &mut bins.peaks, |queue, peaks, _| {
+            queue.launch(FindCentres { accumulators, votes, peaks })
+        })?;
+        bins.suppress_peaks();
+        if bins.peaks.is_empty() {
             return Ok(());
         }
-        let (peaks, seeds) =
-            (self.peaks.copy_of(queue, &ladder.peaks)?, self.seeds.get(queue, RIMS * ladder.peaks.len())?);
+        let (peaks, candidates) =
+            (self.peaks.copy_of(queue, &bins.peaks)?, self.candidates.get(queue, RADII_PER_PEAK * bins.peaks.len())?);
 
-        queue.launch(SurveyPeaks { field, peaks, seeds })?;
-        refine(queue, field, seeds, &mut self.traced, traced)
+        queue.launch(EstimateRadii { field, peaks, candidates })?;
+        refine(queue, field, candidates, &mut self.fitted, fitted)
     }
 
-    /// Sets `traced` to the refined seeds.
-    pub(super) fn trace(
+    /// Sets `fitted` to the refined candidates.
+    pub(super) fn refine_all(
         &mut self,
         queue: &mut GpuQueue,
         field: DeviceField,
-        host_seeds: &[Seed],
-        traced: &mut Vec<Traced>,
+        host_candidates: &[Candidate],
+        fitted: &mut Vec<CircleFit>,
     ) -> Result<()> {
-        traced.clear();
-        if host_seeds.is_empty() {
+        fitted.clear();
+        if host_candidates.is_empty() {
             return Ok(());
         }
-        let seeds = self.seeds.copy_of(queue, host_seeds)?;
-        refine(queue, field, seeds, &mut self.traced, traced)
+        let candidates = self.candidates.copy_of(queue, host_candidates)?;
+        refine(queue, field, candidates, &mut self.fitted, fitted)
     }
 }
 
 fn refine(
     queue: &mut GpuQueue,
     field: DeviceField,
-    seeds: Span<Seed>,
+    candidates: Span<Candidate>,
     buffer: &mut Buffer,
-    host: &mut Vec<Traced>,
+    host: &mut Vec<CircleFit>,
 ) -> Result<()> {
-    let traced = buffer.get(queue, seeds.len())?;
-    queue.launch(TraceRims { field, seeds, traced })?;
-    host.extend_from_slice_or_unwind(queue.download(traced)?);
+    let fitted = buffer.get(queue, candidates.len())?;
+    queue.launch(RefineCircles { field, candidates, fitted })?;
+    host.extend_from_slice_or_unwind(queue.download(fitted)?);
     Ok(())
 }

@@ -1,24 +1,26 @@
 //! Hough circles, after Askari et al.
 //!
-//! With an image: edge points -> votes on their normals -> peaks -> seeds -> rims -> circles
+//! With an image: edge points -> votes along their normals -> NMS -> radius histograms -> IRLS fits -> selection
 //!
-//! With an edge map alone, the seeds come from the outline search over every centre and radius.
+//! With an edge map alone, the candidates come from the outline search over every centre and radius.
 
 mod cpu;
 mod declaration;
 mod exhaustive;
 pub(crate) mod gpu;
-mod ladder;
 mod options;
+mod params;
+mod radius_bins;
 mod select;
 #[cfg(test)]
 mod tests;
 mod windows;
 
 use bytemuck::{Pod, Zeroable};
-use houghly_kernels::circles::trace::Traced;
+use houghly_kernels::circles::refine::CircleFit;
 pub use options::CircleOptions;
 use options::LEAST_RADIUS;
+use params::*;
 
 use crate::stages::edges;
 use crate::{
@@ -71,9 +73,9 @@ impl Engine {
 #[derive(Default)]
 pub(crate) struct Scratch {
     cpu: cpu::Scratch,
-    ladder: ladder::Ladder,
+    bins: radius_bins::RadiusBins,
     exhaustive: exhaustive::Scratch,
-    traced: Vec<Traced>,
+    fitted: Vec<CircleFit>,
     selector: select::Selector,
 }
 
@@ -114,7 +116,9 @@ impl Task for Search<'_> {
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
         match self.scene.image {
-            Some(_) => Cost { cpu: 16.0 * pixels, gpu: 150_000.0 + 0.3 * pixels },
+            Some(_) => {
+                Cost { cpu: CPU_PIXEL_NANOSECONDS * pixels, gpu: GPU_CALL_NANOSECONDS + GPU_PIXEL_NANOSECONDS * pixels }
+            }
             None => exhaustive::cost(self),
         }
     }
@@ -123,23 +127,23 @@ impl Task for Search<'_> {
         let search @ Search { scene, plan, .. } = &tasks[0];
         let (edges, scratch) = host.pair::<edges::cpu::Scratch, Scratch>();
         let gpu = gpu.map(|(queue, scratch)| (queue, scratch.pair::<edges::gpu::Scratch, gpu::Scratch>()));
-        let Scratch { ladder, exhaustive, traced, .. } = scratch;
+        let Scratch { bins, exhaustive, fitted, .. } = scratch;
         match (gpu, scene.image) {
-            (None, Some(_)) => scratch.cpu.find(cpu, &edges.field(cpu, scene, plan), ladder.prepare(search), traced),
+            (None, Some(_)) => scratch.cpu.find(cpu, &edges.field(cpu, scene, plan), bins.prepare(search), fitted),
             (None, None) => {
                 let field = edges.bits(cpu, scene, plan).field();
-                scratch.cpu.trace(cpu, &field, exhaustive.on_cpu(cpu, &field, search), traced);
+                scratch.cpu.refine_all(cpu, &field, exhaustive.on_cpu(cpu, &field, search), fitted);
             }
             (Some((queue, (edges, on_gpu))), Some(_)) => {
                 let field = edges.field(cpu, queue, scene, plan)?;
-                on_gpu.find(queue, field, ladder.prepare(search), traced)?;
+                on_gpu.find(queue, field, bins.prepare(search), fitted)?;
             }
             (Some((queue, (edges, on_gpu))), None) => {
                 let field = edges.bare_field(cpu, queue, scene)?;
-                let seeds = exhaustive.on_gpu(queue, &mut on_gpu.exhaustive, field, search)?;
-                on_gpu.trace(queue, field, seeds, traced)?;
+                let candidates = exhaustive.on_gpu(queue, &mut on_gpu.exhaustive, field, search)?;
+                on_gpu.refine_all(queue, field, candidates, fitted)?;
             }
         }
-        Ok(vec![scratch.selector.select(search, traced)])
+        Ok(vec![scratch.selector.select(search, fitted)])
     }
 }

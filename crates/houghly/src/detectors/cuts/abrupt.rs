@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{
     Cut, CutKind,
-    camera::{Camera, SAME_SHOT},
+    comparator::{FrameComparator, SAME_SHOT},
     frame::Frame,
     thumbnail::Thumbnail,
 };
@@ -17,7 +17,7 @@ const CONTEXT: usize = 2;
 
 /// The least change that is a cut, in grey levels.
 const LEAST_CHANGE: f64 = 1.5;
-/// The same between frames with less relief than `FLAT`, which cannot be matched.
+/// The same between frames with less coarse contrast than `FLAT`, which cannot be matched.
 const LEAST_FLAT_CHANGE: f64 = 8.0;
 const FLAT: f64 = 1.0;
 /// The least rise in brightness that is a flash.
@@ -38,46 +38,46 @@ const DIP: f64 = 0.2;
 /// Less of the picture changes when something moves into an empty frame.
 const LEAST_SHARE: f64 = 0.2;
 /// A step is part of a gradual edit if a neighbour takes it this much further.
-const GOES_ON: f64 = 0.4;
+const CONTINUATION: f64 = 0.4;
 
 struct Entry {
     frame: Frame,
     thumbnail: Thumbnail,
     /// To the entry before, once it has been needed.
-    likeness: Option<f64>,
+    similarity: Option<f64>,
     /// The score of the cut that leads to it.
     cut: Option<f64>,
 }
 
 pub(super) struct Abrupt<'a> {
-    camera: Camera<'a>,
+    comparator: FrameComparator<'a>,
     entries: VecDeque<Entry>,
     /// How many entries have had the step that leads to them judged.
-    judged: usize,
+    classified: usize,
 }
 
 impl<'a> Abrupt<'a> {
-    pub fn new(camera: Camera<'a>) -> Self {
-        Self { camera, entries: VecDeque::new(), judged: 1 }
+    pub fn new(comparator: FrameComparator<'a>) -> Self {
+        Self { comparator, entries: VecDeque::new(), classified: 1 }
     }
 
     pub fn push(&mut self, frame: Frame, thumbnail: Thumbnail) {
-        self.entries.push_back(Entry { frame, thumbnail, likeness: None, cut: None });
+        self.entries.push_back(Entry { frame, thumbnail, similarity: None, cut: None });
     }
 
     /// The next frame that is known not to be of a flash, and any cut that leads to it.
     pub fn pop(&mut self, has_ended: bool) -> Result<Option<(Frame, Option<Cut>)>> {
-        while self.judged + if has_ended { 0 } else { MAX_FLASH + CONTEXT } < self.entries.len() {
-            self.drop_blend(self.judged);
-            self.drop_flash(self.judged)?;
-            self.entries[self.judged].cut = self.cut_score(self.judged)?;
-            self.judged += 1;
+        while self.classified + if has_ended { 0 } else { MAX_FLASH + CONTEXT } < self.entries.len() {
+            self.drop_blend(self.classified);
+            self.drop_flash(self.classified)?;
+            self.entries[self.classified].cut = self.cut_score(self.classified)?;
+            self.classified += 1;
         }
-        if !has_ended && self.judged <= CONTEXT + 1 {
+        if !has_ended && self.classified <= CONTEXT + 1 {
             return Ok(None);
         }
         Ok(self.entries.pop_front().map(|Entry { frame, cut, .. }| {
-            self.judged -= 1;
+            self.classified -= 1;
             let cut = cut.map(|score| Cut::spanning(&frame, &frame, CutKind::Cut, score));
             (frame, cut)
         }))
@@ -87,42 +87,43 @@ impl<'a> Abrupt<'a> {
         &self.entries[at].frame
     }
 
-    fn likeness_of(&self, earlier: usize, later: usize) -> Result<f64> {
+    fn similarity_of(&self, earlier: usize, later: usize) -> Result<f64> {
         let pair = [earlier, later].map(|at| &self.entries[at]);
-        self.camera.likeness(pair.map(|entry| &entry.frame.sketch), pair.map(|entry| &entry.thumbnail))
+        self.comparator.similarity(pair.map(|entry| &entry.frame.signature), pair.map(|entry| &entry.thumbnail))
     }
 
-    fn likeness(&mut self, at: usize) -> Result<f64> {
-        let likeness = self.entries[at].likeness.map_or_else(|| self.likeness_of(at - 1, at), Ok)?;
-        Ok(*self.entries[at].likeness.insert(likeness))
+    fn similarity(&mut self, at: usize) -> Result<f64> {
+        let similarity = self.entries[at].similarity.map_or_else(|| self.similarity_of(at - 1, at), Ok)?;
+        Ok(*self.entries[at].similarity.insert(similarity))
     }
 
     /// Takes out a frame that is a mix of those on both sides. Deinterlacing and changes of frame rate leave
     /// one at a cut, which would then pass for a part of a gradual edit.
     fn drop_blend(&mut self, at: usize) {
         let Frame { change, grey_level, .. } = *self.frame(at);
-        let is_between = change >= LEAST_CHANGE * grey_level && self.goes_on(at, at + 1) && self.goes_on(at + 1, at);
-        if is_between && !self.goes_on(at, at - 1) && !self.goes_on(at + 1, at + 2) {
+        let is_between =
+            change >= LEAST_CHANGE * grey_level && self.continues(at, at + 1) && self.continues(at + 1, at);
+        if is_between && !self.continues(at, at - 1) && !self.continues(at + 1, at + 2) {
             self.take_out(at, at + 1);
         }
     }
 
     /// Removes the frames from `at` up to `after`, so that one step leads across them.
     fn take_out(&mut self, at: usize, after: usize) {
-        let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
+        let across = self.frame(at - 1).signature.change_to(&self.frame(after).signature);
         self.entries.drain(at..after);
         let entry = &mut self.entries[at];
-        (entry.frame.change, entry.likeness) = (across, None);
+        (entry.frame.change, entry.similarity) = (across, None);
     }
 
     /// Takes out a few frames from `at` on, if they are a glare or the picture comes back after them.
     fn drop_flash(&mut self, at: usize) -> Result<()> {
         let Frame { change, grey_level, .. } = *self.frame(at);
-        if change < LEAST_CHANGE * grey_level || self.goes_on(at, at - 1) {
+        if change < LEAST_CHANGE * grey_level || self.continues(at, at - 1) {
             return Ok(());
         }
         for after in at + 1..self.entries.len().min(at + MAX_FLASH + 1) {
-            let across = self.frame(at - 1).sketch.change_to(&self.frame(after).sketch);
+            let across = self.frame(at - 1).signature.change_to(&self.frame(after).signature);
             let comes_back = across < RETURN * change.min(self.frame(after).change);
             if comes_back || self.is_glare(at, after) {
                 self.take_out(at, after);
@@ -134,16 +135,16 @@ impl<'a> Abrupt<'a> {
 
     /// The frames on either side of a flash are further apart than others, so more may have moved.
     fn bridge(&mut self, at: usize, missing: usize) -> Result<()> {
-        let likeness = self.likeness(at)?;
+        let similarity = self.similarity(at)?;
         let usual = if at > 1 { self.frame(at - 1).change } else { 0.0 };
         let is_usual = self.frame(at).change < STEADY * (missing + 1) as f64 * usual;
-        self.entries[at].likeness = Some(if is_usual { likeness.max(SAME_SHOT) } else { likeness });
+        self.entries[at].similarity = Some(if is_usual { similarity.max(SAME_SHOT) } else { similarity });
         Ok(())
     }
 
     /// Whether the frames from `at` up to `after` light up at once and go dark again, unlike a fade to white.
     fn is_glare(&self, at: usize, after: usize) -> bool {
-        let brightness = |at: usize| self.frame(at).sketch.brightness();
+        let brightness = |at: usize| self.frame(at).signature.brightness();
         let (rise, fall) = (brightness(at) - brightness(at - 1), brightness(at) - brightness(after));
         let rises_on = brightness(at + 1) - brightness(at) > MOST * rise;
         let falls_on = after + 1 < self.entries.len() && brightness(after) - brightness(after + 1) > AFTERGLOW * fall;
@@ -158,7 +159,7 @@ impl<'a> Abrupt<'a> {
 
     fn cut_score(&mut self, at: usize) -> Result<Option<f64>> {
         let (before, frame) = (self.frame(at - 1), self.frame(at));
-        let is_flat = before.relief.max(frame.relief) < FLAT * frame.grey_level;
+        let is_flat = before.coarse_contrast.max(frame.coarse_contrast) < FLAT * frame.grey_level;
         let change = frame.change;
         if change <= frame.grey_level * if is_flat { LEAST_FLAT_CHANGE } else { LEAST_CHANGE } {
             return Ok(None);
@@ -171,11 +172,11 @@ impl<'a> Abrupt<'a> {
             return Ok(None);
         }
         let is_spike = neighbours.iter().all(|&step| SPIKE * self.frame(step).change < change);
-        if !is_spike && before.sketch.changed_share(&frame.sketch) < LEAST_SHARE {
+        if !is_spike && before.signature.changed_share(&frame.signature) < LEAST_SHARE {
             return Ok(None);
         }
-        let likeness = self.likeness(at)?;
-        if likeness >= SAME_SHOT || self.goes_on(at, at - 1) || self.goes_on(at, at + 1) {
+        let similarity = self.similarity(at)?;
+        if similarity >= SAME_SHOT || self.continues(at, at - 1) || self.continues(at, at + 1) {
             return Ok(None);
         }
         // The largest may be another cut.
@@ -183,17 +184,17 @@ impl<'a> Abrupt<'a> {
         neighbours.truncate(2 * CONTEXT - 1);
         let mut usual = 0.0;
         for &step in &neighbours {
-            usual += if SPIKE * self.frame(step).change < change { 1.0 } else { self.likeness(step)? };
+            usual += if SPIKE * self.frame(step).change < change { 1.0 } else { self.similarity(step)? };
         }
         let usual = if neighbours.is_empty() { 1.0 } else { usual / neighbours.len() as f64 };
-        let closeness = likeness / SAME_SHOT;
-        Ok((usual > SAME_SHOT.max(likeness + DIP)).then_some(1.0 - 0.5 * closeness * closeness))
+        let closeness = similarity / SAME_SHOT;
+        Ok((usual > SAME_SHOT.max(similarity + DIP)).then_some(1.0 - 0.5 * closeness * closeness))
     }
 
     /// Whether another step changes the picture in the same way.
-    fn goes_on(&self, at: usize, other: usize) -> bool {
-        let step = |at: usize| [at - 1, at].map(|at| &self.frame(at).sketch);
+    fn continues(&self, at: usize, other: usize) -> bool {
+        let step = |at: usize| [at - 1, at].map(|at| &self.frame(at).signature);
         let [before, after] = step(at);
-        (1..self.entries.len()).contains(&other) && before.progress(after, step(other)) > GOES_ON
+        (1..self.entries.len()).contains(&other) && before.progress(after, step(other)) > CONTINUATION
     }
 }

@@ -1,24 +1,24 @@
-//! Comparing sketches block by block, so that things may move each their own way.
+//! Block matching by normalised cross-correlation (NCC), so that things may move each their own way.
 
 use std::array;
 
-use super::sketch::{BLOCKS, HEIGHT, SIDE, Sketch, WIDTH, corner};
+use super::signature::{BLOCKS, HEIGHT, SIDE, Signature, WIDTH, corner};
 
 /// How far a block is looked for, across and down.
-pub(super) type Reach = [usize; 2];
+pub(super) type SearchRange = [usize; 2];
 
 const MARGIN: usize = 16;
 const STRIDE: usize = WIDTH + 2 * MARGIN;
 
 type Patch = [[i16; SIDE]; SIDE];
 
-/// A sketch's detail, with zeros all round.
+/// A signature's detail, with zeros all round.
 struct Padded(Vec<i16>);
 
 impl Padded {
-    fn new(sketch: &Sketch) -> Self {
+    fn new(signature: &Signature) -> Self {
         let mut padded = vec![0; STRIDE * (HEIGHT + 2 * MARGIN)];
-        for (row, detail) in padded.chunks_mut(STRIDE).skip(MARGIN).zip(sketch.detail.chunks(WIDTH)) {
+        for (row, detail) in padded.chunks_mut(STRIDE).skip(MARGIN).zip(signature.detail.chunks(WIDTH)) {
             row[MARGIN..][..WIDTH].copy_from_slice(detail);
         }
         Self(padded)
@@ -33,7 +33,7 @@ impl Padded {
     }
 
     /// The patch near a block that is most like `wanted`, and their correlation.
-    fn search(&self, wanted: &Patch, block: usize, [across, down]: Reach) -> (Patch, f64) {
+    fn search(&self, wanted: &Patch, block: usize, [across, down]: SearchRange) -> (Patch, f64) {
         let ([left, top], energy) = (corner(block).map(|place| place + MARGIN), dot(wanted, wanted));
         let mut best = ([[0; SIDE]; SIDE], 0.0);
         for y in top - down..=top + down {
@@ -58,28 +58,28 @@ fn dot(first: &Patch, second: &Patch) -> f64 {
 }
 
 /// The mean of a figure over the blocks. Flat ones count for little, but no bright one outweighs the rest.
-fn weighted_mean(sketches: [&Sketch; 2], figure: impl Fn(usize) -> f64) -> f64 {
+fn weighted_mean(signatures: [&Signature; 2], figure: impl Fn(usize) -> f64) -> f64 {
     let (mut sum, mut total) = (0.0, 0.0);
     for block in 0..BLOCKS {
         let weight: f64 =
-            sketches.iter().map(|sketch| sketch.blocks[block]).map(|own| own.seen * own.contrast.sqrt()).sum();
+            signatures.iter().map(|signature| signature.blocks[block]).map(|own| own.seen * own.contrast.sqrt()).sum();
         (sum, total) = (sum + weight * figure(block), total + weight);
     }
     if total > 0.0 { sum / total } else { 0.0 }
 }
 
-/// How well the blocks of one sketch are found in another, from 0 to 1.
-pub(super) fn likeness(first: &Sketch, second: &Sketch, reach: Reach) -> f64 {
+/// How well the blocks of one signature are found in another, from 0 to 1.
+pub(super) fn similarity(first: &Signature, second: &Signature, range: SearchRange) -> f64 {
     let (wanted, searched) = (Padded::new(first), Padded::new(second));
-    weighted_mean([first, second], |block| searched.search(&wanted.block(block), block, reach).1)
+    weighted_mean([first, second], |block| searched.search(&wanted.block(block), block, range).1)
 }
 
 /// How much more of `middle` both `ends` explain than the better one alone: a half for an even blend.
-pub(super) fn blend(middle: &Sketch, ends: [&Sketch; 2], reach: Reach) -> f64 {
+pub(super) fn blend(middle: &Signature, ends: [&Signature; 2], range: SearchRange) -> f64 {
     let (wanted, searched) = (Padded::new(middle), ends.map(Padded::new));
     weighted_mean([middle; 2], |block| {
         let wanted = wanted.block(block);
-        let mut found = searched.each_ref().map(|end| end.search(&wanted, block, reach));
+        let mut found = searched.each_ref().map(|end| end.search(&wanted, block, range));
         let weaker = usize::from(found[1].1 < found[0].1);
         let (stronger, explained) = found[1 - weaker];
         if explained == 0.0 {
@@ -90,7 +90,7 @@ pub(super) fn blend(middle: &Sketch, ends: [&Sketch; 2], reach: Reach) -> f64 {
         let rest: Patch = array::from_fn(|y| {
             array::from_fn(|x| (0.5 * (f32::from(wanted[y][x]) - gain * f32::from(stronger[y][x]))) as i16)
         });
-        found[weaker] = searched[weaker].search(&rest, block, reach);
+        found[weaker] = searched[weaker].search(&rest, block, range);
         found[weaker].1 * found[weaker].1 * (1.0 - explained * explained)
     })
 }

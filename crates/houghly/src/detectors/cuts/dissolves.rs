@@ -1,36 +1,37 @@
-//! Dissolves: the contrast sags as it does in a blend of unrelated pictures, and both can be found in the middle frame.
+//! Dissolves: the contrast dips as it does in a blend of unrelated pictures, and both can be found in the middle frame.
 
 use std::{iter, ops::Range};
 
 use super::{
     CutKind,
-    evidence::{Sag, odds, score},
+    classifier::{ContrastDip, log_odds, score},
     extent::extent,
     frame::Frame,
-    gradual::{MAX_LENGTH, Ramp},
-    sketch::BLOCKS,
+    gradual::Transition,
+    params::*,
+    signature::BLOCKS,
 };
+use crate::stages::nms::suppress;
 
-/// A candidate sags at least so deep, and fits no worse than this. True ones with fast motion just pass.
+/// A candidate dips at least so deep, and fits no worse than this. True ones with fast motion just pass.
 const LEAST_DEPTH: f64 = 0.5;
-const MAX_MISFIT: f64 = 1.3;
+const MAX_RESIDUAL: f64 = 1.3;
 
 /// The least change from end to end, in grey levels.
 const LEAST_CHANGE: f64 = 2.0;
 
 /// The dissolves within some of the frames, in order.
-pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Ramp> {
-    let (mut found, mut tried) = (Vec::<Ramp>::new(), Vec::<[usize; 2]>::new());
-    for [start, end] in candidates(frames, within.clone()) {
+pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Transition> {
+    let mut found = Vec::<Transition>::new();
+    suppress(&mut candidates(frames, within.clone()), |&mut [start, end], tried| {
         // Candidates with nearly the same ends would be fitted to the same.
         let is_like =
             |&[from, to]: &[usize; 2]| 2 * (from.abs_diff(start) + to.abs_diff(end)) <= (end - start).max(to - from);
         if tried.iter().any(is_like) || found.iter().any(|other| other.start < end && start < other.end) {
-            continue;
+            return false;
         }
-        tried.push([start, end]);
-        if frames[start].sketch.change_to(&frames[end].sketch) < LEAST_CHANGE * frames[end].grey_level {
-            continue;
+        if frames[start].signature.change_to(&frames[end].signature) < LEAST_CHANGE * frames[end].grey_level {
+            return true;
         }
         let from = found.iter().map(|other| other.end).filter(|&at| at <= start).fold(within.start, usize::max);
         let to = found.iter().map(|other| other.start).filter(|&at| at >= end).fold(within.end - 1, usize::min);
@@ -44,16 +45,22 @@ pub(super) fn dissolves(frames: &[Frame], within: Range<usize>) -> Vec<Ramp> {
         let mut fits = vec![[start, end], refit(&[start, end])];
         fits.push(refit(&fits[1]));
         fits.dedup();
-        let judged = |[start, end]: [usize; 2]| {
-            odds(&frames[start..=end], 0.0).map(|odds| Ramp { start, end, kind: CutKind::Dissolve, score: score(odds) })
+        let classified = |[start, end]: [usize; 2]| {
+            log_odds(&frames[start..=end], 0.0).map(|log_odds| Transition {
+                start,
+                end,
+                kind: CutKind::Dissolve,
+                score: score(log_odds),
+            })
         };
-        found.extend(fits.into_iter().rev().find_map(judged));
-    }
+        found.extend(fits.into_iter().rev().find_map(classified));
+        true
+    });
     found.sort_by_key(|dissolve| dissolve.start);
     found
 }
 
-/// Starts and ends between which the contrast sags about as it should, the likeliest first.
+/// Starts and ends between which the contrast dips about as it should, the likeliest first.
 fn candidates(frames: &[Frame], within: Range<usize>) -> Vec<[usize; 2]> {
     let mut candidates = Vec::new();
     // Lengths a sixth apart, and starts a twelfth of the length apart, come near enough for the fit.
@@ -61,9 +68,9 @@ fn candidates(frames: &[Frame], within: Range<usize>) -> Vec<[usize; 2]> {
         iter::successors(Some(2), |length| Some(length + 1 + length / 6)).take_while(|&length| length <= MAX_LENGTH)
     {
         for start in (within.start..within.end.saturating_sub(length)).step_by(1 + length / 12) {
-            let sag = sag(frames, start, start + length);
-            if sag.depth() > LEAST_DEPTH && sag.misfit() < MAX_MISFIT {
-                candidates.push((sag.misfit(), [start, start + length]));
+            let dip = dip(frames, start, start + length);
+            if dip.depth() > LEAST_DEPTH && dip.residual() < MAX_RESIDUAL {
+                candidates.push((dip.residual(), [start, start + length]));
             }
         }
     }
@@ -72,13 +79,13 @@ fn candidates(frames: &[Frame], within: Range<usize>) -> Vec<[usize; 2]> {
 }
 
 /// That of each block, at the quarters of the way.
-fn sag(frames: &[Frame], start: usize, end: usize) -> Sag {
-    let mut sag = Sag::default();
+fn dip(frames: &[Frame], start: usize, end: usize) -> ContrastDip {
+    let mut dip = ContrastDip::default();
     for at in [1, 2, 3].map(|quarter| start + ((end - start) * quarter + 2) / 4) {
         let share = (at - start) as f64 / (end - start) as f64;
         for block in 0..BLOCKS {
-            sag.add([start, at, end].map(|at| frames[at].sketch.blocks[block].contrast), share);
+            dip.add([start, at, end].map(|at| frames[at].signature.blocks[block].contrast), share);
         }
     }
-    sag
+    dip
 }

@@ -1,31 +1,31 @@
 //! The stages that a frame goes through: repeats are dropped, then flashes; cuts end runs; runs are searched.
 
 use super::{
-    Cut, abrupt::Abrupt, camera::Camera, frame::Frame, gradual::Gradual, repeats::Repeats, sketch::Sketch,
-    thumbnail::Thumbnail,
+    Cut, abrupt::Abrupt, comparator::FrameComparator, frame::Frame, gradual::Gradual, repeats::Repeats,
+    signature::Signature, thumbnail::Thumbnail,
 };
 use crate::Result;
 
 /// Takes one frame at a time, so how they were batched cannot matter.
 pub(super) struct Edits<'a> {
-    previous: Option<Sketch>,
+    previous: Option<Signature>,
     white: f64,
     repeats: Repeats,
     abrupt: Abrupt<'a>,
     gradual: Gradual,
     /// Every abrupt cut up to this frame has been given.
-    pub judged: u64,
+    pub classified: u64,
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(camera: Camera<'a>) -> Self {
+    pub fn new(comparator: FrameComparator<'a>) -> Self {
         Self {
             previous: None,
             white: 0.0,
             repeats: Repeats::default(),
-            abrupt: Abrupt::new(camera),
+            abrupt: Abrupt::new(comparator),
             gradual: Gradual::default(),
-            judged: 0,
+            classified: 0,
         }
     }
 
@@ -34,14 +34,14 @@ impl<'a> Edits<'a> {
         &mut self,
         (index, time_s): (u64, f64),
         thumbnail: Thumbnail,
-        sketch: Sketch,
+        signature: Signature,
         white: Option<f64>,
         found: &mut Vec<Cut>,
     ) -> Result<()> {
-        self.white = white.unwrap_or(self.white.max(sketch.peak));
-        let change = self.previous.replace(sketch.clone()).map_or(0.0, |previous| previous.change_to(&sketch));
-        let (relief, grey_level) = (sketch.relief(), self.white / 255.0);
-        self.repeats.push(Frame { index, time_s, sketch, relief, change, grey_level }, thumbnail);
+        self.white = white.unwrap_or(self.white.max(signature.peak));
+        let change = self.previous.replace(signature.clone()).map_or(0.0, |previous| previous.change_to(&signature));
+        let (coarse_contrast, grey_level) = (signature.coarse_contrast(), self.white / 255.0);
+        self.repeats.push(Frame { index, time_s, signature, coarse_contrast, change, grey_level }, thumbnail);
         self.advance(false, found)
     }
 
@@ -60,7 +60,7 @@ impl<'a> Edits<'a> {
                 self.gradual.flush(found);
                 found.push(cut);
             }
-            self.judged = frame.index;
+            self.classified = frame.index;
             self.gradual.push(frame, found);
         }
         Ok(())

@@ -1,9 +1,9 @@
-//! Where a gradual edit starts and ends.
+//! Where a gradual edit starts and ends: two change points, by segmented least squares (Hudson, 1966).
 //!
 //! While two pictures are blended, a block's mean follows a line and the energy of its detail a
 //! parabola. So from frame to frame they step by amounts that lie on a line, and outside the edit
 //! by whatever steady drift the shots have. The ends are those that make these three pieces fit
-//! best. Each series counts by the logarithm of its misfit, so those that motion upsets count for little.
+//! best. Each series counts by the logarithm of its residual, so those that motion upsets count for little.
 
 use std::{
     iter,
@@ -12,14 +12,9 @@ use std::{
 
 use super::{
     frame::Frame,
-    sketch::{BLOCKS, Block},
+    params::*,
+    signature::{BLOCKS, Block},
 };
-
-/// Steps smaller than this, in grey levels, are noise.
-const NOISE: f64 = 0.05;
-
-/// The whole picture, which motion upsets least, counts as this many blocks.
-const WHOLE_WEIGHT: usize = 4;
 
 /// The running sums of one series' steps, and of the steps times their places.
 struct Series {
@@ -42,22 +37,23 @@ impl Series {
 
     /// How much of the total a constant step between two frames accounts for, or one that changes steadily.
     fn explained(&self, from: usize, to: usize, curves: bool) -> f64 {
-        let ([sum, moment], count) = ([0, 1].map(|at| self.sums[to][at] - self.sums[from][at]), (to - from) as f64);
+        let [sum, moment] = [0, 1].map(|at| self.sums[to][at] - self.sums[from][at]);
+        let count = (to - from) as f64;
         let mut explained = sum * sum / count.max(1.0);
         if curves && count > 1.0 {
-            let tilt = moment - sum * 0.5 * (from + to - 1) as f64;
-            explained += 12.0 * tilt * tilt / (count * (count * count - 1.0));
+            let covariance = moment - sum * 0.5 * (from + to - 1) as f64;
+            explained += 12.0 * covariance * covariance / (count * (count * count - 1.0));
         }
         explained
     }
 
     /// The share of the total that is left unexplained.
-    fn misfit(&self, start: usize, end: usize) -> f64 {
-        // A few steps outside could pass for any drift, so it is trusted only as they grow in number.
-        let drift =
-            |from: usize, to: usize| self.explained(from, to, false) * (to - from) as f64 / (to - from + 4) as f64;
+    fn residual(&self, start: usize, end: usize) -> f64 {
+        let drift = |from: usize, to: usize| {
+            self.explained(from, to, false) * (to - from) as f64 / (to - from + DRIFT_STEPS) as f64
+        };
         let explained = drift(0, start) + self.explained(start, end, self.may_curve) + drift(end, self.sums.len() - 1);
-        (1.0 - explained / self.total).max(1e-6)
+        (1.0 - explained / self.total).max(MIN_RESIDUAL)
     }
 }
 
@@ -69,11 +65,11 @@ pub(super) fn extent(
     ends: RangeInclusive<usize>,
 ) -> [usize; 2] {
     let (first, frames) = (context.start, &frames[context]);
-    let noise = NOISE * frames[frames.len() - 1].grey_level;
+    let noise = STEP_NOISE * frames[frames.len() - 1].grey_level;
     let series_of = |blocks: Range<usize>| {
         let mean = |figure: fn(&Block) -> f64| {
             let mean = |frame: &Frame| {
-                frame.sketch.blocks[blocks.clone()].iter().map(figure).sum::<f64>() / blocks.len() as f64
+                frame.signature.blocks[blocks.clone()].iter().map(figure).sum::<f64>() / blocks.len() as f64
             };
             Vec::from_iter(frames.iter().map(mean))
         };
@@ -86,12 +82,12 @@ pub(super) fn extent(
     let mut best = ([*starts.start(), *ends.end()], f64::INFINITY);
     for start in starts {
         for end in ends.clone().filter(|&end| end > start) {
-            let misfit = |series: &[Series]| {
-                series.iter().map(|series| series.misfit(start - first, end - first)).product::<f64>()
+            let residual = |series: &[Series]| {
+                series.iter().map(|series| series.residual(start - first, end - first)).product::<f64>()
             };
-            let misfit = misfit(&parts) * iter::repeat_n(misfit(&whole), WHOLE_WEIGHT).product::<f64>();
-            if misfit < best.1 {
-                best = ([start, end], misfit);
+            let residual = residual(&parts) * iter::repeat_n(residual(&whole), WHOLE_WEIGHT).product::<f64>();
+            if residual < best.1 {
+                best = ([start, end], residual);
             }
         }
     }

@@ -1,25 +1,20 @@
-//! Fades: the relief of the whole picture runs down to nothing, or up from it.
+//! Fades: the coarse contrast of the whole picture runs down to nothing, or up from it.
 
 use std::{array, ops::Range};
 
 use super::{
-    CutKind,
-    evidence::odds,
-    extent::extent,
-    frame::Frame,
-    gradual::{MAX_LENGTH, Ramp},
-    sketch::BLOCKS,
+    CutKind, classifier::log_odds, extent::extent, frame::Frame, gradual::Transition, params::*, signature::BLOCKS,
 };
 
-/// A frame is blank beside one with this many times its relief.
+/// A frame is blank beside one with this many times its coarse contrast.
 const DEPTH: f64 = 6.0;
 /// The fitted ends are seldom the very highest and lowest frames, so they need only this.
 const FITTED_DEPTH: f64 = 3.6;
 
-/// The least relief of a picture that can fade, in grey levels.
-const LEAST_RELIEF: f64 = 1.5;
+/// The least coarse contrast of a picture that can fade, in grey levels.
+const LEAST_CONTRAST: f64 = 1.5;
 
-/// The most relief of a blank picture, likewise.
+/// The most coarse contrast of a blank picture, likewise.
 const BLANK: f64 = 1.5;
 
 /// A bare wall may have as little, so a fade to one of these levels must be deeper.
@@ -27,51 +22,56 @@ const GREYS: Range<f64> = 50.0..205.0;
 const GREY_DEPTH: f64 = 15.0;
 
 /// The least log odds of a dissolve with a dim picture, which hardly shows in the blend.
-const DIM_ODDS: f64 = -3.0;
+const DIM_LOG_ODDS: f64 = -3.0;
 
 /// The most by which blocks may stray from fading together, as a share of how far they have gone.
-const MAX_STRAY: f64 = 0.3;
+const MAX_UNEVENNESS: f64 = 0.3;
 
 /// A third of the way from blank, a fade has touched nearly all that it will, unlike something that moves into view.
 const LEAST_EARLY_SHARE: f64 = 0.65;
 
 /// The fades of a run of frames, in order.
-pub(super) fn fades(frames: &[Frame]) -> Vec<Ramp> {
+pub(super) fn fades(frames: &[Frame]) -> Vec<Transition> {
     // Deep frames that start black do not yet tell what white is.
     let grey_level = frames.last().map_or(0.0, |frame| frame.grey_level);
-    let mut found: Vec<Ramp> = [CutKind::FadeOut, CutKind::FadeIn]
+    let mut found: Vec<Transition> = [CutKind::FadeOut, CutKind::FadeIn]
         .into_iter()
-        .flat_map(|kind| Walk { frames, kind, grey_level }.fades())
+        .flat_map(|kind| FadeScan { frames, kind, grey_level }.fades())
         .collect();
     found.sort_by_key(|fade| fade.start);
     found.dedup_by(|later, earlier| {
         later.start = later.start.max(earlier.end);
         later.start + 1 >= later.end
     });
-    // A ramp to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
-    let turns = |pair: &[Ramp]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
+    // A transition to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
+    let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
     let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
     for (fade, dips) in found.iter_mut().zip(dips.windows(2)) {
         let [blank, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] }
             .map(|at| &frames[at]);
-        let is_extreme = !GREYS.contains(&(blank.sketch.brightness() / grey_level));
-        let is_faint = blank.relief < BLANK * grey_level;
-        if !(is_extreme && (is_faint || dips.contains(&true)) || is_faint && full.relief > GREY_DEPTH * blank.relief) {
+        let is_extreme = !GREYS.contains(&(blank.signature.brightness() / grey_level));
+        let is_faint = blank.coarse_contrast < BLANK * grey_level;
+        if !(is_extreme && (is_faint || dips.contains(&true))
+            || is_faint && full.coarse_contrast > GREY_DEPTH * blank.coarse_contrast)
+        {
             fade.kind = CutKind::Dissolve;
         }
     }
-    found.retain(|ramp| ramp.kind != CutKind::Dissolve || odds(&frames[ramp.start..=ramp.end], DIM_ODDS).is_some());
+    found.retain(|transition| {
+        transition.kind != CutKind::Dissolve
+            || log_odds(&frames[transition.start..=transition.end], DIM_LOG_ODDS).is_some()
+    });
     found
 }
 
-/// The frames in the order in which one kind of fade loses its relief.
-struct Walk<'a> {
+/// The frames in the order in which one kind of fade loses its coarse contrast.
+struct FadeScan<'a> {
     frames: &'a [Frame],
     kind: CutKind,
     grey_level: f64,
 }
 
-impl Walk<'_> {
+impl FadeScan<'_> {
     fn place(&self, step: usize) -> usize {
         if self.kind == CutKind::FadeOut { step } else { self.frames.len() - 1 - step }
     }
@@ -80,16 +80,16 @@ impl Walk<'_> {
         &self.frames[self.place(step)]
     }
 
-    fn relief(&self, step: usize) -> f64 {
-        self.frame(step).relief
+    fn coarse_contrast(&self, step: usize) -> f64 {
+        self.frame(step).coarse_contrast
     }
 
-    fn fades(&self) -> Vec<Ramp> {
+    fn fades(&self) -> Vec<Transition> {
         let (mut found, mut from, mut step) = (Vec::new(), 0, 1);
         while step < self.frames.len() {
             let earliest = from.max(step.saturating_sub(MAX_LENGTH));
-            let most = (earliest..step).map(|step| self.relief(step)).fold(0.0, f64::max);
-            if most > (DEPTH * self.relief(step)).max(LEAST_RELIEF * self.grey_level) {
+            let most = (earliest..step).map(|step| self.coarse_contrast(step)).fold(0.0, f64::max);
+            if most > (DEPTH * self.coarse_contrast(step)).max(LEAST_CONTRAST * self.grey_level) {
                 let bottom = self.bottom(step, self.top(earliest, step));
                 found.extend(self.fade(earliest, bottom));
                 (from, step) = (bottom, bottom);
@@ -99,11 +99,12 @@ impl Walk<'_> {
         found
     }
 
-    /// About where the relief stops falling, from a step where little is left.
+    /// About where the coarse contrast stops falling, from a step where little is left.
     fn bottom(&self, mut step: usize, top: usize) -> usize {
-        let slope = (self.relief(top) - self.relief(step)) / (step - top) as f64;
-        let falls =
-            |from: usize, to: usize| self.relief(from) - self.relief(to) > 0.1 * slope.abs() * (to - from) as f64;
+        let slope = (self.coarse_contrast(top) - self.coarse_contrast(step)) / (step - top) as f64;
+        let falls = |from: usize, to: usize| {
+            self.coarse_contrast(from) - self.coarse_contrast(to) > 0.1 * slope.abs() * (to - from) as f64
+        };
         while let Some(next) = (step + 1..self.frames.len().min(step + 4)).find(|&next| falls(step, next)) {
             step = next;
         }
@@ -112,27 +113,31 @@ impl Walk<'_> {
 
     /// About where it starts to fall.
     fn top(&self, earliest: usize, bottom: usize) -> usize {
-        // Motion changes the relief more than the brightness, but a fade to grey changes only the relief.
-        let brightness = |step: usize| self.frame(step).sketch.brightness();
-        let height = |step: usize| self.relief(step) + (brightness(step) - brightness(bottom)).abs();
+        // Motion changes the coarse contrast more than the brightness, but a fade to grey changes only the coarse contrast.
+        let brightness = |step: usize| self.frame(step).signature.brightness();
+        let height = |step: usize| self.coarse_contrast(step) + (brightness(step) - brightness(bottom)).abs();
         // The top moves out as long as the curve keeps up much of its slope.
         let mut top = bottom - 1;
         for step in (earliest..top).rev() {
             let slope = (height(top) - height(bottom)) / (bottom - top) as f64;
             if height(step) - height(top) > 0.4 * slope * (top - step) as f64 {
                 top = step;
-            } else if top - step > 3 + (bottom - top) / 2 && self.relief(top) > 2.0 * self.relief(bottom) {
+            } else if top - step > 3 + (bottom - top) / 2
+                && self.coarse_contrast(top) > 2.0 * self.coarse_contrast(bottom)
+            {
                 break;
             }
         }
         top
     }
 
-    fn fade(&self, earliest: usize, bottom: usize) -> Option<Ramp> {
+    fn fade(&self, earliest: usize, bottom: usize) -> Option<Transition> {
         let top = self.top(earliest, bottom);
         let slack = 4 + (bottom - top) / 3;
         let (first, middle) = (top.saturating_sub(slack).max(earliest), (top + bottom) / 2);
-        let is_blank = |step: &usize| self.relief(*step) < self.relief(bottom) + 0.02 * self.relief(top);
+        let is_blank = |step: &usize| {
+            self.coarse_contrast(*step) < self.coarse_contrast(bottom) + 0.02 * self.coarse_contrast(top)
+        };
         let last = (bottom..self.frames.len()).take(slack).take_while(is_blank).last().unwrap_or(bottom);
         let span = |from: usize, to: usize| self.place(from).min(self.place(to))..=self.place(from).max(self.place(to));
         // The blank end is the surer. Left free, it would let the fit slide towards a neighbouring edit.
@@ -146,19 +151,27 @@ impl Walk<'_> {
         let places =
             if self.kind == CutKind::FadeOut { [start, end - third, end] } else { [end, start + third, start] };
         let [full, early, blank] = places.map(|at| &self.frames[at]);
-        let stray = stray(blank, [early, full]);
-        let spreads =
-            blank.sketch.changed_share(&early.sketch) < LEAST_EARLY_SHARE * blank.sketch.changed_share(&full.sketch);
-        let is_fade = !spreads && full.relief > FITTED_DEPTH * blank.relief && stray < MAX_STRAY && end > start + 1;
-        is_fade.then_some(Ramp { start, end, kind: self.kind, score: 1.0 - blank.relief / full.relief - stray })
+        let unevenness = unevenness(blank, [early, full]);
+        let spreads = blank.signature.changed_share(&early.signature)
+            < LEAST_EARLY_SHARE * blank.signature.changed_share(&full.signature);
+        let is_fade = !spreads
+            && full.coarse_contrast > FITTED_DEPTH * blank.coarse_contrast
+            && unevenness < MAX_UNEVENNESS
+            && end > start + 1;
+        is_fade.then_some(Transition {
+            start,
+            end,
+            kind: self.kind,
+            score: 1.0 - blank.coarse_contrast / full.coarse_contrast - unevenness,
+        })
     }
 }
 
 /// How unevenly the blocks part from the blank picture, as when the camera turns from a bare wall.
-fn stray(blank: &Frame, [early, full]: [&Frame; 2]) -> f64 {
+fn unevenness(blank: &Frame, [early, full]: [&Frame; 2]) -> f64 {
     let shares = |frame: &Frame| {
         let distances: [f64; BLOCKS] = array::from_fn(|block| {
-            let [own, blank] = [frame, blank].map(|frame| frame.sketch.blocks[block]);
+            let [own, blank] = [frame, blank].map(|frame| frame.signature.blocks[block]);
             (own.mean - blank.mean).abs() + own.contrast
         });
         let total = distances.iter().sum::<f64>().max(f64::MIN_POSITIVE);

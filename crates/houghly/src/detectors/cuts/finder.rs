@@ -2,15 +2,13 @@
 
 use super::{
     Cut, CutOptions, Footage,
-    camera::Camera,
+    comparator::FrameComparator,
     edits::Edits,
     motions::Motions,
-    reading::{Reader, Reading},
+    params::*,
+    reading::{FeatureTask, FrameFeatures},
 };
-use crate::{Engine, Result, Scene, TemplateOptions, engine::Task, error::require};
-
-/// The most frames that are read at once, however many are pushed.
-const BATCH_FRAMES: usize = 256;
+use crate::{Engine, Result, Scene, TemplateOptions, engine::Task, error::require, stages::select::Selection};
 
 /// Finds the edits of one video, in constant memory.
 pub struct CutFinder<'a> {
@@ -20,8 +18,8 @@ pub struct CutFinder<'a> {
     motions: Motions<'a>,
     size: Option<[u32; 2]>,
     frames: u64,
-    /// How many more edits the limit allows.
-    wanted: usize,
+    /// Its limit is how many more edits are wanted.
+    selection: Selection,
 }
 
 impl Engine {
@@ -51,11 +49,11 @@ impl Engine {
         Ok(CutFinder {
             engine: self,
             options: *options,
-            edits: Edits::new(Camera { engine: self, poses }),
+            edits: Edits::new(FrameComparator { engine: self, poses }),
             motions: Motions::new(self, options.poses()),
             size: None,
             frames: 0,
-            wanted: options.limit.unwrap_or(usize::MAX),
+            selection: Selection { min_score: options.min_score, limit: options.limit },
         })
     }
 }
@@ -69,18 +67,19 @@ impl CutFinder<'_> {
         self.size = self.check(frames)?;
         let mut found = Footage::default();
         for batch in frames.chunks(BATCH_FRAMES) {
-            let readings = self.engine.run(batch.iter().map(|&(scene, _)| Reader::new(scene, self.options.motion)));
+            let features =
+                self.engine.run(batch.iter().map(|&(scene, _)| FeatureTask::new(scene, self.options.motion)));
             let stamps: Vec<_> = (self.frames..).zip(batch.iter().map(|&(_, time_s)| time_s)).collect();
-            let mut stills = Vec::new();
-            for (reading, &stamp) in readings.into_iter().zip(&stamps) {
-                let Reading { thumbnail, sketch, white, still } = reading?;
-                stills.extend(still);
+            let mut copies = Vec::new();
+            for (reading, &stamp) in features.into_iter().zip(&stamps) {
+                let FrameFeatures { thumbnail, signature, white, copy } = reading?;
+                copies.extend(copy);
                 self.frames += 1;
-                self.edits.push(stamp, thumbnail, sketch, white, &mut found.cuts)?;
+                self.edits.push(stamp, thumbnail, signature, white, &mut found.cuts)?;
             }
-            self.motions.push(stills, &stamps)?;
+            self.motions.push(copies, &stamps)?;
         }
-        found.motions = self.motions.take(self.edits.judged, &found.cuts);
+        found.motions = self.motions.take(self.edits.classified, &found.cuts);
         self.keep_wanted(&mut found.cuts);
         Ok(found)
     }
@@ -99,7 +98,7 @@ impl CutFinder<'_> {
         let mut size = self.size;
         for (index, &(scene, time_s)) in (self.frames..).zip(frames) {
             require!(time_s.is_finite(), "frames", "the time of frame {index} is {time_s}");
-            let [width, height] = Reader::new(scene, false)?.extent().size;
+            let [width, height] = FeatureTask::new(scene, false)?.extent().size;
             let [first_width, first_height] = *size.get_or_insert([width, height]);
             require!(
                 size == Some([width, height]),
@@ -111,8 +110,7 @@ impl CutFinder<'_> {
     }
 
     fn keep_wanted(&mut self, cuts: &mut Vec<Cut>) {
-        cuts.retain(|cut| cut.score >= self.options.min_score);
-        cuts.truncate(self.wanted);
-        self.wanted -= cuts.len();
+        *cuts = self.selection.first(cuts.drain(..), |cut| cut.score);
+        self.selection.limit = self.selection.limit.map(|limit| limit - cuts.len());
     }
 }

@@ -1,13 +1,13 @@
 //! A frame as the stages of the search pass it on.
 
-use super::{Cut, CutKind, sketch::Sketch};
+use super::{Cut, CutKind, signature::Signature};
 
 pub(super) struct Frame {
     pub index: u64,
     pub time_s: f64,
-    pub sketch: Sketch,
-    /// The sketch's relief.
-    pub relief: f64,
+    pub signature: Signature,
+    /// The signature's coarse contrast.
+    pub coarse_contrast: f64,
     /// The mean distance of its levels from those of the frame before.
     pub change: f64,
     /// A 255th of white, which the thresholds for faint changes count in.

@@ -1,9 +1,6 @@
 //! Gathering the frames between cuts, to look for fades and dissolves among them.
 
-use super::{Cut, CutKind, dissolves::dissolves, fades::fades, frame::Frame};
-
-/// The most frames in a fade or a dissolve.
-pub(super) const MAX_LENGTH: usize = 150;
+use super::{Cut, CutKind, dissolves::dissolves, fades::fades, frame::Frame, params::*};
 
 /// A long shot is searched whenever this many frames have gathered.
 const MAX_FRAMES: usize = 4 * MAX_LENGTH;
@@ -15,7 +12,7 @@ pub(super) struct Gradual {
 
 /// A gradual edit, by places in a run of frames.
 #[derive(Clone, Copy)]
-pub(super) struct Ramp {
+pub(super) struct Transition {
     /// The last frame that it leaves as it was.
     pub start: usize,
     /// The first in which it is complete.
@@ -42,17 +39,17 @@ impl Gradual {
 
     /// Reports the edits that end before `limit`, and says where the last one does.
     fn report(&self, limit: usize, found: &mut Vec<Cut>) -> usize {
-        let (frames, mut ramps, mut from) = (&self.frames[..], Vec::new(), 0);
+        let (frames, mut transitions, mut from) = (&self.frames[..], Vec::new(), 0);
         for fade in fades(frames) {
-            ramps.extend(dissolves(frames, from..fade.start + 1));
-            ramps.push(fade);
+            transitions.extend(dissolves(frames, from..fade.start + 1));
+            transitions.push(fade);
             from = fade.end;
         }
-        ramps.extend(dissolves(frames, from..frames.len()));
-        ramps.retain(|ramp| ramp.end < limit);
-        found.extend(
-            ramps.iter().map(|ramp| Cut::spanning(&frames[ramp.start + 1], &frames[ramp.end], ramp.kind, ramp.score)),
-        );
-        ramps.last().map_or(0, |ramp| ramp.end)
+        transitions.extend(dissolves(frames, from..frames.len()));
+        transitions.retain(|transition| transition.end < limit);
+        found.extend(transitions.iter().map(|transition| {
+            Cut::spanning(&frames[transition.start + 1], &frames[transition.end], transition.kind, transition.score)
+        }));
+        transitions.last().map_or(0, |transition| transition.end)
     }
 }

@@ -1,16 +1,16 @@
 //! The edits of a video, after Lucena et al.
 //!
-//! frame -> thumbnail -> sketch -> less repeats and flashes -> cuts -> fades and dissolves between them
+//! frame -> thumbnail -> signature -> less repeats and flashes -> cuts -> fades and dissolves between them
 //!
 //! Only a step that looks like a cut has its thumbnails matched, to rule out the camera's motion.
 
 mod abrupt;
 mod blocks;
-mod camera;
+mod classifier;
+mod comparator;
 mod declaration;
 mod dissolves;
 mod edits;
-mod evidence;
 mod extent;
 mod fades;
 mod finder;
@@ -18,10 +18,11 @@ mod frame;
 mod gradual;
 mod motions;
 mod options;
+mod params;
 mod reading;
 mod repeats;
 mod shrink;
-mod sketch;
+mod signature;
 #[cfg(test)]
 mod tests;
 mod thumbnail;

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A copy of a frame. The last of a batch must outlast it, and the rest are copied so that all are matched alike.
-pub(super) struct Still {
+pub(super) struct FrameCopy {
     grey: Grey,
     /// Floats need none, as they can be NaN.
     mask: Option<Vec<bool>>,
@@ -25,7 +25,7 @@ fn copy<T: Level, U>(plane: &Plane<T>, convert: impl Fn(T) -> U) -> Vec<U> {
     samples
 }
 
-impl Still {
+impl FrameCopy {
     pub fn new(plane: AnyPlane) -> Self {
         let size = with_plane!(plane, plane => [plane.width() as usize, plane.height() as usize]);
         let (grey, mask) = match plane {
@@ -54,7 +54,7 @@ pub(super) struct Motions<'a> {
     engine: &'a Engine,
     poses: TemplateOptions,
     /// The last frame so far.
-    last: Option<Still>,
+    last: Option<FrameCopy>,
     /// Those that may yet turn out to be across a cut.
     waiting: Vec<Motion>,
 }
@@ -65,10 +65,10 @@ impl<'a> Motions<'a> {
     }
 
     /// Finds the motions that lead to the next frames, which come with their indices and times.
-    pub fn push(&mut self, mut stills: Vec<Still>, stamps: &[(u64, f64)]) -> Result<()> {
-        let scenes: Vec<_> = self.last.iter().chain(&stills).map(Still::scene).collect::<Result<_>>()?;
+    pub fn push(&mut self, mut copies: Vec<FrameCopy>, stamps: &[(u64, f64)]) -> Result<()> {
+        let scenes: Vec<_> = self.last.iter().chain(&copies).map(FrameCopy::scene).collect::<Result<_>>()?;
         let found = self.engine.motions(&scenes, &self.poses);
-        let Some(last) = stills.pop() else { return Ok(()) };
+        let Some(last) = copies.pop() else { return Ok(()) };
         let [x, y] = last.size.map(|side| 0.5 * (side - 1) as f64);
         let stamps = &stamps[stamps.len() - found.len()..];
         let motions = found.into_iter().zip(stamps).map(|(found, &(frame, time_s))| {

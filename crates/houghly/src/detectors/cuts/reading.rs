@@ -1,6 +1,6 @@
 //! Taking what is needed from a frame, wherever it is, as the engine runs it.
 
-use super::{motions::Still, shrink::shrink, sketch::Sketch, thumbnail::Thumbnail};
+use super::{motions::FrameCopy, shrink::shrink, signature::Signature, thumbnail::Thumbnail};
 use crate::stages::edges;
 use crate::{
     EdgeOptions, Memory, Result, SampleType, Scene,
@@ -11,30 +11,30 @@ use crate::{
 };
 
 /// What a frame gives.
-pub(super) struct Reading {
+pub(super) struct FrameFeatures {
     pub thumbnail: Thumbnail,
-    pub sketch: Sketch,
+    pub signature: Signature,
     /// The level of white, if the type of the samples tells it.
     pub white: Option<f64>,
-    pub still: Option<Still>,
+    pub copy: Option<FrameCopy>,
 }
 
 /// A checked frame.
-pub(super) struct Reader<'a> {
+pub(super) struct FeatureTask<'a> {
     scene: Scene<'a>,
     extent: Extent,
-    wants_still: bool,
+    wants_copy: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(scene: Scene<'a>, wants_still: bool) -> Result<Self> {
+impl<'a> FeatureTask<'a> {
+    pub fn new(scene: Scene<'a>, wants_copy: bool) -> Result<Self> {
         require!(scene.image.is_some() && scene.edges.is_none(), "frames", "a frame is an image, with no edge map");
-        Ok(Self { scene, extent: scene.check()?, wants_still })
+        Ok(Self { scene, extent: scene.check()?, wants_copy })
     }
 }
 
-impl Task for Reader<'_> {
-    type Output = Reading;
+impl Task for FeatureTask<'_> {
+    type Output = FrameFeatures;
 
     fn extent(&self) -> Extent {
         self.extent
@@ -45,8 +45,8 @@ impl Task for Reader<'_> {
         Cost { cpu: 0.0, gpu: 0.0 }
     }
 
-    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Reading>> {
-        let Self { scene, extent, wants_still } = &tasks[0];
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<FrameFeatures>> {
+        let Self { scene, extent, wants_copy } = &tasks[0];
         let plan = EdgeOptions { sigma: 0.0, ..EdgeOptions::default() }.plan()?;
         let host = host.get::<edges::cpu::Scratch>();
         let plane = match gpu.filter(|_| extent.memory != Memory::Host) {
@@ -58,7 +58,7 @@ impl Task for Reader<'_> {
         };
         let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane));
         let white = scene.image.filter(|image| image.layout().sample == SampleType::U8).map(|_| 255.0);
-        let (sketch, still) = (Sketch::new(&thumbnail), wants_still.then(|| Still::new(plane)));
-        Ok(vec![Reading { thumbnail, sketch, white, still }])
+        let (signature, copy) = (Signature::new(&thumbnail), wants_copy.then(|| FrameCopy::new(plane)));
+        Ok(vec![FrameFeatures { thumbnail, signature, white, copy }])
     }
 }

@@ -2,13 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{frame::Frame, thumbnail::Thumbnail};
-
-/// The most repeats of one frame. A longer pause is a still.
-const MAX_REPEATS: usize = 2;
-
-/// A repeat changes by less than this share of what the frames on both sides do.
-const FAINT: f64 = 0.2;
+use super::{frame::Frame, params::*, thumbnail::Thumbnail};
 
 #[derive(Default)]
 pub(super) struct Repeats {
@@ -27,7 +21,10 @@ impl Repeats {
             let (frame, thumbnail) = self.waiting.pop_front()?;
             // The further back the pause began, the sooner it must end.
             let is_repeat = self.earlier_changes.iter().enumerate().any(|(index, before)| {
-                self.waiting.iter().take(index + 1).any(|(later, _)| frame.change < FAINT * before.min(later.change))
+                self.waiting
+                    .iter()
+                    .take(index + 1)
+                    .any(|(later, _)| frame.change < REPEAT_CHANGE * before.min(later.change))
             });
             self.earlier_changes.rotate_left(1);
             self.earlier_changes[MAX_REPEATS - 1] = frame.change;

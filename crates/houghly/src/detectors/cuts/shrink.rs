@@ -4,19 +4,17 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{plane::Plane, sample::pyramid::Mixable};
 
-use super::thumbnail::Thumbnail;
+use super::{params::*, thumbnail::Thumbnail};
 use crate::{
     allocate,
     cpu::{Cpu, vectorized},
 };
 
-/// About how many pixels a thumbnail has, unless the frame has fewer.
-const PIXELS: f64 = 12_000.0;
-
 /// The mean of each whole square of pixels, leaving out those that are masked.
+/// The factor is any whole number, in one pass, where `sample::pyramid` only halves.
 pub(super) fn shrink<T: Mixable>(cpu: Cpu, plane: &Plane<T>) -> Thumbnail {
     let (columns, rows) = (plane.width() as usize, plane.height() as usize);
-    let side = (((columns * rows) as f64 / PIXELS).sqrt().round() as usize).clamp(1, columns.min(rows));
+    let side = (((columns * rows) as f64 / THUMBNAIL_PIXELS).sqrt().round() as usize).clamp(1, columns.min(rows));
     let (width, height) = (columns / side, rows / side);
     let (mut levels, mut sums, mut hidden) =
         (allocate::with_capacity(width * height), allocate::zeroed(columns), allocate::zeroed(columns));

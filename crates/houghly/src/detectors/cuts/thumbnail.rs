@@ -1,9 +1,7 @@
 //! A small copy of a frame, on which the camera's motion is looked for.
 
+use super::params::*;
 use crate::{Image, Match, Result};
-
-/// A bar changes by less than this share of what the whole picture does.
-const BAR_CHANGE: f32 = 0.25;
 
 /// Grey levels with square pixels. Masked ones are NaN.
 #[derive(Clone)]
@@ -49,18 +47,18 @@ impl Thumbnail {
     }
 
     /// Puts the picture back where it was before `motion`. What has left the frame is masked.
-    pub fn undo(&self, motion: &Match) -> Self {
+    pub fn warp_back(&self, motion: &Match) -> Self {
         let (sin, cos) = libm::sincos(motion.angle_deg.to_radians());
         let Self { width, height, .. } = *self;
         let level = |index: usize| {
             let across = motion.scale * ((index % width) as f64 - 0.5 * (width - 1) as f64);
             let down = motion.scale * ((index / width) as f64 - 0.5 * (height - 1) as f64);
-            self.between(motion.x + cos * across + sin * down, motion.y - sin * across + cos * down)
+            self.bilinear(motion.x + cos * across + sin * down, motion.y - sin * across + cos * down)
         };
         Self { levels: (0..width * height).map(level).collect(), width, height }
     }
 
-    fn between(&self, x: f64, y: f64) -> f32 {
+    fn bilinear(&self, x: f64, y: f64) -> f32 {
         if !((0.0..(self.width - 1) as f64).contains(&x) && (0.0..(self.height - 1) as f64).contains(&y)) {
             return f32::NAN;
         }

@@ -5,68 +5,72 @@ use std::slice;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::iris::{
-    crew::Alone,
-    eye::{Eye, Seed, grow},
-    pyramid::{Layer, Pyramid, Stack, halve},
-    rings::{Bearings, REACH, TILE, bearing, gradient_in, rows_around, tile_key, tiles, usual_gradient},
+    eye::{Candidate, EyeFit, fit_eye},
+    pyramid::{Layer, Pyramid, PyramidLayout, halve},
+    rings::{
+        MAX_RING_RADIUS, Orientations, TILE, gradient_in, orientation, rows_around, tile_key, tiles, typical_gradient,
+    },
+    workgroup::Serial,
 };
 
 use super::{
     IrisTask,
-    seeds::{Sower, keys_per_image, searched_layers},
+    candidates::{CandidatePicker, keys_per_image, searched_layers},
 };
 use crate::cpu::{Cpu, Store, grey::fill_rows, vectorized};
 
 const LANES: usize = TILE[0] as usize;
-const GROW_NANOSECONDS: f64 = 12_000.0;
+const FIT_NANOSECONDS: f64 = 12_000.0;
 
 #[derive(Default)]
 pub(super) struct Scratch {
     levels: Store,
-    headings: Store,
+    angles: Store,
     weights: Store,
     keys: Store,
 }
 
-/// Gives the seeds of one image, and sets `eyes` to what grows from them.
+/// Gives the candidates of one image, and sets `eyes` to their fits.
 pub(super) fn search<'a>(
     cpu: Cpu,
     scratch: &mut Scratch,
     task: &IrisTask,
-    stack: Stack,
-    sower: &'a mut Sower,
-    eyes: &mut Vec<Eye>,
-) -> &'a [Seed] {
-    let levels = scratch.levels.get(stack.pixels());
-    build_pyramid(cpu, task, stack, levels);
-    let pyramid = Pyramid { stack, levels, image: 0 };
+    layout: PyramidLayout,
+    picker: &'a mut CandidatePicker,
+    eyes: &mut Vec<EyeFit>,
+) -> &'a [Candidate] {
+    let levels = scratch.levels.get(layout.pixels());
+    build_pyramid(cpu, task, layout, levels);
+    let pyramid = Pyramid { layout, levels, image: 0 };
 
-    let keys = scratch.keys.get(keys_per_image(stack));
-    for (layer, range) in searched_layers(stack) {
+    let keys = scratch.keys.get(keys_per_image(layout));
+    for (layer, range) in searched_layers(layout) {
         // The last vector of a row may run past the last row.
-        let len = stack.area(layer) + LANES;
-        let (layer, headings, weights) = (pyramid.layer(layer), scratch.headings.get(len), scratch.weights.get(len));
-        orient(cpu, &layer, headings, weights);
-        gather(cpu, Bearings { headings, weights, width: layer.size()[0] }, layer.size(), &mut keys[range]);
+        let len = layout.area(layer) + LANES;
+        let (layer, angles, weights) = (pyramid.layer(layer), scratch.angles.get(len), scratch.weights.get(len));
+        orient(cpu, &layer, angles, weights);
+        gather(cpu, Orientations { angles, weights, width: layer.size()[0] }, layer.size(), &mut keys[range]);
     }
 
-    let seeds = sower.sow(slice::from_ref(task), stack, keys);
-    eyes.resize(seeds.len(), Eye::default());
-    let team = cpu.team.for_work(GROW_NANOSECONDS * seeds.len() as f64);
-    team.for_each(seeds.iter().zip(eyes), |(seed, eye)| *eye = vectorized!(cpu, grow_alone(&pyramid, seed)));
-    seeds
+    let candidates = picker.pick(slice::from_ref(task), layout, keys);
+    eyes.resize(candidates.len(), EyeFit::default());
+    let team = cpu.team.for_work(FIT_NANOSECONDS * candidates.len() as f64);
+    team.for_each(candidates.iter().zip(eyes), |(candidate, eye)| {
+        *eye = vectorized!(cpu, fit_serially(&pyramid, candidate))
+    });
+    candidates
 }
 
-fn build_pyramid(cpu: Cpu, task: &IrisTask, stack: Stack, levels: &mut [f32]) {
-    let (mut finer, mut rest) = levels.split_at_mut(stack.area(0));
-    let mut finer_width = stack.width as usize;
-    let rows = cpu.team.share(stack.height as usize, 0.2 * finer_width as f64);
+fn build_pyramid(cpu: Cpu, task: &IrisTask, layout: PyramidLayout, levels: &mut [f32]) {
+    let (mut finer, mut rest) = levels.split_at_mut(layout.area(0));
+    let mut finer_width = layout.width as usize;
+    let rows = cpu.team.share(layout.height as usize, 0.2 * finer_width as f64);
     cpu.team.for_each(finer.chunks_mut(rows * finer_width).enumerate(), |(index, band)| {
         fill_rows(cpu, &task.image, task.mask.as_ref(), index * rows, band, finer_width);
     });
-    for layer in 1..stack.layers {
-        let coarser = rest.split_off_mut(..stack.area(layer)).expect("room for each layer");
-        let [width, height] = stack.size(layer).map(|side| side as usize);
+    for layer in 1..layout.layers {
+        let coarser = rest.split_off_mut(..layout.area(layer)).expect("room for each layer");
+        let [width, height] = layout.size(layer).map(|side| side as usize);
         let rows = cpu.team.share(height, 0.4 * width as f64);
         let bands = finer.chunks(2 * rows * finer_width).zip(coarser.chunks_mut(rows * width));
         cpu.team.for_each(bands, |(from, to)| vectorized!(cpu, halve_rows(from, finer_width, to)));
@@ -84,49 +88,49 @@ fn halve_rows<S: Simd>(_: S, from: &[f32], width: usize, to: &mut [f32]) {
     }
 }
 
-fn orient(cpu: Cpu, layer: &Layer, headings: &mut [u8], weights: &mut [u8]) {
-    let ([width, height], usual) = (layer.size().map(|side| side as usize), usual_gradient(layer));
+fn orient(cpu: Cpu, layer: &Layer, angles: &mut [u8], weights: &mut [u8]) {
+    let ([width, height], typical) = (layer.size().map(|side| side as usize), typical_gradient(layer));
     let (inner, rows) = (width..width * (height - 1), cpu.team.share(height - 2, width as f64));
     weights[..inner.start].fill(0);
     weights[inner.end..].fill(0);
-    let bands = headings[inner.clone()].chunks_mut(rows * width).zip(weights[inner].chunks_mut(rows * width));
-    cpu.team.for_each(bands.enumerate(), |(index, (headings, weights))| {
-        // The rows of a band are one long run, whose bearings at the seams are then dropped.
+    let bands = angles[inner.clone()].chunks_mut(rows * width).zip(weights[inner].chunks_mut(rows * width));
+    cpu.team.for_each(bands.enumerate(), |(index, (angles, weights))| {
+        // The rows of a band are one long run, whose orientations at the seams are then dropped.
         let run = 1..weights.len() - 1;
         let around = rows_around(layer, [1, (1 + index * rows) as u32], run.len());
-        vectorized!(cpu, orient_run(around, usual, &mut headings[run.clone()], &mut weights[run]));
+        vectorized!(cpu, orient_run(around, typical, &mut angles[run.clone()], &mut weights[run]));
         weights.chunks_mut(width).for_each(|row| (row[0], row[width - 1]) = (0, 0));
     });
 }
 
 #[simd]
-fn orient_run<S: Simd>(_: S, rows: [&[f32]; 3], usual: f32, headings: &mut [u8], weights: &mut [u8]) {
-    let len = headings.len();
+fn orient_run<S: Simd>(_: S, rows: [&[f32]; 3], typical: f32, angles: &mut [u8], weights: &mut [u8]) {
+    let len = angles.len();
     let (rows, weights) = ([&rows[0][..len + 2], &rows[1][..len + 2], &rows[2][..len + 2]], &mut weights[..len]);
     for index in 0..len {
-        (headings[index], weights[index]) = bearing(gradient_in(rows, index), usual);
+        (angles[index], weights[index]) = orientation(gradient_in(rows, index), typical);
     }
 }
 
-fn gather(cpu: Cpu, bearings: Bearings, size: [u32; 2], keys: &mut [u32]) {
+fn gather(cpu: Cpu, orientations: Orientations, size: [u32; 2], keys: &mut [u32]) {
     let [across, down] = tiles(size).map(|count| count as usize);
     let share = cpu.team.share(down, f64::from(TILE[1] * size[0]));
     cpu.team.for_each(keys.chunks_mut(share * across).enumerate(), |(index, band)| {
         for (row, keys) in (index * share..).zip(band.chunks_mut(across)) {
-            vectorized!(cpu, gather_tiles(bearings, size, row as u32 * TILE[1], keys));
+            vectorized!(cpu, gather_tiles(orientations, size, row as u32 * TILE[1], keys));
         }
     });
 }
 
 /// Sets the keys of the row of tiles that begins at row `top`.
 #[simd]
-fn gather_tiles<S: Simd>(_: S, bearings: Bearings, [width, height]: [u32; 2], top: u32, keys: &mut [u32]) {
+fn gather_tiles<S: Simd>(_: S, orientations: Orientations, [width, height]: [u32; 2], top: u32, keys: &mut [u32]) {
     for (tile, key) in (0..).zip(keys) {
         let (left, mut best) = (tile * TILE[0], [0; LANES]);
         // The first tile starts where its centres do, so that no ring reaches before the first pixel.
-        let (first, end) = (left.max(REACH), (left + TILE[0]).min(width - REACH));
-        for y in (top.max(REACH)..(top + TILE[1]).min(height - REACH)).take_while(|_| first < end) {
-            let rings = bearings.best_rings::<LANES>(y as usize * width as usize + first as usize);
+        let (first, end) = (left.max(MAX_RING_RADIUS), (left + TILE[0]).min(width - MAX_RING_RADIUS));
+        for y in (top.max(MAX_RING_RADIUS)..(top + TILE[1]).min(height - MAX_RING_RADIUS)).take_while(|_| first < end) {
+            let rings = orientations.best_rings::<LANES>(y as usize * width as usize + first as usize);
             for lane in 0..LANES {
                 best[lane] = best[lane].max(tile_key(rings[lane], [first + lane as u32, y]));
             }
@@ -136,6 +140,6 @@ fn gather_tiles<S: Simd>(_: S, bearings: Bearings, [width, height]: [u32; 2], to
 }
 
 #[simd]
-fn grow_alone<S: Simd>(_: S, pyramid: &Pyramid, seed: &Seed) -> Eye {
-    grow(&Alone::default(), pyramid, seed).unwrap_or_default()
+fn fit_serially<S: Simd>(_: S, pyramid: &Pyramid, candidate: &Candidate) -> EyeFit {
+    fit_eye(&Serial::default(), pyramid, candidate).unwrap_or_default()
 }

@@ -2,9 +2,9 @@
 
 use houghly_kernels::{
     iris::{
-        eye::{Eye, Grow, Seed},
-        pyramid::{Halve, Stack},
-        rings::{DeviceBearings, Gather, Gauge, Orient},
+        eye::{Candidate, EyeFit, FitEyes},
+        pyramid::{Halve, PyramidLayout},
+        rings::{DeviceOrientations, Gather, GradientScale, Orient},
     },
     pixels::{Grey, Pixels},
     plane::DevicePlane,
@@ -13,7 +13,7 @@ use houghly_kernels::{
 
 use super::{
     IrisTask,
-    seeds::{Sower, keys_per_image, searched_layers},
+    candidates::{CandidatePicker, keys_per_image, searched_layers},
 };
 use crate::{
     Memory, Result, SampleType,
@@ -30,56 +30,56 @@ pub(crate) struct Scratch {
     /// Images or a mask, as they come from the host.
     bytes: Buffer,
     pub(super) levels: Buffer,
-    usual: Buffer,
-    headings: Buffer,
+    typical: Buffer,
+    angles: Buffer,
     weights: Buffer,
     keys: Buffer,
-    seeds: Buffer,
+    candidates: Buffer,
     eyes: Buffer,
     pub(super) directions: Table,
 }
 
-/// Gives the seeds of all the images, and sets `found` to what grows from them.
+/// Gives the candidates of all the images, and sets `found` to their fits.
 pub(super) fn search<'a>(
     cpu: Cpu,
     queue: &mut GpuQueue,
     scratch: &mut Scratch,
     tasks: &[IrisTask],
-    stack: Stack,
-    sower: &'a mut Sower,
-    found: &mut Vec<Eye>,
-) -> Result<&'a [Seed]> {
-    let levels = scratch.levels.get(queue, stack.pixels())?;
-    load(cpu, queue, tasks, stack, &mut scratch.bytes, levels)?;
-    (1..stack.layers).try_for_each(|layer| queue.launch(Halve { levels, stack, layer }))?;
-    let usual = scratch.usual.get(queue, tasks.len() * stack.layers as usize)?;
-    queue.launch(Gauge { levels, usual, stack })?;
+    layout: PyramidLayout,
+    picker: &'a mut CandidatePicker,
+    found: &mut Vec<EyeFit>,
+) -> Result<&'a [Candidate]> {
+    let levels = scratch.levels.get(queue, layout.pixels())?;
+    load(cpu, queue, tasks, layout, &mut scratch.bytes, levels)?;
+    (1..layout.layers).try_for_each(|layer| queue.launch(Halve { levels, layout, layer }))?;
+    let typical = scratch.typical.get(queue, tasks.len() * layout.layers as usize)?;
+    queue.launch(GradientScale { levels, typical, layout })?;
 
-    let keys_per_image = keys_per_image(stack);
+    let keys_per_image = keys_per_image(layout);
     let keys = scratch.keys.get(queue, tasks.len() * keys_per_image)?;
     queue.zero(keys)?;
     // The largest layer comes first, so no buffer grows while it is in use.
-    for (layer, range) in searched_layers(stack) {
-        let len = tasks.len() * stack.area(layer);
-        let (headings, weights) = (scratch.headings.get(queue, len)?, scratch.weights.get(queue, len)?);
-        let bearings = DeviceBearings { headings, weights, stack, layer };
-        queue.launch(Orient { levels, usual, bearings })?;
+    for (layer, range) in searched_layers(layout) {
+        let len = tasks.len() * layout.area(layer);
+        let (angles, weights) = (scratch.angles.get(queue, len)?, scratch.weights.get(queue, len)?);
+        let orientations = DeviceOrientations { angles, weights, layout, layer };
+        queue.launch(Orient { levels, typical, orientations })?;
         queue.launch(Gather {
-            bearings,
+            orientations,
             keys,
             first_key: range.start as u32,
             keys_per_image: keys_per_image as u32,
         })?;
     }
 
-    let sown = sower.sow(tasks, stack, queue.download(keys)?);
+    let picked = picker.pick(tasks, layout, queue.download(keys)?);
     found.clear();
-    if !sown.is_empty() {
-        let (seeds, eyes) = (scratch.seeds.copy_of(queue, sown)?, scratch.eyes.get(queue, sown.len())?);
-        queue.launch(Grow { levels, seeds, eyes, stack })?;
+    if !picked.is_empty() {
+        let (candidates, eyes) = (scratch.candidates.copy_of(queue, picked)?, scratch.eyes.get(queue, picked.len())?);
+        queue.launch(FitEyes { levels, candidates, eyes, layout })?;
         found.extend_from_slice(queue.download(eyes)?);
     }
-    Ok(sown)
+    Ok(picked)
 }
 
 /// Fills the first layer of each image.
@@ -87,14 +87,14 @@ fn load(
     cpu: Cpu,
     queue: &mut GpuQueue,
     tasks: &[IrisTask],
-    stack: Stack,
+    layout: PyramidLayout,
     bytes: &mut Buffer,
     levels: Span<f32>,
 ) -> Result<()> {
-    let (columns, rows) = (stack.width as usize, stack.height as usize);
+    let (columns, rows) = (layout.width as usize, layout.height as usize);
     let planes = |first: usize, count: usize| DevicePlane {
-        levels: levels.part(first * stack.area(0), count * stack.area(0)),
-        width: stack.width,
+        levels: levels.part(first * layout.area(0), count * layout.area(0)),
+        width: layout.width,
         height: (count * rows) as u32,
         stride: columns,
     };

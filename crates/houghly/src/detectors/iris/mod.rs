@@ -1,22 +1,24 @@
 //! The pupil and the iris of an eye: the use to which Askari et al. put their circle transform.
 //!
-//! pyramid -> dark rings at every scale -> a few seeds -> each grown into two circles -> the best
+//! pyramid -> dark rings at every scale -> NMS -> two circles fitted from each candidate -> the best
 
+mod candidates;
 mod cpu;
 mod declaration;
 pub(crate) mod gpu;
 mod options;
-mod seeds;
+mod params;
 #[cfg(test)]
 mod tests;
 mod unwrap;
 
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::iris::{
-    eye::{Eye, Seed},
-    pyramid::{MIN_SIDE, Stack},
+    eye::{Candidate, EyeFit},
+    pyramid::{MIN_SIDE, PyramidLayout},
 };
 pub use options::IrisOptions;
+use params::*;
 pub use unwrap::UnwrapOptions;
 
 use crate::{
@@ -25,6 +27,7 @@ use crate::{
     engine::{Cost, Task, Worker},
     error::require,
     scene::Extent,
+    stages::select::Selection,
 };
 
 /// The two circles of an eye. They need not share a centre.
@@ -77,8 +80,8 @@ impl Engine {
 #[derive(Default)]
 pub(crate) struct Scratch {
     cpu: cpu::Scratch,
-    sower: seeds::Sower,
-    eyes: Vec<Eye>,
+    picker: candidates::CandidatePicker,
+    eyes: Vec<EyeFit>,
     /// The direction of each column of the last unwrapped iris.
     directions: Vec<[f32; 2]>,
     sheet: Store,
@@ -99,14 +102,14 @@ impl<'a> IrisTask<'a> {
         Ok(Self { image, mask: scene.mask, extent: scene.check()?, options: *options })
     }
 
-    /// The earliest of the best eyes that grew in this task's image, if it is wanted.
-    fn choose(&self, image: u32, seeds: &[Seed], eyes: &[Eye]) -> Option<Iris> {
-        let own = seeds.iter().zip(eyes).filter(|(seed, eye)| seed.image == image && eye.score > 0.0);
-        let &Eye { pupil, iris, score } = own.map(|(_, eye)| eye).min_by(|a, b| b.score.total_cmp(&a.score))?;
+    /// The earliest of the best eyes in this task's image, if it is wanted.
+    fn choose(&self, image: u32, candidates: &[Candidate], eyes: &[EyeFit]) -> Option<Iris> {
+        let own = candidates.iter().zip(eyes).filter(|(candidate, eye)| candidate.image == image && eye.score > 0.0);
+        let &EyeFit { pupil, iris, score } = own.map(|(_, eye)| eye).min_by(|a, b| b.score.total_cmp(&a.score))?;
         let [pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score] =
             [pupil.x, pupil.y, pupil.r, iris.x, iris.y, iris.r, score].map(f64::from);
-        let is_wanted = score >= self.options.min_score && self.options.limit != Some(0);
-        is_wanted.then_some(Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score })
+        let best = Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score };
+        Selection { min_score: self.options.min_score, limit: self.options.limit }.first([best], |row| row.score).pop()
     }
 }
 
@@ -119,7 +122,7 @@ impl Task for IrisTask<'_> {
 
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
-        Cost { cpu: 45_000.0 + 2.5 * pixels, gpu: 150_000.0 + 0.25 * pixels }
+        Cost { cpu: CALL_COST.cpu + PIXEL_COST.cpu * pixels, gpu: CALL_COST.gpu + PIXEL_COST.gpu * pixels }
     }
 
     fn joins(&self, other: &Self) -> bool {
@@ -127,15 +130,15 @@ impl Task for IrisTask<'_> {
     }
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Option<Iris>>> {
-        let Scratch { cpu: scratch, sower, eyes, .. } = host.get();
-        let stack = Stack::new(tasks[0].extent.size, tasks.len() as u32);
-        if stack.width.min(stack.height) < MIN_SIDE {
+        let Scratch { cpu: scratch, picker, eyes, .. } = host.get();
+        let layout = PyramidLayout::new(tasks[0].extent.size, tasks.len() as u32);
+        if layout.width.min(layout.height) < MIN_SIDE {
             return Ok(vec![None; tasks.len()]);
         }
-        let seeds = match gpu {
-            Some((queue, scratch)) => gpu::search(cpu, queue, scratch.get(), tasks, stack, sower, eyes)?,
-            None => cpu::search(cpu, scratch, &tasks[0], stack, sower, eyes),
+        let candidates = match gpu {
+            Some((queue, scratch)) => gpu::search(cpu, queue, scratch.get(), tasks, layout, picker, eyes)?,
+            None => cpu::search(cpu, scratch, &tasks[0], layout, picker, eyes),
         };
-        Ok((0..).zip(&*tasks).map(|(image, task)| task.choose(image, seeds, eyes)).collect())
+        Ok((0..).zip(&*tasks).map(|(image, task)| task.choose(image, candidates, eyes)).collect())
     }
 }

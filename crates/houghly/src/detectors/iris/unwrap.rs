@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use houghly_kernels::iris::{
     eye::Circle,
-    sheet::{Sheet, Unwrap},
+    sheet::{RubberSheet, Unwrap},
 };
 
 use super::Iris;
@@ -73,7 +73,7 @@ impl Engine {
 #[derive(Clone, Copy)]
 struct UnwrapTask<'a> {
     image: Image<'a>,
-    sheet: Sheet<'a>,
+    sheet: RubberSheet<'a>,
     columns: usize,
 }
 
@@ -86,7 +86,7 @@ impl<'a> UnwrapTask<'a> {
         require!(is_finite, "row", "its centres and radii must be finite");
         let Iris { pupil_r, iris_r, .. } = *row;
         require!((0.0..iris_r).contains(&pupil_r), "row", "pupil_r {pupil_r} is not from 0 to below iris_r {iris_r}");
-        let sheet = Sheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
+        let sheet = RubberSheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
         Ok(Self { image, sheet, columns: options.width })
     }
 }

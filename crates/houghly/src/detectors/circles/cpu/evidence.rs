@@ -1,4 +1,4 @@
-//! `evidence` at every place of a plane, a row at a time and a byte to a queue.
+//! `evidence` at every place of a plane, a row at a time and a byte to a lane.
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;

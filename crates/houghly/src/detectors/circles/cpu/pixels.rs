@@ -1,10 +1,10 @@
-//! Lists of steps and of the edge pixels that they find, laid out for loops with few branches.
+//! Lists of scan lines and of the edge pixels that they find, laid out for loops with few branches.
 
-use houghly_kernels::circles::rim::Step;
+use houghly_kernels::circles::model::ScanLine;
 
 use crate::allocate::Grow;
 
-/// Edge pixels, each with the number of the step that found it.
+/// Edge pixels, each with the number of the scan line that found it.
 #[derive(Default)]
 pub(super) struct Pixels {
     entries: Vec<[u32; 3]>,
@@ -19,13 +19,13 @@ impl Pixels {
         self.len = 0;
     }
 
-    /// Adds a step's `edges`, whose lowest bit is `first` pixels across from it. The first `USUAL`
+    /// Adds a scan line's `edges`, whose lowest bit is `first` pixels across from it. The first `USUAL`
     /// are written whether they exist or not, which is cheaper than guessing.
     #[inline(always)]
-    pub fn add<const USUAL: usize>(&mut self, number: u32, step: Step, first: i32, mut edges: u32) {
+    pub fn add<const USUAL: usize>(&mut self, number: u32, scan: ScanLine, first: i32, mut edges: u32) {
         loop {
             for _ in 0..USUAL {
-                let (x, y) = step.moved(first + edges.trailing_zeros() as i32);
+                let (x, y) = scan.moved(first + edges.trailing_zeros() as i32);
                 self.entries[self.len] = [x as u32, y as u32, number];
                 self.len += usize::from(edges != 0);
                 edges &= edges.wrapping_sub(1);
@@ -42,23 +42,23 @@ impl Pixels {
     }
 }
 
-/// Steps with each part in an array of its own.
-pub(super) struct Steps<const N: usize>([[i32; N]; 3]);
+/// Scan lines with each part in an array of its own.
+pub(super) struct ScanLines<const N: usize>([[i32; N]; 3]);
 
-impl<const N: usize> Steps<N> {
-    /// At least the first `len` steps, made a whole vector at a time.
+impl<const N: usize> ScanLines<N> {
+    /// At least the first `len` scan lines, made a whole vector at a time.
     #[inline(always)]
-    pub fn new(len: usize, step: impl Fn(u32) -> Step) -> Self {
-        let [mut xs, mut ys, mut uprights] = [[0; N]; 3];
+    pub fn new(len: usize, scan: impl Fn(u32) -> ScanLine) -> Self {
+        let [mut xs, mut ys, mut along_rows] = [[0; N]; 3];
         for index in 0..len.next_multiple_of(16).min(N) {
-            let Step { x, y, is_upright } = step(index as u32);
-            (xs[index], ys[index], uprights[index]) = (x, y, is_upright.into());
+            let ScanLine { x, y, is_along_row } = scan(index as u32);
+            (xs[index], ys[index], along_rows[index]) = (x, y, is_along_row.into());
         }
-        Self([xs, ys, uprights])
+        Self([xs, ys, along_rows])
     }
 
     #[inline(always)]
-    pub fn get(&self, index: usize) -> Step {
-        Step { x: self.0[0][index], y: self.0[1][index], is_upright: self.0[2][index] != 0 }
+    pub fn get(&self, index: usize) -> ScanLine {
+        ScanLine { x: self.0[0][index], y: self.0[1][index], is_along_row: self.0[2][index] != 0 }
     }
 }

@@ -1,10 +1,13 @@
-//! Voting, one rung at a time, so that a thread needs only one plane and keeps it in its cache.
+//! Voting, one accumulator at a time, so that a thread needs only one plane and keeps it in its cache.
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
-    circles::vote::{MIN_PROMINENCE, Peak, Rung, SURROUND, sparseness},
+    circles::{
+        params::MIN_PROMINENCE,
+        vote::{Accumulator, Peak, SURROUND, decimation},
+    },
     edges::points::EdgePoint,
 };
 
@@ -16,7 +19,7 @@ use crate::{
 /// Cells are found for this many points, and then counted.
 const RUN: usize = 256;
 
-/// The points of at least one sparseness, each part in an array of its own.
+/// The points of at least one decimation, each part in an array of its own.
 type Tier<'a> = [&'a [f32]; 4];
 
 #[derive(Default)]
@@ -26,9 +29,9 @@ pub(super) struct Voter {
 }
 
 impl Voter {
-    /// Sets `peaks` to those of every rung, in no particular order.
-    pub fn find_peaks(&mut self, cpu: Cpu, points: &[EdgePoint], rungs: &[Rung], peaks: &mut Vec<Peak>) {
-        let tier_count = rungs.last().map_or(0, |rung| rung.sparseness as usize + 1);
+    /// Sets `peaks` to those of every accumulator, in no particular order.
+    pub fn find_peaks(&mut self, cpu: Cpu, points: &[EdgePoint], accumulators: &[Accumulator], peaks: &mut Vec<Peak>) {
+        let tier_count = accumulators.last().map_or(0, |accumulator| accumulator.decimation as usize + 1);
         self.tiers.resize_with(self.tiers.len().max(tier_count), Store::default);
         let mut tiers: Vec<Tier> = Vec::with_capacity(tier_count);
         for (least, store) in (0..).zip(&mut self.tiers[..tier_count]) {
@@ -37,20 +40,26 @@ impl Voter {
                 Some(&[x, y, across, down]) => {
                     let point =
                         |index: usize| EdgePoint { x: x[index], y: y[index], normal: [across[index], down[index]] };
-                    vectorized!(cpu, keep(store, x.len(), point, |point| sparseness(point) >= least))
+                    vectorized!(cpu, keep(store, x.len(), point, |point| decimation(point) >= least))
                 }
             });
         }
 
-        let work: usize =
-            rungs.iter().map(|rung| 2 * tiers[rung.sparseness as usize][0].len() + rung.cells() as usize / 4).sum();
-        cpu.team.for_work(work as f64).for_each_with(&mut self.planes, rungs.iter(), |([store, sums], peaks), rung| {
-            // The cell after the last takes the votes that fall outside.
-            let votes = store.get(rung.cells() as usize + 32);
-            votes.fill(0);
-            vectorized!(cpu, count_votes(rung, tiers[rung.sparseness as usize], votes));
-            vectorized!(cpu, find_peaks(rung, votes, sums.get(rung.size[0] as usize + 32), peaks));
-        });
+        let work: usize = accumulators
+            .iter()
+            .map(|accumulator| 2 * tiers[accumulator.decimation as usize][0].len() + accumulator.cells() as usize / 4)
+            .sum();
+        cpu.team.for_work(work as f64).for_each_with(
+            &mut self.planes,
+            accumulators.iter(),
+            |([store, sums], peaks), accumulator| {
+                // The cell after the last takes the votes that fall outside.
+                let votes = store.get(accumulator.cells() as usize + 32);
+                votes.fill(0);
+                vectorized!(cpu, count_votes(accumulator, tiers[accumulator.decimation as usize], votes));
+                vectorized!(cpu, find_peaks(accumulator, votes, sums.get(accumulator.size[0] as usize + 32), peaks));
+            },
+        );
         peaks.clear();
         self.planes.iter_mut().for_each(|(_, list)| peaks.append_or_unwind(list));
     }
@@ -74,15 +83,15 @@ fn keep<S: Simd>(
 }
 
 #[simd]
-fn count_votes<S: Simd>(_: S, rung: &Rung, tier: Tier, votes: &mut [u32]) {
-    assert!(votes.len() > rung.cells() as usize);
-    let (rung, mut cells) = (*rung, [[0; RUN]; 2]);
+fn count_votes<S: Simd>(_: S, accumulator: &Accumulator, tier: Tier, votes: &mut [u32]) {
+    assert!(votes.len() > accumulator.cells() as usize);
+    let (accumulator, mut cells) = (*accumulator, [[0; RUN]; 2]);
     for first in (0..tier[0].len()).step_by(RUN) {
         let len = RUN.min(tier[0].len() - first);
         let run = |part: usize| &tier[part][first..][..len];
         let (x, y, across, down) = (run(0), run(1), run(2), run(3));
         for index in 0..len {
-            let cell = |side| rung.cell([x[index], y[index]], [across[index], down[index]], side);
+            let cell = |side| accumulator.cell([x[index], y[index]], [across[index], down[index]], side);
             (cells[0][index], cells[1][index]) = (cell(1.0), cell(-1.0));
         }
         for (&bright, &dark) in cells[0][..len].iter().zip(&cells[1]) {
@@ -95,10 +104,10 @@ fn count_votes<S: Simd>(_: S, rung: &Rung, tier: Tier, votes: &mut [u32]) {
     }
 }
 
-/// Picks out the few cells that beat their surround by enough, for `Rung::peak` to judge.
+/// Picks out the few cells that beat their surround by enough, for `Accumulator::peak` to judge.
 #[simd]
-fn find_peaks<S: Simd>(simd: S, rung: &Rung, votes: &[u32], sums: &mut [u32], peaks: &mut Vec<Peak>) {
-    let ([width, height], stride) = (rung.size, rung.size[0] as usize);
+fn find_peaks<S: Simd>(simd: S, accumulator: &Accumulator, votes: &[u32], sums: &mut [u32], peaks: &mut Vec<Peak>) {
+    let ([width, height], stride) = (accumulator.size, accumulator.size[0] as usize);
     let line = |row: u32| &votes[(row * width) as usize..][..stride + 24];
     // The sums of the six rows of a peak and its surround.
     sums.fill(0);
@@ -115,12 +124,12 @@ fn find_peaks<S: Simd>(simd: S, rung: &Rung, votes: &[u32], sums: &mut [u32], pe
             let background = (all - own).cast_signed().to_float::<f32x16<S>>() * 0.125;
             let excess = own.cast_signed().to_float::<f32x16<S>>() - background;
             let is_prominent = (excess * excess.abs())
-                .simd_ge((background + rung.least_variance) * (0.99 * MIN_PROMINENCE * MIN_PROMINENCE));
+                .simd_ge((background + accumulator.least_variance) * (0.99 * MIN_PROMINENCE * MIN_PROMINENCE));
             for column in set_bits(is_prominent.to_bitmask())
                 .map(|bit| first + bit)
                 .take_while(|&column| column < width - SURROUND - 1)
             {
-                peaks.extend_or_unwind(rung.peak(votes, column, row));
+                peaks.extend_or_unwind(accumulator.peak(votes, column, row));
             }
         }
         sums.iter_mut().zip(line(row - SURROUND)).for_each(|(sum, votes)| *sum -= votes);

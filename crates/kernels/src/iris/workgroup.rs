@@ -1,7 +1,7 @@
-//! Whoever grows one seed: a CPU thread, or a block of GPU threads.
+//! The threads that fit one candidate: a CPU thread, or a block of GPU threads.
 //!
-//! The work is written once, as loops whose turns are independent. Between loops every member of
-//! a crew does the same arithmetic on the same notes, so all take the same branches.
+//! The work is written once, as loops whose iterations are independent. Between loops every thread
+//! does the same arithmetic on the same scratch memory, so all take the same branches.
 
 use core::cell::Cell;
 
@@ -10,14 +10,14 @@ use crate::simt::{LANES, Shared, Thread, strided, unrolled};
 
 /// Rays from a centre. Each is a lane of a warp, or of a CPU's vectors.
 pub const RAYS: u32 = LANES;
-/// How many notes a crew can keep.
-pub const NOTES: u32 = 4096;
+/// The floats in a workgroup's scratch memory.
+pub const SCRATCH_SLOTS: u32 = 4096;
 
-/// Notes may be set only within the loops, and read there only if no other turn sets them.
-pub trait Crew {
+/// Scratch slots may be set only within the loops, and read there only if no other iteration sets them.
+pub trait Workgroup {
     /// Calls `work` with each number under `count`.
     fn each(&self, count: u32, work: impl Fn(u32));
-    /// Sets the note `first + step * RAYS + ray` to the level at `point(step, ray)` in `layer(step)`.
+    /// Sets the slot `first + step * RAYS + ray` to the level at `point(step, ray)` in `layer(step)`.
     fn sample_rays<'a>(
         &self,
         first: u32,
@@ -25,16 +25,16 @@ pub trait Crew {
         layer: impl Fn(u32) -> Layer<'a>,
         point: impl Fn(u32, u32) -> [f32; 2],
     );
-    /// Calls `work` with each step and each ray. The steps of one ray come in order, and may share notes.
+    /// Calls `work` with each step and each ray. The steps of one ray come in order, and may share slots.
     fn along_rays(&self, steps: u32, work: impl Fn(u32, u32));
-    fn get(&self, note: u32) -> f32;
-    fn set(&self, note: u32, value: f32);
-    /// Adds to `sums` as many notes, from `first` on.
+    fn get(&self, slot: u32) -> f32;
+    fn set(&self, slot: u32, value: f32);
+    /// Adds to `sums` as many slots, from `first` on.
     fn add_to<const N: usize>(&self, first: u32, sums: &mut [f32; N]);
 
-    /// Which of `count` notes from `first` on is the earliest of the greatest.
+    /// Which of `count` slots from `first` on is the earliest of the greatest.
     #[inline(always)]
-    fn greatest(&self, first: u32, count: u32) -> u32 {
+    fn argmax(&self, first: u32, count: u32) -> u32 {
         let (mut best, mut most) = (0, self.get(first));
         for index in 1..count {
             if self.get(first + index) > most {
@@ -70,17 +70,17 @@ pub fn in_registers<const N: usize>(mut body: impl FnMut(usize)) {
     }
 }
 
-/// A CPU thread. Its notes are on its stack, where the compiler can see that they overlap no image.
-pub struct Alone([Cell<f32>; NOTES as usize]);
+/// A CPU thread. Its scratch is on its stack, where the compiler can see that it overlaps no image.
+pub struct Serial([Cell<f32>; SCRATCH_SLOTS as usize]);
 
-impl Default for Alone {
+impl Default for Serial {
     #[inline(always)]
     fn default() -> Self {
-        Self([const { Cell::new(0.0) }; NOTES as usize])
+        Self([const { Cell::new(0.0) }; SCRATCH_SLOTS as usize])
     }
 }
 
-impl Crew for Alone {
+impl Workgroup for Serial {
     #[inline(always)]
     fn each(&self, count: u32, work: impl Fn(u32)) {
         for index in 0..count {
@@ -101,8 +101,8 @@ impl Crew for Alone {
                 #[inline(always)]
                 |ray| point(step, ray as u32),
             );
-            for (note, level) in self.0[(first + step * RAYS) as usize..][..RAYS as usize].iter().zip(levels) {
-                note.set(level);
+            for (slot, level) in self.0[(first + step * RAYS) as usize..][..RAYS as usize].iter().zip(levels) {
+                slot.set(level);
             }
         }
     }
@@ -117,27 +117,27 @@ impl Crew for Alone {
     }
 
     #[inline(always)]
-    fn get(&self, note: u32) -> f32 {
-        self.0[note as usize].get()
+    fn get(&self, slot: u32) -> f32 {
+        self.0[slot as usize].get()
     }
 
     #[inline(always)]
-    fn set(&self, note: u32, value: f32) {
-        self.0[note as usize].set(value);
+    fn set(&self, slot: u32, value: f32) {
+        self.0[slot as usize].set(value);
     }
 
     #[inline(always)]
     fn add_to<const N: usize>(&self, first: u32, sums: &mut [f32; N]) {
-        for (sum, note) in sums.iter_mut().zip(&self.0[first as usize..][..N]) {
-            *sum += note.get();
+        for (sum, slot) in sums.iter_mut().zip(&self.0[first as usize..][..N]) {
+            *sum += slot.get();
         }
     }
 }
 
-/// A block of GPU threads, with its notes in shared memory.
+/// A block of GPU threads, with its scratch in shared memory.
 pub struct Block<'a, T>(pub &'a T);
 
-impl<T: Thread> Crew for Block<'_, T> {
+impl<T: Thread> Workgroup for Block<'_, T> {
     #[inline(always)]
     fn each(&self, count: u32, work: impl Fn(u32)) {
         // Others may still be reading what this loop overwrites.
@@ -185,12 +185,12 @@ impl<T: Thread> Crew for Block<'_, T> {
     }
 
     #[inline(always)]
-    fn get(&self, note: u32) -> f32 {
-        Shared::at(self.0, 0).get(note)
+    fn get(&self, slot: u32) -> f32 {
+        Shared::at(self.0, 0).get(slot)
     }
 
     #[inline(always)]
-    fn set(&self, note: u32, value: f32) {
-        Shared::at(self.0, 0).set(note, value);
+    fn set(&self, slot: u32, value: f32) {
+        Shared::at(self.0, 0).set(slot, value);
     }
 }

@@ -1,16 +1,17 @@
-//! Moves a rough circle onto the dark-to-bright edge near it.
+//! Moves a rough circle onto the dark-to-bright edge near it, as in Starburst (Li et al., 2005).
 //!
-//! Each of 32 rays finds its steepest rise. To first order a circle meets the ray of direction
-//! (c, s) at `dr + c dx + s dy`, so fitting is linear. The circle through three of the edges that
-//! most others agree with starts the fit, which keeps lids, lashes and highlights out of it.
+//! 1. Each of 32 rays finds its steepest rise.
+//! 2. RANSAC, over a fixed set of triples, keeps lids, lashes and highlights out of the first fit.
+//! 3. IRLS with Tukey's weights refines it. The model stays linearised about the rough circle.
 
 use core::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    crew::{Crew, RAYS},
+    params::*,
     pyramid::Pyramid,
+    workgroup::{RAYS, Workgroup},
 };
 use crate::{math::sqrt, simt::unrolled};
 
@@ -18,33 +19,25 @@ use crate::{math::sqrt, simt::unrolled};
 const SAMPLES: u32 = 21;
 /// Samples that a slope takes on each side.
 const SPAN: u32 = 3;
-const REFITS: u32 = 2;
+/// tan x is within a few percent of x plus this times its cube, up to 45 degrees.
+const TANGENT_CUBIC: f32 = 0.43;
 /// The blur, in samples, that taking slopes adds to a sharp edge.
 const SLOPE_BLUR: f32 = 1.9;
-/// In pixels: closer samples, or a tighter fit, would show only the grid.
-const MIN_SPACING: f32 = 0.4;
-const MIN_TOLERANCE: f32 = 0.6;
-/// Rays are read from a layer whose pixels are up to this many samples wide, which averages out noise.
-const MAX_PIXEL_SPACINGS: f32 = 2.5;
-/// What an edge loses for each squared sample that it lies from the rough circle.
-const STRAY_COST: f32 = 0.015;
-/// The rises that count in full, as multiples of the median.
-const RISE_RANGE: [f32; 2] = [0.33, 1.7];
 
-// Where the notes are. Each is an array with an element for each ray.
+// The scratch layout. Each is an array with an element for each ray.
 const COSINES: u32 = 0;
 const SINES: u32 = RAYS;
 const OFFSETS: u32 = 2 * RAYS;
-const CLARITIES: u32 = 3 * RAYS;
+const CONFIDENCES: u32 = 3 * RAYS;
 const RISES: u32 = 4 * RAYS;
-const BENDS: u32 = 5 * RAYS;
-const MERITS: u32 = 6 * RAYS;
-/// From here on notes do not outlast a step.
-pub const FREE_NOTES: u32 = 7 * RAYS;
+const CURVATURES: u32 = 5 * RAYS;
+const SCORES: u32 = 6 * RAYS;
+/// From here on, scratch does not outlast a stage.
+pub const FREE_SLOTS: u32 = 7 * RAYS;
 /// An array for each sample.
-const PROFILES: u32 = FREE_NOTES;
+const PROFILES: u32 = FREE_SLOTS;
 /// Arrays of x, y and r.
-const CHANGES: u32 = FREE_NOTES;
+const CHANGES: u32 = FREE_SLOTS;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -71,37 +64,37 @@ impl Circle {
 
 /// The point a share of the way from one to another.
 #[inline(always)]
-pub fn between(from: [f32; 2], to: [f32; 2], share: f32) -> [f32; 2] {
+pub fn lerp(from: [f32; 2], to: [f32; 2], share: f32) -> [f32; 2] {
     [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])]
 }
 
 /// Spreads half the rays between two angles on the right, in radians below the horizontal and at most a
 /// right angle from it, and mirrors them on the left. They go round in order.
 #[inline(always)]
-pub fn aim(crew: &impl Crew, [top, bottom]: [f32; 2]) {
-    crew.each(
+pub fn spread_rays(group: &impl Workgroup, [top, bottom]: [f32; 2]) {
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
             let (place, side) = if ray < RAYS / 2 { (ray, 1.0) } else { (RAYS - 1 - ray, -1.0) };
             // The tangent of half the angle gives an exact unit vector, however rough it is itself.
             let half = 0.5 * (top + (bottom - top) * (place as f32 + 0.5) / (RAYS / 2) as f32);
-            let tangent = half * (1.0 + 0.43 * half * half);
+            let tangent = half * (1.0 + TANGENT_CUBIC * half * half);
             let scale = 1.0 / (1.0 + tangent * tangent);
-            crew.set(COSINES + ray, side * (1.0 - tangent * tangent) * scale);
-            crew.set(SINES + ray, 2.0 * tangent * scale);
+            group.set(COSINES + ray, side * (1.0 - tangent * tangent) * scale);
+            group.set(SINES + ray, 2.0 * tangent * scale);
         },
     );
 }
 
 #[inline(always)]
-pub fn direction(crew: &impl Crew, ray: u32) -> [f32; 2] {
-    [crew.get(COSINES + ray), crew.get(SINES + ray)]
+pub fn direction(group: &impl Workgroup, ray: u32) -> [f32; 2] {
+    [group.get(COSINES + ray), group.get(SINES + ray)]
 }
 
 /// How to look for an edge, in shares of the radius.
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct EdgeSearch {
     /// From one sample to the next.
     pub spacing: f32,
     /// How far from the circle an edge has no more weight.
@@ -109,7 +102,7 @@ pub struct Look {
 }
 
 #[derive(Clone, Copy)]
-pub struct Rim {
+pub struct Boundary {
     pub circle: Circle,
     /// The share of the rays on the right, and on the left, that meet a clear edge on the circle.
     pub support: [f32; 2],
@@ -119,159 +112,161 @@ pub struct Rim {
 }
 
 #[inline(always)]
-pub fn fit(crew: &impl Crew, pyramid: &Pyramid, rough: Circle, look: Look) -> Rim {
-    let spacing = (look.spacing * rough.r).max(MIN_SPACING);
+pub fn fit(group: &impl Workgroup, pyramid: &Pyramid, rough: Circle, search: EdgeSearch) -> Boundary {
+    let spacing = (search.spacing * rough.r).max(MIN_SPACING);
     let layer = pyramid.layer_for(MAX_PIXEL_SPACINGS * spacing);
-    crew.sample_rays(
+    group.sample_rays(
         PROFILES,
         SAMPLES,
         |_| layer,
         #[inline(always)]
-        |sample, ray| rough.towards(direction(crew, ray), rough.r + (sample as f32 - (SAMPLES / 2) as f32) * spacing),
+        |sample, ray| rough.towards(direction(group, ray), rough.r + (sample as f32 - (SAMPLES / 2) as f32) * spacing),
     );
-    crew.each(
+    group.each(
         RAYS,
         #[inline(always)]
-        |ray| note_edge(crew, ray, spacing),
+        |ray| find_edge(group, ray, spacing),
     );
-    let rise = median(crew, RISES);
-    crew.each(
+    let rise = median(group, RISES);
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
             // A rise far above the rest is a highlight's, and one far below is noise.
-            let own = crew.get(RISES + ray);
-            let likeness = (RISE_RANGE[1] * rise / own).min(own / (RISE_RANGE[0] * rise));
-            let likeness = if own > 0.0 { likeness.min(1.0) } else { 0.0 };
-            crew.set(CLARITIES + ray, crew.get(CLARITIES + ray) * likeness * likeness);
+            let own = group.get(RISES + ray);
+            let typicality = (RISE_RANGE[1] * rise / own).min(own / (RISE_RANGE[0] * rise));
+            let typicality = if own > 0.0 { typicality.min(1.0) } else { 0.0 };
+            group.set(CONFIDENCES + ray, group.get(CONFIDENCES + ray) * typicality * typicality);
         },
     );
 
-    let sharpness = 1.0 / (look.tolerance * rough.r).max(MIN_TOLERANCE);
-    let mut change = most_agreed(crew, sharpness);
-    for _ in 0..REFITS {
+    let inverse_cutoff = 1.0 / (search.tolerance * rough.r).max(MIN_TOLERANCE);
+    let mut change = ransac_circle(group, inverse_cutoff);
+    for _ in 0..IRLS_ITERATIONS {
         let mut sums = Sums::default();
         for ray in 0..RAYS {
-            sums.add(crew, ray, weight(crew, ray, change, sharpness));
+            sums.add(group, ray, weight(group, ray, change, inverse_cutoff));
         }
         change = sums.solve();
     }
 
-    let (mut right, mut left, mut bends) = (0.0, 0.0, 0.0);
+    let (mut right, mut left, mut curvatures) = (0.0, 0.0, 0.0);
     for ray in 0..RAYS {
-        let weight = weight(crew, ray, change, sharpness);
+        let weight = weight(group, ray, change, inverse_cutoff);
         (right, left) = if ray < RAYS / 2 { (right + weight, left) } else { (right, left + weight) };
-        bends += weight * crew.get(BENDS + ray);
+        curvatures += weight * group.get(CURVATURES + ray);
     }
     let support = [right * (2.0 / RAYS as f32), left * (2.0 / RAYS as f32)];
-    let blur = spacing * sqrt((right + left) / bends);
+    let blur = spacing * sqrt((right + left) / curvatures);
     let circle = Circle { x: rough.x + change.x, y: rough.y + change.y, r: rough.r + change.r };
-    Rim { circle, support, blur, least_blur: SLOPE_BLUR * spacing }
+    Boundary { circle, support, blur, least_blur: SLOPE_BLUR * spacing }
 }
 
-/// The middle one of the notes, one for each ray, that are not NaN.
+/// The middle one of the slots, one for each ray, that are not NaN.
 #[inline(always)]
-pub fn median(crew: &impl Crew, first: u32) -> f32 {
-    crew.each(
+pub fn median(group: &impl Workgroup, first: u32) -> f32 {
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
-            let (own, mut imbalance) = (crew.get(first + ray), 0);
+            let (own, mut imbalance) = (group.get(first + ray), 0);
             for other in first..first + RAYS {
-                imbalance += i32::from(crew.get(other) > own) - i32::from(crew.get(other) < own);
+                imbalance += i32::from(group.get(other) > own) - i32::from(group.get(other) < own);
             }
-            crew.set(MERITS + ray, if own.is_nan() { f32::MIN } else { -imbalance.abs() as f32 });
+            group.set(SCORES + ray, if own.is_nan() { f32::MIN } else { -imbalance.abs() as f32 });
         },
     );
-    crew.get(first + crew.greatest(MERITS, RAYS))
+    group.get(first + group.argmax(SCORES, RAYS))
 }
 
 #[inline(always)]
-fn slope_at(crew: &impl Crew, ray: u32, sample: u32) -> f32 {
-    let level = |sample: u32| crew.get(PROFILES + sample * RAYS + ray);
+fn slope_at(group: &impl Workgroup, ray: u32, sample: u32) -> f32 {
+    let level = |sample: u32| group.get(PROFILES + sample * RAYS + ray);
     let near = (level(sample + 1) - level(sample - 1)) + (level(sample + 2) - level(sample - 2));
     0.2 * (2.0 * near + (level(sample + SPAN) - level(sample - SPAN)))
 }
 
-/// Notes where a ray's profile rises most steeply, how clearly, and by how much.
+/// Stores where a ray's profile rises most steeply, how clearly, and by how much.
+/// `normal_search` does not serve: it reads a fixed strip of whole pixels, and this a profile scaled to the radius.
 #[inline(always)]
-fn note_edge(crew: &impl Crew, ray: u32, spacing: f32) {
-    let (mut before, mut here) = (slope_at(crew, ray, SPAN), slope_at(crew, ray, SPAN + 1));
+fn find_edge(group: &impl Workgroup, ray: u32, spacing: f32) {
+    let (mut before, mut here) = (slope_at(group, ray, SPAN), slope_at(group, ray, SPAN + 1));
     let (mut best, mut around, mut place, mut falls) = (0.0, [0.0; 3], 0.0, 0.0);
     unrolled::<{ (SAMPLES - 2 * SPAN - 2) as usize }>(
         #[inline(always)]
         |index| {
             let sample = SPAN + 1 + index as u32;
-            let (after, offset) = (slope_at(crew, ray, sample + 1), sample as f32 - (SAMPLES / 2) as f32);
+            let (after, offset) = (slope_at(group, ray, sample + 1), sample as f32 - (SAMPLES / 2) as f32);
             // Of two like edges, the nearer is meant.
-            let merit = here * (1.0 - STRAY_COST * offset * offset);
-            let is_best = (merit > best) & (here > before) & (here >= after);
+            let score = here * (1.0 - DISTANCE_COST * offset * offset);
+            let is_best = (score > best) & (here > before) & (here >= after);
             let pick = |new: f32, old: f32| select_unpredictable(is_best, new, old);
-            (best, place) = (pick(merit, best), pick(offset, place));
+            (best, place) = (pick(score, best), pick(offset, place));
             around = [pick(before, around[0]), pick(here, around[1]), pick(after, around[2])];
             falls += if here < 0.0 { -here } else { 0.0 };
             (before, here) = (here, after);
         },
     );
     let [before, peak, after] = around;
-    let bend = (peak - before) + (peak - after);
-    let offset = (place + 0.5 * (after - before) / bend) * spacing;
+    let curvature = (peak - before) + (peak - after);
+    let offset = (place + 0.5 * (after - before) / curvature) * spacing;
     let is_edge = offset.is_finite() & peak.is_finite() & falls.is_finite();
-    crew.set(OFFSETS + ray, if is_edge { offset } else { 0.0 });
-    crew.set(CLARITIES + ray, if is_edge { peak / (peak + 0.5 * falls) } else { 0.0 });
-    crew.set(BENDS + ray, if is_edge { (bend / peak).min(1.0) } else { 0.0 });
-    crew.set(RISES + ray, if is_edge { peak } else { f32::NAN });
+    group.set(OFFSETS + ray, if is_edge { offset } else { 0.0 });
+    group.set(CONFIDENCES + ray, if is_edge { peak / (peak + FALL_COST * falls) } else { 0.0 });
+    group.set(CURVATURES + ray, if is_edge { (curvature / peak).min(1.0) } else { 0.0 });
+    group.set(RISES + ray, if is_edge { peak } else { f32::NAN });
 }
 
-/// Tukey's weight of a ray's edge for a changed circle, times its clarity.
+/// Tukey's weight of a ray's edge for a changed circle, times its confidence.
 #[inline(always)]
-fn weight(crew: &impl Crew, ray: u32, change: Circle, sharpness: f32) -> f32 {
-    let [cos, sin] = direction(crew, ray);
-    let miss = (crew.get(OFFSETS + ray) - (change.r + cos * change.x + sin * change.y)) * sharpness;
-    let nearness = (1.0 - miss * miss).max(0.0);
-    nearness * nearness * crew.get(CLARITIES + ray)
+fn weight(group: &impl Workgroup, ray: u32, change: Circle, inverse_cutoff: f32) -> f32 {
+    let [cos, sin] = direction(group, ray);
+    let residual = (group.get(OFFSETS + ray) - (change.r + cos * change.x + sin * change.y)) * inverse_cutoff;
+    let nearness = (1.0 - residual * residual).max(0.0);
+    nearness * nearness * group.get(CONFIDENCES + ray)
 }
 
-/// Of the changes that fit three rays, the one that most rays agree with. The three span only half of all,
-/// so that the rest may be hidden.
+/// RANSAC: of the changes that fit three rays, the one with the most inlier weight. The three span only half
+/// of the rays, so that the rest may be hidden.
 #[inline(always)]
-fn most_agreed(crew: &impl Crew, sharpness: f32) -> Circle {
+fn ransac_circle(group: &impl Workgroup, inverse_cutoff: f32) -> Circle {
     let change_of = |first: u32| {
-        let note = |array: u32| crew.get(CHANGES + array * RAYS + first);
-        Circle { x: note(0), y: note(1), r: note(2) }
+        let slot = |array: u32| group.get(CHANGES + array * RAYS + first);
+        Circle { x: slot(0), y: slot(1), r: slot(2) }
     };
-    crew.each(
+    group.each(
         RAYS,
         #[inline(always)]
         |first| {
             let mut sums = Sums::default();
             unrolled::<3>(
                 #[inline(always)]
-                |quarter| sums.add(crew, (first + quarter as u32 * RAYS / 4) % RAYS, 1.0),
+                |quarter| sums.add(group, (first + quarter as u32 * RAYS / 4) % RAYS, 1.0),
             );
             let Circle { x, y, r } = sums.solve();
             unrolled::<3>(
                 #[inline(always)]
-                |array| crew.set(CHANGES + array as u32 * RAYS + first, [x, y, r][array]),
+                |array| group.set(CHANGES + array as u32 * RAYS + first, [x, y, r][array]),
             );
         },
     );
-    crew.each(
+    group.each(
         RAYS,
         #[inline(always)]
         |first| {
-            let (change, mut votes) = (change_of(first), 0.0);
+            let (change, mut inliers) = (change_of(first), 0.0);
             unrolled::<{ RAYS as usize / 2 }>(
                 #[inline(always)]
                 |pair| {
                     let ray = 2 * pair as u32;
-                    votes += weight(crew, ray, change, sharpness) + weight(crew, ray + 1, change, sharpness);
+                    inliers +=
+                        weight(group, ray, change, inverse_cutoff) + weight(group, ray + 1, change, inverse_cutoff);
                 },
             );
-            crew.set(MERITS + first, votes);
+            group.set(SCORES + first, inliers);
         },
     );
-    change_of(crew.greatest(MERITS, RAYS))
+    change_of(group.argmax(SCORES, RAYS))
 }
 
 /// Weighted sums of the cosines, sines and offsets of rays, and of their products.
@@ -290,8 +285,8 @@ struct Sums {
 
 impl Sums {
     #[inline(always)]
-    fn add(&mut self, crew: &impl Crew, ray: u32, weight: f32) {
-        let ([cos, sin], offset) = (direction(crew, ray), crew.get(OFFSETS + ray));
+    fn add(&mut self, group: &impl Workgroup, ray: u32, weight: f32) {
+        let ([cos, sin], offset) = (direction(group, ray), group.get(OFFSETS + ray));
         let (c, s) = (weight * cos, weight * sin);
         (self.weight, self.c, self.s, self.o) =
             (self.weight + weight, self.c + c, self.s + s, self.o + weight * offset);
@@ -302,10 +297,10 @@ impl Sums {
     /// The least-squares change. The centre stays put in any direction that the rays leave open.
     #[inline(always)]
     fn solve(&self) -> Circle {
-        const INERTIA: f32 = 0.01;
-        let share = 1.0 / self.weight.max(INERTIA);
+        let share = 1.0 / self.weight.max(CENTRE_DAMPING);
         let (c, s, o) = (self.c * share, self.s * share, self.o * share);
-        let (cc, cs, ss) = (self.cc - c * self.c + INERTIA, self.cs - c * self.s, self.ss - s * self.s + INERTIA);
+        let (cc, cs, ss) =
+            (self.cc - c * self.c + CENTRE_DAMPING, self.cs - c * self.s, self.ss - s * self.s + CENTRE_DAMPING);
         let (co, so, scale) = (self.co - c * self.o, self.so - s * self.o, 1.0 / (cc * ss - cs * cs));
         let (x, y) = ((co * ss - so * cs) * scale, (so * cc - co * cs) * scale);
         Circle { x, y, r: o - c * x - s * y }

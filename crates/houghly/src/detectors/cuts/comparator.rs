@@ -1,8 +1,8 @@
 //! Whether two frames show the same scene, however the camera moved between them.
 
 use super::{
-    blocks::{Reach, likeness},
-    sketch::Sketch,
+    blocks::{SearchRange, similarity},
+    signature::Signature,
     thumbnail::Thumbnail,
 };
 use crate::{Engine, Result, TemplateOptions};
@@ -11,10 +11,10 @@ use crate::{Engine, Result, TemplateOptions};
 pub(super) const SAME_SHOT: f64 = 0.7;
 
 /// No wider search is made for frames this alike.
-const BEYOND_DOUBT: f64 = 0.8;
+const CERTAINLY_SAME: f64 = 0.8;
 
 /// How far the parts of a picture may move by themselves.
-const OWN_MOTION: Reach = [8, 6];
+const OWN_MOTION: SearchRange = [8, 6];
 
 /// The least share of the picture that must stay in view.
 const LEAST_OVERLAP: f64 = 0.3;
@@ -22,18 +22,18 @@ const LEAST_OVERLAP: f64 = 0.3;
 /// A thumbnail with a shorter side has no shapes to follow.
 const LEAST_SIDE: usize = 16;
 
-pub(super) struct Camera<'a> {
+pub(super) struct FrameComparator<'a> {
     pub engine: &'a Engine,
     pub poses: TemplateOptions,
 }
 
-impl Camera<'_> {
+impl FrameComparator<'_> {
     /// From 0 to 1. It tries ever dearer explanations, and stops at one that is good enough.
-    pub fn likeness(&self, sketches: [&Sketch; 2], thumbnails: [&Thumbnail; 2]) -> Result<f64> {
-        let ([earlier, later], mut best) = (sketches, 0.0);
-        for reach in [[0, 0], [2, 2], OWN_MOTION] {
-            best = likeness(earlier, later, reach);
-            if best >= BEYOND_DOUBT {
+    pub fn similarity(&self, signatures: [&Signature; 2], thumbnails: [&Thumbnail; 2]) -> Result<f64> {
+        let ([earlier, later], mut best) = (signatures, 0.0);
+        for range in [[0, 0], [2, 2], OWN_MOTION] {
+            best = similarity(earlier, later, range);
+            if best >= CERTAINLY_SAME {
                 break;
             }
         }
@@ -43,12 +43,12 @@ impl Camera<'_> {
         let thumbnails = Thumbnail::without_bars(thumbnails);
         let scenes = [thumbnails[0].view()?.into(), thumbnails[1].view()?.into()];
         let Some(motion) = self.engine.motions(&scenes, &self.poses).remove(0)? else { return Ok(best) };
-        let steadied = Sketch::new(&thumbnails[1].undo(&motion));
-        let seen = |sketch: &Sketch| sketch.blocks.iter().map(|block| block.seen).sum::<f64>();
-        if seen(&steadied) < LEAST_OVERLAP * seen(later) {
+        let stabilised = Signature::new(&thumbnails[1].warp_back(&motion));
+        let seen = |signature: &Signature| signature.blocks.iter().map(|block| block.seen).sum::<f64>();
+        if seen(&stabilised) < LEAST_OVERLAP * seen(later) {
             return Ok(best);
         }
-        let earlier = earlier.within(&steadied);
-        Ok(best.max(likeness(&earlier, &steadied.within(&earlier), [1, 1])))
+        let earlier = earlier.within(&stabilised);
+        Ok(best.max(similarity(&earlier, &stabilised.within(&earlier), [1, 1])))
     }
 }

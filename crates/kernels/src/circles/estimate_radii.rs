@@ -1,10 +1,10 @@
-//! The [`Survey`] as a kernel.
+//! The [`RadiusEstimator`] as a kernel.
 
 use core::ops::Range;
 
 use super::{
-    survey::{COUNTERS, EDGES_PER_SPOKE, Edges, RIMS, SPOKES, Survey, sum},
-    trace::Seed,
+    radius_histogram::{COUNTERS, EDGES_PER_RAY, Edges, RADII_PER_PEAK, RAYS, RadiusEstimator, sum},
+    refine::Candidate,
     vote::Peak,
 };
 use crate::{
@@ -16,28 +16,28 @@ use crate::{
 /// Shared memory holds the block's sums, then the counters, then where each edge is, then the edges.
 const COUNTERS_START: u32 = 64;
 const SLOTS_START: u32 = COUNTERS_START + COUNTERS as u32;
-const EDGES_START: u32 = SLOTS_START + EDGES_PER_SPOKE * SPOKES;
+const EDGES_START: u32 = SLOTS_START + EDGES_PER_RAY * RAYS;
 
-/// Fills in [`RIMS`] seeds for each peak. A block takes a peak, and a thread a spoke.
+/// Fills in [`RADII_PER_PEAK`] candidates for each peak. A block takes a peak, and a thread a ray.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SurveyPeaks<'a> {
+pub struct EstimateRadii<'a> {
     pub field: DeviceField<'a>,
     pub peaks: Span<'a, Peak>,
-    pub seeds: Span<'a, Seed>,
+    pub candidates: Span<'a, Candidate>,
 }
 
-/// The edges of a block's spokes. Some spokes find many, so a warp shares its edges out evenly.
+/// The edges of a block's rays. Some rays find many, so a warp shares its edges out evenly.
 struct Gathered<'a, Th> {
     thread: &'a Th,
-    /// The edges of this thread's spoke, and once they are shared out, of its warp.
+    /// The edges of this thread's ray, and once they are shared out, of its warp.
     len: u32,
 }
 
 impl<Th: Thread> Gathered<'_, Th> {
     #[inline(always)]
     fn own_slot(&self, edge: u32) -> u32 {
-        4 * edge * SPOKES + self.thread.index()
+        4 * edge * RAYS + self.thread.index()
     }
 
     #[inline(always)]
@@ -47,13 +47,13 @@ impl<Th: Thread> Gathered<'_, Th> {
 
     #[inline(always)]
     fn warp_slots(&self) -> Shared<'_, u32, Th> {
-        Shared::at(self.thread, SLOTS_START + self.thread.warp() * LANES * EDGES_PER_SPOKE)
+        Shared::at(self.thread, SLOTS_START + self.thread.warp() * LANES * EDGES_PER_RAY)
     }
 
     #[inline(always)]
     fn push(&mut self, point: EdgePoint) {
         let parts = [point.x, point.y, point.normal[0], point.normal[1]];
-        unrolled::<4>(|part| self.parts(self.own_slot(self.len)).set(part as u32 * SPOKES, parts[part]));
+        unrolled::<4>(|part| self.parts(self.own_slot(self.len)).set(part as u32 * RAYS, parts[part]));
         self.len += 1;
     }
 
@@ -71,7 +71,7 @@ impl<Th: Thread> Gathered<'_, Th> {
     fn points(&self) -> impl Iterator<Item = EdgePoint> {
         strided(self.thread.lane(), self.len, LANES).map(move |edge| {
             let parts = self.parts(self.warp_slots().get(edge));
-            EdgePoint { x: parts.get(0), y: parts.get(SPOKES), normal: [parts.get(2 * SPOKES), parts.get(3 * SPOKES)] }
+            EdgePoint { x: parts.get(0), y: parts.get(RAYS), normal: [parts.get(2 * RAYS), parts.get(3 * RAYS)] }
         })
     }
 
@@ -89,7 +89,7 @@ impl<Th: Thread> Edges for Gathered<'_, Th> {
 
     #[inline(always)]
     fn count(&mut self, counter_of: impl Fn(EdgePoint) -> u32) {
-        const { assert!(COUNTERS == SPOKES as usize) };
+        const { assert!(COUNTERS == RAYS as usize) };
         self.thread.sync();
         self.counters().set(self.thread.index(), 0);
         self.thread.sync();
@@ -117,40 +117,42 @@ impl<Th: Thread> Edges for Gathered<'_, Th> {
     }
 }
 
-impl Kernel for SurveyPeaks<'_> {
+impl Kernel for EstimateRadii<'_> {
     fn shape(&self) -> Shape {
         Shape {
             blocks: [self.peaks.len() as u32, 1],
-            threads: SPOKES,
-            shared_words: EDGES_START + 4 * EDGES_PER_SPOKE * SPOKES,
+            threads: RAYS,
+            shared_words: EDGES_START + 4 * EDGES_PER_RAY * RAYS,
         }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let (peak, mut edges) = (thread.block()[0] as usize, Gathered { thread, len: 0 });
-        let survey = Survey::new(self.peaks.read(thread)[peak]);
-        if thread.index() < survey.spokes() {
-            let (field, step) = (self.field.read(thread), survey.spoke(thread.index()));
-            for (first, len) in survey.pieces() {
-                for bit in set_bits(field.edges_across(step.x, step.y, step.is_upright, first, len).into()) {
-                    let (x, y) = step.moved(first + bit as i32);
+        let estimator = RadiusEstimator::new(self.peaks.read(thread)[peak]);
+        if thread.index() < estimator.rays() {
+            let (field, scan) = (self.field.read(thread), estimator.ray(thread.index()));
+            for (first, len) in estimator.pieces() {
+                for bit in set_bits(field.edges_across(scan.x, scan.y, scan.is_along_row, first, len).into()) {
+                    let (x, y) = scan.moved(first + bit as i32);
                     let point = field.point_of(x as u32, y as u32);
-                    if edges.len < EDGES_PER_SPOKE && survey.is_facing(point) {
+                    if edges.len < EDGES_PER_RAY && estimator.is_facing(point) {
                         edges.push(point);
                     }
                 }
             }
         }
         edges.share_out();
-        // Every thread finds the same seeds, and the first few keep one each.
-        let mut own = Seed::default();
-        survey.run(
+        // Every thread finds the same candidates, and the first few keep one each.
+        let mut own = Candidate::default();
+        estimator.run(
             &mut edges,
             #[inline(always)]
-            |index, seed| own = if index == thread.index() as usize { seed } else { own },
+            |index, candidate| own = if index == thread.index() as usize { candidate } else { own },
         );
-        if let Some(slot) = self.seeds.cells(thread)[peak * RIMS..][..RIMS].get(thread.index() as usize) {
+        if let Some(slot) =
+            self.candidates.cells(thread)[peak * RADII_PER_PEAK..][..RADII_PER_PEAK].get(thread.index() as usize)
+        {
             slot.set(own);
         }
     }

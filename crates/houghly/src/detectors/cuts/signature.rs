@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::thumbnail::Thumbnail;
+use super::{params::*, thumbnail::Thumbnail};
 
 pub(super) const WIDTH: usize = 64;
 pub(super) const HEIGHT: usize = 48;
@@ -13,7 +13,7 @@ pub(super) const BLOCKS: usize = WIDTH * HEIGHT / (SIDE * SIDE);
 /// The largest detail. A block's sum of products then fits an `i32`.
 const MAX_DETAIL: f32 = 2047.0;
 
-/// A square of a sketch. A hidden one is all zeros.
+/// A square of a signature. A hidden one is all zeros.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Block {
     /// The share of it that is not masked.
@@ -22,11 +22,11 @@ pub(super) struct Block {
     /// The root mean square of its detail.
     pub contrast: f64,
     /// The same of its broad shapes, which noise and blur hardly touch.
-    pub relief: f64,
+    pub coarse_contrast: f64,
 }
 
 #[derive(Clone)]
-pub(super) struct Sketch {
+pub(super) struct Signature {
     /// NaN where masked.
     levels: Vec<f32>,
     /// The levels less their surroundings, at a gain of their own. Zero where masked.
@@ -52,7 +52,7 @@ fn mean(values: impl Iterator<Item = f64>) -> f64 {
     mean_and_count(values).0
 }
 
-impl Sketch {
+impl Signature {
     pub fn new(thumbnail: &Thumbnail) -> Self {
         let levels = thumbnail.resample(WIDTH, HEIGHT);
         let [detail, shapes] = bands(&levels);
@@ -60,9 +60,9 @@ impl Sketch {
             let [left, top] = corner(block);
             let within = |plane| rows_from(plane, top * WIDTH + left).flatten().copied().map(f64::from);
             let (mean, count) = mean_and_count(within(&levels));
-            let [contrast, relief] = [&detail, &shapes]
+            let [contrast, coarse_contrast] = [&detail, &shapes]
                 .map(|band| (within(band).map(|level| level * level).sum::<f64>() / count.max(1.0)).sqrt());
-            Block { seen: count / (SIDE * SIDE) as f64, mean, contrast, relief }
+            Block { seen: count / (SIDE * SIDE) as f64, mean, contrast, coarse_contrast }
         });
         let peak = |plane: &[f32]| plane.iter().fold(0.0, |peak, value| value.abs().max(peak));
         let gain = MAX_DETAIL / peak(&detail).max(f32::MIN_POSITIVE);
@@ -74,11 +74,11 @@ impl Sketch {
         mean(self.seen_blocks().map(|block| block.mean))
     }
 
-    /// The relief that a third of the blocks exceed, so a caption or a logo does not count.
-    pub fn relief(&self) -> f64 {
-        let mut reliefs: Vec<_> = self.seen_blocks().map(|block| block.relief).collect();
-        reliefs.sort_by(f64::total_cmp);
-        reliefs.get(reliefs.len() * 3 / 5).copied().unwrap_or(0.0)
+    /// A percentile of the blocks' coarse contrasts.
+    pub fn coarse_contrast(&self) -> f64 {
+        let mut contrasts: Vec<_> = self.seen_blocks().map(|block| block.coarse_contrast).collect();
+        contrasts.sort_by(f64::total_cmp);
+        contrasts.get(contrasts.len() * CONTRAST_PERCENTILE / 100).copied().unwrap_or(0.0)
     }
 
     fn seen_blocks(&self) -> impl Iterator<Item = &Block> {
@@ -89,7 +89,7 @@ impl Sketch {
         self.levels.iter().zip(&later.levels).map(|(level, later)| f64::from(later - level))
     }
 
-    /// The mean distance between the levels of two sketches.
+    /// The mean distance between the levels of two signatures.
     pub fn change_to(&self, other: &Self) -> f64 {
         mean(self.steps_to(other).map(f64::abs))
     }
@@ -100,13 +100,13 @@ impl Sketch {
         change * change / mean(self.steps_to(other).map(|step| step * step)).max(f64::MIN_POSITIVE)
     }
 
-    /// How far the step between `others` goes the way of that from this sketch to `later`, in lengths of the latter.
+    /// How far the step between `others` goes the way of that from this signature to `later`, in lengths of the latter.
     pub fn progress(&self, later: &Self, others: [&Self; 2]) -> f64 {
         let shared = mean(self.steps_to(later).zip(others[0].steps_to(others[1])).map(|(own, other)| own * other));
         shared / mean(self.steps_to(later).map(|step| step * step)).max(f64::MIN_POSITIVE)
     }
 
-    /// The same sketch, seen only where `other` is.
+    /// The same signature, seen only where `other` is.
     pub fn within(&self, other: &Self) -> Self {
         let levels =
             self.levels.iter().zip(&other.levels).map(|(&own, other)| if other.is_nan() { f32::NAN } else { own });

@@ -1,4 +1,4 @@
-//! Surveying peaks.
+//! Estimating the radii round peaks.
 
 use std::ops::Range;
 
@@ -6,68 +6,68 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
-        rim::Step,
-        survey::{COUNTERS, EDGES_PER_SPOKE, Edges, RIMS, SPOKES, Survey, sum},
-        trace::Seed,
+        model::ScanLine,
+        radius_histogram::{COUNTERS, EDGES_PER_RAY, Edges, RADII_PER_PEAK, RAYS, RadiusEstimator, sum},
+        refine::Candidate,
         vote::Peak,
     },
     edges::points::{EdgeField, EdgePoint},
 };
 
-use super::pixels::{Pixels, Steps};
+use super::pixels::{Pixels, ScanLines};
 use crate::cpu::points::Points;
 
-const MAX_EDGES: usize = (SPOKES * EDGES_PER_SPOKE) as usize;
+const MAX_EDGES: usize = (RAYS * EDGES_PER_RAY) as usize;
 
 /// Points are fetched and judged this many at a time.
 const RUN: usize = 64;
 
 #[simd]
-pub(super) fn survey<S: Simd>(
+pub(super) fn estimate_radii<S: Simd>(
     _: S,
     field: &EdgeField,
     peaks: &[Peak],
-    seeds: &mut [[Seed; RIMS]],
+    candidates: &mut [[Candidate; RADII_PER_PEAK]],
     (pixels, found): &mut (Pixels, Vec<u32>),
 ) {
     let (field, mut edges) =
         (*field, Gathered { points: Points::new(), len: 0, owners: [0; MAX_EDGES], counters: [0; COUNTERS + 1] });
     let mut points = Points::<RUN>::new();
-    for (&peak, seeds) in peaks.iter().zip(seeds) {
-        let (survey, mut count) = (Survey::new(peak), 0);
-        let spokes = survey.spokes() as usize;
-        let steps = Steps::<{ SPOKES as usize }>::new(
-            spokes,
+    for (&peak, candidates) in peaks.iter().zip(candidates) {
+        let (estimator, mut count) = (RadiusEstimator::new(peak), 0);
+        let rays = estimator.rays() as usize;
+        let scans = ScanLines::<{ RAYS as usize }>::new(
+            rays,
             #[inline(always)]
-            |spoke| survey.spoke(spoke),
+            |ray| estimator.ray(ray),
         );
-        pixels.clear(32 * spokes * survey.pieces().count());
+        pixels.clear(32 * rays * estimator.pieces().count());
         // Loads wait for earlier stores whose place depends on a load, so each stage has a loop of its own.
         found.clear();
-        for (first, len) in survey.pieces() {
-            let across = |step: Step| field.edges_across(step.x, step.y, step.is_upright, first, len);
-            found.extend((0..spokes).map(|spoke| across(steps.get(spoke))));
+        for (first, len) in estimator.pieces() {
+            let across = |scan: ScanLine| field.edges_across(scan.x, scan.y, scan.is_along_row, first, len);
+            found.extend((0..rays).map(|ray| across(scans.get(ray))));
         }
-        for spoke in 0..spokes {
-            for (piece, (first, _)) in survey.pieces().enumerate() {
-                pixels.add::<3>(spoke as u32, steps.get(spoke), first, found[piece * spokes + spoke]);
+        for ray in 0..rays {
+            for (piece, (first, _)) in estimator.pieces().enumerate() {
+                pixels.add::<3>(ray as u32, scans.get(ray), first, found[piece * rays + ray]);
             }
         }
-        let (mut last_spoke, mut kept) = (0, 0);
+        let (mut last_ray, mut kept) = (0, 0);
         for run in pixels.all().chunks(RUN) {
             for (index, &[x, y, _]) in (0..RUN).zip(run) {
                 points.set(index, field.points[field.index_of(x, y) as usize]);
             }
             let mut are_facing = [false; RUN];
             for (index, is_facing) in are_facing.iter_mut().enumerate() {
-                *is_facing = survey.is_facing(points.get(index));
+                *is_facing = estimator.is_facing(points.get(index));
             }
             let (mut chosen, mut len) = ([0; RUN], 0);
-            for ((index, &[_, _, spoke]), is_facing) in (0u8..).zip(run).zip(are_facing) {
-                kept *= u32::from(spoke == last_spoke);
-                let counts = (kept < EDGES_PER_SPOKE) & is_facing;
+            for ((index, &[_, _, ray]), is_facing) in (0u8..).zip(run).zip(are_facing) {
+                kept *= u32::from(ray == last_ray);
+                let counts = (kept < EDGES_PER_RAY) & is_facing;
                 chosen[len % RUN] = index;
-                (last_spoke, kept, len) = (spoke, kept + u32::from(counts), len + usize::from(counts));
+                (last_ray, kept, len) = (ray, kept + u32::from(counts), len + usize::from(counts));
             }
             for &index in &chosen[..len] {
                 edges.points.set(count.min(MAX_EDGES), points.get(usize::from(index) % RUN));
@@ -77,7 +77,7 @@ pub(super) fn survey<S: Simd>(
         // Points with no normal count for nothing, so they can fill up the last vector.
         edges.len = count.next_multiple_of(8);
         (count..edges.len).for_each(|index| edges.points.set(index, EdgePoint::default()));
-        survey.run(&mut edges, |index, seed| seeds[index] = seed);
+        estimator.run(&mut edges, |index, candidate| candidates[index] = candidate);
     }
 }
 

@@ -1,0 +1,24 @@
+//! The tuned numbers of cuts, other than those of the rules that accept an edit.
+
+/// The most frames that are read at once, however many are pushed.
+pub(super) const BATCH_FRAMES: usize = 256;
+/// About how many pixels a thumbnail has: enough to follow the camera by.
+pub(super) const THUMBNAIL_PIXELS: f64 = 12_000.0;
+/// A bar changes by less than this share of what the whole picture does.
+pub(super) const BAR_CHANGE: f32 = 0.25;
+/// The percentile of the blocks that stands for a frame, so that a caption or a logo does not count.
+pub(super) const CONTRAST_PERCENTILE: usize = 60;
+/// The most repeats of one frame. A longer pause is a still.
+pub(super) const MAX_REPEATS: usize = 2;
+/// A repeat changes by less than this share of what the frames on both sides do.
+pub(super) const REPEAT_CHANGE: f64 = 0.2;
+/// The most frames in a fade or a dissolve, some five seconds, which bounds the memory.
+pub(super) const MAX_LENGTH: usize = 150;
+/// Steps smaller than this, in grey levels, are noise.
+pub(super) const STEP_NOISE: f64 = 0.05;
+/// The whole picture, which motion upsets least, counts as this many blocks.
+pub(super) const WHOLE_WEIGHT: usize = 4;
+/// A drift over so many steps is half trusted, as a few could pass for any.
+pub(super) const DRIFT_STEPS: usize = 4;
+/// As a share of a series' total, so that no perfect fit zeroes their product.
+pub(super) const MIN_RESIDUAL: f64 = 1e-6;
