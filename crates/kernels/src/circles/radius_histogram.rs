@@ -15,6 +15,10 @@ use super::{
 };
 use crate::{
     edges::points::EdgePoint,
+    fit::{
+        circle::{self, CENTRE_TERMS, WEIGHT, centre_step},
+        robust::tukey,
+    },
     math::{cross, dot, nearest, sqrt},
     simt::{strided, unrolled},
 };
@@ -30,7 +34,7 @@ pub const RADII_PER_PEAK: usize = 6;
 pub const BINS: usize = 64;
 
 /// The sums whose solution moves the centre.
-type CentreTerms = [i32; 5];
+type CentreTerms = [i32; CENTRE_TERMS];
 
 #[derive(Clone, Copy)]
 pub struct RadiusEstimator {
@@ -107,8 +111,9 @@ impl RadiusEstimator {
         let residual = cross([point.x - self.circle.centre[0], point.y - self.circle.centre[1]], point.normal)
             / self.circle.radius;
         let tolerance = self.max_tilt() * (1.0 - TILT_DECAY * iteration as f32);
-        let closeness = 1.0 - residual * residual * (1.0 / (tolerance * tolerance));
-        pull(if closeness > 0.0 { UNITS * closeness * closeness } else { 0.0 }, [y, -x], residual)
+        // A point with no normal only fills up a vector.
+        let weight = if dot(point.normal, point.normal) > 0.0 { UNITS } else { 0.0 };
+        centre_terms(tukey(weight, residual * residual * (1.0 / (tolerance * tolerance))), [y, -x], residual)
     }
 
     /// An edge's terms in drawing it to the mean distance of the nearby edges of its polarity: a mean shift.
@@ -118,7 +123,7 @@ impl RadiusEstimator {
         let Measurement { direction, residual, .. } = self.circle.measure(point);
         let bin = counter % BINS as u32;
         if counter >= COUNTERS as u32 || !(4..BINS as u32 - 4).contains(&bin) {
-            return [0; 5];
+            return [0; CENTRE_TERMS];
         }
         let (mut count, mut moment) = (0, 0);
         unrolled::<9>(
@@ -128,7 +133,7 @@ impl RadiusEstimator {
                 (count, moment) = (count + edges, moment + edges * (bin as i32 + index as i32 - 4 - (BINS / 2) as i32));
             },
         );
-        pull(
+        centre_terms(
             MEAN_SHIFT_UNITS * count.min(MAX_MEAN_SHIFT_EDGES) as f32,
             direction,
             residual - moment as f32 / count as f32 * self.bin_width,
@@ -137,12 +142,10 @@ impl RadiusEstimator {
 
     /// One Gauss-Newton step, from the sums of residuals that are in `unit` pixels.
     #[inline(always)]
-    fn move_centre(&mut self, [a, b, c, x, y]: [i64; 5], unit: f32) {
-        let (damping, b) = (PEAK_DAMPING * (a + c) as f32 + 1.0, b as f32);
-        let (a, c) = (a as f32 + damping, c as f32 + damping);
-        let scale = unit / (a * c - b * b);
-        self.circle.centre[0] += (c * x as f32 - b * y as f32) * scale;
-        self.circle.centre[1] += (a * y as f32 - b * x as f32) * scale;
+    fn move_centre(&mut self, sums: [i64; CENTRE_TERMS], unit: f32) {
+        let [dx, dy] = centre_step(|term| sums[term] as f32, PEAK_DAMPING * sums[WEIGHT] as f32 + 1.0);
+        self.circle.centre[0] += dx * unit;
+        self.circle.centre[1] += dy * unit;
     }
 
     /// The counter of an edge's distance and polarity, which is past the last if it does not count.
@@ -243,16 +246,12 @@ impl RadiusEstimator {
     }
 }
 
-/// The terms of a weighted least-squares move of the centre, for a miss along a direction.
+/// The terms, in fixed point, of a residual along a direction.
 #[inline(always)]
-fn pull(weight: f32, [x, y]: [f32; 2], residual: f32) -> CentreTerms {
-    [
-        nearest(weight * x * x),
-        nearest(weight * x * y),
-        nearest(weight * y * y),
-        nearest(weight * residual * x),
-        nearest(weight * residual * y),
-    ]
+fn centre_terms(weight: f32, direction: [f32; 2], residual: f32) -> CentreTerms {
+    let mut terms = [0; CENTRE_TERMS];
+    circle::terms::<CENTRE_TERMS>(weight, direction, residual, |term, value| terms[term] = nearest(value));
+    terms
 }
 
 /// Sums over the edges near a candidate: of 1, p, e, p e, p x and p y, for polarities p of 1 or -1,

@@ -13,7 +13,14 @@ use super::{
     pyramid::Pyramid,
     workgroup::{RAYS, Workgroup},
 };
-use crate::{math::sqrt, simt::unrolled};
+use crate::{
+    fit::{
+        circle::{self, CIRCLE_TERMS, circle_step},
+        robust::tukey,
+    },
+    math::sqrt,
+    simt::unrolled,
+};
 
 /// Samples along a ray, the middle one on the circle.
 const SAMPLES: u32 = 21;
@@ -222,8 +229,7 @@ fn find_edge(group: &impl Workgroup, ray: u32, spacing: f32) {
 fn weight(group: &impl Workgroup, ray: u32, change: Circle, inverse_cutoff: f32) -> f32 {
     let [cos, sin] = direction(group, ray);
     let residual = (group.get(OFFSETS + ray) - (change.r + cos * change.x + sin * change.y)) * inverse_cutoff;
-    let nearness = (1.0 - residual * residual).max(0.0);
-    nearness * nearness * group.get(CONFIDENCES + ray)
+    tukey(group.get(CONFIDENCES + ray), residual * residual)
 }
 
 /// RANSAC: of the changes that fit three rays, the one with the most inlier weight. The three span only half
@@ -269,40 +275,21 @@ fn ransac_circle(group: &impl Workgroup, inverse_cutoff: f32) -> Circle {
     change_of(group.argmax(SCORES, RAYS))
 }
 
-/// Weighted sums of the cosines, sines and offsets of rays, and of their products.
+/// The sums of a Gauss-Newton step.
 #[derive(Default)]
-struct Sums {
-    weight: f32,
-    c: f32,
-    s: f32,
-    o: f32,
-    cc: f32,
-    cs: f32,
-    ss: f32,
-    co: f32,
-    so: f32,
-}
+struct Sums([f32; CIRCLE_TERMS]);
 
 impl Sums {
     #[inline(always)]
     fn add(&mut self, group: &impl Workgroup, ray: u32, weight: f32) {
-        let ([cos, sin], offset) = (direction(group, ray), group.get(OFFSETS + ray));
-        let (c, s) = (weight * cos, weight * sin);
-        (self.weight, self.c, self.s, self.o) =
-            (self.weight + weight, self.c + c, self.s + s, self.o + weight * offset);
-        (self.cc, self.cs, self.ss) = (self.cc + c * cos, self.cs + c * sin, self.ss + s * sin);
-        (self.co, self.so) = (self.co + c * offset, self.so + s * offset);
+        let offset = group.get(OFFSETS + ray);
+        circle::terms::<CIRCLE_TERMS>(weight, direction(group, ray), offset, |term, value| self.0[term] += value);
     }
 
-    /// The least-squares change. The centre stays put in any direction that the rays leave open.
+    /// The least-squares change to the rough circle.
     #[inline(always)]
     fn solve(&self) -> Circle {
-        let share = 1.0 / self.weight.max(CENTRE_DAMPING);
-        let (c, s, o) = (self.c * share, self.s * share, self.o * share);
-        let (cc, cs, ss) =
-            (self.cc - c * self.c + CENTRE_DAMPING, self.cs - c * self.s, self.ss - s * self.s + CENTRE_DAMPING);
-        let (co, so, scale) = (self.co - c * self.o, self.so - s * self.o, 1.0 / (cc * ss - cs * cs));
-        let (x, y) = ((co * ss - so * cs) * scale, (so * cc - co * cs) * scale);
-        Circle { x, y, r: o - c * x - s * y }
+        let [r, x, y] = circle_step(|term| self.0[term], CENTRE_DAMPING);
+        Circle { x, y, r }
     }
 }

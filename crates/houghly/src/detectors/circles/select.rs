@@ -7,7 +7,7 @@ use houghly_kernels::{circles::refine::CircleFit, math::dot};
 use super::{Circle, Search, params::*};
 use crate::{
     allocate::{Collect, Grow},
-    stages::{neighbours::Neighbours, nms::suppress_nearby, select::Selection},
+    stages::{neighbours::Neighbours, nms::suppress_nearby, select::Selection, significance::binomial},
 };
 
 /// A circle that bulges by more than this share of its radius, an axis ratio of 0.8, is an ellipse.
@@ -63,9 +63,9 @@ fn significance_in_map(fitted: &CircleFit) -> f32 {
     // A flank is four pixels wide, and the circle nearly three.
     let flanked = 0.5 * (fitted.flanked[0] + fitted.flanked[1]) as f32 / inside;
     let chance = (1.0 - libm::powf(1.0 - flanked, 0.7)).clamp(0.04, share.max(0.04));
-    let surprise = share * libm::logf(share / chance) + (1.0 - share) * libm::logf((1.0 - share) / (1.0 - chance));
+    let significance = binomial(inside.into(), share.into(), chance.into()) as f32;
     // Edges come several in a row, the more so along a large circle, and the search tried about e^18 circles.
-    surprise * inside / (3.5 + 0.02 * fitted.circle.radius.min(100.0)) - if bulge(fitted) > 0.0 { 24.0 } else { 18.0 }
+    significance / (3.5 + 0.02 * fitted.circle.radius.min(100.0)) - if bulge(fitted) > 0.0 { 24.0 } else { 18.0 }
 }
 
 /// The share of a circle's length that lies along another circle.
