@@ -104,6 +104,14 @@ fn a_call_without_room_gives_an_error_and_leaves_the_engine_right() -> Result<()
     sweep("edge windows", |engine| {
         EdgeWindows::new(engine, &scene, &EdgeOptions::default(), Some(256))?.map(engine, &scene, 0)
     });
+    let upright = TemplateOptions { angle_deg: (0.0, 10.0), ..TemplateOptions::default() };
+    let cut_out = Scene { mask: Some(map), ..Scene::from(map) };
+    for scene in [scene, Scene::from_edges(map), cut_out] {
+        sweep("template", |engine| engine.template(scene, &upright).map(|template| template.width()));
+    }
+    let disc = Vec::from_iter(pixels.chunks(SIDE).take(20).flat_map(|row| &row[..20]).copied());
+    let template = host.template(Image::new(&disc, 20, 20, 1)?, &upright)?;
+    sweep("matches", |engine| engine.matches(scene, &template, &MatchOptions::default()));
     sweep("cuts", |engine| engine.cut_finder(&CutOptions::default())?.push(&[(scene, 0.0), (scene, 0.1)]));
 
     let wire = |step: usize| [step as f64, (step % 4 * 500) as f64 + random.f64(), random.f64()];

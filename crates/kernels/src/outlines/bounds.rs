@@ -6,7 +6,7 @@
 
 use super::{
     Area, BORDER, CELL, Point, each_place,
-    map::{Jobs, Summands, TILE, global_warp, score_of, warp_each},
+    map::{Jobs, SearchInputs, TILE, global_warp, score_of, warp_each},
 };
 use crate::{
     list::List,
@@ -85,7 +85,7 @@ impl Kernel for PoolEvidence<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct BoundJobs<'a> {
-    pub pooled: Summands<'a>,
+    pub pooled: SearchInputs<'a>,
     pub jobs: Jobs,
     pub bounds: Span<'a, u16>,
     /// How many jobs have each bound, except zero. It starts as zeros.

@@ -1,6 +1,6 @@
 //! Evidence with a channel for each direction, made from edge points.
 //!
-//! Places are several pixels apart. Each point sets the bit of its direction in a chart twice as
+//! Places are several pixels apart. Each point sets the bit of its direction in a grid twice as
 //! fine as the places, and the evidence at a place fades with distance and with angle. So one
 //! outline stands for all the poses near its own (Hinterstoisser et al., "Gradient Response Maps").
 
@@ -25,13 +25,13 @@ pub fn channel(bearing_deg: f32, channels: u32) -> u16 {
 /// How an image is divided into places.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Chart {
+pub struct SearchGrid {
     pub area: Area,
     /// Pixels from one place to the next.
     pub pitch: f32,
 }
 
-impl Chart {
+impl SearchGrid {
     /// Words in a row: two for each place, and a border of one.
     #[inline(always)]
     pub fn stride(&self) -> u32 {
@@ -70,11 +70,11 @@ pub fn evidence([near, far]: [u32; 2], channel: u32) -> u8 {
     (worth(far & wide, 3) + worth(far & narrow, 2) + worth(near & wide, 2)) as u8
 }
 
-/// Sets the bits of the points in a chart that starts empty.
+/// Sets the bits of the points in a grid that starts empty.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MarkDirections<'a> {
-    pub chart: Chart,
+    pub grid: SearchGrid,
     pub points: Span<'a, EdgePoint>,
     pub words: Span<'a, u32>,
 }
@@ -87,7 +87,7 @@ impl Kernel for MarkDirections<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         if let Some(&point) = self.points.read(thread).get(thread.global_index() as usize) {
-            let (word, bits) = self.chart.mark(point);
+            let (word, bits) = self.grid.mark(point);
             self.words.atomics(thread)[word].fetch_or(bits, Relaxed);
         }
     }
@@ -97,19 +97,19 @@ impl Kernel for MarkDirections<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct WeighDirections<'a> {
-    pub chart: Chart,
+    pub grid: SearchGrid,
     pub words: Span<'a, u32>,
     pub plane: Span<'a, u8>,
 }
 
 impl Kernel for WeighDirections<'_> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.chart.area.size[0] * self.chart.area.size[1], 256)
+        Shape::covering(self.grid.area.size[0] * self.grid.area.size[1], 256)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (area, words, stride) = (self.chart.area, self.words.read(thread), self.chart.stride() as usize);
+        let (area, words, stride) = (self.grid.area, self.words.read(thread), self.grid.stride() as usize);
         let (x, y) = (thread.global_index() % area.size[0], thread.global_index() / area.size[0]);
         if y < area.size[1] {
             let directions = around(|across, down| words[(2 * y as usize + down) * stride + 2 * x as usize + across]);

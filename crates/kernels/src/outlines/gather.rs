@@ -1,6 +1,6 @@
 //! The outline search on a GPU.
 
-use super::{Area, BORDER, CELL, Group, Hit, Keying, Point, RUN, each_place};
+use super::{Area, BORDER, CELL, Group, Hit, KeyFormat, Point, RUN, each_place};
 use crate::{
     list::List,
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
@@ -35,7 +35,7 @@ impl Gather<'_> {
 /// The sums of one outline in a cell. Each word holds two: the first and third of a row, or
 /// the second and fourth.
 #[inline(always)]
-fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point], keying: Keying) -> [[u32; 8]; 2] {
+fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point], format: KeyFormat) -> [[u32; 8]; 2] {
     let (mut even, mut odd, mut points_left) = ([0u32; 8], [0u32; 8], points.len());
     let (row_words, copy_words) = (area.stride() as usize / 4, copies.len() / 4);
     for run in points.chunks(RUN) {
@@ -63,7 +63,7 @@ fn sums(area: Area, copies: &[u32], [left, top]: [i32; 2], points: &[Point], key
         });
         points_left -= run.len();
         let greater_half = |pair: u32| (pair & 0xffff).max(pair >> 16);
-        if keying.gives_up(
+        if format.gives_up(
             points_left,
             #[inline(always)]
             || {
@@ -89,17 +89,17 @@ pub(super) fn keys(
     points: &[Point],
     corner: [i32; 2],
     group: &Group,
-    keying: Keying,
+    format: KeyFormat,
 ) -> [[u32; 4]; 8] {
     assert!(copies.len() == area.plane_len());
     let mut keys = [[0; 4]; 8];
     for member in 0..group.members {
-        let sums = sums(area, copies, corner, group.points(points, member), keying);
+        let sums = sums(area, copies, corner, group.points(points, member), format);
         each_place(
             #[inline(always)]
             |x, y| {
                 let sum = sums[x % 2][y] >> (x / 2 * 16) & 0xffff;
-                keys[y][x] = keys[y][x].max(sum << keying.member_bits | keying.tag(member));
+                keys[y][x] = keys[y][x].max(sum << format.member_bits | format.tag(member));
             },
         );
     }
@@ -124,7 +124,7 @@ impl Kernel for Gather<'_> {
         }
         let corner = [cell % across * CELL[0], cell / across * CELL[1]].map(|at| at as i32 - area.margin as i32);
         let group = self.groups.read(thread)[(self.first + thread.block()[1]) as usize];
-        let keys = keys(area, self.copies.read(thread), self.points.read(thread), corner, &group, Keying::WHOLE);
+        let keys = keys(area, self.copies.read(thread), self.points.read(thread), corner, &group, KeyFormat::WHOLE);
         area.hits(
             corner,
             &group,

@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Area, CELL, Group, Keying, MAX_EVIDENCE, MEMBER_BITS, Point, each_place, gather::keys};
+use super::{Area, CELL, Group, KeyFormat, MAX_EVIDENCE, MEMBER_BITS, Point, each_place, gather::keys};
 use crate::{
     list::List,
     simt::{Kernel, LANES, Shape, Span, Thread},
@@ -39,7 +39,7 @@ pub fn outline_of(rank: u32) -> u32 {
 /// Turns a group's keys into ranks.
 #[derive(Clone, Copy)]
 pub struct Ranking {
-    pub keying: Keying,
+    pub format: KeyFormat,
     scale: u32,
     /// The low bits of the rank of a key whose tag is zero.
     untagged: u32,
@@ -52,7 +52,7 @@ impl Ranking {
         let member_bits = if group.members > 1 { MEMBER_BITS } else { 0 };
         let scale = (FULL_SCORE << OUTLINE_BITS).div_ceil(group.len.max(1) * u32::from(MAX_EVIDENCE));
         Self {
-            keying: Keying { member_bits, least_sum: (floor << OUTLINE_BITS).div_ceil(scale) },
+            format: KeyFormat { member_bits, least_sum: (floor << OUTLINE_BITS).div_ceil(scale) },
             scale,
             untagged: (MAX_OUTLINES - group.first_outline).wrapping_sub(1 << member_bits),
         }
@@ -60,7 +60,7 @@ impl Ranking {
 
     #[inline(always)]
     pub fn rank(&self, key: u32) -> u32 {
-        let (sum, tag) = (key >> self.keying.member_bits, key & ((1 << self.keying.member_bits) - 1));
+        let (sum, tag) = (key >> self.format.member_bits, key & ((1 << self.format.member_bits) - 1));
         sum.wrapping_mul(self.scale) & FULL_SCORE << OUTLINE_BITS | self.untagged.wrapping_add(tag)
     }
 }
@@ -108,7 +108,7 @@ impl Jobs {
 /// A bank, and the evidence to sum it over.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Summands<'a> {
+pub struct SearchInputs<'a> {
     pub area: Area,
     /// As for [`Gather`](super::gather::Gather).
     pub copies: Span<'a, u32>,
@@ -116,7 +116,7 @@ pub struct Summands<'a> {
     pub groups: Span<'a, Group>,
 }
 
-impl Summands<'_> {
+impl SearchInputs<'_> {
     /// Does a lane's part of a job. Gives the corner of its cell in the map, and the ranks there.
     #[inline(always)]
     pub(super) fn ranks(&self, thread: &impl Thread, jobs: Jobs, job: u32, floor: u32) -> ([u32; 2], [[u32; 4]; 8]) {
@@ -125,7 +125,7 @@ impl Summands<'_> {
         let group = self.groups.read(thread)[jobs.group(job) as usize];
         let (ranking, corner) = (Ranking::of(&group, floor), cell.map(|at| at as i32 - self.area.margin as i32));
         let (copies, points) = (self.copies.read(thread), self.points.read(thread));
-        let mut ranks = keys(self.area, copies, points, corner, &group, ranking.keying);
+        let mut ranks = keys(self.area, copies, points, corner, &group, ranking.format);
         each_place(
             #[inline(always)]
             |x, y| ranks[y][x] = ranking.rank(ranks[y][x]),
@@ -148,7 +148,7 @@ pub(super) fn global_warp(thread: &impl Thread) -> u32 {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct RaiseMap<'a> {
-    pub summands: Summands<'a>,
+    pub inputs: SearchInputs<'a>,
     /// The jobs to do. Without any, all are done.
     pub chosen: Span<'a, u32>,
     /// As for [`Ranking::of`].
@@ -159,7 +159,7 @@ pub struct RaiseMap<'a> {
 impl RaiseMap<'_> {
     #[inline(always)]
     fn jobs(&self) -> (Jobs, usize) {
-        let jobs = Jobs::of(&self.summands.area, self.summands.groups.len());
+        let jobs = Jobs::of(&self.inputs.area, self.inputs.groups.len());
         (jobs, if self.chosen.is_empty() { jobs.count() } else { self.chosen.len() })
     }
 }
@@ -178,8 +178,8 @@ impl Kernel for RaiseMap<'_> {
             return;
         }
         let job = self.chosen.read(thread).get(index as usize).copied().unwrap_or(index);
-        let ([left, top], ranks) = self.summands.ranks(thread, jobs, job, self.floor);
-        let ([width, height], map) = (self.summands.area.places(), self.map.atomics(thread));
+        let ([left, top], ranks) = self.inputs.ranks(thread, jobs, job, self.floor);
+        let ([width, height], map) = (self.inputs.area.places(), self.map.atomics(thread));
         let place = |x: usize, y: usize| {
             let (x, y) = (left + x as u32, top + y as u32);
             map.get(if (x < width) & (y < height) { (y * width + x) as usize } else { usize::MAX })

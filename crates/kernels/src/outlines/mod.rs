@@ -67,20 +67,20 @@ impl Group {
     /// What a member adds to its shifted sum to make a key, so that the first of equals is greatest.
     #[inline(always)]
     pub fn tag(member: u32) -> u32 {
-        Keying::WHOLE.tag(member)
+        KeyFormat::WHOLE.tag(member)
     }
 }
 
 /// How a group's keys are made.
 #[derive(Clone, Copy)]
-pub struct Keying {
+pub struct KeyFormat {
     /// The bits below the sum. A lone outline needs none.
     pub member_bits: u32,
     /// A sum that cannot reach this may be left unfinished.
     pub least_sum: u32,
 }
 
-impl Keying {
+impl KeyFormat {
     pub const WHOLE: Self = Self { member_bits: MEMBER_BITS, least_sum: 0 };
 
     #[inline(always)]

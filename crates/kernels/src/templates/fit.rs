@@ -1,23 +1,24 @@
-//! Moving a template towards the edges seen from its points, by weighted least squares.
+//! One Gauss-Newton step of point-to-line ICP, over a similarity: shift, scale and rotation.
 //!
 //! All sums are integers, so any split of the points between threads gives the same fit.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    fit::normal_equations::solve,
-    math::{cross, dot, nearest, ramp, sqrt},
-    sample::normal_search::{Aim, LEAST_FACING, Sighting},
-    simt::unrolled,
+    fit::normal_equations::{NormalEquations, for_each_term, term_count, term_index},
+    math::{cross, dot, nearest, sqrt},
+    sample::normal_search::{EdgeMatch, SearchLine},
 };
 
-/// Terms are summed in these parts.
+use super::params::*;
+
+/// The fixed-point value of 1 in the sums.
 const UNITS: f32 = 65_536.0;
 
 /// One edge point of a template.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub struct Mark {
+pub struct ModelPoint {
     /// From the template's anchor, in its radii.
     pub at: [f32; 2],
     pub normal: [f32; 2],
@@ -28,7 +29,7 @@ pub struct Mark {
 /// Where a template lies in an image.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub struct Placement {
+pub struct Similarity2 {
     /// Where its anchor is.
     pub at: [f32; 2],
     /// The unit vector along its rows.
@@ -37,27 +38,30 @@ pub struct Placement {
     pub radius: f32,
 }
 
-impl Placement {
+impl Similarity2 {
     #[inline(always)]
-    pub fn turn(&self, [x, y]: [f32; 2]) -> [f32; 2] {
+    pub fn rotate(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         [self.heading[0] * x - self.heading[1] * y, self.heading[1] * x + self.heading[0] * y]
     }
 
     #[inline(always)]
-    pub fn aim(&self, mark: &Mark) -> Aim {
-        let [x, y] = self.turn(mark.at);
-        Aim { at: [self.at[0] + self.radius * x, self.at[1] + self.radius * y], normal: self.turn(mark.normal) }
+    pub fn search_line(&self, point: &ModelPoint) -> SearchLine {
+        let [x, y] = self.rotate(point.at);
+        SearchLine {
+            at: [self.at[0] + self.radius * x, self.at[1] + self.radius * y],
+            normal: self.rotate(point.normal),
+        }
     }
 
-    /// The same placement in an image that is `zoom` times as large.
+    /// The same pose in an image that is `zoom` times as large.
     #[inline(always)]
-    pub fn zoomed(&self, zoom: f32) -> Self {
+    pub fn rescaled(&self, zoom: f32) -> Self {
         let at = [(self.at[0] + 0.5) * zoom - 0.5, (self.at[1] + 0.5) * zoom - 0.5];
         Self { at, radius: self.radius * zoom, ..*self }
     }
 }
 
-/// The placements that are allowed.
+/// The poses that are allowed.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
@@ -87,47 +91,56 @@ impl Bounds {
 }
 
 /// The upper triangle of the normal equations, and their right-hand side.
-pub const TERMS: usize = 14;
-/// The weight of the marks with an edge in reach, in place, in place but of reversed contrast, and
-/// exactly in place; and of the other edges that they see.
+pub const TERMS: usize = term_count(4);
+/// The weight of the points that are matched, inliers, inliers of reversed contrast and tight inliers;
+/// and of the other edges near them.
 pub const TALLIES: usize = 5;
 
-/// What a mark adds to the terms and tallies. An offset's weight is about halved at `0.8 / sqrt(sharpness)`.
+/// What a point adds to the terms and tallies. An offset's weight is about halved at `0.8 / sqrt(robustness)`.
 #[inline(always)]
-pub fn weigh(
-    mark: &Mark,
+pub fn point_terms(
+    point: &ModelPoint,
     is_inside: bool,
-    Sighting { offset, facing, energy, crowd }: Sighting,
-    [reach, sharpness]: [f32; 2],
+    edge: EdgeMatch,
+    search_radius: f32,
+    robustness: f32,
 ) -> ([i32; TERMS], [i32; TALLIES]) {
-    let units = if is_inside { UNITS * mark.weight } else { 0.0 };
-    let faced = units * ramp((facing.abs() - LEAST_FACING) * (1.0 / (0.96 - LEAST_FACING)));
-    let nearness = ramp(1.0 - offset * offset / (reach * reach));
-    // An edge that is faint, or faces askew, has been pushed by noise or by its surroundings.
-    let skew = 1.0 - facing * facing;
-    let misfit = offset * offset * (1.0 + sharpness * offset * offset);
-    let doubt = 1.0 + sharpness * (misfit + skew * (15.0 + 600.0 * skew) + 50.0 / energy);
-    let weight = faced * nearness * nearness / doubt;
-    let in_place = faced * ramp((1.5 - offset.abs()) * (1.0 / 0.75));
+    let units = if is_inside { UNITS * point.weight } else { 0.0 };
+    let EdgeMatch { offset, cosine, gradient_squared, edge_count } = edge;
+    let support = edge.support(units, search_radius);
+    // An edge that is faint, or not parallel, has been displaced by noise or by its surroundings.
+    let skew = 1.0 - cosine * cosine;
+    let misfit = offset * offset * (1.0 + robustness * offset * offset);
+    let inverse_weight = 1.0
+        + robustness
+            * (misfit + skew * (SKEW_PENALTY + SQUARED_SKEW_PENALTY * skew) + FAINTNESS_PENALTY / gradient_squared);
 
     // The unknowns are in the template's frame: shifts, growth and turn, each in pixels at its radius.
-    let ([a, b], c, d) = (mark.normal, dot(mark.at, mark.normal), cross(mark.at, mark.normal));
-    let term = |one: f32, other: f32| nearest(weight * one * other);
-    #[rustfmt::skip]
-    let terms = [
-        term(a, a), term(a, b), term(a, c), term(a, d), term(b, b), term(b, c), term(b, d), term(c, c), term(c, d), term(d, d),
-        term(a, offset), term(b, offset), term(c, offset), term(d, offset),
-    ];
-    let in_reach = if offset.abs() < reach { faced } else { 0.0 };
-    let reversed = if facing < 0.0 { in_place } else { 0.0 };
-    let exact = units * ramp((facing.abs() - 0.96) * 40.0) * ramp((0.8 - offset.abs()) * 2.0);
+    let jacobian = [point.normal[0], point.normal[1], dot(point.at, point.normal), cross(point.at, point.normal)];
+    let mut terms = [0; TERMS];
+    for_each_term(
+        support.irls_weight / inverse_weight,
+        jacobian,
+        offset,
+        #[inline(always)]
+        |index, term| terms[index] = nearest(term),
+    );
+    let matched = if offset.abs() < search_radius { support.aligned } else { 0.0 };
+    let reversed = if cosine < 0.0 { support.inlier } else { 0.0 };
+    let (inliers, tight_inliers) = (support.inlier, support.tight_inlier);
     (
         terms,
-        [nearest(in_reach), nearest(in_place), nearest(reversed), nearest(exact), nearest(units * crowd - in_place)],
+        [
+            nearest(matched),
+            nearest(inliers),
+            nearest(reversed),
+            nearest(tight_inliers),
+            nearest(units * edge_count - inliers),
+        ],
     )
 }
 
-/// What a pass over the marks found.
+/// What a pass over the points found.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     pub terms: [i64; TERMS],
@@ -135,35 +148,33 @@ pub struct Sums {
 }
 
 impl Sums {
-    /// The tallies as shares of the marks' whole weight.
+    /// The tallies as shares of the points' whole weight.
     #[inline(always)]
     pub fn shares(&self, weight: f32) -> [f32; TALLIES] {
         let share = |tally: usize| self.tallies[tally] as f32 / (UNITS * weight);
         [share(0), share(1), share(2), share(3), share(4)]
     }
 
-    /// The allowed placement that fits best, and about how many pixels away it is.
+    /// The allowed pose that fits best, and about how many pixels away it is.
     #[inline(always)]
-    pub fn fit(&self, from: &Placement, bounds: &Bounds) -> (Placement, f32) {
-        let (mut mean, weight) = ([0.0; TERMS], (self.terms[0] + self.terms[4]).max(1) as f32);
-        unrolled::<TERMS>(|term| mean[term] = self.terms[term] as f32 / weight);
-        let [aa, ab, ac, ad, bb, bc, bd, cc, cd, dd, ae, be, ce, de] = mean;
-        // A little damping holds still what the edges do not fix, such as the angle of a disc.
-        let stiffness = |is_fixed: bool| if is_fixed { 1e9 } else { 0.002 };
-        let (mut is_sized, mut is_turned) = (bounds.radii[0] >= bounds.radii[1], bounds.span_deg <= 0.0);
+    pub fn fit(&self, from: &Similarity2, bounds: &Bounds) -> (Similarity2, f32) {
+        // Normals are unit vectors, so the two shifts' diagonal sums to the total weight.
+        let weight = (self.terms[term_index(4, 0, 0)] + self.terms[term_index(4, 1, 1)]).max(1) as f32;
+        let equations = NormalEquations::<4, 5>::from_terms(
+            #[inline(always)]
+            |index| self.terms[index] as f32 / weight,
+        );
+        let damping = |is_fixed: bool| if is_fixed { FIXING_DAMPING } else { DAMPING };
+        let (mut is_scale_fixed, mut is_angle_fixed) = (bounds.radii[0] >= bounds.radii[1], bounds.span_deg <= 0.0);
         let mut to = *from;
-        // What presses against a bound is held there, and the rest is fitted again.
+        // Active set: an unknown that presses against its bound is fixed, and the rest are fitted again.
         for _ in 0..2 {
-            let [x, y, growth, turn] = solve([
-                [aa + stiffness(false), ab, ac, ad, ae],
-                [ab, bb + stiffness(false), bc, bd, be],
-                [ac, bc, cc + stiffness(is_sized), cd, ce],
-                [ad, bd, cd, dd + stiffness(is_turned), de],
-            ]);
-            let (shift, heading) = (from.turn([x, y]), from.turn([from.radius, turn]));
+            let [x, y, growth, turn] =
+                equations.solve_damped([DAMPING, DAMPING, damping(is_scale_fixed), damping(is_angle_fixed)]);
+            let (shift, heading) = (from.rotate([x, y]), from.rotate([from.radius, turn]));
             let (length, radius) = (sqrt(dot(heading, heading)), from.radius + growth);
             let heading = [heading[0] / length, heading[1] / length];
-            to = Placement {
+            to = Similarity2 {
                 at: [from.at[0] + shift[0], from.at[1] + shift[1]],
                 heading: if bounds.span_deg > 0.0 { bounds.nearest_heading(heading) } else { from.heading },
                 radius: if radius < bounds.radii[0] {
@@ -174,16 +185,16 @@ impl Sums {
                     radius
                 },
             };
-            let is_pressed_in_size = !is_sized & (to.radius == from.radius);
-            let is_pressed_in_turn =
-                !is_turned & (to.heading[0] == from.heading[0]) & (to.heading[1] == from.heading[1]);
-            if !(is_pressed_in_size | is_pressed_in_turn) {
+            let is_at_scale_bound = !is_scale_fixed & (to.radius == from.radius);
+            let is_at_angle_bound =
+                !is_angle_fixed & (to.heading[0] == from.heading[0]) & (to.heading[1] == from.heading[1]);
+            if !(is_at_scale_bound | is_at_angle_bound) {
                 break;
             }
-            (is_sized, is_turned) = (is_sized | is_pressed_in_size, is_turned | is_pressed_in_turn);
+            (is_scale_fixed, is_angle_fixed) = (is_scale_fixed | is_at_scale_bound, is_angle_fixed | is_at_angle_bound);
         }
         let moves = [to.at[0] - from.at[0], to.at[1] - from.at[1]];
-        let swells = [to.radius - from.radius, cross(from.heading, to.heading) * from.radius];
-        (to, sqrt(dot(moves, moves) + 0.5 * dot(swells, swells)))
+        let deformation = [to.radius - from.radius, cross(from.heading, to.heading) * from.radius];
+        (to, sqrt(dot(moves, moves) + 0.5 * dot(deformation, deformation)))
     }
 }

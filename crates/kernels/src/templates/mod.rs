@@ -1,10 +1,11 @@
 //! Fitting a template's edges to an image in position, angle and scale.
 
 pub mod fit;
-pub mod track;
+pub mod icp;
+mod params;
 
 crate::entries! {
-    templates_track_u8: track::Track<'a, u8>,
-    templates_track_i16: track::Track<'a, i16>,
-    templates_track_f32: track::Track<'a, f32>,
+    templates_icp_u8: icp::RefinePoses<'a, u8>,
+    templates_icp_i16: icp::RefinePoses<'a, i16>,
+    templates_icp_f32: icp::RefinePoses<'a, f32>,
 }

@@ -106,11 +106,11 @@ impl Lens {
         let seen = (pixel - self.centre) / self.focal;
         let mut ideal = seen;
         for _ in 0..60 {
-            let miss = seen - self.distort(ideal);
-            if (miss * self.focal).length_squared() < 1e-5 {
+            let residual = seen - self.distort(ideal);
+            if (residual * self.focal).length_squared() < 1e-5 {
                 return Some(ideal.extend(1.0).normalize());
             }
-            ideal += 0.8 * miss;
+            ideal += 0.8 * residual;
         }
         None
     }

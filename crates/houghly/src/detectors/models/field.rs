@@ -22,11 +22,13 @@ use crate::{
             cpu::{AnyPlane, Finder, Planes},
             gpu::{self, fetch_any_plane},
             plan::{ByLevel, Plan, with_plane},
-            thresholds::{Policy, Thresholds},
+            thresholds::Thresholds,
         },
         pyramid,
     },
 };
+
+use super::params::*;
 
 /// Blank pixels round a field, so that a strip from any of its pixels stays inside.
 pub(super) const BORDER: usize = 6;
@@ -34,19 +36,7 @@ pub(super) const BORDER: usize = 6;
 /// The length of the faintest gradient that counts.
 pub(super) const UNIT: f32 = 256.0;
 
-const FAINT_EDGES: Policy = Policy { above_noise: [2.0, 3.5], of_strongest: [0.03, 0.07], ..Policy::CLEAR_EDGES };
-
-/// A dark object on a dark ground shows less than the edges of a grey image do, and colour shows it better.
-const FAINT_SHARE: f64 = 0.45;
-
-const SIGMA: f64 = 0.7;
-
-/// The least strength and coherence of the edges that the outline search sees. With more edges, every
-/// place in a texture would have every direction.
-const LEAST_STRENGTH: f32 = 3.0;
-const LEAST_COHERENCE: f32 = 0.5;
-
-pub(super) struct Field<'a> {
+pub(super) struct GradientField<'a> {
     pub size: [u32; 2],
     /// Each has the square root of its true length, so that strong clutter does not outshine a faint outline.
     pub gradients: &'a [[i16; 2]],
@@ -70,7 +60,7 @@ impl Scratch {
         mut gpu: Option<(&mut GpuQueue, &mut gpu::Planes)>,
         scene: &Scene<'a>,
         halvings: usize,
-    ) -> Result<Vec<Field<'a>>> {
+    ) -> Result<Vec<GradientField<'a>>> {
         let image = scene.image.expect("checked by the task");
         let plan = Plan { thresholds: Thresholds::Chosen(FAINT_EDGES), sigma: SIGMA, norm: Norm::L2, aperture: None };
         let (count, mut pyramids) = (if image.layout().channels < 3 { 1 } else { 3 }, Vec::new());
@@ -89,16 +79,21 @@ impl Scratch {
         let fields = self.gradients.iter_mut().take(halvings + 1).enumerate().map(|(level, store)| {
             let (colours, plan) =
                 ([0, 1, 2].map(|index| pyramids[index % count][level]), pyramid::plan_at(level, &plan));
-            let faintest =
+            let low_threshold =
                 |&plane: &AnyPlane| self.finder.thresholds(plane, image.layout().sample, &plan)[0] * plane.unit();
-            let faintest = colours[..count].iter().map(faintest).fold(0.0, f64::max) * FAINT_SHARE;
-            Field::new(cpu, colours, if faintest > 0.0 { (1.0 / faintest) as f32 } else { 1e3 }, store)
+            let low_threshold = colours[..count].iter().map(low_threshold).fold(0.0, f64::max) * FAINT_SHARE;
+            GradientField::new(
+                cpu,
+                colours,
+                if low_threshold > 0.0 { (1.0 / low_threshold) as f32 } else { NOISELESS_GAIN },
+                store,
+            )
         });
         Ok(fields.collect())
     }
 }
 
-impl<'a> Field<'a> {
+impl<'a> GradientField<'a> {
     fn new(cpu: Cpu, colours: [AnyPlane<'a>; 3], gain: f32, store: &'a mut Store) -> Self {
         let size = with_plane!(colours[0], plane => [plane.width(), plane.height()]);
         let [stride, rows] = size.map(|side| side as usize + 2 * BORDER);
@@ -141,7 +136,8 @@ impl<'a> Field<'a> {
     /// The colour nearest a place, in steps that would make the faintest edge. It is NaN if masked.
     pub fn colour(&self, place: Vec2) -> Vec3 {
         let [x, y] = place.to_array().map(nearest);
-        Vec3::from(self.colours.map(|plane| with_plane!(plane, plane => plane.at(x, y).float()))) * (3.0 * self.gain)
+        Vec3::from(self.colours.map(|plane| with_plane!(plane, plane => plane.at(x, y).float())))
+            * (STEP_GRADIENT * self.gain)
     }
 
     /// How well an edge goes on in a straight line to both sides, from 0 to 1. Noise and foliage do not.
@@ -150,7 +146,7 @@ impl<'a> Field<'a> {
         let likeness = |steps: f32| {
             let other = self.gradient(self.index((at + along * steps).to_array().map(nearest)) as usize);
             let (ahead, aside) = (other.perp_dot(along), other.dot(along));
-            ahead * ahead / (ahead * ahead + 4.0 * aside * aside + 0.1 * own.length_squared())
+            ahead * ahead / (ahead * ahead + COHERENCE_SKEW * aside * aside + COHERENCE_FLOOR * own.length_squared())
         };
         0.25 * [-2.0, -1.0, 1.0, 2.0].map(likeness).iter().sum::<f32>()
     }

@@ -60,13 +60,13 @@ impl Mesh {
 
     /// The distance to the furthest vertex. Every scale of the search follows from it, so a stray face must not set it.
     pub(super) fn radius(&self, centre: DVec3) -> Result<f64> {
-        let reach = |corner: &DVec3| corner.distance(centre);
-        let reaches = self.faces().flatten().map(|corner| (reach(&corner), corner.to_array()));
+        let search_radius = |corner: &DVec3| corner.distance(centre);
+        let reaches = self.faces().flatten().map(|corner| (search_radius(&corner), corner.to_array()));
         let (radius, furthest) = reaches.max_by(|one, other| one.0.total_cmp(&other.0)).expect("there is a face");
         let (mut outer, mut total) = (0.0, 0.0);
         for face in self.faces() {
             let area = twice_area(face);
-            outer += if face.iter().any(|corner| reach(corner) > BULK * radius) { area } else { 0.0 };
+            outer += if face.iter().any(|corner| search_radius(corner) > BULK * radius) { area } else { 0.0 };
             total += area;
         }
         require!(

@@ -2,35 +2,36 @@
 //!
 //! mesh -> outlines from all round -> a bank over view and roll
 //!
-//! scene -> colour gradients -> a chart for each distance -> the outline search -> peaks, refined in 3D
+//! scene -> colour gradients -> a grid for each distance -> the outline search -> peaks, refined in 3D
 
-mod atlas;
+mod appearance;
+mod axis_rotation;
+mod bounding_polygon;
 mod camera;
 mod candidates;
+mod classifier;
+mod coarse_search;
 mod declaration;
 mod field;
-mod hull;
-mod looks;
+mod icp;
 mod map;
 mod mesh;
 mod model;
-mod odds;
+mod normalised_pose;
 mod options;
 mod outline;
+mod params;
 mod refine;
 mod render;
+mod revolution_axis;
 mod search;
 mod solid;
 mod sphere;
-mod spindle;
-mod stance;
-mod sweep;
+mod stereographic;
 mod symmetry;
 mod task;
 #[cfg(test)]
 mod tests;
-mod track;
-mod turn;
 mod views;
 
 use bytemuck::{Pod, Zeroable};
@@ -39,7 +40,7 @@ pub use map::PoseMap;
 pub use mesh::{MAX_TRIANGLES, Mesh};
 pub use model::Model;
 pub use options::{ModelOptions, PoseOptions};
-use task::{Mapping, Posing};
+use task::{MapTask, PoseTask};
 
 use crate::{Engine, Result, Scene};
 
@@ -93,23 +94,23 @@ impl Engine {
     /// # Ok::<(), houghly::Error>(())
     /// ```
     pub fn poses<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model, options: &PoseOptions) -> Result<Vec<Pose>> {
-        self.run_one(Posing::new(scene.into(), model, options))
+        self.run_one(PoseTask::new(scene.into(), model, options))
     }
 
     /// The best pose at each pixel, from the sums of every outline at every place.
     pub fn pose_map<'a>(&self, scene: impl Into<Scene<'a>>, model: &Model) -> Result<PoseMap> {
-        self.run_one(Posing::new(scene.into(), model, &PoseOptions::default()).map(Mapping))
+        self.run_one(PoseTask::new(scene.into(), model, &PoseOptions::default()).map(MapTask))
     }
 
     /// Many [`poses`](Self::poses) calls at once. One that fails does not affect the rest.
     pub fn poses_batch(&self, jobs: &[(Scene, &Model, PoseOptions)]) -> Vec<Result<Vec<Pose>>> {
-        self.run(jobs.iter().map(|(scene, model, options)| Posing::new(*scene, model, options)))
+        self.run(jobs.iter().map(|(scene, model, options)| PoseTask::new(*scene, model, options)))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     fields: field::Scratch,
-    sweep: sweep::Scratch,
+    coarse_search: coarse_search::Scratch,
     search: search::Scratch,
 }

@@ -5,22 +5,10 @@ use std::{fmt, sync::Arc};
 use glam::{Mat3, Vec3};
 
 use super::{
-    Camera, Mesh, ModelOptions, Pose, camera::Lens, outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle,
-    stance::Stance, symmetry::symmetries, views::Views,
+    Camera, Mesh, ModelOptions, Pose, camera::Lens, normalised_pose::NormalisedPose, outline::OutlineRenderer,
+    params::*, revolution_axis::RevolutionAxis, solid::Solid, sphere::ViewSphere, symmetry::symmetries, views::Views,
 };
 use crate::{Result, allocate::fallible, cpu::Cpu, error::require};
-
-/// The distances that are searched unless some are given, in radii.
-const USUAL_DISTANCES: [f64; 2] = [3.0, 20.0];
-
-/// Nearer than this many radii, an outline changes too fast with distance for a bank to follow.
-const LEAST_DISTANCE: f64 = 1.6;
-
-/// How many radians outside the range of views a fit may end.
-const VIEW_SLACK: f32 = 0.15;
-
-/// The side of the rendering that an outline is drawn from.
-const DRAWING_SIDE: usize = 1024;
 
 /// An object to look for, made by [`Engine::model`](crate::Engine::model).
 ///
@@ -32,7 +20,7 @@ pub(super) struct Prepared {
     pub options: ModelOptions,
     pub solid: Solid,
     pub symmetries: Vec<Mat3>,
-    pub spindle: Option<Spindle>,
+    pub revolution_axis: Option<RevolutionAxis>,
     /// The least and the greatest, in radii.
     pub distances: [f32; 2],
     pub views: Views,
@@ -68,10 +56,10 @@ impl Model {
         );
         let (distances, symmetries) =
             ([near.max(LEAST_DISTANCE), far].map(|distance| distance.min(1e5) as f32), symmetries(&solid));
-        let sphere = Sphere::new(&symmetries, |direction, slack| allows(options, direction, slack));
+        let sphere = ViewSphere::new(&symmetries, |direction, slack| allows(options, direction, slack));
         let views = Views::new(cpu, &solid, sphere, distances);
-        let spindle = Spindle::of(&solid);
-        Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, spindle, distances, views })))
+        let revolution_axis = RevolutionAxis::of(&solid);
+        Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, revolution_axis, distances, views })))
     }
 
     /// The options that it was made with.
@@ -111,13 +99,17 @@ impl Model {
     /// # Panics
     /// If there is no memory for the canvas that it draws on.
     pub fn outline(&self, pose: &Pose, camera: &Camera) -> Vec<[f64; 2]> {
-        let (stance, lens) = (self.0.stance(pose), Lens::new(camera));
-        if !(stance.centre.z > 1.01 && (1.01..1e7).contains(&stance.eye().length())) {
+        let (normalised, lens) = (self.0.normalised(pose), Lens::new(camera));
+        if !(normalised.centre.z > 1.01 && (1.01..1e7).contains(&normalised.viewpoint().length())) {
             return Vec::new();
         }
-        let trace = || Ok::<_, crate::Error>(Tracer::default().trace(&self.0.solid, stance.eye(), DRAWING_SIDE).marks);
-        let marks = fallible(trace).expect("room for a canvas of a fixed size");
-        marks.iter().map(|mark| lens.project(stance.place(mark.at)).to_array().map(f64::from)).collect()
+        let trace = || {
+            Ok::<_, crate::Error>(
+                OutlineRenderer::default().trace(&self.0.solid, normalised.viewpoint(), DRAWING_SIDE).points,
+            )
+        };
+        let points = fallible(trace).expect("room for a canvas of a fixed size");
+        points.iter().map(|point| lens.project(normalised.place(point.at)).to_array().map(f64::from)).collect()
     }
 }
 
@@ -127,32 +119,34 @@ fn rows(rotation: &Mat3) -> [[f64; 3]; 3] {
 
 impl Prepared {
     /// The rotation of a pose, or of one that looks the same, from which the camera is in the range of views.
-    fn rotation_in_view(&self, stance: &Stance) -> Option<Mat3> {
-        let direction = stance.eye().normalize();
+    fn rotation_in_view(&self, normalised: &NormalisedPose) -> Option<Mat3> {
+        let direction = normalised.viewpoint().normalize();
         let symmetry =
             self.symmetries.iter().find(|symmetry| allows(&self.options, **symmetry * direction, VIEW_SLACK))?;
-        Some(stance.rotation * symmetry.transpose())
+        Some(normalised.rotation * symmetry.transpose())
     }
 
     /// Whether a pose is in the ranges, give or take the error of a fit.
-    pub fn admits(&self, stance: &Stance) -> bool {
+    pub fn admits(&self, normalised: &NormalisedPose) -> bool {
         let [near, far] = self.distances;
-        stance.centre.length() > 0.9 * near && stance.centre.z < 1.1 * far && self.rotation_in_view(stance).is_some()
+        normalised.centre.length() > NEAR_SLACK * near
+            && normalised.centre.z < FAR_SLACK * far
+            && self.rotation_in_view(normalised).is_some()
     }
 
-    pub fn pose(&self, stance: &Stance, score: f32) -> Pose {
+    pub fn pose(&self, normalised: &NormalisedPose, score: f32) -> Pose {
         let mut pose = Pose {
-            rotation: rows(&self.rotation_in_view(stance).unwrap_or(stance.rotation)),
+            rotation: rows(&self.rotation_in_view(normalised).unwrap_or(normalised.rotation)),
             translation: [0.0; 3],
             score: score.into(),
         };
         let centre = pose.place(self.solid.centre);
-        pose.translation = [0, 1, 2].map(|axis| f64::from(stance.centre[axis]) * self.solid.radius - centre[axis]);
+        pose.translation = [0, 1, 2].map(|axis| f64::from(normalised.centre[axis]) * self.solid.radius - centre[axis]);
         pose
     }
 
-    fn stance(&self, pose: &Pose) -> Stance {
-        Stance {
+    fn normalised(&self, pose: &Pose) -> NormalisedPose {
+        NormalisedPose {
             rotation: Mat3::from_cols_array_2d(&pose.rotation.map(|row| row.map(|part| part as f32))).transpose(),
             centre: pose.place(self.solid.centre).map(|at| (at / self.solid.radius) as f32).into(),
         }

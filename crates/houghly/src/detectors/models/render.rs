@@ -1,4 +1,4 @@
-//! Which triangle each pixel shows, from an eye that looks at the middle of a mesh.
+//! Which triangle each pixel shows, from a viewpoint that looks at the middle of a mesh.
 
 use glam::{Mat3, Vec2, Vec3};
 
@@ -8,15 +8,15 @@ use crate::allocate::Grow;
 /// Blank pixels round the mesh, so that looking beside any of its points stays inside.
 pub(super) const MARGIN: f32 = 8.0;
 
-/// The rotation from the mesh to a camera at `eye` that looks at its middle, with any roll.
-pub(super) fn looking_from(eye: Vec3) -> Mat3 {
-    let ahead = -eye.normalize();
+/// The rotation from the mesh to a camera at `viewpoint` that looks at its middle, with any roll.
+pub(super) fn looking_from(viewpoint: Vec3) -> Mat3 {
+    let ahead = -viewpoint.normalize();
     let right = ahead.any_orthonormal_vector();
     Mat3::from_cols(right, ahead.cross(right), ahead).transpose()
 }
 
 #[derive(Default)]
-pub(super) struct Canvas {
+pub(super) struct DepthBuffer {
     pub side: usize,
     pub rotation: Mat3,
     pub distance: f32,
@@ -28,17 +28,17 @@ pub(super) struct Canvas {
     pixels: Vec<u64>,
 }
 
-impl Canvas {
-    /// The eye must be more than a radius from the middle.
-    pub fn render(&mut self, solid: &Solid, eye: Vec3, side: usize) {
-        let (rotation, distance, middle) = (looking_from(eye), eye.length(), 0.5 * side as f32);
+impl DepthBuffer {
+    /// The viewpoint must be more than a radius from the middle.
+    pub fn render(&mut self, solid: &Solid, viewpoint: Vec3, side: usize) {
+        let (rotation, distance, middle) = (looking_from(viewpoint), viewpoint.length(), 0.5 * side as f32);
         let focal = (middle - MARGIN) * (distance * distance - 1.0).sqrt();
         (self.side, self.rotation, self.distance, self.focal) = (side, rotation, distance, focal);
         self.vertices.clear();
         self.vertices.extend_or_unwind(solid.vertices.iter().map(|&vertex| {
             let seen = rotation * vertex;
-            let nearness = 1.0 / (seen.z + distance);
-            (seen.truncate() * (focal * nearness) + middle).extend(nearness)
+            let inverse_depth = 1.0 / (seen.z + distance);
+            (seen.truncate() * (focal * inverse_depth) + middle).extend(inverse_depth)
         }));
         self.pixels.clear();
         self.pixels.resize_or_unwind(side * side, 0);
@@ -68,9 +68,9 @@ impl Canvas {
             }
             let start = a.z + slope.y * (y - a.y);
             for column in left as usize + 1..right as usize + 1 {
-                let nearness = (start + slope.x * (column as f32 - a.x)).max(low.z).min(high.z);
+                let inverse_depth = (start + slope.x * (column as f32 - a.x)).max(low.z).min(high.z);
                 let pixel = &mut self.pixels[row * self.side + column];
-                *pixel = (*pixel).max(u64::from(nearness.to_bits()) << 32 | number);
+                *pixel = (*pixel).max(u64::from(inverse_depth.to_bits()) << 32 | number);
             }
         }
     }

@@ -5,22 +5,12 @@ use std::collections::HashMap;
 use glam::{DVec3, Vec3};
 use houghly_kernels::math::nearest;
 
-use super::Mesh;
+use super::{Mesh, params::*};
 use crate::{
     Result,
     allocate::{self, Collect, Grow, Reserve},
     error::require,
 };
-
-/// Vertices this many radii apart, or less, are one.
-const WELDING: f32 = 2e-5;
-
-/// A mesh with more triangles than this is coarsened, as they would be smaller than the pixels of its views.
-const ENOUGH_TRIANGLES: usize = 60_000;
-
-/// The cosine between two faces below which their edge may show as a crease: 40 degrees, which
-/// is more than the facets of a curved surface have.
-pub(super) const CREASE: f32 = 0.766;
 
 pub(super) struct Edge {
     pub ends: [u32; 2],
@@ -47,10 +37,10 @@ impl Solid {
         let unit = |&vertex: &[f64; 3]| ((DVec3::from(vertex) - centre) / radius).as_vec3();
         let vertices: Vec<_> = mesh.vertices.iter().map(unit).collect_or_unwind();
 
-        let mut cell = if mesh.triangles.len() > ENOUGH_TRIANGLES { 1.0 / 128.0 } else { WELDING };
+        let mut cell = if mesh.triangles.len() > ENOUGH_TRIANGLES { COARSE_WELDING } else { WELDING };
         let (mut vertices, mut triangles) = weld(&vertices, &mesh.triangles, cell);
         while triangles.len() > ENOUGH_TRIANGLES {
-            cell *= 1.3;
+            cell *= WELDING_GROWTH;
             (vertices, triangles) = weld(&vertices, &triangles, cell);
         }
         require!(!triangles.is_empty(), "mesh", "its faces are mere specks or slivers beside its size");
@@ -104,7 +94,7 @@ fn edges(vertices: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Edge> {
         let [from, to] = ends.map(|index| vertices[index as usize]);
         let [left, right] = wings.map(|index| (to - from).cross(vertices[index as usize] - from).normalize_or_zero());
         let flatness = -left.dot(right);
-        (flatness < 0.999_999).then_some(Edge { ends, wings, is_sharp: flatness < CREASE })
+        (flatness < 0.999_999).then_some(Edge { ends, wings, is_sharp: flatness < CREASE_COSINE })
     });
     edges.collect_or_unwind()
 }

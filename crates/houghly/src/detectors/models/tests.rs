@@ -1,6 +1,9 @@
 use glam::{Mat3, Vec2, Vec3};
 
-use super::{outline::Tracer, solid::Solid, sphere::Sphere, spindle::Spindle, stance::Stance};
+use super::{
+    normalised_pose::NormalisedPose, outline::OutlineRenderer, revolution_axis::RevolutionAxis, solid::Solid,
+    sphere::ViewSphere,
+};
 use crate::{
     Camera, Engine, Error, Image, Mesh, Model, ModelOptions, Pose, PoseOptions, Scene,
     testing::{BACKENDS, Picture, everywhere, everywhere_resident, gaussian},
@@ -132,7 +135,7 @@ fn symmetries_are_found_and_searched_once() {
     {
         let symmetries = super::symmetry::symmetries(&Solid::new(&mesh).unwrap());
         assert_eq!(symmetries.len(), count);
-        let (sphere, random) = (Sphere::new(&symmetries, |_, _| true), &mut fastrand::Rng::with_seed(0));
+        let (sphere, random) = (ViewSphere::new(&symmetries, |_, _| true), &mut fastrand::Rng::with_seed(0));
         assert!(sphere.searched.len() <= (2 * 360 / count).clamp(20, 360));
         for direction in (0..200).map(|_| any_rotation(random).x_axis) {
             let closeness = |index: usize| sphere.directions[index].dot(direction);
@@ -148,15 +151,15 @@ fn symmetries_are_found_and_searched_once() {
 #[test]
 fn an_outline_is_the_edges_that_no_face_hides() {
     let (solid, random) = (Solid::new(&bracket()).unwrap(), &mut fastrand::Rng::with_seed(0));
-    for eye in (0..20).map(|_| 5.0 * any_rotation(random).x_axis) {
+    for viewpoint in (0..20).map(|_| 5.0 * any_rotation(random).x_axis) {
         let shows = |point: Vec3| {
-            let (ray, faces) = ((point - eye).normalize(), 0..solid.triangles.len());
+            let (ray, faces) = ((point - viewpoint).normalize(), 0..solid.triangles.len());
             faces
-                .filter_map(|face| crossing(solid.corners(face).map(|corner| corner - eye), ray))
-                .all(|distance| distance > point.distance(eye) - 0.01)
+                .filter_map(|face| crossing(solid.corners(face).map(|corner| corner - viewpoint), ray))
+                .all(|distance| distance > point.distance(viewpoint) - 0.01)
         };
-        let marks = Tracer::default().trace(&solid, eye, 448).marks;
-        assert!(marks.iter().filter(|mark| !shows(mark.at)).count() <= marks.len() / 25);
+        let points = OutlineRenderer::default().trace(&solid, viewpoint, 448).points;
+        assert!(points.iter().filter(|point| !shows(point.at)).count() <= points.len() / 25);
         // The slab's edges all part two faces that show, or border something further off.
         let slab = solid
             .edges
@@ -168,8 +171,9 @@ fn an_outline_is_the_edges_that_no_face_hides() {
             .map(|[from, to]| from.midpoint(to))
             .filter(|&at| shows(at))
             .collect();
-        let is_marked =
-            |middle: &&Vec3| marks.iter().any(|mark| (mark.at - **middle).reject_from(**middle - eye).length() < 0.03);
+        let is_marked = |middle: &&Vec3| {
+            points.iter().any(|point| (point.at - **middle).reject_from(**middle - viewpoint).length() < 0.03)
+        };
         assert!(middles.len() >= 4 && middles.iter().filter(is_marked).count() + 1 >= middles.len());
     }
 }
@@ -196,11 +200,12 @@ fn mug() -> Mesh {
 
 #[test]
 fn a_turn_about_the_spindle_moves_only_the_handle() {
-    assert!(Spindle::of(&Solid::new(&cube()).unwrap()).is_none());
+    assert!(RevolutionAxis::of(&Solid::new(&cube()).unwrap()).is_none());
     let (mut mesh, tilt) = (mug(), any_rotation(&mut fastrand::Rng::with_seed(1)));
     mesh.vertices.iter_mut().for_each(|vertex| *vertex = (tilt * vector(*vertex)).as_dvec3().into());
     let solid = Solid::new(&mesh).unwrap();
-    let turned = Spindle::of(&solid).unwrap().turn(&Stance { rotation: Mat3::IDENTITY, centre: Vec3::ZERO }, 2.0);
+    let turned =
+        RevolutionAxis::of(&solid).unwrap().turn(&NormalisedPose { rotation: Mat3::IDENTITY, centre: Vec3::ZERO }, 2.0);
     let movement = |point: Vec3| {
         let point = (tilt * point - vector(solid.centre)) / solid.radius as f32;
         turned.place(point).distance(point) * solid.radius as f32

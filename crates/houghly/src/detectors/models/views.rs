@@ -1,6 +1,6 @@
 //! A mesh's outlines from all round, and the banks that the outline search tries.
 //!
-//! A bank is in places, and serves many distances: a nearer object is sought in a coarser chart.
+//! A bank is in places, and serves many distances: a nearer object is sought in a coarser grid.
 //! Only the strength of perspective changes its shape, so distances fall into a few tiers.
 
 use std::{f32::consts::TAU, iter, sync::OnceLock};
@@ -15,59 +15,40 @@ use houghly_kernels::{
 };
 
 use super::{
-    outline::{Outline, Patch, Tracer},
+    icp::{PointBlock, blocks},
+    outline::{Outline, OutlineRenderer, Patch},
+    params::*,
     render::looking_from,
     solid::Solid,
-    sphere::Sphere,
-    track::{Block, blocks},
+    sphere::ViewSphere,
 };
 use crate::{cpu::Cpu, stages::outline_search::Bank};
 
 /// An outline has no bright side.
 pub(super) const CHANNELS: u32 = directions::CHANNELS / 2;
 
-/// The side of the renderings, in pixels.
-pub(super) const SIDE: usize = 224;
-
-/// How many points each outline of a bank has, and how many marks each refinement uses.
-pub(super) const POINTS: usize = 48;
-const SIFTING_MARKS: usize = 64;
-const SCORING_MARKS: usize = 192;
-
 /// The members of a group compete at each place, so they should be unlike, as the rolls of a view are.
 const ROLLS: u32 = MAX_MEMBERS;
 
-/// The range of radius over distance that one tier serves.
-const TIER_WIDTH: f32 = 0.17;
-
-/// The places in an object's radius. A small one is sought in fewer, or it would take a place for each pixel.
-pub(super) const GRADES: [f32; 3] = [7.0, 10.0, 14.0];
-
-/// The share of its widest view under which a thin object is not sought.
-const SLIVER: f32 = 0.33;
-
-/// The pilot has one group of the bank in this many.
-const PILOT_SHARE: usize = 24;
-
 pub(super) struct View {
-    pub sifting: Vec<Block>,
-    pub scoring: Vec<Block>,
+    pub screening: Vec<PointBlock>,
+    pub scoring: Vec<PointBlock>,
     pub patches: Vec<Patch>,
     /// The outline's.
     pub lengths: [f32; 2],
-    pub intricacy: f32,
+    pub line_entropy: f32,
     area: f32,
 }
 
 impl View {
     pub fn new(outline: Outline, scoring_marks: usize) -> Self {
-        let [sifting, scoring] = [SIFTING_MARKS, scoring_marks].map(|count| blocks(&outline.spread(count)));
+        let [screening, scoring] = [SCREENING_POINTS, scoring_marks].map(|count| blocks(&outline.spread(count)));
         Self {
-            sifting,
+            screening,
             scoring,
             patches: outline.patches,
             lengths: outline.lengths,
-            intricacy: outline.intricacy,
+            line_entropy: outline.line_entropy,
             area: outline.area,
         }
     }
@@ -75,7 +56,7 @@ impl View {
 
 struct Tier {
     /// The radius over the distance that it was rendered at.
-    nearness: f32,
+    inverse_distance: f32,
     /// For each direction: its view, and the place in radii and the normal of each point that is searched for.
     views: Vec<(View, Vec<[Vec2; 2]>)>,
     /// For each grade, made when first needed.
@@ -89,40 +70,43 @@ pub(super) struct Banks {
 }
 
 pub(super) struct Views {
-    pub sphere: Sphere,
+    pub sphere: ViewSphere,
     tiers: Vec<Tier>,
 }
 
 impl Tier {
-    fn new(cpu: Cpu, solid: &Solid, sphere: &Sphere, nearness: f32) -> Self {
+    fn new(cpu: Cpu, solid: &Solid, sphere: &ViewSphere, inverse_distance: f32) -> Self {
         let mut views: Vec<_> = sphere.directions.iter().map(|_| None).collect();
         cpu.team.for_each_with(
-            &mut Vec::<Tracer>::new(),
+            &mut Vec::<OutlineRenderer>::new(),
             views.iter_mut().zip(&sphere.directions),
-            |tracer, (slot, &direction)| {
-                let outline = tracer.trace(solid, direction / nearness, SIDE);
-                let flat = flatten(&outline, direction, nearness);
-                *slot = Some((View::new(outline, SCORING_MARKS), flat));
+            |renderer, (slot, &direction)| {
+                let outline = renderer.trace(solid, direction / inverse_distance, VIEW_SIDE);
+                let flat = flatten(&outline, direction, inverse_distance);
+                *slot = Some((View::new(outline, SCORING_POINTS), flat));
             },
         );
-        Self { nearness, views: views.into_iter().flatten().collect(), banks: Default::default() }
+        Self { inverse_distance, views: views.into_iter().flatten().collect(), banks: Default::default() }
     }
 }
 
 impl Views {
-    pub fn new(cpu: Cpu, solid: &Solid, mut sphere: Sphere, [near, far]: [f32; 2]) -> Self {
+    pub fn new(cpu: Cpu, solid: &Solid, mut sphere: ViewSphere, [near, far]: [f32; 2]) -> Self {
         let (least, span) = (1.0 / far, 1.0 / near - 1.0 / far);
         let count = (span / TIER_WIDTH).ceil().max(1.0);
-        // A far eye sees no perspective, and floats would lose the depths.
-        let nearnesses = (0..count as u32).map(|tier| (least + span * (tier as f32 + 0.5) / count).max(0.005));
-        let tiers: Vec<_> = nearnesses.map(|nearness| Tier::new(cpu, solid, &sphere, nearness)).collect();
+        // A far viewpoint sees no perspective, and floats would lose the depths.
+        let inverse_distances = (0..count as u32).map(|tier| (least + span * (tier as f32 + 0.5) / count).max(0.005));
+        let tiers: Vec<_> =
+            inverse_distances.map(|inverse_distance| Tier::new(cpu, solid, &sphere, inverse_distance)).collect();
 
         // A plate that is seen edge-on fits every straight edge, and would crowd out its other views.
         // A rod that is seen end-on is as small, but no sliver.
         let view = |index: &usize| &tiers[0].views[*index].0;
-        let fatness = |view: &View| view.area / (view.lengths[0] * view.lengths[0]).max(1e-6);
+        let compactness = |view: &View| view.area / (view.lengths[0] * view.lengths[0]).max(1e-6);
         if let Some(widest) = sphere.searched.iter().map(view).max_by(|one, other| one.area.total_cmp(&other.area)) {
-            let is_sliver = |view: &View| view.area < SLIVER * widest.area && fatness(view) < 0.7 * fatness(widest);
+            let is_sliver = |view: &View| {
+                view.area < SLIVER * widest.area && compactness(view) < SLIVER_COMPACTNESS * compactness(widest)
+            };
             sphere.searched.retain(|index| !is_sliver(view(index)));
         }
         Self { tiers, sphere }
@@ -130,7 +114,7 @@ impl Views {
 
     /// The points in each whole bank.
     pub fn point_count(&self) -> u64 {
-        (self.sphere.searched.len() * POINTS) as u64 * u64::from(ROLLS)
+        (self.sphere.searched.len() * SEARCH_POINTS) as u64 * u64::from(ROLLS)
     }
 
     pub fn banks(&self, distance: f32, grade: usize) -> &Banks {
@@ -157,12 +141,12 @@ impl Views {
     }
 
     fn tier_at(&self, distance: f32) -> &Tier {
-        let gap = |tier: &&Tier| (tier.nearness - 1.0 / distance).abs().to_bits();
+        let gap = |tier: &&Tier| (tier.inverse_distance - 1.0 / distance).abs().to_bits();
         self.tiers.iter().min_by_key(gap).expect("there is a tier")
     }
 
-    pub fn nearest(&self, eye: Vec3) -> &View {
-        &self.tier_at(eye.length()).views[self.sphere.nearest(eye.normalize())].0
+    pub fn nearest(&self, viewpoint: Vec3) -> &View {
+        &self.tier_at(viewpoint.length()).views[self.sphere.nearest(viewpoint.normalize())].0
     }
 }
 
@@ -171,18 +155,18 @@ fn roll(index: u32) -> Vec2 {
     Vec2::new(cos, sin)
 }
 
-fn flatten(outline: &Outline, direction: Vec3, nearness: f32) -> Vec<[Vec2; 2]> {
+fn flatten(outline: &Outline, direction: Vec3, inverse_distance: f32) -> Vec<[Vec2; 2]> {
     let rotation = looking_from(direction);
     let project = |point: Vec3| {
         let seen = rotation * point;
-        seen.truncate() / (1.0 + nearness * seen.z)
+        seen.truncate() / (1.0 + inverse_distance * seen.z)
     };
     let flat = outline
-        .spread(POINTS)
+        .spread(SEARCH_POINTS)
         .into_iter()
-        .map(|mark| [project(mark.at), (project(mark.at + 0.02 * mark.along) - project(mark.at)).perp()]);
+        .map(|point| [project(point.at), (project(point.at + TANGENT_STEP * point.along) - project(point.at)).perp()]);
     // A sheet that is seen edge-on has no outline, and its points lie where no image reaches.
-    flat.chain(iter::repeat([Vec2::splat(1500.0), Vec2::X])).take(POINTS).collect()
+    flat.chain(iter::repeat([Vec2::splat(1500.0), Vec2::X])).take(SEARCH_POINTS).collect()
 }
 
 fn rolled(flat: &[[Vec2; 2]], roll: Vec2) -> impl Iterator<Item = Point> + Clone {

@@ -4,6 +4,7 @@
 
 mod declaration;
 mod options;
+mod params;
 mod task;
 #[cfg(test)]
 mod tests;

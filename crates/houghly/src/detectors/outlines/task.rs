@@ -10,7 +10,7 @@ use houghly_kernels::{
     simt::Span,
 };
 
-use super::{OutlineMap, OutlineOptions, OutlinePeak, Outlines, options::share};
+use super::{OutlineMap, OutlineOptions, OutlinePeak, Outlines, options::share, params::*};
 use crate::{
     EdgeOptions, Result, Scene,
     allocate::Collect,
@@ -24,15 +24,10 @@ use crate::{
             self, Bank,
             cpu::fill_rows,
             gpu::Loader,
-            map::{self, Wanted, cpu::Summands},
+            map::{self, Wanted, cpu::SearchInputs},
         },
     },
 };
-
-/// Fewer points than this are summed sooner than the evidence is pooled.
-const LEAST_PRUNED_POINTS: u64 = 2048;
-/// About how many times faster a pruned search of a photograph is.
-const PRUNING_GAIN: u64 = 5;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -63,14 +58,14 @@ impl<'a> Search<'a> {
         Ok(Self { scene, extent, plan, area, bank })
     }
 
-    fn on_cpu<'s>(&'s self, cpu: Cpu, edges: &mut edges::cpu::Scratch, store: &'s mut Store) -> Summands<'s> {
+    fn on_cpu<'s>(&'s self, cpu: Cpu, edges: &mut edges::cpu::Scratch, store: &'s mut Store) -> SearchInputs<'s> {
         let (field, plane) = (edges.bits(cpu, &self.scene, &self.plan).field(), store.get(self.area.plane_len()));
         fill_rows(cpu, plane, self.area.stride() as usize, |row, bytes| {
             for (column, bytes) in (0..).step_by(STRETCH as usize).zip(bytes.chunks_exact_mut(STRETCH as usize)) {
                 bytes.copy_from_slice(evidence(&field, column, row).map(u32::to_le_bytes).as_flattened());
             }
         });
-        Summands { area: self.area, plane, bank: self.bank }
+        SearchInputs { area: self.area, plane, bank: self.bank }
     }
 
     fn on_gpu<'s>(
@@ -79,7 +74,7 @@ impl<'a> Search<'a> {
         queue: &mut GpuQueue,
         edges: &mut edges::gpu::Scratch,
         loader: &'s mut Loader,
-    ) -> Result<kernels::Summands<'s>> {
+    ) -> Result<kernels::SearchInputs<'s>> {
         let field = match self.scene.edges {
             Some(_) => edges.bare_field(cpu, queue, &self.scene)?,
             None => DeviceField::bare(edges.field(cpu, queue, &self.scene, &self.plan)?.bits),
@@ -108,8 +103,8 @@ impl Task for MapTask<'_> {
             None => scratch.map.map(cpu, search.on_cpu(cpu, edges, &mut scratch.plane)),
             Some((queue, on_gpu)) => {
                 let (edges, on_gpu) = on_gpu.pair::<_, GpuScratch>();
-                let summands = search.on_gpu(cpu, queue, edges, &mut on_gpu.loader)?;
-                let map = on_gpu.map.map(queue, summands)?;
+                let inputs = search.on_gpu(cpu, queue, edges, &mut on_gpu.loader)?;
+                let map = on_gpu.map.map(queue, inputs)?;
                 queue.download(map)?
             }
         };
@@ -161,8 +156,8 @@ impl Task for PeakTask<'_> {
             None => map.peaks(cpu, search.on_cpu(cpu, edges, plane), pooled, wanted, peaks)?,
             Some((queue, on_gpu)) => {
                 let (edges, on_gpu) = on_gpu.pair::<_, GpuScratch>();
-                let summands = search.on_gpu(cpu, queue, edges, &mut on_gpu.loader)?;
-                on_gpu.map.peaks(queue, summands, pooled, wanted, peaks)?;
+                let inputs = search.on_gpu(cpu, queue, edges, &mut on_gpu.loader)?;
+                on_gpu.map.peaks(queue, inputs, pooled, wanted, peaks)?;
             }
         }
         let width = search.extent.size[0];

@@ -4,25 +4,26 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::points::EdgePoint,
-    outlines::{Hit, directions::Chart},
+    outlines::{Hit, directions::SearchGrid},
     plane::Plane,
     sample::{
-        normal_search::{Aim, Eye, STRIP},
+        normal_search::{EdgeCriteria, STRIP, SearchLine},
         pyramid::Mixable,
     },
     simt::unrolled,
     templates::{
-        fit::{Mark, Placement, Sums, TALLIES, TERMS, weigh},
-        track::{Course, Tracked},
+        fit::{ModelPoint, Similarity2, Sums, TALLIES, TERMS, point_terms},
+        icp::{IcpParams, IcpResult},
     },
 };
 
 use super::{
-    band::Stage,
-    stack::{Edges, Stack},
+    band::IcpStage,
+    scene_pyramid::{Edges, ScenePyramid},
 };
 use crate::{
     Result, SampleType,
+    allocate::Grow,
     cpu::{Cpu, vectorized},
     stages::{
         edges::{
@@ -33,13 +34,13 @@ use crate::{
     },
 };
 
-/// About how long one mark takes to refine.
-const MARK_NANOSECONDS: f64 = 50.0;
+/// About how long one point takes to refine.
+const POINT_NANOSECONDS: f64 = 50.0;
 
-/// Marks are read this many at a time, and then weighed in vectors.
+/// Points are read this many at a time, and then weighed in vectors.
 const RUN: usize = 32;
 
-pub(super) struct HostStack<'a> {
+pub(super) struct CpuPyramid<'a> {
     pub cpu: Cpu,
     pub planes: Vec<AnyPlane<'a>>,
     pub sample: SampleType,
@@ -52,55 +53,64 @@ pub(super) struct HostStack<'a> {
     pub edges: Option<Edges>,
 }
 
-impl Stack for HostStack<'_> {
+impl ScenePyramid for CpuPyramid<'_> {
     fn edges(&mut self, level: usize) -> Result<Edges> {
         if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
             return Ok(edges);
         }
         let (field, low) = self.finder.field(self.cpu, self.planes[level], self.sample, &self.plans[level]);
-        field.points.clone_into(self.points);
-        Ok(*self.edges.insert(Edges { level, count: self.points.len(), faintest: low * self.planes[level].unit() }))
+        self.points.clear();
+        self.points.extend_from_slice_or_unwind(field.points);
+        Ok(*self.edges.insert(Edges {
+            level,
+            count: self.points.len(),
+            low_threshold: low * self.planes[level].unit(),
+        }))
     }
 
-    fn sweep(&mut self, chart: Chart, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
-        self.search.search(self.cpu, &chart, self.points, bank, hits);
+    fn coarse_search(&mut self, search_grid: SearchGrid, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
+        self.search.search(self.cpu, &search_grid, self.points, bank, hits);
         Ok(())
     }
 
-    fn track(&mut self, stage: &Stage, course: Course, tracked: &mut [Tracked]) -> Result<()> {
-        let (cpu, nanoseconds) = (self.cpu, MARK_NANOSECONDS * stage.marks.len() as f64);
+    fn refine_poses(&mut self, stage: &IcpStage, params: IcpParams, refined: &mut [IcpResult]) -> Result<()> {
+        let (cpu, nanoseconds) = (self.cpu, POINT_NANOSECONDS * stage.points.len() as f64);
         let share = (25_000.0 / nanoseconds).ceil() as usize;
-        cpu.team.for_work(nanoseconds * tracked.len() as f64).for_each(tracked.chunks_mut(share), |tracked| {
-            with_plane!(self.planes[stage.level], plane => tracked.iter_mut().for_each(|tracked| track(cpu, &plane, stage, &course, tracked)))
+        cpu.team.for_work(nanoseconds * refined.len() as f64).for_each(refined.chunks_mut(share), |refined| {
+            with_plane!(self.planes[stage.level], plane => {
+                refined.iter_mut().for_each(|refined| refine_pose(cpu, &plane, stage, &params, refined))
+            })
         });
         Ok(())
     }
 }
 
-fn track<T: Mixable>(cpu: Cpu, plane: &Plane<T>, stage: &Stage, course: &Course, tracked: &mut Tracked) {
-    *tracked = course
-        .follow(*tracked, |placement, focus| vectorized!(cpu, pass(plane, &stage.marks, placement, course.eye, focus)));
+fn refine_pose<T: Mixable>(cpu: Cpu, plane: &Plane<T>, stage: &IcpStage, params: &IcpParams, refined: &mut IcpResult) {
+    *refined = params.run(*refined, |pose, search_radius, robustness| {
+        vectorized!(cpu, pass(plane, &stage.points, pose, params.criteria, search_radius, robustness))
+    });
 }
 
-/// What the kernel does for each mark, in stages that vectorize.
+/// What the kernel does for each point, in stages that vectorize.
 #[simd]
 fn pass<S: Simd, T: Mixable>(
     _: S,
     plane: &Plane<T>,
-    marks: &[Mark],
-    placement: &Placement,
-    eye: Eye,
-    focus: [f32; 2],
+    points: &[ModelPoint],
+    pose: &Similarity2,
+    criteria: EdgeCriteria,
+    search_radius: f32,
+    robustness: f32,
 ) -> Sums {
-    let (plane, placement, mut sums) = (*plane, *placement, Sums::default());
+    let (plane, pose, mut sums) = (*plane, *pose, Sums::default());
     let mut levels = [[[T::default(); RUN]; 3]; STRIP];
-    for run in marks.chunks(RUN) {
-        // A mark of no weight adds nothing, so it can fill up the last vector.
+    for run in points.chunks(RUN) {
+        // A point of no weight adds nothing, so it can fill up the last vector.
         let mut fields = [[0.0; RUN]; 5];
-        for (index, mark) in (0..RUN).zip(run) {
-            let values: [f32; 5] = bytemuck::cast(*mark);
+        for (index, point) in (0..RUN).zip(run) {
+            let values: [f32; 5] = bytemuck::cast(*point);
             unrolled::<5>(|field| fields[field][index] = values[field]);
-            placement.aim(mark).read(
+            pose.search_line(point).read(
                 &plane,
                 #[inline(always)]
                 |step, side, level| levels[step][side][index] = level,
@@ -109,15 +119,21 @@ fn pass<S: Simd, T: Mixable>(
         let (mut all_terms, mut all_tallies) = ([0; TERMS], [0; TALLIES]);
         for index in 0..RUN {
             let field = |field: usize| fields[field][index];
-            let mark = Mark { at: [field(0), field(1)], normal: [field(2), field(3)], weight: field(4) };
-            let aim: Aim = placement.aim(&mark);
-            let sighting = aim.look(
-                eye,
-                focus[0],
+            let point = ModelPoint { at: [field(0), field(1)], normal: [field(2), field(3)], weight: field(4) };
+            let search_line: SearchLine = pose.search_line(&point);
+            let edge = search_line.search_strip(
+                criteria,
+                search_radius,
                 #[inline(always)]
                 |step, side| levels[step][side][index].float(),
             );
-            let (terms, tallies) = weigh(&mark, aim.is_inside([plane.width(), plane.height()]), sighting, focus);
+            let (terms, tallies) = point_terms(
+                &point,
+                search_line.is_inside([plane.width(), plane.height()]),
+                edge,
+                search_radius,
+                robustness,
+            );
             unrolled::<TERMS>(
                 #[inline(always)]
                 |term| all_terms[term] += terms[term],

@@ -3,8 +3,10 @@
 use houghly_kernels::{
     edges::points::EdgePoint,
     math::{bearing_deg, nearest},
-    templates::fit::{Mark, Placement},
+    templates::fit::{ModelPoint, Similarity2},
 };
+
+use crate::allocate;
 
 /// For each cell, a bit for each of 16 directions that an edge in or beside it has.
 pub(super) struct Footprint {
@@ -14,10 +16,10 @@ pub(super) struct Footprint {
     cells: Vec<u16>,
 }
 
-/// The edge point that a placement makes of a mark.
-pub(super) fn placed(placement: &Placement, mark: &Mark) -> EdgePoint {
-    let aim = placement.aim(mark);
-    EdgePoint { x: aim.at[0], y: aim.at[1], normal: aim.normal }
+/// The edge point that a pose makes of a model point.
+pub(super) fn placed(pose: &Similarity2, point: &ModelPoint) -> EdgePoint {
+    let search_line = pose.search_line(point);
+    EdgePoint { x: search_line.at[0], y: search_line.at[1], normal: search_line.normal }
 }
 
 fn direction_bit(point: EdgePoint) -> u16 {
@@ -25,11 +27,11 @@ fn direction_bit(point: EdgePoint) -> u16 {
 }
 
 impl Footprint {
-    /// Of points between two corners. What is within about `reach` of one lies along the outline.
-    pub fn new(corner: [f32; 2], end: [f32; 2], reach: f32, points: impl Iterator<Item = EdgePoint>) -> Self {
-        let size = [0, 1].map(|axis| ((end[axis] - corner[axis]) / reach) as i32 + 3);
-        let cells = vec![0; size[0] as usize * size[1] as usize];
-        let mut footprint = Self { corner, per_unit: 1.0 / reach, size, cells };
+    /// Of points between two corners. What is within about `tolerance` of one lies along the outline.
+    pub fn new(corner: [f32; 2], end: [f32; 2], tolerance: f32, points: impl Iterator<Item = EdgePoint>) -> Self {
+        let size = [0, 1].map(|axis| ((end[axis] - corner[axis]) / tolerance) as i32 + 3);
+        let cells = allocate::zeroed(size[0] as usize * size[1] as usize);
+        let mut footprint = Self { corner, per_unit: 1.0 / tolerance, size, cells };
         for point in points {
             if let Some(index) = footprint.index(point, 0.0) {
                 let bit = direction_bit(point);
@@ -41,10 +43,10 @@ impl Footprint {
         footprint
     }
 
-    /// Of a template's marks, in its radii.
-    pub fn of_marks(marks: &[Mark], reach: f32) -> Self {
-        let points = marks.iter().map(|&Mark { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
-        Self::new([-1.0; 2], [1.0; 2], reach, points)
+    /// Of a template's points, in its radii.
+    pub fn of_points(points: &[ModelPoint], tolerance: f32) -> Self {
+        let points = points.iter().map(|&ModelPoint { at: [x, y], normal, .. }| EdgePoint { x, y, normal });
+        Self::new([-1.0; 2], [1.0; 2], tolerance, points)
     }
 
     fn index(&self, point: EdgePoint, shift: f32) -> Option<usize> {

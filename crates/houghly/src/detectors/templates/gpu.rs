@@ -1,13 +1,13 @@
 //! A scene on a GPU.
 
 use houghly_kernels::{
-    outlines::{Hit, directions::Chart},
-    templates::track::{Course, Track, Tracked},
+    outlines::{Hit, directions::SearchGrid},
+    templates::icp::{IcpParams, IcpResult, RefinePoses},
 };
 
 use super::{
-    band::Stage,
-    stack::{Edges, Stack},
+    band::IcpStage,
+    scene_pyramid::{Edges, ScenePyramid},
 };
 use crate::{
     Result, SampleType,
@@ -31,11 +31,11 @@ pub(crate) struct Scratch {
 #[derive(Default)]
 pub(super) struct Stages {
     search: directions::GpuScratch,
-    marks: Buffer,
-    tracked: Buffer,
+    points: Buffer,
+    refined: Buffer,
 }
 
-pub(super) struct DeviceStack<'a> {
+pub(super) struct GpuPyramid<'a> {
     pub queue: &'a mut GpuQueue,
     pub planes: Vec<AnyPlane<'a>>,
     pub sample: SampleType,
@@ -47,29 +47,33 @@ pub(super) struct DeviceStack<'a> {
     pub edges: Option<Edges>,
 }
 
-impl Stack for DeviceStack<'_> {
+impl ScenePyramid for GpuPyramid<'_> {
     fn edges(&mut self, level: usize) -> Result<Edges> {
         if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
             return Ok(edges);
         }
         let (field, low) = self.finder.field(self.queue, self.planes[level], self.sample, &self.plans[level])?;
-        Ok(*self.edges.insert(Edges { level, count: field.points.len(), faintest: low * self.planes[level].unit() }))
+        Ok(*self.edges.insert(Edges {
+            level,
+            count: field.points.len(),
+            low_threshold: low * self.planes[level].unit(),
+        }))
     }
 
-    fn sweep(&mut self, chart: Chart, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
+    fn coarse_search(&mut self, search_grid: SearchGrid, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
         let points = self.finder.last_points(self.queue)?;
-        self.stages.search.search(self.queue, chart, points, bank, hits)
+        self.stages.search.search(self.queue, search_grid, points, bank, hits)
     }
 
-    fn track(&mut self, stage: &Stage, course: Course, host: &mut [Tracked]) -> Result<()> {
+    fn refine_poses(&mut self, stage: &IcpStage, params: IcpParams, host: &mut [IcpResult]) -> Result<()> {
         if host.is_empty() {
             return Ok(());
         }
         let queue = &mut *self.queue;
-        let (marks, tracked) =
-            (self.stages.marks.copy_of(queue, &stage.marks)?, self.stages.tracked.copy_of(queue, host)?);
-        with_plane!(self.planes[stage.level], plane => queue.launch(Track { plane, course, marks, tracked }))?;
-        host.copy_from_slice(queue.download(tracked)?);
+        let (points, refined) =
+            (self.stages.points.copy_of(queue, &stage.points)?, self.stages.refined.copy_of(queue, host)?);
+        with_plane!(self.planes[stage.level], plane => queue.launch(RefinePoses { plane, params, points, refined }))?;
+        host.copy_from_slice(queue.download(refined)?);
         Ok(())
     }
 }

@@ -5,22 +5,23 @@
 //! scene -> halvings -> coarse edges -> the outline search -> peaks, refined from coarse to fine
 
 mod band;
+mod classifier;
+mod coarse_to_fine;
 mod cpu;
 mod declaration;
 mod footprint;
 pub(crate) mod gpu;
-mod nudges;
-mod odds;
+mod nms;
 mod options;
 mod outline;
+mod params;
 mod peaks;
-mod poses;
-mod pursuit;
+mod pose_table;
+mod restarts;
+mod scene_pyramid;
 mod search;
-mod select;
 mod silhouette;
 mod source;
-mod stack;
 mod symmetry;
 mod task;
 mod template;
@@ -32,7 +33,7 @@ use std::slice;
 
 use bytemuck::{Pod, Zeroable};
 pub use options::{MatchOptions, TemplateOptions};
-use task::{Following, Matching};
+use task::{MatchTask, MotionTask};
 use template::Preparation;
 pub use template::Template;
 
@@ -53,7 +54,7 @@ pub struct Match {
     pub angle_deg: f64,
     /// Its size, as a multiple of the template's.
     pub scale: f64,
-    /// The share of the template's edges that the scene bears out.
+    /// The share of the template's edges that the scene supports.
     pub score: f64,
 }
 
@@ -99,7 +100,7 @@ impl Engine {
         templates: &[&Template],
         options: &MatchOptions,
     ) -> Result<Vec<Vec<Match>>> {
-        self.run_one(Matching::new(scene.into(), templates, options))
+        self.run_one(MatchTask::new(scene.into(), templates, options))
     }
 
     /// [`matches`](Self::matches) with given thresholds for the scene and each of its halvings.
@@ -111,25 +112,25 @@ impl Engine {
         thresholds: &[[f64; 2]],
     ) -> Result<Vec<Match>> {
         let templates = [template];
-        let task = Matching::new(scene, &templates, options).map(|task| task.with_thresholds(thresholds));
+        let task = MatchTask::new(scene, &templates, options).map(|task| task.with_thresholds(thresholds));
         Ok(self.run_one(task)?.remove(0))
     }
 
     /// Many [`matches`](Self::matches) calls at once. One that fails does not affect the rest.
     pub fn matches_batch(&self, jobs: &[(Scene, &Template, MatchOptions)]) -> Vec<Result<Vec<Match>>> {
         let tasks =
-            jobs.iter().map(|(scene, template, options)| Matching::new(*scene, slice::from_ref(template), options));
+            jobs.iter().map(|(scene, template, options)| MatchTask::new(*scene, slice::from_ref(template), options));
         self.run(tasks).into_iter().map(|found| Ok(found?.remove(0))).collect()
     }
 
     /// Many [`matches_of_each`](Self::matches_of_each) calls at once.
     pub fn matches_of_each_batch(&self, jobs: &[(Scene, &[&Template], MatchOptions)]) -> Vec<Result<Vec<Vec<Match>>>> {
-        self.run(jobs.iter().map(|(scene, templates, options)| Matching::new(*scene, templates, options)))
+        self.run(jobs.iter().map(|(scene, templates, options)| MatchTask::new(*scene, templates, options)))
     }
 
     /// For each frame but the last, its best match in the next, unless nothing fits at all.
     pub fn motions(&self, frames: &[Scene], options: &TemplateOptions) -> Vec<Result<Option<Match>>> {
-        self.run(frames.windows(2).map(|pair| Following::new(pair[0], pair[1], options)))
+        self.run(frames.windows(2).map(|pair| MotionTask::new(pair[0], pair[1], options)))
     }
 }
 
@@ -138,5 +139,5 @@ pub(crate) struct Scratch {
     pyramid: pyramid::Scratch,
     points: Vec<EdgePoint>,
     directions: directions::Scratch,
-    pursuit: pursuit::Scratch,
+    band_search: coarse_to_fine::Scratch,
 }

@@ -1,12 +1,12 @@
-//! The peaks of the outline search, handed out best first as placements to refine.
+//! The peaks of the outline search, handed out best first as poses to refine.
 
 use houghly_kernels::{
     outlines::Hit,
-    templates::{fit::Placement, track::Tracked},
+    templates::{fit::Similarity2, icp::IcpResult},
 };
 
-use super::{band::Sweep, select::is_near};
-use crate::stages::neighbours::Neighbours;
+use super::{band::CoarseSearch, nms::is_near, params::*};
+use crate::{allocate::Grow, stages::neighbours::Neighbours};
 
 #[derive(Default)]
 pub(super) struct Peaks {
@@ -15,13 +15,13 @@ pub(super) struct Peaks {
     sorted: usize,
     next: usize,
     /// Those that were handed out.
-    tried: Vec<(u16, Placement)>,
+    tried: Vec<(u16, Similarity2)>,
     neighbours: Neighbours,
 }
 
 /// Texture gives a high sum everywhere, so a peak is ranked by how far it stands above its cell.
 fn rank(hit: &Hit) -> (i32, u32, i32, i32) {
-    (4 * i32::from(hit.ground) - 5 * i32::from(hit.sum), hit.outline, hit.y, hit.x)
+    (BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum), hit.outline, hit.y, hit.x)
 }
 
 impl Peaks {
@@ -36,7 +36,7 @@ impl Peaks {
         self.tried.len()
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_exhausted(&self) -> bool {
         self.next == self.hits.len()
     }
 
@@ -52,28 +52,32 @@ impl Peaks {
         self.hits.get(self.next).copied().inspect(|_| self.next += 1)
     }
 
-    /// Sets `tracked` to the next `count` peaks, for a template of a radius in the sweep's level.
+    /// Sets `refined` to the next `count` peaks, for a template of a radius in the coarse search's level.
     /// Those beside a better one are passed over.
-    pub fn take(&mut self, count: usize, sweep: &Sweep, radius: f32, tracked: &mut Vec<Tracked>) {
-        tracked.clear();
-        while tracked.len() < count
+    pub fn take(&mut self, count: usize, coarse_search: &CoarseSearch, radius: f32, refined: &mut Vec<IcpResult>) {
+        refined.clear();
+        while refined.len() < count
             && let Some(hit) = self.next_hit()
         {
-            let (pose, place) = (sweep.table.poses[hit.outline as usize], [hit.x as f32, hit.y as f32]);
-            let placement = Placement {
-                at: place.map(|at| (at + 0.5) * sweep.pitch - 0.5),
-                heading: pose.heading,
-                radius: radius * pose.scale,
+            let (entry, place) = (coarse_search.table.poses[hit.outline as usize], [hit.x as f32, hit.y as f32]);
+            let pose = Similarity2 {
+                at: place.map(|at| (at + 0.5) * coarse_search.pitch - 0.5),
+                heading: entry.heading,
+                radius: radius * entry.scale,
             };
-            let is_beside = |&(sum, other): &(u16, Placement)| {
+            let is_beside = |&(sum, other): &(u16, Similarity2)| {
                 // A shape that is nearly round scores alike at every angle, and each must be tried.
-                let places = if 20 * u32::from(hit.sum) < 19 * u32::from(sum) { 2.2 } else { 1.1 };
-                is_near(&placement, &other, places * sweep.pitch)
+                let places = if TIE_DENOMINATOR * u32::from(hit.sum) < TIE_NUMERATOR * u32::from(sum) {
+                    PEAK_NMS_PLACES
+                } else {
+                    TIED_PEAK_NMS_PLACES
+                };
+                is_near(&pose, &other, places * coarse_search.pitch)
             };
-            if !self.neighbours.near(place, 8.0).any(|index| is_beside(&self.tried[index])) {
-                tracked.push(Tracked { placement, origin: self.tried.len() as u32, ..Tracked::default() });
-                self.neighbours.push(place, 8.0);
-                self.tried.push((hit.sum, placement));
+            if !self.neighbours.near(place, NEIGHBOUR_SPAN).any(|index| is_beside(&self.tried[index])) {
+                refined.push_or_unwind(IcpResult { pose, peak_rank: self.tried.len() as u32, ..IcpResult::default() });
+                self.neighbours.push(place, NEIGHBOUR_SPAN);
+                self.tried.push_or_unwind((hit.sum, pose));
             }
         }
     }

@@ -1,62 +1,67 @@
 //! The search of one scene for one template.
 //!
-//! peaks of the outline search -> sifted -> scored -> selected -> polished
+//! peaks of the outline search -> coarse ICP -> score -> NMS -> fine ICP
+
+use std::mem;
 
 use super::{
     Match, MatchOptions,
-    band::{Layout, bands},
-    pursuit::{Pursuit, Scratch},
-    select::Candidate,
-    stack::Stack,
+    band::{BandLayout, bands},
+    coarse_to_fine::{BandSearch, Scratch},
+    nms::Candidate,
+    scene_pyramid::ScenePyramid,
     template::Prepared,
 };
-use crate::{Result, cpu::Cpu};
+use crate::{Result, allocate::Collect, cpu::Cpu, stages::select::Selection};
 
 /// One template in one scene.
 pub(super) struct Search<'a> {
     pub template: &'a Prepared,
     pub options: MatchOptions,
     pub size: [u32; 2],
-    /// Whether only the best placement is wanted, so that the first wave is enough.
+    /// Whether only the best pose is wanted, so that the first batch is enough.
     pub wants_best: bool,
 }
 
 impl Search<'_> {
-    pub fn run(&self, cpu: Cpu, stack: &mut dyn Stack, scratch: &mut Scratch) -> Result<Vec<Match>> {
+    pub fn run(&self, cpu: Cpu, pyramid: &mut dyn ScenePyramid, scratch: &mut Scratch) -> Result<Vec<Match>> {
         let Prepared { options, outline, overlap, .. } = self.template;
         scratch.candidates.clear();
-        let mut pursuits = Vec::new();
+        let mut band_searches = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
-            let faintest = stack.edges(band.sweep.level)?.faintest;
-            let pursuit = Pursuit { search: self, index, band, layout: Layout::new(options, scales), faintest };
-            let finest = self.options.exhaustive.then(|| pursuit.layout.exhaustive_sweep(cpu, outline, band));
-            pursuit.find(stack, finest.transpose()?.as_ref().unwrap_or(&band.sweep), scratch)?;
-            pursuits.push(pursuit);
+            let low_threshold = pyramid.edges(band.coarse_search.level)?.low_threshold;
+            let band_search =
+                BandSearch { search: self, index, band, layout: BandLayout::new(options, scales), low_threshold };
+            let finest = self.options.exhaustive.then(|| band_search.layout.exhaustive_search(cpu, outline, band));
+            band_search.find(pyramid, finest.transpose()?.as_ref().unwrap_or(&band.coarse_search), scratch)?;
+            band_searches.push(band_search);
         }
-        let Scratch { candidates, selector, tracked, .. } = scratch;
-        selector.select(candidates, overlap);
-        selector.kept.retain(|found| found.is_match);
+        let Scratch { candidates, suppressor, refined, .. } = scratch;
+        suppressor.select(candidates, overlap);
+        suppressor.kept.retain(|found| found.is_match);
         if !self.wants_best {
-            pursuits.iter().try_for_each(|pursuit| pursuit.try_turns(cpu, stack, &mut selector.kept, tracked))?;
-            selector.kept.sort_by(|one, other| other.score.total_cmp(&one.score));
+            band_searches.iter().try_for_each(|band_search| {
+                band_search.resolve_symmetry(cpu, pyramid, &mut suppressor.kept, refined)
+            })?;
         }
-        selector.kept.truncate(self.options.limit.unwrap_or(usize::MAX));
-        pursuits.iter().try_for_each(|pursuit| pursuit.polish(stack, &mut selector.kept, tracked))?;
-        Ok(selector.kept.iter().map(|found| self.report(found)).collect())
+        let selection = Selection { min_score: self.options.min_score.unwrap_or(0.0), limit: self.options.limit };
+        suppressor.kept = selection.best(mem::take(&mut suppressor.kept), |found| found.score.into());
+        band_searches.iter().try_for_each(|band_search| band_search.polish(pyramid, &mut suppressor.kept, refined))?;
+        Ok(suppressor.kept.iter().map(|found| self.report(found)).collect_or_unwind())
     }
 
     fn report(&self, found: &Candidate) -> Match {
-        let (Prepared { options, outline, .. }, placement) = (self.template, &found.placement);
-        let [x, y] = placement.turn(self.template.centre()).map(|at| f64::from(at) * f64::from(placement.radius));
-        let turn = libm::atan2((-placement.heading[1]).into(), placement.heading[0].into()).to_degrees();
+        let (Prepared { options, outline, .. }, pose) = (self.template, &found.pose);
+        let [x, y] = pose.rotate(self.template.centre()).map(|at| f64::from(at) * f64::from(pose.radius));
+        let turn = libm::atan2((-pose.heading[1]).into(), pose.heading[0].into()).to_degrees();
         // Rounding may have left it a little outside the range.
         let (span, slack) = (options.span_deg(), 0.5 * (360.0 - options.span_deg()));
         let past_first = ((turn - options.angle_deg.0 + slack).rem_euclid(360.0) - slack).clamp(0.0, span);
         Match {
-            x: f64::from(placement.at[0]) + x,
-            y: f64::from(placement.at[1]) + y,
+            x: f64::from(pose.at[0]) + x,
+            y: f64::from(pose.at[1]) + y,
             angle_deg: (options.angle_deg.0 + past_first).rem_euclid(360.0) % 360.0,
-            scale: f64::from(placement.radius / outline.radius).clamp(options.scale.0, options.scale.1),
+            scale: f64::from(pose.radius / outline.radius).clamp(options.scale.0, options.scale.1),
             score: found.score.into(),
         }
     }

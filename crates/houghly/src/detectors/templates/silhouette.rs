@@ -2,17 +2,11 @@
 
 use houghly_kernels::plane::{Level, Plane, Value};
 
-use super::source::Edge;
+use super::{params::*, source::Edge};
 use crate::{
-    Image, Result,
+    Image, Result, allocate,
     stages::edges::{cpu::AnyPlane, plan::with_plane},
 };
-
-/// The blur that a silhouette's edges are found with, which rounds off the steps between its pixels.
-pub(super) const SIGMA: f64 = 1.0;
-
-/// The ground that is added all round, since cut-outs are often trimmed until they touch the border.
-const MARGIN: usize = 8;
 
 /// White on black, with a margin.
 pub(super) struct Silhouette {
@@ -33,10 +27,10 @@ impl Silhouette {
         if rows.clone().flatten().all(is_shown) {
             return None;
         }
-        let [width, height] = [plane.width(), plane.height()].map(|side| side as usize + 2 * MARGIN);
-        let mut levels = vec![0; width * height];
-        for (target, row) in levels.chunks_mut(width).skip(MARGIN).zip(rows) {
-            target[MARGIN..]
+        let [width, height] = [plane.width(), plane.height()].map(|side| side as usize + 2 * SILHOUETTE_MARGIN);
+        let mut levels = allocate::zeroed(width * height);
+        for (target, row) in levels.chunks_mut(width).skip(SILHOUETTE_MARGIN).zip(rows) {
+            target[SILHOUETTE_MARGIN..]
                 .iter_mut()
                 .zip(row)
                 .for_each(|(pixel, level)| *pixel = u8::MAX * u8::from(is_shown(level)));
@@ -50,6 +44,6 @@ impl Silhouette {
 
     /// Moves an edge of its image to the cut-out's own pixels.
     pub fn remove_margin(Edge { point, .. }: &mut Edge) {
-        [point.x, point.y] = [point.x, point.y].map(|at| at - MARGIN as f32);
+        [point.x, point.y] = [point.x, point.y].map(|at| at - SILHOUETTE_MARGIN as f32);
     }
 }

@@ -10,9 +10,10 @@ use houghly_kernels::{
     plane::{Level, Plane},
 };
 
-use super::footprint::Footprint;
+use super::{footprint::Footprint, params::*};
 use crate::{
     SampleType,
+    allocate::{Collect, Grow},
     cpu::Cpu,
     stages::{
         edges::{
@@ -35,7 +36,8 @@ pub(super) fn edges_of(plane: AnyPlane, points: &[EdgePoint]) -> Vec<Edge> {
     with_plane!(plane, plane => {
         let fits = |at: f32, side: u32| at >= 0.4 && at <= side as f32 - 1.4;
         let points = points.iter().filter(|point| fits(point.x, plane.width()) && fits(point.y, plane.height()));
-        points.map(|&point| Edge { point, strength: strength(&plane, point) }).filter(|edge| edge.strength > 0.0).collect()
+        let edges = points.map(|&point| Edge { point, strength: strength(&plane, point) });
+        edges.filter(|edge| edge.strength > 0.0).collect_or_unwind()
     })
 }
 
@@ -46,30 +48,30 @@ fn strength<T: Level>(plane: &Plane<T>, point: EdgePoint) -> f32 {
     dot([gradient.dx, gradient.dy], point.normal)
 }
 
-/// The pixels of a bare edge map, each moved onto the line that fits its neighbours, and facing
+/// The pixels of a bare edge map, each moved onto the principal axis (PCA) of its neighbours, and facing
 /// across it. Those at corners, at crossings and in blobs are left out.
 pub(super) fn edges_of_map(field: &EdgeField) -> Vec<Edge> {
-    const REACH: i32 = 4;
     let mut edges = Vec::new();
     for (index, &word) in (0..).zip(field.words) {
         for bit in set_bits(word.into()) {
             let (x, y) = ((index % field.stride * 32 + bit) as i32, (index / field.stride) as i32);
+            // The weighted moments up to the second.
             let mut sums = [0.0; 6];
-            for down in -REACH..=REACH {
-                let row = field.edges_across(x, y + down, true, -REACH, 2 * REACH as u32 + 1);
-                for across in set_bits(row.into()).map(|bit| bit as i32 - REACH) {
+            for down in -PCA_RADIUS..=PCA_RADIUS {
+                let row = field.edges_across(x, y + down, true, -PCA_RADIUS, 2 * PCA_RADIUS as u32 + 1);
+                for across in set_bits(row.into()).map(|bit| bit as i32 - PCA_RADIUS) {
                     let (u, v) = (across as f32, down as f32);
-                    let weight = (1.0 - (u * u + v * v) / 20.0).max(0.0);
+                    let weight = (1.0 - (u * u + v * v) / PCA_CUTOFF).max(0.0);
                     sums.iter_mut().zip([1.0, u, v, u * u, u * v, v * v]).for_each(|(sum, term)| *sum += weight * term);
                 }
             }
             let [_, u, v, uu, uv, vv] = sums.map(|sum| sum / sums[0]);
             let (uu, uv, vv) = (uu - u * u, uv - u * v, vv - v * v);
-            if libm::hypotf(uu - vv, 2.0 * uv) > 0.4 * (uu + vv) {
+            if libm::hypotf(uu - vv, 2.0 * uv) > MIN_ANISOTROPY * (uu + vv) {
                 let (sin, cos) = libm::sincosf(0.5 * libm::atan2f(2.0 * uv, uu - vv));
                 let (normal, shift) = ([-sin, cos], dot([-sin, cos], [u, v]));
                 let point = EdgePoint { x: x as f32 + shift * normal[0], y: y as f32 + shift * normal[1], normal };
-                edges.push(Edge { point, strength: 1.0 });
+                edges.push_or_unwind(Edge { point, strength: 1.0 });
             }
         }
     }

@@ -4,11 +4,12 @@ use houghly_kernels::outlines::directions::CHANNELS;
 
 use super::{
     Match, MatchOptions, Template, TemplateOptions,
-    band::{Layout, bands, chart},
-    cpu::HostStack,
-    gpu::DeviceStack,
+    band::{BandLayout, bands, search_grid},
+    cpu::CpuPyramid,
+    gpu::GpuPyramid,
+    params::*,
+    scene_pyramid::ScenePyramid,
     search::Search,
-    stack::Stack,
     template::Preparation,
 };
 use crate::stages::edges;
@@ -26,13 +27,6 @@ use crate::{
     },
 };
 
-/// A copy of the shape may lie in the darkest corner of a scene.
-const FAINT_EDGES: Policy =
-    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07], at_most: f64::INFINITY };
-
-/// The lowest score that a frame's motion may have.
-const LEAST_MOTION_SCORE: f64 = 0.15;
-
 /// A copy that is larger or less sharp than the template has weaker edges, so the thresholds that
 /// the template was given can only lower a scene's.
 pub(super) fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
@@ -47,7 +41,7 @@ fn check_scene(scene: &Scene) -> Result<Extent> {
 }
 
 /// A checked search of one scene for some templates.
-pub(super) struct Matching<'a> {
+pub(super) struct MatchTask<'a> {
     scene: Scene<'a>,
     extent: Extent,
     templates: &'a [&'a Template],
@@ -58,7 +52,7 @@ pub(super) struct Matching<'a> {
     cost: Cost,
 }
 
-impl<'a> Matching<'a> {
+impl<'a> MatchTask<'a> {
     pub fn new(scene: Scene<'a>, templates: &'a [&'a Template], options: &MatchOptions) -> Result<Self> {
         options.check()?;
         let extent = check_scene(&scene)?;
@@ -66,13 +60,17 @@ impl<'a> Matching<'a> {
         let mut cost = Cost { cpu: 1.5e6 + 15.0 * pixels, gpu: 250_000.0 + 0.8 * pixels };
         for Template(template) in templates {
             for (band, scales) in template.bands.iter().zip(bands(&template.options)) {
-                let (sweep, layout) = (&band.sweep, Layout::new(&template.options, scales));
+                let (coarse_search, layout) = (&band.coarse_search, BandLayout::new(&template.options, scales));
                 let (points, pitch) = match options.exhaustive {
                     true => layout.exhaustive_size(&template.outline, band),
-                    false => (sweep.table.bank.point_count(), sweep.pitch * (1 << sweep.level) as f32),
+                    false => (
+                        coarse_search.table.bank.point_count(),
+                        coarse_search.pitch * (1 << coarse_search.level) as f32,
+                    ),
                 };
-                let reach = sweep.reach * sweep.pitch * (1 << sweep.level) as f32 / pitch;
-                let area = chart(extent.size, 0, pitch, reach, CHANNELS).area;
+                let radius_places =
+                    coarse_search.radius_places * coarse_search.pitch * (1 << coarse_search.level) as f32 / pitch;
+                let area = search_grid(extent.size, 0, pitch, radius_places, CHANNELS).area;
                 outline_search::check("the search for the template (narrow its ranges)", &area, points)?;
                 let Cost { cpu, gpu } = outline_search::cost(&area, points);
                 cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
@@ -90,7 +88,7 @@ impl<'a> Matching<'a> {
         let (&Self { ref scene, extent, templates, options, wants_best, .. }, cpu) = (self, *cpu);
         let sample = scene.image.expect("checked by `new`").layout().sample;
         let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
-        left.sort_by_key(|&index| templates[index].0.bands[0].sweep.level);
+        left.sort_by_key(|&index| templates[index].0.bands[0].coarse_search.level);
         while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
             let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
             let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
@@ -100,27 +98,27 @@ impl<'a> Matching<'a> {
                 ..pyramid::plan_at(level, &plan)
             };
             let plans = &Vec::from_iter((0..=halvings).map(plan_at));
-            let stack: &mut dyn Stack = if let Some((queue, on_gpu)) = gpu {
+            let pyramid: &mut dyn ScenePyramid = if let Some((queue, on_gpu)) = gpu {
                 let (edges, on_gpu) = on_gpu.pair::<edges::gpu::Scratch, super::gpu::Scratch>();
                 let plane = edges.planes.smooth(cpu, queue, scene, &plan)?;
                 let planes = on_gpu.pyramid.build(queue, plane, halvings)?;
                 let (finder, stages) = (&mut edges.finder, &mut on_gpu.stages);
-                &mut DeviceStack { queue, planes, sample, plans, finder, stages, edges: None }
+                &mut GpuPyramid { queue, planes, sample, plans, finder, stages, edges: None }
             } else {
                 let planes = scratch.pyramid.build(cpu, host.planes.smooth(cpu, scene, &plan), halvings, 0);
                 let (finder, search, points) = (&mut host.finder, &mut scratch.directions, &mut scratch.points);
-                &mut HostStack { cpu, planes, sample, plans, finder, search, points, edges: None }
+                &mut CpuPyramid { cpu, planes, sample, plans, finder, search, points, edges: None }
             };
             for index in alike {
                 let search = Search { template: &templates[index].0, options, size: extent.size, wants_best };
-                found[index] = search.run(cpu, stack, &mut scratch.pursuit)?;
+                found[index] = search.run(cpu, pyramid, &mut scratch.band_search)?;
             }
         }
         Ok(found)
     }
 }
 
-impl Task for Matching<'_> {
+impl Task for MatchTask<'_> {
     type Output = Vec<Vec<Match>>;
 
     fn extent(&self) -> Extent {
@@ -137,13 +135,13 @@ impl Task for Matching<'_> {
 }
 
 /// One frame as the template of the next.
-pub(super) struct Following<'a> {
+pub(super) struct MotionTask<'a> {
     first: Preparation<'a>,
     second: Scene<'a>,
     extent: Extent,
 }
 
-impl<'a> Following<'a> {
+impl<'a> MotionTask<'a> {
     pub fn new(first: Scene<'a>, second: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
         let extent = check_scene(&second)?;
         extent.check_memory("frames", first.check()?.memory)?;
@@ -151,7 +149,7 @@ impl<'a> Following<'a> {
     }
 }
 
-impl Task for Following<'_> {
+impl Task for MotionTask<'_> {
     type Output = Option<Match>;
 
     fn extent(&self) -> Extent {
@@ -171,7 +169,7 @@ impl Task for Following<'_> {
         };
         let (templates, options) =
             ([&template], MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), exhaustive: false });
-        let matching = Matching { wants_best: true, ..Matching::new(tasks[0].second, &templates, &options)? };
+        let matching = MatchTask { wants_best: true, ..MatchTask::new(tasks[0].second, &templates, &options)? };
         Ok(vec![matching.find(&mut worker)?.remove(0).pop()])
     }
 }

@@ -2,42 +2,32 @@
 
 use std::{fmt, sync::Arc};
 
-use houghly_kernels::{edges::points::EdgePoint, templates::fit::Placement};
+use houghly_kernels::{edges::points::EdgePoint, templates::fit::Similarity2};
 
 use super::{
     Match, TemplateOptions,
-    band::{Band, Layout, bands},
+    band::{Band, BandLayout, bands},
+    nms::Overlap,
     outline::{EDGE_NANOSECONDS, Outline, finest_usable},
-    poses::heading,
-    select::Overlap,
-    silhouette::{self, Silhouette},
+    params::*,
+    pose_table::heading,
+    silhouette::Silhouette,
     source::{Edge, Source, edges_of, edges_of_map},
     task::scene_plan,
 };
 use crate::stages::edges;
 use crate::{
-    Error, Image, Memory, Result, Scene,
+    Error, Image, Memory, Result, Scene, allocate,
     cpu::{Cpu, team::Team},
     engine::{Cost, Task, Worker},
     error::require,
     gpu::transfer::fetch_bits,
     scene::Extent,
-    stages::edges::{
-        gpu::fetch_any_plane,
-        plan::Plan,
-        thresholds::{Policy, Thresholds},
-    },
+    stages::edges::{gpu::fetch_any_plane, plan::Plan, thresholds::Thresholds},
 };
 
 /// The most pixels in a template.
 const MAX_PIXELS: u64 = 1 << 27;
-
-/// A shape that is smaller than this from its middle to its rim cannot be told from any other.
-const LEAST_RADIUS: f64 = 3.0;
-
-/// A template should hold only the edges that every copy of the shape will show.
-const SURE_EDGES: Policy =
-    Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3], at_most: f64::INFINITY };
 
 /// A shape to look for, made by [`Engine::template`](crate::Engine::template).
 ///
@@ -77,7 +67,7 @@ impl Template {
 
     /// The coarsest level of a scene that is used. No exhaustive search is coarser than the usual one.
     pub(crate) fn halvings(&self) -> usize {
-        self.0.bands.iter().map(|band| band.sweep.level).max().unwrap_or(0)
+        self.0.bands.iter().map(|band| band.coarse_search.level).max().unwrap_or(0)
     }
 
     /// How a scene's edges are found.
@@ -88,13 +78,16 @@ impl Template {
     /// The x and y of its edge points where a match puts them, in no particular order.
     pub fn outline(&self, found: &Match) -> Vec<[f64; 2]> {
         let (Prepared { outline, .. }, [x, y]) = (&*self.0, self.0.centre());
-        let placement =
-            Placement { at: [0.0; 2], heading: heading(found.angle_deg), radius: outline.radius * found.scale as f32 };
+        let pose = Similarity2 {
+            at: [0.0; 2],
+            heading: heading(found.angle_deg),
+            radius: outline.radius * found.scale as f32,
+        };
         let place = |at: [f32; 2]| {
-            let [across, down] = placement.turn([at[0] - x, at[1] - y]).map(|at| f64::from(at * placement.radius));
+            let [across, down] = pose.rotate([at[0] - x, at[1] - y]).map(|at| f64::from(at * pose.radius));
             [found.x + across, found.y + down]
         };
-        outline.detail_near(0).marks.iter().map(|mark| place(mark.at)).collect()
+        outline.detail_near(0).points.iter().map(|point| place(point.at)).collect()
     }
 }
 
@@ -132,11 +125,11 @@ impl<'a> Preparation<'a> {
         if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
             let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };
             // The colour under transparent pixels makes edges that are no part of the shape.
-            let is_bare = finest_usable(&levels).is_none()
+            let has_no_edges = finest_usable(&levels).is_none()
                 || (scene.mask.is_none()
                     && cut_out.mask.is_some()
                     && finest_usable(&self.levels(worker, &cut_out, plan)?).is_none());
-            if is_bare && let Some(rim) = self.rim(worker, &cut_out, plan)? {
+            if has_no_edges && let Some(rim) = self.rim(worker, &cut_out, plan)? {
                 return Outline::new(team, &rim, false);
             }
         }
@@ -155,7 +148,7 @@ impl<'a> Preparation<'a> {
             }
         };
         let Some(silhouette) = Silhouette::of(plane) else { return Ok(None) };
-        let plan = Plan { thresholds: Thresholds::Chosen(SURE_EDGES), sigma: silhouette::SIGMA, ..plan };
+        let plan = Plan { thresholds: Thresholds::Chosen(SURE_EDGES), sigma: SILHOUETTE_SIGMA, ..plan };
         let mut levels = self.levels(worker, &silhouette.image()?.into(), plan)?;
         levels.iter_mut().flatten().for_each(Silhouette::remove_margin);
         Ok(finest_usable(&levels).is_some().then_some(levels))
@@ -165,7 +158,7 @@ impl<'a> Preparation<'a> {
     fn halvings(&self) -> usize {
         let (options, [width, height]) = (&self.options, self.extent.size);
         let radius = 0.5 * libm::hypot(width.into(), height.into());
-        let wanted = bands(options).map(|scales| Layout::new(options, scales).halvings(radius)).max().unwrap_or(0);
+        let wanted = bands(options).map(|scales| BandLayout::new(options, scales).halvings(radius)).max().unwrap_or(0);
         // Beyond this a thin image is all border, which would grow with the square of its length.
         wanted.min(width.max(height).min(2 * width.min(height)).ilog2() as usize)
     }
@@ -183,13 +176,13 @@ impl<'a> Preparation<'a> {
                     fetch_bits(queue, bits)?.field()
                 }
             });
-            return Ok(vec![edges; halvings + 1]);
+            return Ok((0..=halvings).map(|_| allocate::copied(&edges)).collect());
         };
         let (sample, finder) = (image.layout().sample, &mut host.finder);
         let (plane, finest) = match gpu {
             None => {
                 let plane = host.planes.smooth(cpu, scene, &plan);
-                (plane, finder.scene_field(cpu, plane, scene, &plan).points.to_vec())
+                (plane, allocate::copied(finder.scene_field(cpu, plane, scene, &plan).points))
             }
             Some((queue, scratch)) => {
                 let scratch = scratch.get::<edges::gpu::Scratch>();
@@ -197,7 +190,7 @@ impl<'a> Preparation<'a> {
                 let plane = fetch_any_plane(queue, on_gpu, &mut host.fetched)?;
                 let field = scratch.finder.scene_field(cpu, queue, on_gpu, scene, &plan)?;
                 let points: &[EdgePoint] = finder.fetch(queue, field)?.points;
-                (plane, points.to_vec())
+                (plane, allocate::copied(points))
             }
         };
         let is_chosen = scene.edges.is_some() || scene.mask.is_some();
@@ -226,7 +219,7 @@ impl<'a> Preparation<'a> {
             2.0 * LEAST_RADIUS
         );
         let bands: Vec<_> = bands(&options)
-            .map(|scales| Layout::new(&options, scales).band(worker.cpu, &outline))
+            .map(|scales| BandLayout::new(&options, scales).band(worker.cpu, &outline))
             .collect::<Result<_>>()?;
         let overlap = Overlap::new(&outline);
         Ok(Template(Arc::new(Prepared { size: self.extent.size, options, outline, overlap, bands })))

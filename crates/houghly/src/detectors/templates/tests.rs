@@ -1,4 +1,4 @@
-use super::band::Layout;
+use super::band::BandLayout;
 use crate::{
     Engine, Error, Image, Match, MatchOptions, Scene, Template, TemplateOptions,
     testing::{BACKENDS, Picture, coverage, everywhere, everywhere_resident, gaussian},
@@ -261,7 +261,7 @@ fn a_small_feature_fixes_the_angle_of_a_gear() {
 fn only_a_nearly_symmetric_shape_has_turns_to_try() {
     let order = |shape: &dyn Fn(f64, f64) -> f64| {
         let own = engine().template(bytes(&part(251, shape, 0.0)).view(), &scaled(1.0, 1.0)).unwrap().0;
-        Layout::new(&own.options, 1.0..=1.0)
+        BandLayout::new(&own.options, 1.0..=1.0)
             .symmetry(crate::cpu::team::Team::eager(2), &own.outline, &own.bands[0])
             .map(|symmetry| symmetry.order())
     };

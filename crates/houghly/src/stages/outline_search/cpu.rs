@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    outlines::{Area, CELL, Group, Hit, Keying, MAX_POINTS, MEMBER_BITS, Point, RUN},
+    outlines::{Area, CELL, Group, Hit, KeyFormat, MAX_POINTS, MEMBER_BITS, Point, RUN},
     simt::unrolled,
 };
 
@@ -62,7 +62,7 @@ fn search_rows<S: Simd>(
     let (area, width) = (*area, S::u8s::LEN);
     for left in (0..area.places()[0]).step_by(width).map(|left| left as i32 - area.margin as i32) {
         for group in groups {
-            let keys = keys(simd, &area, plane, points, [left, top], group, Keying::WHOLE);
+            let keys = keys(simd, &area, plane, points, [left, top], group, KeyFormat::WHOLE);
             let most = greatest(simd, &keys);
             if u32::from(most.reduce_max()) >> MEMBER_BITS >= area.least_sum(group) {
                 report(simd, &area, [left, top], group, &keys, most, hits);
@@ -80,17 +80,17 @@ pub(super) fn keys<S: Simd>(
     points: &[Point],
     corner: [i32; 2],
     group: &Group,
-    keying: Keying,
+    format: KeyFormat,
 ) -> [[S::u16s; 2]; ROWS] {
     let mut keys = [[S::u16s::splat(simd, 0); 2]; ROWS];
     for member in 0..group.members {
-        let (sums, blanks) = gather(simd, area, plane, corner, group.points(points, member), keying);
-        let tag = (blanks << keying.member_bits | keying.tag(member)) as u16;
+        let (sums, blanks) = gather(simd, area, plane, corner, group.points(points, member), format);
+        let tag = (blanks << format.member_bits | format.tag(member)) as u16;
         unrolled::<{ 2 * ROWS }>(
             #[inline(always)]
             |index| {
                 let key = &mut keys[index / 2][index % 2];
-                *key = (*key).max((sums[index / 2][index % 2] << keying.member_bits) + tag);
+                *key = (*key).max((sums[index / 2][index % 2] << format.member_bits) + tag);
             },
         );
     }
@@ -105,7 +105,7 @@ fn gather<S: Simd>(
     plane: &[u8],
     corner: [i32; 2],
     points: &[Point],
-    keying: Keying,
+    format: KeyFormat,
 ) -> ([[S::u16s; 2]; ROWS], u32) {
     let (stride, width) = (area.stride() as usize, S::u8s::LEN);
     let (mut totals, mut blanks, mut points_left) = ([[S::u16s::splat(simd, 0); 2]; ROWS], 0, points.len());
@@ -134,7 +134,7 @@ fn gather<S: Simd>(
             },
         );
         points_left -= run.len();
-        if keying.gives_up(
+        if format.gives_up(
             points_left,
             #[inline(always)]
             || u32::from(greatest(simd, &totals).reduce_max()) + blanks,

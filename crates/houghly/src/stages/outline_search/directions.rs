@@ -6,7 +6,7 @@ use houghly_kernels::{
     edges::points::EdgePoint,
     outlines::{
         BORDER, Hit,
-        directions::{Chart, MarkDirections, WeighDirections, around, evidence},
+        directions::{MarkDirections, SearchGrid, WeighDirections, around, evidence},
     },
     simt::Span,
 };
@@ -27,13 +27,14 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     /// Sets `hits` to those of a bank among edge points, in no particular order.
-    pub fn search(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank, hits: &mut Vec<Hit>) {
-        self.search.search(cpu, &chart.area, self.evidence.plane(cpu, chart, points), bank, hits);
+    pub fn search(&mut self, cpu: Cpu, grid: &SearchGrid, points: &[EdgePoint], bank: &Bank, hits: &mut Vec<Hit>) {
+        self.search.search(cpu, &grid.area, self.evidence.plane(cpu, grid, points), bank, hits);
     }
 
     /// The [`map`] of a bank's best outlines among edge points.
-    pub fn map(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint], bank: &Bank) -> &[u32] {
-        self.map.map(cpu, map::cpu::Summands { area: chart.area, plane: self.evidence.plane(cpu, chart, points), bank })
+    pub fn map(&mut self, cpu: Cpu, grid: &SearchGrid, points: &[EdgePoint], bank: &Bank) -> &[u32] {
+        self.map
+            .map(cpu, map::cpu::SearchInputs { area: grid.area, plane: self.evidence.plane(cpu, grid, points), bank })
     }
 }
 
@@ -45,10 +46,10 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn plane(&mut self, cpu: Cpu, chart: &Chart, points: &[EdgePoint]) -> &[u8] {
-        let (area, words) = (chart.area, self.words.get(chart.word_count()));
+    fn plane(&mut self, cpu: Cpu, grid: &SearchGrid, points: &[EdgePoint]) -> &[u8] {
+        let (area, words) = (grid.area, self.words.get(grid.word_count()));
         words.fill(0);
-        vectorized!(cpu, mark(chart, points, words));
+        vectorized!(cpu, mark(grid, points, words));
         let ([width, height], stride) = (area.size.map(|side| side as usize), area.stride() as usize);
         let (near, far) = self.directions.get(2 * width * height).split_at_mut(width * height);
         vectorized!(cpu, spread(words, width, near, far));
@@ -67,12 +68,12 @@ impl Evidence {
 }
 
 #[simd]
-fn mark<S: Simd>(_: S, chart: &Chart, points: &[EdgePoint], words: &mut [u32]) {
+fn mark<S: Simd>(_: S, grid: &SearchGrid, points: &[EdgePoint], words: &mut [u32]) {
     const RUN: usize = 64;
     for run in points.chunks(RUN) {
         let (mut places, mut bits) = ([0; RUN], [0; RUN]);
         for (index, &point) in (0..RUN).zip(run) {
-            (places[index], bits[index]) = chart.mark(point);
+            (places[index], bits[index]) = grid.mark(point);
         }
         places.iter().zip(bits).for_each(|(&place, bits)| words[place] |= bits);
     }
@@ -112,39 +113,39 @@ impl GpuScratch {
     pub fn search(
         &mut self,
         queue: &mut GpuQueue,
-        chart: Chart,
+        grid: SearchGrid,
         points: Span<EdgePoint>,
         bank: &Bank,
         hits: &mut Vec<Hit>,
     ) -> Result<()> {
-        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, chart, points, &mut self.words, plane);
-        self.search.search(queue, chart.area, fill, bank, hits)
+        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, grid, points, &mut self.words, plane);
+        self.search.search(queue, grid.area, fill, bank, hits)
     }
 
     /// Queues the [`map`] of a bank's best outlines among edge points.
     pub fn map(
         &mut self,
         queue: &mut GpuQueue,
-        chart: Chart,
+        grid: SearchGrid,
         points: Span<EdgePoint>,
         bank: &Bank,
     ) -> Result<Span<'_, u32>> {
-        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, chart, points, &mut self.words, plane);
-        let summands = self.search.loader.load(queue, chart.area, fill, bank)?;
-        self.map.map(queue, summands)
+        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, grid, points, &mut self.words, plane);
+        let inputs = self.search.loader.load(queue, grid.area, fill, bank)?;
+        self.map.map(queue, inputs)
     }
 }
 
 fn fill_plane(
     queue: &mut GpuQueue,
-    chart: Chart,
+    grid: SearchGrid,
     points: Span<EdgePoint>,
     words: &mut Buffer,
     plane: Span<u32>,
 ) -> Result<()> {
-    let words = words.get(queue, chart.word_count())?;
+    let words = words.get(queue, grid.word_count())?;
     queue.zero(words)?;
-    queue.launch(MarkDirections { chart, points, words })?;
+    queue.launch(MarkDirections { grid, points, words })?;
     queue.zero(plane)?;
-    queue.launch(WeighDirections { chart, words, plane: plane.cast() })
+    queue.launch(WeighDirections { grid, words, plane: plane.cast() })
 }

@@ -4,7 +4,7 @@ use houghly_kernels::{
     outlines::{
         Area, Hit,
         gather::{Gather, ShiftCopies},
-        map::Summands,
+        map::SearchInputs,
     },
     simt::Span,
 };
@@ -21,7 +21,7 @@ pub(crate) struct Loader {
     copies: Buffer,
     points: Buffer,
     groups: Buffer,
-    edition: Option<u64>,
+    version: Option<u64>,
 }
 
 impl Loader {
@@ -32,17 +32,17 @@ impl Loader {
         area: Area,
         fill: impl FnOnce(&mut GpuQueue, Span<u32>) -> Result<()>,
         bank: &Bank,
-    ) -> Result<Summands<'_>> {
+    ) -> Result<SearchInputs<'_>> {
         let copies = self.copies.get::<u32>(queue, area.plane_len())?;
         fill(queue, copies.part(0, area.plane_len() / 4))?;
         queue.launch(ShiftCopies { copies })?;
-        let (points, groups) = if self.edition.take() == Some(bank.edition) || bank.groups.is_empty() {
+        let (points, groups) = if self.version.take() == Some(bank.version) || bank.groups.is_empty() {
             (self.points.get(queue, bank.points.len())?, self.groups.get(queue, bank.groups.len())?)
         } else {
             (self.points.copy_of(queue, &bank.points)?, self.groups.copy_of(queue, &bank.groups)?)
         };
-        self.edition = Some(bank.edition);
-        Ok(Summands { area, copies, points, groups })
+        self.version = Some(bank.version);
+        Ok(SearchInputs { area, copies, points, groups })
     }
 }
 
@@ -66,7 +66,7 @@ impl Scratch {
         if bank.groups.is_empty() {
             return Ok(());
         }
-        let Summands { copies, points, groups, .. } = self.loader.load(queue, area, fill, bank)?;
+        let SearchInputs { copies, points, groups, .. } = self.loader.load(queue, area, fill, bank)?;
         let firsts = (0..groups.len() as u32).step_by(Gather::MAX_GROUPS as usize);
         self.hits.collect(queue, hits, |queue, hits, _| {
             firsts.clone().try_for_each(|first| queue.launch(Gather { area, copies, points, groups, first, hits }))

@@ -32,11 +32,11 @@ pub(crate) const MAX_REACH: u64 = i16::MAX as u64;
 pub(crate) struct Bank {
     points: Vec<Point>,
     groups: Vec<Group>,
-    /// Banks of one edition hold the same outlines, so a GPU need not compare them.
-    edition: u64,
+    /// Banks of one version hold the same outlines, so a GPU need not compare them.
+    version: u64,
 }
 
-fn new_edition() -> u64 {
+fn new_version() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Relaxed)
 }
@@ -54,7 +54,7 @@ impl Bank {
     pub fn clear(&mut self) {
         self.points.clear();
         self.groups.clear();
-        self.edition = 0;
+        self.version = 0;
     }
 
     pub fn reserve(&mut self, points: usize) {
@@ -80,7 +80,7 @@ impl Bank {
     fn close_group(&mut self, members: u32, first: usize, threshold: u32) {
         let len = (self.points.len() - first) / members as usize;
         assert!(members <= MAX_MEMBERS && len <= if members == 1 { MAX_LONE_POINTS } else { MAX_POINTS });
-        self.edition = new_edition();
+        self.version = new_version();
         let first_outline = self.groups.last().map_or(0, |group| group.first_outline + group.members);
         self.groups.push_or_unwind(Group {
             first_point: first as u32,
@@ -94,7 +94,7 @@ impl Bank {
     /// The bank that bounds this one's scores in an area with this margin: see `houghly_kernels::outlines::bounds`.
     pub fn pooled(&self, margin: u32) -> Self {
         let points = self.points.iter().map(|&point| pooled_point(point, margin)).collect_or_unwind();
-        Self { points, groups: allocate::copied(&self.groups), edition: new_edition() }
+        Self { points, groups: allocate::copied(&self.groups), version: new_version() }
     }
 
     pub fn point_count(&self) -> u64 {

@@ -5,7 +5,7 @@ use houghly_kernels::{
     outlines::{
         Area,
         bounds::{BoundJobs, ChooseJobs, PoolEvidence, pooled_area},
-        map::{Jobs, ListPeaks, Peak, RaiseMap, Summands},
+        map::{Jobs, ListPeaks, Peak, RaiseMap, SearchInputs},
     },
     simt::Span,
 };
@@ -29,20 +29,20 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     /// Queues the whole map.
-    pub fn map(&mut self, queue: &mut GpuQueue, summands: Summands) -> Result<Span<'_, u32>> {
-        whole_map(&mut self.map, queue, summands)
+    pub fn map(&mut self, queue: &mut GpuQueue, inputs: SearchInputs) -> Result<Span<'_, u32>> {
+        whole_map(&mut self.map, queue, inputs)
     }
 
     /// Sets `peaks` to the wanted peaks of the map, best first. The [pooled](Bank::pooled) bank saves most of the work.
     pub fn peaks(
         &mut self,
         queue: &mut GpuQueue,
-        summands: Summands,
+        inputs: SearchInputs,
         pooled: Option<&Bank>,
         wanted: Wanted,
         peaks: &mut Vec<Peak>,
     ) -> Result<()> {
-        let (area, jobs) = (summands.area, Jobs::of(&summands.area, summands.groups.len()));
+        let (area, jobs) = (inputs.area, Jobs::of(&inputs.area, inputs.groups.len()));
         let mut list_peaks = |queue: &mut GpuQueue, map: Span<u32>, least: u32, peaks: &mut Vec<Peak>| {
             let size = area.places();
             self.peaks
@@ -50,12 +50,12 @@ impl Scratch {
                 .map(drop)
         };
         let Some(bank) = pooled else {
-            let map = whole_map(&mut self.map, queue, summands)?;
+            let map = whole_map(&mut self.map, queue, inputs)?;
             list_peaks(queue, map, wanted.least, peaks)?;
             wanted.keep(peaks);
             return Ok(());
         };
-        let plane = summands.copies.cast();
+        let plane = inputs.copies.cast();
         let pool =
             |queue: &mut GpuQueue, pooled: Span<u32>| queue.launch(PoolEvidence { area, plane, pooled: pooled.cast() });
         let pooled = self.pooled.load(queue, pooled_area(&area), pool, bank)?;
@@ -70,7 +70,7 @@ impl Scratch {
             let chosen = List { count: words.part(0, 1), items: words.part(1, count) };
             queue.zero(chosen.count)?;
             queue.launch(ChooseJobs { bounds, least: range.start, end: range.end, chosen })?;
-            queue.launch(RaiseMap { summands, chosen: chosen.items, floor, map })?;
+            queue.launch(RaiseMap { inputs, chosen: chosen.items, floor, map })?;
             list_peaks(queue, map, floor, peaks)
         })
     }
@@ -81,10 +81,10 @@ fn blank_map<'a>(buffer: &'a mut Buffer, queue: &mut GpuQueue, area: &Area) -> R
     queue.zero(map).map(|()| map)
 }
 
-fn whole_map<'a>(buffer: &'a mut Buffer, queue: &mut GpuQueue, summands: Summands) -> Result<Span<'a, u32>> {
-    let map = blank_map(buffer, queue, &summands.area)?;
-    if !summands.groups.is_empty() {
-        queue.launch(RaiseMap { summands, chosen: Span::default(), floor: 0, map })?;
+fn whole_map<'a>(buffer: &'a mut Buffer, queue: &mut GpuQueue, inputs: SearchInputs) -> Result<Span<'a, u32>> {
+    let map = blank_map(buffer, queue, &inputs.area)?;
+    if !inputs.groups.is_empty() {
+        queue.launch(RaiseMap { inputs, chosen: Span::default(), floor: 0, map })?;
     }
     Ok(map)
 }

@@ -3,7 +3,7 @@ use houghly_kernels::{
     edges::points::EdgePoint,
     outlines::{
         Area, MAX_EVIDENCE, Point,
-        directions::Chart,
+        directions::SearchGrid,
         map::{FULL_SCORE, Jobs, Peak, Ranking, outline_of, score_of},
     },
     simt::Span,
@@ -80,10 +80,10 @@ fn the_map_and_its_peaks_equal_the_plain_ones() {
         expected.truncate(wanted.limit);
         for level in levels().into_iter().map(|(_, level)| level).chain([Level::new()]) {
             let (cpu, mut scratch) = (Cpu { level, team: Team::eager(2) }, cpu::Scratch::default());
-            let summands = cpu::Summands { area, plane: &plane, bank: &bank };
-            assert!(scratch.map(cpu, summands) == map, "seed {seed} at {level:?}");
+            let inputs = cpu::SearchInputs { area, plane: &plane, bank: &bank };
+            assert!(scratch.map(cpu, inputs) == map, "seed {seed} at {level:?}");
             for pooled in [None, Some(&pooled)] {
-                scratch.peaks(cpu, summands, pooled, wanted, &mut peaks).unwrap();
+                scratch.peaks(cpu, inputs, pooled, wanted, &mut peaks).unwrap();
                 assert!(peaks == expected, "seed {seed} at {level:?}");
             }
         }
@@ -93,11 +93,11 @@ fn the_map_and_its_peaks_equal_the_plain_ones() {
             let fill = |queue: &mut GpuQueue, span: Span<u32>| {
                 queue.upload(span.cast(), |staged| staged.copy_from_slice(&plane))
             };
-            let summands = loader.load(queue, area, fill, &bank).unwrap();
-            let on_gpu = scratch.map(queue, summands).unwrap();
+            let inputs = loader.load(queue, area, fill, &bank).unwrap();
+            let on_gpu = scratch.map(queue, inputs).unwrap();
             assert!(queue.download(on_gpu).unwrap() == map, "seed {seed} on a GPU");
             for pooled in [None, Some(&pooled)] {
-                scratch.peaks(queue, summands, pooled, wanted, &mut peaks).unwrap();
+                scratch.peaks(queue, inputs, pooled, wanted, &mut peaks).unwrap();
                 assert!(peaks == expected, "seed {seed} on a GPU");
             }
         }
@@ -123,7 +123,7 @@ fn pruning_starts_again_when_the_peaks_above_its_floor_are_joined() {
 #[test]
 fn directions_pick_the_outline_and_a_changed_bank_is_sent_again() {
     let area = Area { size: [70, 20], channels: 16, margin: 3, blank: 0, threshold: 0, hits_per_cell: 1 };
-    let (chart, place) = (Chart { area, pitch: 1.0 }, (10 + 3) * 76 + 30 + 3);
+    let (grid, place) = (SearchGrid { area, pitch: 1.0 }, (10 + 3) * 76 + 30 + 3);
     let points = [EdgePoint { x: 32.0, y: 10.0, normal: [0.0, 1.0] }];
     let cpu = Cpu { level: Level::new(), team: Team::SOLO };
     for gpu in gpus() {
@@ -132,10 +132,10 @@ fn directions_pick_the_outline_and_a_changed_bank_is_sent_again() {
         for (channels, right) in [([0, 4, 12], 1), ([12, 0, 4], 2), ([12, 0, 4], 2)] {
             bank.clear();
             bank.push_group(3, channels.into_iter().map(|channel| Point { x: 2, y: 0, channel }), 0);
-            let map = directions::Scratch::default().map(cpu, &chart, &points, &bank).to_vec();
+            let map = directions::Scratch::default().map(cpu, &grid, &points, &bank).to_vec();
             assert_eq!((score_of(map[place]), outline_of(map[place])), (FULL_SCORE, right));
             let points = buffer.copy_of(queue, &points).unwrap();
-            let on_gpu = scratch.map(queue, chart, points, &bank).unwrap();
+            let on_gpu = scratch.map(queue, grid, points, &bank).unwrap();
             assert!(queue.download(on_gpu).unwrap() == map);
         }
     }

@@ -1,18 +1,12 @@
 //! The colours on and round a posed object. An object is one region, and clutter is parts of several.
 
 use glam::{Vec2, Vec3};
-use houghly_kernels::fit::normal_equations::solve;
+use houghly_kernels::fit::normal_equations::NormalEquations;
 
-use super::{camera::Lens, field::Field, stance::Stance, views::View};
-
-/// The most patches of the surface that are looked at.
-const PATCHES: usize = 48;
-
-/// How many pixels to each side of the silhouette colours are taken.
-const ASIDE: f32 = 2.2;
+use super::{camera::Lens, field::GradientField, normalised_pose::NormalisedPose, params::*, views::View};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Looks {
+pub(super) struct ColourFeatures {
     /// The share of the silhouette that has the object's colours outside it too.
     pub leak: f32,
     /// The mean logarithm of the step in colour across the silhouette.
@@ -23,21 +17,22 @@ pub(super) struct Looks {
     /// How much the surface's brightness varies, as the logarithm of a share of its mean.
     pub spread: f32,
     /// The same for what a matt surface under one light does not explain.
-    pub residue: f32,
+    pub shading_residual: f32,
 }
 
-impl Looks {
-    pub fn new(field: &Field, lens: &Lens, view: &View, stance: &Stance) -> Self {
-        let pixel = |point: Vec3| lens.project(stance.place(point));
+impl ColourFeatures {
+    pub fn new(field: &GradientField, lens: &Lens, view: &View, pose: &NormalisedPose) -> Self {
+        let pixel = |point: Vec3| lens.project(pose.place(point));
         let patches = view.patches.iter().step_by(view.patches.len().div_ceil(PATCHES).max(1));
         let (mut colours, normals): (Vec<_>, Vec<_>) = patches
             .map(|patch| (field.colour(pixel(patch.at)), patch.normal))
             .filter(|(colour, _)| colour.is_finite())
             .unzip();
-        let marks = view.scoring.iter().flat_map(|block| block.marks().step_by(3)).filter(|mark| mark.is_outer);
-        let sides = marks.map(|mark| {
-            let at = pixel(mark.at);
-            let inward: Vec2 = ASIDE * (pixel(mark.at + 0.02 * mark.along) - at).perp().normalize_or_zero();
+        let points = view.scoring.iter().flat_map(|block| block.points().step_by(3)).filter(|point| point.is_outer);
+        let sides = points.map(|point| {
+            let at = pixel(point.at);
+            let inward: Vec2 =
+                COLOUR_OFFSET * (pixel(point.at + TANGENT_STEP * point.along) - at).perp().normalize_or_zero();
             [field.colour(at + inward), field.colour(at - inward)]
         });
         let sides: Vec<_> = sides.filter(|[inside, outside]| (*inside + *outside).is_finite()).collect();
@@ -61,25 +56,22 @@ impl Looks {
                 )
             });
         let [leak, contrast, roughness] = (terms.sum::<Vec3>() / sides.len().max(1) as f32).into();
-        let [spread, residue] = shading(&colours, &normals);
-        Self { leak, contrast, roughness, spread, residue }
+        let [spread, shading_residual] = shading(&colours, &normals);
+        Self { leak, contrast, roughness, spread, shading_residual }
     }
 }
 
-/// The spread and the residue. The first colours have normals.
+/// The spread and the shading residual. The first colours have normals.
 fn shading(colours: &[Vec3], normals: &[Vec3]) -> [f32; 2] {
     let mean = colours.iter().sum::<Vec3>() / colours.len().max(1) as f32;
     let per_mean = mean.normalize_or(Vec3::X) / (mean.length() + 1.0);
     let samples = colours.iter().map(|colour| colour.dot(per_mean) - 1.0).zip(normals);
-    let mut rows = [[0.0; 5]; 4];
-    for (level, normal) in samples.clone() {
-        let terms = [1.0, normal.x, normal.y, normal.z, level];
-        (0..4).for_each(|row| (0..5).for_each(|column| rows[row][column] += terms[row] * terms[column]));
-    }
-    (0..4).for_each(|row| rows[row][row] += 0.3);
-    let [base, light @ ..] = solve(rows);
+    // A Lambertian surface, by ridge regression on the normals.
+    let mut equations = NormalEquations::<4, 5>::ZERO;
+    samples.clone().for_each(|(level, normal)| equations.add(1.0, [1.0, normal.x, normal.y, normal.z], level));
+    let [base, light @ ..] = equations.solve_damped([SHADING_DAMPING; 4]);
     [(0.0, Vec3::ZERO), (base, light.into())].map(|(base, light)| {
-        let misses: f32 = samples.clone().map(|(level, normal)| (level - base - light.dot(*normal)).abs()).sum();
-        libm::logf((misses + 0.2) / (normals.len() + 1) as f32 + 0.03)
+        let residuals: f32 = samples.clone().map(|(level, normal)| (level - base - light.dot(*normal)).abs()).sum();
+        libm::logf((residuals + 0.2) / (normals.len() + 1) as f32 + 0.03)
     })
 }

@@ -7,12 +7,13 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     math::{bearing_deg, nearest},
     outlines::{MAX_MEMBERS, Point, directions::channel},
-    templates::fit::Mark,
+    templates::fit::ModelPoint,
 };
 
-use super::TemplateOptions;
+use super::{TemplateOptions, params::*};
 use crate::{
     Error, Result,
+    allocate::Grow,
     cpu::{Cpu, vectorized},
     stages::outline_search::Bank,
 };
@@ -30,7 +31,7 @@ pub(super) fn heading(angle_deg: f64) -> [f32; 2] {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Pose {
+pub(super) struct TableEntry {
     pub heading: [f32; 2],
     pub scale: f32,
 }
@@ -57,21 +58,21 @@ impl Steps {
 
 pub(super) struct PoseTable {
     /// One for each outline of the bank.
-    pub poses: Vec<Pose>,
+    pub poses: Vec<TableEntry>,
     pub bank: Bank,
     /// Points in each outline.
     pub len: usize,
 }
 
 /// How a table is laid out.
-pub(super) struct Grid {
+pub(super) struct PoseGrid {
     angles: Steps,
     scales: Steps,
     /// How many angles make a group.
     grouped: u64,
 }
 
-impl Grid {
+impl PoseGrid {
     /// For some of a template's scales. Steps that are not given move its outer edges by `fineness`
     /// of their distance from its anchor.
     pub fn new(options: &TemplateOptions, scales: &RangeInclusive<f64>, fineness: f64) -> Self {
@@ -79,7 +80,7 @@ impl Grid {
         let angles = match options.angle_step_deg {
             Some(step) if span >= 360.0 => Steps { first, step, count: (span / step - 1e-9).ceil().max(1.0) as u64 },
             Some(step) => Steps { first, step, count: ((span / step + 0.5) as u64).saturating_add(1) },
-            None => Steps::covering(first, span, fineness.to_degrees().min(15.0)),
+            None => Steps::covering(first, span, fineness.to_degrees().min(MAX_ANGLE_STEP_DEG)),
         };
         let scales = match options.scale_step {
             Some(step) => {
@@ -98,27 +99,27 @@ impl Grid {
         self.angles.count.saturating_mul(self.scales.count).saturating_mul(len as u64)
     }
 
-    /// The table of some marks whose radius spans `places` at a scale of 1.
-    pub fn table(&self, cpu: Cpu, marks: &[Mark], places: f32, channels: u32) -> Result<PoseTable> {
-        let reach = f64::from(places) * self.scales.at(self.scales.count - 1);
-        Error::check_size("the shape's radius (shrink it, or thicken it)", reach as u64, MAX_PLACES, "places")?;
+    /// The table of some points whose radius spans `places` at a scale of 1.
+    pub fn table(&self, cpu: Cpu, points: &[ModelPoint], places: f32, channels: u32) -> Result<PoseTable> {
+        let radius_places = f64::from(places) * self.scales.at(self.scales.count - 1);
+        Error::check_size("the shape's radius (shrink it, or thicken it)", radius_places as u64, MAX_PLACES, "places")?;
         let what = "the pose table (narrow the ranges, or widen the steps)";
-        Error::check_size(what, self.point_count(marks.len()), MAX_POINTS, "points")?;
+        Error::check_size(what, self.point_count(points.len()), MAX_POINTS, "points")?;
         let (mut table, mut turned) =
-            (PoseTable { poses: Vec::new(), bank: Bank::default(), len: marks.len() }, Turned::default());
-        table.bank.reserve(self.point_count(marks.len()) as usize);
-        let bearings: Vec<_> = marks.iter().map(|mark| bearing_deg(mark.normal)).collect();
+            (PoseTable { poses: Vec::new(), bank: Bank::default(), len: points.len() }, Turned::default());
+        table.bank.reserve(self.point_count(points.len()) as usize);
+        let bearings: Vec<_> = points.iter().map(|point| bearing_deg(point.normal)).collect();
         for first_angle in (0..self.angles.count).step_by(self.grouped as usize) {
             let angles = first_angle..self.angles.count.min(first_angle + self.grouped);
             for first_scale in (0..self.scales.count).step_by(MAX_MEMBERS as usize) {
                 let scales = first_scale..self.scales.count.min(first_scale + u64::from(MAX_MEMBERS));
                 let members = (angles.end - angles.start) * (scales.end - scales.start);
-                let mut outlines = table.bank.blank_group(members as u32, marks.len(), 0).chunks_mut(marks.len());
+                let mut outlines = table.bank.blank_group(members as u32, points.len(), 0).chunks_mut(points.len());
                 for angle_deg in angles.clone().map(|index| self.angles.at(index)) {
-                    turned.set(marks, &bearings, angle_deg, channels);
+                    turned.set(points, &bearings, angle_deg, channels);
                     for (scale, points) in scales.clone().map(|index| self.scales.at(index) as f32).zip(&mut outlines) {
                         vectorized!(cpu, place(&turned, scale * places, points));
-                        table.poses.push(Pose { heading: turned.heading, scale });
+                        table.poses.push_or_unwind(TableEntry { heading: turned.heading, scale });
                     }
                 }
             }
@@ -127,7 +128,7 @@ impl Grid {
     }
 }
 
-/// The marks at one angle.
+/// The points at one angle.
 #[derive(Default)]
 struct Turned {
     heading: [f32; 2],
@@ -137,13 +138,13 @@ struct Turned {
 }
 
 impl Turned {
-    fn set(&mut self, marks: &[Mark], bearings: &[f32], angle_deg: f64, channels: u32) {
+    fn set(&mut self, points: &[ModelPoint], bearings: &[f32], angle_deg: f64, channels: u32) {
         let [cos, sin] = heading(angle_deg);
         self.heading = [cos, sin];
         self.x.clear();
-        self.x.extend(marks.iter().map(|mark| cos * mark.at[0] - sin * mark.at[1]));
+        self.x.extend(points.iter().map(|point| cos * point.at[0] - sin * point.at[1]));
         self.y.clear();
-        self.y.extend(marks.iter().map(|mark| sin * mark.at[0] + cos * mark.at[1]));
+        self.y.extend(points.iter().map(|point| sin * point.at[0] + cos * point.at[1]));
         self.channels.clear();
         self.channels.extend(bearings.iter().map(|bearing| channel(bearing - angle_deg as f32, channels)));
     }

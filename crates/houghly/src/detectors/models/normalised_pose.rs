@@ -4,14 +4,14 @@ use glam::{Mat3, Vec3};
 
 /// A pose of the mesh of radius 1.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stance {
+pub(super) struct NormalisedPose {
     pub rotation: Mat3,
     pub centre: Vec3,
 }
 
-impl Stance {
+impl NormalisedPose {
     /// Where the camera is in the mesh's frame.
-    pub fn eye(&self) -> Vec3 {
+    pub fn viewpoint(&self) -> Vec3 {
         -(self.rotation.transpose() * self.centre)
     }
 

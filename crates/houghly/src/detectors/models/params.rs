@@ -1,0 +1,268 @@
+//! The tuned numbers of the pose search, but for the classifier's features and weights.
+
+use houghly_kernels::{outlines::MAX_EVIDENCE, sample::normal_search::MAX_SEARCH_RADIUS};
+
+use crate::stages::edges::thresholds::Policy;
+
+/// How a pose is refined.
+#[derive(Clone, Copy)]
+pub(super) struct IcpParams {
+    /// The first search radius: how many pixels off it may start.
+    pub search_radius: f32,
+    pub iterations: u32,
+    /// It has converged when it moves fewer pixels than this.
+    pub tolerance: f32,
+    /// How strongly the last passes discount the edges that fit badly.
+    pub robustness: f32,
+    /// Holds still what the edges fix only weakly, such as the tilt of a silhouette.
+    pub damping: f32,
+}
+
+/// NMS that also limits how many candidates go on.
+#[derive(Clone, Copy)]
+pub(super) struct Quota {
+    pub count: usize,
+    /// A cell is about half a radius wide, and an octave of distance deep.
+    pub per_cell: usize,
+    /// Of two that are within this many radii of each other, only the better goes on.
+    pub gap: f32,
+}
+
+/// The distances that are searched unless some are given, in radii.
+pub const USUAL_DISTANCES: [f64; 2] = [3.0, 20.0];
+/// Nearer than this many radii, an outline changes too fast with distance for a bank to follow.
+pub const LEAST_DISTANCE: f64 = 1.6;
+/// How many radians outside the range of views a fit may end.
+pub const VIEW_SLACK: f32 = 0.15;
+/// The side of the rendering that an outline is drawn from.
+pub const DRAWING_SIDE: usize = 1024;
+/// The multiples of the range of distances between which a fit may end.
+pub const NEAR_SLACK: f32 = 0.9;
+pub const FAR_SLACK: f32 = 1.1;
+
+/// Vertices this many radii apart, or less, are one.
+pub const WELDING: f32 = 2e-5;
+/// A mesh with more triangles than this is coarsened, as they would be smaller than the pixels of its views.
+pub const ENOUGH_TRIANGLES: usize = 60_000;
+/// The cosine between two faces below which their edge may show as a crease: 40 degrees, which
+/// is more than the facets of a curved surface have.
+pub const CREASE_COSINE: f32 = 0.766;
+/// The cell, in radii, that such a mesh is first welded in: about a pixel of its views.
+pub const COARSE_WELDING: f32 = 1.0 / 128.0;
+/// The ratio from one such cell to the next.
+pub const WELDING_GROWTH: f32 = 1.3;
+
+/// How far a point may land from the surface, in radii.
+pub const SYMMETRY_TOLERANCE: f32 = 0.004;
+/// A surface of revolution has as many symmetries as facets, and so many of them stand for all.
+pub const MAX_VERTEX_PAIRS: [usize; 2] = [160, 4];
+/// The vertices and faces that test a rotation, and the cells across the grid that finds faces near them.
+pub const SYMMETRY_PROBES: usize = 1500;
+pub const SURFACE_CELLS: usize = 24;
+/// Rotations whose entries differ by less are one: about a degree.
+pub const SAME_ROTATION: f32 = 0.02;
+
+/// How far from the axis a normal may pass, in radii. It allows for facets.
+pub const AXIS_TOLERANCE: f32 = 0.03;
+/// The share of the surface that must be round. Any larger detail steers the search by itself.
+pub const MIN_ROUND_SHARE: f32 = 0.8;
+/// The most triangles that are looked at.
+pub const AXIS_SAMPLES: usize = 4000;
+/// The scale of each iteration's weights, in tolerances. It starts wide, to converge from any axis.
+pub const AXIS_SCALES: [f32; 9] = [30.0, 10.0, 5.0, 3.0, 2.0, 2.0, 2.0, 1.0, 1.0];
+/// Of the trace. A tube slides along its axis, and a plate leaves the axis's place open.
+pub const AXIS_DAMPING: f32 = 1e-4;
+
+/// The directions of view, which are about 11 degrees apart.
+pub const VIEW_COUNT: usize = 360;
+/// Directions that a symmetry brings within so many steps of each other are one view.
+pub const SAME_VIEW_STEPS: f32 = 0.65;
+/// Directions so many steps outside the range are searched too, so that its rim is covered.
+pub const WANTED_VIEW_STEPS: f32 = 0.8;
+
+/// The outline keeps one point in each cell of this many pixels.
+pub const OUTLINE_CELL: usize = 2;
+/// A contour shows if what lies behind it is this many radii further off.
+pub const MIN_DEPTH_STEP: f32 = 0.08;
+/// Along an edge of the mesh, so that no cell is skipped.
+pub const SAMPLES_PER_PIXEL: f32 = 1.3;
+/// Pixels outside a contour at which to read what lies behind it.
+pub const BEYOND_CONTOUR: f32 = 0.8;
+/// The share of a rendering's side at which a crease's faces are read: more than a scan's bumps.
+pub const CREASE_OFFSET: f32 = 0.008;
+/// Pixels by which those faces' planes may miss the crease.
+pub const CREASE_TOLERANCE: f32 = 0.6;
+/// Neighbours whose normals are within this are on the same line, and are averaged.
+pub const NEIGHBOUR_COSINE: f32 = 0.8;
+/// An edge that is within this of that average keeps its own, exact direction.
+pub const STRAIGHT_COSINE: f32 = 0.9995;
+/// A point with fewer on its line, itself included, is a speck.
+pub const MIN_NEIGHBOURS: f32 = 2.5;
+/// Points within these of each other's lines would be matched by one straight edge.
+pub const COLLINEAR_COSINE: f32 = 0.97;
+pub const COLLINEAR_RADII: f32 = 0.03;
+
+/// The side of the renderings, in pixels.
+pub const VIEW_SIDE: usize = 224;
+/// How many points each outline of a bank has, and how many points each refinement uses.
+pub const SEARCH_POINTS: usize = 48;
+pub const SCREENING_POINTS: usize = 64;
+pub const SCORING_POINTS: usize = 192;
+/// The range of radius over distance that one tier serves.
+pub const TIER_WIDTH: f32 = 0.17;
+/// The places in an object's radius. A small one is sought in fewer, or it would take a place for each pixel.
+pub const GRADES: [f32; 3] = [7.0, 10.0, 14.0];
+/// The share of its widest view under which a thin object is not sought.
+pub const SLIVER: f32 = 0.33;
+/// The pilot has one group of the bank in this many.
+pub const PILOT_SHARE: usize = 24;
+/// A sliver also has under this share of that view's area over squared perimeter, which spares a rod's end.
+pub const SLIVER_COMPACTNESS: f32 = 0.7;
+/// Radii along the outline to a second point, whose projection gives the direction in the image.
+pub const TANGENT_STEP: f32 = 0.02;
+
+/// An object may lie in the darkest corner of a scene.
+pub const FAINT_EDGES: Policy = Policy { above_noise: [2.0, 3.5], of_strongest: [0.03, 0.07], ..Policy::CLEAR_EDGES };
+/// A dark object on a dark ground shows less than the edges of a grey image do, and colour shows it better.
+pub const FAINT_SHARE: f64 = 0.45;
+/// The blur, in pixels: slight, so that lines close together stay apart.
+pub const SIGMA: f64 = 0.7;
+/// The least strength and coherence of the edges that the outline search sees. With more edges, every
+/// place in a texture would have every direction.
+pub const LEAST_STRENGTH: f32 = 3.0;
+pub const LEAST_COHERENCE: f32 = 0.5;
+/// The gain in a scene whose threshold is zero, where any gradient counts.
+pub const NOISELESS_GAIN: f32 = 1e3;
+/// About the Sobel gradient of a blurred step of one level.
+pub const STEP_GRADIENT: f32 = 3.0;
+/// What a neighbour's gradient along the edge costs, and the share of the edge's square that it must exceed.
+pub const COHERENCE_SKEW: f32 = 4.0;
+pub const COHERENCE_FLOOR: f32 = 0.1;
+
+/// An object of a smaller radius than this, in pixels, cannot be told from clutter.
+pub const LEAST_RADIUS: f32 = 12.0;
+/// The greatest ratio of distances from one slice to the next.
+pub const DISTANCE_STEP: f32 = 1.11;
+/// Places are at least this many pixels apart, if any grade allows it.
+pub const LEAST_PITCH: f32 = 3.3;
+/// How much the range of sizes widens with the squared tangent of the angle off the axis.
+pub const OFF_AXIS_STRETCH: f32 = 0.12;
+/// Few, since the many groups of a bank each report their own.
+pub const HITS_PER_CELL: u32 = 2;
+
+/// No peak is wanted that has under two fifths of the most evidence.
+pub const LEAST_SUM: u32 = SEARCH_POINTS as u32 * MAX_EVIDENCE as u32 * 2 / 5;
+
+/// Added to each point's share of collinear points, so that no speck of the outline outweighs a line.
+pub const COLLINEAR_SHARE_FLOOR: f32 = 0.02;
+/// The least ratio of one search radius to the last, so that edges are not lost on the way.
+pub const RADIUS_DECAY: f32 = 0.6;
+/// The search radius stays this many times the last step, since the pose may be as far off again.
+pub const RADIUS_PER_STEP: f32 = 2.0;
+/// A fit has diverged if it steps so many pixels, or brings the camera within so many radii.
+pub const MAX_STEP: f32 = 8.0;
+pub const MIN_DEPTH: f32 = 1.05;
+/// Square pixels of residual that cost as much weight as the squared sine between edge and normal.
+pub const SKEW_PENALTY: f32 = 15.0;
+/// What an edge at the threshold adds to its inverse weight, as noise displaces it most.
+pub const FAINTNESS_PENALTY: f32 = 2.0;
+/// The fourth power of the gradient at which texture inside the silhouette counts half.
+pub const TEXTURE_MIDPOINT: f32 = 36.0;
+/// The squared gradient from which an inlier is more than shading, and how much more makes it wholly so.
+pub const STRONG_EDGE_START: f32 = 1.5;
+pub const STRONG_EDGE_RAMP: f32 = 3.0;
+
+/// Poses are screened where the object's radius is from this many pixels to twice that, and scored likewise.
+pub const SCREENING_RADIUS: f32 = 34.0;
+pub const SCORING_RADIUS: f32 = 60.0;
+/// From the first fit of a peak to the last of a pose, each narrower, longer and less damped.
+pub const ROUGH_ICP: IcpParams =
+    IcpParams { search_radius: MAX_SEARCH_RADIUS, iterations: 3, tolerance: 0.2, robustness: 1.0, damping: 0.03 };
+pub const CLOSER_ICP: IcpParams = IcpParams { search_radius: 3.0, iterations: 4, damping: 0.01, ..ROUGH_ICP };
+pub const SCORING_ICP: IcpParams =
+    IcpParams { search_radius: 2.6, iterations: 4, tolerance: 0.1, robustness: 2.0, damping: 0.003 };
+pub const EXACT_ICP: IcpParams =
+    IcpParams { search_radius: 2.0, iterations: 6, tolerance: 0.02, robustness: 4.0, damping: 0.001 };
+pub const POLISHING_ICP: IcpParams =
+    IcpParams { search_radius: 1.75, iterations: 8, tolerance: 0.002, robustness: 8.0, damping: 0.0001 };
+/// Measures the support of a pose as it stands.
+pub const EVALUATION_ICP: IcpParams = IcpParams { search_radius: 1.75, iterations: 1, ..EXACT_ICP };
+/// A pose with log-odds above this may yet pass.
+pub const MIN_VIABLE_LOGIT: f32 = -3.0;
+/// The share of inliers from which no quota drops a coarse pose.
+pub const PROMISING_INLIERS: f32 = 0.8;
+/// The points of an outline that is rendered for one pose, which few poses reach.
+pub const OWN_VIEW_POINTS: usize = 384;
+/// The last restarts search so many pixels, to reach the line next door, and take so long to return.
+pub const RESTART_RADIUS: f32 = 2.6;
+pub const RESTART_ITERATIONS: u32 = 7;
+/// The radians of those restarts, round by round.
+pub const LAST_PERTURBATIONS: [f32; 3] = [0.05, 0.025, 0.05];
+/// A restart that ends this near has found nothing new.
+pub const SAME_POSE_RADII: f32 = 0.005;
+/// The share of inliers that a finer level needs for its fit to be kept.
+pub const MIN_POLISHED_INLIERS: f32 = 0.25;
+
+/// The most patches of the surface that are looked at.
+pub const PATCHES: usize = 48;
+/// How many pixels to each side of the silhouette colours are taken.
+pub const COLOUR_OFFSET: f32 = 2.2;
+/// In patches. A flat face leaves the light's direction open.
+pub const SHADING_DAMPING: f32 = 0.3;
+
+/// Promising candidates that one cell may keep beyond a quota.
+pub const PROMISING_PER_CELL: usize = 3;
+/// A quota's cells, at the near end of their octave of distance.
+pub const CELLS_PER_RADIUS: f32 = 1.5;
+/// The square radii that a typical point moves in the image, for each unit of squared difference of rotations.
+pub const ROTATION_WEIGHT: f32 = 0.2;
+
+/// Radii by which a pose's polygon is widened, for the error of a fit.
+pub const POLYGON_MARGIN: f32 = 0.06;
+/// A pose is suppressed if over the second share of it lies in a better one. Holding that one counts the first less.
+pub const ENCLOSING_DISCOUNT: f32 = 0.1;
+pub const MAX_OVERLAP: f32 = 0.6;
+
+/// The exhaustive search refines so many times as many poses.
+pub const EXHAUSTIVE_EFFORT: usize = 16;
+/// Peaks are fetched by their sums, and one in this many is then picked by how it stands out.
+pub const PEAK_SURPLUS: usize = 8;
+/// Between poses of one object, what a radius of outline that is supported is worth in the log-odds.
+pub const ODDS_PER_EXPLAINED_RADIUS: f32 = 15.0;
+/// The peaks of a slice that are refined. A larger one has more clutter.
+pub const BASE_PEAKS: usize = 600;
+pub const PEAKS_PER_20_PLACES: usize = 3;
+/// A peak's rank weighs its cell's mean against its own sum, since texture raises both.
+pub const BACKGROUND_WEIGHT: i32 = 3;
+pub const PEAK_WEIGHT: i32 = 4;
+/// Quotas grow by one for so many places.
+pub const PLACES_PER_CANDIDATE: usize = 8000;
+/// Radians to the first restarts: more than from one view to the next.
+pub const WIDE_PERTURBATION: f32 = 0.25;
+/// Radians to the second.
+pub const NARROW_PERTURBATION: f32 = 0.11;
+/// Restarts that are rotated about an axis must shift into place before they tilt.
+pub const ROTATED_DAMPING: f32 = 0.1;
+/// Log-odds that a pose may lack and still stand for its object, if it explains more.
+pub const NMS_ODDS_SLACK: f32 = 6.0;
+/// Even odds.
+pub const DEFAULT_MIN_SCORE: f64 = 0.5;
+
+/// One in so many peaks survives the first and the second coarse pass, so that each stage costs less than the last.
+pub const ROUGH_SURVIVAL: usize = 4;
+pub const CLOSER_SURVIVAL: usize = 16;
+/// What goes on from each stage of the search, in their order.
+pub const ROUGH_QUOTA: Quota = Quota { count: 0, per_cell: 40, gap: 0.08 };
+pub const CLOSER_QUOTA: Quota = Quota { count: 0, per_cell: 12, gap: 0.06 };
+pub const SCORED_QUOTA: Quota = Quota { count: 70, per_cell: 5, gap: 0.1 };
+pub const ROTATED_QUOTA: Quota = Quota { count: 6, per_cell: 1, gap: 0.0 };
+pub const RESTARTED_QUOTA: Quota = Quota { count: 25, per_cell: 5, gap: 0.1 };
+pub const FINAL_QUOTA: Quota = Quota { count: 28, per_cell: 4, gap: 0.1 };
+
+/// Each rendering serves the steps on both sides of it.
+pub const RENDERINGS: usize = 40;
+pub const STEPS_PER_RENDERING: usize = 9;
+/// With so many symmetries, every turn looks the same.
+pub const ROUND_SYMMETRIES: usize = 24;
+/// By how much `EdgeFeatures::strong_explained_length` another turn must beat the one that was fitted.
+pub const ROTATION_MARGIN: f32 = 0.15;

@@ -1,0 +1,337 @@
+//! Coarse-to-fine search of one band of scales.
+//!
+//! Peaks of the generalized Hough transform start ICP in coarse levels, with few points. The survivors are scored in a
+//! finer level, and pass through NMS. Peaks go best first, in batches that double, until the later half gives no match.
+
+use houghly_kernels::{
+    outlines::MAX_EVIDENCE,
+    sample::normal_search::{EdgeCriteria, MAX_SEARCH_RADIUS},
+    templates::{
+        fit::{Bounds, Similarity2},
+        icp::{IcpParams, IcpResult},
+    },
+};
+
+use super::{
+    band::{Band, BandLayout, CoarseSearch, IcpStage, search_grid},
+    nms::{Candidate, Suppressor, is_near},
+    params::*,
+    peaks::Peaks,
+    pose_table::heading,
+    restarts::{perturbed, shifted_along, shifted_around},
+    scene_pyramid::ScenePyramid,
+    search::Search,
+    template::Prepared,
+};
+use crate::{
+    Result,
+    allocate::{Collect, Grow},
+    cpu::Cpu,
+    stages::neighbours::Neighbours,
+};
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    peaks: Peaks,
+    pub refined: Vec<IcpResult>,
+    /// The poses that have been scored, in the pixels of the last screening.
+    scored: Vec<Similarity2>,
+    neighbours: Neighbours,
+    pub candidates: Vec<Candidate>,
+    pub suppressor: Suppressor,
+}
+
+pub(super) struct BandSearch<'a> {
+    pub search: &'a Search<'a>,
+    /// Which of the template's bands it is.
+    pub index: usize,
+    pub band: &'a Band,
+    pub layout: BandLayout<'a>,
+    /// The low threshold of the edges that are searched.
+    pub low_threshold: f64,
+}
+
+impl BandSearch<'_> {
+    /// The score that the search is pruned for.
+    fn least_score(&self) -> f32 {
+        self.search
+            .options
+            .min_score
+            .map_or(LEAST_SCORE, |score| (score as f32).clamp(LOWEST_PRUNING_SCORE, LEAST_SCORE))
+    }
+
+    fn is_match(&self, refined: &IcpResult) -> bool {
+        let (score, min_score) = (self.band.classifier.score(refined), self.search.options.min_score.unwrap_or(0.0));
+        score >= self.least_score() && f64::from(score) >= min_score && self.passes_classifier(refined, 0.0)
+    }
+
+    /// Whether a candidate is reason to look further: it is within `slack` of a match by the
+    /// default rule, or near any score that is asked for.
+    fn is_near_miss(&self, found: &Candidate, slack: f32) -> bool {
+        self.band.classifier.log_odds(&found.refined) + slack >= 0.0
+            || self.search.options.min_score.is_some_and(|score| found.score >= NEAR_MISS * score as f32)
+    }
+
+    /// Whether a pose may yet become a match.
+    fn may_become_match(&self, refined: &IcpResult) -> bool {
+        let slack = if refined.peak_rank < TOP_PEAKS { TOP_PEAK_SLACK } else { PEAK_SLACK };
+        self.band.classifier.score(refined) >= COARSE_SCORE_SHARE * self.least_score()
+            && self.passes_classifier(refined, slack)
+    }
+
+    fn passes_classifier(&self, refined: &IcpResult, slack: f32) -> bool {
+        self.search.options.min_score.is_some() || self.band.classifier.log_odds(refined) + slack >= 0.0
+    }
+
+    /// How a stage refines, for edges down to a share of the faintest that were searched.
+    fn params(&self, stage: &IcpStage, share: f64) -> IcpParams {
+        let (Prepared { options, outline, .. }, zoom) = (self.search.template, 1.0 / (1 << stage.level) as f32);
+        let radii = [options.scale.0, options.scale.1].map(|scale| outline.radius * scale as f32 * zoom);
+        let headings = [options.angle_deg.0 + options.span_deg(), options.angle_deg.0].map(heading);
+        let gain = if self.low_threshold > 0.0 { (1.0 / (share * self.low_threshold)) as f32 } else { NOISELESS_GAIN };
+        IcpParams {
+            criteria: EdgeCriteria {
+                gain,
+                reversed_merit: if self.band.classifier.is_signed { REVERSED_MERIT } else { 1.0 },
+            },
+            bounds: Bounds { radii, headings, span_deg: options.span_deg() as f32 },
+            weight: stage.weight,
+            search_radius: SEARCH_RADIUS,
+            min_matched: self.least_score(),
+            tolerance: SCORING_TOLERANCE,
+            robustness: ROBUSTNESS,
+            max_iterations: MAX_ITERATIONS,
+        }
+    }
+
+    /// Adds the band's candidates.
+    pub fn find(
+        &self,
+        pyramid: &mut dyn ScenePyramid,
+        coarse_search: &CoarseSearch,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let (Search { template, options, size, wants_best }, peaks) = (self.search, &mut scratch.peaks);
+        let mut search_grid = search_grid(
+            *size,
+            coarse_search.level,
+            coarse_search.pitch,
+            coarse_search.radius_places,
+            coarse_search.channels,
+        );
+        // A large template that is mostly out of view can be sure of itself with few of its edges.
+        let is_large = (pyramid.edges(coarse_search.level)?.count as f32)
+            < LARGE_TEMPLATE_EDGE_RATIO * coarse_search.screening[0].length;
+        let usual: f32 = if is_large { LARGE_PEAK_THRESHOLD } else { PEAK_THRESHOLD };
+        let share = options
+            .min_score
+            .map_or(usual, |score| usual.min(COARSE_SCORE_SHARE * (score as f32).max(LOWEST_PRUNING_SCORE)));
+        search_grid.area.threshold = (share * f32::from(MAX_EVIDENCE) * coarse_search.table.len as f32) as u32;
+        pyramid.coarse_search(search_grid, &coarse_search.table.bank, &mut peaks.hits)?;
+        peaks.rewind();
+        scratch.scored.clear();
+        scratch.neighbours.clear(peaks.hits.len());
+
+        let room = search_grid.area.size[0] as f32 * search_grid.area.size[1] as f32
+            / (coarse_search.radius_places * coarse_search.radius_places);
+        let mut batch = if options.exhaustive { usize::MAX } else { FIRST_BATCH + room as usize };
+        loop {
+            let seen = scratch.peaks.tried() as u32;
+            scratch.peaks.take(
+                batch,
+                coarse_search,
+                template.outline.radius / (1 << coarse_search.level) as f32,
+                &mut scratch.refined,
+            );
+            self.refine(pyramid, &coarse_search.screening, scratch)?;
+
+            // The edge of whatever hides a copy can hold its fit a few pixels off, so the
+            // poses around each doubtful match are tried too.
+            let is_fresh = |found: &Candidate| found.band == self.index && found.refined.peak_rank >= seen;
+            let needs_restart = |found: &Candidate| {
+                is_fresh(found) && found.score < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
+            };
+            self.restart(pyramid, coarse_search, scratch, usize::MAX, needs_restart, shifted_around)?;
+
+            // A long, plain shape scores nearly as well where its ends are out of the fit's reach.
+            if let Some(axis) = self.band.loose_axis {
+                let is_match = |found: &Candidate| is_fresh(found) && found.is_match;
+                self.restart(pyramid, coarse_search, scratch, usize::MAX, is_match, |own| shifted_along(own, axis))?;
+            }
+
+            // In a regular pattern, such as a wall of windows, the true place is one of many that look alike,
+            // and a fit that starts near it may settle a window away.
+            let lacks_fair_match =
+                |suppressor: &Suppressor| is_large && !suppressor.kept.iter().any(|found| found.score >= FAIR_SCORE);
+            batch = scratch.peaks.tried();
+            if lacks_fair_match(&scratch.suppressor) {
+                self.restart(
+                    pyramid,
+                    coarse_search,
+                    scratch,
+                    PERTURBED_CANDIDATES,
+                    |found| found.band == self.index,
+                    |own| perturbed(own, batch),
+                )?;
+            }
+            let is_late = |found: &Candidate| {
+                let is_lead = found.is_match || (options.min_score.is_some() && self.is_near_miss(found, 0.0));
+                is_fresh(found) && is_lead && found.refined.peak_rank as usize >= batch / 2
+            };
+            let has_more = !*wants_best && scratch.suppressor.kept.iter().any(is_late);
+            if scratch.peaks.is_exhausted()
+                || !(has_more || (batch < MAX_TRIED_PEAKS && lacks_fair_match(&scratch.suppressor)))
+            {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Refines the `starts` of the best `count` of the chosen candidates, from the last screening on.
+    fn restart<Starts: Iterator<Item = Similarity2>>(
+        &self,
+        pyramid: &mut dyn ScenePyramid,
+        coarse_search: &CoarseSearch,
+        scratch: &mut Scratch,
+        count: usize,
+        is_chosen: impl Fn(&Candidate) -> bool,
+        starts: impl Fn(Similarity2) -> Starts,
+    ) -> Result<()> {
+        let last = &coarse_search.screening[coarse_search.screening.len() - 1..];
+        scratch.refined.clear();
+        for found in scratch.suppressor.kept.iter().filter(|found| is_chosen(found)).take(count) {
+            let start = |pose| IcpResult { pose, peak_rank: found.refined.peak_rank, ..IcpResult::default() };
+            scratch.refined.extend_or_unwind(starts(found.pose_at(last[0].level)).map(start));
+        }
+        self.refine(pyramid, last, scratch)
+    }
+
+    /// Gives each of the band's matches the turn that shows most of its discriminative points, if it has any.
+    pub fn resolve_symmetry(
+        &self,
+        cpu: Cpu,
+        pyramid: &mut dyn ScenePyramid,
+        matches: &mut [Candidate],
+        refined: &mut Vec<IcpResult>,
+    ) -> Result<()> {
+        let mut own = matches.iter_mut().filter(|found| found.band == self.index).peekable();
+        let symmetry =
+            own.peek().and_then(|_| self.layout.symmetry(cpu.team, &self.search.template.outline, self.band));
+        let Some(symmetry) = symmetry else { return Ok(()) };
+        let own = own.collect_or_unwind();
+        let (stage, order) = (&symmetry.discriminative_points, symmetry.order());
+        let zoom = (1 << stage.level) as f32;
+        let turned = |found: &Candidate, step: usize| IcpResult {
+            pose: symmetry.turned(&found.pose_at(stage.level), step),
+            ..IcpResult::default()
+        };
+        refined.clear();
+        refined.extend_or_unwind(own.iter().flat_map(|found| (0..order).map(move |step| turned(found, step))));
+        pyramid.refine_poses(
+            stage,
+            IcpParams { min_matched: 0.0, max_iterations: 1, ..self.params(stage, EDGE_THRESHOLD_SHARE) },
+            refined,
+        )?;
+
+        let rivals = own.into_iter().zip(refined.chunks(order)).filter_map(|(found, trials)| {
+            let shown = |step: usize| self.band.classifier.score(&trials[step]);
+            let best = (1..order).max_by(|&one, &other| shown(one).total_cmp(&shown(other)))?;
+            (shown(best) > shown(0) + SYMMETRY_MARGIN).then(|| (turned(found, best), found))
+        });
+        let doubted = rivals.collect_or_unwind();
+        let mut rivals = doubted.iter().map(|&(rival, _)| rival).collect_or_unwind();
+        pyramid.refine_poses(&self.band.scoring, self.params(&self.band.scoring, EDGE_THRESHOLD_SHARE), &mut rivals)?;
+        for ((_, found), refined) in doubted.into_iter().zip(rivals) {
+            let score = self.band.classifier.score(&refined);
+            if self.is_match(&refined) && score > found.score - SCORE_NOISE {
+                *found = Candidate { pose: refined.pose.rescaled(zoom), score, refined, ..*found };
+            }
+        }
+        Ok(())
+    }
+
+    /// Screens and scores the poses in the scratch memory, and selects among all the candidates.
+    fn refine(&self, pyramid: &mut dyn ScenePyramid, screening: &[IcpStage], scratch: &mut Scratch) -> Result<()> {
+        let Scratch { refined, scored, neighbours, candidates, suppressor, .. } = scratch;
+        let scoring = &self.band.scoring;
+        let zoom = |from: &IcpStage, to: &IcpStage| libm::ldexpf(1.0, from.level as i32 - to.level as i32);
+        for (index, stage) in screening.iter().enumerate() {
+            let params = IcpParams {
+                min_matched: COARSE_MATCHED_SHARE * self.least_score(),
+                tolerance: COARSE_TOLERANCE,
+                max_iterations: COARSE_ITERATIONS,
+                ..self.params(stage, EDGE_THRESHOLD_SHARE)
+            };
+            pyramid.refine_poses(
+                stage,
+                if index == 0 {
+                    IcpParams { search_radius: MAX_SEARCH_RADIUS, max_iterations: FIRST_ITERATIONS, ..params }
+                } else {
+                    params
+                },
+                refined,
+            )?;
+            let next = screening.get(index + 1);
+            refined.retain_mut(|refined| {
+                let own = refined.pose;
+                refined.pose = own.rescaled(zoom(stage, next.unwrap_or(scoring)));
+                if next.is_some() {
+                    return refined.inliers > 0.0;
+                }
+                let is_new = self.may_become_match(refined)
+                    && !neighbours
+                        .near(own.at, NEIGHBOUR_SPAN)
+                        .any(|index| is_near(&own, &scored[index], SAME_POSE_PIXELS));
+                if is_new {
+                    neighbours.push(own.at, NEIGHBOUR_SPAN);
+                    scored.push_or_unwind(own);
+                }
+                is_new
+            });
+        }
+        pyramid.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined)?;
+        candidates.extend_or_unwind(refined.iter().filter(|refined| self.may_become_match(refined)).map(|&refined| {
+            Candidate {
+                pose: refined.pose.rescaled((1 << scoring.level) as f32),
+                score: self.band.classifier.score(&refined),
+                is_match: self.is_match(&refined),
+                refined,
+                band: self.index,
+            }
+        }));
+        suppressor.select(candidates, &self.search.template.overlap);
+        Ok(())
+    }
+
+    /// Fits the band's matches to finer and finer detail.
+    pub fn polish(
+        &self,
+        pyramid: &mut dyn ScenePyramid,
+        matches: &mut [Candidate],
+        refined: &mut Vec<IcpResult>,
+    ) -> Result<()> {
+        for stage in &self.band.polishing {
+            let (own, zoom) = (|found: &&mut Candidate| found.band == self.index, (1 << stage.level) as f32);
+            let start = |found: &mut Candidate| IcpResult { pose: found.pose_at(stage.level), ..IcpResult::default() };
+            refined.clear();
+            refined.extend_or_unwind(matches.iter_mut().filter(own).map(start));
+            let search_radius =
+                if stage.level == self.band.scoring.level { SAME_LEVEL_RADIUS } else { FINER_LEVEL_RADIUS };
+            let params = IcpParams {
+                search_radius,
+                min_matched: 0.0,
+                tolerance: POLISHING_TOLERANCE,
+                robustness: POLISHING_ROBUSTNESS,
+                ..self.params(stage, POLISHING_THRESHOLD_SHARE)
+            };
+            pyramid.refine_poses(stage, params, refined)?;
+            for (found, refined) in matches.iter_mut().filter(own).zip(&*refined) {
+                // Fine detail that this copy does not share would only lead the fit astray.
+                if refined.inliers >= MIN_POLISHED_SHARE * found.score {
+                    found.pose = refined.pose.rescaled(zoom);
+                }
+            }
+        }
+        Ok(())
+    }
+}
