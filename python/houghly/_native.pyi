@@ -67,71 +67,25 @@ _Rows: TypeAlias = NDArray[np.void]
 _Best: TypeAlias = tuple[_Floats, NDArray[np.uint32]]
 _Votes: TypeAlias = NDArray[np.uint32]
 
-class _ImageOptions(TypedDict, total=False):
+class _OnDevice(TypedDict, total=False):
+    device: _Device
+
+class _ImageOptions(_OnDevice, total=False):
     mask: _Each[_Image]
-    device: _Device
 
-class _SearchOptions(_ImageOptions, total=False):
-    min_score: _Each[float]
-    limit: _Each[int]
-
-class _EdgeOptions(_ImageOptions, total=False):
-    low: _Each[float]
-    high: _Each[float]
-    sigma: _Each[float]
-    norm: _Each[Literal["l1", "l2"]]
-
-class _LineOptions(_EdgeOptions, _SearchOptions, total=False):
-    min_votes: _Each[int]
-    rho_step: _Each[float]
-    theta_step_deg: _Each[float]
-    theta_range_deg: _Each[tuple[float, float]]
-
-class _SegmentOptions(_EdgeOptions, _SearchOptions, total=False):
-    min_length: _Each[float]
-    max_gap: _Each[float]
-
-class _CircleOptions(_EdgeOptions, _SearchOptions, total=False):
-    radius: _Each[tuple[float, float]]
-
-class _PoseOptions(TypedDict, total=False):
-    angle_deg: tuple[float, float] | None
-    scale: tuple[float, float] | None
-    angle_step_deg: float | None
-    scale_step: float | None
-
-class _TemplateOptions(_PoseOptions, _EdgeOptions, total=False):
-    any_contrast: bool | None
-
-class _MatchOptions(_SearchOptions, total=False):
-    exhaustive: _Each[bool]
-
-class _ModelOptions(TypedDict, total=False):
+class _Camera(_OnDevice, total=False):
     camera: ArrayLike | None
-    distance: tuple[float, float] | None
     distortion: ArrayLike | None
-    view: ArrayLike | None
-    view_angle_deg: tuple[float, float] | None
-    device: _Device
 
-class _OutlineOptions(_MatchOptions, _EdgeOptions, total=False): ...
-
-class _Line3dOptions(TypedDict, total=False):
-    tolerance: float | None
-    min_points: int | None
+class _CloudFile(_OnDevice, total=False):
     classes: int | Iterable[int] | None
     columns: Iterable[str] | Iterable[int] | None
-    min_score: float | None
-    limit: int | None
-    device: _Device
 
-class _CutOptions(_PoseOptions, _SearchOptions, total=False):
+class _Frames(_ImageOptions, total=False):
     fps: float | None
 
-class _UnwrapOptions(TypedDict, total=False):
-    width: _Each[int]
-    height: _Each[int]
-    device: _Device
+# From here on, `cargo xtask stubs` writes.
+# Up to here, `cargo xtask stubs` writes.
 
 class Error(ValueError):
     index: int | None
@@ -183,7 +137,7 @@ class Windows:
     def __new__(
         cls,
         path: str | os.PathLike[str],
-        detector: Literal["circles", "segments", "lines"] | Template,
+        detector: _Tiled | Template,
         *,
         window: int | None = None,
         page: int | None = None,
@@ -217,11 +171,11 @@ class Model:
     @property
     def view_count(self) -> int: ...
     @overload
-    def find(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> _Rows: ...
+    def find(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_PoseOptions]) -> _Rows: ...
     @overload
-    def find(self, scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> list[_Rows]: ...
+    def find(self, scene: _Images, *, errors: _Raise = "raise", **options: Unpack[_PoseOptions]) -> list[_Rows]: ...
     @overload
-    def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
+    def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_PoseOptions]) -> Any: ...
     @overload
     def map(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_ImageOptions]) -> PoseMap: ...
     @overload
@@ -294,6 +248,9 @@ def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...
 def upload(image: _Image, *, device: _Device = None) -> GpuArray: ...
 def search_folder(folder: str | os.PathLike[str], wanted: str) -> list[tuple[str, str | None]]: ...
+def declarations() -> list[dict[str, Any]]: ...
+def other_options() -> list[dict[str, Any]]: ...
+def check_options(name: str, options: dict[str, Any]) -> np.dtype[np.void]: ...
 def run_command(args: Sequence[str]) -> int: ...
 def draw(
     image: _Image, result: _Image | np.void, *, template: Template | None = None, model: Model | None = None
@@ -333,54 +290,6 @@ def edges(
     image: _Image | _Images, *, out: _Each[_Image] = None, errors: _Errors = "raise", **options: Unpack[_EdgeOptions]
 ) -> Any: ...
 @overload
-def lines(
-    image: _Image | None = None,
-    *,
-    edges: _Image | None = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_LineOptions],
-) -> _Rows: ...
-@overload
-def lines(
-    image: _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_LineOptions],
-) -> list[_Rows]: ...
-@overload
-def lines(
-    image: _Image | _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Errors = "raise",
-    **options: Unpack[_LineOptions],
-) -> Any: ...
-@overload
-def segments(
-    image: _Image | None = None,
-    *,
-    edges: _Image | None = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_SegmentOptions],
-) -> _Rows: ...
-@overload
-def segments(
-    image: _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_SegmentOptions],
-) -> list[_Rows]: ...
-@overload
-def segments(
-    image: _Image | _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Errors = "raise",
-    **options: Unpack[_SegmentOptions],
-) -> Any: ...
-@overload
 def accumulator(
     image: _Image | None = None,
     *,
@@ -404,36 +313,6 @@ def accumulator(
     errors: _Errors = "raise",
     **options: Unpack[_LineOptions],
 ) -> Any: ...
-@overload
-def circles(
-    image: _Image | None = None,
-    *,
-    edges: _Image | None = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_CircleOptions],
-) -> _Rows: ...
-@overload
-def circles(
-    image: _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Raise = "raise",
-    **options: Unpack[_CircleOptions],
-) -> list[_Rows]: ...
-@overload
-def circles(
-    image: _Image | _Images | None = None,
-    *,
-    edges: _Each[_Image] = None,
-    errors: _Errors = "raise",
-    **options: Unpack[_CircleOptions],
-) -> Any: ...
-@overload
-def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_SearchOptions]) -> _Rows: ...
-@overload
-def iris(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_SearchOptions]) -> list[_Rows]: ...
-@overload
-def iris(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_SearchOptions]) -> Any: ...
 @overload
 def unwrap_iris(
     image: _Image, row: _Rows | np.void, *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]

@@ -19,6 +19,7 @@ usage: cargo xtask TASK
 
   test            set up .venv, then run the Rust and Python tests
   ptx             compile the GPU kernels to crates/kernels/kernels.ptx
+  stubs           rewrite Python's stubs, exports and signatures from the library's registry
   bench [ARGS]    build in release and run the benchmark (`bench --help` lists ARGS)
   package [WAYS]  package the last commit, install it, and find lines with it; WAYS are
                   any of wheel, sdist, git, command, crates and aarch64, and by default all";
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [task] if task == "test" => test(),
+        [task] if task == "stubs" => stubs(),
         [task] if task == "ptx" => ptx::build(),
         [task, rest @ ..] if task == "bench" => bench(rest),
         [task, ways @ ..] if task == "package" => package::check(ways),
@@ -48,13 +50,22 @@ fn main() -> ExitCode {
     }
 }
 
+/// With the same profile and features, the Rust and the Python builds share all but their last steps.
+const FEATURES: &str = "--features=houghly/default,houghly/emulator";
+const DEVELOPMENT: &[&str] = &["--profile=dev", "--extras=dev,ray", FEATURES];
+
 fn test() -> Result<()> {
     let shell = shell_at_root()?;
-    // With the same profile and features, the two builds share all but their last steps.
-    let features = "--features=houghly/default,houghly/emulator";
-    let python = Venv::create(&shell)?.install(&["--profile=dev", "--extras=dev,ray", features])?;
-    cmd!(shell, "cargo test --workspace {features}").run()?;
+    let python = Venv::create(&shell)?.install(DEVELOPMENT)?;
+    cmd!(shell, "cargo test --workspace {FEATURES}").run()?;
     cmd!(shell, "{python} -m pytest").run()?;
+    Ok(())
+}
+
+fn stubs() -> Result<()> {
+    let shell = shell_at_root()?;
+    let python = Venv::create(&shell)?.install(DEVELOPMENT)?;
+    cmd!(shell, "{python} python/write_stubs.py").run()?;
     Ok(())
 }
 

@@ -1,14 +1,12 @@
-//! Arguments that several subcommands take. Their defaults and limits are the library's.
+//! Arguments that several subcommands take.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::iter::once;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use clap::{Arg, ArgMatches, Args, Id, builder::Resettable};
-use houghly::{Device, EdgeOptions, Norm, Scene};
+use clap::{Arg, ArgMatches, Args, Id};
+use houghly::{Device, Scene};
 
 use crate::failure::Failure;
 use crate::outputs::Overwrite;
@@ -64,10 +62,9 @@ impl WritingArgs {
         Overwrite { force: self.force }
     }
 
-    /// Fills in `options` from the whole command line.
-    pub fn record(&mut self, command: &ArgMatches) {
+    /// Fills in `options` from the subcommand's name and arguments.
+    pub fn record(&mut self, name: &str, matches: &ArgMatches) {
         const WITHOUT_EFFECT: [&str; 6] = ["inputs", "output", "force", "resume", "device", "threads"];
-        let Some((name, matches)) = command.subcommand() else { return };
         // A group of arguments has the name of its struct, and the names of its members as values.
         let is_option = |id: &&str| !WITHOUT_EFFECT.contains(id) && !id.starts_with(char::is_uppercase);
         let ids: BTreeSet<_> = matches.ids().map(Id::as_str).filter(is_option).collect();
@@ -96,36 +93,6 @@ impl HardwareArgs {
     }
 }
 
-/// How edges are found.
-#[derive(Args)]
-#[command(next_help_heading = "Edges")]
-pub struct EdgeArgs {
-    /// Gradient that continues an edge: a 3x3 Sobel magnitude in the image's own units
-    /// [default: from the image]
-    #[arg(long, value_name = "GRADIENT", allow_negative_numbers = true)]
-    low: Option<f64>,
-
-    /// Gradient that starts an edge [default: from the image]
-    #[arg(long, value_name = "GRADIENT", allow_negative_numbers = true)]
-    high: Option<f64>,
-
-    /// Gaussian blur before the gradient is taken; 0 is none
-    #[arg(long, value_name = "PIXELS", allow_negative_numbers = true)]
-    #[arg(default_value_t = EdgeOptions::default().sigma)]
-    sigma: f64,
-
-    /// How the gradient's magnitude is measured: l1 or l2 [default: l2]
-    #[arg(long)]
-    norm: Option<Norm>,
-}
-
-impl EdgeArgs {
-    pub fn options(&self) -> EdgeOptions {
-        let Self { low, high, sigma, norm } = *self;
-        EdgeOptions { low, high, sigma, norm: norm.unwrap_or(EdgeOptions::default().norm) }
-    }
-}
-
 /// What every search for shapes takes.
 #[derive(Args)]
 pub struct SearchArgs {
@@ -133,16 +100,8 @@ pub struct SearchArgs {
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
-    /// Keep the best N of each image
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    pub limit: Option<usize>,
-
-    /// Keep results that score at least this, from 0 to 1
-    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
-    pub min_score: Option<f64>,
-
     /// The inputs are edge maps already: every pixel that is not zero is an edge
-    #[arg(long, conflicts_with = "EdgeArgs", help_heading = "Edges")]
+    #[arg(long, help_heading = "Edges")]
     pub edges: bool,
 }
 
@@ -153,63 +112,17 @@ impl SearchArgs {
     }
 
     /// The same, for a search for something that has been prepared.
-    pub fn jobs_for<'a, Sought: Copy, Options: Copy>(
+    pub fn jobs_for<'a, Prepared: Copy, Options: Copy>(
         &self,
         read: &[Scene<'a>],
-        sought: Sought,
+        prepared: Prepared,
         options: Options,
-    ) -> Vec<(Scene<'a>, Sought, Options)> {
-        self.jobs(read, options).into_iter().map(|(scene, options)| (scene, sought, options)).collect()
+    ) -> Vec<(Scene<'a>, Prepared, Options)> {
+        self.jobs(read, options).into_iter().map(|(scene, options)| (scene, prepared, options)).collect()
     }
 }
 
 /// Hides `--edges` from a search that needs an image. The library says so to anyone who passes it.
 pub fn needing_an_image(edges: Arg) -> Arg {
-    edges.hide(true).conflicts_with(Resettable::Reset)
-}
-
-/// The turns and sizes that a search tries.
-#[derive(Args)]
-pub struct PoseArgs {
-    /// Angles to search, counter-clockwise. The range may wrap, as -10:10 or 350:10 do
-    #[arg(long, value_name = "A:B", allow_hyphen_values = true, required = false, help_heading = "Poses")]
-    pub angle_deg: Span,
-
-    /// Sizes to search, where 1 is unchanged
-    #[arg(long, value_name = "A:B", allow_hyphen_values = true, required = false, help_heading = "Poses")]
-    pub scale: Span,
-
-    /// Step between the angles that are tried [default: from the size]
-    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, help_heading = "Poses")]
-    pub angle_step_deg: Option<f64>,
-
-    /// Step between the sizes that are tried [default: from the size]
-    #[arg(long, value_name = "STEP", allow_negative_numbers = true, help_heading = "Poses")]
-    pub scale_step: Option<f64>,
-}
-
-/// A range, written `A:B`.
-#[derive(Clone, Copy)]
-pub struct Span(pub (f64, f64));
-
-/// Gives an argument the library's range as its default.
-pub fn defaulting_to(range: (f64, f64)) -> impl FnOnce(Arg) -> Arg {
-    move |argument| argument.default_value(Span(range).to_string())
-}
-
-impl FromStr for Span {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.split_once(':')
-            .and_then(|(from, to)| Some(Self((from.parse().ok()?, to.parse().ok()?))))
-            .ok_or("expected two numbers with a colon between them, such as 80:100")
-    }
-}
-
-impl fmt::Display for Span {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self((from, to)) = self;
-        write!(out, "{from}:{to}")
-    }
+    edges.hide(true)
 }

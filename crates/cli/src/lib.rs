@@ -1,7 +1,7 @@
 //! The `houghly` command, as a library so that the Python package can install it too.
 //!
-//! A detector's subcommand is one file in `commands/`: its arguments, and a `Detector` that calls
-//! the library. Finding inputs, naming outputs, batching and reporting are shared.
+//! A detector's subcommand follows from its declaration in the library's registry. Finding inputs, naming
+//! outputs, batching and reporting are shared.
 
 #![forbid(unsafe_code)]
 
@@ -11,6 +11,7 @@ mod detector;
 mod failure;
 mod inputs;
 mod job;
+mod options;
 mod outputs;
 mod pipeline;
 mod progress;
@@ -20,10 +21,10 @@ mod windows;
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Command;
 
-use crate::commands::Command;
 use crate::failure::WRONG_USAGE;
+#[doc(hidden)]
 pub use crate::inputs::{Wanted, search_folder};
 
 const EXAMPLES: &str = "\
@@ -38,25 +39,28 @@ Examples:
 
 Exit status: 0 done, 1 some input failed, 2 wrong usage.";
 
-/// Finds edges, lines, segments, circles, irises, any shape, 3D poses and the edits of a video, on an NVIDIA
-/// GPU or the CPU, with the same answer on both.
-#[derive(Parser)]
-#[command(name = "houghly", bin_name = "houghly", version, after_help = EXAMPLES)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
+const ABOUT: &str = "\
+    Finds edges, lines, segments, circles, irises, any shape, 3D poses and the edits of a video, on an NVIDIA \
+    GPU or the CPU, with the same answer on both";
 
 /// Runs the command with `args`, of which the first is the program's name.
 ///
 /// Returns the exit status: 0 when done, 1 if some input failed, and 2 for wrong usage.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let parsed =
-        Cli::command().try_get_matches_from(args).and_then(|given| Ok((Cli::from_arg_matches(&given)?, given)));
-    match parsed {
-        Ok((mut cli, given)) => {
-            cli.command.writing().into_iter().for_each(|writing| writing.record(&given));
-            cli.command.run().map_or_else(|failure| failure.report(), |()| 0)
+    let (commands, runs): (Vec<_>, Vec<_>) = commands::all().into_iter().map(|one| (one.command, one.run)).unzip();
+    let mut command = Command::new("houghly")
+        .bin_name("houghly")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(ABOUT)
+        .after_help(EXAMPLES)
+        .subcommands(commands)
+        .subcommand_required(true)
+        .arg_required_else_help(true);
+    match command.try_get_matches_from_mut(args) {
+        Ok(given) => {
+            let (name, given) = given.subcommand().expect("a subcommand is required");
+            let index = command.get_subcommands().position(|subcommand| subcommand.get_name() == name);
+            runs[index.expect("clap knows only these")](name, given).map_or_else(|failure| failure.report(), |()| 0)
         }
         Err(message) => {
             // Nobody is left to tell if the pipe has closed.

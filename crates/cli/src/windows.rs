@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
-use houghly::{Engine, Sought, Windows};
+use houghly::{Engine, TiledDetector, Windows};
 use houghly_files::{Picture, Selection, Sheet, SheetScene, Source};
 
 use crate::detector::Found;
@@ -55,9 +55,14 @@ pub struct Large<'a> {
 }
 
 impl Large<'_> {
-    pub fn search<S: Sought>(&self, engine: &Engine, sought: S, is_edge_map: bool) -> Result<Found<S::Shape>, Failure> {
+    pub fn search<S: TiledDetector>(
+        &self,
+        engine: &Engine,
+        detector: S,
+        is_edge_map: bool,
+    ) -> Result<Found<S::Shape>, Failure> {
         let scene = SheetScene { is_edge_map, ..self.scene };
-        Ok(Windows::new(engine, &scene, sought, self.side)?.run(engine, &scene)?.into())
+        Ok(Windows::new(engine, &scene, detector, self.side)?.run(engine, &scene)?.into())
     }
 }
 

@@ -39,8 +39,7 @@ mod windowed;
 mod words;
 
 pub use accumulator::draw_accumulator;
-pub use atomic::{AtomicFile, is_read_only};
-pub use cloud::{Cloud, CloudOptions, LABELS_HEADING, looks_like_cloud, read_cloud, read_cloud_from, write_labels};
+pub use cloud::{Cloud, CloudOptions, looks_like_cloud, read_cloud, read_cloud_from, write_labels};
 pub use cuts::find_cuts;
 pub use error::{Cause, Error};
 pub use geo::{GeoTags, Georeference};
@@ -52,9 +51,17 @@ pub use raster::Raster;
 pub use read::{Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
 pub use samples::Samples;
 pub use shape::{Polyline, Shape, Value};
-pub use signature::is_signed;
-pub use table::{Record, Table, TableFormat, TableState, starts_a_table};
-pub use text::{path_text, printable};
+pub use table::{Record, Table, TableFormat};
 pub use tiled::TiledTiff;
 pub use video::{Frame, Media, Video, looks_like_video};
 pub use windowed::SheetScene;
+
+// For the command alone.
+#[doc(hidden)]
+pub use {
+    atomic::{AtomicFile, is_read_only},
+    cloud::LABELS_HEADING,
+    signature::is_signed,
+    table::{TableState, starts_a_table},
+    text::{path_text, printable},
+};

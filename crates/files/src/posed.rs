@@ -44,20 +44,15 @@ impl Posed {
 }
 
 impl Shape for Posed {
-    const FIELDS: &'static [&'static str] =
-        &["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "tx", "ty", "tz", "score"];
-    // A mesh may be in metres.
-    const DECIMALS: usize = 4;
+    const FIELDS: &'static [&'static str] = Pose::FIELDS;
+    const DECIMALS: usize = Pose::DECIMALS;
 
     fn values(&self) -> Vec<Value> {
-        let Pose { rotation, translation, score } = self.pose;
-        rotation.into_iter().flatten().chain(translation).chain([score]).map(Value::from).collect()
+        self.pose.values()
     }
 
     fn members(&self) -> Vec<(&'static str, Value)> {
-        let Pose { rotation, translation, score } = self.pose;
-        let rows = rotation.map(Vec::from).to_vec();
-        vec![("rotation", rows.into()), ("translation", translation.to_vec().into()), ("score", score.into())]
+        self.pose.members()
     }
 
     /// A ring round the object.

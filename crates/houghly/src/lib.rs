@@ -2,6 +2,8 @@
 
 mod allocate;
 mod cpu;
+#[doc(hidden)]
+mod declaration;
 mod detectors;
 mod device;
 mod engine;
@@ -11,6 +13,12 @@ mod image;
 mod interrupt;
 mod map;
 pub mod opencv;
+#[doc(hidden)]
+mod options;
+#[doc(hidden)]
+pub mod registry;
+#[doc(hidden)]
+mod rows;
 mod scene;
 mod stages;
 #[cfg(test)]
@@ -36,8 +44,10 @@ pub use error::{Error, Result};
 pub use gpu::image::GpuImage;
 pub use houghly_kernels::pixels::SampleType;
 pub use image::{Image, Layout, MAX_PIXELS, MAX_SIDE, Memory, Sample};
-pub use interrupt::{checkpoint, checkpoint_at, interruptible};
+pub use interrupt::interruptible;
+#[doc(hidden)]
+pub use interrupt::{checkpoint, checkpoint_at};
 pub use map::MapMut;
 pub use scene::Scene;
 pub use stages::edges::{EdgeOptions, EdgePoint, Norm};
-pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, Sought, Windows};
+pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, TiledDetector, Windows};

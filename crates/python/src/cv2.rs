@@ -6,37 +6,45 @@ use pyo3::prelude::*;
 use crate::call::Call;
 use crate::error::invalid;
 use crate::maps::write_maps;
-use crate::options::{Field, ItemOptions, Options, Value};
+use crate::options::{ItemOptions, Options, Value, parse};
 use crate::records::shaped;
 
 type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
-impl Options for Canny {
-    const NONE_IS_DEFAULT: bool = false;
+/// The arguments of one of OpenCV's functions, for which None is no value.
+#[derive(Clone, Copy)]
+struct OpenCv<T>(T);
 
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "threshold1" => &mut self.threshold1,
-            "threshold2" => &mut self.threshold2,
-            "apertureSize" => &mut self.aperture_size,
-            "L2gradient" => &mut self.l2_gradient,
-            _ => return None,
-        })
+impl Options for OpenCv<Canny> {
+    fn has(&mut self, keyword: &str) -> bool {
+        ["threshold1", "threshold2", "apertureSize", "L2gradient"].contains(&keyword)
+    }
+
+    fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        match keyword {
+            "threshold1" => self.0.threshold1 = parse(keyword, value)?,
+            "threshold2" => self.0.threshold2 = parse(keyword, value)?,
+            "apertureSize" => self.0.aperture_size = parse(keyword, value)?,
+            _ => self.0.l2_gradient = parse(keyword, value)?,
+        }
+        Ok(())
     }
 }
 
-impl Options for HoughLines {
-    const NONE_IS_DEFAULT: bool = false;
+impl Options for OpenCv<HoughLines> {
+    fn has(&mut self, keyword: &str) -> bool {
+        ["rho", "theta", "threshold", "min_theta", "max_theta"].contains(&keyword)
+    }
 
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field> {
-        Some(match keyword {
-            "rho" => &mut self.rho,
-            "theta" => &mut self.theta,
-            "threshold" => &mut self.threshold,
-            "min_theta" => &mut self.min_theta,
-            "max_theta" => &mut self.max_theta,
-            _ => return None,
-        })
+    fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        match keyword {
+            "rho" => self.0.rho = parse(keyword, value)?,
+            "theta" => self.0.theta = parse(keyword, value)?,
+            "threshold" => self.0.threshold = parse(keyword, value)?,
+            "min_theta" => self.0.min_theta = parse(keyword, value)?,
+            _ => self.0.max_theta = parse(keyword, value)?,
+        }
+        Ok(())
     }
 }
 
@@ -79,8 +87,8 @@ pub fn canny<'py>(
     ];
     let mut call = Call::new(image.py(), "Canny", &named, None)?;
     call.heeds_masked_arrays = false;
-    write_maps(&call, "edges", Canny::new(0.0, 0.0), |engine, jobs| {
-        engine.opencv_canny_batch(jobs.into_iter().map(|job| (job.image, job.options, job.map)).collect())
+    write_maps(&call, "edges", OpenCv(Canny::new(0.0, 0.0)), |engine, jobs| {
+        engine.opencv_canny_batch(jobs.into_iter().map(|job| (job.image, job.options.0, job.map)).collect())
     })
 }
 
@@ -169,9 +177,9 @@ fn find_lines<'py>(
     to_python: fn(Python<'py>, Vec<Line>) -> Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let images = call.take_arrays("image")?;
-    let options = ItemOptions::take(call, HoughLines::new(0.0, 0.0, 0))?;
+    let options = ItemOptions::take(call, OpenCv(HoughLines::new(0.0, 0.0, 0)))?;
     let items =
-        (0..call.len()).map(|index| Ok(((images.image_of(images.required_view(index)?)?, options.get(index)?), ())));
+        (0..call.len()).map(|index| Ok(((images.image_of(images.required_view(index)?)?, options.get(index)?.0), ())));
     call.run(items, |engine, jobs| engine.opencv_hough_lines_batch(&jobs), |(), lines| Ok(to_python(call.py, lines)))
 }
 

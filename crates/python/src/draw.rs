@@ -1,6 +1,7 @@
 //! `houghly.draw` and `houghly.draw_accumulator`.
 
-use houghly::{Accumulator, Circle, Iris, Line, Match, Memory, Pose, SampleType, Segment};
+use houghly::registry::{self, ImageDetector, Visitor};
+use houghly::{Accumulator, Match, Memory, Pose, SampleType};
 use houghly_files::{Overlay, Posed};
 use pyo3::prelude::*;
 
@@ -55,15 +56,7 @@ pub fn draw<'py>(
         return Err(invalid("model", "poses are drawn with the Model that found them"));
     } else if let Some(matches) = records_in::<Match>(result)? {
         py.detach(|| overlay.draw(&matches));
-    } else if let Some(lines) = records_in::<Line>(result)? {
-        py.detach(|| overlay.draw(&lines));
-    } else if let Some(segments) = records_in::<Segment>(result)? {
-        py.detach(|| overlay.draw(&segments));
-    } else if let Some(circles) = records_in::<Circle>(result)? {
-        py.detach(|| overlay.draw(&circles));
-    } else if let Some(eyes) = records_in::<Iris>(result)? {
-        py.detach(|| overlay.draw(&eyes));
-    } else {
+    } else if !draw_rows(&mut overlay, result)? {
         let map = loans.image("result", result)?;
         py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {
             houghly_files::Error::Image(cause) => blame("result", cause),
@@ -71,6 +64,24 @@ pub fn draw<'py>(
         })?;
     }
     Ok(shaped(py, [image.height(), image.width(), 3], py.detach(|| overlay.into_rgb())))
+}
+
+/// Draws `result` if it is the rows of an image detector, and tells whether it is.
+fn draw_rows(overlay: &mut Overlay, result: &Bound<'_, PyAny>) -> PyResult<bool> {
+    struct Painter<'a, 'py>(&'a mut Overlay, &'a Bound<'py, PyAny>, PyResult<bool>);
+
+    impl Visitor for Painter<'_, '_> {
+        fn image_detector<D: ImageDetector>(&mut self) {
+            if let Self(overlay, result, is_drawn @ Ok(false)) = self {
+                let draw = |rows: Vec<D::Row>| result.py().detach(|| overlay.draw(&rows));
+                *is_drawn = records_in(result).map(|rows| rows.map(draw).is_some());
+            }
+        }
+    }
+
+    let mut painter = Painter(overlay, result, Ok(false));
+    registry::visit(&mut painter);
+    painter.2
 }
 
 /// Colour the votes from `accumulator` as a heat map: uint8 RGB of shape (angles, distances, 3).

@@ -5,21 +5,15 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::call::Call;
+use crate::generated::{keywords, option_help};
 use crate::maps::{MapJob, write_maps};
-use crate::options::options;
-use crate::signature::signature;
 
-options!(EdgeOptions { low, high, sigma, norm });
-
-#[doc = signature!(edges("image"; edge_options, "out=None", batch_options))]
+#[doc = concat!("edges(image, *, ", keywords!(EdgeOptions), ", out=None, mask=None, device=None, errors='raise')\n--\n")]
 /// Find Canny edges, as a uint8 map of 0 and 255.
 ///
 /// Args:
 ///     image: An array or DLPack tensor of shape (H, W) or (H, W, channels), in RGB(A) order, or a list of them.
-///     low, high: Hysteresis thresholds, as 3x3 Sobel magnitudes in the image's own units. By default they
-///         come from the image.
-///     sigma: The Gaussian blur in pixels. The default is 1, and 0 is no blur.
-///     norm: The gradient magnitude, "l1" or "l2" (the default).
+#[doc = option_help!(EdgeOptions)]
 ///     mask: (H, W), non-zero where to look. Its rim makes no edges.
 ///     out: A uint8 (H, W) array or tensor to write to and return. It may be the image itself.
 ///     device: "auto", "cpu", "cuda" or "cuda:N". The default is $HOUGHLY_DEVICE, or else "auto".

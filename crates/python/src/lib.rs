@@ -2,23 +2,23 @@
 //!
 //! Every image function takes one image or a batch, and follows one path: [`call`] lines the arguments up by
 //! item, [`array`] borrows the pixels, the library runs without the GIL, and the results become arrays.
-//! A detector is its keywords ([`options`]), its row type ([`records`]) and a call to [`search::search`]:
-//! see [`lines`].
+//! The functions of image detectors are made from the library's registry, by [`registered`].
 
+mod accumulator;
 mod array;
 mod call;
-mod circles;
 mod cuts;
 mod cv2;
+mod declarations;
 mod devices;
 mod dlpack;
 mod draw;
 mod edges;
 mod error;
 mod folders;
+mod generated;
+mod help;
 mod interrupt;
-mod iris;
-mod lines;
 mod lines3d;
 mod maps;
 mod masked;
@@ -28,10 +28,10 @@ mod outlines;
 mod overlap;
 mod read;
 mod records;
+mod registered;
 mod search;
-mod segments;
-mod signature;
 mod template;
+mod unwrap;
 mod upload;
 mod windows;
 
@@ -47,23 +47,22 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        circles::circles,
+        accumulator::accumulator,
         cuts::cuts,
         cv2::{canny, hough_lines, hough_lines_with_accumulator},
+        declarations::{check_options, declarations, other_options},
         devices::{DeviceInfo, devices, set_threads},
         dlpack::GpuArray,
         draw::{draw, draw_accumulator},
         edges::edges,
         error::Error,
         folders::search_folder,
-        iris::{iris, unwrap_iris},
-        lines::{accumulator, lines},
         lines3d::lines3d,
         model::{Model, PoseMap},
         outlines::Outlines,
         read::read,
-        segments::segments,
         template::{Template, find_each},
+        unwrap::unwrap_iris,
         upload::upload,
         windows::Windows,
     };
@@ -80,6 +79,7 @@ mod _native {
         for attribute in ["index", "partial"] {
             py.get_type::<Error>().setattr(attribute, py.None())?;
         }
+        crate::registered::add_functions(module)?;
         module.setattr(OUT_OF_MEMORY, out_of_memory_type(py)?)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }

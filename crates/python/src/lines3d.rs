@@ -1,6 +1,6 @@
 //! `houghly.lines3d`.
 
-use houghly::{Line3d, Line3dOptions, MAX_POINTS};
+use houghly::{Line3dOptions, MAX_POINTS};
 use houghly_files::{Cloud, CloudOptions};
 use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -9,28 +9,21 @@ use pyo3::types::{PyDict, PyString};
 use crate::call::Call;
 use crate::cuts::path_in;
 use crate::error::{describe, error, invalid, unreadable};
+use crate::generated::{keywords, option_help};
 use crate::interrupt::detach;
-use crate::options::{ItemOptions, options, parse};
-use crate::records::{record, structured};
-use crate::signature::signature;
+use crate::options::{ItemOptions, parse};
+use crate::records::{copied, structured};
 
-record!(Line3d { x1, y1, z1, x2, y2, z2, points, score });
-options!(Line3dOptions { tolerance, min_points, min_score, limit });
-
-#[doc = signature!(lines3d("points"; "tolerance=None, min_points=None, classes=None, columns=None, labels=None", search_options, "device=None"))]
+#[doc = concat!("lines3d(points, *, ", keywords!(Line3dOptions), ", classes=None, columns=None, labels=False, device=None)\n--\n")]
 /// Find line segments in a point cloud, best first. A curve comes out as a chain of them.
 ///
 /// Args:
 ///     points: An array of shape (N, 3), or the path of a LAS, LAZ, PLY or x y z text file. Points that are not
 ///         finite are ignored.
-///     tolerance: How far a point may be from its line, in the cloud's units, or in metres if a file has longitude and
-///         latitude. The default comes from the cloud.
-///     min_points: The fewest points that a segment may have. The default is 8.
+#[doc = option_help!(Line3dOptions)]
 ///     classes: For a file, the LAS class to use, or several.
 ///     columns: For a text file, the columns of x, y and z: names in its heading, or else numbers from 0.
 ///     labels: Also tell which segment each point is on.
-///     min_score: The lowest score to keep, from 0 to 1.
-///     limit: Keep only this many rows.
 ///     device: As for `edges`.
 ///
 /// Returns:
@@ -47,8 +40,7 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
     let py = points.py();
     let call = Call::single(py, "lines3d", &[], keywords)?;
     let labels = call.take("labels");
-    let reading =
-        CloudOptions { classes: classes_in(&call.take("classes"))?, columns: columns_in(&call.take("columns"))? };
+    let reading = cloud_options(&call.take("classes"), &call.take("columns"))?;
     let wants_labels = !labels.is_none() && parse("labels", &labels)?;
     let options = ItemOptions::take(&call, Line3dOptions::default())?.get(0)?;
     options.check().map_err(error)?;
@@ -68,6 +60,10 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
     let found = found.map_err(error)?;
     let rows = structured(py, found.lines)?;
     if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
+}
+
+pub fn cloud_options(classes: &Bound<'_, PyAny>, columns: &Bound<'_, PyAny>) -> PyResult<CloudOptions> {
+    Ok(CloudOptions { classes: classes_in(classes)?, columns: columns_in(columns)? })
 }
 
 fn classes_in(value: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {
@@ -108,5 +104,5 @@ fn copy_of(points: &Bound<'_, PyAny>) -> PyResult<Vec<[f64; 3]>> {
     let doubles = numpy.call_method1("require", (array, "float64", "AC"))?;
     // A masked point is ignored, like one that is NaN.
     let doubles = numpy.getattr("ma")?.call_method1("filled", (doubles, f64::NAN))?.cast_into::<PyArray2<f64>>()?;
-    Ok(bytemuck::cast_slice(doubles.try_readonly()?.as_slice()?).to_vec())
+    copied(bytemuck::cast_slice(doubles.try_readonly()?.as_slice()?))
 }

@@ -1,43 +1,61 @@
 //! Fills the library's option structs from keywords. Only types are checked here: ranges are the library's job.
 
-use houghly::Norm;
+use houghly::registry::{self, Kind};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
 use crate::call::{Argument, Call};
 use crate::error::{describe, invalid};
+use crate::help::one_of;
 
 /// An option struct whose fields Python sets by name.
 pub trait Options: Copy + Send {
-    /// Whether passing None leaves a field at its default.
-    const NONE_IS_DEFAULT: bool = true;
+    fn has(&mut self, keyword: &str) -> bool;
 
-    /// The field that `keyword` sets.
-    fn field(&mut self, keyword: &str) -> Option<&mut dyn Field>;
+    /// Sets an option that it has.
+    fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()>;
 }
 
-/// For a call that has no options.
-impl Options for () {
-    fn field(&mut self, _keyword: &str) -> Option<&mut dyn Field> {
-        None
+impl<O: registry::Options> Options for O {
+    fn has(&mut self, keyword: &str) -> bool {
+        let mut is_known = false;
+        self.edit(&mut |setting| {
+            is_known |= setting.name == keyword;
+            None
+        });
+        is_known
+    }
+
+    /// None leaves it at its default.
+    fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let mut outcome = Ok(());
+        self.edit(&mut |setting| {
+            let parsed =
+                (setting.name == keyword && !value.is_none()).then(|| parse_as(setting.kind, keyword, value))?;
+            parsed.map_err(|failure| outcome = Err(failure)).ok()
+        });
+        outcome
     }
 }
 
-/// Implements [`Options`] for a struct whose keywords are these fields, then those of the field after `..`.
-macro_rules! options {
-    ($type:ident { $($field:ident),+ $(, ..$nested:ident)? }) => {
-        impl $crate::options::Options for $type {
-            fn field(&mut self, keyword: &str) -> Option<&mut dyn $crate::options::Field> {
-                match keyword {
-                    $(stringify!($field) => Some(&mut self.$field),)+
-                    _ => None$(.or(self.$nested.field(keyword)))?,
-                }
-            }
+fn parse_as(kind: Kind, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<registry::Value> {
+    use registry::Value::{Choice, Count, Flag, Number, Range, Vector};
+    match kind {
+        Kind::Flag => parse(keyword, value).map(Flag),
+        Kind::Count { max } if max == u64::from(u32::MAX) => {
+            parse::<u32>(keyword, value).map(|count| Count(count.into()))
         }
-    };
+        Kind::Count { .. } => parse::<usize>(keyword, value).map(|count| Count(count as u64)),
+        Kind::Number => parse(keyword, value).map(Number),
+        Kind::Range => parse(keyword, value).map(Range),
+        Kind::Vector => parse(keyword, value).map(Vector),
+        Kind::Choice(names) => {
+            let named = |text: &str| names.iter().copied().find(|name| name.eq_ignore_ascii_case(text));
+            value.extract().ok().and_then(named).map(Choice).ok_or_else(|| mistyped(keyword, &one_of(names), value))
+        }
+    }
 }
-pub(crate) use options;
 
 /// A type of option value.
 pub trait Value: Sized {
@@ -84,38 +102,13 @@ impl Value for (f64, f64) {
     }
 }
 
-impl Value for Norm {
-    const EXPECTED: &'static str = "'l1' or 'l2'";
-
-    fn from_python(value: &Bound<'_, PyAny>) -> Option<Self> {
-        value.extract::<&str>().ok()?.parse().ok()
-    }
-}
-
-impl<T: Value> Value for Option<T> {
-    const EXPECTED: &'static str = T::EXPECTED;
-
-    fn from_python(value: &Bound<'_, PyAny>) -> Option<Self> {
-        T::from_python(value).map(Some)
-    }
-}
-
 /// Converts the argument `keyword`.
 pub fn parse<T: Value>(keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<T> {
-    T::from_python(value)
-        .ok_or_else(|| invalid(keyword, format_args!("must be {}, not {}", T::EXPECTED, describe(value))))
+    T::from_python(value).ok_or_else(|| mistyped(keyword, T::EXPECTED, value))
 }
 
-/// A [`Value`] with its type erased, so that one `match` can list all the fields of a struct.
-pub trait Field {
-    fn assign(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()>;
-}
-
-impl<T: Value> Field for T {
-    fn assign(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        *self = parse(keyword, value)?;
-        Ok(())
-    }
+fn mistyped(keyword: &str, expected: &str, value: &Bound<'_, PyAny>) -> PyErr {
+    invalid(keyword, format_args!("must be {expected}, not {}", describe(value)))
 }
 
 /// The options of every item of a call. Those that all items share are converted once.
@@ -133,7 +126,7 @@ impl<'py, O: Options> ItemOptions<'py, O> {
             // A tuple is one value: a range.
             let is_per_item = value.is_instance_of::<PyList>();
             match call.spread(&keyword, value, is_per_item)? {
-                Argument::Shared(value) => set(&mut options.shared, &keyword, &value)?,
+                Argument::Shared(value) => options.shared.set(&keyword, &value)?,
                 Argument::PerItem(values) => options.per_item.push((keyword, values)),
             }
         }
@@ -143,7 +136,7 @@ impl<'py, O: Options> ItemOptions<'py, O> {
     pub fn get(&self, index: usize) -> PyResult<O> {
         let mut options = self.shared;
         for (keyword, values) in &self.per_item {
-            set(&mut options, keyword, &values[index])?;
+            options.set(keyword, &values[index])?;
         }
         Ok(options)
     }
@@ -155,19 +148,12 @@ pub fn from_keywords<O: Options + Default>(function: &str, keywords: &Bound<'_, 
     for (keyword, value) in keywords {
         let keyword = keyword.extract::<&str>()?;
         expect(&mut options, function, keyword)?;
-        set(&mut options, keyword, &value)?;
+        options.set(keyword, &value)?;
     }
     Ok(options)
 }
 
 fn expect(options: &mut impl Options, function: &str, keyword: &str) -> PyResult<()> {
     let unexpected = || PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'"));
-    options.field(keyword).map(drop).ok_or_else(unexpected)
-}
-
-fn set<O: Options>(options: &mut O, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    match options.field(keyword) {
-        Some(field) if !(O::NONE_IS_DEFAULT && value.is_none()) => field.assign(keyword, value),
-        _ => Ok(()),
-    }
+    options.has(keyword).then_some(()).ok_or_else(unexpected)
 }

@@ -1,19 +1,15 @@
 //! `houghly.Outlines`.
 
-use houghly::{Engine, OutlineMap, OutlineOptions, OutlinePeak};
+use houghly::{Engine, OutlineMap};
 use numpy::{PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::{describe, error, invalid, unreadable};
-use crate::options::options;
-use crate::records::{record, shaped, structured};
+use crate::generated::{keywords, option_help};
+use crate::records::{shaped, structured};
 use crate::search::search_for;
-use crate::signature::signature;
-
-record!(OutlinePeak { x, y, outline, score });
-options!(OutlineOptions { exhaustive, min_score, limit, ..edges });
 
 /// Outlines(outlines)
 /// --
@@ -47,7 +43,7 @@ impl Outlines {
         outlines.py().detach(|| houghly::Outlines::new(&lists)).map(Self).map_err(error)
     }
 
-    #[doc = signature!(find("$self, scene=None"; "edges=None, exhaustive=None", search_options, edge_options, batch_options))]
+    #[doc = concat!("find($self, scene=None, *, edges=None, ", keywords!(OutlineOptions), ", mask=None, device=None, errors='raise')\n--\n")]
     /// Find where outlines fit: a row for each pixel of `map` that beats its eight neighbours, best first.
     ///
     /// With neither `min_score` nor `limit`, it gives the best 10.
@@ -55,10 +51,8 @@ impl Outlines {
     /// Args:
     ///     scene: An image or a list of images, as for `edges`.
     ///     edges: An edge map, non-zero at edges, or a list of them, to use instead of `scene`.
-    ///     exhaustive: Sum every outline at every pixel. It is slower, and the result is the same.
-    ///     min_score: The lowest score to keep, from 0 to 1.
-    ///     limit: Keep only this many rows.
-    ///     low, high, sigma, norm, mask, device, errors: As for `edges`.
+    #[doc = option_help!(OutlineOptions)]
+    ///     mask, device, errors: As for `edges`.
     ///
     /// Returns:
     ///     A structured array with the integer fields x, y and outline (its index), and score: the mean over the
@@ -74,7 +68,7 @@ impl Outlines {
         search_for(py, "find", scene, keywords, &self.0, Engine::outline_peaks_batch, structured)
     }
 
-    #[doc = signature!(map("$self, scene=None"; "edges=None", edge_options, batch_options))]
+    #[doc = concat!("map($self, scene=None, *, edges=None, ", keywords!(EdgeOptions), ", mask=None, device=None, errors='raise')\n--\n")]
     /// Find the best outline at every pixel. The arguments are as for `find`.
     ///
     /// Returns:

@@ -8,7 +8,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::{error, invalid};
-use crate::records::shaped;
+use crate::records::{copied, shaped, with_capacity};
 
 /// Read an image file as an upright grey array, at the file's own depth.
 ///
@@ -34,7 +34,7 @@ pub fn read(
 ) -> PyResult<Bound<'_, PyAny>> {
     let selection = Selection { page: index("page", page)?.unwrap_or(0), band: index("band", band)?, colour };
     let picture = py.detach(|| houghly_files::read(&path, &selection)).map_err(error)?;
-    let (size, visible) = ([picture.height(), picture.width()], picture.visible().map(<[u8]>::to_vec));
+    let (size, visible) = ([picture.height(), picture.width()], picture.visible().map(copied).transpose()?);
     let shape = [&size[..], if colour { &[3] } else { &[] }].concat();
     let is_float = matches!(picture.samples(), Samples::F32(_) | Samples::F64(_));
     let image = with_samples!(picture.into_samples(), samples => shaped(py, &shape[..], samples));
@@ -44,8 +44,9 @@ pub fn read(
         Some(visible) => visible,
     };
     let channels = if colour { 3 } else { 1 };
-    let hidden = visible.iter().flat_map(|&visible| repeat_n(visible == 0, channels));
-    let hidden = shaped(py, shape, hidden.collect());
+    let mut hidden = with_capacity(visible.len() * channels)?;
+    hidden.extend(visible.iter().flat_map(|&visible| repeat_n(visible == 0, channels)));
+    let hidden = shaped(py, shape, hidden);
     if is_float {
         image.set_item(hidden, f64::NAN).map(|()| image)
     } else {

@@ -1,80 +1,91 @@
 //! The library's results as NumPy arrays, which take over their memory.
 
+use std::any::TypeId;
+use std::sync::Mutex;
+
 use bytemuck::Pod;
+use houghly::registry::{Cell, FieldLayout, Fields, Scalar};
 use numpy::ndarray::{Array, IntoDimension};
-use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods, dtype};
+use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::error::{describe, invalid};
+use crate::error::{describe, error, invalid};
 
-/// A result struct that is a row of a structured array. Implement it with [`record`].
-///
-/// # Safety
-/// The dtype must have the size and field offsets of the struct.
-pub unsafe trait Record: Pod + Send + Sync {
-    fn dtype(py: Python<'_>) -> Bound<'_, PyArrayDescr>;
+/// A result struct that is plain numbers, and so is a row of a structured array as it lies.
+pub trait Record: Fields + Pod {}
+
+impl<R: Fields + Pod> Record for R {}
+
+/// The dtype of an array of such rows.
+pub fn dtype_of<R: Fields>(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
+    static KNOWN: Mutex<Vec<(TypeId, Py<PyArrayDescr>)>> = Mutex::new(Vec::new());
+    // The lock is never held while Python runs.
+    let known = || KNOWN.lock().expect("nothing panics with the lock");
+    let found = known().iter().find(|(id, _)| *id == TypeId::of::<R>()).map(|(_, dtype)| dtype.bind(py).clone());
+    found.unwrap_or_else(|| {
+        let dtype = new_dtype::<R>(py).expect("NumPy accepts a struct of numbers and strings");
+        known().push((TypeId::of::<R>(), dtype.clone().unbind()));
+        dtype
+    })
 }
 
-/// Implements [`Record`] for a struct, given the names of all its fields.
-macro_rules! record {
-    ($type:ident { $($field:ident),* }) => {
-        // SAFETY: the size, offsets and field types are read off the struct itself.
-        unsafe impl $crate::records::Record for $type {
-            fn dtype(py: Python<'_>) -> Bound<'_, numpy::PyArrayDescr> {
-                static DTYPE: pyo3::sync::PyOnceLock<Py<numpy::PyArrayDescr>> = pyo3::sync::PyOnceLock::new();
-                let build = || {
-                    // The pattern stops compiling when the struct gains a field.
-                    let $type { $($field),* } = bytemuck::Zeroable::zeroed();
-                    let spec = pyo3::types::PyDict::new(py);
-                    spec.set_item("names", [$(stringify!($field)),*])?;
-                    spec.set_item("formats", [$($crate::records::format_of(py, &$field)?),*])?;
-                    spec.set_item("offsets", [$(std::mem::offset_of!($type, $field)),*])?;
-                    spec.set_item("itemsize", size_of::<$type>())?;
-                    numpy::PyArrayDescr::new(py, spec).map(Bound::unbind)
-                };
-                DTYPE.get_or_try_init(py, build).expect("NumPy accepts a struct of numbers").bind(py).clone()
-            }
-        }
+fn new_dtype<R: Fields>(py: Python<'_>) -> PyResult<Bound<'_, PyArrayDescr>> {
+    let layout = R::layout();
+    let is_converted = layout.iter().any(|field| matches!(field.scalar, Scalar::Name { .. }));
+    let format = |field: &FieldLayout| {
+        let scalar = match field.scalar {
+            Scalar::F64 => "f8".into(),
+            Scalar::I32 => "i4".into(),
+            // A converted row's frames are signed, so that a difference of two does not wrap.
+            Scalar::U64 if !is_converted => "u8".into(),
+            Scalar::I64 | Scalar::U64 => "i8".into(),
+            Scalar::Name { max_len } => format!("U{max_len}"),
+        };
+        PyArrayDescr::new(py, (scalar, PyTuple::new(py, &field.shape)?))
     };
-}
-pub(crate) use record;
-
-/// The type of a record's field: a scalar, or an array of them.
-///
-/// # Safety
-/// It must have the layout of its scalars, packed in its shape.
-pub unsafe trait Column {
-    type Scalar: Element;
-
-    fn shape() -> Vec<usize> {
-        Vec::new()
+    let spec = PyDict::new(py);
+    spec.set_item("names", R::NAMES)?;
+    spec.set_item("formats", layout.iter().map(format).collect::<PyResult<Vec<_>>>()?)?;
+    if !is_converted {
+        spec.set_item("offsets", Vec::from_iter(layout.iter().map(|field| field.offset)))?;
+        spec.set_item("itemsize", size_of::<R>())?;
     }
+    PyArrayDescr::new(py, spec)
 }
 
-macro_rules! scalar_columns {
-    ($($type:ty),*) => {$(
-        // SAFETY: it is its own scalar.
-        unsafe impl Column for $type {
-            type Scalar = Self;
+/// A structured array of rows that hold names, which NumPy spells out.
+pub fn converted<'py, R: Fields>(py: Python<'py>, rows: &[R]) -> PyResult<Bound<'py, PyAny>> {
+    let rows = rows.iter().map(|row| object(py, Cell::List(row.cells()))).collect::<PyResult<Vec<_>>>()?;
+    py.import("numpy")?.call_method1("array", (rows, dtype_of::<R>(py)))
+}
+
+fn object(py: Python<'_>, cell: Cell) -> PyResult<Bound<'_, PyAny>> {
+    match cell {
+        Cell::Signed(integer) => integer.into_bound_py_any(py),
+        Cell::Unsigned(integer) => integer.into_bound_py_any(py),
+        Cell::Number(number) => number.into_bound_py_any(py),
+        Cell::Name(name) => name.into_bound_py_any(py),
+        Cell::List(cells) => {
+            let items = cells.into_iter().map(|cell| object(py, cell)).collect::<PyResult<Vec<_>>>()?;
+            PyTuple::new(py, items).map(Bound::into_any)
         }
-    )*};
-}
-
-scalar_columns!(f64, i32, i64, u64);
-
-// SAFETY: the items of an array are packed.
-unsafe impl<T: Column, const LEN: usize> Column for [T; LEN] {
-    type Scalar = T::Scalar;
-
-    fn shape() -> Vec<usize> {
-        [vec![LEN], T::shape()].concat()
     }
 }
 
-/// A field's entry in the `formats` of a dtype.
-pub fn format_of<'py, T: Column>(py: Python<'py>, _example: &T) -> PyResult<Bound<'py, PyArrayDescr>> {
-    PyArrayDescr::new(py, (dtype::<T::Scalar>(py), PyTuple::new(py, T::shape())?))
+/// An empty vector with room for `len` items. Unlike `Vec::with_capacity`, it does not abort for want of memory.
+pub fn with_capacity<T>(len: usize) -> PyResult<Vec<T>> {
+    let (mut items, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    items.try_reserve_exact(len).map_err(|_| error(houghly::Error::OutOfMemory { bytes }))?;
+    Ok(items)
+}
+
+/// The same for `to_vec`.
+pub fn copied<T: Copy>(items: &[T]) -> PyResult<Vec<T>> {
+    let mut copy = with_capacity(items.len())?;
+    copy.extend_from_slice(items);
+    Ok(copy)
 }
 
 /// Lets NumPy's trait be implemented for the library's structs.
@@ -82,12 +93,12 @@ pub fn format_of<'py, T: Column>(py: Python<'py>, _example: &T) -> PyResult<Boun
 #[derive(Clone, Copy)]
 struct Row<R>(R);
 
-// SAFETY: a record is plain data that its dtype describes.
+// SAFETY: a record is plain data, and its dtype has its size and holds only numbers.
 unsafe impl<R: Record> Element for Row<R> {
     const IS_COPY: bool = true;
 
     fn get_dtype(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
-        R::dtype(py)
+        dtype_of::<R>(py)
     }
 
     fn clone_ref(&self, _py: Python<'_>) -> Self {
@@ -103,7 +114,7 @@ pub fn structured<R: Record>(py: Python<'_>, records: Vec<R>) -> PyResult<Bound<
 /// The records in `object`, if it is a structured array of them or one row of such an array.
 pub fn records_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
     let dtype = object.getattr_opt("dtype")?.and_then(|dtype| dtype.cast_into::<PyArrayDescr>().ok());
-    if !dtype.is_some_and(|dtype| dtype.is_equiv_to(&R::dtype(object.py()))) {
+    if !dtype.is_some_and(|dtype| dtype.is_equiv_to(&dtype_of::<R>(object.py()))) {
         return Ok(None);
     }
     // Bytes, because the rows may be strided or unaligned.

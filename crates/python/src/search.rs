@@ -28,17 +28,17 @@ pub fn search<'py, O: Options + Default, Found: Send>(
 }
 
 /// A [`search`] of `scene` for something prepared, which every job shares.
-pub fn search_for<'py, Sought: Sync, O: Options + Default, Found: Send>(
+pub fn search_for<'py, Prepared: Sync, O: Options + Default, Found: Send>(
     py: Python<'py>,
     function: &'static str,
     scene: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
-    sought: &Sought,
-    work: impl FnOnce(&Engine, &[(Scene<'_>, &Sought, O)]) -> Vec<houghly::Result<Found>> + Send,
+    prepared: &Prepared,
+    work: impl FnOnce(&Engine, &[(Scene<'_>, &Prepared, O)]) -> Vec<houghly::Result<Found>> + Send,
     to_python: impl Fn(Python<'py>, Found) -> PyResult<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let with_sought = |engine: &Engine, jobs: &[(Scene<'_>, O)]| {
-        work(engine, &Vec::from_iter(jobs.iter().map(|&(scene, options)| (scene, sought, options))))
+    let with_prepared = |engine: &Engine, jobs: &[(Scene<'_>, O)]| {
+        work(engine, &Vec::from_iter(jobs.iter().map(|&(scene, options)| (scene, prepared, options))))
     };
-    search(py, function, ("scene", scene), keywords, with_sought, to_python)
+    search(py, function, ("scene", scene), keywords, with_prepared, to_python)
 }

@@ -1,38 +1,30 @@
 //! `houghly.Template` and `houghly.find_each`.
 
-use houghly::{Engine, Match, MatchOptions, Scene, TemplateOptions};
+use houghly::{Engine, Scene, TemplateOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
 use crate::array::copy_to_host;
 use crate::call::{Arrays, Call};
 use crate::error::{describe, error, invalid, unreadable};
+use crate::generated::{keywords, option_help};
 use crate::interrupt::detach;
-use crate::options::{ItemOptions, options};
-use crate::records::{one_record, record, shaped, structured};
+use crate::options::ItemOptions;
+use crate::records::{one_record, shaped, structured};
 use crate::search::{search, search_for};
-use crate::signature::signature;
 
-record!(Match { x, y, angle_deg, scale, score });
-options!(TemplateOptions { angle_deg, scale, angle_step_deg, scale_step, any_contrast, ..edges });
-options!(MatchOptions { exhaustive, min_score, limit });
-
-#[doc = signature!(Template("image=None"; "edges=None", pose_options, "any_contrast=None", edge_options, "mask=None, device=None"))]
+#[doc = concat!("Template(image=None, *, edges=None, ", keywords!(TemplateOptions), ", mask=None, device=None)\n--\n")]
 /// A shape to find at any position, angle and scale.
 ///
-/// It never changes, serves every device and thread, and can be pickled.
+/// It never changes, serves every device and thread, and can be pickled. The options of edges apply to the template
+/// and to the scenes.
 ///
 /// Args:
 ///     image: One image of the shape, as for `edges`.
 ///     edges: An edge map of the shape, non-zero at edges, to use instead of `image`.
 ///     mask: (H, W), non-zero where the shape is. Its rim makes no edges, unless there are none inside it: then the
 ///         image is a cut-out, and its rim is the shape. So it is with a masked array, NaN or an alpha channel.
-///     angle_deg: The first and last angle to search, counter-clockwise on screen. It may wrap, as (350, 10) and
-///         (-10, 10) do. The default is (0, 360).
-///     scale: The least and the greatest scale to search. The default is (1, 1).
-///     angle_step_deg, scale_step: The steps of the search. By default they suit the template's size.
-///     any_contrast: Also find the shape with its contrast reversed, wholly or in part.
-///     low, high, sigma, norm: As for `edges`. They apply to the template and to the scenes.
+#[doc = option_help!(TemplateOptions)]
 ///     device: Where to prepare it, as for `edges`.
 ///
 /// >>> part = np.zeros((41, 41), np.uint8)
@@ -76,16 +68,14 @@ impl Template {
         (self.prepared.height(), self.prepared.width())
     }
 
-    #[doc = signature!(find("$self, scene"; "exhaustive=None", search_options, batch_options))]
+    #[doc = concat!("find($self, scene, *, ", keywords!(MatchOptions), ", mask=None, device=None, errors='raise')\n--\n")]
     /// Find every copy of the shape: one sub-pixel row for each, best first.
     ///
     /// Copies may overlap, be partly hidden, or be cut by the border.
     ///
     /// Args:
     ///     scene: An image or a list of images, as for `edges`.
-    ///     exhaustive: Try every pose at every pixel, not from coarse to fine. It takes hundreds of times as long.
-    ///     min_score: The lowest score to keep, from 0 to 1. By default, what chance could explain is dropped.
-    ///     limit: Keep only this many rows.
+    #[doc = option_help!(MatchOptions)]
     ///     mask, device, errors: As for `edges`.
     ///
     /// Returns:
@@ -134,7 +124,7 @@ fn recipe<'py>(options: &Bound<'py, PyDict>, arrays: &[Arrays<'_, 'py>]) -> PyRe
     Ok(recipe.unbind())
 }
 
-#[doc = signature!(find_each("templates, scene"; "exhaustive=None", search_options, batch_options))]
+#[doc = concat!("find_each(templates, scene, *, ", keywords!(MatchOptions), ", mask=None, device=None, errors='raise')\n--\n")]
 /// Find several templates in a scene, whose edges they share.
 ///
 /// The other arguments are those of `Template.find`.

@@ -3,7 +3,8 @@
 use std::path::{self, PathBuf};
 use std::sync::OnceLock;
 
-use houghly::{CircleOptions, Device, Engine, LineOptions, MatchOptions, SegmentOptions, Sought};
+use houghly::registry::{self, ImageDetector, Visitor};
+use houghly::{Device, Engine, MatchOptions, TiledDetector};
 use houghly_files::{Selection, Sheet, SheetScene};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -13,7 +14,6 @@ use crate::error::{describe, error, invalid};
 use crate::interrupt::detach;
 use crate::options::{from_keywords, parse};
 use crate::records::{Record, records_in, structured};
-use crate::signature::signature;
 use crate::template::Template;
 
 /// The keyword by which a pickle hands over the [`Survey`], so that no worker probes the raster again.
@@ -34,7 +34,7 @@ trait Plan: Send + Sync {
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>>;
 }
 
-impl<S: Sought<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
+impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
     fn count(&self) -> usize {
         self.count()
     }
@@ -64,6 +64,30 @@ impl<S: Sought<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
     }
 }
 
+/// A plan, and the raster's size.
+type Planned = (Box<dyn Plan>, [usize; 2]);
+
+/// Plans for the detector called `name`, and lists the `names` of all that work in windows.
+struct Planner<'a, 'py> {
+    raster: &'a Raster,
+    name: Option<&'a str>,
+    options: &'a Bound<'py, PyDict>,
+    side: Option<usize>,
+    survey: Option<Survey>,
+    names: Vec<&'static str>,
+    plan: Option<PyResult<Planned>>,
+}
+
+impl Visitor for Planner<'_, '_> {
+    fn image_detector<D: ImageDetector>(&mut self) {
+        self.names.extend(D::is_tiled().then_some(D::NAME));
+        if self.name == Some(D::NAME) {
+            let tiled = from_keywords("Windows", self.options).map(D::tiled).transpose();
+            self.plan = tiled.map(|tiled| self.raster.plan(self.options.py(), tiled?, self.side, self.survey.take()));
+        }
+    }
+}
+
 /// A page that is opened when its pixels are first needed.
 struct Raster {
     path: PathBuf,
@@ -80,32 +104,31 @@ impl Raster {
         Ok(self.sheet.get_or_init(|| opened))
     }
 
-    /// The plan, and the raster's size.
-    fn plan<S: Sought<Shape: Record> + Send + Sync + 'static>(
+    fn plan<S: TiledDetector<Shape: Record> + Send + Sync + 'static>(
         &self,
         py: Python<'_>,
-        sought: S,
+        detector: S,
         side: Option<usize>,
         survey: Option<Survey>,
-    ) -> PyResult<(Box<dyn Plan>, [usize; 2])> {
+    ) -> PyResult<Planned> {
         if let Some((size, thresholds)) = survey {
-            return Ok((Box::new(houghly::Windows::restore(size, sought, side, thresholds).map_err(error)?), size));
+            return Ok((Box::new(houghly::Windows::restore(size, detector, side, thresholds).map_err(error)?), size));
         }
         let (sheet, host) = (self.sheet(py)?, Engine::new(Device::Cpu).map_err(error)?);
         let plan =
-            detach(py, || houghly::Windows::new(&host, &SheetScene::from(sheet), sought, side))?.map_err(error)?;
+            detach(py, || houghly::Windows::new(&host, &SheetScene::from(sheet), detector, side))?.map_err(error)?;
         Ok((Box::new(plan), sheet.size().into()))
     }
 }
 
-#[doc = signature!(Windows("path, detector"; "window=None, page=None, band=None, **options"))]
+#[doc = "Windows(path, detector, *, window=None, page=None, band=None, **options)\n--\n"]
 /// The search of an image file that may be larger than memory, cut into windows.
 ///
 /// It can be pickled, and its windows searched in any order by any process that can read the file.
 ///
 /// Args:
 ///     path: The file. A TIFF is read a window at a time, and any other image whole.
-///     detector: "circles", "segments", "lines" or a `Template`. Lines are those of each window by itself.
+///     detector: A name, such as "circles", or a `Template`. Lines are those of each window by itself.
 ///     window: The side of a window in pixels, without its margin. The default is 4096.
 ///     page, band: As for `read`.
 ///     options: Those of the detector's function, or of `Template.find`. Here `radius` reaches 200 by default.
@@ -139,20 +162,19 @@ impl Windows {
         let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
         let raster = Raster { path, selection, sheet: OnceLock::new() };
 
-        let (plan, size) = match (detector.extract::<&str>(), detector.cast::<Template>()) {
-            (Ok("circles"), _) => raster.plan(py, from_keywords::<CircleOptions>("Windows", &options)?, side, survey),
-            (Ok("segments"), _) => raster.plan(py, from_keywords::<SegmentOptions>("Windows", &options)?, side, survey),
-            (Ok("lines"), _) => raster.plan(py, from_keywords::<LineOptions>("Windows", &options)?, side, survey),
-            (_, Ok(template)) => {
-                let options: MatchOptions = from_keywords("Windows", &options)?;
-                raster.plan(py, (template.get().prepared.clone(), options), side, survey)
-            }
-            _ => {
-                let reason =
-                    format!("must be 'circles', 'segments', 'lines' or a Template, not {}", describe(detector));
-                Err(invalid("detector", reason))
-            }
-        }?;
+        let (plan, size) = if let Ok(template) = detector.cast::<Template>() {
+            let options: MatchOptions = from_keywords("Windows", &options)?;
+            raster.plan(py, (template.get().prepared.clone(), options), side, survey)?
+        } else {
+            let name = detector.extract().ok();
+            let mut planner =
+                Planner { raster: &raster, name, options: &options, side, survey, names: Vec::new(), plan: None };
+            registry::visit(&mut planner);
+            let names = planner.names.join("', '");
+            let refusal =
+                || invalid("detector", format!("must be '{names}' or a Template, not {}", describe(detector)));
+            planner.plan.ok_or_else(refusal)??
+        };
         keywords.set_item(SURVEY, (size, plan.thresholds().to_vec()))?;
         Ok(Self { raster, size, plan, detector: detector.clone().unbind(), keywords: keywords.unbind() })
     }

@@ -41,8 +41,7 @@ def detect(
 
     Args:
         inputs: A path, folder or glob, any number of them, or a Ray dataset with a `path` column.
-        detector: "lines", "segments", "circles", "iris", "edges", "cuts" or "lines3d", or a `Template`, `Outlines`
-            or `Model`.
+        detector: The name of a detector's function, such as "circles", or a `Template`, `Outlines` or `Model`.
         output: The file to write, on this machine. It appears once it is complete.
         window: The side in pixels, or "auto", of the windows in which the workers share one raster.
         page, band: As for `houghly.read`.

@@ -3,30 +3,22 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 import houghly
+from houghly._native import check_options, declarations
 from houghly.ray._inputs import File
 from houghly.ray._table import Outcome, schema_of
 
 Prepared: TypeAlias = houghly.Template | houghly.Outlines | houghly.Model
-Sought: TypeAlias = Literal["lines", "segments", "circles", "iris", "edges", "cuts", "lines3d"] | Prepared
+Sought: TypeAlias = str | Prepared
 
-_READS = {
-    "lines": "images",
-    "segments": "images",
-    "circles": "images",
-    "iris": "images",
-    "edges": "images",
-    "cuts": "videos",
-    "lines3d": "clouds",
-}
+_READS = {detector["name"]: detector["reads"] for detector in declarations() if not detector["is_prepared"]}
 _UNFIT_OPTIONS = ("mask", "edges", "out", "errors", "fps", "motion", "labels", "device")
 """They describe one input in memory, or change what the call returns."""
-_EDGE_COUNT = np.dtype([("edge_pixels", np.int64)])
 
 
 class Scene(NamedTuple):
@@ -54,17 +46,8 @@ class Reader:
         return Scene(*houghly.read(file.checked_path(), colour=self.colour, with_mask=True, **self.selection()))
 
 
-def _check_cloud_options(options: dict[str, Any]) -> None:
-    """Only a file has classes and columns, and they are checked before it is opened."""
-    try:
-        houghly.lines3d("", classes=options.get("classes"), columns=options.get("columns"), device="cpu")
-    except houghly.Error as error:
-        if str(error).startswith(("classes:", "columns:")):
-            raise
-
-
 class Detector:
-    """Making one checks its options, by a trial on a blank input that also shows the fields of its rows."""
+    """Making one checks its options."""
 
     def __init__(self, sought: Sought, options: dict[str, Any]) -> None:
         if not (isinstance(sought, Prepared) or (isinstance(sought, str) and sought in _READS)):
@@ -79,17 +62,8 @@ class Detector:
         self.options: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
         }
-        self.schema: pa.Schema = schema_of(self._try_out().dtype)
-
-    def _try_out(self) -> Any:
-        blank = np.zeros((64, 64), np.uint8)
-        if self.sought == "edges":
-            houghly.edges(blank, device="cpu", **self.options)
-            return np.empty(0, _EDGE_COUNT)
-        if self.reads == "clouds":
-            _check_cloud_options(self.options)
-            return self._call(np.eye(3), device="cpu", classes=None, columns=None)
-        return self._call([blank] if self.reads == "videos" else blank, device="cpu")
+        self._dtype = check_options(sought if isinstance(sought, str) else type(sought).__name__, self.options)
+        self.schema: pa.Schema = schema_of(self._dtype)
 
     def _call(self, subject: Any, **settings: Any) -> Any:
         function = getattr(houghly, self.sought) if isinstance(self.sought, str) else self.sought.find
@@ -114,4 +88,4 @@ class Detector:
         # With `out`, the map of an image on a GPU comes to the host too.
         edge_map = np.empty(scene.image.shape[:2], np.uint8)
         found = self._call(scene.image, mask=scene.mask, out=edge_map, device=device, errors="return")
-        return found if isinstance(found, houghly.Error) else np.array([(np.count_nonzero(edge_map),)], _EDGE_COUNT)
+        return found if isinstance(found, houghly.Error) else np.array([(np.count_nonzero(edge_map),)], self._dtype)

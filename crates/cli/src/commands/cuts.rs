@@ -8,9 +8,11 @@ use clap::Args;
 use houghly::{Cut, CutOptions, Engine, Footage, Motion};
 use houghly_files::{Frame, Picture, Record, find_cuts, read_grey};
 
-use crate::args::{HardwareArgs, PoseArgs, WritingArgs, defaulting_to};
+use super::Run;
+use crate::args::{HardwareArgs, WritingArgs};
 use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
+use crate::options::OptionArgs;
 use crate::outputs::{Claims, Fingerprints, Position, TableOutput};
 use crate::progress::Progress;
 use crate::reader::while_wanted;
@@ -28,8 +30,6 @@ Formats other than Y4M need ffmpeg.";
 /// Find the cuts, fades and dissolves of videos, in time order
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("angle_deg", defaulting_to(CutOptions::default().angle_deg)))]
-#[command(mut_arg("scale", defaulting_to(CutOptions::default().scale)))]
 pub struct Cuts {
     /// Videos, folders to search for them, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
@@ -47,27 +47,23 @@ pub struct Cuts {
     #[arg(long, value_name = "FILE")]
     mask: Option<PathBuf>,
 
-    /// Keep the first N of each video
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    limit: Option<usize>,
-
-    /// Keep edits that score at least this, from 0 to 1
-    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
-    min_score: Option<f64>,
+    #[command(flatten)]
+    options: OptionArgs<CutOptions>,
 
     #[command(flatten)]
-    poses: PoseArgs,
-
-    #[command(flatten)]
-    pub writing: WritingArgs,
+    writing: WritingArgs,
 
     #[command(flatten)]
     hardware: HardwareArgs,
 }
 
-impl Cuts {
-    pub fn run(&self) -> Result<(), Failure> {
-        let options = self.options();
+impl Run for Cuts {
+    fn writing(&mut self) -> &mut WritingArgs {
+        &mut self.writing
+    }
+
+    fn run(&self) -> Result<(), Failure> {
+        let options = CutOptions { motion: self.motion.is_some(), ..self.options.0 };
         options.check().map_err(Failure::option)?;
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Videos, &[])?;
@@ -95,19 +91,6 @@ impl Cuts {
         }
         let motions = search.motions.map_or(Ok(()), |motions| motions.finish(inputs.len()));
         motions.and(search.edits.finish(inputs.len()))
-    }
-
-    fn options(&self) -> CutOptions {
-        let PoseArgs { angle_deg, scale, angle_step_deg, scale_step } = self.poses;
-        CutOptions {
-            angle_deg: angle_deg.0,
-            scale: scale.0,
-            angle_step_deg,
-            scale_step,
-            motion: self.motion.is_some(),
-            min_score: self.min_score.unwrap_or(CutOptions::default().min_score),
-            limit: self.limit,
-        }
     }
 }
 

@@ -6,9 +6,11 @@ use clap::Args;
 use houghly::{Engine, Line3d, Line3dOptions};
 use houghly_files::{CloudOptions, Record, TableFormat, write_labels};
 
+use super::Run;
 use crate::args::{HardwareArgs, WritingArgs};
 use crate::failure::Failure;
 use crate::inputs::{self, Input, Wanted};
+use crate::options::OptionArgs;
 use crate::outputs::{Claims, Position, TableOutput};
 use crate::progress::Progress;
 use crate::reader::while_wanted;
@@ -48,25 +50,11 @@ pub struct Lines3d {
     #[arg(long, value_name = "X,Y,Z", value_parser = three_columns)]
     columns: Option<[String; 3]>,
 
-    /// How far a point may be from its line [default: from the cloud]
-    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
-    tolerance: Option<f64>,
-
-    /// Keep segments with at least this many points
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    #[arg(default_value_t = Line3dOptions::default().min_points)]
-    min_points: usize,
-
-    /// Keep the best N of each cloud
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    limit: Option<usize>,
-
-    /// Keep segments that score at least this, from 0 to 1
-    #[arg(long, value_name = "SCORE", allow_negative_numbers = true)]
-    min_score: Option<f64>,
+    #[command(flatten)]
+    options: OptionArgs<Line3dOptions>,
 
     #[command(flatten)]
-    pub writing: WritingArgs,
+    writing: WritingArgs,
 
     #[command(flatten)]
     hardware: HardwareArgs,
@@ -79,11 +67,13 @@ fn three_columns(text: &str) -> Result<[String; 3], &'static str> {
     columns.try_into().map_err(|_| "must be three names or numbers, such as px,py,pz or 1,2,3")
 }
 
-impl Lines3d {
-    pub fn run(&self) -> Result<(), Failure> {
-        let Self { tolerance, min_points, limit, .. } = *self;
-        let min_score = self.min_score.unwrap_or(Line3dOptions::default().min_score);
-        let options = Line3dOptions { tolerance, min_points, min_score, limit };
+impl Run for Lines3d {
+    fn writing(&mut self) -> &mut WritingArgs {
+        &mut self.writing
+    }
+
+    fn run(&self) -> Result<(), Failure> {
+        let options = self.options.0;
         options.check().map_err(Failure::option)?;
         let device = self.hardware.apply()?;
         let inputs = inputs::list(&self.inputs, Wanted::Clouds, &[])?;
@@ -121,7 +111,9 @@ impl Lines3d {
         }
         report.finish(inputs.len())
     }
+}
 
+impl Lines3d {
     /// The number of a cloud's points, its segments, and how the writing of its labels went.
     fn search(&self, engine: &Engine, input: &Input, options: &Line3dOptions) -> Result<Searched, Failure> {
         let cloud = input.read_cloud(&CloudOptions { classes: self.classes.clone(), columns: self.columns.clone() })?;

@@ -6,10 +6,12 @@ use clap::Args;
 use houghly::{Engine, MatchOptions, Scene, Template, TemplateOptions};
 use houghly_files::{Overlay, Polyline, Shape, Value, path_text, read_grey};
 
-use crate::args::{CommonArgs, EdgeArgs, PoseArgs, SearchArgs, defaulting_to, needing_an_image};
+use super::Run;
+use crate::args::{CommonArgs, SearchArgs, WritingArgs, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
+use crate::options::OptionArgs;
 use crate::windows::{Large, WindowArgs, Windowed};
 
 const EXAMPLES: &str = "\
@@ -25,12 +27,10 @@ The score is the share of its edges that the image bears out.";
 /// Find a template's shape at any angle and scale, best first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("angle_deg", defaulting_to(TemplateOptions::default().angle_deg)))]
-#[command(mut_arg("scale", defaulting_to(TemplateOptions::default().scale)))]
 #[command(mut_arg("edges", needing_an_image))]
 pub struct Matches {
     #[command(flatten)]
-    pub common: CommonArgs,
+    common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -47,26 +47,22 @@ pub struct Matches {
     #[arg(long, help_heading = "Templates")]
     template_edges: bool,
 
-    /// Also find the shape with its dark and bright sides exchanged
-    #[arg(long, help_heading = "Templates")]
-    any_contrast: bool,
+    #[command(flatten)]
+    template_options: OptionArgs<TemplateOptions>,
 
     #[command(flatten)]
-    poses: PoseArgs,
-
-    /// Try every pose at every pixel, which is far slower
-    #[arg(long, help_heading = "Poses")]
-    exhaustive: bool,
-
-    #[command(flatten)]
-    edges: EdgeArgs,
+    options: OptionArgs<MatchOptions>,
 
     #[command(flatten)]
     windows: WindowArgs,
 }
 
-impl Matches {
-    pub fn run(&self) -> Result<(), Failure> {
+impl Run for Matches {
+    fn writing(&mut self) -> &mut WritingArgs {
+        &mut self.common.writing
+    }
+
+    fn run(&self) -> Result<(), Failure> {
         let mut finder = Finder { arguments: self, templates: Vec::new() };
         finder.check().map_err(Failure::option)?;
         let (templates, masks) = (self.template.len(), self.template_mask.len());
@@ -82,23 +78,9 @@ impl Matches {
         }
         job.run(&finder)
     }
+}
 
-    fn options(&self) -> (TemplateOptions, MatchOptions) {
-        let PoseArgs { angle_deg, scale, angle_step_deg, scale_step } = self.poses;
-        let template = TemplateOptions {
-            angle_deg: angle_deg.0,
-            scale: scale.0,
-            angle_step_deg,
-            scale_step,
-            edges: self.edges.options(),
-            any_contrast: self.any_contrast,
-        };
-        (
-            template,
-            MatchOptions { exhaustive: self.exhaustive, min_score: self.search.min_score, limit: self.search.limit },
-        )
-    }
-
+impl Matches {
     fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
         let refused = |cause| Failure::Prepare { option: "--template", path: path.into(), cause };
         let mut picture = read_grey(path)?;
@@ -107,7 +89,7 @@ impl Matches {
         }
         let read = picture.scene();
         let scene = if self.template_edges { read.into_edges() } else { read };
-        engine.template(scene, &self.options().0).map_err(refused)
+        engine.template(scene, &self.template_options.0).map_err(refused)
     }
 }
 
@@ -119,7 +101,11 @@ pub struct Row<'a> {
 }
 
 impl Shape for Row<'_> {
-    const FIELDS: &'static [&'static str] = &["x", "y", "angle_deg", "scale", "score", "template"];
+    const FIELDS: &'static [&'static str] = &{
+        let mut fields = ["template"; houghly::Match::FIELDS.len() + 1];
+        fields.split_at_mut(houghly::Match::FIELDS.len()).0.copy_from_slice(houghly::Match::FIELDS);
+        fields
+    };
 
     fn values(&self) -> Vec<Value> {
         [self.pose.values(), vec![path_text(self.name).into()]].concat()
@@ -148,7 +134,7 @@ impl<'a> Finder<'a> {
             shapes.extend(poses.into_iter().map(|pose| Row { name, template: template.clone(), pose }));
         }
         shapes.sort_by(|a, b| b.pose.score.total_cmp(&a.pose.score));
-        shapes.truncate(self.arguments.search.limit.unwrap_or(usize::MAX));
+        shapes.truncate(self.arguments.options.0.limit.unwrap_or(usize::MAX));
         shapes.into()
     }
 }
@@ -157,8 +143,7 @@ impl<'a> Detector for Finder<'a> {
     type Shape = Row<'a>;
 
     fn check(&self) -> Result<(), houghly::Error> {
-        let (template, search) = self.arguments.options();
-        template.check().and(search.check())
+        self.arguments.template_options.0.check().and(self.arguments.options.0.check())
     }
 
     fn windowed(&self) -> Option<&dyn Windowed<Self::Shape>> {
@@ -166,7 +151,7 @@ impl<'a> Detector for Finder<'a> {
     }
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Row<'a>>> {
-        let (_, options) = self.arguments.options();
+        let options = self.arguments.options.0;
         let templates: Vec<_> = self.templates.iter().collect();
         let jobs = self.arguments.search.jobs_for(scenes, &templates[..], options);
         engine.matches_of_each_batch(&jobs).into_iter().map(|of_each| Ok(self.merge(of_each?))).collect()
@@ -184,7 +169,7 @@ impl<'a> Windowed<Row<'a>> for Finder<'a> {
     }
 
     fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Row<'a>>, Failure> {
-        let ((_, options), is_edge_map) = (self.arguments.options(), self.arguments.search.edges);
+        let (options, is_edge_map) = (self.arguments.options.0, self.arguments.search.edges);
         let search = |template: &Template| Ok(large.search(engine, (template.clone(), options), is_edge_map)?.shapes);
         Ok(self.merge(self.templates.iter().map(search).collect::<Result<_, Failure>>()?))
     }

@@ -1,78 +1,92 @@
-//! The subcommands, a file each.
+//! The subcommands: one for each image detector of the registry, and those that read or prepare something else.
 
-mod circles;
 mod cuts;
 mod devices;
 mod edges;
-mod iris;
-mod lines;
 mod lines3d;
 mod matches;
 mod pose;
-mod segments;
+mod registered;
 
-use clap::Subcommand;
+use std::sync::LazyLock;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use houghly::registry::{self, Detector, ImageDetector, Visitor};
 use houghly_files::Shape;
 
 use crate::args::WritingArgs;
 use crate::failure::Failure;
 
-#[derive(Subcommand)]
-pub enum Command {
-    Edges(edges::Edges),
-    Lines(lines::Lines),
-    Segments(segments::Segments),
-    Circles(circles::Circles),
-    Iris(iris::Iris),
-    Match(matches::Matches),
-    Pose(pose::Pose),
-    Cuts(cuts::Cuts),
-    Lines3d(lines3d::Lines3d),
-    /// List the CPU and the GPUs that can be used
-    Devices,
+pub struct Subcommand {
+    pub command: Command,
+    /// Takes the subcommand's name and arguments.
+    pub run: fn(&str, &ArgMatches) -> Result<(), Failure>,
+}
+
+/// A subcommand with arguments of its own.
+trait Run: Args {
+    fn writing(&mut self) -> &mut WritingArgs;
+
+    fn run(&self) -> Result<(), Failure>;
+
+    fn named(name: &'static str) -> Subcommand {
+        let run = |name: &str, given: &ArgMatches| {
+            let mut arguments: Self = parsed(given);
+            arguments.writing().record(name, given);
+            arguments.run()
+        };
+        Subcommand { command: Self::augment_args(Command::new(name)), run }
+    }
+}
+
+fn parsed<A: FromArgMatches>(given: &ArgMatches) -> A {
+    A::from_arg_matches(given).expect("the subcommand has these arguments")
+}
+
+/// In the order of `--help`.
+pub fn all() -> Vec<Subcommand> {
+    struct List(Vec<Subcommand>);
+
+    impl Visitor for List {
+        fn image_detector<D: ImageDetector>(&mut self) {
+            self.0.push(registered::subcommand::<D>());
+        }
+    }
+
+    let mut list = List(vec![edges::Edges::named("edges")]);
+    registry::visit(&mut list);
+    list.0.extend([
+        matches::Matches::named("match"),
+        pose::Pose::named("pose"),
+        cuts::Cuts::named("cuts"),
+        lines3d::Lines3d::named("lines3d"),
+        Subcommand {
+            command: Command::new("devices").about("List the CPU and the GPUs that can be used"),
+            run: |_, _| devices::run(),
+        },
+    ]);
+    list.0
 }
 
 /// The fields of every table that a subcommand writes.
-pub const TABLE_FIELDS: &[&[&str]] = &[
-    edges::Summary::FIELDS,
-    houghly::Line::FIELDS,
-    houghly::Segment::FIELDS,
-    houghly::Circle::FIELDS,
-    houghly::Iris::FIELDS,
-    matches::Row::FIELDS,
-    houghly_files::Posed::FIELDS,
-    houghly::Cut::FIELDS,
-    houghly::Motion::FIELDS,
-    houghly::Line3d::FIELDS,
-];
+pub static TABLE_FIELDS: &LazyLock<Vec<&[&str]>> = {
+    struct List(Vec<&'static [&'static str]>);
 
-impl Command {
-    pub fn writing(&mut self) -> Option<&mut WritingArgs> {
-        Some(match self {
-            Self::Edges(edges::Edges { common, .. })
-            | Self::Lines(lines::Lines { common, .. })
-            | Self::Segments(segments::Segments { common, .. })
-            | Self::Circles(circles::Circles { common, .. })
-            | Self::Iris(iris::Iris { common, .. })
-            | Self::Match(matches::Matches { common, .. })
-            | Self::Pose(pose::Pose { common, .. }) => &mut common.writing,
-            Self::Cuts(cuts::Cuts { writing, .. }) | Self::Lines3d(lines3d::Lines3d { writing, .. }) => writing,
-            Self::Devices => return None,
-        })
-    }
-
-    pub fn run(&self) -> Result<(), Failure> {
-        match self {
-            Self::Edges(edges) => edges.run(),
-            Self::Lines(lines) => lines.run(),
-            Self::Segments(segments) => segments.run(),
-            Self::Circles(circles) => circles.run(),
-            Self::Iris(iris) => iris.run(),
-            Self::Match(matches) => matches.run(),
-            Self::Pose(pose) => pose.run(),
-            Self::Cuts(cuts) => cuts.run(),
-            Self::Lines3d(lines3d) => lines3d.run(),
-            Self::Devices => devices::run(),
+    impl Visitor for List {
+        fn detector<D: Detector>(&mut self) {
+            self.0.push(D::Row::FIELDS);
         }
     }
+
+    static FIELDS: LazyLock<Vec<&[&str]>> = LazyLock::new(|| {
+        let mut list = List(vec![matches::Row::FIELDS, houghly::Motion::FIELDS]);
+        registry::visit(&mut list);
+        list.0
+    });
+    &FIELDS
+};
+
+#[test]
+fn the_arguments_of_each_subcommand_fit_together() {
+    all().into_iter().for_each(|subcommand| subcommand.command.debug_assert());
 }

@@ -7,10 +7,12 @@ use clap::Args;
 use houghly::{Camera, Engine, Model, ModelOptions, PoseOptions, Scene};
 use houghly_files::{Overlay, Posed, read_mesh};
 
-use crate::args::{CommonArgs, SearchArgs, Span, needing_an_image};
+use super::Run;
+use crate::args::{CommonArgs, SearchArgs, WritingArgs, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
+use crate::options::{OptionArgs, list, numbers};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,10 +26,10 @@ x to the right, y down and z ahead, in the mesh's units.";
 /// Find the 3D poses of an object from its mesh, best first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("edges", needing_an_image))]
+#[command(mut_arg("edges", needing_an_image), mut_arg("view_angle_deg", |angles| angles.requires("view")))]
 pub struct Pose {
     #[command(flatten)]
-    pub common: CommonArgs,
+    common: CommonArgs,
 
     #[command(flatten)]
     search: SearchArgs,
@@ -36,22 +38,11 @@ pub struct Pose {
     #[arg(long, value_name = "FILE", help_heading = "Object")]
     mesh: PathBuf,
 
-    /// Distances from the camera to the object's middle, in the mesh's units [default: 3 to 20 of its radii]
-    #[arg(long, value_name = "A:B", allow_hyphen_values = true, help_heading = "Object")]
-    distance: Option<Span>,
+    #[command(flatten)]
+    model_options: OptionArgs<ModelOptions>,
 
-    /// The direction in the mesh's frame that the camera is in [default: any]
-    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>)]
-    #[arg(allow_hyphen_values = true, help_heading = "Object")]
-    view: Option<[f64; 3]>,
-
-    /// Angles between --view and the camera's direction [default: 0:90]
-    #[arg(long, value_name = "A:B", requires = "view", allow_hyphen_values = true, help_heading = "Object")]
-    view_angle_deg: Option<Span>,
-
-    /// Refine far more candidates, which is far slower
-    #[arg(long, help_heading = "Object")]
-    exhaustive: bool,
+    #[command(flatten)]
+    options: OptionArgs<PoseOptions>,
 
     /// Focal lengths and centre, in pixels [default: 60 degrees across the image's longer side]
     #[arg(long, value_name = "FX,FY,CX,CY", value_parser = numbers::<4>)]
@@ -64,44 +55,35 @@ pub struct Pose {
     distortion: Option<[f64; 8]>,
 }
 
-fn list(text: &str) -> Option<Vec<f64>> {
-    text.split(',').map(|number| number.trim().parse().ok()).collect()
-}
-
-fn numbers<const COUNT: usize>(text: &str) -> Result<[f64; COUNT], String> {
-    let numbers = list(text).and_then(|numbers| numbers.try_into().ok());
-    numbers.ok_or_else(|| format!("expected {COUNT} numbers with commas between them"))
-}
-
 fn distortion(text: &str) -> Result<[f64; 8], &'static str> {
     let terms = list(text).filter(|terms| matches!(terms.len(), 4 | 5 | 8));
     let terms = terms.ok_or("expected 4, 5 or 8 numbers with commas between them")?;
     Ok(std::array::from_fn(|index| terms.get(index).copied().unwrap_or(0.0)))
 }
 
-impl Pose {
-    pub fn run(&self) -> Result<(), Failure> {
+impl Run for Pose {
+    fn writing(&mut self) -> &mut WritingArgs {
+        &mut self.common.writing
+    }
+
+    fn run(&self) -> Result<(), Failure> {
         self.check().map_err(Failure::option)?;
         let job = Job::plan(&self.common, self.search.output.as_deref(), None, slice::from_ref(&self.mesh))?;
-        let model = job.engine.model(&read_mesh(&self.mesh)?, &self.options().0);
+        let model = job.engine.model(&read_mesh(&self.mesh)?, &self.model_options());
         let model = model.map_err(|cause| Failure::Prepare { option: "--mesh", path: self.mesh.clone(), cause })?;
         job.run(&Finder { arguments: self, model })
     }
+}
 
+impl Pose {
     fn check(&self) -> Result<(), houghly::Error> {
-        let (model, search) = self.options();
-        model.check().and(search.check())
+        self.model_options().check().and(self.options.0.check())
     }
 
-    fn options(&self) -> (ModelOptions, PoseOptions) {
+    fn model_options(&self) -> ModelOptions {
         let distortion = self.distortion.unwrap_or_default();
-        let model = ModelOptions {
-            camera: self.camera.map(|[fx, fy, cx, cy]| Camera { fx, fy, cx, cy, distortion }),
-            distance: self.distance.map(|span| span.0),
-            view: self.view,
-            view_angle_deg: self.view_angle_deg.map(|span| span.0),
-        };
-        (model, PoseOptions { exhaustive: self.exhaustive, min_score: self.search.min_score, limit: self.search.limit })
+        let camera = self.camera.map(|[fx, fy, cx, cy]| Camera { fx, fy, cx, cy, distortion });
+        ModelOptions { camera, ..self.model_options.0 }
     }
 }
 
@@ -120,7 +102,7 @@ impl Detector for Finder<'_> {
     }
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Posed>> {
-        let (model, (_, options)) = (&self.model, self.arguments.options());
+        let (model, options) = (&self.model, self.arguments.options.0);
         let jobs = self.arguments.search.jobs_for(scenes, model, options);
         let found = |(poses, read): (Result<Vec<_>, houghly::Error>, &Scene)| {
             let image = read.image.expect("the pipeline reads images");

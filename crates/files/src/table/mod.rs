@@ -95,11 +95,13 @@ impl<S: Shape, W: Write> Table<S, W> {
     }
 
     /// Goes on with a table that had reached `state`. `out` gets only what follows.
+    #[doc(hidden)]
     pub fn resume(state: TableState, out: W) -> Self {
         Self { out, state, shape: PhantomData }
     }
 
     /// What [`resume`](Self::resume) needs to go on from here.
+    #[doc(hidden)]
     pub fn state(&self) -> TableState {
         self.state
     }

@@ -1,6 +1,6 @@
 //! Where the windows lie.
 
-use super::Needs;
+use super::TileRequirements;
 use crate::{Error, Result, error::require};
 
 /// Margins add about a third to the work at this size, and a window's scratch memory is some hundreds of megabytes.
@@ -90,16 +90,16 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(crate) fn new(size: [usize; 2], side: Option<usize>, needs: &Needs) -> Result<Self> {
+    pub(crate) fn new(size: [usize; 2], side: Option<usize>, requirements: &TileRequirements) -> Result<Self> {
         let ([width, height], side) = (size, side.unwrap_or(DEFAULT_SIDE));
         require!(side >= LEAST_WINDOW, "window", "{side} is less than {LEAST_WINDOW} pixels");
         require!(width > 0 && height > 0, "image", "it is empty ({width} x {height} pixels)");
         Error::check_size("the image", width.max(height) as u64, u32::MAX.into(), "pixels on a side")?;
         let count = width.div_ceil(side) as u64 * height.div_ceil(side) as u64;
         Error::check_size("the image", count, MAX_WINDOWS, "windows")?;
-        let alignment = if needs.margin == 0.0 { 1 } else { ALIGNMENT.max(1 << needs.halvings) };
+        let alignment = if requirements.margin == 0.0 { 1 } else { ALIGNMENT.max(1 << requirements.halvings) };
         let side = side.min(width.max(height));
-        Ok(Self { size, side, margin: needs.margin.ceil() as usize, alignment })
+        Ok(Self { size, side, margin: requirements.margin.ceil() as usize, alignment })
     }
 
     fn columns(&self) -> usize {

@@ -16,10 +16,9 @@ pub use edges::EdgeWindows;
 pub(crate) use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 
+use self::TileRequirements as Needs;
 use crate::{
-    EdgeOptions, Engine, Error, Image, Memory, Result, Scene,
-    allocate::{self, fallible},
-    error::require,
+    EdgeOptions, Engine, Error, Image, Memory, Result, Scene, allocate::fallible, error::require,
     stages::edges::plan::Plan,
 };
 
@@ -73,25 +72,41 @@ fn show_checked<I: LargeImage, R>(
 }
 
 /// What windows can be searched for: the options of circles, segments or lines, or a template and its options.
-pub trait Sought {
+pub trait TiledDetector {
     /// One result.
     type Shape: Copy;
 
     /// Checks the options, and tells what they ask of the windows of an image of this size.
     #[doc(hidden)]
-    fn needs(&self, size: [usize; 2]) -> Result<Needs>;
+    fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements>;
 
     /// The shapes that may belong to a window, in the whole image's coordinates.
     #[doc(hidden)]
-    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Self::Shape>>;
+    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Self::Shape>>;
 
     /// The results, from those of each window.
     #[doc(hidden)]
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Self::Shape>>) -> Vec<Self::Shape>;
 }
 
+impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
+    type Shape = D::Shape;
+
+    fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements> {
+        D::requirements(self, size)
+    }
+
+    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<D::Shape>> {
+        D::search(self, engine, tile)
+    }
+
+    fn merge(&self, grid: &Grid, parts: Vec<Vec<D::Shape>>) -> Vec<D::Shape> {
+        D::merge(self, grid, parts)
+    }
+}
+
 /// What a search asks of its windows.
-pub struct Needs {
+pub struct TileRequirements {
     /// In pixels.
     pub(crate) margin: f64,
     pub(crate) plan: Plan,
@@ -100,13 +115,13 @@ pub struct Needs {
 }
 
 /// One window, read and ready to search.
-pub struct Sight<'a> {
+pub struct Tile<'a> {
     pub(crate) scene: Scene<'a>,
     pub(crate) window: Window,
     pub(crate) thresholds: &'a [[f64; 2]],
 }
 
-impl Sight<'_> {
+impl Tile<'_> {
     /// `options`, with the whole image's thresholds.
     pub(crate) fn edges(&self, options: EdgeOptions) -> EdgeOptions {
         let [low, high] = self.thresholds[0];
@@ -129,28 +144,30 @@ impl Sight<'_> {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Windows<S> {
-    sought: S,
+    detector: S,
     grid: Grid,
     thresholds: Vec<[f64; 2]>,
 }
 
-impl<S: Sought> Windows<S> {
+impl<S: TiledDetector> Windows<S> {
     /// Cuts `image` into windows of `side` pixels, 4096 by default, and probes it for the thresholds
     /// that it would get if it were searched whole.
-    pub fn new<I: LargeImage>(engine: &Engine, image: &I, sought: S, side: Option<usize>) -> Result<Self, I::Error> {
-        let needs = sought.needs(image.size())?;
-        let grid = Grid::new(image.size(), side, &needs)?;
-        Ok(Self { sought, grid, thresholds: survey::thresholds(engine, image, &needs)? })
+    pub fn new<I: LargeImage>(engine: &Engine, image: &I, detector: S, side: Option<usize>) -> Result<Self, I::Error> {
+        let requirements = detector.requirements(image.size())?;
+        let grid = Grid::new(image.size(), side, &requirements)?;
+        Ok(Self { detector, grid, thresholds: survey::thresholds(engine, image, &requirements)? })
     }
 
     /// A plan again, perhaps in another process, from its arguments and its [`thresholds`](Self::thresholds).
-    pub fn restore(size: [usize; 2], sought: S, side: Option<usize>, thresholds: Vec<[f64; 2]>) -> Result<Self> {
-        let needs = sought.needs(size)?;
-        require!(thresholds.len() == needs.halvings + 1, "thresholds", "they are those of another search");
-        Ok(Self { sought, grid: Grid::new(size, side, &needs)?, thresholds })
+    #[doc(hidden)]
+    pub fn restore(size: [usize; 2], detector: S, side: Option<usize>, thresholds: Vec<[f64; 2]>) -> Result<Self> {
+        let requirements = detector.requirements(size)?;
+        require!(thresholds.len() == requirements.halvings + 1, "thresholds", "they are those of another search");
+        Ok(Self { detector, grid: Grid::new(size, side, &requirements)?, thresholds })
     }
 
     /// The low and the high threshold for the image, and for each halving of it that is searched.
+    #[doc(hidden)]
     pub fn thresholds(&self) -> &[[f64; 2]] {
         &self.thresholds
     }
@@ -164,7 +181,7 @@ impl<S: Sought> Windows<S> {
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
         show_checked(image, window.view, |scene| {
-            self.sought.search(engine, Sight { scene, window, thresholds: &self.thresholds })
+            self.detector.search(engine, Tile { scene, window, thresholds: &self.thresholds })
         })
     }
 
@@ -172,7 +189,7 @@ impl<S: Sought> Windows<S> {
     pub fn merge(&self, parts: Vec<Vec<S::Shape>>) -> Result<Vec<S::Shape>> {
         let (given, count) = (parts.len(), self.count());
         require!(given == count, "parts", "there are {given}, for {count} windows");
-        fallible(|| Ok(self.sought.merge(&self.grid, parts)))
+        fallible(|| Ok(self.detector.merge(&self.grid, parts)))
     }
 
     /// Searches each window in turn, and merges.
@@ -180,11 +197,4 @@ impl<S: Sought> Windows<S> {
         let parts = (0..self.count()).map(|index| self.search(engine, image, index));
         Ok(self.merge(parts.collect::<Result<_, _>>()?)?)
     }
-}
-
-/// The first `limit` shapes by falling merit. Equals keep their order.
-pub(crate) fn best<T>(mut shapes: Vec<T>, merit: impl Fn(&T) -> f64, limit: Option<usize>) -> Vec<T> {
-    allocate::sort_by(&mut shapes, |a, b| merit(b).total_cmp(&merit(a)));
-    shapes.truncate(limit.unwrap_or(usize::MAX));
-    shapes
 }

@@ -28,8 +28,8 @@ fn deepest(depths: impl IntoIterator<Item = f64>) -> f64 {
     depths.into_iter().fold(f64::MIN, f64::max)
 }
 
-fn windowed<S: Sought>(engine: &Engine, scene: Scene, sought: S, side: usize) -> Vec<S::Shape> {
-    Windows::new(engine, &scene, sought, Some(side)).unwrap().run(engine, &scene).unwrap()
+fn windowed<S: TiledDetector>(engine: &Engine, scene: Scene, detector: S, side: usize) -> Vec<S::Shape> {
+    Windows::new(engine, &scene, detector, Some(side)).unwrap().run(engine, &scene).unwrap()
 }
 
 #[track_caller]
@@ -136,12 +136,12 @@ fn matches_on_seams_are_found_once_on_every_device() {
     let copies = [([199.5, 199.5], 30.0), ([400.0, 70.0], 200.0), ([70.0, 190.0], 100.0)];
     let picture = drawn(480, 270, |x, y| deepest(copies.map(|(at, angle)| letter([x, y], at, angle))));
     let whole = engine().matches(picture.view(), &template, &MatchOptions::default()).unwrap();
-    let sought = (template, MatchOptions::default());
-    let found = everywhere(|engine| windowed(engine, picture.view().into(), sought.clone(), 200));
+    let detector = (template, MatchOptions::default());
+    let found = everywhere(|engine| windowed(engine, picture.view().into(), detector.clone(), 200));
     assert_eq!(whole.len(), copies.len());
     assert_alike(&found, &whole, 0.05, |found| [found.x, found.y, found.angle_deg, found.score]);
     // One window with the probed thresholds is the whole search, bit for bit.
-    assert_eq!(windowed(&engine(), picture.view().into(), sought, 480), whole);
+    assert_eq!(windowed(&engine(), picture.view().into(), detector, 480), whole);
 }
 
 #[test]

@@ -1,26 +1,25 @@
 //! `houghly.cuts`.
 
 mod frames;
-mod rows;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use houghly::{CutOptions, Engine, Footage, Image};
 use houghly_files::{Video, find_cuts};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use self::frames::Frames;
 use crate::call::Call;
 use crate::error::{Error, error, invalid};
+use crate::generated::{keywords, option_help};
 use crate::interrupt::detach;
-use crate::options::{ItemOptions, options, parse};
-use crate::signature::signature;
+use crate::options::{ItemOptions, parse};
+use crate::records::{converted, structured};
 
-options!(CutOptions { angle_deg, scale, angle_step_deg, scale_step, motion, min_score, limit });
-
-#[doc = signature!(cuts("video"; "fps=None, motion=None", pose_options, search_options, "mask=None, device=None"))]
+#[doc = concat!("cuts(video, *, fps=None, ", keywords!(CutOptions), ", mask=None, device=None)\n--\n")]
 /// Find the cuts, fades and dissolves of a video, in time order. Pans, turns, zooms and flashes are not edits.
 ///
 /// The video is streamed, so it may be of any length.
@@ -29,11 +28,7 @@ options!(CutOptions { angle_deg, scale, angle_step_deg, scale_step, motion, min_
 ///     video: The path of a video file, or its frames: an array of shape (N, H, W) or (N, H, W, channels), or any
 ///         iterable of images. Files other than Y4M need the `ffmpeg` program.
 ///     fps: Frames per second, for frames that are not from a file. The default is 1, so times count frames.
-///     motion: Also report how the picture moves from each frame to the next.
-///     angle_deg, scale: How far it may turn and zoom in that time. The defaults are (-30, 30) and (0.8, 1.25).
-///     angle_step_deg, scale_step: The steps of the search for the motion, as for `Template`.
-///     min_score: The lowest score to keep, from 0 to 1.
-///     limit: Keep only this many edits, from the start.
+#[doc = option_help!(CutOptions)]
 ///     mask: (H, W), non-zero where to look in every frame.
 ///     device: As for `edges`.
 ///
@@ -74,7 +69,8 @@ pub fn cuts<'py>(
     };
     // A terminal's Ctrl-C stops ffmpeg too, and must not pass for a damaged file.
     py.check_signals()?;
-    let result = rows::to_python(py, footage, options.motion)?;
+    let edits = converted(py, &footage.cuts)?;
+    let result = if options.motion { (edits, structured(py, footage.motions)?).into_bound_py_any(py)? } else { edits };
     match ending {
         Ok(()) => Ok(result),
         Err(failure) if failure.is_instance_of::<Error>(py) => {

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use crate::error::invalid;
 use crate::options::parse;
-use crate::records::{shaped, structured};
+use crate::records::{copied, shaped, structured};
 
 /// For each pixel, the pose that fits best with the object's centre there. `Model.map` makes it.
 #[pyclass(module = "houghly", frozen)]
@@ -17,7 +17,7 @@ pub struct PoseMap {
 
 impl PoseMap {
     pub fn wrap(py: Python<'_>, map: houghly::PoseMap) -> PyResult<Bound<'_, PyAny>> {
-        let score = shaped(py, [map.height(), map.width()], map.scores().to_vec()).unbind();
+        let score = shaped(py, [map.height(), map.width()], copied(map.scores())?).unbind();
         Ok(Bound::new(py, Self { map, score })?.into_any())
     }
 }

@@ -3,24 +3,20 @@
 mod arguments;
 mod map;
 
-use houghly::{Camera, Engine, Mesh, ModelOptions, Pose, PoseOptions};
+use houghly::{Camera, Engine, Mesh, ModelOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 pub use self::map::PoseMap;
 use crate::call::Call;
 use crate::error::{describe, error, invalid};
+use crate::generated::{keywords, option_help};
 use crate::interrupt::detach;
-use crate::options::{ItemOptions, options};
-use crate::records::{one_record, record, shaped, structured};
+use crate::options::ItemOptions;
+use crate::records::{copied, one_record, shaped, structured};
 use crate::search::search_for;
-use crate::signature::signature;
 
-record!(Pose { rotation, translation, score });
-options!(ModelOptions { distance, view, view_angle_deg });
-options!(PoseOptions { exhaustive, min_score, limit });
-
-#[doc = signature!(Model("mesh"; "camera=None, distance=None, distortion=None, view=None, view_angle_deg=None, device=None"))]
+#[doc = concat!("Model(mesh, *, camera=None, distortion=None, ", keywords!(ModelOptions), ", device=None)\n--\n")]
 /// An object whose 3D pose is to be found, from its mesh.
 ///
 /// It never changes, serves every device and thread, and can be pickled.
@@ -29,11 +25,8 @@ options!(PoseOptions { exhaustive, min_score, limit });
 ///     mesh: The path of an STL, OBJ or PLY file, or a pair: (N, 3) vertices and (M, 3) integer faces.
 ///     camera: The 3x3 camera matrix, or (fx, fy, cx, cy), in pixels. By default the longer side of each scene is
 ///         taken to span 60 degrees.
-///     distance: The least and greatest distance from the camera to `centre`, in the mesh's units. The default is 3
-///         to 20 times `radius`.
 ///     distortion: OpenCV's k1, k2, p1, p2[, k3[, k4, k5, k6]]. It needs `camera`.
-///     view: The direction in the mesh's frame that the camera is in, if that is known.
-///     view_angle_deg: The least and greatest angle between `view` and the camera's direction. The default is (0, 90).
+#[doc = option_help!(ModelOptions)]
 ///     device: Where to prepare it, as for `edges`.
 ///
 /// >>> corners = [(0, 0, 0), (90, 0, 0), (0, 60, 0), (0, 0, 40)]
@@ -87,14 +80,12 @@ impl Model {
         self.prepared.view_count()
     }
 
-    #[doc = signature!(find("$self, scene"; "exhaustive=None", search_options, batch_options))]
+    #[doc = concat!("find($self, scene, *, ", keywords!(PoseOptions), ", mask=None, device=None, errors='raise')\n--\n")]
     /// Find every copy of the object: one row for each, best first.
     ///
     /// Args:
     ///     scene: An image or a list of images, as for `edges`. Colour helps greatly: see `read`.
-    ///     exhaustive: Refine far more candidates. It takes dozens of times as long.
-    ///     min_score: The lowest score to keep, from 0 to 1. The default is 0.5.
-    ///     limit: Keep only this many rows.
+    #[doc = option_help!(PoseOptions)]
     ///     mask, device, errors: As for `edges`.
     ///
     /// Returns:
@@ -110,7 +101,7 @@ impl Model {
         search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::poses_batch, structured)
     }
 
-    #[doc = signature!(map("$self, scene"; batch_options))]
+    #[doc = "map($self, scene, *, mask=None, device=None, errors='raise')\n--\n"]
     /// Find the best unrefined pose at every pixel, as a `PoseMap`. The arguments are as for `find`.
     #[pyo3(signature = (scene, **keywords), text_signature = None)]
     fn map<'py>(
@@ -150,8 +141,8 @@ impl Model {
         keywords.set_item("view", view)?;
         keywords.set_item("view_angle_deg", view_angle_deg)?;
         let make = py.import("functools")?.call_method("partial", (this.get_type(),), Some(&keywords))?;
-        let vertices = shaped(py, [vertices.len(), 3], vertices.as_flattened().to_vec());
-        let faces = shaped(py, [triangles.len(), 3], triangles.as_flattened().to_vec());
+        let vertices = shaped(py, [vertices.len(), 3], copied(vertices.as_flattened())?);
+        let faces = shaped(py, [triangles.len(), 3], copied(triangles.as_flattened())?);
         (make, ((vertices, faces),)).into_pyobject(py)
     }
 

@@ -3,6 +3,7 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
+    options::options,
     stages::edges::{plan::Plan, thresholds::Policy},
 };
 
@@ -14,17 +15,20 @@ const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 const FAINT_EDGES: Policy =
     Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.15], at_most: f64::INFINITY };
 
-/// How circles are found.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct CircleOptions {
-    /// The least and greatest radius in pixels. The default is 5 to half the image's shorter side.
-    pub radius: Option<(f64, f64)>,
-    /// How edges are found, if the scene has no edge map.
-    pub edges: EdgeOptions,
-    /// The lowest [`score`](crate::Circle::score) wanted.
-    pub min_score: f64,
-    /// The most circles wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How circles are found.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct CircleOptions {
+        /// The least and greatest radius in pixels. By default it is 5 to half the image's shorter side, and in
+        /// windows at most 200.
+        pub radius: Option<(f64, f64)>,
+        /// How edges are found, if the scene has no edge map.
+        pub edges: EdgeOptions,
+        /// The lowest score to keep, from 0 to 1.
+        pub min_score: f64,
+        /// Keep only the best so many circles.
+        pub limit: Option<usize>,
+    }
 }
 
 impl CircleOptions {

@@ -1,7 +1,8 @@
 //! Circles in windows.
 
+use crate::stages::select::Selection;
 use crate::windows::{
-    Grid, Needs, Sight, Sought, best,
+    Grid, Tile, TileRequirements, TiledDetector,
     centred::{Centred, near_core, once_each},
 };
 use crate::{Circle, CircleOptions, Engine, Result};
@@ -30,23 +31,23 @@ fn radii(options: &CircleOptions, size: [usize; 2]) -> (f64, f64) {
     })
 }
 
-impl Sought for CircleOptions {
+impl TiledDetector for CircleOptions {
     type Shape = Circle;
 
-    fn needs(&self, size: [usize; 2]) -> Result<Needs> {
+    fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements> {
         self.check()?;
         // The margin also shows the better circles that a rim may owe its edges to, and the rim's flanks.
         let margin = 1.3 * radii(self, size).1 + 3.0 * self.edges.sigma + 32.0;
-        Ok(Needs { margin, plan: self.plan()?, halvings: 0 })
+        Ok(TileRequirements { margin, plan: self.plan()?, halvings: 0 })
     }
 
-    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Circle>> {
-        let radius = Some(radii(self, sight.window.size));
-        let options = Self { radius, edges: sight.edges(self.edges), limit: None, ..*self };
-        Ok(near_core(engine.circles(sight.scene, &options)?, &sight.window, SLACK))
+    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Circle>> {
+        let radius = Some(radii(self, tile.window.size));
+        let options = Self { radius, edges: tile.edges(self.edges), limit: None, ..*self };
+        Ok(near_core(engine.circles(tile.scene, &options)?, &tile.window, SLACK))
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Circle>>) -> Vec<Circle> {
-        best(once_each(grid, parts, SLACK), |circle| circle.score, self.limit)
+        Selection { min_score: 0.0, limit: self.limit }.best(once_each(grid, parts, SLACK), |circle| circle.score)
     }
 }

@@ -1,24 +1,26 @@
 //! What callers may choose about edits.
 
-use crate::{Result, TemplateOptions, error::check_min_score};
+use crate::{Result, TemplateOptions, error::check_min_score, options::options};
 
-/// How edits are found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct CutOptions {
-    /// How far the picture may turn from one frame to the next. The range may wrap.
-    pub angle_deg: (f64, f64),
-    /// How far it may shrink and grow.
-    pub scale: (f64, f64),
-    /// The step between the angles tried for the [`Motion`](crate::Motion), or one to suit the frame's size.
-    pub angle_step_deg: Option<f64>,
-    /// The same between scales.
-    pub scale_step: Option<f64>,
-    /// Whether to report each frame's [`Motion`](crate::Motion). It takes far longer, and changes no edit.
-    pub motion: bool,
-    /// The lowest [`score`](crate::Cut::score) wanted.
-    pub min_score: f64,
-    /// The most edits wanted, from the start of the video.
-    pub limit: Option<usize>,
+options! {
+    /// How edits are found.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct CutOptions {
+        /// How far the picture may turn from one frame to the next, in degrees. The range may wrap.
+        pub angle_deg: (f64, f64),
+        /// How far it may shrink and grow, where 1 is unchanged.
+        pub scale: (f64, f64),
+        /// The step between the angles that are tried for the motion. By default it suits the frame's size.
+        pub angle_step_deg: Option<f64>,
+        /// The same between scales.
+        pub scale_step: Option<f64>,
+        /// Also report how the picture moves from each frame to the next. It takes far longer, and changes no edit.
+        pub motion: bool,
+        /// The lowest score to keep, from 0 to 1.
+        pub min_score: f64,
+        /// Keep only so many edits, from the start of the video.
+        pub limit: Option<usize>,
+    }
 }
 
 impl Default for CutOptions {

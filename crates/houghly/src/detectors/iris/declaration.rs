@@ -1,1 +1,74 @@
 //! What the command, Python and the tables know of this detector.
+
+use super::{Iris, IrisOptions, UnwrapOptions};
+use crate::{
+    Engine, Result, Scene,
+    declaration::{Detector, ExtraImage, Help, ImageDetector, Tiled},
+    options::{Editor, Member, Options},
+    rows::{Polyline, Row, fields, ring},
+};
+
+fields!(Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score });
+
+impl Row for Iris {
+    fn outline(&self) -> Vec<Polyline> {
+        vec![ring(self.pupil_x, self.pupil_y, self.pupil_r), ring(self.iris_x, self.iris_y, self.iris_r)]
+    }
+}
+
+impl Detector for IrisOptions {
+    const NAME: &str = "iris";
+    type Options = Self;
+    type Row = Iris;
+}
+
+impl ImageDetector for IrisOptions {
+    const HELP: Help = Help {
+        summary: "Find the pupil and the iris of an eye",
+        details: "\
+            The eye may have any size and place, and should be roughly level. The pupil must be darker than the iris.\n\
+            An image gives one row, or none if it shows no eye. Centres and radii are in pixels.",
+        command_examples: &["eye.png --draw overlay.png", "eyes -o eyes.csv --unwrap rings"],
+        python_example: &[
+            ">>> y, x = np.mgrid[:120, :160]",
+            ">>> image = np.select([np.hypot(x - 82, y - 60) < 15, np.hypot(x - 80, y - 60) < 40], [20, 110], 220)",
+            r#">>> houghly.iris(image)["iris_r"].round().tolist()"#,
+            "[40.0]",
+        ],
+    };
+    const TAKES_EDGE_MAPS: bool = false;
+    const EXTRA_IMAGE: Option<(&str, &str)> = Some(("--unwrap", "Write each iris as a rectangle"));
+    type ExtraOptions = UnwrapOptions;
+
+    fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Iris>>> {
+        engine.iris_batch(jobs).into_iter().map(|eye| eye.map(Vec::from_iter)).collect()
+    }
+
+    fn tiled(_options: Self) -> Option<Tiled<Iris>> {
+        None
+    }
+
+    fn extra_image(
+        engine: &Engine,
+        (scene, _): &(Scene, Self),
+        rows: &[Iris],
+        size: &UnwrapOptions,
+    ) -> Result<Option<ExtraImage>> {
+        let levels = scene.image.zip(rows.first()).map(|(image, eye)| engine.unwrap_iris(image, eye, size));
+        Ok(levels.transpose()?.map(|levels| ExtraImage::Levels { levels, width: size.width, height: size.height }))
+    }
+}
+
+impl Options for UnwrapOptions {
+    const NAME: &str = "UnwrapOptions";
+
+    fn edit(&mut self, editor: Editor) {
+        let Self { width, height } = self;
+        width.edit_as("width", " The rectangle's columns, which go counter-clockwise from the right.", editor);
+        height.edit_as("height", " Its rows, which go from the pupil outwards.", editor);
+    }
+
+    fn check(&self) -> Result<()> {
+        self.check()
+    }
+}

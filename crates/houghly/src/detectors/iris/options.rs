@@ -1,14 +1,16 @@
 //! What callers may choose about eyes.
 
-use crate::{Result, error::check_min_score};
+use crate::{Result, error::check_min_score, options::options};
 
-/// Which eyes are reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct IrisOptions {
-    /// The lowest [`score`](crate::Iris::score) wanted. What does not look like an eye is never reported.
-    pub min_score: f64,
-    /// The most eyes wanted, as in every search. There is never more than one.
-    pub limit: Option<usize>,
+options! {
+    /// Which eyes are reported.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct IrisOptions {
+        /// The lowest score to keep, from 0 to 1. What does not look like an eye is never reported.
+        pub min_score: f64,
+        /// Keep only so many eyes, as in every search. There is never more than one.
+        pub limit: Option<usize>,
+    }
 }
 
 impl IrisOptions {

@@ -7,28 +7,31 @@ use super::{
 use crate::{
     EdgeOptions, Result, Scene,
     error::{check_min_score, require},
+    options::options,
 };
 
-/// How lines are found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct LineOptions {
-    /// The fewest [`votes`](crate::Line::votes) that a line may have. By default this follows from
-    /// the image's size, its clutter and its best line.
-    pub min_votes: Option<u32>,
-    /// The accumulator's distance step in pixels. Results are refined beyond it.
-    pub rho_step: f64,
-    /// The accumulator's angle step. Results are refined beyond it, and for a large image it is
-    /// subdivided, so that long lines make sharp peaks.
-    pub theta_step_deg: f64,
-    /// The first and last [`theta_deg`](crate::Line::theta_deg) wanted. The range may wrap:
-    /// (170, 10) and (-10, 10) both ask for nearly upright lines.
-    pub theta_range_deg: (f64, f64),
-    /// How edges are found, if the scene has no edge map.
-    pub edges: EdgeOptions,
-    /// The lowest [`score`](crate::Line::score) wanted.
-    pub min_score: f64,
-    /// The most lines wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How lines are found.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct LineOptions {
+        /// The fewest edge pixels on a line. By default this follows from the image's size, its clutter and its
+        /// best line.
+        pub min_votes: Option<u32>,
+        /// The accumulator's distance step in pixels. Results are refined beyond it.
+        pub rho_step: f64,
+        /// The accumulator's angle step in degrees. Results are refined beyond it, and for a large image it is
+        /// subdivided, so that long lines make sharp peaks.
+        pub theta_step_deg: f64,
+        /// The first and last angle of the normal, in degrees: 0 is an upright line and 90 a level one. The range
+        /// may wrap: 170 to 10 and -10 to 10 both ask for nearly upright lines.
+        pub theta_range_deg: (f64, f64),
+        /// How edges are found, if the scene has no edge map.
+        pub edges: EdgeOptions,
+        /// The lowest score to keep, from 0 to 1.
+        pub min_score: f64,
+        /// Keep only the best so many lines.
+        pub limit: Option<usize>,
+    }
 }
 
 impl Default for LineOptions {

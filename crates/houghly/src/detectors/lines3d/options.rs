@@ -3,20 +3,23 @@
 use crate::{
     Result,
     error::{check_min_score, require},
+    options::options,
 };
 
-/// How lines are found in a point cloud.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Line3dOptions {
-    /// How far a point may be from its line, in the cloud's units. By default it comes from the
-    /// scatter of the cloud's lines.
-    pub tolerance: Option<f64>,
-    /// The fewest points that a segment may have, from 3 up.
-    pub min_points: usize,
-    /// The lowest [`score`](crate::Line3d::score) wanted.
-    pub min_score: f64,
-    /// The most segments wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How lines are found in a point cloud.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Line3dOptions {
+        /// How far a point may be from its line, in the cloud's units, or in metres if a file has longitude and
+        /// latitude. By default it comes from the scatter of the cloud's lines.
+        pub tolerance: Option<f64>,
+        /// The fewest points that a segment may have, from 3 up.
+        pub min_points: usize,
+        /// The lowest score to keep, from 0 to 1.
+        pub min_score: f64,
+        /// Keep only the best so many segments.
+        pub limit: Option<usize>,
+    }
 }
 
 impl Default for Line3dOptions {

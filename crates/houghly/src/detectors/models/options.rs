@@ -4,21 +4,24 @@ use super::Camera;
 use crate::{
     Result,
     error::{check_min_score, require},
+    options::options,
 };
 
-/// How a mesh may appear.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ModelOptions {
-    /// The camera that takes the scenes. By default it is [assumed](Camera::assumed) from each scene's size.
-    pub camera: Option<Camera>,
-    /// The least and greatest distance from the camera to the middle of the object, in the mesh's
-    /// units. By default it is 3 to 20 of the object's radii.
-    pub distance: Option<(f64, f64)>,
-    /// The direction in the mesh's frame that the camera is in, if that is known. `[0, 0, 1]` is above a part
-    /// that stands with its z axis up.
-    pub view: Option<[f64; 3]>,
-    /// The least and greatest angle between `view` and the direction of the camera. By default it is 0 to 90.
-    pub view_angle_deg: Option<(f64, f64)>,
+options! {
+    /// How a mesh may appear.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct ModelOptions {
+        /// The camera that takes the scenes. By default it is [assumed](Camera::assumed) from each scene's size.
+        pub camera: Option<Camera>,
+        /// The least and greatest distance from the camera to the middle of the object, in the mesh's
+        /// units. By default it is 3 to 20 of the object's radii.
+        pub distance: Option<(f64, f64)>,
+        /// The direction in the mesh's frame that the camera is in, if that is known. 0, 0, 1 is above a part
+        /// that stands with its z axis up.
+        pub view: Option<[f64; 3]>,
+        /// The least and greatest angle between `view` and the direction of the camera. By default it is 0 to 90.
+        pub view_angle_deg: Option<(f64, f64)>,
+    }
 }
 
 impl ModelOptions {
@@ -44,15 +47,17 @@ impl ModelOptions {
     }
 }
 
-/// How a scene is searched for a mesh.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct PoseOptions {
-    /// Refines far more of the peaks, and prunes them far less, which takes dozens of times as long.
-    pub exhaustive: bool,
-    /// The lowest [`score`](crate::Pose::score) wanted. By default it is 0.5.
-    pub min_score: Option<f64>,
-    /// The most poses wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How a scene is searched for a mesh.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct PoseOptions {
+        /// Refine far more candidates. It takes dozens of times as long.
+        pub exhaustive: bool,
+        /// The lowest score to keep, from 0 to 1. By default it is 0.5.
+        pub min_score: Option<f64>,
+        /// Keep only the best so many poses.
+        pub limit: Option<usize>,
+    }
 }
 
 impl PoseOptions {

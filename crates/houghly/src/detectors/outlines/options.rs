@@ -2,22 +2,24 @@
 
 use houghly_kernels::outlines::map::FULL_SCORE;
 
-use crate::{EdgeOptions, Result, error::check_min_score, stages::outline_search::map::Wanted};
+use crate::{EdgeOptions, Result, error::check_min_score, options::options, stages::outline_search::map::Wanted};
 
 /// No score suits all outlines and scenes, and any scene has thousands of peaks.
 const DEFAULT_LIMIT: usize = 10;
 
-/// Which peaks are wanted. With neither `min_score` nor `limit`, the best 10 are.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct OutlineOptions {
-    /// Sum every outline at every pixel. The result is the same.
-    pub exhaustive: bool,
-    /// How edges are found, if the scene has no edge map.
-    pub edges: EdgeOptions,
-    /// The lowest [`score`](crate::OutlinePeak::score) wanted. No peak scores 0.
-    pub min_score: Option<f64>,
-    /// The most peaks wanted.
-    pub limit: Option<usize>,
+options! {
+    /// Which peaks are wanted. With neither `min_score` nor `limit`, the best 10 are.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct OutlineOptions {
+        /// Sum every outline at every pixel. It is slower, and the result is the same.
+        pub exhaustive: bool,
+        /// How edges are found, if the scene has no edge map.
+        pub edges: EdgeOptions,
+        /// The lowest score to keep, from 0 to 1. No peak scores 0.
+        pub min_score: Option<f64>,
+        /// Keep only the best so many peaks.
+        pub limit: Option<usize>,
+    }
 }
 
 impl OutlineOptions {

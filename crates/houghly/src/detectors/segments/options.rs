@@ -3,6 +3,7 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
+    options::options,
     stages::edges::{plan::Plan, thresholds::Policy},
 };
 
@@ -15,19 +16,21 @@ const SIGMA: f64 = 0.7;
 /// Straightness is evidence too, so a segment can be fainter than an edge.
 const FAINT_EDGES: Policy = Policy { of_strongest: [0.05, 0.17], ..Policy::CLEAR_EDGES };
 
-/// How segments are found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SegmentOptions {
-    /// The shortest segment wanted, in pixels along it.
-    pub min_length: f64,
-    /// The longest stretch with no edge that a segment may span, in pixels along it.
-    pub max_gap: f64,
-    /// How edges are found, if the scene has no edge map. Here `sigma` is 0.7 by default.
-    pub edges: EdgeOptions,
-    /// The lowest [`score`](crate::Segment::score) wanted.
-    pub min_score: f64,
-    /// The most segments wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How segments are found.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct SegmentOptions {
+        /// The shortest segment wanted, in pixels along it.
+        pub min_length: f64,
+        /// The longest stretch with no edge that a segment may span, in pixels along it.
+        pub max_gap: f64,
+        /// How edges are found, if the scene has no edge map. Here `sigma` is 0.7 by default.
+        pub edges: EdgeOptions,
+        /// The lowest score to keep, from 0 to 1.
+        pub min_score: f64,
+        /// Keep only the best so many segments.
+        pub limit: Option<usize>,
+    }
 }
 
 impl Default for SegmentOptions {

@@ -3,28 +3,31 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
+    options::options,
 };
 
 /// Scales further from 1 than this factor are taken for mistakes.
 const MAX_ZOOM: f64 = 64.0;
 
-/// The poses that a template may take, and how its edges are found.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TemplateOptions {
-    /// The first and last angle, counter-clockwise on screen. The range may wrap, as (350, 10) or (-10, 10).
-    /// Ends that are 360 apart, in either order, are the whole circle.
-    pub angle_deg: (f64, f64),
-    /// The least and greatest size, as multiples of the template's own.
-    pub scale: (f64, f64),
-    /// From one angle that is tried to the next. Matches are refined between them. By default it
-    /// comes from the template's size.
-    pub angle_step_deg: Option<f64>,
-    /// From one scale to the next, likewise.
-    pub scale_step: Option<f64>,
-    /// How edges are found, in the template and in scenes.
-    pub edges: EdgeOptions,
-    /// Whether the shape is also found with its contrast reversed, wholly or in part.
-    pub any_contrast: bool,
+options! {
+    /// The poses that a template may take, and how its edges are found.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct TemplateOptions {
+        /// The first and last angle to search, in degrees counter-clockwise on screen. The range may wrap, as 350 to
+        /// 10 and -10 to 10 do. Ends that are 360 apart, in either order, are the whole circle.
+        pub angle_deg: (f64, f64),
+        /// The least and greatest size, as multiples of the template's own.
+        pub scale: (f64, f64),
+        /// From one angle that is tried to the next. Matches are refined between them. By default it
+        /// comes from the template's size.
+        pub angle_step_deg: Option<f64>,
+        /// From one scale to the next, likewise.
+        pub scale_step: Option<f64>,
+        /// How edges are found, in the template and in scenes.
+        pub edges: EdgeOptions,
+        /// Also find the shape with its contrast reversed, wholly or in part.
+        pub any_contrast: bool,
+    }
 }
 
 impl Default for TemplateOptions {
@@ -75,16 +78,17 @@ impl TemplateOptions {
     }
 }
 
-/// How a scene is searched for a template.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct MatchOptions {
-    /// Sums every pose at full resolution and refines every peak, which takes hundreds of times as long.
-    pub exhaustive: bool,
-    /// The lowest [`score`](crate::Match::score) wanted. By default a match must stand clear of what
-    /// the scene's clutter gives by chance.
-    pub min_score: Option<f64>,
-    /// The most matches wanted.
-    pub limit: Option<usize>,
+options! {
+    /// How a scene is searched for a template.
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct MatchOptions {
+        /// Try every pose at every pixel, not from coarse to fine. It takes hundreds of times as long.
+        pub exhaustive: bool,
+        /// The lowest score to keep, from 0 to 1. By default, what chance could explain is dropped.
+        pub min_score: Option<f64>,
+        /// Keep only the best so many matches.
+        pub limit: Option<usize>,
+    }
 }
 
 impl MatchOptions {

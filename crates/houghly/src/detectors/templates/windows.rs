@@ -1,7 +1,8 @@
 //! Templates in windows.
 
+use crate::stages::select::Selection;
 use crate::windows::{
-    Grid, Needs, Sight, Sought, best,
+    Grid, Tile, TileRequirements, TiledDetector,
     centred::{Centred, near_core, once_each},
 };
 use crate::{Engine, Match, MatchOptions, Result, Template};
@@ -27,24 +28,29 @@ fn slack(template: &Template) -> f64 {
     (0.1 * reach(template)).max(3.0)
 }
 
-impl Sought for (Template, MatchOptions) {
+impl TiledDetector for (Template, MatchOptions) {
     type Shape = Match;
 
-    fn needs(&self, _size: [usize; 2]) -> Result<Needs> {
+    fn requirements(&self, _size: [usize; 2]) -> Result<TileRequirements> {
         let (template, options) = self;
         options.check()?;
         let (plan, halvings) = (template.scene_plan()?, template.halvings());
         // The margin also shows most of any better copy that overlaps a match, and what the filters read.
-        Ok(Needs { margin: 2.0 * reach(template) + 3.0 * plan.sigma + (8 << halvings) as f64, plan, halvings })
+        Ok(TileRequirements {
+            margin: 2.0 * reach(template) + 3.0 * plan.sigma + (8 << halvings) as f64,
+            plan,
+            halvings,
+        })
     }
 
-    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Match>> {
+    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Match>> {
         let (template, options) = (&self.0, MatchOptions { limit: None, ..self.1 });
-        let found = engine.matches_with_thresholds(sight.scene, template, &options, sight.thresholds)?;
-        Ok(near_core(found, &sight.window, slack(template)))
+        let found = engine.matches_with_thresholds(tile.scene, template, &options, tile.thresholds)?;
+        Ok(near_core(found, &tile.window, slack(template)))
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Match>>) -> Vec<Match> {
-        best(once_each(grid, parts, slack(&self.0)), |found| found.score, self.1.limit)
+        Selection { min_score: 0.0, limit: self.1.limit }
+            .best(once_each(grid, parts, slack(&self.0)), |found| found.score)
     }
 }

@@ -6,7 +6,11 @@ use super::{
     plan::Plan,
     thresholds::{Policy, Thresholds},
 };
-use crate::{Error, Result, error::require};
+use crate::{
+    Error, Result,
+    error::require,
+    options::{Choice, options},
+};
 
 const MAX_SIGMA: f64 = 100.0;
 
@@ -23,6 +27,11 @@ pub enum Norm {
     L2,
 }
 
+impl Choice for Norm {
+    const VARIANTS: &[Self] = &[Self::L1, Self::L2];
+    const NAMES: &[&str] = &["l1", "l2"];
+}
+
 impl FromStr for Norm {
     type Err = Error;
 
@@ -35,20 +44,23 @@ impl FromStr for Norm {
     }
 }
 
-/// How edges are found.
-///
-/// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
-/// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct EdgeOptions {
-    /// An edge goes on as long as its gradient is above this.
-    pub low: Option<f64>,
-    /// An edge is above this somewhere.
-    pub high: Option<f64>,
-    /// The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.
-    pub sigma: f64,
-    /// How gradients are measured.
-    pub norm: Norm,
+options! {
+    /// How edges are found.
+    ///
+    /// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
+    /// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct EdgeOptions {
+        /// The gradient that continues an edge: a 3x3 Sobel magnitude in the image's own units. By default it comes
+        /// from the image.
+        pub low: Option<f64>,
+        /// The gradient that starts an edge. By default it comes from the image.
+        pub high: Option<f64>,
+        /// The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.
+        pub sigma: f64,
+        /// How the gradient's magnitude is measured.
+        pub norm: Norm,
+    }
 }
 
 impl Default for EdgeOptions {

@@ -9,7 +9,8 @@ mod sighting;
 use chain::Chains;
 use sighting::Sighting;
 
-use crate::windows::{Grid, Needs, Sight, Sought, best};
+use crate::stages::select::Selection;
+use crate::windows::{Grid, Tile, TileRequirements, TiledDetector};
 use crate::{Engine, Result, Segment, SegmentOptions, allocate::Grow};
 
 /// Neighbours have twice this much of a long segment in common.
@@ -20,18 +21,18 @@ fn guard(options: &SegmentOptions) -> f64 {
     options.max_gap + 3.0 * options.edges.sigma + 8.0
 }
 
-impl Sought for SegmentOptions {
+impl TiledDetector for SegmentOptions {
     type Shape = Segment;
 
-    fn needs(&self, _size: [usize; 2]) -> Result<Needs> {
+    fn requirements(&self, _size: [usize; 2]) -> Result<TileRequirements> {
         self.check()?;
-        Ok(Needs { margin: MARGIN + guard(self), plan: self.plan()?, halvings: 0 })
+        Ok(TileRequirements { margin: MARGIN + guard(self), plan: self.plan()?, halvings: 0 })
     }
 
-    fn search(&self, engine: &Engine, sight: Sight) -> Result<Vec<Segment>> {
-        let (window, min_length) = (sight.window, self.min_length.min(Self::default().min_length));
-        let options = Self { min_length, edges: sight.edges(self.edges), min_score: 0.0, limit: None, ..*self };
-        let ([x, y], mut segments) = (window.origin(), engine.segments(sight.scene, &options)?);
+    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Segment>> {
+        let (window, min_length) = (tile.window, self.min_length.min(Self::default().min_length));
+        let options = Self { min_length, edges: tile.edges(self.edges), min_score: 0.0, limit: None, ..*self };
+        let ([x, y], mut segments) = (window.origin(), engine.segments(tile.scene, &options)?);
         segments.retain_mut(|segment| {
             let Segment { x1, y1, x2, y2, score } = *segment;
             *segment = Segment { x1: x1 + x, y1: y1 + y, x2: x2 + x, y2: y2 + y, score };
@@ -67,7 +68,7 @@ impl Sought for SegmentOptions {
             }
         }
         segments.extend_or_unwind(chains.segments().filter(|segment| is_wanted(self, segment)));
-        best(segments, |segment| segment.score, self.limit)
+        Selection { min_score: 0.0, limit: self.limit }.best(segments, |segment| segment.score)
     }
 }
 

@@ -1,0 +1,134 @@
+//! What tables, arrays and overlays know of a result.
+
+/// Points `[x, y]` joined by straight strokes, with pixel centres at integers.
+pub type Polyline = Vec<[f64; 2]>;
+
+/// Enough for a radius of 40 million pixels, which is more than any raster has on a side.
+const MAX_RING_CORNERS: usize = 1 << 16;
+
+/// The value of one field.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Signed(i64),
+    Unsigned(u64),
+    Number(f64),
+    Name(&'static str),
+    List(Vec<Cell>),
+}
+
+/// The type of a field, or of its items.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scalar {
+    F64,
+    I32,
+    I64,
+    U64,
+    Name { max_len: usize },
+}
+
+/// How a field lies in its struct.
+#[derive(Clone, Debug)]
+pub struct FieldLayout {
+    pub offset: usize,
+    pub scalar: Scalar,
+    /// Empty unless it is an array.
+    pub shape: Vec<usize>,
+}
+
+impl FieldLayout {
+    pub(crate) fn new<R, T: FieldType>(offset: usize, _field: fn(&R) -> &T) -> Self {
+        Self { offset, scalar: T::SCALAR, shape: T::shape() }
+    }
+}
+
+/// A type that a field may have.
+pub(crate) trait FieldType: Copy {
+    const SCALAR: Scalar;
+
+    fn cell(self) -> Cell;
+
+    fn shape() -> Vec<usize> {
+        Vec::new()
+    }
+}
+
+macro_rules! field_types {
+    ($($type:ty: $scalar:ident in $cell:ident),+) => {$(
+        impl FieldType for $type {
+            const SCALAR: Scalar = Scalar::$scalar;
+
+            fn cell(self) -> Cell {
+                Cell::$cell(self.into())
+            }
+        }
+    )+};
+}
+
+field_types!(f64: F64 in Number, i32: I32 in Signed, i64: I64 in Signed, u64: U64 in Unsigned);
+
+impl<T: FieldType, const LEN: usize> FieldType for [T; LEN] {
+    const SCALAR: Scalar = T::SCALAR;
+
+    fn cell(self) -> Cell {
+        Cell::List(self.map(T::cell).into())
+    }
+
+    fn shape() -> Vec<usize> {
+        [vec![LEN], T::shape()].concat()
+    }
+}
+
+/// The fields of a struct. `fields!` implements this.
+pub trait Fields: Copy + Send + Sync + 'static {
+    const NAMES: &[&str];
+
+    fn layout() -> Vec<FieldLayout>;
+
+    fn cells(&self) -> Vec<Cell>;
+}
+
+/// Implements [`Fields`]. It stops compiling when the struct gains a field.
+macro_rules! fields {
+    ($type:ident { $($field:ident),+ }) => {
+        impl $crate::rows::Fields for $type {
+            const NAMES: &[&str] = &[$(stringify!($field)),+];
+
+            fn layout() -> Vec<$crate::rows::FieldLayout> {
+                vec![$($crate::rows::FieldLayout::new(std::mem::offset_of!(Self, $field), |row: &Self| &row.$field)),+]
+            }
+
+            fn cells(&self) -> Vec<$crate::rows::Cell> {
+                let Self { $($field),+ } = *self;
+                vec![$($crate::rows::FieldType::cell($field)),+]
+            }
+        }
+    };
+}
+pub(crate) use fields;
+
+/// One result of a detector.
+pub trait Row: Fields {
+    /// How many of the first fields a table leaves out, as it has such columns of its own.
+    const OMITTED: usize = 0;
+
+    /// A table's columns. An array has one for each item.
+    const COLUMNS: &[&str] = Self::NAMES.split_at(Self::OMITTED).1;
+
+    /// How many decimals a terminal shows.
+    const DECIMALS: usize = 2;
+
+    /// Where it lies: its geometry in GeoJSON, and what an overlay strokes.
+    fn outline(&self) -> Vec<Polyline> {
+        Vec::new()
+    }
+}
+
+/// A circle as a closed polyline that strays from it by under a twentieth of a pixel, up to a radius of 4e7.
+pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
+    let corners = ((10.0 * radius.sqrt()) as usize).clamp(24, MAX_RING_CORNERS);
+    let corner = |index: usize| {
+        let (sin, cos) = ((index % corners) as f64 * std::f64::consts::TAU / corners as f64).sin_cos();
+        [x + radius * cos, y + radius * sin]
+    };
+    (0..=corners).map(corner).collect()
+}
