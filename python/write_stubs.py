@@ -58,8 +58,9 @@ def macros(option_sets: list[dict[str, Any]]) -> str:
     text = "//! The library's options, for docstrings that are written by hand. `cargo xtask stubs` writes this file.\n"
     for macro, key in [("keywords", "keywords"), ("option_help", "help")]:
         used = [options for options in option_sets if f"{macro}!({options['name']})" in sources]
-        arms = "".join(f"    ({one['name']}) => {{ {json.dumps(one[key], ensure_ascii=False)} }};\n" for one in used)
-        text += f"\n#[rustfmt::skip]\nmacro_rules! {macro} {{\n{arms}}}\npub(crate) use {macro};\n"
+        literals = {options["name"]: json.dumps(options[key], ensure_ascii=False) for options in used}
+        arms = "".join(f"    ({name}) => {{\n        {literal}\n    }};\n" for name, literal in literals.items())
+        text += f"\nmacro_rules! {macro} {{\n{arms}}}\npub(crate) use {macro};\n"
     return text
 
 
@@ -69,7 +70,7 @@ def rewritten(path: Path, parts: dict[tuple[str, str], str]) -> str:
     for (start, end), part in parts.items():
         before, rest = text.split(start, 1)
         text = before + start + part + rest[rest.index(end) :]
-    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", path]
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(path)]
     return subprocess.run(command, input=text, capture_output=True, text=True, check=True, cwd=ROOT).stdout
 
 

@@ -19,8 +19,10 @@ __all__ = [
     "Windows",
     "__version__",
     "accumulator",
+    "check_options",
     "circles",
     "cuts",
+    "declarations",
     "devices",
     "draw",
     "draw_accumulator",
@@ -29,6 +31,7 @@ __all__ = [
     "iris",
     "lines",
     "lines3d",
+    "other_options",
     "read",
     "run_command",
     "search_folder",
@@ -85,6 +88,181 @@ class _Frames(_ImageOptions, total=False):
     fps: float | None
 
 # From here on, `cargo xtask stubs` writes.
+_Tiled: TypeAlias = Literal["lines", "segments", "circles"]
+
+class _EdgeOptions(_ImageOptions, total=False):
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+
+class _LineOptions(_ImageOptions, total=False):
+    min_votes: _Each[int]
+    rho_step: _Each[float]
+    theta_step_deg: _Each[float]
+    theta_range_deg: _Each[tuple[float, float]]
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _SegmentOptions(_ImageOptions, total=False):
+    min_length: _Each[float]
+    max_gap: _Each[float]
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _CircleOptions(_ImageOptions, total=False):
+    radius: _Each[tuple[float, float]]
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _IrisOptions(_ImageOptions, total=False):
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _MatchOptions(_ImageOptions, total=False):
+    exhaustive: _Each[bool]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _OutlineOptions(_ImageOptions, total=False):
+    exhaustive: _Each[bool]
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _PoseOptions(_ImageOptions, total=False):
+    exhaustive: _Each[bool]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _CutOptions(_Frames, total=False):
+    angle_deg: tuple[float, float] | None
+    scale: tuple[float, float] | None
+    angle_step_deg: float | None
+    scale_step: float | None
+    min_score: float | None
+    limit: int | None
+
+class _Line3dOptions(_CloudFile, total=False):
+    tolerance: float | None
+    min_points: int | None
+    min_score: float | None
+    limit: int | None
+
+class _TemplateOptions(_ImageOptions, total=False):
+    angle_deg: tuple[float, float] | None
+    scale: tuple[float, float] | None
+    angle_step_deg: float | None
+    scale_step: float | None
+    low: float | None
+    high: float | None
+    sigma: float | None
+    norm: Literal["l1", "l2"] | None
+    any_contrast: bool | None
+
+class _ModelOptions(_Camera, total=False):
+    distance: tuple[float, float] | None
+    view: ArrayLike | None
+    view_angle_deg: tuple[float, float] | None
+
+class _UnwrapOptions(_OnDevice, total=False):
+    width: _Each[int]
+    height: _Each[int]
+
+@overload
+def lines(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> _Rows: ...
+@overload
+def lines(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_LineOptions],
+) -> list[_Rows]: ...
+@overload
+def lines(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_LineOptions],
+) -> Any: ...
+@overload
+def segments(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_SegmentOptions],
+) -> _Rows: ...
+@overload
+def segments(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_SegmentOptions],
+) -> list[_Rows]: ...
+@overload
+def segments(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_SegmentOptions],
+) -> Any: ...
+@overload
+def circles(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_CircleOptions],
+) -> _Rows: ...
+@overload
+def circles(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_CircleOptions],
+) -> list[_Rows]: ...
+@overload
+def circles(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_CircleOptions],
+) -> Any: ...
+@overload
+def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> _Rows: ...
+@overload
+def iris(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> list[_Rows]: ...
+@overload
+def iris(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_IrisOptions]) -> Any: ...
+
 # Up to here, `cargo xtask stubs` writes.
 
 class Error(ValueError):

@@ -26,7 +26,7 @@ options! {
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
-        /// Keep only the best so many circles.
+        /// The most circles to keep.
         pub limit: Option<usize>,
     }
 }

@@ -18,7 +18,7 @@ options! {
         pub motion: bool,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
-        /// Keep only so many edits, from the start of the video.
+        /// The most edits to keep, from the start of the video.
         pub limit: Option<usize>,
     }
 }

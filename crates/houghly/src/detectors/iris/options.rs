@@ -8,7 +8,7 @@ options! {
     pub struct IrisOptions {
         /// The lowest score to keep, from 0 to 1. What does not look like an eye is never reported.
         pub min_score: f64,
-        /// Keep only so many eyes, as in every search. There is never more than one.
+        /// The most eyes to keep, as in every search. There is never more than one.
         pub limit: Option<usize>,
     }
 }

@@ -29,7 +29,7 @@ options! {
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
-        /// Keep only the best so many lines.
+        /// The most lines to keep.
         pub limit: Option<usize>,
     }
 }

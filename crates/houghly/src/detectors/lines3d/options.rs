@@ -17,7 +17,7 @@ options! {
         pub min_points: usize,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
-        /// Keep only the best so many segments.
+        /// The most segments to keep.
         pub limit: Option<usize>,
     }
 }

@@ -55,7 +55,7 @@ options! {
         pub exhaustive: bool,
         /// The lowest score to keep, from 0 to 1. By default it is 0.5.
         pub min_score: Option<f64>,
-        /// Keep only the best so many poses.
+        /// The most poses to keep.
         pub limit: Option<usize>,
     }
 }

@@ -17,7 +17,7 @@ options! {
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1. No peak scores 0.
         pub min_score: Option<f64>,
-        /// Keep only the best so many peaks.
+        /// The most peaks to keep.
         pub limit: Option<usize>,
     }
 }

@@ -28,7 +28,7 @@ options! {
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
-        /// Keep only the best so many segments.
+        /// The most segments to keep.
         pub limit: Option<usize>,
     }
 }

@@ -86,7 +86,7 @@ options! {
         pub exhaustive: bool,
         /// The lowest score to keep, from 0 to 1. By default, what chance could explain is dropped.
         pub min_score: Option<f64>,
-        /// Keep only the best so many matches.
+        /// The most matches to keep.
         pub limit: Option<usize>,
     }
 }
