@@ -51,7 +51,7 @@ fn main() -> ExitCode {
 }
 
 /// With the same profile and features, the Rust and the Python builds share all but their last steps.
-const FEATURES: &str = "--features=houghly/default,houghly/emulator";
+const FEATURES: &str = "--features=houghly/default,houghly/emulator,houghly/image,houghly/ndarray,houghly/serde";
 const DEVELOPMENT: &[&str] = &["--profile=dev", "--extras=dev,ray", FEATURES];
 
 fn test() -> Result<()> {

@@ -3,26 +3,26 @@
 use houghly::{LargeImage, Region, Scene};
 
 use crate::picture::check_size;
-use crate::{Error, Sheet};
+use crate::{Error, RasterPage};
 
 /// A page, and how to look at it.
 #[derive(Clone, Copy, Debug)]
-pub struct SheetScene<'a> {
+pub struct RasterScene<'a> {
     /// The pixels.
-    pub sheet: &'a Sheet,
+    pub sheet: &'a RasterPage,
     /// Of the same size, and neither zero nor transparent where to look.
-    pub mask: Option<&'a Sheet>,
+    pub mask: Option<&'a RasterPage>,
     /// Whether the pixels are edges already.
     pub is_edge_map: bool,
 }
 
-impl<'a> From<&'a Sheet> for SheetScene<'a> {
-    fn from(sheet: &'a Sheet) -> Self {
+impl<'a> From<&'a RasterPage> for RasterScene<'a> {
+    fn from(sheet: &'a RasterPage) -> Self {
         Self { sheet, mask: None, is_edge_map: false }
     }
 }
 
-impl LargeImage for SheetScene<'_> {
+impl LargeImage for RasterScene<'_> {
     type Error = Error;
 
     fn size(&self) -> [usize; 2] {
@@ -30,7 +30,7 @@ impl LargeImage for SheetScene<'_> {
     }
 
     fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> houghly::Result<R>) -> Result<R, Error> {
-        let read = |sheet: &Sheet| sheet.read_window(region.left, region.top, region.width, region.height);
+        let read = |sheet: &RasterPage| sheet.read_window(region.left, region.top, region.width, region.height);
         let mut picture = read(self.sheet)?;
         if let Some(mask) = self.mask {
             check_size("mask", mask.size(), self.sheet.size())?;

@@ -10,6 +10,7 @@ mod engine;
 mod error;
 mod gpu;
 mod image;
+mod interop;
 mod interrupt;
 mod map;
 pub mod opencv;
@@ -47,7 +48,7 @@ pub use image::{Image, Layout, MAX_PIXELS, MAX_SIDE, Memory, Sample};
 pub use interrupt::interruptible;
 #[doc(hidden)]
 pub use interrupt::{checkpoint, checkpoint_at};
-pub use map::MapMut;
+pub use map::{EdgeMap, MapMut};
 pub use scene::Scene;
 pub use stages::edges::{EdgeOptions, EdgePoint, Norm};
 pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, TiledDetector, Windows};

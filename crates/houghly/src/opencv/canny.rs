@@ -10,6 +10,7 @@ use crate::{
 
 /// The parameters of `cv::Canny`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Canny {
     /// One threshold; the smaller of the two is the low one.
     pub threshold1: f64,

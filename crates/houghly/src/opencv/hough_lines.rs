@@ -16,6 +16,7 @@ use crate::{
 
 /// The parameters of `cv::HoughLines`.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct HoughLines {
     /// The distance step in pixels.
     pub rho: f64,
@@ -32,6 +33,7 @@ pub struct HoughLines {
 /// One local maximum of the accumulator. A real line often makes several.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line {
     /// The distance from the top left pixel.
     pub rho: f32,

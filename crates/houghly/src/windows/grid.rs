@@ -16,6 +16,7 @@ const ALIGNMENT: usize = 64;
 
 /// A rectangle of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Region {
     /// Its first column.
     pub left: usize,

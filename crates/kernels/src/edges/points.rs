@@ -14,6 +14,7 @@ use crate::{
 /// A point on an edge.
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct EdgePoint {
     /// The column, to a fraction of a pixel.
     pub x: f32,

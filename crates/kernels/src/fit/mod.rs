@@ -1,4 +1,6 @@
 //! The least-squares fits that detectors share.
 
+pub mod circle;
+pub mod line;
 pub mod normal_equations;
 pub mod robust;

@@ -36,6 +36,7 @@ const MAX_PIXELS: u64 = 1 << 30;
 /// A circle.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Circle {
     /// The column of the centre, which may lie outside the image.
     pub x: f64,

@@ -18,6 +18,7 @@ const FAINT_EDGES: Policy =
 options! {
     /// How circles are found.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct CircleOptions {
         /// The least and greatest radius in pixels. By default it is 5 to half the image's shorter side, and in
         /// windows at most 200.

@@ -58,6 +58,12 @@ impl Engine {
     }
 }
 
+impl std::fmt::Debug for CutFinder<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("CutFinder").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
 impl CutFinder<'_> {
     /// Takes the next frames, each an image with an optional mask, and its time in seconds. A few
     /// dozen at a time keep the threads busy. The answer lags up to some hundreds of frames behind.

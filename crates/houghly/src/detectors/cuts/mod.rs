@@ -35,6 +35,7 @@ pub use options::CutOptions;
 
 /// How one shot gives way to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum CutKind {
     /// From one frame to the next.
     Cut,
@@ -66,6 +67,7 @@ impl fmt::Display for CutKind {
 
 /// An edit. Frames count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cut {
     /// The first frame that the edit changes. For a cut it is the new shot's first frame.
     pub first: u64,
@@ -84,6 +86,7 @@ pub struct Cut {
 /// How the picture moved from the frame before. Across a cut or where nothing fits, it is at rest with a score of 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Motion {
     /// The later frame of the two, so 1 or more.
     pub frame: u64,
@@ -103,6 +106,7 @@ pub struct Motion {
 
 /// What a [`CutFinder`] has become sure of since it last answered. Both lists are in time order.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Footage {
     /// The edits.
     pub cuts: Vec<Cut>,

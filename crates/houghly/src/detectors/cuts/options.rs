@@ -5,6 +5,7 @@ use crate::{Result, TemplateOptions, error::check_min_score, options::options};
 options! {
     /// How edits are found.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct CutOptions {
         /// How far the picture may turn from one frame to the next, in degrees. The range may wrap.
         pub angle_deg: (f64, f64),

@@ -33,6 +33,7 @@ use crate::{
 /// The two circles of an eye. They need not share a centre.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Iris {
     /// The column of the pupil's centre.
     pub pupil_x: f64,

@@ -5,6 +5,7 @@ use crate::{Result, error::check_min_score, options::options};
 options! {
     /// Which eyes are reported.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct IrisOptions {
         /// The lowest score to keep, from 0 to 1. What does not look like an eye is never reported.
         pub min_score: f64,

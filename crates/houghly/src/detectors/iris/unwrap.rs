@@ -20,6 +20,7 @@ const MAX_SHEET_PIXELS: u64 = 1 << 26;
 
 /// The size of an unwrapped iris.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct UnwrapOptions {
     /// Columns: steps round the ring.
     pub width: usize,

@@ -18,6 +18,7 @@ use crate::{
 /// Row `i` is the angle `theta_range_deg.0 + i * theta_step_deg`. Column `j` is the distance
 /// `(j - (distances - 1) / 2) * rho_step`, so the middle column is zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Accumulator {
     /// Row by row.
     pub votes: Vec<u32>,

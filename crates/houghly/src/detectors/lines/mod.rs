@@ -34,6 +34,7 @@ use crate::{
 /// The line `x cos(theta) + y sin(theta) = rho`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line {
     /// The signed distance from the centre of the top left pixel.
     pub rho: f64,

@@ -13,6 +13,7 @@ use crate::{
 options! {
     /// How lines are found.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct LineOptions {
         /// The fewest edge pixels on a line. By default this follows from the image's size, its clutter and its
         /// best line.

@@ -33,6 +33,7 @@ pub const MAX_POINTS: usize = 1 << 30;
 /// A segment in space. It runs forwards on the axis along which it is longest.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line3d {
     /// The x of its first end.
     pub x1: f64,
@@ -54,6 +55,7 @@ pub struct Line3d {
 
 /// The segments of a cloud, and which points they are made of.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lines3d {
     /// Best first.
     pub lines: Vec<Line3d>,

@@ -9,6 +9,7 @@ use crate::{
 options! {
     /// How lines are found in a point cloud.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct Line3dOptions {
         /// How far a point may be from its line, in the cloud's units, or in metres if a file has longitude and
         /// latitude. By default it comes from the scatter of the cloud's lines.

@@ -6,6 +6,7 @@ use crate::{Result, error::require};
 
 /// A pinhole camera with OpenCV's lens model. Lengths are in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Camera {
     /// The focal length across.
     pub fx: f64,
@@ -16,6 +17,7 @@ pub struct Camera {
     /// Its row.
     pub cy: f64,
     /// OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub distortion: [f64; 8],
 }
 

@@ -13,6 +13,7 @@ const STRAY_SHARE: f64 = 1e-3;
 
 /// Triangles in any units. Vertices need not be shared, faces may wind either way, and there may be holes.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Mesh {
     /// Their x, y and z.
     pub vertices: Vec<[f64; 3]>,

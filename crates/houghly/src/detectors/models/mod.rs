@@ -48,6 +48,7 @@ use crate::{Engine, Result, Scene};
 /// The camera's x is to the right, its y down and its z ahead.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Pose {
     /// Row by row.
     pub rotation: [[f64; 3]; 3],

@@ -10,6 +10,7 @@ use crate::{
 options! {
     /// How a mesh may appear.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct ModelOptions {
         /// The camera that takes the scenes. By default it is [assumed](Camera::assumed) from each scene's size.
         pub camera: Option<Camera>,
@@ -50,6 +51,7 @@ impl ModelOptions {
 options! {
     /// How a scene is searched for a mesh.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct PoseOptions {
         /// Refine far more candidates. It takes dozens of times as long.
         pub exhaustive: bool,

@@ -87,6 +87,7 @@ impl fmt::Debug for Outlines {
 
 /// The best outline at each pixel, row by row.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct OutlineMap {
     /// Pixels in a row.
     pub width: usize,
@@ -101,6 +102,7 @@ pub struct OutlineMap {
 /// A pixel whose best outline is better than those of its eight neighbours.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct OutlinePeak {
     /// The column.
     pub x: i32,

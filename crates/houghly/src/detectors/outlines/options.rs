@@ -10,6 +10,7 @@ const DEFAULT_LIMIT: usize = 10;
 options! {
     /// Which peaks are wanted. With neither `min_score` nor `limit`, the best 10 are.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct OutlineOptions {
         /// Sum every outline at every pixel. It is slower, and the result is the same.
         pub exhaustive: bool,

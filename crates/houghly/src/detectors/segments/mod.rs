@@ -44,6 +44,7 @@ use crate::{
 /// A straight stretch of edge.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Segment {
     /// The column of the left end, or of the upper if the segment is steep.
     pub x1: f64,

@@ -19,6 +19,7 @@ const FAINT_EDGES: Policy = Policy { of_strongest: [0.05, 0.17], ..Policy::CLEAR
 options! {
     /// How segments are found.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct SegmentOptions {
         /// The shortest segment wanted, in pixels along it.
         pub min_length: f64,

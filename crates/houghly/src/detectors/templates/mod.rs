@@ -45,6 +45,7 @@ use crate::{
 /// One copy of a template in a scene.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Match {
     /// The column where the middle of the template's image lands.
     pub x: f64,

@@ -12,6 +12,7 @@ const MAX_ZOOM: f64 = 64.0;
 options! {
     /// The poses that a template may take, and how its edges are found.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct TemplateOptions {
         /// The first and last angle to search, in degrees counter-clockwise on screen. The range may wrap, as 350 to
         /// 10 and -10 to 10 do. Ends that are 360 apart, in either order, are the whole circle.
@@ -81,6 +82,7 @@ impl TemplateOptions {
 options! {
     /// How a scene is searched for a template.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct MatchOptions {
         /// Try every pose at every pixel, not from coarse to fine. It takes hundreds of times as long.
         pub exhaustive: bool,

@@ -15,8 +15,7 @@ pub use options::{EdgeOptions, Norm};
 use plan::Plan;
 
 use crate::{
-    Engine, Error, MapMut, Memory, Result, Scene,
-    allocate::{self, fallible},
+    EdgeMap, Engine, Error, MapMut, Memory, Result, Scene, allocate,
     engine::{Cost, Task, Worker},
     error::require,
     gpu::transfer::fetch_bits,
@@ -34,11 +33,11 @@ impl Engine {
     /// assert_eq!(map.iter().filter(|&&pixel| pixel == 255).count(), 32);
     /// # Ok::<(), houghly::Error>(())
     /// ```
-    pub fn edges<'a>(&self, scene: impl Into<Scene<'a>>, options: &EdgeOptions) -> Result<Vec<u8>> {
+    pub fn edges<'a>(&self, scene: impl Into<Scene<'a>>, options: &EdgeOptions) -> Result<EdgeMap> {
         let scene = scene.into();
         let [width, height] = scene.check()?.size.map(|side| side as usize);
-        let mut map = fallible(|| Ok::<_, Error>(allocate::zeroed(width * height)))?;
-        self.edges_into(scene, options, MapMut::new(&mut map, width, height)?)?;
+        let mut map = EdgeMap::new(width, height)?;
+        self.edges_into(scene, options, map.as_map_mut())?;
         Ok(map)
     }
 

@@ -19,6 +19,7 @@ pub(super) const LOW_TO_HIGH: f64 = 0.4;
 
 /// How a gradient's strength is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Norm {
     /// |dx| + |dy|, which favours diagonals.
     L1,
@@ -50,6 +51,7 @@ options! {
     /// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
     /// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
     #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct EdgeOptions {
         /// The gradient that continues an edge: a 3x3 Sobel magnitude in the image's own units. By default it comes
         /// from the image.

@@ -70,7 +70,7 @@ fn opencv_canny(engine: &Engine, image: Image, parameters: &Canny) -> Vec<u8> {
 }
 
 fn edges(scene: Scene, options: &EdgeOptions) -> Vec<u8> {
-    everywhere_resident(scene, |engine, scene| engine.edges(scene, options).unwrap())
+    everywhere_resident(scene, |engine, scene| engine.edges(scene, options).unwrap().into())
 }
 
 fn set_pixels(map: &[u8], width: usize) -> BTreeSet<(usize, usize)> {
@@ -328,7 +328,7 @@ fn threads_that_share_an_engine_do_not_disturb_each_other() {
 #[test]
 fn bad_input_is_refused_with_its_name() {
     let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), Picture::from_fn(8, 8, |_, _| 0u8));
-    let named = |result: Result<Vec<u8>, Error>| match result {
+    let named = |result: Result<crate::EdgeMap, Error>| match result {
         Err(Error::Invalid { argument, .. }) => argument,
         other => panic!("{other:?}"),
     };
