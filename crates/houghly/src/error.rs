@@ -77,3 +77,8 @@ pub(crate) fn check_min_score(min_score: f64) -> Result<()> {
     require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
     Ok(())
 }
+
+pub(crate) fn check_sensitivity(sensitivity: f64) -> Result<()> {
+    require!((0.1..=10.0).contains(&sensitivity), "sensitivity", "{sensitivity} is not from 0.1 to 10");
+    Ok(())
+}

@@ -27,7 +27,7 @@ fn lines_are_the_librarys_with_any_options() {
         rho_step: 2.0,
         theta_step_deg: 0.5,
         theta_range_deg: (0.0, 20.0),
-        edges: EdgeOptions { low: Some(30.0), high: Some(90.0), sigma: 1.5, norm: Norm::L1 },
+        edges: EdgeOptions { low: Some(30.0), high: Some(90.0), sigma: 1.5, norm: Norm::L1, ..EdgeOptions::default() },
         min_score: 0.05,
         limit: Some(3),
     };

@@ -1,6 +1,6 @@
 //! Where the windows lie.
 
-use super::Needs;
+use super::TileRequirements;
 use crate::{
     Error, Result,
     error::require,
@@ -20,6 +20,7 @@ const ALIGNMENT: usize = 64;
 
 /// A rectangle of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Region {
     /// Its first column.
     pub left: usize,
@@ -94,17 +95,17 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub(crate) fn new(size: [usize; 2], side: Option<usize>, needs: &Needs) -> Result<Self> {
+    pub(crate) fn new(size: [usize; 2], side: Option<usize>, requirements: &TileRequirements) -> Result<Self> {
         let ([width, height], side) = (size, side.unwrap_or(DEFAULT_SIDE));
         require!(side >= LEAST_WINDOW, "window", "{side} is less than {LEAST_WINDOW} pixels");
         require!(width > 0 && height > 0, "image", "it is empty ({width} x {height} pixels)");
         Error::check_size("the image", width.max(height) as u64, u32::MAX.into(), "pixels on a side")?;
         let count = width.div_ceil(side) as u64 * height.div_ceil(side) as u64;
         Error::check_size("the image", count, MAX_WINDOWS, "windows")?;
-        let alignment = if needs.margin == 0.0 { 1 } else { ALIGNMENT.max(1 << needs.halvings) };
-        let is_local = needs.margin > 0.0 && matches!(needs.plan.thresholds, Thresholds::Local(_));
-        let margin =
-            (needs.margin.ceil() as usize).max(if is_local { REACH + needs.plan.taps().count() + 3 } else { 0 });
+        let alignment = if requirements.margin == 0.0 { 1 } else { ALIGNMENT.max(1 << requirements.halvings) };
+        let &TileRequirements { margin, plan, .. } = requirements;
+        let is_local = margin > 0.0 && matches!(plan.thresholds, Thresholds::Local(_));
+        let margin = (margin.ceil() as usize).max(if is_local { REACH + plan.taps().count() + 3 } else { 0 });
         let side = side.min(width.max(height));
         Ok(Self { size, side, margin, alignment })
     }

@@ -1,16 +1,16 @@
 //! The edits of a video, after Lucena et al.
 //!
-//! frame -> thumbnail -> sketch -> less repeats and flashes -> cuts -> fades and dissolves between them
+//! frame -> thumbnail -> signature -> less repeats and flashes -> cuts -> fades and dissolves between them
 //!
 //! Only a step that looks like a cut has its thumbnails matched, to rule out the camera's motion.
 
 mod abrupt;
 mod blocks;
-mod camera;
+mod classifier;
+mod comparator;
 mod declaration;
 mod dissolves;
 mod edits;
-mod evidence;
 mod extent;
 mod fades;
 mod finder;
@@ -18,10 +18,11 @@ mod frame;
 mod gradual;
 mod motions;
 mod options;
+mod params;
 mod reading;
 mod repeats;
 mod shrink;
-mod sketch;
+mod signature;
 #[cfg(test)]
 mod tests;
 mod thumbnail;
@@ -34,6 +35,7 @@ pub use options::CutOptions;
 
 /// How one shot gives way to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum CutKind {
     /// From one frame to the next.
     Cut,
@@ -65,6 +67,7 @@ impl fmt::Display for CutKind {
 
 /// An edit. Frames count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Cut {
     /// The first frame that the edit changes. For a cut it is the new shot's first frame.
     pub first: u64,
@@ -83,6 +86,7 @@ pub struct Cut {
 /// How the picture moved from the frame before. Across a cut or where nothing fits, it is at rest with a score of 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Motion {
     /// The later frame of the two, so 1 or more.
     pub frame: u64,
@@ -102,6 +106,7 @@ pub struct Motion {
 
 /// What a [`CutFinder`] has become sure of since it last answered. Both lists are in time order.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Footage {
     /// The edits.
     pub cuts: Vec<Cut>,

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use houghly_kernels::iris::{
     eye::Circle,
-    sheet::{Sheet, Unwrap},
+    sheet::{RubberSheet, Unwrap},
 };
 
 use super::Iris;
@@ -20,6 +20,7 @@ const MAX_SHEET_PIXELS: u64 = 1 << 26;
 
 /// The size of an unwrapped iris.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct UnwrapOptions {
     /// Columns: steps round the ring.
     pub width: usize,
@@ -73,7 +74,7 @@ impl Engine {
 #[derive(Clone, Copy)]
 struct UnwrapTask<'a> {
     image: Image<'a>,
-    sheet: Sheet<'a>,
+    sheet: RubberSheet<'a>,
     columns: usize,
 }
 
@@ -86,7 +87,7 @@ impl<'a> UnwrapTask<'a> {
         require!(is_finite, "row", "its centres and radii must be finite");
         let Iris { pupil_r, iris_r, .. } = *row;
         require!((0.0..iris_r).contains(&pupil_r), "row", "pupil_r {pupil_r} is not from 0 to below iris_r {iris_r}");
-        let sheet = Sheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
+        let sheet = RubberSheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
         Ok(Self { image, sheet, columns: options.width })
     }
 }

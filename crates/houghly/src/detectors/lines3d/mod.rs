@@ -2,22 +2,23 @@
 //! (Dalitz, Schramke and Jeltsch 2017). Votes are cast around each point and not in one accumulator,
 //! so that neither time nor memory depends on the cloud's extent.
 //!
-//! k-d tree -> votes among neighbours -> seeds, best first -> each grown, judged and taken out -> refit
+//! k-d tree -> votes among neighbours -> seeds, best first -> each grown, validated and taken out -> refit
 
 mod axis;
+mod background;
 mod cloud;
 mod declaration;
 mod extract;
-mod flanks;
 mod grow;
 mod join;
-mod judge;
 mod options;
+mod params;
 mod seeds;
 mod select;
 mod task;
 #[cfg(test)]
 mod tests;
+mod validate;
 mod vote;
 
 use bytemuck::{Pod, Zeroable};
@@ -32,6 +33,7 @@ pub const MAX_POINTS: usize = 1 << 30;
 /// A segment in space. It runs forwards on the axis along which it is longest.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Line3d {
     /// The x of its first end.
     pub x1: f64,
@@ -53,6 +55,7 @@ pub struct Line3d {
 
 /// The segments of a cloud, and which points they are made of.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Lines3d {
     /// Best first.
     pub lines: Vec<Line3d>,

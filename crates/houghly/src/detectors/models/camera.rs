@@ -6,6 +6,7 @@ use crate::{Result, error::require};
 
 /// A pinhole camera with OpenCV's lens model. Lengths are in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 pub struct Camera {
     /// The focal length across.
     pub fx: f64,
@@ -16,6 +17,7 @@ pub struct Camera {
     /// Its row.
     pub cy: f64,
     /// OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub distortion: [f64; 8],
 }
 
@@ -106,11 +108,11 @@ impl Lens {
         let seen = (pixel - self.centre) / self.focal;
         let mut ideal = seen;
         for _ in 0..60 {
-            let miss = seen - self.distort(ideal);
-            if (miss * self.focal).length_squared() < 1e-5 {
+            let residual = seen - self.distort(ideal);
+            if (residual * self.focal).length_squared() < 1e-5 {
                 return Some(ideal.extend(1.0).normalize());
             }
-            ideal += 0.8 * miss;
+            ideal += 0.8 * residual;
         }
         None
     }

@@ -6,7 +6,11 @@ use super::{
     plan::Plan,
     thresholds::{CLEAR_EDGES, Policy, Thresholds},
 };
-use crate::{Error, Result, error::require};
+use crate::{
+    Error, Result,
+    error::{check_sensitivity, require},
+    options::{Choice, options},
+};
 
 const MAX_SIGMA: f64 = 100.0;
 
@@ -15,12 +19,18 @@ pub(super) const LOW_TO_HIGH: f64 = 0.4;
 
 /// How a gradient's strength is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum Norm {
     /// |dx| + |dy|, which favours diagonals.
     L1,
     /// The gradient's length.
     #[default]
     L2,
+}
+
+impl Choice for Norm {
+    const VARIANTS: &[Self] = &[Self::L1, Self::L2];
+    const NAMES: &[&str] = &["l1", "l2"];
 }
 
 impl FromStr for Norm {
@@ -35,25 +45,31 @@ impl FromStr for Norm {
     }
 }
 
-/// How edges are found.
-///
-/// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
-/// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct EdgeOptions {
-    /// An edge goes on as long as its gradient is above this.
-    pub low: Option<f64>,
-    /// An edge is above this somewhere.
-    pub high: Option<f64>,
-    /// The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.
-    pub sigma: f64,
-    /// How gradients are measured.
-    pub norm: Norm,
+options! {
+    /// How edges are found.
+    ///
+    /// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
+    /// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+    pub struct EdgeOptions {
+        /// The gradient that continues an edge: a 3x3 Sobel magnitude in the image's own units. By default it comes
+        /// from the image.
+        pub low: Option<f64>,
+        /// The gradient that starts an edge. By default it comes from the image.
+        pub high: Option<f64>,
+        /// The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.
+        pub sigma: f64,
+        /// How the gradient's magnitude is measured.
+        pub norm: Norm,
+        /// Above 1, fainter edges and weaker shapes are admitted, and below 1 only clearer ones. From 0.1 to 10.
+        pub sensitivity: f64,
+    }
 }
 
 impl Default for EdgeOptions {
     fn default() -> Self {
-        Self { low: None, high: None, sigma: 1.0, norm: Norm::L2 }
+        Self { low: None, high: None, sigma: 1.0, norm: Norm::L2, sensitivity: 1.0 }
     }
 }
 
@@ -69,11 +85,19 @@ impl EdgeOptions {
 
     /// The plan for a detector that has its own way to choose thresholds.
     pub(crate) fn plan_with(&self, policy: Policy) -> Result<Plan> {
-        self.plan_or(Thresholds::Local(policy))
+        let eased = |threshold: f32| threshold / self.sensitivity as f32;
+        self.plan_or(Thresholds::Local(Policy {
+            above_noise: policy.above_noise.map(eased),
+            above_texture: policy.above_texture.map(eased),
+            above_clutter: eased(policy.above_clutter),
+            above_rounding: eased(policy.above_rounding),
+            ..policy
+        }))
     }
 
     pub(crate) fn plan_or(&self, default: Thresholds) -> Result<Plan> {
-        let Self { low, high, sigma, norm } = *self;
+        let Self { low, high, sigma, norm, sensitivity } = *self;
+        check_sensitivity(sensitivity)?;
         require!((0.0..=MAX_SIGMA).contains(&sigma), "sigma", "{sigma} is not from 0 to {MAX_SIGMA}");
         for (argument, threshold) in [("low", low), ("high", high)] {
             let threshold = threshold.unwrap_or(0.0);

@@ -1,0 +1,194 @@
+//! Refining peaks, a seed to a thread.
+
+use std::mem;
+
+use fearless_simd::{i32x16, prelude::*};
+use fearless_simd_macros::simd;
+use houghly_kernels::{
+    bits::set_bits,
+    edges::points::EdgeField,
+    lines::refine::{FitSums, LineModel, MODEL_WORDS, Seed, StepInliers, pixels_aside},
+};
+
+use crate::{
+    allocate::Grow,
+    cpu::{Cpu, memory::prefetch_one, points::Points, vectorized},
+};
+
+/// Edges are measured this many at a time.
+const RUN: usize = 32;
+
+/// The edges near a line, with each part in an array of its own.
+#[derive(Default)]
+pub(super) struct Nearby {
+    steps: Vec<u32>,
+    /// The index of each one's point or, in a binary map, its pixel across the line.
+    indices: Vec<u32>,
+    residuals: Vec<i32>,
+    polarities: Vec<i32>,
+    /// How many there are up to the end of each 32 steps.
+    ends: Vec<u32>,
+}
+
+/// Writes each seed's report.
+pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
+    let team = cpu.team.for_work(10.0 * f64::from(field.width) * seeds.len() as f64);
+    let work = seeds.iter().map(|seed| {
+        let steps = seed.line.steps(field.width, field.height);
+        (seed, steps, reports.split_off_mut(..MODEL_WORDS + steps.div_ceil(32) as usize).expect("room for each report"))
+    });
+    team.for_each_with(scratch, work, |nearby, (seed, steps, report)| {
+        let (line, inlier_mask) = report.split_at_mut(MODEL_WORDS);
+        let refined = seed.refine(steps, |line, tolerance, sampling| {
+            vectorized!(cpu, fit_pass(field, line, tolerance, sampling as usize, nearby, inlier_mask))
+        });
+        line.copy_from_slice(bytemuck::cast_slice(&[refined]));
+    });
+}
+
+/// `LineModel::inliers_at` at every step. Most pixels are no edges, so those that are get picked out first,
+/// 32 steps at a time and without branches. Their points are then fetched all at once.
+#[simd]
+fn fit_pass<S: Simd>(
+    simd: S,
+    field: &EdgeField,
+    line: &LineModel,
+    tolerance: f32,
+    sampling: usize,
+    nearby: &mut Nearby,
+    inlier_mask: &mut [u32],
+) -> FitSums {
+    let (field, line) = (*field, *line);
+    let is_wide = pixels_aside(tolerance) > 1;
+    let mut sums = FitSums::default();
+    if !is_wide {
+        let count = nearby.list(simd, &field, &line, inlier_mask.len(), sampling);
+        nearby.measure(&field, &line, tolerance, count);
+    }
+    let (mut step_inliers, mut start) = ([StepInliers::default(); 32], 0);
+    for (block, inlier_mask) in inlier_mask.iter_mut().step_by(sampling).enumerate() {
+        let (first, mut word) = (32 * (block * sampling) as u32, 0);
+        if is_wide {
+            for (bit, inliers) in (0..).zip(&mut step_inliers) {
+                *inliers = line.inliers_at(&field, first + bit, tolerance);
+                word |= u32::from(inliers.count > 0) << bit;
+            }
+        } else {
+            let own = start..nearby.ends[block] as usize;
+            start = own.end;
+            let measures = nearby.residuals[own.clone()].iter().zip(&nearby.polarities[own.clone()]);
+            for (step, (&residual, &polarity)) in nearby.steps[own].iter().zip(measures) {
+                step_inliers[*step as usize % 32].add((residual, polarity));
+                word |= (polarity as u32 & 1) << (step % 32);
+            }
+        }
+        for bit in set_bits(word.into()) {
+            sums.add(&field, (&line, tolerance), first + bit, mem::take(&mut step_inliers[bit as usize % 32]), word);
+        }
+        *inlier_mask = word;
+    }
+    sums
+}
+
+impl Nearby {
+    /// Lists the edges within a pixel of so many runs of 32 steps, or a sample of those, and counts them.
+    #[inline(always)]
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, sampling: usize) -> usize {
+        let room = self.steps.len().max(3 * 32 * blocks + RUN);
+        [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
+        [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
+        self.ends.clear();
+        let (steps, indices, mut count) = (&mut self.steps[..room], &mut self.indices[..room], 0);
+        for first in (0..32 * blocks as u32).step_by(32 * sampling) {
+            let mut middles = [0; 32];
+            for (step, middle) in (first..).zip(&mut middles) {
+                *middle = line.pixel_at(field, step);
+            }
+            let [before, at, after] = if line.steep == 1 {
+                edges_in_rows(simd, field, first, &middles)
+            } else {
+                edges_in_columns(simd, field, first, &middles)
+            };
+            let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
+            while edges != 0 {
+                let (bit, side) = (edges.trailing_zeros() % 32, edges.trailing_zeros() / 32);
+                edges &= edges - 1;
+                (steps[count], indices[count]) = (first + bit, (middles[bit as usize] + side as i32 - 1) as u32);
+                count += 1;
+            }
+            self.ends.push_or_unwind(count as u32);
+        }
+        if field.has_points() {
+            for (&step, point_index) in steps.iter().zip(&mut indices[..count]) {
+                let (x, y) = if line.steep == 1 { (*point_index, step) } else { (step, *point_index) };
+                *point_index = field.index_of(x, y);
+                prefetch_one(&field.points[*point_index as usize]);
+            }
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, field: &EdgeField, line: &LineModel, tolerance: f32, count: usize) {
+        let mut points = Points::<RUN>::new();
+        for first in (0..count).step_by(RUN) {
+            let indices = self.steps[first..count].iter().zip(&self.indices[first..count]);
+            for (index, (&step, &point_index)) in (0..RUN).zip(indices) {
+                let point = match line.steep {
+                    _ if field.has_points() => field.points[point_index as usize],
+                    1 => field.point_of(point_index, step),
+                    _ => field.point_of(step, point_index),
+                };
+                points.set(index, point);
+            }
+            let (residuals, polarities) = (&mut self.residuals[first..][..RUN], &mut self.polarities[first..][..RUN]);
+            for index in 0..RUN {
+                (residuals[index], polarities[index]) = line.residual(field, points.get(index), tolerance);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn halves<S: Simd>(simd: S, values: &[i32; 32]) -> [i32x16<S>; 2] {
+    [i32x16::from_slice(simd, &values[..16]), i32x16::from_slice(simd, &values[16..])]
+}
+
+/// A bit for each value that, in the bits of `mask`, is `wanted`.
+#[inline(always)]
+fn matching<S: Simd>([low, high]: [i32x16<S>; 2], mask: i32, wanted: i32) -> u32 {
+    ((low & mask).simd_eq(wanted).to_bitmask() | (high & mask).simd_eq(wanted).to_bitmask() << 16) as u32
+}
+
+/// For 32 columns, a bit where there is an edge above each one's middle row, on it, and below it.
+#[inline(always)]
+fn edges_in_columns<S: Simd>(simd: S, field: &EdgeField, left: u32, middles: &[i32; 32]) -> [u32; 3] {
+    let word = |y: i32| {
+        if (y as u32) < field.height { field.words[(y as u32 * field.stride + left / 32) as usize] } else { 0 }
+    };
+    let (top, bottom) = (middles[0].min(middles[31]).max(-1), middles[0].max(middles[31]).min(field.height as i32));
+    let (middles, mut edges) = (halves(simd, middles), [0; 3]);
+    for y in top..bottom + 1 {
+        let here = matching(middles, !0, y);
+        edges = [edges[0] | word(y - 1) & here, edges[1] | word(y) & here, edges[2] | word(y + 1) & here];
+    }
+    edges
+}
+
+/// For 32 rows, a bit where there is an edge left of each one's middle column, on it, and right of it.
+#[inline(always)]
+fn edges_in_rows<S: Simd>(simd: S, field: &EdgeField, top: u32, middles: &[i32; 32]) -> [u32; 3] {
+    if middles[0].max(middles[31]) < -1 || middles[0].min(middles[31]) > field.width as i32 {
+        return [0; 3];
+    }
+    let (bytes, mut triples): (&[u8], _) = (bytemuck::cast_slice(field.words), [0; 32]);
+    for ((y, triple), &middle) in (top..field.height).zip(&mut triples).zip(middles) {
+        // Each row of a host map ends in spare zeros.
+        let x = (middle - 1).clamp(0, field.width as i32);
+        let two_bytes =
+            bytes[4 * (y * field.stride) as usize + x as usize / 8..].first_chunk().copied().unwrap_or([0; 2]);
+        *triple = (i32::from(u16::from_le_bytes(two_bytes)) >> (x % 8)) << (1 - middle).clamp(0, 3);
+    }
+    let triples = halves(simd, &triples);
+    [matching(triples, 1, 1), matching(triples, 2, 2), matching(triples, 4, 4)]
+}
