@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 use houghly::{Engine, TiledDetector, Windows};
-use houghly_files::{Picture, RasterPage, RasterScene, Selection, Source};
+use houghly_files::{Picture, Selection, Sheet, SheetScene, Source};
 
 use crate::detector::Found;
 use crate::failure::Failure;
@@ -47,7 +47,7 @@ fn is_large((width, height): (usize, usize)) -> bool {
 /// An image to search in windows, and what is wanted of it.
 #[derive(Clone, Copy)]
 pub struct Large<'a> {
-    pub scene: RasterScene<'a>,
+    pub scene: SheetScene<'a>,
     pub side: Option<usize>,
     /// Where the detector's own image goes. It is saved by the detector, unless that returns it.
     pub raster: Option<&'a Path>,
@@ -61,21 +61,21 @@ impl Large<'_> {
         detector: S,
         is_edge_map: bool,
     ) -> Result<Found<S::Shape>, Failure> {
-        let scene = RasterScene { is_edge_map, ..self.scene };
+        let scene = SheetScene { is_edge_map, ..self.scene };
         Ok(Windows::new(engine, &scene, detector, self.side)?.run(engine, &scene)?.into())
     }
 }
 
 /// The file of `--mask`, for whole images and for windows.
 pub struct Mask {
-    pub sheet: RasterPage,
+    pub sheet: Sheet,
     /// Decoded once for all the inputs, unless it is large.
     whole: Option<Picture>,
 }
 
 impl Mask {
     pub fn open(path: &Path) -> Result<Self, Failure> {
-        let sheet = RasterPage::open(path, &Selection::default())?;
+        let sheet = Sheet::open(path, &Selection::default())?;
         Ok(Self { whole: (!is_large(sheet.size())).then(|| whole_of(&sheet)).transpose()?, sheet })
     }
 
@@ -87,17 +87,17 @@ impl Mask {
     }
 }
 
-pub fn whole_of(sheet: &RasterPage) -> Result<Picture, Failure> {
+pub fn whole_of(sheet: &Sheet) -> Result<Picture, Failure> {
     let (width, height) = sheet.size();
     Ok(sheet.read_window(0, 0, width, height)?)
 }
 
-pub fn check_drawable(sheet: &RasterPage) -> Result<(), Failure> {
+pub fn check_drawable(sheet: &Sheet) -> Result<(), Failure> {
     check_fits(sheet, "--draw", "write GeoJSON, and lay it over the image in a GIS")
 }
 
 /// Fails if an output that needs the whole image in memory cannot have it.
-pub fn check_fits(sheet: &RasterPage, argument: &'static str, advice: &str) -> Result<(), Failure> {
+pub fn check_fits(sheet: &Sheet, argument: &'static str, advice: &str) -> Result<(), Failure> {
     let (width, height) = sheet.size();
     let refusal = |cause| houghly::Error::Invalid { argument, reason: format!("{cause}; {advice}") };
     Ok(houghly::Layout::packed(width, height, 1, houghly::SampleType::U8).check().map_err(refusal)?)

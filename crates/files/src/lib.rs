@@ -47,13 +47,13 @@ pub use overlay::Overlay;
 pub use picture::Picture;
 pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{RasterPage, Selection, Source, looks_like_image, read, read_grey, read_rgb};
+pub use read::{Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
 pub use samples::Samples;
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};
 pub use tiled::TiledTiff;
 pub use video::{Frame, Media, Video, looks_like_video};
-pub use windowed::RasterScene;
+pub use windowed::SheetScene;
 
 // For the command alone.
 #[doc(hidden)]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Seek, SeekFrom, Write};
 
-use houghly_files::{Cause, Error, Georeference, Media, Picture, RasterPage, Samples, Selection, Source, with_samples};
+use houghly_files::{Cause, Error, Georeference, Media, Picture, Samples, Selection, Sheet, Source, with_samples};
 use image::{ImageFormat, Rgb, RgbImage};
 use tiff::tags::Tag::{self, *};
 
@@ -337,7 +337,7 @@ fn a_window_of_one_enormous_strip_takes_little_memory() {
     raster.seek(SeekFrom::Start((4096 + SIDE * SIDE - 2) as u64)).unwrap();
     raster.write_all(&[3, 4]).unwrap();
     let (corner, bytes) = watched(|| {
-        RasterPage::open(raster.path(), &Selection::default())
+        Sheet::open(raster.path(), &Selection::default())
             .unwrap()
             .read_window(SIDE - 100, SIDE - 100, 100, 100)
             .unwrap()
@@ -485,7 +485,7 @@ fn sidecars_tell_which_pixels_are_missing() {
         let band = r#"<PAMRasterBand band="1"><NoDataValue>3.00000000000000E+00</NoDataValue></PAMRasterBand>"#;
         save(&format!("{name}.aux.xml"), format!("<PAMDataset>{band}</PAMDataset>").as_bytes());
         assert_eq!(houghly_files::read_grey(&path).unwrap().visible().unwrap(), [255, 0, 0, 255]);
-        let sheet = RasterPage::open(&path, &Selection::default()).unwrap();
+        let sheet = Sheet::open(&path, &Selection::default()).unwrap();
         assert_eq!(sheet.read_window(1, 0, 3, 1).unwrap().visible().unwrap(), [0, 0, 255]);
 
         save(&format!("{name}.msk"), &file(&[Page::new(1, 1, 8, &[0])]));

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use houghly::registry::{self, ImageDetector, Visitor};
 use houghly::{Device, Engine, MatchOptions, TiledDetector};
-use houghly_files::{RasterPage, RasterScene, Selection};
+use houghly_files::{Selection, Sheet, SheetScene};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -28,13 +28,8 @@ trait Plan: Send + Sync {
 
     fn thresholds(&self) -> &[[f64; 2]];
 
-    fn search<'py>(
-        &self,
-        py: Python<'py>,
-        engine: &Engine,
-        sheet: &RasterPage,
-        index: usize,
-    ) -> PyResult<Bound<'py, PyAny>>;
+    fn search<'py>(&self, py: Python<'py>, engine: &Engine, sheet: &Sheet, index: usize)
+    -> PyResult<Bound<'py, PyAny>>;
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>>;
 }
@@ -52,10 +47,10 @@ impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S>
         &self,
         py: Python<'py>,
         engine: &Engine,
-        sheet: &RasterPage,
+        sheet: &Sheet,
         index: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
-        structured(py, detach(py, || self.search(engine, &RasterScene::from(sheet), index))?.map_err(error)?)
+        structured(py, detach(py, || self.search(engine, &SheetScene::from(sheet), index))?.map_err(error)?)
     }
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>> {
@@ -97,15 +92,15 @@ impl Visitor for Planner<'_, '_> {
 struct Raster {
     path: PathBuf,
     selection: Selection,
-    sheet: OnceLock<RasterPage>,
+    sheet: OnceLock<Sheet>,
 }
 
 impl Raster {
-    fn sheet(&self, py: Python<'_>) -> PyResult<&RasterPage> {
+    fn sheet(&self, py: Python<'_>) -> PyResult<&Sheet> {
         if let Some(sheet) = self.sheet.get() {
             return Ok(sheet);
         }
-        let opened = py.detach(|| RasterPage::open(&self.path, &self.selection)).map_err(error)?;
+        let opened = py.detach(|| Sheet::open(&self.path, &self.selection)).map_err(error)?;
         Ok(self.sheet.get_or_init(|| opened))
     }
 
@@ -121,7 +116,7 @@ impl Raster {
         }
         let (sheet, host) = (self.sheet(py)?, Engine::new(Device::Cpu).map_err(error)?);
         let plan =
-            detach(py, || houghly::Windows::new(&host, &RasterScene::from(sheet), detector, side))?.map_err(error)?;
+            detach(py, || houghly::Windows::new(&host, &SheetScene::from(sheet), detector, side))?.map_err(error)?;
         Ok((Box::new(plan), sheet.size().into()))
     }
 }

@@ -1,6 +1,6 @@
 //! The second stage: a batch of whole images is one call of the library, and a large image is searched in windows.
 
-use houghly_files::{Georeference, RasterPage, RasterScene, Source};
+use houghly_files::{Georeference, Sheet, SheetScene, Source};
 
 use super::read::{Decoded, Pixels};
 use super::{Batch, Item, Pipeline};
@@ -50,11 +50,11 @@ impl<D: Detector> Pipeline<'_, D> {
             .collect()
     }
 
-    fn detect_in_windows(&self, item: Item, sheet: &RasterPage) -> Result<Found<D::Shape>, Failure> {
+    fn detect_in_windows(&self, item: Item, sheet: &Sheet) -> Result<Found<D::Shape>, Failure> {
         let windowed = self.detector.windowed().expect("only such a detector is given windows");
         let raster = item.task.raster.as_ref().map(|path| item.output(path)).transpose()?;
         let is_drawn = item.task.overlay.is_some() && check_drawable(sheet).is_ok();
-        let scene = RasterScene { mask: self.mask.map(|mask| &mask.sheet), ..sheet.into() };
+        let scene = SheetScene { mask: self.mask.map(|mask| &mask.sheet), ..sheet.into() };
         windowed
             .detect_in_windows(self.engine, Large { scene, side: windowed.side(), raster: raster.as_deref(), is_drawn })
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{SendError, SyncSender};
 
-use houghly_files::{Cause, Frame, Georeference, Media, Picture, RasterPage, Source, Video};
+use houghly_files::{Cause, Frame, Georeference, Media, Picture, Sheet, Source, Video};
 
 use super::{Batch, Item, Pipeline, Task};
 use crate::detector::Detector;
@@ -27,7 +27,7 @@ pub(super) struct Decoded {
 
 pub(super) enum Pixels {
     Whole(Picture),
-    InWindows(RasterPage),
+    InWindows(Sheet),
 }
 
 impl<D: Detector> Pipeline<'_, D> {

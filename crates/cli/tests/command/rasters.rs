@@ -1,7 +1,7 @@
 //! Windows, tiles and GeoTIFF.
 
 use houghly::Region;
-use houghly_files::{GeoTags, Georeference, RasterPage, Selection, TiledTiff};
+use houghly_files::{GeoTags, Georeference, Selection, Sheet, TiledTiff};
 use serde_json::Value;
 
 use crate::{Desk, shapes};
@@ -68,7 +68,7 @@ fn an_edge_map_is_the_same_in_windows_and_keeps_its_place() {
     let records = desk.records("edges a.tif -o whole.tif");
     assert_eq!(desk.records("edges a.tif -o parts.tif --window 200"), records);
     assert_eq!(desk.records("edges a.tif -o parts.png --window 200"), records);
-    let open = |name| RasterPage::open(&desk.path(name), &Selection::default()).unwrap();
+    let open = |name| Sheet::open(&desk.path(name), &Selection::default()).unwrap();
     let [whole, tiff, png] =
         ["whole.tif", "parts.tif", "parts.png"].map(|name| open(name).read_window(0, 0, 600, 400).unwrap());
     assert!(number(&shapes(&records[0])[0]["edge_pixels"]) > 1000.0 && whole == tiff && whole == png);

@@ -23,7 +23,7 @@ use self::animation::{Animation, Run};
 use self::content::Content;
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
-pub use self::sheet::RasterPage;
+pub use self::sheet::Sheet;
 use self::sidecars::Sidecars;
 pub(crate) use self::sidecars::check_is_no_sidecar;
 use crate::{Cause, Error, GeoTags, Picture};
@@ -164,8 +164,8 @@ impl Source {
     }
 
     /// Makes a page ready to be read in windows.
-    pub fn sheet(&self, selection: &Selection) -> Result<RasterPage, Error> {
-        RasterPage::new(self.select(selection.page, selection.band)?, selection.colour)
+    pub fn sheet(&self, selection: &Selection) -> Result<Sheet, Error> {
+        Sheet::new(self.select(selection.page, selection.band)?, selection.colour)
     }
 
     fn read(&self, colour: bool) -> Result<Picture, Error> {

@@ -10,15 +10,15 @@ use crate::{Error, GeoTags, Picture};
 /// A page that may be too large for memory. Several threads can read from it at once.
 ///
 /// ```no_run
-/// use houghly_files::{Selection, RasterPage};
+/// use houghly_files::{Selection, Sheet};
 ///
-/// let sheet = RasterPage::open("survey.tif".as_ref(), &Selection { band: Some(3), ..Selection::default() })?;
+/// let sheet = Sheet::open("survey.tif".as_ref(), &Selection { band: Some(3), ..Selection::default() })?;
 /// let (width, height) = sheet.size();
 /// let corner = sheet.read_window(width - 512, height - 512, 512, 512)?;
 /// # Ok::<(), houghly_files::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct RasterPage(Pixels);
+pub struct Sheet(Pixels);
 
 #[derive(Debug)]
 enum Pixels {
@@ -26,13 +26,13 @@ enum Pixels {
     Decoded(Picture),
 }
 
-impl From<Picture> for RasterPage {
+impl From<Picture> for Sheet {
     fn from(whole: Picture) -> Self {
         Self(Pixels::Decoded(whole))
     }
 }
 
-impl RasterPage {
+impl Sheet {
     /// Reads the headers of a TIFF, or the whole of an image in another format.
     pub fn open(path: &Path, selection: &Selection) -> Result<Self, Error> {
         Source::open(path)?.sheet(selection)

@@ -9,7 +9,7 @@ use std::{
     mem,
 };
 
-use super::{Grid, LargeImage, Needs, Region, grid::Window, show_checked, survey};
+use super::{Grid, LargeImage, Region, TileRequirements, grid::Window, show_checked, survey};
 use crate::{
     EdgeOptions, Engine, Result,
     allocate::{self, Grow, Reserve, fallible},
@@ -54,9 +54,9 @@ impl EdgeWindows {
         side: Option<usize>,
     ) -> Result<Self, I::Error> {
         let plan = options.plan()?;
-        let needs = Needs { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
-        let grid = Grid::new(image.size(), side, &needs)?;
-        let thresholds = survey::thresholds(engine, image, &needs)?[0];
+        let requirements = TileRequirements { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
+        let grid = Grid::new(image.size(), side, &requirements)?;
+        let thresholds = survey::thresholds(engine, image, &requirements)?[0];
         let mut windows = Self { grid, options: *options, thresholds, linked: HashSet::new() };
         windows.linked = fallible(|| windows.link(engine, image))?;
         Ok(windows)

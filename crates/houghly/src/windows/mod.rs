@@ -16,7 +16,6 @@ pub use edges::EdgeWindows;
 pub(crate) use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 
-use self::TileRequirements as Needs;
 use crate::{
     EdgeOptions, Engine, Error, Image, Memory, Result, Scene, allocate::fallible, error::require,
     stages::edges::plan::Plan,

@@ -7,7 +7,7 @@ use houghly_kernels::{
     plane::{Level, Plane},
 };
 
-use super::{LargeImage, Needs, Region, show_checked};
+use super::{LargeImage, Region, TileRequirements, show_checked};
 use crate::{
     Engine, Layout,
     allocate::{self, Collect, Grow, fallible},
@@ -26,8 +26,12 @@ use crate::{
 const SQUARE: usize = 1024;
 
 /// The low and high threshold of the image and of each halving. An edge map needs none, and gets zeros.
-pub(super) fn thresholds<I: LargeImage>(engine: &Engine, image: &I, needs: &Needs) -> Result<Vec<[f64; 2]>, I::Error> {
-    let Needs { plan, halvings, .. } = *needs;
+pub(super) fn thresholds<I: LargeImage>(
+    engine: &Engine,
+    image: &I,
+    requirements: &TileRequirements,
+) -> Result<Vec<[f64; 2]>, I::Error> {
+    let TileRequirements { plan, halvings, .. } = *requirements;
     let sample = show_checked(image, Region::between([0; 2], [1; 2]), |scene| {
         Ok(scene.image.filter(|_| scene.edges.is_none()).map(|image| image.layout().sample))
     })?;

@@ -4,7 +4,6 @@ use super::{Iris, IrisOptions, UnwrapOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, ExtraImage, Help, ImageDetector, Tiled},
-    options::{Editor, Member, Options},
     rows::{Polyline, Row, fields, ring},
 };
 
@@ -56,19 +55,5 @@ impl ImageDetector for IrisOptions {
     ) -> Result<Option<ExtraImage>> {
         let levels = scene.image.zip(rows.first()).map(|(image, eye)| engine.unwrap_iris(image, eye, size));
         Ok(levels.transpose()?.map(|levels| ExtraImage::Levels { levels, width: size.width, height: size.height }))
-    }
-}
-
-impl Options for UnwrapOptions {
-    const NAME: &str = "UnwrapOptions";
-
-    fn edit(&mut self, editor: Editor) {
-        let Self { width, height } = self;
-        width.edit_as("width", " The rectangle's columns, which go counter-clockwise from the right.", editor);
-        height.edit_as("height", " Its rows, which go from the pupil outwards.", editor);
-    }
-
-    fn check(&self) -> Result<()> {
-        self.check()
     }
 }

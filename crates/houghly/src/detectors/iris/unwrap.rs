@@ -13,19 +13,22 @@ use crate::{
     allocate::{self, Collect},
     engine::{Cost, Task, Worker},
     error::require,
+    options::options,
     scene::Extent,
 };
 
 const MAX_SHEET_PIXELS: u64 = 1 << 26;
 
-/// The size of an unwrapped iris.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
-pub struct UnwrapOptions {
-    /// Columns: steps round the ring.
-    pub width: usize,
-    /// Rows: steps from the pupil outwards.
-    pub height: usize,
+options! {
+    /// The size of an unwrapped iris.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+    pub struct UnwrapOptions {
+        /// The rectangle's columns, which go counter-clockwise from the right.
+        pub width: usize,
+        /// Its rows, which go from the pupil outwards.
+        pub height: usize,
+    }
 }
 
 impl Default for UnwrapOptions {
