@@ -11,7 +11,7 @@ use std::{
 
 use houghly_kernels::edges::thresholds::Kept;
 
-use super::{Grid, LargeImage, Needs, Region, grid::Window, show_checked};
+use super::{Grid, LargeImage, TileRequirements, Region, grid::Window, show_checked};
 use crate::{
     EdgeOptions, Engine, Result,
     allocate::{self, Grow, Reserve, fallible},
@@ -55,8 +55,8 @@ impl EdgeWindows {
         side: Option<usize>,
     ) -> Result<Self, I::Error> {
         let plan = options.plan()?;
-        let needs = Needs { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
-        let grid = Grid::new(image.size(), side, &needs)?;
+        let requirements = TileRequirements { margin: (plan.taps().count() + 3) as f64, plan, halvings: 0 };
+        let grid = Grid::new(image.size(), side, &requirements)?;
         let mut windows = Self { grid, options: *options, linked: HashSet::new() };
         windows.linked = fallible(|| windows.link(engine, image))?;
         Ok(windows)
