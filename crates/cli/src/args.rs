@@ -30,9 +30,13 @@ pub struct CommonArgs {
     #[arg(long, value_name = "N")]
     pub page: Option<usize>,
 
-    /// Search one band alone, counted from 0 [default: the grey of the colours, or of the first three bands]
+    /// Search one band alone, counted from 0 [default: the colours, or the first three bands]
     #[arg(long, value_name = "N")]
     pub band: Option<usize>,
+
+    /// Search the grey of the colours. It is faster, and misses edges between colours that are equally bright
+    #[arg(long, alias = "gray")]
+    pub grey: bool,
 
     #[command(flatten)]
     pub writing: WritingArgs,

@@ -10,14 +10,16 @@ pub trait Detector: Sync {
     /// A row of the table.
     type Shape: Shape + Send;
 
-    /// Whether still images are given in colour. Frames of a video are always grey.
-    const SEES_COLOUR: bool = false;
-
     /// Whether its own images lie on their inputs pixel for pixel, and so have their place on the Earth.
     const MAKES_MAPS: bool = false;
 
     /// Checks the options, before any file is read.
     fn check(&self) -> Result<(), houghly::Error>;
+
+    /// Whether the inputs are edge maps, and so have no use for colour.
+    fn takes_edge_maps(&self) -> bool {
+        false
+    }
 
     /// Searches a batch, giving a result for each scene.
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<Self::Shape>>;

@@ -81,6 +81,7 @@ impl<'a> Job<'a> {
             input,
             page: common.page,
             band: common.band,
+            is_grey: common.grey,
             overlay: overlays.next(),
             raster: rasters.next(),
             overwrite,

@@ -55,7 +55,7 @@ def detect(
     a row with no rank.
     """
     checked = Detector(detector, options)
-    reader = Reader(isinstance(detector, houghly.Model), page, band)
+    reader = Reader(colour, page, band)
     if checked.reads != "images" and reader.selection():
         raise houghly.Error(f"{' and '.join(reader.selection())}: {detector!r} reads no images")
     destination = Output(output, overwrite)

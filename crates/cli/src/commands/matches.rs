@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use houghly::{Engine, MatchOptions, Scene, Template, TemplateOptions};
-use houghly_files::{Overlay, Polyline, Shape, Value, path_text, read_grey};
+use houghly_files::{Overlay, Polyline, Shape, Source, Value, path_text, read_grey};
 
 use super::Run;
 use crate::args::{CommonArgs, SearchArgs, WritingArgs, needing_an_image};
@@ -83,7 +83,8 @@ impl Run for Matches {
 impl Matches {
     fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
         let refused = |cause| Failure::Prepare { option: "--template", path: path.into(), cause };
-        let mut picture = read_grey(path)?;
+        let source = Source::open(path)?;
+        let mut picture = if self.common.grey || self.template_edges { source.read_grey() } else { source.read_colour() }?;
         if let Some(mask) = mask {
             picture.apply_mask(&read_grey(mask)?).map_err(refused)?;
         }

@@ -95,8 +95,6 @@ struct Finder<'a> {
 impl Detector for Finder<'_> {
     type Shape = Posed;
 
-    const SEES_COLOUR: bool = true;
-
     fn check(&self) -> Result<(), houghly::Error> {
         self.arguments.check()
     }

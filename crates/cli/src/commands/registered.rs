@@ -94,6 +94,10 @@ impl<D: ImageDetector> Detector for Search<D> {
         self.options.check().and(self.extra_options.iter().try_for_each(Options::check))
     }
 
+    fn takes_edge_maps(&self) -> bool {
+        self.arguments.edges
+    }
+
     fn windowed(&self) -> Option<&dyn Windowed<D::Row>> {
         let is_automatic = D::IS_SEAMLESS && self.extra_options.is_none();
         (D::is_tiled() && (is_automatic || self.side.is_some())).then_some(self)

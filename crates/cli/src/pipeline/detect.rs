@@ -1,6 +1,6 @@
 //! The second stage: a batch of whole images is one call of the library, and a large image is searched in windows.
 
-use houghly_files::{Georeference, Sheet, SheetScene, Source};
+use houghly_files::{GeoTags, Georeference, Sheet, SheetScene, Source};
 
 use super::read::{Decoded, Pixels};
 use super::{Batch, Item, Pipeline};
@@ -18,6 +18,8 @@ pub(super) enum Backdrop {
 
 pub(super) struct Detected<S> {
     pub backdrop: Backdrop,
+    /// Where the detector's own map lies on the Earth.
+    pub geo_tags: Option<GeoTags>,
     pub width: usize,
     pub height: usize,
     pub found: Found<S>,
@@ -31,7 +33,7 @@ impl<D: Detector> Pipeline<'_, D> {
             _ => None,
         });
         let mut results = self.detector.detect(self.engine, &Vec::from_iter(scenes)).into_iter();
-        let mut with_result = |item, Decoded { source, pixels, place }| {
+        let mut with_result = |item: Item<'t>, Decoded { source, pixels, place }| {
             let (found, (width, height)) = match &pixels {
                 Pixels::Whole(picture) => (
                     results.next().expect("a detector gives a result for each scene")?,
@@ -40,9 +42,10 @@ impl<D: Detector> Pipeline<'_, D> {
                 Pixels::InWindows(sheet) => (self.detect_in_windows(item, sheet)?, sheet.size()),
             };
             let is_too_large = matches!(&pixels, Pixels::InWindows(sheet) if check_drawable(sheet).is_err());
-            let source = source.filter(|_| !D::SEES_COLOUR && !is_too_large);
+            let geo_tags = source.as_ref().filter(|_| D::MAKES_MAPS).and_then(Source::geo_tags).cloned();
+            let source = source.filter(|_| !self.reads_colour(item.task) && !is_too_large);
             let backdrop = source.map_or(Backdrop::Searched(pixels), Backdrop::Image);
-            Ok(Detected { backdrop, width, height, found, place })
+            Ok(Detected { backdrop, geo_tags, width, height, found, place })
         };
         batch
             .into_iter()

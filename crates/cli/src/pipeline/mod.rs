@@ -34,6 +34,7 @@ pub struct Task {
     /// None for every page.
     pub page: Option<usize>,
     pub band: Option<usize>,
+    pub is_grey: bool,
     pub overlay: Option<PathBuf>,
     pub raster: Option<PathBuf>,
     pub overwrite: Overwrite,
@@ -127,6 +128,10 @@ impl<'a, D: Detector> Pipeline<'a, D> {
             scope.spawn(move || while_wanted(only_for_reader, detect_all));
             detected.into_iter().try_for_each(|batch| report(self.write(batch)))
         })
+    }
+
+    fn reads_colour(&self, task: &Task) -> bool {
+        !task.is_grey && !self.detector.takes_edge_maps()
     }
 
     /// Takes each item that has not failed one step further, in parallel.

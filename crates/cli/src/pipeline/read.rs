@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{SendError, SyncSender};
 
-use houghly_files::{Cause, Frame, Georeference, Media, Picture, Sheet, Source, Video};
+use houghly_files::{Cause, Frame, Georeference, Media, Picture, Selection, Sheet, Source, Video};
 
 use super::{Batch, Item, Pipeline, Task};
 use crate::detector::Detector;
@@ -55,7 +55,7 @@ impl<D: Detector> Pipeline<'_, D> {
                     Err(failure) => images.push((item, Err(failure))),
                     Ok(Media::Video(open)) => {
                         self.read_images(&mut images, next_stage)?;
-                        match open() {
+                        match open(self.reads_colour(item.task)) {
                             Ok(video) => self.read_frames(item.task, first_frame(item.task), video, next_stage)?,
                             Err(error) => images.push((item, Err(error.into()))),
                         }
@@ -124,9 +124,10 @@ impl<D: Detector> Pipeline<'_, D> {
     fn decode(&self, item: Item, source: Source) -> Result<Decoded, Failure> {
         let tags = source.geo_tags().filter(|_| self.is_placed);
         let place = tags.map(|tags| Georeference::new(&item.task.input.path, tags)).transpose()?.flatten();
+        let colour = self.reads_colour(item.task);
         let pixels = match self.wants_windows(Some(&source)) {
-            true => Pixels::InWindows(source.sheet(&source.selection())?),
-            false => self.masked(if D::SEES_COLOUR { source.read_colour() } else { source.read_grey() }?)?,
+            true => Pixels::InWindows(source.sheet(&Selection { colour, ..source.selection() })?),
+            false => self.masked(if colour { source.read_colour() } else { source.read_grey() }?)?,
         };
         Ok(Decoded { source: Some(source), pixels, place: place.map(Box::new) })
     }

@@ -1,6 +1,6 @@
 //! The last stage: overlays and the detector's own images are saved.
 
-use houghly_files::Overlay;
+use houghly_files::{GeoTags, Overlay};
 
 use super::detect::{Backdrop, Detected};
 use super::read::Pixels;
@@ -11,18 +11,16 @@ use crate::windows::{check_drawable, whole_of};
 
 impl<D: Detector> Pipeline<'_, D> {
     pub(super) fn write<'t>(&self, batch: Batch<'t, Detected<D::Shape>>) -> Batch<'t, Done<D::Shape>> {
-        self.advance(batch, |item, Detected { backdrop, width, height, found, place }| {
-            let saved = Self::save_raster(item, &backdrop, &found).and(self.save_overlay(item, backdrop, &found));
+        self.advance(batch, |item, Detected { backdrop, geo_tags, width, height, found, place }| {
+            let saved = Self::save_raster(item, geo_tags.as_ref(), &found).and(self.save_overlay(item, backdrop, &found));
             Ok(Done { width, height, shapes: found.shapes, place, saved })
         })
     }
 
-    fn save_raster(item: Item, backdrop: &Backdrop, found: &Found<D::Shape>) -> Result<(), Failure> {
+    fn save_raster(item: Item, geo_tags: Option<&GeoTags>, found: &Found<D::Shape>) -> Result<(), Failure> {
         let (Some(path), Some(raster)) = (&item.task.raster, &found.raster) else { return Ok(()) };
-        Ok(match backdrop {
-            Backdrop::Image(source) if D::MAKES_MAPS => raster.save_map(&item.output(path)?, source.geo_tags()),
-            _ => raster.save(&item.output(path)?),
-        }?)
+        let path = item.output(path)?;
+        Ok(if D::MAKES_MAPS { raster.save_map(&path, geo_tags) } else { raster.save(&path) }?)
     }
 
     fn save_overlay(&self, item: Item, backdrop: Backdrop, found: &Found<D::Shape>) -> Result<(), Failure> {

@@ -23,9 +23,15 @@ const STACK_COLOURS: &str = "extractplanes=r+g+b[r][g][b];[r][g][b]vstack=3";
 /// With equal ranges, luma is only copied. Expanding it here would cost more than half of decoding.
 const COPY_LUMA: &str = "scale=in_range=full:out_range=full,format=gray|gray16le";
 
+/// The same with the chroma, in the forms of it that `transpose` takes as they are.
+const COPY_COLOUR: &str = "scale=in_range=full:out_range=full:flags=bicubic+bitexact+accurate_rnd,\
+                           format=gray|yuv420p|yuv444p|gray16le|yuv420p16le|yuv444p16le";
+
 /// What only a run of ffmpeg can tell. The default suits most videos, which so need no second start.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Plan {
+    /// The one part that the caller chooses.
+    pub keeps_colour: bool,
     /// Before 5.1, `-fps_mode` is called `-vsync`.
     pub uses_vsync: bool,
     /// The depth of RGB video, which comes as three planes, since each version rounds it to grey in its own way.
@@ -40,6 +46,7 @@ impl Plan {
         let turn = self.transposition.map_or(String::new(), |direction| format!(",transpose={direction}"));
         // Packed pixels become planes by way of rgb24 or rgb48le, or `scale` would take some through YUV.
         let planes = match self.rgb_bits {
+            None if self.keeps_colour => return format!("{NOTES},{CLEAR_TAGS},{COPY_COLOUR}{turn}"),
             None => return format!("{NOTES},{CLEAR_TAGS},{COPY_LUMA}{turn}"),
             Some(8) => "rgb24|gbrp,scale,format=gbrp".into(),
             // So would planes that lose their alpha. Only these depths have it in every version.

@@ -1,4 +1,4 @@
-//! Video decoded by an `ffmpeg` process, which writes its luma to us as Y4M.
+//! Video decoded by an `ffmpeg` process, which writes its planes to us as Y4M.
 
 use std::io::{self, BufReader};
 use std::path::Path;
@@ -37,7 +37,7 @@ pub(super) struct Ffmpeg {
 
 impl Ffmpeg {
     /// Starts ffmpeg on the content that begins with `start`, and waits until it has decoded a frame.
-    pub fn start(path: &Path, start: &[u8], content: Content) -> Result<Self, Cause> {
+    pub fn start(path: &Path, start: &[u8], content: Content, keeps_colour: bool) -> Result<Self, Cause> {
         let demuxer = demuxer(path, start);
         let (input, file, mut stream) = match content {
             Content::File(file) => (Input::file(path, demuxer)?, Some(file), None),
@@ -46,27 +46,27 @@ impl Ffmpeg {
         let is_fed = stream.is_some();
         let check = Check::new(start, file);
         let (mut plan, mut feed) =
-            (Plan { rgb_bits: (demuxer == Some("gif")).then_some(8), ..Plan::default() }, None::<Feed>);
+            (Plan { keeps_colour, rgb_bits: (demuxer == Some("gif")).then_some(8), ..Plan::default() }, None::<Feed>);
         // Each part of the plan changes at most once.
-        let (mut process, frames, luma) = loop {
+        let (mut process, frames, planes) = loop {
             let (mut process, pixels) = Process::spawn(&input, plan, is_fed)?;
             match (process.child.stdin.take(), stream.take(), &feed) {
                 (Some(stdin), Some(stream), _) => feed = Some(Feed::start(stream, stdin, check.of_stream())?),
                 (Some(stdin), _, Some(feed)) => feed.restart(stdin)?,
                 _ => {}
             }
-            let mut frames = match Y4m::new(Box::new(pixels)) {
+            let mut frames = match Y4m::new(Box::new(pixels), keeps_colour) {
                 Err(cause) if !matches!(cause, Cause::Corrupt(_)) => return Err(cause),
                 frames => frames,
             };
-            let luma = frames.as_mut().map_or(Ok(None), |frames| frames.luma(None));
-            match luma {
+            let planes = frames.as_mut().map_or(Ok(None), |frames| frames.planes(None));
+            match planes {
                 Ok(Some(_)) => process.await_frame()?,
                 Ok(None) => process.await_end()?,
                 Err(_) => {}
             }
             if process.advice == plan {
-                break (process, frames, luma);
+                break (process, frames, planes);
             }
             plan = process.advice;
         };
@@ -75,7 +75,7 @@ impl Ffmpeg {
         // A bare stream has no times, and the versions make up different ones for its first frame.
         let origin_ns = if demuxer == Some("mpegvideo") { process.time_ns } else { 0 };
         let mut ffmpeg = Self { process, frames, first: None, check, origin_ns };
-        ffmpeg.first = Some(luma.and_then(|luma| ffmpeg.frame(luma)));
+        ffmpeg.first = Some(planes.and_then(|planes| ffmpeg.frame(planes)));
         Ok(ffmpeg)
     }
 
@@ -84,28 +84,28 @@ impl Ffmpeg {
         if let Some(first) = self.first.take() {
             return first;
         }
-        let luma = self.frames.luma(spare)?;
-        if luma.is_some() {
+        let planes = self.frames.planes(spare)?;
+        if planes.is_some() {
             self.process.await_frame()?;
         }
-        self.frame(luma)
+        self.frame(planes)
     }
 
-    fn frame(&mut self, luma: Option<Vec<u8>>) -> Next {
-        let Some(luma) = luma else {
+    fn frame(&mut self, planes: Option<Vec<u8>>) -> Next {
+        let Some(planes) = planes else {
             return self.process.finish(&self.check).map(|()| None);
         };
-        let picture = self.frames.picture(luma, self.process.levels)?;
-        let picture = if self.process.plan.rgb_bits.is_some() { grey_of_stack(&picture)? } else { picture };
+        let picture = self.frames.picture(planes, self.process.levels)?;
+        let picture = if self.process.plan.rgb_bits.is_some() { unstacked(&picture, self.process.plan.keeps_colour)? } else { picture };
         Ok(Some((picture, self.process.time_ns.saturating_sub(self.origin_ns) as f64 / 1e9)))
     }
 }
 
-/// The grey that an image of these planes of red, green and blue would have.
-fn grey_of_stack(stack: &Picture) -> Result<Picture, Cause> {
+/// The image of these planes of red, green and blue, or the grey that it would have.
+fn unstacked(stack: &Picture, keeps_colour: bool) -> Result<Picture, Cause> {
     let size = (stack.width(), stack.height() / 3);
     let colours = map_samples!(stack.samples(), planes => interleave(planes, size.0 * size.1)?);
-    Picture::new(colours, size, 3, None).narrowed(None, false)
+    Picture::new(colours, size, 3, None).narrowed(None, keeps_colour)
 }
 
 fn interleave<T: Copy>(planes: &[T], pixels: usize) -> Result<Vec<T>, NoRoom> {

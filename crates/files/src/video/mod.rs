@@ -1,6 +1,7 @@
-//! Video as a stream of grey frames: Y4M directly, and other formats through `ffmpeg`.
+//! Video as a stream of frames: Y4M directly, and other formats through `ffmpeg`.
 
 mod check;
+mod chroma;
 mod command;
 mod container;
 mod feed;
@@ -28,7 +29,7 @@ const MAX_STILL_GIF_BYTES: u64 = 256 << 20;
 /// One picture of a video.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
-    /// Grey and upright, of 8 or 16 bits, with black at 0 and white at the greatest level.
+    /// Grey unless colour was asked for, upright, of 8 or 16 bits, with black at 0 and white at the greatest level.
     pub picture: Picture,
     /// Its place in the video, from 0.
     pub index: usize,
@@ -61,25 +62,25 @@ enum Decoder {
 impl Video {
     /// Starts to read a file or a named pipe.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::start(Opened::file(path)?)
+        Self::start(Opened::file(path)?, false)
     }
 
     /// Starts to read a stream, which errors will call `name`.
     pub fn from_stream(name: &Path, stream: impl Read + Send + 'static) -> Result<Self, Error> {
-        Self::start(Opened::stream(name, stream)?)
+        Self::start(Opened::stream(name, stream)?, false)
     }
 
-    fn start(Opened { path, start, content }: Opened) -> Result<Self, Error> {
+    fn start(Opened { path, start, content }: Opened, colour: bool) -> Result<Self, Error> {
         let decoder = match (content, recognise(&start)) {
-            (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file))).map(Decoder::Y4m),
-            (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream))).map(Decoder::Y4m),
+            (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file)), colour).map(Decoder::Y4m),
+            (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream)), colour).map(Decoder::Y4m),
             _ if start.is_empty() => Err(Cause::corrupt("it is empty")),
             // ffmpeg knows more signatures than we do.
-            (content, None) => match Ffmpeg::start(path, &start, content) {
+            (content, None) => match Ffmpeg::start(path, &start, content, colour) {
                 Err(Cause::Corrupt(_)) => Err(Cause::NotAVideo),
                 started => started.map(Box::new).map(Decoder::Ffmpeg),
             },
-            (content, _) => Ffmpeg::start(path, &start, content).map(Box::new).map(Decoder::Ffmpeg),
+            (content, _) => Ffmpeg::start(path, &start, content, colour).map(Box::new).map(Decoder::Ffmpeg),
         };
         let decoder = decoder.map_err(|cause| Error::read(path, cause))?;
         Ok(Self { path: path.into(), decoder: Some(decoder), frames_read: 0, spares: Vec::new() })
@@ -113,8 +114,8 @@ impl Iterator for Video {
         let (index, spare) = (self.frames_read, self.spares.pop());
         let read = match self.decoder.as_mut()? {
             Decoder::Y4m(y4m) => y4m
-                .luma(spare)
-                .and_then(|luma| luma.map(|luma| Ok((y4m.picture(luma, None)?, y4m.time_s(index)))).transpose()),
+                .planes(spare)
+                .and_then(|planes| planes.map(|planes| Ok((y4m.picture(planes, None)?, y4m.time_s(index)))).transpose()),
             Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(spare),
         };
         let end = match read {
@@ -134,8 +135,9 @@ impl Iterator for Video {
 pub enum Media {
     /// An image, whose header has been checked.
     Image(Source),
-    /// A video, of which little has been read and for which no process has been started.
-    Video(Box<dyn FnOnce() -> Result<Video, Error> + Send>),
+    /// A video, of which little has been read and for which no process has been started. Given true, it
+    /// keeps its colour, as RGB.
+    Video(Box<dyn FnOnce(bool) -> Result<Video, Error> + Send>),
 }
 
 impl Media {
@@ -155,8 +157,8 @@ impl Media {
         let is_video = !is_image && (recognise(&start).is_some() || has_video_extension(path));
         let name = path.to_owned();
         Ok(match content {
-            Content::File(_) if is_video => Self::Video(Box::new(move || Video::open(&name))),
-            Content::Stream(stream) if is_video => Self::Video(Box::new(move || Video::from_stream(&name, stream))),
+            Content::File(_) if is_video => Self::Video(Box::new(move |colour| Video::start(Opened::file(&name)?, colour))),
+            Content::Stream(stream) if is_video => Self::Video(Box::new(move |colour| Video::start(Opened::stream(&name, stream)?, colour))),
             Content::File(_) => Self::Image(check_is_no_sidecar(path).and_then(|()| Source::open(path))?),
             Content::Stream(stream) => Self::Image(Source::from_stream(path, stream)?),
         })

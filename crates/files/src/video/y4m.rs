@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use houghly::{Layout, SampleType};
 
+use super::chroma::Chroma;
 use super::levels::Levels;
 use crate::read::allocate;
 use crate::{Cause, Picture};
@@ -58,13 +59,16 @@ pub(super) struct Y4m {
     width: usize,
     height: usize,
     rate: [u32; 2],
-    chroma_samples: u64,
+    /// The pixels across and down that share a sample of chroma, if that is kept.
+    kept_chroma: Option<[usize; 2]>,
+    /// Of a frame: those that are kept, and those after them.
+    samples: [usize; 2],
     levels: Levels,
 }
 
 impl Y4m {
     /// Reads and checks the header.
-    pub fn new(mut stream: Box<dyn Stream>) -> Result<Self, Cause> {
+    pub fn new(mut stream: Box<dyn Stream>, keeps_colour: bool) -> Result<Self, Cause> {
         let line = read_line(&mut stream)?.ok_or_else(|| Cause::corrupt("it is empty"))?;
         let field = |tag: &str| line.split_ascii_whitespace().skip(1).find_map(|word| word.strip_prefix(tag));
         let bad = |what| Cause::corrupt(format!("its header gives no valid {what}"));
@@ -77,9 +81,11 @@ impl Y4m {
         let colour = field("C").unwrap_or("420");
         let (planes, [across, down], bits) = parse_colour(colour)
             .ok_or_else(|| Cause::Unsupported(format!("Y4M with the colour form {colour} is not supported")))?;
-        let chroma_samples = planes as u64 * (width.div_ceil(across) * height.div_ceil(down)) as u64;
+        let kept_chroma = (keeps_colour && planes > 0).then_some([across, down]);
+        let (per_plane, kept_planes) = (width.div_ceil(across) * height.div_ceil(down), kept_chroma.map_or(0, |_| 2));
+        let samples = [width * height + kept_planes * per_plane, (planes - kept_planes) * per_plane];
         let is_limited = field("XCOLORRANGE=").map_or(planes > 0, |range| range != "FULL");
-        Ok(Self { stream, width, height, rate, chroma_samples, levels: Levels { bits, is_limited } })
+        Ok(Self { stream, width, height, rate, kept_chroma, samples, levels: Levels { bits, is_limited } })
     }
 
     /// When the frame of this number is shown.
@@ -88,8 +94,8 @@ impl Y4m {
         index as f64 * seconds / frames
     }
 
-    /// The next frame's luma as it is stored, or nothing at the end. `spare` is memory to use again.
-    pub fn luma(&mut self, spare: Option<Vec<u8>>) -> Result<Option<Vec<u8>>, Cause> {
+    /// The next frame's luma and any chroma that is kept, as they are stored, or nothing at the end. `spare` is memory to use again.
+    pub fn planes(&mut self, spare: Option<Vec<u8>>) -> Result<Option<Vec<u8>>, Cause> {
         let Some(line) = read_line(&mut self.stream)? else {
             return Ok(None);
         };
@@ -97,20 +103,29 @@ impl Y4m {
             return Err(Cause::corrupt("a frame does not start where it should"));
         }
         let sample_bytes = self.levels.bits.div_ceil(8) as usize;
-        let bytes = self.width * self.height * sample_bytes;
-        let mut luma = spare.filter(|spare| spare.len() == bytes).map_or_else(|| allocate::zeroed(bytes), Ok)?;
-        self.stream.read_exact(&mut luma).map_err(in_frame)?;
-        if self.chroma_samples > 0 {
-            self.stream.pass(self.chroma_samples * sample_bytes as u64).map_err(in_frame)?;
+        let [bytes, passed] = self.samples.map(|samples| samples * sample_bytes);
+        let mut planes = spare.filter(|spare| spare.len() == bytes).map_or_else(|| allocate::zeroed(bytes), Ok)?;
+        self.stream.read_exact(&mut planes).map_err(in_frame)?;
+        if passed > 0 {
+            self.stream.pass(passed as u64).map_err(in_frame)?;
         }
-        Ok(Some(luma))
+        Ok(Some(planes))
     }
 
-    /// The picture that [`luma`](Self::luma) stands for, by the header or else by `levels`.
-    pub fn picture(&self, luma: Vec<u8>, levels: Option<Levels>) -> Result<Picture, Cause> {
-        let levels = levels.unwrap_or(self.levels);
-        let levels = Levels { bits: levels.bits.min(self.levels.bits), ..levels };
-        Ok(Picture::grey(levels.expand(luma, self.levels.bits)?, self.width, self.height))
+    /// The picture that [`planes`](Self::planes) stand for, by the header or else by `levels`.
+    pub fn picture(&self, mut planes: Vec<u8>, levels: Option<Levels>) -> Result<Picture, Cause> {
+        let (levels, stored_bits, size) = (levels.unwrap_or(self.levels), self.levels.bits, (self.width, self.height));
+        let levels = Levels { bits: levels.bits.min(stored_bits), ..levels };
+        let luma_bytes = self.width * self.height * stored_bits.div_ceil(8) as usize;
+        let chroma = allocate::collect(planes.drain(luma_bytes..))?;
+        let luma = levels.expand(planes, stored_bits)?;
+        Ok(match self.kept_chroma {
+            Some(sharing) => {
+                let chroma = Chroma { planes: &chroma, sharing, stored_bits, is_limited: levels.is_limited };
+                Picture::new(chroma.colour(&luma, self.width)?, size, 3, None)
+            }
+            None => Picture::grey(luma, self.width, self.height),
+        })
     }
 }
 
