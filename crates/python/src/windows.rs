@@ -4,7 +4,7 @@ use std::path::{self, PathBuf};
 use std::sync::OnceLock;
 
 use houghly::registry::{self, ImageDetector, Visitor};
-use houghly::{Device, Engine, MatchOptions, TiledDetector};
+use houghly::{Engine, MatchOptions, TiledDetector};
 use houghly_files::{RasterPage, RasterScene, Selection};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -16,17 +16,13 @@ use crate::options::{from_keywords, parse};
 use crate::records::{Record, records_in, structured};
 use crate::template::Template;
 
-/// The keyword by which a pickle hands over the [`Survey`], so that no worker probes the raster again.
+/// The keyword by which a pickle hands over the raster's width and height, so that loading it opens no file. They are
+/// the first item of a tuple, after which pickles of version 1 have thresholds that are not needed.
 const SURVEY: &str = "_survey";
-
-/// The raster's width and height, and its thresholds.
-type Survey = ([usize; 2], Vec<[f64; 2]>);
 
 /// A plan for any detector.
 trait Plan: Send + Sync {
     fn count(&self) -> usize;
-
-    fn thresholds(&self) -> &[[f64; 2]];
 
     fn search<'py>(
         &self,
@@ -42,10 +38,6 @@ trait Plan: Send + Sync {
 impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
     fn count(&self) -> usize {
         self.count()
-    }
-
-    fn thresholds(&self) -> &[[f64; 2]] {
-        self.thresholds()
     }
 
     fn search<'py>(
@@ -78,7 +70,7 @@ struct Planner<'a, 'py> {
     name: Option<&'a str>,
     options: &'a Bound<'py, PyDict>,
     side: Option<usize>,
-    survey: Option<Survey>,
+    size: Option<[usize; 2]>,
     names: Vec<&'static str>,
     plan: Option<PyResult<Planned>>,
 }
@@ -88,7 +80,7 @@ impl Visitor for Planner<'_, '_> {
         self.names.extend(D::is_tiled().then_some(D::NAME));
         if self.name == Some(D::NAME) {
             let tiled = from_keywords("Windows", self.options).map(D::tiled).transpose();
-            self.plan = tiled.map(|tiled| self.raster.plan(self.options.py(), tiled?, self.side, self.survey.take()));
+            self.plan = tiled.map(|tiled| self.raster.plan(self.options.py(), tiled?, self.side, self.size));
         }
     }
 }
@@ -114,15 +106,10 @@ impl Raster {
         py: Python<'_>,
         detector: S,
         side: Option<usize>,
-        survey: Option<Survey>,
+        size: Option<[usize; 2]>,
     ) -> PyResult<Planned> {
-        if let Some((size, thresholds)) = survey {
-            return Ok((Box::new(houghly::Windows::restore(size, detector, side, thresholds).map_err(error)?), size));
-        }
-        let (sheet, host) = (self.sheet(py)?, Engine::new(Device::Cpu).map_err(error)?);
-        let plan =
-            detach(py, || houghly::Windows::new(&host, &RasterScene::from(sheet), detector, side))?.map_err(error)?;
-        Ok((Box::new(plan), sheet.size().into()))
+        let size = size.map_or_else(|| self.sheet(py).map(|sheet| sheet.size().into()), Ok)?;
+        Ok((Box::new(houghly::Windows::of_size(size, detector, side).map_err(error)?), size))
     }
 }
 
@@ -162,25 +149,26 @@ impl Windows {
         let take = |keyword| options.call_method1("pop", (keyword, py.None()));
         let number =
             |keyword| take(keyword).and_then(|value| (!value.is_none()).then(|| parse(keyword, &value)).transpose());
-        let (side, survey) = (number("window")?, take(SURVEY)?.extract()?);
+        let (side, survey) = (number("window")?, take(SURVEY)?);
+        let size = if survey.is_none() { None } else { Some(survey.get_item(0)?.extract()?) };
         let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour: false };
         let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
         let raster = Raster { path, selection, sheet: OnceLock::new() };
 
         let (plan, size) = if let Ok(template) = detector.cast::<Template>() {
             let options: MatchOptions = from_keywords("Windows", &options)?;
-            raster.plan(py, (template.get().prepared.clone(), options), side, survey)?
+            raster.plan(py, (template.get().prepared.clone(), options), side, size)?
         } else {
             let name = detector.extract().ok();
             let mut planner =
-                Planner { raster: &raster, name, options: &options, side, survey, names: Vec::new(), plan: None };
+                Planner { raster: &raster, name, options: &options, side, size, names: Vec::new(), plan: None };
             registry::visit(&mut planner);
             let names = planner.names.join("', '");
             let refusal =
                 || invalid("detector", format!("must be '{names}' or a Template, not {}", describe(detector)));
             planner.plan.ok_or_else(refusal)??
         };
-        keywords.set_item(SURVEY, (size, plan.thresholds().to_vec()))?;
+        keywords.set_item(SURVEY, (size,))?;
         Ok(Self { raster, size, plan, detector: detector.clone().unbind(), keywords: keywords.unbind() })
     }
 

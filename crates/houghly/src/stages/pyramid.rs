@@ -1,19 +1,16 @@
-//! A plane and its halvings, on the CPU and on a GPU: see `houghly_kernels::shrink`.
+//! A plane and its halvings, on the CPU: see `houghly_kernels::sample::pyramid`.
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    plane::{DevicePlane, Plane},
-    sample::pyramid::{Downsample, Mixable, across, down},
-    simt::Entry,
+    plane::Plane,
+    sample::pyramid::{Mixable, across, down},
 };
 
 use crate::{
-    Result,
     cpu::{Cpu, Store, vectorized},
-    gpu::{buffer::Buffer, queue::GpuQueue},
     stages::edges::{
-        cpu, gpu,
+        cpu,
         plan::{ByLevel, Plan},
     },
 };
@@ -42,15 +39,25 @@ impl Scratch {
         halvings: usize,
         border: u32,
     ) -> Vec<cpu::AnyPlane<'a>> {
+        match plane {
+            ByLevel::U8(plane) => self.of(cpu, plane, halvings, border).into_iter().map(ByLevel::U8).collect(),
+            ByLevel::I16(plane) => self.of(cpu, plane, halvings, border).into_iter().map(ByLevel::I16).collect(),
+            ByLevel::F32(plane) => self.of(cpu, plane, halvings, border).into_iter().map(ByLevel::F32).collect(),
+        }
+    }
+
+    /// The same for a plane whose type is known.
+    pub fn of<'a, T: Mixable>(
+        &'a mut self,
+        cpu: Cpu,
+        plane: Plane<'a, T>,
+        halvings: usize,
+        border: u32,
+    ) -> Vec<Plane<'a, T>> {
         self.levels.resize_with(halvings.max(self.levels.len()), Store::default);
         let mut planes = vec![plane];
         for (level, store) in self.levels[..halvings].iter_mut().enumerate() {
-            let (rows, border) = (&mut self.rows, if level == 0 { border } else { 0 });
-            planes.push(match planes[level] {
-                ByLevel::U8(plane) => ByLevel::U8(halve(cpu, &plane, border, rows, store)),
-                ByLevel::I16(plane) => ByLevel::I16(halve(cpu, &plane, border, rows, store)),
-                ByLevel::F32(plane) => ByLevel::F32(halve(cpu, &plane, border, rows, store)),
-            });
+            planes.push(halve(cpu, &planes[level], if level == 0 { border } else { 0 }, &mut self.rows, store));
         }
         planes
     }
@@ -104,42 +111,6 @@ fn halve_row<S: Simd, T: Mixable>(
         let four = |[a, b]: [f32; 2], [c, d]: [f32; 2]| [a, b, c, d];
         half[x] = across(four(sums[x], next_sums[x]), four(weights[x], next_weights[x]));
     }
-}
-
-#[derive(Default)]
-pub(crate) struct GpuScratch(Vec<Buffer>);
-
-impl GpuScratch {
-    /// `plane` and `halvings` smaller ones.
-    pub fn build<'a>(
-        &'a mut self,
-        queue: &mut GpuQueue,
-        plane: gpu::AnyPlane<'a>,
-        halvings: usize,
-    ) -> Result<Vec<gpu::AnyPlane<'a>>> {
-        self.0.resize_with(halvings.max(self.0.len()), Buffer::default);
-        let mut planes = vec![plane];
-        for (level, buffer) in self.0[..halvings].iter_mut().enumerate() {
-            planes.push(match planes[level] {
-                ByLevel::U8(plane) => ByLevel::U8(halve_on_gpu(queue, plane, buffer)?),
-                ByLevel::I16(plane) => ByLevel::I16(halve_on_gpu(queue, plane, buffer)?),
-                ByLevel::F32(plane) => ByLevel::F32(halve_on_gpu(queue, plane, buffer)?),
-            });
-        }
-        Ok(planes)
-    }
-}
-
-fn halve_on_gpu<'a, T: Mixable>(
-    queue: &mut GpuQueue,
-    plane: DevicePlane<T>,
-    buffer: &'a mut Buffer,
-) -> Result<DevicePlane<'a, T>>
-where
-    for<'b> Downsample<'b, T>: Entry,
-{
-    let half = buffer.planes(queue, [plane.width.div_ceil(2), plane.height.div_ceil(2)], 1)?;
-    queue.launch(Downsample { plane, half }).map(|()| half)
 }
 
 #[test]

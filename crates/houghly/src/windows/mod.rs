@@ -1,6 +1,6 @@
 //! Images too large for memory, searched a window at a time.
 //!
-//! probes -> thresholds for the whole image -> each window, in any order or process -> shapes merged across seams
+//! a grid -> each window, in any order or process -> shapes merged across seams
 //!
 //! The cores of the windows tile the image. A window also sees a margin round its core, which is
 //! wide enough to show the whole of any shape that the core owns.
@@ -8,7 +8,6 @@
 pub(crate) mod centred;
 mod edges;
 pub(crate) mod grid;
-mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -117,7 +116,6 @@ pub struct TileRequirements {
 pub struct Tile<'a> {
     pub(crate) scene: Scene<'a>,
     pub(crate) window: Window,
-    pub(crate) thresholds: &'a [[f64; 2]],
 }
 
 /// The plan for searching a large image. Its windows can be searched in any order, by any engine.
@@ -137,30 +135,18 @@ pub struct Tile<'a> {
 pub struct Windows<S> {
     detector: S,
     grid: Grid,
-    thresholds: Vec<[f64; 2]>,
 }
 
 impl<S: TiledDetector> Windows<S> {
-    /// Cuts `image` into windows of `side` pixels, 4096 by default, and probes it for the thresholds
-    /// that it would get if it were searched whole.
-    pub fn new<I: LargeImage>(engine: &Engine, image: &I, detector: S, side: Option<usize>) -> Result<Self, I::Error> {
-        let requirements = detector.requirements(image.size())?;
-        let grid = Grid::new(image.size(), side, &requirements)?;
-        Ok(Self { detector, grid, thresholds: survey::thresholds(engine, image, &requirements)? })
+    /// Cuts `image` into windows of `side` pixels, 4096 by default. It reads no pixels.
+    pub fn new<I: LargeImage>(_engine: &Engine, image: &I, detector: S, side: Option<usize>) -> Result<Self, I::Error> {
+        Ok(Self::of_size(image.size(), detector, side)?)
     }
 
-    /// A plan again, perhaps in another process, from its arguments and its [`thresholds`](Self::thresholds).
-    #[doc(hidden)]
-    pub fn restore(size: [usize; 2], detector: S, side: Option<usize>, thresholds: Vec<[f64; 2]>) -> Result<Self> {
-        let requirements = detector.requirements(size)?;
-        require!(thresholds.len() == requirements.halvings + 1, "thresholds", "they are those of another search");
-        Ok(Self { detector, grid: Grid::new(size, side, &requirements)?, thresholds })
-    }
-
-    /// The low and the high threshold for the image, and for each halving of it that is searched.
-    #[doc(hidden)]
-    pub fn thresholds(&self) -> &[[f64; 2]] {
-        &self.thresholds
+    /// The same for any image of this width and height.
+    pub fn of_size(size: [usize; 2], detector: S, side: Option<usize>) -> Result<Self> {
+        let grid = Grid::new(size, side, &detector.requirements(size)?)?;
+        Ok(Self { detector, grid })
     }
 
     /// The number of windows. They count from 0, row by row.
@@ -171,9 +157,7 @@ impl<S: TiledDetector> Windows<S> {
     /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
-        show_checked(image, window.view, |scene| {
-            self.detector.search(engine, Tile { scene, window, thresholds: &self.thresholds })
-        })
+        show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))
     }
 
     /// The shapes of the whole image, each once and best first, from the parts of all the windows in order.

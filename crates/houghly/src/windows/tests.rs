@@ -141,7 +141,7 @@ fn matches_on_seams_are_found_once_on_every_device() {
     let found = everywhere(|engine| windowed(engine, picture.view().into(), detector.clone(), 200));
     assert_eq!(whole.len(), copies.len());
     assert_alike(&found, &whole, 0.05, |found| [found.x, found.y, found.angle_deg, found.score]);
-    // One window with the probed thresholds is the whole search, bit for bit.
+    // One window is the whole search, bit for bit.
     assert_eq!(windowed(&engine(), picture.view().into(), detector, 480), whole);
 }
 
@@ -167,7 +167,7 @@ fn wrong_windows_are_refused() {
     assert!(windows.merge(vec![Vec::new(); 3]).unwrap_err().to_string().starts_with("parts"));
 }
 
-/// Shows its first pixel as it should, and then whatever it likes.
+/// Has the size of one scene, and shows another.
 struct Fickle<'a>(Scene<'a>, Scene<'a>);
 
 impl LargeImage for Fickle<'_> {
@@ -177,8 +177,8 @@ impl LargeImage for Fickle<'_> {
         self.0.size()
     }
 
-    fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R> {
-        if region.width == 1 { self.0.show(region, viewer) } else { viewer(self.1) }
+    fn show<R>(&self, _: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R> {
+        viewer(self.1)
     }
 }
 
@@ -192,10 +192,7 @@ fn a_large_image_that_shows_the_wrong_thing_is_refused() {
     let is_refused = |error| matches!(error, Some(Error::Invalid { .. }));
     for shown in [honest.with_mask(row), row.into(), resident.view().into(), Scene::default()] {
         let fickle = Fickle(honest, shown);
-        assert!(is_refused(Windows::new(&engine, &fickle, LineOptions::default(), None).err()));
         assert!(is_refused(windows.search(&engine, &fickle, 0).err()));
         assert!(is_refused(edge_windows.map(&engine, &fickle, 0).err()));
     }
-    let fickle = Fickle(honest, honest.into_edges());
-    assert!(is_refused(Windows::new(&engine, &fickle, LineOptions::default(), None).err()));
 }

@@ -11,7 +11,6 @@ pub mod order;
 pub mod orientation;
 pub mod params;
 pub mod points;
-pub mod probe;
 pub mod statistics;
 pub mod thresholds;
 pub mod wide;
@@ -21,9 +20,6 @@ crate::entries! {
     blur_bytes & blur_bytes_jobs: blur_bytes::BlurBytes<'a>,
     blur_i16 & blur_i16_jobs: blur::Blur<'a, i16>,
     blur_f32 & blur_f32_jobs: blur::Blur<'a, f32>,
-    probe_u8: probe::TakeProbes<'a, u8>,
-    probe_i16: probe::TakeProbes<'a, i16>,
-    probe_f32: probe::TakeProbes<'a, f32>,
     nms_u8_l1: nms::NonMaxSuppress<'a, u8, gradient::L1>,
     nms_u8_l2: nms::NonMaxSuppress<'a, u8, gradient::L2>,
     nms_i16_l1: nms::NonMaxSuppress<'a, i16, gradient::L1>,

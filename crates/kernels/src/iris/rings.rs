@@ -10,7 +10,6 @@ use super::{
     pyramid::{Layer, Pyramid, PyramidLayout},
 };
 use crate::{
-    edges::probe::scattered,
     math::{nearest, sqrt},
     simt::{Kernel, Shape, Span, Thread, unrolled},
 };
@@ -44,6 +43,13 @@ pub fn gradient_in(rows: [&[f32]; 3], index: usize) -> [f32; 2] {
 pub fn rows_around<'a>(layer: &Layer<'a>, [x, y]: [u32; 2], len: usize) -> [&'a [f32]; 3] {
     let row = |y: u32| &layer.levels[y as usize * layer.size()[0] as usize + x as usize - 1..][..len + 2];
     [row(y - 1), row(y), row(y + 1)]
+}
+
+/// Place `index` of the R2 sequence, which no regular pattern matches, in a rectangle of this size.
+#[inline(always)]
+fn scattered(index: u32, [width, height]: [u32; 2]) -> [u32; 2] {
+    let spread = |turn: u32, len: u32| ((u64::from(turn) * u64::from(len)) >> 32) as u32;
+    [spread(index.wrapping_mul(0xC13F_A9A9), width), spread(index.wrapping_mul(0x91E1_0DA5), height)]
 }
 
 /// The gradient that is typical in a layer, from a scattered few. Roots keep highlights from ruling it.

@@ -1,9 +1,14 @@
 //! Looking along a normal for the edge that an outline expects there.
 //!
-//! This reads the image, not an edge map, so no threshold but a floor for noise comes between.
+//! This reads the image, not an edge map, so no threshold but a floor for the noise round about comes between.
 
 use crate::{
-    edges::points::subpixel_peak_offset,
+    edges::{
+        colour::strongest,
+        field::{Cells, GradientField},
+        gradient::Gradient,
+        points::subpixel_peak_offset,
+    },
     fit::robust::tukey,
     math::{nearest, ramp, sqrt},
     plane::Plane,
@@ -32,6 +37,38 @@ const TIGHT_DISTANCE: f32 = 0.8;
 const TIGHT_PER_PIXEL: f32 = 2.0;
 const TIGHT_PER_COSINE: f32 = 40.0;
 
+/// The gain where the threshold is zero, so that any gradient counts.
+const NOISELESS_GAIN: f32 = 1e3;
+
+/// What makes the faintest gradient that counts 1, if that is a share of a threshold.
+#[inline(always)]
+pub fn gain(threshold: f32, share: f32) -> f32 {
+    if threshold > 0.0 { 1.0 / (share * threshold) } else { NOISELESS_GAIN }
+}
+
+/// Sobel's filter in a strip's own frame, at all but its outermost steps.
+#[inline(always)]
+fn strip_gradients(gain: f32, level: impl Fn(usize, usize) -> f32) -> [Gradient<f32>; STRIP] {
+    let (mut smoothed, mut difference) = ([0.0; STRIP], [0.0; STRIP]);
+    unrolled::<STRIP>(
+        #[inline(always)]
+        |step| {
+            let (before, after) = (level(step, 0), level(step, 2));
+            smoothed[step] = (before + after + 2.0 * level(step, 1)) * gain;
+            difference[step] = (after - before) * gain;
+        },
+    );
+    let mut gradients = [Gradient { dx: 0.0, dy: 0.0 }; STRIP];
+    unrolled::<{ STRIP - 2 }>(
+        #[inline(always)]
+        |step| {
+            let dy = difference[step] + difference[step + 2] + 2.0 * difference[step + 1];
+            gradients[step + 1] = Gradient { dx: smoothed[step + 2] - smoothed[step], dy };
+        },
+    );
+    gradients
+}
+
 /// Where an edge is expected.
 #[derive(Clone, Copy)]
 pub struct SearchLine {
@@ -44,8 +81,8 @@ pub struct SearchLine {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct EdgeCriteria {
-    /// Multiplies levels, so that the faintest gradient that counts is 1.
-    pub gain: f32,
+    /// The faintest gradient that counts, as a share of the low threshold where it lies.
+    pub threshold_share: f32,
     /// The merit of an edge of reversed contrast, beside one as expected: from 0 to 1.
     pub reversed_merit: f32,
 }
@@ -117,34 +154,53 @@ impl SearchLine {
         plane.strip::<STRIP>(self.pixel(), self.is_along_row(), put);
     }
 
+    /// The low threshold where it lies.
+    #[inline(always)]
+    pub fn threshold(&self, cells: &Cells) -> f32 {
+        let ([x, y], inside) = (self.pixel(), |at: i32, len: u32| (at.max(0) as u32).min(len - 1));
+        cells.thresholds(inside(x, cells.size[0]), inside(y, cells.size[1]))[0]
+    }
+
     /// The best edge within `search_radius`: near, and strong along the normal.
+    ///
+    /// `level` takes a component, of which only a colour image has more than one, and a place in the strip.
     #[inline(always)]
     pub fn search_strip(
         &self,
         criteria: EdgeCriteria,
+        threshold: f32,
         search_radius: f32,
-        level: impl Fn(usize, usize) -> f32,
+        is_colour: bool,
+        level: impl Fn(usize, usize, usize) -> f32,
     ) -> EdgeMatch {
-        let (along, across) = self.in_strip();
-
-        // Sobel's filter, in the strip's own frame.
-        let (mut smoothed, mut difference) = ([0.0; STRIP], [0.0; STRIP]);
+        let ((along, across), gain) = (self.in_strip(), gain(threshold, criteria.threshold_share));
+        let mut gradients = strip_gradients(
+            gain,
+            #[inline(always)]
+            |step, side| level(0, step, side),
+        );
+        if is_colour {
+            let blue = strip_gradients(
+                gain,
+                #[inline(always)]
+                |step, side| level(1, step, side),
+            );
+            let red = strip_gradients(
+                gain,
+                #[inline(always)]
+                |step, side| level(2, step, side),
+            );
+            unrolled::<STRIP>(
+                #[inline(always)]
+                |step| gradients[step] = strongest(gradients[step], blue[step], red[step]),
+            );
+        }
+        let (mut squares, mut projections) = ([0.0; STRIP], [0.0; STRIP]);
         unrolled::<STRIP>(
             #[inline(always)]
             |step| {
-                let (before, after) = (level(step, 0), level(step, 2));
-                smoothed[step] = (before + after + 2.0 * level(step, 1)) * criteria.gain;
-                difference[step] = (after - before) * criteria.gain;
-            },
-        );
-        let (mut squares, mut projections) = ([0.0; STRIP], [0.0; STRIP]);
-        unrolled::<{ STRIP - 2 }>(
-            #[inline(always)]
-            |step| {
-                let ahead = smoothed[step + 2] - smoothed[step];
-                let aside = difference[step] + difference[step + 2] + 2.0 * difference[step + 1];
-                (squares[step + 1], projections[step + 1]) =
-                    (ahead * ahead + aside * aside, ahead * along + aside * across);
+                let Gradient { dx: ahead, dy: aside } = gradients[step];
+                (squares[step], projections[step]) = (ahead * ahead + aside * aside, ahead * along + aside * across);
             },
         );
         self.choose(criteria.reversed_merit, search_radius, squares, projections)
@@ -207,18 +263,32 @@ impl SearchLine {
 
     /// Reads the strip and looks along it.
     #[inline(always)]
-    pub fn search<T: Mixable>(&self, plane: &Plane<T>, criteria: EdgeCriteria, search_radius: f32) -> EdgeMatch {
-        let mut levels = [[0.0; 3]; STRIP];
-        self.read(
-            plane,
+    pub fn search<T: Mixable>(
+        &self,
+        field: &GradientField<T>,
+        criteria: EdgeCriteria,
+        search_radius: f32,
+    ) -> EdgeMatch {
+        let (planes, mut levels) = (field.planes, [[[0.0; 3]; STRIP]; 3]);
+        unrolled::<3>(
             #[inline(always)]
-            |step, side, level| levels[step][side] = level.float(),
+            |component| {
+                if component == 0 || planes.is_colour {
+                    self.read(
+                        &planes.get(component as u32),
+                        #[inline(always)]
+                        |step, side, level| levels[component][step][side] = level.float(),
+                    );
+                }
+            },
         );
         self.search_strip(
             criteria,
+            self.threshold(&field.cells),
             search_radius,
+            planes.is_colour,
             #[inline(always)]
-            |step, side| levels[step][side],
+            |component, step, side| levels[component][step][side],
         )
     }
 }
@@ -251,8 +321,8 @@ fn the_search_equals_a_plain_one() {
                 (most, expected) = (merit, Some((offset + subpixel_peak_offset(lengths) * line.in_strip().0, cosine)));
             }
         }
-        let criteria = EdgeCriteria { gain: 1.0, reversed_merit: 0.5 };
-        let found = line.search_strip(criteria, 3.0, |step, side| image(pixel(step, side)));
+        let criteria = EdgeCriteria { threshold_share: 0.5, reversed_merit: 0.5 };
+        let found = line.search_strip(criteria, 2.0, 3.0, false, |_, step, side| image(pixel(step, side)));
         let (offset, cosine) = expected.unwrap_or_default();
         assert!((found.offset - offset).abs() < 1e-3 && (found.cosine - cosine).abs() < 1e-3, "{case}");
         matched += usize::from(expected.is_some());

@@ -10,7 +10,7 @@ use super::{
     params::*,
 };
 use crate::{
-    plane::DevicePlane,
+    edges::field::DeviceGradients,
     sample::{
         normal_search::{EdgeCriteria, MIN_SEARCH_RADIUS},
         pyramid::Mixable,
@@ -91,7 +91,7 @@ impl IcpParams {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct RefinePoses<'a, T> {
-    pub plane: DevicePlane<'a, T>,
+    pub gradients: DeviceGradients<'a, T>,
     pub params: IcpParams,
     pub points: Span<'a, ModelPoint>,
     pub refined: Span<'a, IcpResult>,
@@ -107,7 +107,7 @@ impl<T: Mixable> Kernel for RefinePoses<'_, T> {
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (plane, points) = (self.plane.read(thread), self.points.read(thread));
+        let (field, points) = (self.gradients.read(thread), self.points.read(thread));
         let slot = &self.refined.cells(thread)[thread.block()[0] as usize];
         let refined = self.params.run(
             slot.get(),
@@ -117,8 +117,8 @@ impl<T: Mixable> Kernel for RefinePoses<'_, T> {
                 for index in strided(thread.index(), points.len() as u32, thread.count()) {
                     let point = &points[index as usize];
                     let search_line = pose.search_line(point);
-                    let is_inside = search_line.is_inside([plane.width(), plane.height()]);
-                    let edge = search_line.search(&plane, self.params.criteria, search_radius);
+                    let is_inside = search_line.is_inside(field.cells.size);
+                    let edge = search_line.search(&field, self.params.criteria, search_radius);
                     let (terms, tallies) = point_terms(point, is_inside, edge, search_radius, robustness);
                     unrolled::<TERMS>(|term| sums.terms[term] += i64::from(terms[term]));
                     unrolled::<TALLIES>(|tally| sums.tallies[tally] += i64::from(tallies[tally]));

@@ -5,7 +5,6 @@ pub mod icp;
 mod params;
 
 crate::entries! {
-    templates_icp_u8: icp::RefinePoses<'a, u8>,
     templates_icp_i16: icp::RefinePoses<'a, i16>,
     templates_icp_f32: icp::RefinePoses<'a, f32>,
 }

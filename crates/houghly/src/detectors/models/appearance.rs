@@ -23,17 +23,19 @@ pub(super) struct ColourFeatures {
 impl ColourFeatures {
     pub fn new(field: &GradientField, lens: &Lens, view: &View, pose: &NormalisedPose) -> Self {
         let pixel = |point: Vec3| lens.project(pose.place(point));
+        let points = || view.scoring.iter().flat_map(|block| block.points().step_by(3)).filter(|point| point.is_outer);
+        let gain = field.colour_gain(points().map(|point| pixel(point.at)));
+        let colour = |place: Vec2| field.colour(place) * gain;
         let patches = view.patches.iter().step_by(view.patches.len().div_ceil(PATCHES).max(1));
         let (mut colours, normals): (Vec<_>, Vec<_>) = patches
-            .map(|patch| (field.colour(pixel(patch.at)), patch.normal))
+            .map(|patch| (colour(pixel(patch.at)), patch.normal))
             .filter(|(colour, _)| colour.is_finite())
             .unzip();
-        let points = view.scoring.iter().flat_map(|block| block.points().step_by(3)).filter(|point| point.is_outer);
-        let sides = points.map(|point| {
+        let sides = points().map(|point| {
             let at = pixel(point.at);
             let inward: Vec2 =
                 COLOUR_OFFSET * (pixel(point.at + TANGENT_STEP * point.along) - at).perp().normalize_or_zero();
-            [field.colour(at + inward), field.colour(at - inward)]
+            [colour(at + inward), colour(at - inward)]
         });
         let sides: Vec<_> = sides.filter(|[inside, outside]| (*inside + *outside).is_finite()).collect();
         // A thin object has little but its rim.

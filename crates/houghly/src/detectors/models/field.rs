@@ -7,25 +7,28 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 use houghly_kernels::{
-    edges::points::{EdgePoint, subpixel_peak_offset},
+    edges::{
+        field::Cells,
+        params::CELL,
+        points::{EdgePoint, subpixel_peak_offset},
+    },
     math::nearest,
     plane::Plane,
-    sample::pyramid::Mixable,
+    sample::{normal_search::gain, pyramid::Mixable},
 };
 
 use crate::{
     Norm, Result, Scene,
     cpu::{Cpu, Store, vectorized},
     gpu::queue::GpuQueue,
-    stages::{
-        edges::{
-            cpu::{AnyPlane, Finder, Planes},
-            global::Policy,
-            gpu::{self, fetch_any_plane},
-            plan::{ByLevel, Plan, with_plane},
-            thresholds::Thresholds,
+    stages::edges::{
+        cpu::{
+            AnyGradients,
+            halved::{self, Halvings},
         },
-        pyramid,
+        gpu,
+        plan::{Plan, with_gradients},
+        thresholds::Thresholds,
     },
 };
 
@@ -41,15 +44,13 @@ pub(super) struct GradientField<'a> {
     pub size: [u32; 2],
     /// Each has the square root of its true length, so that strong clutter does not outshine a faint outline.
     pub gradients: &'a [[i16; 2]],
-    colours: [AnyPlane<'a>; 3],
-    /// Multiplies levels, so that the faintest gradient that counts is 1.
-    gain: f32,
+    colours: [AnyGradients<'a>; 3],
+    thresholds: LowThresholds<'a>,
 }
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    channels: [(Planes, Store, pyramid::Scratch); 3],
-    finder: Finder,
+    channels: [halved::Scratch; 3],
     gradients: Vec<Store>,
 }
 
@@ -63,40 +64,49 @@ impl Scratch {
         halvings: usize,
     ) -> Result<Vec<GradientField<'a>>> {
         let image = scene.image.expect("checked by the task");
-        let plan = Plan { thresholds: Thresholds::Chosen(FAINT_EDGES), sigma: SIGMA, norm: Norm::L2, aperture: None };
+        let plan = Plan { thresholds: Thresholds::Local(FAINT_EDGES), sigma: SIGMA, norm: Norm::L2, aperture: None };
         let (count, mut pyramids) = (if image.layout().channels < 3 { 1 } else { 3 }, Vec::new());
-        for (index, (planes, fetched, pyramid)) in self.channels.iter_mut().enumerate().take(count) {
+        for (index, scratch) in self.channels.iter_mut().enumerate().take(count) {
             let channel = Scene { image: image.channel(index), ..*scene };
-            let plane = match &mut gpu {
-                None => planes.smooth(cpu, &channel, &plan),
-                Some((queue, planes)) => {
-                    let plane = planes.smooth(cpu, queue, &channel, &plan)?;
-                    fetch_any_plane(queue, plane, fetched)?
-                }
-            };
-            pyramids.push(pyramid.build(cpu, plane, halvings, 0));
+            let holder = gpu.as_mut().map(|(queue, planes)| (&mut **queue, &mut **planes));
+            pyramids.push(scratch.build(
+                cpu,
+                holder,
+                &channel,
+                &plan,
+                Halvings { count: halvings, border: 0, plan: &plan },
+            )?);
         }
         self.gradients.resize_with(self.gradients.len().max(halvings + 1), Store::default);
+        let colours = |level: usize| [0, 1, 2].map(|index| pyramids[index % count][level]);
+        let cells = |level| colours(level).map(|any| with_gradients!(AnyGradients, any, field => field.cells));
         let fields = self.gradients.iter_mut().take(halvings + 1).enumerate().map(|(level, store)| {
-            let (colours, plan) =
-                ([0, 1, 2].map(|index| pyramids[index % count][level]), pyramid::plan_at(level, &plan));
-            let low_threshold =
-                |&plane: &AnyPlane| self.finder.thresholds(plane, image.layout().sample, &plan)[0] * plane.unit();
-            let low_threshold = colours[..count].iter().map(low_threshold).fold(0.0, f64::max) * FAINT_SHARE;
-            GradientField::new(
-                cpu,
-                colours,
-                if low_threshold > 0.0 { (1.0 / low_threshold) as f32 } else { NOISELESS_GAIN },
-                store,
-            )
+            GradientField::new(cpu, colours(level), LowThresholds { level, own: cells(level), finest: cells(0) }, store)
         });
         Ok(fields.collect())
     }
 }
 
+/// The thresholds of each channel, in one level and at full size.
+#[derive(Clone, Copy)]
+struct LowThresholds<'a> {
+    level: usize,
+    own: [Cells<'a>; 3],
+    finest: [Cells<'a>; 3],
+}
+
+impl LowThresholds<'_> {
+    /// That of the channel that asks most. Halving makes clutter pass for noise, of which it can only leave less.
+    #[inline(always)]
+    fn at(&self, x: u32, y: u32) -> f32 {
+        let most = |cells: [Cells; 3], x, y| cells.iter().map(|cells| cells.thresholds(x, y)[0]).fold(0.0, f32::max);
+        most(self.own, x, y).min(most(self.finest, x << self.level, y << self.level))
+    }
+}
+
 impl<'a> GradientField<'a> {
-    fn new(cpu: Cpu, colours: [AnyPlane<'a>; 3], gain: f32, store: &'a mut Store) -> Self {
-        let size = with_plane!(colours[0], plane => [plane.width(), plane.height()]);
+    fn new(cpu: Cpu, colours: [AnyGradients<'a>; 3], thresholds: LowThresholds<'a>, store: &'a mut Store) -> Self {
+        let size = with_gradients!(AnyGradients, colours[0], field => field.cells.size);
         let [stride, rows] = size.map(|side| side as usize + 2 * BORDER);
         let (gradients, share) = (store.get(stride * rows), cpu.team.share(rows, 3.0 * stride as f64));
         cpu.team.for_each(gradients.chunks_mut(share * stride).enumerate(), |(band, rows)| {
@@ -104,17 +114,17 @@ impl<'a> GradientField<'a> {
             for (y, row) in ((band * share) as i32 - BORDER as i32..).zip(rows.chunks_mut(stride)) {
                 match colours {
                     _ if y < 1 || y + 1 >= size[1] as i32 => {}
-                    [ByLevel::I16(r), ByLevel::I16(g), ByLevel::I16(b)] => {
-                        vectorized!(cpu, fill_row([r, g, b], y, gain, row))
+                    [AnyGradients::I16(r), AnyGradients::I16(g), AnyGradients::I16(b)] => {
+                        vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), &thresholds, y, row))
                     }
-                    [ByLevel::F32(r), ByLevel::F32(g), ByLevel::F32(b)] => {
-                        vectorized!(cpu, fill_row([r, g, b], y, gain, row))
+                    [AnyGradients::F32(r), AnyGradients::F32(g), AnyGradients::F32(b)] => {
+                        vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), &thresholds, y, row))
                     }
                     _ => unreachable!("blurred planes of one image have one of these types"),
                 }
             }
         });
-        Self { size, gradients, colours, gain }
+        Self { size, gradients, colours, thresholds }
     }
 
     #[inline(always)]
@@ -134,11 +144,20 @@ impl<'a> GradientField<'a> {
         Vec2::from(self.gradients[index].map(f32::from)) * (1.0 / UNIT)
     }
 
-    /// The colour nearest a place, in steps that would make the faintest edge. It is NaN if masked.
+    /// The colour nearest a place. It is NaN if masked.
     pub fn colour(&self, place: Vec2) -> Vec3 {
         let [x, y] = place.to_array().map(nearest);
-        Vec3::from(self.colours.map(|plane| with_plane!(plane, plane => plane.at(x, y).float())))
-            * (STEP_GRADIENT * self.gain)
+        Vec3::from(
+            self.colours.map(|any| with_gradients!(AnyGradients, any, field => field.planes.luma.at(x, y).float())),
+        )
+    }
+
+    /// What puts colours in steps that would make the faintest edge, along an outline.
+    pub fn colour_gain(&self, outline: impl Iterator<Item = Vec2>) -> f32 {
+        let inside = |at: f32, side: u32| (at as u32).min(side - 1);
+        let thresholds = outline.map(|at| self.thresholds.at(inside(at.x, self.size[0]), inside(at.y, self.size[1])));
+        let (sum, count) = thresholds.fold((0.0, 0.0), |(sum, count), threshold| (sum + threshold, count + 1.0));
+        STEP_GRADIENT * gain(sum / count, FAINT_SHARE)
     }
 
     /// How well an edge goes on in a straight line to both sides, from 0 to 1. Noise and foliage do not.
@@ -170,19 +189,29 @@ impl<'a> GradientField<'a> {
 }
 
 #[simd]
-fn fill_row<S: Simd, T: Mixable>(_: S, planes: [Plane<T>; 3], y: i32, gain: f32, row: &mut [[i16; 2]]) {
+fn fill_row<S: Simd, T: Mixable>(
+    _: S,
+    planes: [Plane<T>; 3],
+    thresholds: &LowThresholds,
+    y: i32,
+    row: &mut [[i16; 2]],
+) {
     const RUN: usize = 256;
     let inner = (planes[0].width() as usize).saturating_sub(2);
     for (start, run) in (0..).step_by(RUN).zip(row[BORDER + 1..][..inner].chunks_mut(RUN)) {
         let (len, mut difference, mut product, mut trace) = (run.len(), [0.0; RUN], [0.0; RUN], [0.0; RUN]);
+        let mut gains = [0.0; RUN];
+        for (x, gains) in (start as u32..).step_by(CELL as usize).zip(gains[..len].chunks_mut(CELL as usize)) {
+            gains.fill(gain(thresholds.at(x, y as u32), FAINT_SHARE));
+        }
         for plane in &planes {
             let [above, middle, below] =
                 [-1, 0, 1].map(|down| [0, 1, 2].map(|x| &plane.row(y + down)[start + x..][..len]));
             for x in 0..len {
                 let level = |pixels: &[T]| pixels[x].float();
                 let (falling, rising) = (level(below[2]) - level(above[0]), level(above[2]) - level(below[0]));
-                let dx = (falling + rising + 2.0 * (level(middle[2]) - level(middle[0]))) * gain;
-                let dy = (falling - rising + 2.0 * (level(below[1]) - level(above[1]))) * gain;
+                let dx = (falling + rising + 2.0 * (level(middle[2]) - level(middle[0]))) * gains[x];
+                let dy = (falling - rising + 2.0 * (level(below[1]) - level(above[1]))) * gains[x];
                 difference[x] += dx * dx - dy * dy;
                 product[x] += 2.0 * dx * dy;
                 trace[x] += dx * dx + dy * dy;

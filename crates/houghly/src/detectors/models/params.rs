@@ -2,7 +2,7 @@
 
 use houghly_kernels::{outlines::MAX_EVIDENCE, sample::normal_search::MAX_SEARCH_RADIUS};
 
-use crate::stages::edges::global::Policy;
+use crate::stages::edges::thresholds::{CLEAR_EDGES, Policy};
 
 /// How a pose is refined.
 #[derive(Clone, Copy)]
@@ -122,17 +122,21 @@ pub const SLIVER_COMPACTNESS: f32 = 0.7;
 pub const TANGENT_STEP: f32 = 0.02;
 
 /// An object may lie in the darkest corner of a scene.
-pub const FAINT_EDGES: Policy = Policy { above_noise: [2.0, 3.5], of_strongest: [0.03, 0.07], ..Policy::CLEAR_EDGES };
+pub const FAINT_EDGES: Policy = Policy {
+    above_noise: [2.5, 4.0],
+    above_texture: [0.0, 0.0],
+    above_clutter: 0.15,
+    above_rounding: 20.0,
+    ..CLEAR_EDGES
+};
 /// A dark object on a dark ground shows less than the edges of a grey image do, and colour shows it better.
-pub const FAINT_SHARE: f64 = 0.45;
+pub const FAINT_SHARE: f32 = 0.45;
 /// The blur, in pixels: slight, so that lines close together stay apart.
 pub const SIGMA: f64 = 0.7;
 /// The least strength and coherence of the edges that the outline search sees. With more edges, every
 /// place in a texture would have every direction.
 pub const LEAST_STRENGTH: f32 = 3.0;
 pub const LEAST_COHERENCE: f32 = 0.5;
-/// The gain in a scene whose threshold is zero, where any gradient counts.
-pub const NOISELESS_GAIN: f32 = 1e3;
 /// About the Sobel gradient of a blurred step of one level.
 pub const STEP_GRADIENT: f32 = 3.0;
 /// What a neighbour's gradient along the edge costs, and the share of the edge's square that it must exceed.

@@ -209,6 +209,7 @@ impl<'a> BandLayout<'a> {
             length: scoring.length,
             line_entropy: detail.line_entropy(radius),
             corner: detail.corner(radius),
+            leniency: ODDS_PER_SENSITIVITY * libm::log2f(self.options.edges.sensitivity as f32),
         };
         let finer = (finest..scoring.level).step_by(2).rev();
         let mut polishing: Vec<_> = finer

@@ -13,6 +13,8 @@ pub(super) struct MatchClassifier {
     pub line_entropy: f32,
     /// The share of the outline that the corner of anything could support.
     pub corner: f32,
+    /// The log-odds that the template's sensitivity adds.
+    pub leniency: f32,
 }
 
 impl MatchClassifier {
@@ -38,6 +40,6 @@ impl MatchClassifier {
             - 56.8;
         let least_score = (self.corner + 0.12 - 0.3 * (self.line_entropy - 3.0).max(0.0)).min(0.85);
         let excused = if self.is_signed { score - (refined.inliers - refined.reversed) } else { 0.0 };
-        fitted.min(25.0 * (score - 0.5 * excused - least_score))
+        fitted.min(25.0 * (score - 0.5 * excused - least_score)) + self.leniency
     }
 }

@@ -47,8 +47,6 @@ pub(super) struct BandSearch<'a> {
     pub index: usize,
     pub band: &'a Band,
     pub layout: BandLayout<'a>,
-    /// The low threshold of the edges that are searched.
-    pub low_threshold: f64,
 }
 
 impl BandSearch<'_> {
@@ -83,15 +81,14 @@ impl BandSearch<'_> {
         self.search.options.min_score.is_some() || self.band.classifier.log_odds(refined) + slack >= 0.0
     }
 
-    /// How a stage refines, for edges down to a share of the faintest that were searched.
-    fn params(&self, stage: &IcpStage, share: f64) -> IcpParams {
+    /// How a stage refines, for edges down to a share of the low threshold.
+    fn params(&self, stage: &IcpStage, threshold_share: f32) -> IcpParams {
         let (Prepared { options, outline, .. }, zoom) = (self.search.template, 1.0 / (1 << stage.level) as f32);
         let radii = [options.scale.0, options.scale.1].map(|scale| outline.radius * scale as f32 * zoom);
         let headings = [options.angle_deg.0 + options.span_deg(), options.angle_deg.0].map(heading);
-        let gain = if self.low_threshold > 0.0 { (1.0 / (share * self.low_threshold)) as f32 } else { NOISELESS_GAIN };
         IcpParams {
             criteria: EdgeCriteria {
-                gain,
+                threshold_share,
                 reversed_merit: if self.band.classifier.is_signed { REVERSED_MERIT } else { 1.0 },
             },
             bounds: Bounds { radii, headings, span_deg: options.span_deg() as f32 },
@@ -120,7 +117,7 @@ impl BandSearch<'_> {
             coarse_search.channels,
         );
         // A large template that is mostly out of view can be sure of itself with few of its edges.
-        let is_large = (pyramid.edges(coarse_search.level)?.count as f32)
+        let is_large = (pyramid.edges(coarse_search.level)? as f32)
             < LARGE_TEMPLATE_EDGE_RATIO * coarse_search.screening[0].length;
         let usual: f32 = if is_large { LARGE_PEAK_THRESHOLD } else { PEAK_THRESHOLD };
         let share = options

@@ -3,7 +3,11 @@
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
-    edges::points::EdgePoint,
+    edges::{
+        colour::Components,
+        field::{Cells, GradientField},
+        points::EdgePoint,
+    },
     outlines::{Hit, directions::SearchGrid},
     plane::Plane,
     sample::{
@@ -17,18 +21,15 @@ use houghly_kernels::{
     },
 };
 
-use super::{
-    band::IcpStage,
-    scene_pyramid::{Edges, ScenePyramid},
-};
+use super::{band::IcpStage, scene_pyramid::ScenePyramid};
 use crate::{
-    Result, SampleType,
+    Norm, Result,
     allocate::Grow,
     cpu::{Cpu, vectorized},
     stages::{
         edges::{
-            cpu::{AnyPlane, Finder},
-            plan::{Plan, with_plane},
+            cpu::{AnyGradients, Finder},
+            plan::with_gradients,
         },
         outline_search::{Bank, directions},
     },
@@ -42,30 +43,23 @@ const RUN: usize = 32;
 
 pub(super) struct CpuPyramid<'a> {
     pub cpu: Cpu,
-    pub planes: Vec<AnyPlane<'a>>,
-    pub sample: SampleType,
-    /// One for each level.
-    pub plans: &'a [Plan],
+    pub levels: Vec<AnyGradients<'a>>,
+    pub norm: Norm,
     pub finder: &'a mut Finder,
     pub search: &'a mut directions::Scratch,
     /// The edges of the level that was searched last, which the next template may share.
     pub points: &'a mut Vec<EdgePoint>,
-    pub edges: Option<Edges>,
+    pub searched: Option<usize>,
 }
 
 impl ScenePyramid for CpuPyramid<'_> {
-    fn edges(&mut self, level: usize) -> Result<Edges> {
-        if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
-            return Ok(edges);
+    fn edges(&mut self, level: usize) -> Result<usize> {
+        if self.searched.replace(level) != Some(level) {
+            self.points.clear();
+            self.points
+                .extend_from_slice_or_unwind(self.finder.edges_in(self.cpu, self.levels[level], self.norm).points);
         }
-        let (field, low) = self.finder.field(self.cpu, self.planes[level], self.sample, &self.plans[level]);
-        self.points.clear();
-        self.points.extend_from_slice_or_unwind(field.points);
-        Ok(*self.edges.insert(Edges {
-            level,
-            count: self.points.len(),
-            low_threshold: low * self.planes[level].unit(),
-        }))
+        Ok(self.points.len())
     }
 
     fn coarse_search(&mut self, search_grid: SearchGrid, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
@@ -77,44 +71,62 @@ impl ScenePyramid for CpuPyramid<'_> {
         let (cpu, nanoseconds) = (self.cpu, POINT_NANOSECONDS * stage.points.len() as f64);
         let share = (25_000.0 / nanoseconds).ceil() as usize;
         cpu.team.for_work(nanoseconds * refined.len() as f64).for_each(refined.chunks_mut(share), |refined| {
-            with_plane!(self.planes[stage.level], plane => {
-                refined.iter_mut().for_each(|refined| refine_pose(cpu, &plane, stage, &params, refined))
+            with_gradients!(AnyGradients, self.levels[stage.level], field => {
+                refined.iter_mut().for_each(|refined| refine_pose(cpu, &field, stage, &params, refined))
             })
         });
         Ok(())
     }
 }
 
-fn refine_pose<T: Mixable>(cpu: Cpu, plane: &Plane<T>, stage: &IcpStage, params: &IcpParams, refined: &mut IcpResult) {
+fn refine_pose<T: Mixable>(
+    cpu: Cpu,
+    field: &GradientField<T>,
+    stage: &IcpStage,
+    params: &IcpParams,
+    refined: &mut IcpResult,
+) {
     *refined = params.run(*refined, |pose, search_radius, robustness| {
-        vectorized!(cpu, pass(plane, &stage.points, pose, params.criteria, search_radius, robustness))
+        let (points, criteria, cells) = (&stage.points, params.criteria, field.cells);
+        let Components { luma, chroma: [blue, red], is_colour } = field.planes;
+        match is_colour {
+            false => vectorized!(cpu, pass([luma], cells, points, pose, criteria, search_radius, robustness)),
+            true => vectorized!(cpu, pass([luma, blue, red], cells, points, pose, criteria, search_radius, robustness)),
+        }
     });
 }
 
 /// What the kernel does for each point, in stages that vectorize.
 #[simd]
-fn pass<S: Simd, T: Mixable>(
+#[expect(clippy::too_many_arguments)]
+fn pass<S: Simd, T: Mixable, const COMPONENTS: usize>(
     _: S,
-    plane: &Plane<T>,
+    planes: [Plane<T>; COMPONENTS],
+    cells: Cells,
     points: &[ModelPoint],
     pose: &Similarity2,
     criteria: EdgeCriteria,
     search_radius: f32,
     robustness: f32,
 ) -> Sums {
-    let (plane, pose, mut sums) = (*plane, *pose, Sums::default());
-    let mut levels = [[[T::default(); RUN]; 3]; STRIP];
+    let (pose, mut sums) = (*pose, Sums::default());
+    let mut levels = [[[[T::default(); RUN]; 3]; STRIP]; COMPONENTS];
+    let mut thresholds = [0.0; RUN];
     for run in points.chunks(RUN) {
         // A point of no weight adds nothing, so it can fill up the last vector.
         let mut fields = [[0.0; RUN]; 5];
         for (index, point) in (0..RUN).zip(run) {
             let values: [f32; 5] = bytemuck::cast(*point);
             unrolled::<5>(|field| fields[field][index] = values[field]);
-            pose.search_line(point).read(
-                &plane,
-                #[inline(always)]
-                |step, side, level| levels[step][side][index] = level,
-            );
+            let search_line = pose.search_line(point);
+            thresholds[index] = search_line.threshold(&cells);
+            for (plane, levels) in planes.iter().zip(&mut levels) {
+                search_line.read(
+                    plane,
+                    #[inline(always)]
+                    |step, side, level| levels[step][side][index] = level,
+                );
+            }
         }
         let (mut all_terms, mut all_tallies) = ([0; TERMS], [0; TALLIES]);
         for index in 0..RUN {
@@ -123,17 +135,14 @@ fn pass<S: Simd, T: Mixable>(
             let search_line: SearchLine = pose.search_line(&point);
             let edge = search_line.search_strip(
                 criteria,
+                thresholds[index],
                 search_radius,
+                COMPONENTS > 1,
                 #[inline(always)]
-                |step, side| levels[step][side][index].float(),
+                |component, step, side| levels[component][step][side][index].float(),
             );
-            let (terms, tallies) = point_terms(
-                &point,
-                search_line.is_inside([plane.width(), plane.height()]),
-                edge,
-                search_radius,
-                robustness,
-            );
+            let (terms, tallies) =
+                point_terms(&point, search_line.is_inside(cells.size), edge, search_radius, robustness);
             unrolled::<TERMS>(
                 #[inline(always)]
                 |term| all_terms[term] += terms[term],

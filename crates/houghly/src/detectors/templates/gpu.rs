@@ -5,31 +5,29 @@ use houghly_kernels::{
     templates::icp::{IcpParams, IcpResult, RefinePoses},
 };
 
-use super::{
-    band::IcpStage,
-    scene_pyramid::{Edges, ScenePyramid},
-};
+use super::{band::IcpStage, scene_pyramid::ScenePyramid};
 use crate::{
-    Result, SampleType,
+    Norm, Result,
+    cpu::Cpu,
     gpu::{buffer::Buffer, queue::GpuQueue},
     stages::{
         edges::{
-            gpu::{AnyPlane, Finder},
-            plan::{Plan, with_plane},
+            gpu::{AnyGradients, halved},
+            plan::with_gradients,
         },
         outline_search::{Bank, directions},
-        pyramid,
     },
 };
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    pub(super) pyramid: pyramid::GpuScratch,
+    pub(super) pyramid: halved::Scratch,
     pub(super) stages: Stages,
 }
 
 #[derive(Default)]
 pub(super) struct Stages {
+    finder: halved::LevelFinder,
     search: directions::GpuScratch,
     points: Buffer,
     refined: Buffer,
@@ -37,31 +35,25 @@ pub(super) struct Stages {
 
 pub(super) struct GpuPyramid<'a> {
     pub queue: &'a mut GpuQueue,
-    pub planes: Vec<AnyPlane<'a>>,
-    pub sample: SampleType,
-    /// One for each level.
-    pub plans: &'a [Plan],
-    pub finder: &'a mut Finder,
+    pub cpu: Cpu,
+    pub levels: Vec<AnyGradients<'a>>,
+    pub norm: Norm,
     pub stages: &'a mut Stages,
-    /// The level that was searched last, whose edges the next template may share.
-    pub edges: Option<Edges>,
+    /// The level that was searched last, whose edges the next template may share, and their number.
+    pub searched: Option<(usize, usize)>,
 }
 
 impl ScenePyramid for GpuPyramid<'_> {
-    fn edges(&mut self, level: usize) -> Result<Edges> {
-        if let Some(edges) = self.edges.filter(|edges| edges.level == level) {
-            return Ok(edges);
+    fn edges(&mut self, level: usize) -> Result<usize> {
+        if let Some((_, count)) = self.searched.filter(|&(searched, _)| searched == level) {
+            return Ok(count);
         }
-        let (field, low) = self.finder.field(self.queue, self.planes[level], self.sample, &self.plans[level])?;
-        Ok(*self.edges.insert(Edges {
-            level,
-            count: field.points.len(),
-            low_threshold: low * self.planes[level].unit(),
-        }))
+        let field = self.stages.finder.edges_in(self.cpu, self.queue, self.levels[level], self.norm)?;
+        Ok(self.searched.insert((level, field.points.len())).1)
     }
 
     fn coarse_search(&mut self, search_grid: SearchGrid, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
-        let points = self.finder.last_points(self.queue)?;
+        let points = self.stages.finder.last_points(self.queue)?;
         self.stages.search.search(self.queue, search_grid, points, bank, hits)
     }
 
@@ -72,7 +64,9 @@ impl ScenePyramid for GpuPyramid<'_> {
         let queue = &mut *self.queue;
         let (points, refined) =
             (self.stages.points.copy_of(queue, &stage.points)?, self.stages.refined.copy_of(queue, host)?);
-        with_plane!(self.planes[stage.level], plane => queue.launch(RefinePoses { plane, params, points, refined }))?;
+        with_gradients!(AnyGradients, self.levels[stage.level], gradients => {
+            queue.launch(RefinePoses { gradients, params, points, refined })
+        })?;
         host.copy_from_slice(queue.download(refined)?);
         Ok(())
     }

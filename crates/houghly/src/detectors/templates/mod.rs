@@ -39,7 +39,10 @@ pub use template::Template;
 
 use crate::{
     EdgePoint, Engine, Result, Scene,
-    stages::{outline_search::directions, pyramid},
+    stages::{
+        edges::cpu::{Finder, halved},
+        outline_search::directions,
+    },
 };
 
 /// One copy of a template in a scene.
@@ -104,19 +107,6 @@ impl Engine {
         self.run_one(MatchTask::new(scene.into(), templates, options))
     }
 
-    /// [`matches`](Self::matches) with given thresholds for the scene and each of its halvings.
-    pub(crate) fn matches_with_thresholds(
-        &self,
-        scene: Scene,
-        template: &Template,
-        options: &MatchOptions,
-        thresholds: &[[f64; 2]],
-    ) -> Result<Vec<Match>> {
-        let templates = [template];
-        let task = MatchTask::new(scene, &templates, options).map(|task| task.with_thresholds(thresholds));
-        Ok(self.run_one(task)?.remove(0))
-    }
-
     /// Many [`matches`](Self::matches) calls at once. One that fails does not affect the rest.
     pub fn matches_batch(&self, jobs: &[(Scene, &Template, MatchOptions)]) -> Vec<Result<Vec<Match>>> {
         let tasks =
@@ -137,7 +127,9 @@ impl Engine {
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    pyramid: pyramid::Scratch,
+    pyramid: halved::Scratch,
+    /// For the first level of a template, and for the rest.
+    finders: [Finder; 2],
     points: Vec<EdgePoint>,
     directions: directions::Scratch,
     band_search: coarse_to_fine::Scratch,

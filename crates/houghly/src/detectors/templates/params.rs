@@ -2,17 +2,21 @@
 
 use std::ops::RangeInclusive;
 
-use crate::stages::edges::global::Policy;
+use crate::stages::edges::thresholds::{CLEAR_EDGES, Policy};
 
 /// A shape that is smaller than this from its middle to its rim cannot be told from any other.
 pub const LEAST_RADIUS: f64 = 3.0;
 /// A template should hold only the edges that every copy of the shape will show.
 pub const SURE_EDGES: Policy =
-    Policy { above_noise: [3.5, 6.0], percentile: 0.85, of_strongest: [0.12, 0.3], at_most: f64::INFINITY };
+    Policy { above_noise: [4.0, 6.5], above_texture: [1.0, 2.0], above_clutter: 0.7, ..CLEAR_EDGES };
+/// Nor does it hold those under this share of its outline's gradient.
+pub const MIN_EDGE_SHARE: f32 = 0.1;
 
-/// A copy of the shape may lie in the darkest corner of a scene.
+/// A copy of the shape may be faint, and lie on a texture.
 pub const FAINT_EDGES: Policy =
-    Policy { above_noise: [2.5, 4.5], percentile: 0.85, of_strongest: [0.03, 0.07], at_most: f64::INFINITY };
+    Policy { above_noise: [2.0, 3.5], above_texture: [0.0, 0.0], above_clutter: 0.6, ..CLEAR_EDGES };
+/// The log-odds that each doubling of the sensitivity adds to a pose: about a tenth of the outline.
+pub const ODDS_PER_SENSITIVITY: f32 = 4.0;
 /// The lowest score that a frame's motion may have.
 pub const LEAST_MOTION_SCORE: f64 = 0.15;
 
@@ -119,8 +123,6 @@ pub const PEAK_SLACK: f32 = 3.0;
 pub const COARSE_SCORE_SHARE: f32 = 0.8;
 /// The share of it that must find any edge for coarse ICP to go on.
 pub const COARSE_MATCHED_SHARE: f32 = 0.9;
-/// The gain in a scene whose threshold is zero, where any gradient counts.
-pub const NOISELESS_GAIN: f32 = 1e3;
 /// An edge of the wrong contrast is matched only for want of another.
 pub const REVERSED_MERIT: f32 = 0.05;
 /// ICP's first search radius and last step, in pixels: a coarser level's error, and too little to move a score.
@@ -141,9 +143,9 @@ pub const FINER_LEVEL_RADIUS: f32 = 2.0;
 pub const POLISHING_TOLERANCE: f32 = 0.015;
 pub const POLISHING_ROBUSTNESS: f32 = 30.0;
 /// ICP knows where to look, so it takes edges down to this share of the low threshold.
-pub const EDGE_THRESHOLD_SHARE: f64 = 0.5;
+pub const EDGE_THRESHOLD_SHARE: f32 = 0.5;
 /// The same for polishing.
-pub const POLISHING_THRESHOLD_SHARE: f64 = 0.3;
+pub const POLISHING_THRESHOLD_SHARE: f32 = 0.3;
 /// The share of a match's score that must be inliers of a finer level for its fit to be kept.
 pub const MIN_POLISHED_SHARE: f32 = 0.35;
 /// A template is large if the scene has fewer than so many times its edges.

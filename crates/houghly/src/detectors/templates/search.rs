@@ -29,9 +29,7 @@ impl Search<'_> {
         scratch.candidates.clear();
         let mut band_searches = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
-            let low_threshold = pyramid.edges(band.coarse_search.level)?.low_threshold;
-            let band_search =
-                BandSearch { search: self, index, band, layout: BandLayout::new(options, scales), low_threshold };
+            let band_search = BandSearch { search: self, index, band, layout: BandLayout::new(options, scales) };
             let finest = self.options.exhaustive.then(|| band_search.layout.exhaustive_search(cpu, outline, band));
             band_search.find(pyramid, finest.transpose()?.as_ref().unwrap_or(&band.coarse_search), scratch)?;
             band_searches.push(band_search);

@@ -2,25 +2,18 @@
 
 use houghly_kernels::{
     bits::set_bits,
-    edges::{
-        gradient::{column_at, float_gradient},
-        points::{EdgeField, EdgePoint},
-    },
+    edges::points::{EdgeField, EdgePoint},
     math::{dot, nearest},
-    plane::{Level, Plane},
 };
 
-use super::{footprint::Footprint, params::*};
+use super::{footprint::Footprint, outline::EDGE_NANOSECONDS, params::*};
 use crate::{
-    SampleType,
+    Norm,
     allocate::{Collect, Grow},
-    cpu::Cpu,
-    stages::{
-        edges::{
-            cpu::{AnyPlane, Finder},
-            plan::{Plan, with_plane},
-        },
-        pyramid,
+    cpu::{Cpu, bits::Bits, team::Team},
+    stages::edges::{
+        cpu::{AnyGradients, Finder},
+        plan::with_gradients,
     },
 };
 
@@ -32,20 +25,27 @@ pub(super) struct Edge {
 }
 
 /// The points of a field that its border has not disturbed, with their strengths.
-pub(super) fn edges_of(plane: AnyPlane, points: &[EdgePoint]) -> Vec<Edge> {
-    with_plane!(plane, plane => {
-        let fits = |at: f32, side: u32| at >= 0.4 && at <= side as f32 - 1.4;
-        let points = points.iter().filter(|point| fits(point.x, plane.width()) && fits(point.y, plane.height()));
-        let edges = points.map(|&point| Edge { point, strength: strength(&plane, point) });
+fn edges_of(gradients: AnyGradients, points: &[EdgePoint]) -> Vec<Edge> {
+    with_gradients!(AnyGradients, gradients, field => {
+        let (fits, [width, height]) = (|at: f32, side: u32| at >= 0.4 && at <= side as f32 - 1.4, field.cells.size);
+        let edges = points.iter().filter(|point| fits(point.x, width) && fits(point.y, height)).map(|&point| {
+            let gradient = field.at(nearest(point.x), nearest(point.y));
+            Edge { point, strength: dot([gradient.dx, gradient.dy], point.normal) }
+        });
         edges.filter(|edge| edge.strength > 0.0).collect_or_unwind()
     })
 }
 
-fn strength<T: Level>(plane: &Plane<T>, point: EdgePoint) -> f32 {
-    let (x, y) = (nearest(point.x), nearest(point.y));
-    let gradient =
-        float_gradient::<T>([column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)]);
-    dot([gradient.dx, gradient.dy], point.normal)
+/// Drops the edges that are faint beside the shape's outline, such as the grain of its ground.
+///
+/// An outline is at least as long as the template is wide, and the rim of a glint or a hot pixel is shorter.
+fn drop_faint(edges: &mut Vec<Edge>, [width, height]: [f32; 2]) {
+    let mut strengths = edges.iter().map(|edge| edge.strength).collect_or_unwind();
+    let rank = (edges.len() / 2).min((0.5 * (width + height)) as usize);
+    if rank < edges.len() {
+        let outline = *strengths.select_nth_unstable_by(rank, |one, other| other.total_cmp(one)).1;
+        edges.retain(|edge| edge.strength >= MIN_EDGE_SHARE * outline);
+    }
 }
 
 /// The pixels of a bare edge map, each moved onto the principal axis (PCA) of its neighbours, and facing
@@ -78,43 +78,54 @@ pub(super) fn edges_of_map(field: &EdgeField) -> Vec<Edge> {
     edges
 }
 
-/// A template's image, from which its coarser edges come.
+/// A template's image.
 pub(super) struct Source<'a> {
-    pub plane: AnyPlane<'a>,
-    pub sample: SampleType,
-    pub plan: Plan,
-    /// Whether the caller chose the edges, so that coarser ones must lie along them.
+    /// From full size on. The halvings have a border of so many of the first's pixels.
+    pub levels: Vec<AnyGradients<'a>>,
+    pub border: u32,
+    pub norm: Norm,
+    /// Whether the caller gave the finest edges or their thresholds, so that none is too faint.
+    pub is_given: bool,
+    /// Whether the caller chose where the edges are, so that coarser ones must lie along them.
     pub is_chosen: bool,
 }
 
 impl Source<'_> {
-    /// The edges of each halving, in the template's own pixels.
-    pub fn coarser(
-        &self,
-        cpu: Cpu,
-        halvings: usize,
-        finest: &[EdgePoint],
-        pyramid: &mut pyramid::Scratch,
-        finder: &mut Finder,
-    ) -> Vec<Vec<Edge>> {
-        let size = with_plane!(self.plane, plane => [plane.width(), plane.height()]);
-        // Templates are often cropped close, and an edge on the border of a plane is misplaced.
-        let border = 1 << halvings;
-        let planes = pyramid.build(cpu, self.plane, halvings, border);
-        let coarser = planes.into_iter().enumerate().skip(1).map(|(level, plane)| {
-            let (zoom, field) =
-                ((1 << level) as f32, finder.field(cpu, plane, self.sample, &pyramid::plan_at(level, &self.plan)).0);
-            let mut edges = edges_of(plane, field.points);
-            let backing = self
-                .is_chosen
-                .then(|| Footprint::new([0.0; 2], size.map(|side| side as f32), zoom, finest.iter().copied()));
+    fn size(&self) -> [f32; 2] {
+        with_gradients!(AnyGradients, self.levels[0], field => field.cells.size.map(|side| side as f32))
+    }
+
+    /// The edges of each level, in the template's own pixels. A map stands for those of the first.
+    pub fn edges(&self, cpu: Cpu, map: Option<Bits>, [first, rest]: &mut [Finder; 2]) -> Vec<Vec<Edge>> {
+        let points = match map {
+            Some(bits) => first.points_of(cpu, self.levels[0], bits).points,
+            None => first.edges_in(cpu, self.levels[0], self.norm).points,
+        };
+        let (mut levels, mut finest) = cpu
+            .team
+            .for_work(EDGE_NANOSECONDS * points.len() as f64)
+            .join(|| self.coarser(Cpu { team: Team::SOLO, ..cpu }, points, rest), || edges_of(self.levels[0], points));
+        if !self.is_given {
+            drop_faint(&mut finest, self.size());
+        }
+        levels.insert(0, finest);
+        levels
+    }
+
+    fn coarser(&self, cpu: Cpu, finest: &[EdgePoint], finder: &mut Finder) -> Vec<Vec<Edge>> {
+        let size = self.size();
+        let coarser = self.levels.iter().enumerate().skip(1).map(|(level, &gradients)| {
+            let (zoom, field) = ((1 << level) as f32, finder.edges_in(cpu, gradients, self.norm));
+            let mut edges = edges_of(gradients, field.points);
+            let backing = self.is_chosen.then(|| Footprint::new([0.0; 2], size, zoom, finest.iter().copied()));
             edges.retain_mut(|Edge { point, .. }| {
-                [point.x, point.y] = [point.x, point.y].map(|at| (at + 0.5) * zoom - 0.5 - border as f32);
-                let fits = |at: f32, side: u32| at >= 0.0 && at <= (side - 1) as f32;
+                [point.x, point.y] = [point.x, point.y].map(|at| (at + 0.5) * zoom - 0.5 - self.border as f32);
+                let fits = |at: f32, side: f32| at >= 0.0 && at <= side - 1.0;
                 fits(point.x, size[0])
                     && fits(point.y, size[1])
                     && backing.as_ref().is_none_or(|backing| backing.holds(*point))
             });
+            drop_faint(&mut edges, size.map(|side| side / zoom));
             edges
         });
         coarser.collect()

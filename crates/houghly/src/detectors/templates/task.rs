@@ -12,24 +12,32 @@ use super::{
     search::Search,
     template::Preparation,
 };
-use crate::stages::edges;
 use crate::{
     EdgeOptions, Error, Result, Scene,
     engine::{Cost, Task, Worker},
     error::require,
     scene::Extent,
     stages::{
-        edges::{global::Policy, plan::Plan, thresholds::Thresholds},
-        outline_search, pyramid,
+        edges::{
+            self,
+            cpu::halved::Halvings,
+            plan::Plan,
+            thresholds::{Policy, Thresholds},
+        },
+        outline_search,
     },
 };
 
 /// A copy that is larger or less sharp than the template has weaker edges, so the thresholds that
 /// the template was given can only lower a scene's.
 pub(super) fn scene_plan(edges: &EdgeOptions) -> Result<Plan> {
-    let plan = edges.plan()?;
-    let at_most = if let Thresholds::Given([_, high]) = plan.thresholds { high } else { f64::INFINITY };
-    Ok(Plan { thresholds: Thresholds::Chosen(Policy { at_most, ..FAINT_EDGES }), ..plan })
+    let at_most = if let Thresholds::Given([_, high]) = edges.plan()?.thresholds { high as f32 } else { f32::INFINITY };
+    local_plan(edges, Policy { at_most, ..FAINT_EDGES })
+}
+
+/// The plan with local thresholds, even if some were given.
+pub(super) fn local_plan(edges: &EdgeOptions, policy: Policy) -> Result<Plan> {
+    EdgeOptions { low: None, high: None, ..*edges }.plan_with(policy)
 }
 
 fn check_scene(scene: &Scene) -> Result<Extent> {
@@ -44,8 +52,6 @@ pub(super) struct MatchTask<'a> {
     templates: &'a [&'a Template],
     options: MatchOptions,
     wants_best: bool,
-    /// Low and high for the first levels. Those of the others are chosen from the scene.
-    thresholds: &'a [[f64; 2]],
     cost: Cost,
 }
 
@@ -73,38 +79,27 @@ impl<'a> MatchTask<'a> {
                 cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
             }
         }
-        Ok(Self { scene, extent, templates, options: *options, wants_best: false, thresholds: &[], cost })
-    }
-
-    pub fn with_thresholds(self, thresholds: &'a [[f64; 2]]) -> Self {
-        Self { thresholds, ..self }
+        Ok(Self { scene, extent, templates, options: *options, wants_best: false, cost })
     }
 
     /// Templates that find edges alike share the scene's, and those that search one level follow each other.
     fn find(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Match>>> {
         let (&Self { ref scene, extent, templates, options, wants_best, .. }, cpu) = (self, *cpu);
-        let sample = scene.image.expect("checked by `new`").layout().sample;
         let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
         left.sort_by_key(|&index| templates[index].0.bands[0].coarse_search.level);
         while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
             let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
             let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
             let (plan, (host, scratch)) = (scene_plan(&edges)?, host.pair::<edges::cpu::Scratch, super::Scratch>());
-            let plan_at = |level: usize| Plan {
-                thresholds: self.thresholds.get(level).map_or(plan.thresholds, |&given| Thresholds::Given(given)),
-                ..pyramid::plan_at(level, &plan)
-            };
-            let plans = &Vec::from_iter((0..=halvings).map(plan_at));
             let pyramid: &mut dyn ScenePyramid = if let Some((queue, on_gpu)) = gpu {
-                let (edges, on_gpu) = on_gpu.pair::<edges::gpu::Scratch, super::gpu::Scratch>();
-                let plane = edges.planes.smooth(cpu, queue, scene, &plan)?;
-                let planes = on_gpu.pyramid.build(queue, plane, halvings)?;
-                let (finder, stages) = (&mut edges.finder, &mut on_gpu.stages);
-                &mut GpuPyramid { queue, planes, sample, plans, finder, stages, edges: None }
+                let super::gpu::Scratch { pyramid, stages } = on_gpu.get();
+                let levels = pyramid.build(cpu, queue, scene, &plan, halvings)?;
+                &mut GpuPyramid { queue, cpu, levels, norm: plan.norm, stages, searched: None }
             } else {
-                let planes = scratch.pyramid.build(cpu, host.planes.smooth(cpu, scene, &plan), halvings, 0);
+                let halvings = Halvings { count: halvings, border: 0, plan: &plan };
+                let levels = scratch.pyramid.build(cpu, None, scene, &plan, halvings)?;
                 let (finder, search, points) = (&mut host.finder, &mut scratch.directions, &mut scratch.points);
-                &mut CpuPyramid { cpu, planes, sample, plans, finder, search, points, edges: None }
+                &mut CpuPyramid { cpu, levels, norm: plan.norm, finder, search, points, searched: None }
             };
             for index in alike {
                 let search = Search { template: &templates[index].0, options, size: extent.size, wants_best };

@@ -2,28 +2,27 @@
 
 use std::{fmt, sync::Arc};
 
-use houghly_kernels::{edges::points::EdgePoint, templates::fit::Similarity2};
+use houghly_kernels::templates::fit::Similarity2;
 
 use super::{
     Match, TemplateOptions,
     band::{Band, BandLayout, bands},
     nms::Overlap,
-    outline::{EDGE_NANOSECONDS, Outline, finest_usable},
+    outline::{Outline, finest_usable},
     params::*,
     pose_table::heading,
     silhouette::Silhouette,
-    source::{Edge, Source, edges_of, edges_of_map},
-    task::scene_plan,
+    source::{Edge, Source, edges_of_map},
+    task::{local_plan, scene_plan},
 };
 use crate::stages::edges;
 use crate::{
     Error, Image, Memory, Result, Scene, allocate,
-    cpu::{Cpu, team::Team},
     engine::{Cost, Task, Worker},
     error::require,
     gpu::transfer::fetch_bits,
     scene::Extent,
-    stages::edges::{gpu::fetch_any_plane, plan::Plan, thresholds::Thresholds},
+    stages::edges::{cpu::halved::Halvings, gpu::fetch_any_plane, plan::Plan, thresholds::Thresholds},
 };
 
 /// The most pixels in a template.
@@ -120,8 +119,7 @@ impl<'a> Preparation<'a> {
     }
 
     fn outline(&self, worker: &mut Worker) -> Result<Outline> {
-        let (scene, plan, team) =
-            (&self.scene, self.options.edges.plan_or(Thresholds::Chosen(SURE_EDGES))?, worker.cpu.team);
+        let (scene, plan, team) = (&self.scene, self.options.edges.plan_with(SURE_EDGES)?, worker.cpu.team);
         let levels = self.levels(worker, scene, plan)?;
         if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
             let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };
@@ -149,7 +147,7 @@ impl<'a> Preparation<'a> {
             }
         };
         let Some(silhouette) = Silhouette::of(plane) else { return Ok(None) };
-        let plan = Plan { thresholds: Thresholds::Chosen(SURE_EDGES), sigma: SILHOUETTE_SIGMA, ..plan };
+        let plan = Plan { sigma: SILHOUETTE_SIGMA, ..local_plan(&self.options.edges, SURE_EDGES)? };
         let mut levels = self.levels(worker, &silhouette.image()?.into(), plan)?;
         levels.iter_mut().flatten().for_each(Silhouette::remove_margin);
         Ok(finest_usable(&levels).is_some().then_some(levels))
@@ -167,44 +165,35 @@ impl<'a> Preparation<'a> {
     /// The edges at each level. The work is done on the host, so only an image that is on a GPU is read there.
     fn levels(&self, Worker { cpu, host, gpu }: &mut Worker, scene: &Scene, plan: Plan) -> Result<Vec<Vec<Edge>>> {
         let (cpu, halvings, memory) = (*cpu, self.halvings(), scene.check()?.memory);
-        let gpu = gpu.as_mut().filter(|_| memory != Memory::Host);
+        let mut gpu = gpu.as_mut().filter(|_| memory != Memory::Host);
         let (host, own) = host.pair::<edges::cpu::Scratch, super::Scratch>();
-        let Some(image) = scene.image else {
-            let edges = edges_of_map(&match gpu {
-                None => host.bits(cpu, scene, &plan).field(),
-                Some((queue, scratch)) => {
-                    let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
-                    fetch_bits(queue, bits)?.field()
-                }
-            });
+        // Halving weakens fine detail, so thresholds that suit the image would leave too few edges.
+        let coarser_plan = Plan { sigma: plan.sigma, ..local_plan(&self.options.edges, SURE_EDGES)? };
+        // Templates are often cropped close, and an edge on the border of a plane is misplaced.
+        let halved = Halvings { count: halvings, border: 1 << halvings, plan: &coarser_plan };
+        let holder =
+            gpu.as_mut().map(|(queue, scratch)| (&mut **queue, &mut scratch.get::<edges::gpu::Scratch>().planes));
+        let levels = scene.image.map(|_| own.pyramid.build(cpu, holder, scene, &plan, halved)).transpose()?;
+        let map = match (scene.edges, gpu) {
+            (None, _) => None,
+            (Some(_), None) => Some(host.bits(cpu, scene, &plan)),
+            (Some(_), Some((queue, scratch))) => {
+                let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
+                Some(fetch_bits(queue, bits)?)
+            }
+        };
+        let Some(levels) = levels else {
+            let edges = edges_of_map(&map.expect("checked by `new`").field());
             return Ok((0..=halvings).map(|_| allocate::copied(&edges)).collect());
         };
-        let (sample, finder) = (image.layout().sample, &mut host.finder);
-        let (plane, finest) = match gpu {
-            None => {
-                let plane = host.planes.smooth(cpu, scene, &plan);
-                (plane, allocate::copied(finder.scene_field(cpu, plane, scene, &plan).points))
-            }
-            Some((queue, scratch)) => {
-                let scratch = scratch.get::<edges::gpu::Scratch>();
-                let on_gpu = scratch.planes.smooth(cpu, queue, scene, &plan)?;
-                let plane = fetch_any_plane(queue, on_gpu, &mut host.fetched)?;
-                let field = scratch.finder.scene_field(cpu, queue, on_gpu, scene, &plan)?;
-                let points: &[EdgePoint] = finder.fetch(queue, field)?.points;
-                (plane, allocate::copied(points))
-            }
+        let source = Source {
+            levels,
+            border: halved.border,
+            norm: plan.norm,
+            is_given: map.is_some() || matches!(plan.thresholds, Thresholds::Given(_)),
+            is_chosen: map.is_some() || scene.mask.is_some(),
         };
-        let is_chosen = scene.edges.is_some() || scene.mask.is_some();
-        // Halving weakens fine detail, so thresholds that suit the image would leave too few edges.
-        let source =
-            Source { plane, sample, plan: Plan { thresholds: Thresholds::Chosen(SURE_EDGES), ..plan }, is_chosen };
-        let (pyramid, team) = (&mut own.pyramid, cpu.team.for_work(EDGE_NANOSECONDS * finest.len() as f64));
-        let (mut levels, finest) = team.join(
-            || source.coarser(Cpu { team: Team::SOLO, ..cpu }, halvings, &finest, pyramid, finder),
-            || edges_of(plane, &finest),
-        );
-        levels.insert(0, finest);
-        Ok(levels)
+        Ok(source.edges(cpu, map, &mut own.finders))
     }
 
     pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {

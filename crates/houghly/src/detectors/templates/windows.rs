@@ -45,7 +45,7 @@ impl TiledDetector for (Template, MatchOptions) {
 
     fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Match>> {
         let (template, options) = (&self.0, MatchOptions { limit: None, ..self.1 });
-        let found = engine.matches_with_thresholds(tile.scene, template, &options, tile.thresholds)?;
+        let found = engine.matches(tile.scene, template, &options)?;
         Ok(near_core(found, &tile.window, slack(template)))
     }
 

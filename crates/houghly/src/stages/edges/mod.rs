@@ -3,7 +3,6 @@
 //! grey plane -> blur -> thresholds -> non-maximum suppression -> hysteresis -> bits -> a map, or points
 
 pub(crate) mod cpu;
-pub(crate) mod global;
 pub(crate) mod gpu;
 mod options;
 pub(crate) mod plan;

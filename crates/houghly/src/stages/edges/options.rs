@@ -15,7 +15,7 @@ use crate::{
 const MAX_SIGMA: f64 = 100.0;
 
 /// A low threshold that is not given is this share of the high one.
-pub(super) const LOW_TO_HIGH: f64 = 0.4;
+const LOW_TO_HIGH: f64 = 0.4;
 
 /// How a gradient's strength is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,16 +86,13 @@ impl EdgeOptions {
     /// The plan for a detector that has its own way to choose thresholds.
     pub(crate) fn plan_with(&self, policy: Policy) -> Result<Plan> {
         let eased = |threshold: f32| threshold / self.sensitivity as f32;
-        self.plan_or(Thresholds::Local(Policy {
+        let default = Thresholds::Local(Policy {
             above_noise: policy.above_noise.map(eased),
             above_texture: policy.above_texture.map(eased),
             above_clutter: eased(policy.above_clutter),
             above_rounding: eased(policy.above_rounding),
             ..policy
-        }))
-    }
-
-    pub(crate) fn plan_or(&self, default: Thresholds) -> Result<Plan> {
+        });
         let Self { low, high, sigma, norm, sensitivity } = *self;
         check_sensitivity(sensitivity)?;
         require!((0.0..=MAX_SIGMA).contains(&sigma), "sigma", "{sigma} is not from 0 to {MAX_SIGMA}");

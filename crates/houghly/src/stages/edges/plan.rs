@@ -34,17 +34,6 @@ pub(crate) enum ByLevel<U8, I16, F32> {
     F32(F32),
 }
 
-impl<U8, I16, F32> ByLevel<U8, I16, F32> {
-    /// How many of the plane's units make one of the image's.
-    pub fn unit(&self) -> f64 {
-        f64::from(match self {
-            Self::U8(_) => u8::UNIT,
-            Self::I16(_) => i16::UNIT,
-            Self::F32(_) => f32::UNIT,
-        })
-    }
-}
-
 /// A level of a blurred plane, and how its gradients are measured when thresholds are local.
 pub(crate) trait Blurred: Level {
     type L1: LocalNorm<Self::Value>;
@@ -88,7 +77,17 @@ macro_rules! with_norm {
     };
 }
 
-pub(crate) use {with_norm, with_plane};
+/// Evaluates an expression for whichever field the CPU's or the GPU's `AnyGradients` holds.
+macro_rules! with_gradients {
+    ($any:ident, $gradients:expr, $field:ident => $body:expr) => {
+        match $gradients {
+            $any::I16($field) => $body,
+            $any::F32($field) => $body,
+        }
+    };
+}
+
+pub(crate) use {with_gradients, with_norm, with_plane};
 
 /// The image of a scene that is known to have one.
 pub(super) fn image_of<'a, 'b>(scene: &'b Scene<'a>) -> &'b Image<'a> {
@@ -110,7 +109,6 @@ impl Plan {
         match self.thresholds {
             Thresholds::Given(_) => image_of(scene).components().len() == 1,
             Thresholds::Local(_) => false,
-            Thresholds::Chosen(_) => true,
         }
     }
 

@@ -11,7 +11,10 @@ use houghly_kernels::{
     plane::Level,
 };
 
-use super::{Norm, global, plan::Plan};
+use super::{
+    Norm,
+    plan::{ByLevel, Plan},
+};
 use crate::SampleType;
 
 /// The edges that a person would draw. Noise passes six deviations at one pixel in 10^8.
@@ -39,7 +42,6 @@ pub(crate) enum Thresholds {
     Given([f64; 2]),
     /// From each neighbourhood. Its cap is in the image's units.
     Local(Policy),
-    Chosen(global::Policy),
 }
 
 impl Plan {
@@ -48,7 +50,6 @@ impl Plan {
         let thresholds = match self.thresholds {
             Thresholds::Given([low, high]) => Thresholds::Given([if kept == Kept::AboveLow { low } else { high }; 2]),
             Thresholds::Local(policy) => Thresholds::Local(Policy { kept, ..policy }),
-            chosen => chosen,
         };
         Self { thresholds, ..self }
     }
@@ -75,17 +76,38 @@ impl Plan {
         thresholds.map(|threshold| threshold as f32 * T::UNIT)
     }
 
+    /// The same for a search that [is plain](Self::is_plain), in the form that magnitudes have.
+    pub(super) fn limits<U8, I16, F32>(&self, plane: &ByLevel<U8, I16, F32>) -> Limits {
+        let Thresholds::Given(thresholds) = self.thresholds else { unreachable!("a plain search has one pair") };
+        match plane {
+            ByLevel::U8(_) => limits::<u8>(thresholds, self.norm),
+            ByLevel::I16(_) => limits::<i16>(thresholds, self.norm),
+            ByLevel::F32(_) => limits::<f32>(thresholds, self.norm),
+        }
+    }
+
     /// The deviation that white noise gives one component of the blurred gradient, for each unit of median roughness
     /// that it gives the plane before the blur.
     pub(super) fn noise_per_roughness<R: Level, T: Level>(&self) -> f32 {
+        // The roughness filter, 1 -2 1 each way, has a gain of 6.
+        (self.gradient_gain() / (6.0 * HALF_NORMAL_MEDIAN)) as f32 * T::UNIT / R::UNIT
+    }
+
+    /// The same, for each unit of median roughness after the blur.
+    pub(super) fn noise_per_blurred_roughness(&self) -> f32 {
+        (self.gradient_gain() / (self.gain([1.0, -2.0, 1.0]).powi(2) * HALF_NORMAL_MEDIAN)) as f32
+    }
+
+    fn gradient_gain(&self) -> f64 {
+        self.gain([1.0, 2.0, 1.0]) * self.gain([-1.0, 0.0, 1.0])
+    }
+
+    /// How much white noise passes the blur and a filter of three taps, along one axis.
+    fn gain(&self, [a, b, c]: [f64; 3]) -> f64 {
         let half: Vec<_> = self.taps().map(|tap| f64::from(tap.float)).collect();
         let weight = |at: i32| half.get(at.unsigned_abs() as usize).map_or(0.0, |w| if at == 0 { 2.0 * w } else { *w });
-        let gain = |[a, b, c]: [f64; 3]| {
-            let response = |at| a * weight(at - 1) + b * weight(at) + c * weight(at + 1);
-            (-(half.len() as i32)..=half.len() as i32).map(|at| response(at).powi(2)).sum::<f64>().sqrt()
-        };
-        // The roughness filter, 1 -2 1 each way, has a gain of 6.
-        (gain([1.0, 2.0, 1.0]) * gain([-1.0, 0.0, 1.0]) / (6.0 * HALF_NORMAL_MEDIAN)) as f32 * T::UNIT / R::UNIT
+        let response = |at| a * weight(at - 1) + b * weight(at) + c * weight(at + 1);
+        (-(half.len() as i32)..=half.len() as i32).map(|at| response(at).powi(2)).sum::<f64>().sqrt()
     }
 }
 

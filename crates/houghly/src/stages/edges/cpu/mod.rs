@@ -3,6 +3,7 @@
 mod blur;
 mod blur_bytes;
 mod gradients;
+pub(crate) mod halved;
 mod hysteresis;
 mod lanes;
 mod nms;
@@ -15,24 +16,21 @@ use std::iter;
 use houghly_kernels::{
     edges::{
         colour::Components,
-        field::{Cells, GradientField},
+        field::GradientField,
         gradient::{Limits, LocalNorm, Norm, RoundedL2},
         points::{DeviceField, EdgeField},
-        probe::{Probe, probe},
-        statistics::{Encoding, Sampler},
+        statistics::Encoding,
     },
     pixels::Component,
     plane::{Level, Plane},
 };
 
 use super::{
-    global::{Chooser, probe_count},
     plan::{Blurred, ByLevel, Plan, image_of, with_norm, with_plane},
     thresholds::{Thresholds, limits},
 };
 use crate::{
-    Image, Layout, Result, SampleType, Scene,
-    allocate::Grow,
+    Image, Result, SampleType, Scene,
     cpu::{
         Cpu, Store,
         bits::{BitMap, Bits, pack},
@@ -89,27 +87,13 @@ pub(crate) struct Finder {
     points: points::Scratch,
 }
 
-fn layout_of(plane: AnyPlane, sample: SampleType) -> Layout {
-    with_plane!(plane, plane => Layout::packed(plane.width() as usize, plane.height() as usize, 1, sample))
-}
-
 impl Finder {
-    /// The low and high threshold for a plane whose image had samples of some type.
-    pub fn thresholds(&mut self, plane: AnyPlane, sample: SampleType, plan: &Plan) -> [f64; 2] {
-        with_plane!(plane, own => self.canny.thresholds(&layout_of(plane, sample), &own, plan))
-    }
-
-    /// The edges of a plane whose image had samples of some type, and the low threshold used.
-    pub fn field(&mut self, cpu: Cpu, plane: AnyPlane, sample: SampleType, plan: &Plan) -> (EdgeField<'_>, f64) {
-        let (layout, thresholds) = (layout_of(plane, sample), self.thresholds(plane, sample, plan));
-        let bits = self.canny.edges(cpu, &layout, plane, &Plan { thresholds: Thresholds::Given(thresholds), ..*plan });
-        (with_plane!(plane, plane => self.points.list(cpu, &GradientField::of(plane), bits)), thresholds[0])
-    }
-
-    /// The points of a scene's edge map, or else of the edges in its image, given that image's plane.
-    pub fn scene_field(&mut self, cpu: Cpu, plane: AnyPlane, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
-        let Some(map) = &scene.edges else { return self.field(cpu, plane, image_of(scene).layout().sample, plan).0 };
-        let bits = pack(cpu, map, scene.mask.as_ref(), &mut self.canny.edges);
+    /// The points of a scene's edge map, or else of the edges of a plain search, given the image's plane.
+    fn plain_field(&mut self, cpu: Cpu, plane: AnyPlane, scene: &Scene, plan: &Plan) -> EdgeField<'_> {
+        let bits = match &scene.edges {
+            Some(map) => pack(cpu, map, scene.mask.as_ref(), &mut self.canny.edges),
+            None => self.canny.edges(cpu, plane, plan),
+        };
         with_plane!(plane, plane => self.points.list(cpu, &GradientField::of(plane), bits))
     }
 
@@ -147,17 +131,11 @@ impl Finder {
         planes: Components<Plane<'a, T>>,
         request: &mut Request,
     ) -> (Bits<'a>, EdgeField<'a>, GradientField<'a, T>) {
-        let (plan, size) = (request.plan, [planes.luma.width(), planes.luma.height()]);
-        let cells = plan.rule::<T>(request.sample, size).map_or(&[][..], |rule| {
-            let sampler = Sampler { raw, blurred: planes, noise_per_roughness: plan.noise_per_roughness::<R, T>() };
-            self.thresholds.choose(cpu, &sampler, &rule, &mut request.encoding)
-        });
-        let cells = Cells { cells, given: plan.given::<T>(), size, border: plan.taps().count() as u32 };
-        let gradients = GradientField { planes, cells };
-        let bits = match (request.map.take(), plan.norm) {
-            (Some((map, mask)), _) => pack(cpu, &map, mask.as_ref(), &mut self.canny.edges),
-            (None, crate::Norm::L1) => self.canny.in_field::<T, T::L1>(cpu, &gradients),
-            (None, crate::Norm::L2) => self.canny.in_field::<T, T::L2>(cpu, &gradients),
+        let (plan, noise) = (request.plan, request.plan.noise_per_roughness::<R, T>());
+        let gradients = self.thresholds.field(cpu, (raw, planes), noise, request.sample, plan, &mut request.encoding);
+        let bits = match request.map.take() {
+            Some((map, mask)) => pack(cpu, &map, mask.as_ref(), &mut self.canny.edges),
+            None => self.canny.by_norm(cpu, &gradients, plan.norm),
         };
         (bits, if request.wants_points { self.points.list(cpu, &gradients, bits) } else { bits.field() }, gradients)
     }
@@ -184,7 +162,7 @@ impl Scratch {
         if !plan.is_plain(scene) {
             return self.levels(cpu, scene, plan, 0, false)[0].bits;
         }
-        self.finder.canny.edges(cpu, &image.layout(), self.planes.smooth(cpu, scene, plan), plan)
+        self.finder.canny.edges(cpu, self.planes.smooth(cpu, scene, plan), plan)
     }
 
     /// A scene's edge map, with points whose directions come from the map itself.
@@ -198,7 +176,7 @@ impl Scratch {
         if !plan.is_plain(scene) {
             return self.pyramid(cpu, scene, plan, 0)[0].field;
         }
-        self.finder.scene_field(cpu, self.planes.smooth(cpu, scene, plan), scene, plan)
+        self.finder.plain_field(cpu, self.planes.smooth(cpu, scene, plan), scene, plan)
     }
 
     /// The edges of a scene that has an image and of so many halvings of it, each found by `plan` in its own pixels.
@@ -263,8 +241,6 @@ fn load<'a>(cpu: Cpu, scene: &Scene<'a>, plan: &Plan, store: &'a mut Store) -> A
 
 #[derive(Default)]
 struct Canny {
-    probes: Vec<Probe>,
-    chooser: Chooser,
     rows: Vec<nms::Scratch>,
     candidates: Store,
     edges: Store,
@@ -272,29 +248,12 @@ struct Canny {
 }
 
 impl Canny {
-    fn edges(&mut self, cpu: Cpu, layout: &Layout, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
-        let limits = with_plane!(plane, plane => self.limits(layout, &plane, plan));
+    fn edges(&mut self, cpu: Cpu, plane: AnyPlane, plan: &Plan) -> Bits<'_> {
+        let (limits, size) = (plan.limits(&plane), with_plane!(plane, plane => [plane.width(), plane.height()]));
         if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
-            return self.within::<_, RoundedL2>(cpu, &GradientField::of(plane), layout.size(), &limits);
+            return self.within::<_, RoundedL2>(cpu, &GradientField::of(plane), size, &limits);
         }
-        with_plane!(plane, plane => with_norm!(plan.norm, N => self.within::<_, N>(cpu, &GradientField::of(plane), layout.size(), &limits)))
-    }
-
-    fn limits<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> Limits {
-        limits::<T>(self.thresholds(layout, plane, plan), plan.norm)
-    }
-
-    fn thresholds<T: Level>(&mut self, layout: &Layout, plane: &Plane<T>, plan: &Plan) -> [f64; 2] {
-        match plan.thresholds {
-            Thresholds::Given(thresholds) => thresholds,
-            Thresholds::Local(_) => unreachable!("a plain search has one pair"),
-            Thresholds::Chosen(policy) => {
-                let count = probe_count(layout) as u32;
-                self.probes.clear();
-                self.probes.extend_or_unwind((0..count).map(|index| probe(plane, index, count)));
-                self.chooser.choose::<T>(&self.probes, policy, plan, layout)
-            }
-        }
+        with_plane!(plane, plane => with_norm!(plan.norm, N => self.within::<_, N>(cpu, &GradientField::of(plane), size, &limits)))
     }
 
     /// With one pair of thresholds.
@@ -306,6 +265,13 @@ impl Canny {
         limits: &Limits,
     ) -> Bits<'_> {
         self.find::<T, N>(cpu, source, size, limits, &|_, _| N::low_and_high(limits))
+    }
+
+    fn by_norm<T: Blurred>(&mut self, cpu: Cpu, field: &GradientField<T>, norm: crate::Norm) -> Bits<'_> {
+        match norm {
+            crate::Norm::L1 => self.in_field::<T, T::L1>(cpu, field),
+            crate::Norm::L2 => self.in_field::<T, T::L2>(cpu, field),
+        }
     }
 
     fn in_field<T: Level, N: LocalNorm<T::Value>>(&mut self, cpu: Cpu, field: &GradientField<T>) -> Bits<'_> {

@@ -4,14 +4,20 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::{
+        colour::Components,
+        field::{Cells, GradientField},
         statistics::{Encoding, Sampler, Statistics},
         thresholds::{Cell, Rule},
     },
-    plane::Level,
+    plane::{Level, Plane},
 };
 
 use super::lanes::Vectors;
-use crate::cpu::{Cpu, Store, vectorized};
+use crate::{
+    SampleType,
+    cpu::{Cpu, Store, vectorized},
+    stages::edges::plan::Plan,
+};
 
 /// About how long one component of a cell takes to measure, and a cell to get its thresholds.
 const MEASURE_NANOSECONDS: f64 = 250.0;
@@ -25,8 +31,26 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
+    /// The sampler's blurred planes with their thresholds.
+    ///
     /// `encoding` is that of the image that this one is a halving of. If there is none, it becomes this one's.
-    pub fn choose<R: Level, T: Level>(
+    pub fn field<'a, R: Level, T: Level>(
+        &'a mut self,
+        cpu: Cpu,
+        (raw, planes): (Components<Plane<R>>, Components<Plane<'a, T>>),
+        noise_per_roughness: f32,
+        sample: SampleType,
+        plan: &Plan,
+        encoding: &mut Option<Encoding>,
+    ) -> GradientField<'a, T> {
+        let (sampler, size) =
+            (Sampler { raw, blurred: planes, noise_per_roughness }, [planes.luma.width(), planes.luma.height()]);
+        let cells = plan.rule::<T>(sample, size).map_or(&[][..], |rule| self.choose(cpu, &sampler, &rule, encoding));
+        let cells = Cells { cells, given: plan.given::<T>(), size, border: plan.taps().count() as u32 };
+        GradientField { planes, cells }
+    }
+
+    fn choose<R: Level, T: Level>(
         &mut self,
         cpu: Cpu,
         sampler: &Sampler<R, T>,

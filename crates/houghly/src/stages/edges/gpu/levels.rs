@@ -2,6 +2,8 @@
 //!
 //! The thresholds never leave the device, so the host waits only to learn how many points there are.
 
+pub(crate) mod halved;
+
 use std::marker::PhantomData;
 
 use houghly_kernels::{
@@ -26,7 +28,7 @@ use houghly_kernels::{
 
 use super::{load, shares};
 use crate::{
-    MapMut, Norm, Result, Scene,
+    Image, MapMut, Norm, Result, Scene,
     cpu::{Cpu, grey::HostLevel},
     gpu::{
         buffer::{Buffer, Table, parts},
@@ -34,7 +36,10 @@ use crate::{
         queue::GpuQueue,
         transfer::{load_bits, map_in_place},
     },
-    stages::edges::plan::{Blurred, ByLevel, Plan, image_of},
+    stages::{
+        edges::plan::{Blurred, ByLevel, Plan, image_of},
+        pyramid,
+    },
 };
 
 /// The gradients that edges were found in, with their thresholds.
@@ -55,6 +60,7 @@ pub(crate) struct LevelEdges<'a> {
 pub(super) enum Wanted<'a> {
     /// Bits alone. The first level's are also written to this map if it is in GPU memory.
     Map(&'a MapMut<'a>),
+    Bits,
     Points,
 }
 
@@ -63,6 +69,7 @@ pub(super) struct Scratch {
     raw: Raw,
     taps: Table,
     blurred: Buffer,
+    chooser: Chooser,
     finder: Finder,
 }
 
@@ -75,10 +82,14 @@ struct Raw {
 }
 
 #[derive(Default)]
-struct Finder {
+struct Chooser {
     statistics: Buffer,
     encoding: Buffer,
     cells: Buffer,
+}
+
+#[derive(Default)]
+struct Finder {
     open: Buffer,
     edges: Buffer,
     given: Buffer,
@@ -137,7 +148,8 @@ impl Scratch {
                 let raw = self.raw.load::<$raw>(cpu, queue, scene, halvings)?;
                 let blurred = planes(queue, &mut self.blurred, &Vec::from_iter(raw.iter().map(dimensions)))?;
                 $blur(queue, &raw, &blurred, plan, &mut self.taps)?;
-                let (gradients, fields) = self.finder.find(cpu, queue, (&raw, &blurred), scene, plan, wanted)?;
+                let gradients = self.chooser.choose(queue, (&raw, &blurred), image_of(scene), plan)?;
+                let fields = self.finder.find(cpu, queue, &gradients, scene, plan.norm, wanted)?;
                 let gradients = gradients.into_iter().map(AnyGradients::$blurred);
                 Ok(fields
                     .into_iter()
@@ -177,19 +189,31 @@ impl Raw {
                 &mut self.mask,
             )?);
         }
-        let count = all.len();
-        if halvings > 0 {
-            let sizes =
-                (1..=halvings).flat_map(|level| vec![image.size().map(|side| side.div_ceil(1 << level)); count]);
-            all.extend(planes(queue, &mut self.coarser, &Vec::from_iter(sizes))?);
-        }
-        for (finer, halves) in all.chunks(count).zip(all.chunks(count).skip(1)) {
-            queue.launch_all(&Vec::from_iter(
-                finer.iter().zip(halves).map(|(&plane, &half)| Downsample { plane, half }),
-            ))?;
-        }
+        append_halvings(queue, &mut all, halvings, &mut self.coarser)?;
         Ok(all)
     }
+}
+
+/// Adds the halvings of one level's components, level by level.
+fn append_halvings<'a, T: Mixable>(
+    queue: &mut GpuQueue,
+    all: &mut Vec<DevicePlane<'a, T>>,
+    halvings: usize,
+    buffer: &'a mut Buffer,
+) -> Result<()>
+where
+    for<'b> Downsample<'b, T>: TableEntry,
+{
+    let (count, size) = (all.len(), dimensions(&all[0]));
+    if halvings > 0 {
+        let sizes = (1..=halvings).flat_map(|level| vec![size.map(|side| side.div_ceil(1 << level)); count]);
+        all.extend(planes(queue, buffer, &Vec::from_iter(sizes))?);
+    }
+    for (finer, halves) in all.chunks(count).zip(all.chunks(count).skip(1)) {
+        queue
+            .launch_all(&Vec::from_iter(finer.iter().zip(halves).map(|(&plane, &half)| Downsample { plane, half })))?;
+    }
+    Ok(())
 }
 
 fn blur<T: Blurrable>(
@@ -221,54 +245,86 @@ fn blur_bytes(
     })))
 }
 
+impl Chooser {
+    /// The gradients of each level. The planes are in the order of [`Raw::load`], before and after their blur. Levels
+    /// beyond the raw ones were halved after the blur.
+    fn choose<'a, R: HostLevel, T: Blurred>(
+        &'a mut self,
+        queue: &mut GpuQueue,
+        (raw, blurred): (&[DevicePlane<R>], &[DevicePlane<'a, T>]),
+        image: &Image,
+        plan: &Plan,
+    ) -> Result<Vec<DeviceGradients<'a, T>>>
+    where
+        for<'b> MeasureCells<'b, R, T>: TableEntry,
+        for<'b> MeasureCells<'b, T, T>: TableEntry,
+    {
+        let (count, sample) = (image.components().len(), image.layout().sample);
+        let (sizes, raw_levels) = (Vec::from_iter(blurred.iter().step_by(count).map(dimensions)), raw.len() / count);
+        let plan_at = |level: usize| if level < raw_levels { *plan } else { pyramid::plan_at(level, plan) };
+        let field = |(level, planes)| DeviceGradients {
+            planes: Components::of(planes),
+            cells: Span::default(),
+            given: plan.given::<T>(),
+            border: plan_at(level).taps().count() as u32,
+        };
+        let mut gradients = Vec::from_iter(blurred.chunks(count).enumerate().map(field));
+        let rules = sizes.iter().enumerate().map(|(level, &size)| plan_at(level).rule::<T>(sample, size));
+        let Some(rules) = rules.collect::<Option<Vec<_>>>() else { return Ok(gradients) };
+
+        let cell_count = |size| cell_counts(size).iter().map(|&count| count as usize).product();
+        let statistics = spans(queue, &mut self.statistics, &sizes, cell_count)?;
+        let cells = spans(queue, &mut self.cells, &sizes, cell_count)?;
+        let encoding = self.encoding.get::<Encoding>(queue, 1)?;
+        let noise_per_roughness = plan.noise_per_roughness::<R, T>();
+        let measure = |(level, raw): (usize, _)| MeasureCells {
+            raw: Components::of(raw),
+            blurred: gradients[level].planes,
+            noise_per_roughness,
+            cells: statistics[level],
+            encoding: if level == 0 { encoding.cast() } else { Span::default() },
+        };
+        queue.zero(encoding.cast())?;
+        queue.launch_all(&Vec::from_iter(raw.chunks(count).enumerate().map(measure)))?;
+        if raw_levels < sizes.len() {
+            let measure = |level: usize| MeasureCells {
+                raw: gradients[level].planes,
+                blurred: gradients[level].planes,
+                noise_per_roughness: plan_at(level).noise_per_blurred_roughness(),
+                cells: statistics[level],
+                encoding: Span::default(),
+            };
+            queue.launch_all(&Vec::from_iter((raw_levels..sizes.len()).map(measure)))?;
+        }
+        let choose = |level: usize| ChooseThresholds {
+            rule: rules[level],
+            statistics: statistics[level],
+            encoding,
+            cells: cells[level],
+        };
+        queue.launch_all(&Vec::from_iter((0..sizes.len()).map(choose)))?;
+        gradients.iter_mut().zip(cells).for_each(|(field, cells)| field.cells = cells);
+        Ok(gradients)
+    }
+}
+
 impl Finder {
-    /// `planes` are those of [`Raw::load`], before and after their blur.
-    fn find<'a, R: HostLevel, T: Blurred>(
+    /// The edges of each level.
+    fn find<'a, T: Blurred>(
         &'a mut self,
         cpu: Cpu,
         queue: &mut GpuQueue,
-        (raw, blurred): (&[DevicePlane<R>], &[DevicePlane<'a, T>]),
+        gradients: &[DeviceGradients<T>],
         scene: &Scene,
-        plan: &Plan,
+        norm: Norm,
         wanted: Wanted,
-    ) -> Result<(Vec<DeviceGradients<'a, T>>, Vec<DeviceField<'a>>)>
+    ) -> Result<Vec<DeviceField<'a>>>
     where
-        for<'b> MeasureCells<'b, R, T>: TableEntry,
         for<'b> NonMaxSuppressField<'b, T, T::L1>: TableEntry,
         for<'b> NonMaxSuppressField<'b, T, T::L2>: TableEntry,
         for<'b> ListPoints<'b, T>: TableEntry,
     {
-        let (count, sample) = (image_of(scene).components().len(), image_of(scene).layout().sample);
-        let sizes = Vec::from_iter(raw.iter().step_by(count).map(dimensions));
-        let (given, border) = (plan.given::<T>(), plan.taps().count() as u32);
-        let field = |planes| DeviceGradients { planes: Components::of(planes), cells: Span::default(), given, border };
-        let mut gradients = Vec::from_iter(blurred.chunks(count).map(field));
-
-        if let Some(rules) = sizes.iter().map(|&size| plan.rule::<T>(sample, size)).collect::<Option<Vec<_>>>() {
-            let cell_count = |size| cell_counts(size).iter().map(|&count| count as usize).product();
-            let statistics = spans(queue, &mut self.statistics, &sizes, cell_count)?;
-            let cells = spans(queue, &mut self.cells, &sizes, cell_count)?;
-            let encoding = self.encoding.get::<Encoding>(queue, 1)?;
-            let noise_per_roughness = plan.noise_per_roughness::<R, T>();
-            let measure = |(level, raw): (usize, _)| MeasureCells {
-                raw: Components::of(raw),
-                blurred: gradients[level].planes,
-                noise_per_roughness,
-                cells: statistics[level],
-                encoding: if level == 0 { encoding.cast() } else { Span::default() },
-            };
-            queue.zero(encoding.cast())?;
-            queue.launch_all(&Vec::from_iter(raw.chunks(count).enumerate().map(measure)))?;
-            let choose = |level: usize| ChooseThresholds {
-                rule: rules[level],
-                statistics: statistics[level],
-                encoding,
-                cells: cells[level],
-            };
-            queue.launch_all(&Vec::from_iter((0..sizes.len()).map(choose)))?;
-            gradients.iter_mut().zip(cells).for_each(|(field, cells)| field.cells = cells);
-        }
-
+        let sizes = Vec::from_iter(gradients.iter().map(|field| dimensions(&field.planes.luma)));
         // A scene's own edge map stands for the first level's edges.
         let mut maps = match scene.edges {
             Some(map) => load_bits(cpu, queue, &[(map, scene.mask)], &mut self.open, &mut self.given)?,
@@ -287,7 +343,7 @@ impl Finder {
                 strong: edges[job],
                 rows: 1 << rows.ilog2(),
             });
-            match plan.norm {
+            match norm {
                 Norm::L1 => suppress::<T, T::L1>(queue, searched, ridges),
                 Norm::L2 => suppress::<T, T::L2>(queue, searched, ridges),
             }?;
@@ -304,8 +360,8 @@ impl Finder {
             queue.launch_all(&Vec::from_iter(jobs.enumerate().map(resolve)))?;
             maps.extend(edges);
         }
-        if let Wanted::Map(_) = wanted {
-            return Ok((gradients, maps.into_iter().map(DeviceField::bare).collect()));
+        if let Wanted::Map(_) | Wanted::Bits = wanted {
+            return Ok(maps.into_iter().map(DeviceField::bare).collect());
         }
 
         let firsts = spans(queue, &mut self.firsts, &sizes, |size| word_count(size) as usize)?;
@@ -320,8 +376,7 @@ impl Finder {
             queue.launch_all(&Vec::from_iter((0..sizes.len()).map(list)))
         })?;
         let field = |level: usize| DeviceField { bits: maps[level], firsts: firsts[level], points: points[level] };
-        let fields = (0..sizes.len()).map(field).collect();
-        Ok((gradients, fields))
+        Ok((0..sizes.len()).map(field).collect())
     }
 }
 

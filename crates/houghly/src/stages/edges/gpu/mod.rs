@@ -13,24 +13,22 @@ use houghly_kernels::{
         gradient::{Limits, RoundedL2},
         hysteresis::{Flood, Hysteresis, Resolve, Unite},
         nms::{NonMaxSuppress, NonMaxSuppressWide, Ridges},
-        points::{DeviceField, EdgePoint, ListMapPoints, ListPoints},
-        probe::TakeProbes,
+        points::{DeviceField, ListMapPoints, ListPoints},
         wide::{Aperture, Channels},
     },
     pixels::Grey,
     plane::{DevicePlane, Level},
-    simt::{Entry, Span},
+    simt::Entry,
 };
 
 use self::levels::Wanted;
-pub(crate) use self::levels::{AnyGradients, LevelEdges};
+pub(crate) use self::levels::{AnyGradients, LevelEdges, halved};
 use super::{
-    global::{Chooser, probe_count},
     plan::{ByLevel, Plan, image_of, with_norm, with_plane},
     thresholds::{Thresholds, limits},
 };
 use crate::{
-    Image, Layout, MapMut, Result, SampleType, Scene,
+    Image, Layout, MapMut, Result, Scene,
     cpu::{Cpu, Store, grey::HostLevel},
     gpu::{
         buffer::{Buffer, Table},
@@ -57,24 +55,8 @@ pub(crate) struct Finder {
 }
 
 impl Finder {
-    /// The edges of a plane whose image had samples of some type, and the low threshold used.
-    pub fn field(
-        &mut self,
-        queue: &mut GpuQueue,
-        plane: AnyPlane,
-        sample: SampleType,
-        plan: &Plan,
-    ) -> Result<(DeviceField<'_>, f64)> {
-        let layout =
-            with_plane!(plane, plane => Layout::packed(plane.width as usize, plane.height as usize, 1, sample));
-        let thresholds = with_plane!(plane, plane => self.canny.thresholds(queue, &layout, plane, plan)?);
-        let plan = Plan { thresholds: Thresholds::Given(thresholds), ..*plan };
-        let bits = self.canny.edges(queue, &layout, plane, &plan, None)?;
-        Ok((self.lister.list(queue, plane, bits)?, thresholds[0]))
-    }
-
-    /// The points of a scene's edge map, or else of the edges in its image, given that image's plane.
-    pub fn scene_field(
+    /// The points of a scene's edge map, or else of the edges of a plain search, given the image's plane.
+    fn plain_field(
         &mut self,
         cpu: Cpu,
         queue: &mut GpuQueue,
@@ -82,16 +64,11 @@ impl Finder {
         scene: &Scene,
         plan: &Plan,
     ) -> Result<DeviceField<'_>> {
-        let Some(map) = scene.edges else {
-            return Ok(self.field(queue, plane, image_of(scene).layout().sample, plan)?.0);
+        let bits = match scene.edges {
+            Some(map) => load_bits(cpu, queue, &[(map, scene.mask)], &mut self.canny.open, &mut self.canny.edges)?[0],
+            None => self.canny.edges(queue, &image_of(scene).layout(), plane, plan, None)?,
         };
-        let bits = load_bits(cpu, queue, &[(map, scene.mask)], &mut self.canny.open, &mut self.canny.edges)?[0];
-        self.lister.list(queue, plane, bits)
-    }
-
-    /// The points of the field that was found last.
-    pub fn last_points(&mut self, queue: &GpuQueue) -> Result<Span<'_, EdgePoint>> {
-        self.lister.points.last(queue)
+        with_plane!(plane, plane => self.lister.list(queue, DeviceGradients::of(plane), bits))
     }
 }
 
@@ -102,13 +79,19 @@ struct Lister {
 }
 
 impl Lister {
-    fn list<'a>(&'a mut self, queue: &mut GpuQueue, plane: AnyPlane, bits: DeviceBits<'a>) -> Result<DeviceField<'a>> {
+    fn list<'a, T: Level>(
+        &'a mut self,
+        queue: &mut GpuQueue,
+        gradients: DeviceGradients<T>,
+        bits: DeviceBits<'a>,
+    ) -> Result<DeviceField<'a>>
+    where
+        for<'b> ListPoints<'b, T>: Entry,
+    {
         let firsts = self.firsts.get(queue, bits.words.len())?;
-        let points = self.points.fill(
-            queue,
-            bits.width as usize * bits.height as usize / 8,
-            |queue, points| with_plane!(plane, plane => queue.launch(ListPoints { gradients: DeviceGradients::of(plane), bits, firsts, points })),
-        )?;
+        let points = self.points.fill(queue, bits.width as usize * bits.height as usize / 8, |queue, points| {
+            queue.launch(ListPoints { gradients, bits, firsts, points })
+        })?;
         Ok(DeviceField { bits, firsts, points })
     }
 }
@@ -163,7 +146,7 @@ impl Scratch {
             return Ok(self.pyramid(cpu, queue, scene, plan, 0)?[0].field);
         }
         let plane = self.planes.smooth(cpu, queue, scene, plan)?;
-        self.finder.scene_field(cpu, queue, plane, scene, plan)
+        self.finder.plain_field(cpu, queue, plane, scene, plan)
     }
 
     /// The edges of a scene that has an image and of so many halvings of it, each found by `plan` in its own pixels.
@@ -196,12 +179,7 @@ impl Planes {
         scene: &Scene<'a>,
         plan: &Plan,
     ) -> Result<AnyPlane<'a>> {
-        let (grey, mask) = (&mut self.grey, &mut self.mask);
-        let plane = match plan.level(scene) {
-            ByLevel::U8(()) => ByLevel::U8(load(cpu, queue, scene, grey, mask)?),
-            ByLevel::I16(()) => ByLevel::I16(load(cpu, queue, scene, grey, mask)?),
-            ByLevel::F32(()) => ByLevel::F32(load(cpu, queue, scene, grey, mask)?),
-        };
+        let plane = load_any(cpu, queue, scene, plan, &mut self.grey, &mut self.mask)?;
         if !plan.blurs() {
             return Ok(plane);
         }
@@ -217,6 +195,17 @@ impl Planes {
         })
     }
 
+    /// The same before the blur.
+    pub(super) fn unblurred<'a>(
+        &'a mut self,
+        cpu: Cpu,
+        queue: &mut GpuQueue,
+        scene: &Scene<'a>,
+        plan: &Plan,
+    ) -> Result<AnyPlane<'a>> {
+        load_any(cpu, queue, scene, plan, &mut self.grey, &mut self.mask)
+    }
+
     fn channels(&mut self, cpu: Cpu, queue: &mut GpuQueue, image: &Image, aperture: Aperture) -> Result<Channels<'_>> {
         let count = image.layout().channels;
         let planes = self.grey.planes::<u8>(queue, image.size(), count)?;
@@ -227,6 +216,21 @@ impl Planes {
         }
         Ok(Channels { planes, count: count as u32, aperture })
     }
+}
+
+fn load_any<'a>(
+    cpu: Cpu,
+    queue: &mut GpuQueue,
+    scene: &Scene<'a>,
+    plan: &Plan,
+    grey: &'a mut Buffer,
+    mask: &mut Buffer,
+) -> Result<AnyPlane<'a>> {
+    Ok(match plan.level(scene) {
+        ByLevel::U8(()) => ByLevel::U8(load(cpu, queue, scene, grey, mask)?),
+        ByLevel::I16(()) => ByLevel::I16(load(cpu, queue, scene, grey, mask)?),
+        ByLevel::F32(()) => ByLevel::F32(load(cpu, queue, scene, grey, mask)?),
+    })
 }
 
 fn load<'a, T: HostLevel>(
@@ -264,8 +268,6 @@ where
 
 #[derive(Default)]
 struct Canny {
-    probes: Buffer,
-    chooser: Chooser,
     open: Buffer,
     edges: Buffer,
     parents: Buffer,
@@ -280,47 +282,13 @@ impl Canny {
         plan: &Plan,
         out: Option<&MapMut>,
     ) -> Result<DeviceBits<'_>> {
-        let limits = with_plane!(plane, plane => self.limits(queue, layout, plane, plan)?);
+        let limits = plan.limits(&plane);
         self.find(queue, layout, limits, out, |queue, ridges| {
             if let (ByLevel::I16(plane), true) = (plane, plan.rounds_magnitudes()) {
                 return queue.launch(NonMaxSuppress::<_, RoundedL2> { plane, ridges, norm: PhantomData });
             }
             with_plane!(plane, plane => with_norm!(plan.norm, N => queue.launch(NonMaxSuppress::<_, N> { plane, ridges, norm: PhantomData })))
         })
-    }
-
-    fn thresholds<T: Level>(
-        &mut self,
-        queue: &mut GpuQueue,
-        layout: &Layout,
-        plane: DevicePlane<T>,
-        plan: &Plan,
-    ) -> Result<[f64; 2]>
-    where
-        for<'a> TakeProbes<'a, T>: Entry,
-    {
-        match plan.thresholds {
-            Thresholds::Given(thresholds) => Ok(thresholds),
-            Thresholds::Local(_) => unreachable!("a plain search has one pair"),
-            Thresholds::Chosen(policy) => {
-                let probes = self.probes.get(queue, probe_count(layout))?;
-                queue.launch(TakeProbes { plane, probes })?;
-                Ok(self.chooser.choose::<T>(queue.download(probes)?, policy, plan, layout))
-            }
-        }
-    }
-
-    fn limits<T: Level>(
-        &mut self,
-        queue: &mut GpuQueue,
-        layout: &Layout,
-        plane: DevicePlane<T>,
-        plan: &Plan,
-    ) -> Result<Limits>
-    where
-        for<'a> TakeProbes<'a, T>: Entry,
-    {
-        Ok(limits::<T>(self.thresholds(queue, layout, plane, plan)?, plan.norm))
     }
 
     /// Runs a kernel of non-maximum suppression, then hysteresis.
