@@ -15,7 +15,7 @@ use crate::template::Template;
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
-///     result: Rows from any detector, or an edge map of the image's size.
+///     result: Lines, segments, circles, irises, matches or poses, or an edge map of the image's size.
 ///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
 ///         centre and its direction.
 ///     model: The `Model` that found the rows, which poses need. Each shows its outline, and the mesh's x, y and z

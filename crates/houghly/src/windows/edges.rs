@@ -1,6 +1,6 @@
 //! The edge map of a large image, exactly as if it were found whole.
 //!
-//! Thinning needs only a narrow margin, but a weak edge may owe its place to a strong pixel any
+//! Non-maximum suppression needs only a narrow margin, but a weak edge may owe its place to a strong pixel any
 //! distance away. So a first pass notes where edges and weak chains reach each core's rim, these
 //! are linked across the seams, and a second pass starts from the chains that proved to be edges.
 
