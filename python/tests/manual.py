@@ -16,6 +16,8 @@ PAGES = sorted(
     for path in ROOT.glob(pattern)
 )
 
+RUST_DOCTESTS = ("crates/houghly/README.md", "docs/rust.md")
+
 
 def blocks(page):
     """The language and the code of each fenced block."""
@@ -46,7 +48,7 @@ def run_page(page, *, with_torch=False):
         if language == "sh":
             run_shell(code)
         elif language != "pycon":
-            assert (page, language) == ("crates/houghly/README.md", "rust"), "nothing runs this block"
+            assert page in RUST_DOCTESTS, "nothing runs this block"
         elif with_torch or "import torch" not in code:
             session += f"{code}\n"
     if session:

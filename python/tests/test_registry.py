@@ -60,6 +60,19 @@ def test_the_command_has_every_option_of_the_function(name):
         assert f"--{keyword.replace('_', '-')} " in text.replace("\n", " ")
 
 
+@pytest.mark.parametrize("name", [detector["name"] for detector in _native.declarations()])
+def test_every_detector_is_in_python_and_the_command(name):
+    assert name in houghly.__all__
+    # `Outlines` takes polygons, for which the command has no file format.
+    if subcommand := {"Template": "match", "Model": "pose", "Outlines": None}.get(name, name):
+        subprocess.run([sys.executable, "-m", "houghly", subcommand, "--help"], capture_output=True, check=True)
+
+
+def test_rows_that_have_no_picture_are_refused_as_such():
+    with pytest.raises(houghly.Error, match="only rows of lines"):
+        houghly.draw(step(), houghly.cuts([step()]))
+
+
 def test_declared_rows_are_those_that_come():
     for name in GENERATED:
         assert _native.check_options(name, {}) == getattr(houghly, name)(step()).dtype

@@ -2,7 +2,6 @@
 
 mod allocate;
 mod cpu;
-#[doc(hidden)]
 mod declaration;
 mod detectors;
 mod device;
@@ -14,11 +13,9 @@ mod interop;
 mod interrupt;
 mod map;
 pub mod opencv;
-#[doc(hidden)]
 mod options;
 #[doc(hidden)]
 pub mod registry;
-#[doc(hidden)]
 mod rows;
 mod scene;
 mod stages;

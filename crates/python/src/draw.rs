@@ -3,6 +3,7 @@
 use houghly::registry::{self, ImageDetector, Visitor};
 use houghly::{Accumulator, Match, Memory, Pose, SampleType};
 use houghly_files::{Overlay, Posed};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::array::Loans;
@@ -57,6 +58,12 @@ pub fn draw<'py>(
     } else if let Some(matches) = records_in::<Match>(result)? {
         py.detach(|| overlay.draw(&matches));
     } else if !draw_rows(&mut overlay, result)? {
+        if result.cast::<PyUntypedArray>().is_ok_and(|array| array.dtype().has_fields()) {
+            return Err(invalid(
+                "result",
+                "only rows of lines, segments, circles, irises, matches and poses are drawn",
+            ));
+        }
         let map = loans.image("result", result)?;
         py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {
             houghly_files::Error::Image(cause) => blame("result", cause),

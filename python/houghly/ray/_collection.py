@@ -13,7 +13,7 @@ import ray
 
 import houghly
 from houghly.ray._cluster import RETRIES, Workers, held_gpus
-from houghly.ray._detector import Detector, Reader, Scene, Sought
+from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene
 from houghly.ray._inputs import File, Inputs, list_files
 from houghly.ray._table import table_of
 
@@ -71,7 +71,7 @@ class Collection:
     def __len__(self) -> int:
         return self._length
 
-    def find(self, detector: Sought, **options: Any) -> pa.Table:
+    def find(self, detector: NameOrPrepared, **options: Any) -> pa.Table:
         """Search every image, and give the rows that `detect` would write."""
         checked = Detector(detector, options)
         if checked.reads != "images":

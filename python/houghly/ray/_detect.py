@@ -12,7 +12,7 @@ import ray.data
 
 import houghly
 from houghly.ray._cluster import RETRIES, Workers
-from houghly.ray._detector import Detector, Reader, Sought
+from houghly.ray._detector import Detector, NameOrPrepared, Reader
 from houghly.ray._inputs import AnyPath, File, Inputs, list_files
 from houghly.ray._parquet import Output, Summary
 from houghly.ray._table import Outcome, table_of
@@ -26,7 +26,7 @@ _ROW_GROUP = 1 << 16
 
 def detect(
     inputs: Inputs,
-    detector: Sought,
+    detector: NameOrPrepared,
     output: AnyPath,
     *,
     window: int | Literal["auto"] | None = None,
@@ -120,8 +120,8 @@ def _plan_windows(files: list[File], detector: Detector, reader: Reader, window:
     if len(files) != 1:
         raise houghly.Error(f"window: needs exactly one raster, not {len(files)} files")
     options = {"window": None if window == "auto" else window, **reader.selection(), **detector.options}
-    sought: Any = detector.sought
-    return houghly.Windows(files[0].checked_path(), sought, **options)
+    target: Any = detector.target
+    return houghly.Windows(files[0].checked_path(), target, **options)
 
 
 def _search_windows(plan: "houghly.Windows", workers: Workers) -> Outcome:

@@ -14,7 +14,7 @@ from houghly.ray._inputs import File
 from houghly.ray._table import Outcome, schema_of
 
 Prepared: TypeAlias = houghly.Template | houghly.Outlines | houghly.Model
-Sought: TypeAlias = str | Prepared
+NameOrPrepared: TypeAlias = str | Prepared
 
 _READS = {detector["name"]: detector["reads"] for detector in declarations() if not detector["is_prepared"]}
 _UNFIT_OPTIONS = ("mask", "edges", "out", "errors", "fps", "motion", "labels", "device")
@@ -49,24 +49,24 @@ class Reader:
 class Detector:
     """Making one checks its options."""
 
-    def __init__(self, sought: Sought, options: dict[str, Any]) -> None:
-        if not (isinstance(sought, Prepared) or (isinstance(sought, str) and sought in _READS)):
+    def __init__(self, target: NameOrPrepared, options: dict[str, Any]) -> None:
+        if not (isinstance(target, Prepared) or (isinstance(target, str) and target in _READS)):
             names = ", ".join(map(repr, _READS))
-            raise houghly.Error(f"detector: must be {names}, a Template, Outlines or a Model, not {sought!r:.60}")
+            raise houghly.Error(f"detector: must be {names}, a Template, Outlines or a Model, not {target!r:.60}")
         for name in _UNFIT_OPTIONS:
             if name in options:
                 raise houghly.Error(f"{name}: is not an option of a search through files")
-        self.sought = sought
-        self.reads = _READS[sought] if isinstance(sought, str) else "images"
+        self.target = target
+        self.reads = _READS[target] if isinstance(target, str) else "images"
         # In a batch, a list would be a value for each image rather than a range.
         self.options: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in options.items()
         }
-        self._dtype = check_options(sought if isinstance(sought, str) else type(sought).__name__, self.options)
+        self._dtype = check_options(target if isinstance(target, str) else type(target).__name__, self.options)
         self.schema: pa.Schema = schema_of(self._dtype)
 
     def _call(self, subject: Any, **settings: Any) -> Any:
-        function = getattr(houghly, self.sought) if isinstance(self.sought, str) else self.sought.find
+        function = getattr(houghly, self.target) if isinstance(self.target, str) else self.target.find
         return function(subject, **self.options | settings)
 
     def search_file(self, file: File, reader: Reader, device: str) -> Outcome:
@@ -79,7 +79,7 @@ class Detector:
         return found
 
     def search_scenes(self, scenes: Sequence[Scene], device: str) -> list[Outcome]:
-        if self.sought == "edges":
+        if self.target == "edges":
             return [self._count_edges(scene, device) for scene in scenes]
         images, masks = [scene.image for scene in scenes], [scene.mask for scene in scenes]
         return list(self._call(images, mask=masks, device=device, errors="return"))

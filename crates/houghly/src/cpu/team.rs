@@ -178,7 +178,7 @@ impl Team {
         };
         let others = &mut others[..helpers.claim(size - 1)];
 
-        let (items, crew) = (Mutex::new(items), &Crew::of(others.len()));
+        let (items, countdown) = (Mutex::new(items), &Countdown::of(others.len()));
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
         let drain = |scratch: &mut S| std::iter::from_fn(next).for_each(|item| work(scratch, item));
         let help = |scratch: &mut S| {
@@ -191,10 +191,10 @@ impl Team {
         Alarm::lend(|alarm| {
             pool.in_place_scope(|scope| {
                 for scratch in others {
-                    scope.spawn(move |_| crew.work(alarm, || help(scratch)));
+                    scope.spawn(move |_| countdown.work(alarm, || help(scratch)));
                 }
                 drain(own);
-                crew.wait();
+                countdown.wait();
             });
         });
     }
@@ -202,14 +202,14 @@ impl Team {
 
 /// Does `other` on a thread of its own, where it may wait for `own`.
 pub(crate) fn alongside<R>(other: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
-    let crew = Crew::of(1);
+    let countdown = Countdown::of(1);
     Alarm::lend(|alarm| {
         thread::scope(|scope| {
-            let crew = &crew;
-            let spawned = thread::Builder::new().spawn_scoped(scope, move || crew.work(alarm, other));
+            let countdown = &countdown;
+            let spawned = thread::Builder::new().spawn_scoped(scope, move || countdown.work(alarm, other));
             let helper = spawned.unwrap_or_else(|_| allocate::refuse::<u8>(STACK_BYTES));
             let result = own();
-            crew.wait();
+            countdown.wait();
             // Left to the scope, the reason for unwinding would be lost.
             helper.join().unwrap_or_else(|payload| resume_unwind(payload));
             result
@@ -218,12 +218,12 @@ pub(crate) fn alongside<R>(other: impl FnOnce() + Send, own: impl FnOnce() -> R)
 }
 
 /// The threads that a caller has yet to wait for.
-struct Crew {
+struct Countdown {
     busy: AtomicUsize,
     caller: Thread,
 }
 
-impl Crew {
+impl Countdown {
     fn of(count: usize) -> Self {
         Self { busy: AtomicUsize::new(count), caller: thread::current() }
     }
