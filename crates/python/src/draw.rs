@@ -3,6 +3,7 @@
 use houghly::registry::{self, ImageDetector, Visitor};
 use houghly::{Accumulator, Match, Memory, Pose, SampleType};
 use houghly_files::{Overlay, Posed};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::array::Loans;
@@ -15,7 +16,7 @@ use crate::template::Template;
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
-///     result: Rows from any detector, or an edge map of the image's size.
+///     result: Lines, segments, circles, irises, matches or poses, or an edge map of the image's size.
 ///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
 ///         centre and its direction.
 ///     model: The `Model` that found the rows, which poses need. Each shows its outline, and the mesh's x, y and z
@@ -57,6 +58,12 @@ pub fn draw<'py>(
     } else if let Some(matches) = records_in::<Match>(result)? {
         py.detach(|| overlay.draw(&matches));
     } else if !draw_rows(&mut overlay, result)? {
+        if result.cast::<PyUntypedArray>().is_ok_and(|array| array.dtype().has_fields()) {
+            return Err(invalid(
+                "result",
+                "only rows of lines, segments, circles, irises, matches and poses are drawn",
+            ));
+        }
         let map = loans.image("result", result)?;
         py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {
             houghly_files::Error::Image(cause) => blame("result", cause),
