@@ -6,8 +6,10 @@ pub const CELL_PER_RADIUS: f32 = 0.15;
 pub const ROOT_OF_KNEE: f32 = 8.0;
 /// In pixels: narrower cells would split a peak.
 pub const MIN_CELL_WIDTH: f32 = 2.0;
-/// In standard deviations over the surround: clutter seldom gives more.
-pub const MIN_PROMINENCE: f32 = 6.0;
+/// The smallest circles have narrower ones all the same, lest they share a peak with their neighbours: in radii,
+pub const SMALL_CELL_PER_RADIUS: f32 = 0.4;
+/// and at least so many pixels.
+pub const SMALL_CELL_WIDTH: f32 = 1.25;
 /// The evidence on an edge,
 pub const ON_EDGE: u8 = 5;
 /// and beside one, for circles that lie between whole centres and radii.
@@ -17,8 +19,10 @@ pub const EDGES_PER_PENALTY: u8 = 5;
 
 /// Radii are sought so many cells from a peak's, which covers the bins whose peaks it suppressed,
 pub const RADIUS_RANGE_CELLS: f32 = 1.5;
-/// and at least so many pixels.
+/// and at least so many pixels,
 pub const MIN_RADIUS_RANGE: f32 = 4.0;
+/// or for the smallest so many radii, which keeps off their neighbours.
+pub const SMALL_RADIUS_RANGE: f32 = 0.8;
 /// A ray's length in those ranges: it follows a row or column, not the radius.
 pub const RAY_STRETCH: f32 = 1.15;
 /// Modes are sought within so many ranges, as the centre has moved.
@@ -122,6 +126,8 @@ pub const MAX_OVAL_SQUARED: f32 = 0.06;
 pub const MIN_ALIGNED_SHARE: f32 = 0.17;
 /// and so many more,
 pub const MIN_ALIGNED: f32 = 6.0;
+/// which for the smallest is so many to a pixel of radius,
+pub const MIN_ALIGNED_PER_RADIUS: f32 = 1.2;
 /// or this share of that before it has had a pass to converge in.
 pub const FIRST_PASS_LENIENCE: f32 = 0.8;
 /// A move in pixels that the final passes can finish.
@@ -142,6 +148,17 @@ pub const TRY_OVAL_VARIANCE: f32 = 0.1;
 pub const KEEP_OVAL_INLIERS: f32 = 0.85;
 /// and an amplitude, squared, above half a pixel.
 pub const KEEP_OVAL_SQUARED: f32 = 0.3;
+
+/// A circle that bulges by more than this share of its radius, an axis ratio of 0.8, is an ellipse.
+pub const MAX_BULGE: f32 = 0.115;
+/// The inverse of the squared tilt at which a gradient counts as half facing the centre.
+pub const FACING_TILT_COST: f32 = 30.0;
+/// It is part of an arc if it faces by this much: a tilt of about 14 degrees.
+pub const ARC_FACING: f32 = 0.35;
+/// A gradient of so many high thresholds has a contrast of a half.
+pub const HALF_CONTRAST: f32 = 2.0;
+/// In pixels from a rim: a sharp step has next to no gradient left here, and a soft one has.
+pub const SKIRT: f32 = 2.5;
 
 /// A tilt, plus an error in pixels over the radius: the normals of a small circle are rough.
 #[inline(always)]

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     edges::points::{DeviceField, EdgeField},
-    math::{dot, nearest},
+    math::{dot, nearest, sqrt},
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
 
@@ -43,6 +43,31 @@ pub struct CircleFit {
     /// The inliers, each counted by how well its normal is aligned.
     pub alignment: f32,
     pub mean_square_residual: f32,
+}
+
+/// The share of a circle that lies within a pixel of one of its tangents.
+#[inline(always)]
+pub fn tangent_share(radius: f32) -> f32 {
+    sqrt(2.2 / radius) / core::f32::consts::PI
+}
+
+impl CircleFit {
+    /// How far an oval departs from its circle.
+    #[inline(always)]
+    pub fn bulge(&self) -> f32 {
+        sqrt(dot(self.circle.oval, self.circle.oval))
+    }
+
+    /// Whether it is round enough, and enough of it shows, to be worth judging.
+    #[inline(always)]
+    pub fn is_plausible(&self) -> bool {
+        // A rounded corner is a quarter of a circle, and runs on into two tangents. Only clutter
+        // excuses a circle that shows no more.
+        let (tangent, is_cluttered) = (tangent_share(self.circle.radius), 4 * self.flanked[1] > self.inside);
+        let least_share = if is_cluttered { 0.22 + tangent } else { 0.28 + 1.3 * tangent };
+        let is_more_than_a_corner = self.inliers as f32 > least_share * self.inside as f32;
+        is_more_than_a_corner && 8 * self.inliers > self.scans && self.bulge() < MAX_BULGE * self.circle.radius
+    }
 }
 
 /// One iteration of the fit.
@@ -157,7 +182,7 @@ impl Candidate {
             }
 
             let least_alignment =
-                (MIN_ALIGNED_SHARE * inside as f32 + MIN_ALIGNED) * if passes == 0 { FIRST_PASS_LENIENCE } else { 1.0 };
+                (MIN_ALIGNED_SHARE * inside as f32 + MIN_ALIGNED.min(MIN_ALIGNED_PER_RADIUS * this.circle.radius)) * if passes == 0 { FIRST_PASS_LENIENCE } else { 1.0 };
             if circular.is_none() && alignment < least_alignment {
                 return CircleFit::default();
             } else if this.search_range > SEARCH_RANGE {

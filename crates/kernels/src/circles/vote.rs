@@ -34,6 +34,12 @@ pub struct Accumulator {
     pub least_variance: f32,
     /// The fewest votes that could make a peak.
     pub least_votes: u32,
+    /// The least prominence of a peak.
+    pub least_prominence: f32,
+    /// Edges vote on their bright side (1), their dark side (-1) or both (0).
+    pub side: f32,
+    /// Its level of the pyramid.
+    pub level: u32,
 }
 
 /// A likely centre.
@@ -44,13 +50,16 @@ pub struct Peak {
     pub prominence: f32,
     pub centre: [f32; 2],
     pub radius: f32,
+    /// The level of the pyramid whose pixels these are.
+    pub level: u32,
 }
 
 /// The width of a radius's cells, and the distance to the next radius. Past a radius of 64 it grows
 /// more slowly, as the cells would drown in the votes of all that a circle encloses.
 #[inline(always)]
 pub fn cell_width(radius: f32) -> f32 {
-    (CELL_PER_RADIUS * radius.min(ROOT_OF_KNEE * sqrt(radius))).max(MIN_CELL_WIDTH)
+    let least = (SMALL_CELL_PER_RADIUS * radius).clamp(SMALL_CELL_WIDTH, MIN_CELL_WIDTH);
+    (CELL_PER_RADIUS * radius.min(ROOT_OF_KNEE * sqrt(radius))).max(least)
 }
 
 /// One in two to the power of this many points along an edge has at least this decimation.
@@ -66,14 +75,15 @@ impl Accumulator {
     }
 
     /// The cell that a point votes for on its bright side (1) or its dark side (-1). It is past
-    /// the last for a vote outside the plane.
+    /// the last for a vote outside the plane, or on a side that is not wanted.
     #[inline(always)]
     pub fn cell(&self, [x, y]: [f32; 2], normal: [f32; 2], side: f32) -> u32 {
         let place = |from: f32, towards: f32| {
             nearest((from + side * self.radius * towards) * self.cells_per_pixel + self.margin) as u32
         };
         let (column, row) = (place(x, normal[0]), place(y, normal[1]));
-        if (column < self.size[0]) & (row < self.size[1]) { row * self.size[0] + column } else { self.cells() }
+        let counts = (column < self.size[0]) & (row < self.size[1]) & (side != -self.side);
+        if counts { row * self.size[0] + column } else { self.cells() }
     }
 
     /// The peak whose first cell is at a column and row, if there is one. They must leave room for
@@ -101,7 +111,7 @@ impl Accumulator {
             (first as f32 + later_votes as f32 / own as f32 - self.margin) / self.cells_per_pixel
         };
         let centre = [place(column, at(3, 2) + at(3, 3)), place(row, at(2, 3) + at(3, 3))];
-        (prominence >= MIN_PROMINENCE).then_some(Peak { prominence, centre, radius: self.radius })
+        (prominence >= self.least_prominence).then_some(Peak { prominence, centre, radius: self.radius, level: self.level })
     }
 }
 

@@ -1,31 +1,39 @@
 //! Hough circles, after Askari et al.
 //!
-//! With an image: edge points -> votes along their normals -> NMS -> radius histograms -> IRLS fits -> selection
+//! With an image, at each level of its pyramid: edge points -> votes along their normals -> NMS -> radius histograms
+//! -> IRLS fits -> profiles. A classifier judges these rims, and they are merged into one circle for each object.
 //!
 //! With an edge map alone, the candidates come from the outline search over every centre and radius.
 
+mod classifier;
 mod cpu;
 mod declaration;
 mod exhaustive;
 pub(crate) mod gpu;
+mod levels;
 mod options;
 mod params;
+mod pyramid;
 mod radius_bins;
+mod rims;
 mod select;
 #[cfg(test)]
 mod tests;
+mod thin;
+mod weights;
 mod windows;
 
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::circles::refine::CircleFit;
-pub use options::CircleOptions;
-use options::LEAST_RADIUS;
+pub use options::{CircleOptions, Polarity};
+use options::{DEFAULT_LEAST_RADIUS, LEAST_RADIUS};
 use params::*;
 
 use crate::stages::edges;
 use crate::{
     Engine, Error, Result, Scene,
     engine::{Cost, Task, Worker},
+    error::require,
     scene::Extent,
     stages::edges::plan::Plan,
 };
@@ -74,7 +82,7 @@ impl Engine {
 #[derive(Default)]
 pub(crate) struct Scratch {
     cpu: cpu::Scratch,
-    bins: radius_bins::RadiusBins,
+    pyramid: pyramid::Scratch,
     exhaustive: exhaustive::Scratch,
     fitted: Vec<CircleFit>,
     selector: select::Selector,
@@ -96,7 +104,12 @@ impl<'a> Search<'a> {
         let extent = scene.check()?;
         Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
-        let (least, most) = options.radii([width, height]);
+        let has_image = scene.image.is_some();
+        require!(has_image || options.polarity.is_none(), "polarity", "needs the image: an edge map has no bright side");
+        let (least, most) = match options.radius {
+            None if has_image => (DEFAULT_LEAST_RADIUS, f64::INFINITY),
+            _ => options.radii([width, height]),
+        };
         // Of a larger circle, too little can lie in the image.
         let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
         let search = Self { scene, extent, plan: options.plan()?, radii, options: *options };
@@ -128,23 +141,22 @@ impl Task for Search<'_> {
         let search @ Search { scene, plan, .. } = &tasks[0];
         let (edges, scratch) = host.pair::<edges::cpu::Scratch, Scratch>();
         let gpu = gpu.map(|(queue, scratch)| (queue, scratch.pair::<edges::gpu::Scratch, gpu::Scratch>()));
-        let Scratch { bins, exhaustive, fitted, .. } = scratch;
-        match (gpu, scene.image) {
-            (None, Some(_)) => scratch.cpu.find(cpu, &edges.field(cpu, scene, plan), bins.prepare(search), fitted),
+        let Scratch { pyramid, exhaustive, fitted, selector, .. } = scratch;
+        let circles = match (gpu, scene.image) {
+            (None, Some(_)) => pyramid.on_cpu(cpu, edges, &mut scratch.cpu, search),
             (None, None) => {
                 let field = edges.bits(cpu, scene, plan).field();
                 scratch.cpu.refine_all(cpu, &field, exhaustive.on_cpu(cpu, &field, search), fitted);
+                selector.select(search, fitted)
             }
-            (Some((queue, (edges, on_gpu))), Some(_)) => {
-                let field = edges.field(cpu, queue, scene, plan)?;
-                on_gpu.find(queue, field, bins.prepare(search), fitted)?;
-            }
+            (Some((queue, (edges, on_gpu))), Some(_)) => pyramid.on_gpu(cpu, queue, edges, on_gpu, search)?,
             (Some((queue, (edges, on_gpu))), None) => {
                 let field = edges.bare_field(cpu, queue, scene)?;
                 let candidates = exhaustive.on_gpu(queue, &mut on_gpu.exhaustive, field, search)?;
                 on_gpu.refine_all(queue, field, candidates, fitted)?;
+                selector.select(search, fitted)
             }
-        }
-        Ok(vec![scratch.selector.select(search, fitted)])
+        };
+        Ok(vec![thin::thin(&search.options, circles)])
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
-    options::options,
+    options::{Choice, options},
     stages::edges::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
@@ -12,7 +12,7 @@ use crate::{
 
 /// Smaller circles have too few pixels to tell from any other speck.
 pub(super) const LEAST_RADIUS: f64 = 2.0;
-const DEFAULT_LEAST_RADIUS: f64 = 5.0;
+pub(super) const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
 const FAINT_EDGES: Policy = Policy {
@@ -23,14 +23,34 @@ const FAINT_EDGES: Policy = Policy {
     ..CLEAR_EDGES
 };
 
+/// Which side of a rim is the brighter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum Polarity {
+    /// Brighter inside than outside.
+    Bright,
+    /// Darker inside than outside.
+    Dark,
+}
+
+impl Choice for Polarity {
+    const VARIANTS: &[Self] = &[Self::Bright, Self::Dark];
+    const NAMES: &[&str] = &["bright", "dark"];
+}
+
 options! {
     /// How circles are found.
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct CircleOptions {
-        /// The least and greatest radius in pixels. By default it is 5 to half the image's shorter side, and in
-        /// windows at most 200.
+        /// The least and greatest radius in pixels. By default it is from 5 up.
         pub radius: Option<(f64, f64)>,
+        /// Keep only circles that are brighter, or darker, inside than outside. By default both are kept.
+        pub polarity: Option<Polarity>,
+        /// Leave out each circle that lies inside another.
+        pub outermost: bool,
+        /// Of two circles whose centres are nearer than this many pixels, keep the one with the higher score.
+        pub min_distance: f64,
         /// How edges are found, if the scene has no edge map.
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
@@ -51,6 +71,7 @@ impl CircleOptions {
             );
             require!(least <= most, "radius", "({least}, {most}) is reversed");
         }
+        require!(self.min_distance >= 0.0, "min_distance", "{} is not a number from 0 up", self.min_distance);
         check_min_score(self.min_score)?;
         self.edges.check()
     }
@@ -59,7 +80,7 @@ impl CircleOptions {
         self.edges.plan_with(FAINT_EDGES)
     }
 
-    /// The least and greatest radius for an image of this size.
+    /// The least and greatest radius for an edge map or a window of this size.
     pub(crate) fn radii(&self, [width, height]: [f64; 2]) -> (f64, f64) {
         self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0))
     }

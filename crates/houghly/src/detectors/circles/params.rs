@@ -1,5 +1,20 @@
 //! The tuned numbers of circles on the host.
 
+/// The image itself is searched up to this radius in pixels. Larger circles cost less in its halvings,
+pub(super) const FIRST_GREATEST_RADIUS: f32 = 32.0;
+/// which are searched up to this radius in their own pixels, where a thin ring or a short arc still shows.
+pub(super) const COARSE_GREATEST_RADIUS: f32 = 48.0;
+/// The first halving is searched from this radius, for small circles that are soft and faint,
+pub(super) const SECOND_LEAST_RADIUS: f32 = 5.0;
+/// and the others from this, below which any blob looks round.
+pub(super) const COARSE_LEAST_RADIUS: f32 = 8.0;
+/// In pixels: a narrower halving has no room for such a circle.
+pub(super) const LEAST_SIDE: u32 = 12;
+
+/// A peak's least height in standard deviations over its surround: clutter seldom gives more.
+pub(super) const MIN_PROMINENCE: f32 = 6.0;
+/// A circle under this radius in pixels has too few edges for that, and needs less.
+pub(super) const PROMINENT_RADIUS: f32 = 6.0;
 /// A bin serves radii so many cells below its own: a little over half, so the range's end is covered.
 pub(super) const BIN_OVERLAP: f32 = 0.6;
 /// Edges are decimated down to the votes of a circle of this radius in pixels, which suffice for a peak.
@@ -54,10 +69,53 @@ pub(super) const MAX_COVER: f64 = 2.0;
 /// and are so many pixels long.
 pub(super) const FREE_LENGTH: f64 = 250_000.0;
 
+/// The log-odds that a circle needs,
+pub(super) const LEAST_LOG_ODDS: f32 = 0.0;
+/// less so many times the logarithm of the sensitivity.
+pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
+/// A rim that falls short by less than this is sought at the finer levels too, where it may be clearer.
+pub(super) const SECOND_LOOK: f32 = 2.0;
+/// A finer rim is the same as a coarse one within so many of the coarse pixels.
+pub(super) const SAME_RIM: f32 = 2.0;
+/// It takes its place if it keeps this share of its support,
+pub(super) const KEPT_SUPPORT: f32 = 0.8;
+/// and this share of its aligned support, which noise lowers sooner.
+pub(super) const KEPT_ALIGNED: f32 = 0.5;
+/// Log-odds above this say nothing more of which rim is an object's outline.
+pub(super) const CERTAIN: f32 = 4.0;
+/// In log-odds: what a whole rim is worth beside that,
+pub(super) const RANK_PER_SCORE: f32 = 6.0;
+/// and the logarithm of its radius.
+pub(super) const RANK_PER_SIZE: f32 = 10.0;
+/// Rims that are nowhere farther apart than this share of the radius are one object's,
+pub(super) const ONE_OBJECT: f32 = 0.2;
+/// unless their centres agree to so many pixels
+pub(super) const CONCENTRIC: f32 = 0.5;
+/// and this share of the radius, and the inner one is clean:
+pub(super) const CONCENTRIC_SHARE: f32 = 0.005;
+/// it has one polarity by this much,
+pub(super) const CLEAN_POLARITY: f32 = 0.75;
+/// edges that face the centre this squarely,
+pub(super) const CLEAN_ALIGNMENT: f32 = 0.7;
+/// and this support.
+pub(super) const CLEAN_SUPPORT: f32 = 0.55;
+/// Circles nearer than so many pixels are one, as blur leaves no two edges nearer,
+pub(super) const SAME_CIRCLE: f32 = 3.5;
+/// or for small ones this share of the radius.
+pub(super) const SAME_CIRCLE_SHARE: f32 = 0.4;
+/// A rim with less support than this, or one that is not clean, may be a shadow,
+pub(super) const WHOLE_SUPPORT: f32 = 0.75;
+/// which lies within this share of the radius of its object.
+pub(super) const SHADOW: f32 = 0.08;
+/// A circle is dropped if a better one accounts for this share of its support.
+pub(super) const MAX_OVERLAP: f32 = 0.4;
+/// A circle lies inside another though it juts out by this share of its own radius.
+pub(super) const INSIDE_SLACK: f64 = 0.2;
+
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
-pub(super) const INHERENT_BLUR: f64 = 0.75;
+pub(super) const INHERENT_BLUR: f32 = 0.75;
 /// In radii: beyond this, the first-order correction for blur fails.
-pub(super) const MAX_SHRINKAGE: f64 = 0.2;
+pub(super) const MAX_SHRINKAGE: f32 = 0.2;
 /// In pixels: a circle of exactly the range's end may be measured just beyond it.
 pub(super) const RANGE_SLACK: f64 = 0.5;
 

@@ -1,11 +1,10 @@
 //! The radii that edges vote for, and which of their peaks are worth a closer look.
 
 use houghly_kernels::circles::{
-    params::MIN_PROMINENCE,
     vote::{Accumulator, FindCentres, Peak, SURROUND, cell_width},
 };
 
-use super::{Search, params::*};
+use super::{Polarity, Search, levels::Band, params::*};
 use crate::{
     allocate::Grow,
     stages::{neighbours::Neighbours, nms::suppress_nearby},
@@ -21,8 +20,15 @@ pub(super) struct RadiusBins {
 }
 
 impl RadiusBins {
+    /// For the whole of a search at one level.
+    #[allow(dead_code, reason = "for a field that has no pyramid")]
     pub fn prepare(&mut self, search: &Search) -> &mut Self {
-        let [least, most] = search.radii;
+        self.prepare_band(Band { level: 0, size: search.extent.size, radii: search.radii }, search.options.polarity)
+    }
+
+    pub fn prepare_band(&mut self, band: Band, polarity: Option<Polarity>) -> &mut Self {
+        let [least, most] = band.radii;
+        let side = polarity.map_or(0.0, |polarity| if polarity == Polarity::Bright { 1.0 } else { -1.0 });
         self.accumulators.clear();
         self.cells = 0;
         let mut radius = least + 0.5 * cell_width(least).min(most - least);
@@ -30,9 +36,10 @@ impl RadiusBins {
             let width = cell_width(radius);
             let decimation = ((radius / DENSE_RADIUS) as u32).max(1).ilog2();
             let margin = (VOTE_MARGIN * radius / width).ceil() as u32 + SURROUND;
-            let size = search.extent.size.map(|side| (side as f32 / width) as u32 + 2 + 2 * margin);
+            let size = band.size.map(|side| (side as f32 / width) as u32 + 2 + 2 * margin);
             let circumference = PIXELS_PER_RADIUS * radius / (1 << decimation) as f32;
             let least_variance = VOTE_VARIANCE + VOTE_VARIANCE_SHARE * circumference;
+            let least_prominence = MIN_PROMINENCE * (radius / PROMINENT_RADIUS).min(1.0).sqrt();
             let accumulator = Accumulator {
                 radius,
                 cells_per_pixel: 1.0 / width,
@@ -41,7 +48,8 @@ impl RadiusBins {
                 first: self.cells as u32,
                 decimation,
                 least_variance,
-                least_votes: (MIN_PROMINENCE * least_variance.sqrt()) as u32,
+                least_votes: (least_prominence * least_variance.sqrt()) as u32,
+least_prominence, side, level: band.level,
             };
             self.cells += accumulator.cells().next_multiple_of(FindCentres::THREADS) as usize;
             self.accumulators.push(accumulator);
@@ -61,11 +69,17 @@ impl RadiusBins {
         let Self { peaks, neighbours, .. } = self;
         let place = |peak: &Peak| (peak.centre, peak.radius);
         suppress_nearby(peaks, neighbours, place, |peak, better| !better.iter().any(|other| explains(other, peak)));
+    }
+
+    /// The same for the peaks of a vote, to which it adds those that they may hide.
+    pub fn choose_peaks(&mut self) {
+        self.suppress_peaks();
+        let Self { peaks, neighbours, .. } = self;
         // Implied peaks come after all the real ones, and give way to any of them.
         let most = self.accumulators.last().map_or(0.0, |accumulator| accumulator.radius);
         for index in 0..peaks.len() {
-            let Peak { prominence, centre, radius } = peaks[index];
-            let outer = Peak { prominence: 0.0, centre, radius: (HIDDEN_RADIUS_RATIO * radius).min(most) };
+            let Peak { prominence, centre, radius, level } = peaks[index];
+            let outer = Peak { prominence: 0.0, centre, radius: (HIDDEN_RADIUS_RATIO * radius).min(most), level };
             let may_hide = prominence >= HIDING_PROMINENCE && (HIDING_RADIUS..most).contains(&radius);
             if may_hide && !neighbours.near(centre, outer.radius).any(|other| explains(&peaks[other], &outer)) {
                 neighbours.push(centre, outer.radius);

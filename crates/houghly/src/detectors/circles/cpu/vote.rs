@@ -5,7 +5,6 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     circles::{
-        params::MIN_PROMINENCE,
         vote::{Accumulator, Peak, SURROUND, decimation},
     },
     edges::points::EdgePoint,
@@ -124,7 +123,7 @@ fn find_peaks<S: Simd>(simd: S, accumulator: &Accumulator, votes: &[u32], sums: 
             let background = (all - own).cast_signed().to_float::<f32x16<S>>() * 0.125;
             let excess = own.cast_signed().to_float::<f32x16<S>>() - background;
             let is_prominent = (excess * excess.abs())
-                .simd_ge((background + accumulator.least_variance) * (0.99 * MIN_PROMINENCE * MIN_PROMINENCE));
+                .simd_ge((background + accumulator.least_variance) * (0.99 * accumulator.least_prominence.powi(2)));
             for column in set_bits(is_prominent.to_bitmask())
                 .map(|bit| first + bit)
                 .take_while(|&column| column < width - SURROUND - 1)

@@ -1,0 +1,214 @@
+"""Fits the rule that accepts circles in images, and rewrites its weights.
+
+    python -m bench.fit.circles DATA [--rims FILE]
+
+It learns from generated pictures and from every other file of DATA's `urban` and `labelled` sets, and reports on other
+seeds and on the files between. Build the package again afterwards.
+"""
+
+import argparse
+import os
+import pickle
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+import houghly
+from bench.fit.circle_scenes import GENERATORS, Scene
+from bench.workloads import Array, disc_scenes, read_photo, read_rgb
+
+WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/circles/weights.rs"
+ROUNDS = {"fit": 70, "test": 12}
+"""How many times each generator gives its share of pictures."""
+SEEDS = {"fit": range(5), "test": range(100, 102)}
+UNITS = 16
+DECAY = 0.6
+"""The penalty on each squared weight, in units of one example's loss."""
+SAME, EXACT, NEAR = 0.13, 0.04, 0.25
+"""In radii from a label: a rim that finds it, one that must itself be accepted, and one that is not held to be false."""
+EXACT_WEIGHT = 0.25
+
+
+@dataclass
+class Rims:
+    """What the detector saw in one picture."""
+
+    source: str
+    places: Array
+    """x, y, r and the level."""
+    features: Array
+    names: list[str]
+    scene: Scene
+
+
+def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Scene]:
+    """Photographs as they are and shrunk, in colour and in grey."""
+    for path in sorted(folder.glob("*.csv"))[half]:
+        image = read_rgb(next(path.parent.glob(f"{path.stem}.*g")))
+        labels = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+        axes = labels[:, 2:4]
+        discs, is_round = np.c_[labels[:, :2], axes.mean(1)], axes.min(1) > 0.85 * axes.max(1)
+        zooms = {"coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)], "balls": [1, rng.uniform(1.5, 6)]}
+        for zoom in zooms.get(folder.name, [1]):
+            seen = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+            if zoom != 1 and rng.random() < 0.5:
+                seen = cv2.cvtColor(seen, cv2.COLOR_RGB2GRAY)
+            scaled = zoom * discs + (zoom - 1) / 2 * np.array([1, 1, 0])
+            # A coin of two metals has a second circle.
+            inner = [(x, y, share * r) for x, y, r in scaled for share in (0.85, 0.7) if folder.name == "coins"]
+            weight = 0.3 if folder.name == "ellipses" else 1
+            yield Scene(seen, list(scaled[is_round]), [*scaled[~is_round], *inner], weight)
+
+
+def scenes(data: Path, split: str) -> Iterator[tuple[str, Scene]]:
+    half = slice(split == "test", None, 2)
+    photos = [read_photo(path) for path in sorted((data / "urban").glob("*.jpg"))[half]]
+    rng = np.random.default_rng(SEEDS[split][0])
+    for generate, share in GENERATORS.items():
+        for _ in range(share * ROUNDS[split]):
+            yield generate.__name__, generate(rng, photos)
+    for seed in SEEDS[split]:
+        for image, truth in disc_scenes(photos, np.random.default_rng(seed)):
+            yield "hard discs", Scene(image, list(truth))
+    for name in ("coins", "balls", "ellipses"):
+        for scene in labelled(data / "labelled" / name, half, rng):
+            yield name, scene
+
+
+def dump(source: str, scene: Scene) -> Rims:
+    """Runs the detector, which writes each rim to standard error as `x y r level Features { name: value, ... }`."""
+    smallest = min((r for _, _, r in scene.circles), default=np.inf)
+    with tempfile.TemporaryFile("w+") as file:
+        standard_error = os.dup(2)
+        os.dup2(file.fileno(), 2)
+        try:
+            houghly.circles(scene.image, radius=(2 if smallest < 6 or source == "clutter" else 5, np.inf), device="cpu")
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+        file.seek(0)
+        lines = file.read().splitlines()
+    names = re.findall(r"(\w+):", lines[0]) if lines else []
+    values = np.array([re.findall(r"(?<!\w)-?\d[\d.e-]*", line) for line in lines], np.float32, ndmin=2)
+    return Rims(source, values[:, :4], values[:, 4:], names, Scene(np.empty(0), scene.circles, scene.optional, scene.weight))
+
+
+def gaps(places: Array, discs: list[tuple[float, float, float]]) -> Array:
+    """How far each rim is from each disc, in the disc's radii. The first half pixel is free."""
+    x, y, r = np.reshape(discs, (-1, 3)).T
+    gap = np.hypot(places[:, :1] - x, places[:, 1:2] - y) + np.abs(places[:, 2:3] - r)
+    return np.asarray((gap - 0.5) / r)
+
+
+class Examples:
+    """Groups of rims. A true group is one circle's rims at all levels, of which one is enough. A false one is one rim."""
+
+    def __init__(self, pictures: list[Rims]) -> None:
+        groups: list[tuple[Array, bool, float]] = []
+        for rims in pictures:
+            true, optional = gaps(rims.places, rims.scene.circles), gaps(rims.places, rims.scene.optional)
+            groups += [(rims.features[gap < SAME], True, 1) for gap in true.T if (gap < SAME).any()]
+            groups += [(row[None], True, EXACT_WEIGHT) for row in rims.features[(true < EXACT).any(1)]]
+            is_false = (np.c_[true, optional] > NEAR).all(1)
+            groups += [(row[None], False, rims.scene.weight) for row in rims.features[is_false]]
+        rows, is_true, weights = zip(*groups, strict=True)
+        self.features, self.sizes = np.concatenate(rows), np.array([len(group) for group in rows])
+        self.is_true, self.weights = np.array(is_true), np.array(weights)
+
+    def pooled(self, log_odds: Array) -> tuple[Array, Array]:
+        """Each group's log-odds, a soft maximum, and each rim's share in it."""
+        pooled = np.logaddexp.reduceat(log_odds, self.sizes.cumsum() - self.sizes)
+        return pooled, np.exp(log_odds - pooled.repeat(self.sizes))
+
+
+@dataclass
+class Network:
+    """One hidden layer of rectified linear units."""
+
+    weights: Array
+    biases: Array
+    outputs: Array
+    bias: float
+
+    def log_odds(self, features: Array) -> Array:
+        return np.asarray((features @ self.weights + self.biases).clip(0) @ self.outputs + self.bias)
+
+    def rust(self, names: list[str]) -> str:
+        def number(value: float) -> str:
+            return np.format_float_positional(value, 4, trim="0")
+
+        text = "//! Written by `python -m bench.fit.circles`. Fit it again, and do not edit it.\n\n"
+        text += "use super::classifier::{Features, Unit};\n\n"
+        text += f"pub(super) const BIAS: f32 = {number(self.bias)};\n\npub(super) const HIDDEN: [Unit; {UNITS}] = [\n"
+        for weights, bias, output in zip(self.weights.T, self.biases, self.outputs, strict=True):
+            text += "    Unit {\n        weights: Features {\n"
+            text += "".join(f"            {name}: {number(value)},\n" for name, value in zip(names, weights, strict=True))
+            text += f"        }},\n        bias: {number(bias)},\n        output: {number(output)},\n    }},\n"
+        return text + "];\n"
+
+
+def fit(examples: Examples) -> Network:
+    """Minimises the groups' cross-entropy, on standardised features."""
+    mean, spread = examples.features.mean(0), examples.features.std(0)
+    inputs = np.c_[(examples.features - mean) / spread, np.ones(len(examples.features))].astype(np.float32)
+
+    def unpack(vector: Array) -> tuple[Array, Array, float]:
+        return vector[: -UNITS - 1].reshape(-1, UNITS), vector[-UNITS - 1 : -1], vector[-1]
+
+    def loss(vector: Array) -> tuple[float, Array]:
+        first, outputs, bias = unpack(vector.astype(np.float32))
+        hidden = np.maximum(inputs @ first, 0)
+        pooled, shares = examples.pooled(hidden @ outputs + bias)
+        cost = examples.weights @ (np.logaddexp(0, pooled) - examples.is_true * pooled)
+        slope = (shares * (examples.weights * (expit(pooled) - examples.is_true)).repeat(examples.sizes)).astype("f4")
+        gradient = np.r_[(inputs.T @ ((hidden > 0) * slope[:, None]) * outputs).ravel(), slope @ hidden, slope.sum()]
+        return cost + DECAY * vector @ vector, gradient + 2 * DECAY * vector
+
+    start = np.random.default_rng(0).normal(0, 0.2, (inputs.shape[1] + 1) * UNITS + 1)
+    first, outputs, bias = unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 400}).x)
+    return Network(first[:-1] / spread[:, None], first[-1] - (mean / spread) @ first[:-1], outputs, bias)
+
+
+def report(network: Network, pictures: list[Rims]) -> None:
+    print(f"{'':12}{'circles':>9}{'with a rim':>12}{'accepted':>10}{'false rims':>12}{'accepted':>10}")
+    for source in dict.fromkeys(rims.source for rims in pictures):
+        counts = np.zeros(5, int)
+        for rims in (rims for rims in pictures if rims.source == source):
+            counts[0] += len(rims.scene.circles)
+            if rims.names:
+                true, is_accepted = gaps(rims.places, rims.scene.circles), network.log_odds(rims.features) > 0
+                is_false = (np.c_[true, gaps(rims.places, rims.scene.optional)] > NEAR).all(1)
+                found = (true < SAME).any(0), (true[is_accepted] < SAME).any(0), is_false, is_false & is_accepted
+                counts[1:] += [flags.sum() for flags in found]
+        print(f"{source:12}" + "".join(f"{n:{width}}" for n, width in zip(counts, (9, 12, 10, 12, 10), strict=True)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the benchmark's data folder")
+    parser.add_argument("--rims", type=Path, help="keep the rims in this file, and use them if it exists")
+    arguments = parser.parse_args()
+    os.environ["HOUGHLY_DUMP_RIMS"] = "1"
+    if arguments.rims and arguments.rims.exists():
+        splits = pickle.loads(arguments.rims.read_bytes())
+    else:
+        splits = {split: [dump(*scene) for scene in scenes(arguments.data, split)] for split in ROUNDS}
+        if arguments.rims:
+            arguments.rims.write_bytes(pickle.dumps(splits))
+    pictures = [rims for rims in splits["fit"] if rims.names]
+    network = fit(Examples(pictures))
+    WEIGHTS.write_text(network.rust(pictures[0].names))
+    print(f"Wrote {WEIGHTS}. On pictures that it was not fitted to:", file=sys.stderr)
+    report(network, splits["test"])
+
+
+if __name__ == "__main__":
+    main()

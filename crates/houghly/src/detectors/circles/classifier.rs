@@ -1,0 +1,152 @@
+//! Whether a rim is a circle's, or something else that looks like one.
+//!
+//! The rule is a network with one hidden layer. `python -m bench.fit.circles` fits it again and rewrites `weights.rs`.
+
+use std::{env, sync::LazyLock};
+
+use houghly_kernels::circles::{
+    params::UNITS,
+    profile::{Rim, SAMPLES},
+};
+
+use super::weights::{BIAS, HIDDEN};
+
+/// Whether every rim is written to standard error with its features, for fitting the rule.
+pub(super) static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_RIMS").is_some());
+
+/// Circles of more pixels of radius than this are judged alike.
+const LARGE_RADIUS: f32 = 150.0;
+
+macro_rules! features {
+    ($($(#[$doc:meta])+ $name:ident,)+) => {
+        /// What is known of a rim, in the pixels of its own level.
+        #[derive(Clone, Copy, Debug)]
+        pub(super) struct Features {
+            $($(#[$doc])+ pub $name: f32,)+
+        }
+
+        impl Features {
+            fn dot(&self, other: &Self) -> f32 {
+                0.0 $(+ self.$name * other.$name)+
+            }
+        }
+    };
+}
+
+features! {
+    /// The logarithm of the radius.
+    log_radius,
+    /// The inverse of the radius, which tells the smallest apart.
+    curvature,
+    /// 1 in a halving, and 0 in the image itself.
+    is_halved,
+    /// The share of the circle that is in the image.
+    in_view,
+    /// The share of that part with an edge on it.
+    support,
+    /// The same, with each edge counted by how squarely it faces the centre.
+    aligned_support,
+    /// How squarely they do.
+    alignment,
+    /// The logarithm of the number of aligned edges.
+    log_aligned,
+    /// The share with another edge just inside,
+    inner_flank,
+    /// and just outside.
+    outer_flank,
+    /// The logarithm of the edges' scatter about the circle.
+    log_residual,
+    /// How oval it is, as a share of the radius.
+    bulge,
+    /// 1 for a drawn ring.
+    is_stroke,
+    /// How squarely the gradients face the centre, edges or not.
+    facing,
+    /// 1 if the same side is brighter all round, and 0 if each is for half of it.
+    one_polarity,
+    /// The gradient against the edge threshold, from 0 to 1,
+    contrast,
+    /// and how much that varies round the rim.
+    contrast_spread,
+    /// How far the rim's gradient reaches inwards, which is more for a soft rim,
+    inner_skirt,
+    /// and outwards.
+    outer_skirt,
+    /// The gradients just inside, against the rim's,
+    inner_gradient,
+    /// and those just outside.
+    outer_gradient,
+    /// How much the gradients turn as an ellipse's do,
+    two_sided,
+    /// a triangle's,
+    three_sided,
+    /// a square's,
+    four_sided,
+    /// or a hexagon's.
+    six_sided,
+    /// The longest arc whose gradients face the centre, as a share of the circle.
+    longest_arc,
+    /// The number of such arcs, to a sample.
+    arcs,
+}
+
+/// A rectified linear unit.
+#[derive(Clone, Copy)]
+pub(super) struct Unit {
+    pub weights: Features,
+    pub bias: f32,
+    /// Its weight in the log-odds.
+    pub output: f32,
+}
+
+impl Features {
+    pub fn of(Rim { level, fit, profile, .. }: &Rim) -> Self {
+        let (radius, is_stroke) = (fit.circle.radius.min(LARGE_RADIUS), fit.circle.stroke != 0.0);
+        let [scans, inside, inliers] = [fit.scans, fit.inside, fit.inliers].map(|count| count.max(1) as f32);
+        // A drawn ring has two edges at each scan line.
+        let aligned = if is_stroke { 0.5 * fit.alignment } else { fit.alignment }.min(inliers);
+        let mean = |sum: i32| sum as f32 / (profile.seen as f32).max(UNITS);
+        let of_facing = |sum: i32| sum as f32 / (profile.facing as f32).max(UNITS);
+        let [contrast, squared_contrast] = profile.contrast.map(mean);
+        let [two_sided, three_sided, four_sided, six_sided] =
+            profile.harmonics.map(|[cos, sin]| (mean(cos) * mean(cos) + mean(sin) * mean(sin)).sqrt());
+        let (mut arcs, mut longest_arc) = (profile.arcs, 0);
+        while arcs != 0 && longest_arc < SAMPLES {
+            (arcs, longest_arc) = (arcs & arcs.rotate_left(1), longest_arc + 1);
+        }
+        Self {
+            log_radius: libm::logf(radius),
+            curvature: 1.0 / radius,
+            is_halved: f32::from(*level > 0),
+            in_view: inside / scans,
+            support: (inliers / inside).min(1.0),
+            aligned_support: (aligned / inside).min(1.0),
+            alignment: aligned / inliers,
+            log_aligned: libm::logf(1.0 + aligned * radius / fit.circle.radius),
+            inner_flank: fit.flanked[0] as f32 / inside,
+            outer_flank: fit.flanked[1] as f32 / inside,
+            log_residual: libm::logf(fit.mean_square_residual.max(0.0).sqrt() + 0.03),
+            bulge: fit.bulge() / fit.circle.radius,
+            is_stroke: f32::from(is_stroke),
+            facing: mean(profile.facing),
+            one_polarity: of_facing(profile.polarity).abs(),
+            contrast,
+            contrast_spread: (squared_contrast - contrast * contrast).max(0.0).sqrt(),
+            inner_skirt: of_facing(2 * profile.skirts[0]),
+            outer_skirt: of_facing(2 * profile.skirts[1]),
+            inner_gradient: mean(2 * profile.surroundings[0]),
+            outer_gradient: mean(2 * profile.surroundings[1]),
+            two_sided,
+            three_sided,
+            four_sided,
+            six_sided,
+            longest_arc: longest_arc as f32 / SAMPLES as f32,
+            arcs: (profile.arcs & !profile.arcs.rotate_left(1)).count_ones() as f32 / SAMPLES as f32,
+        }
+    }
+
+    /// The log-odds that the rim is a circle's.
+    pub fn log_odds(&self) -> f32 {
+        HIDDEN.iter().fold(BIAS, |sum, unit| sum + unit.output * (self.dot(&unit.weights) + unit.bias).max(0.0))
+    }
+}

@@ -1,0 +1,186 @@
+//! From the rims of every level to one circle for each object.
+//!
+//! 1. A rim gives way to the same rim at a finer level, if the edge holds up there, and hands on its odds.
+//! 2. The likely ones that are left above the first level are sought again at the finer ones.
+//! 3. From the best down, a rim is dropped if it is the bevel or the shadow of a better one, or borrows its edges.
+
+use houghly_kernels::{
+    circles::{profile::Rim, vote::Peak},
+    math::dot,
+};
+
+use super::{
+    Circle, Polarity, Search,
+    classifier::{Features, IS_DUMPING},
+    levels::scale,
+    params::*,
+    radius_bins::RadiusBins,
+    select::{in_range, share_along},
+};
+use crate::{
+    allocate::{Collect, Grow, sort_by},
+    stages::{neighbours::Neighbours, nms::suppress_nearby},
+};
+
+/// A rim in the pixels of the first level.
+#[derive(Clone, Copy)]
+struct Sighting {
+    level: u32,
+    centre: [f32; 2],
+    radius: f32,
+    /// How far its edges lie from the circle by design: an oval's bulge, or half a stroke.
+    spread: f32,
+    /// The share of the whole rim that edges support.
+    score: f32,
+    /// The same of the part in view.
+    support: f32,
+    /// That part, with each edge counted by how squarely it faces.
+    aligned: f32,
+    /// Whether it is one even step, as a machined or printed edge is and a bevel or a shadow is not.
+    is_clean: bool,
+    log_odds: f32,
+}
+
+impl Sighting {
+    fn new(search: &Search, rim: &Rim) -> Self {
+        let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
+        // Blur draws a curved edge towards its centre.
+        let shrinkage = (search.plan.sigma.powi(2) as f32 + INHERENT_BLUR) / (2.0 * circle.radius);
+        let sighting = Self {
+            level: rim.level,
+            centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
+            radius: scale * (circle.radius + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
+            spread: scale * (rim.fit.bulge() + circle.stroke.abs()),
+            score: rim.fit.inliers as f32 / rim.fit.scans as f32,
+            support: features.support,
+            aligned: features.aligned_support,
+            is_clean: features.one_polarity > CLEAN_POLARITY
+                && features.alignment > CLEAN_ALIGNMENT
+                && features.support > CLEAN_SUPPORT,
+            log_odds: features.log_odds(),
+        };
+        if *IS_DUMPING {
+            eprintln!("{} {} {} {} {features:?}", sighting.centre[0], sighting.centre[1], sighting.radius, rim.level);
+        }
+        sighting
+    }
+
+    fn place(&self) -> ([f32; 2], f32) {
+        (self.centre, self.radius)
+    }
+
+    fn centre_gap(&self, other: &Self) -> f32 {
+        let gap = [0, 1].map(|axis| self.centre[axis] - other.centre[axis]);
+        dot(gap, gap).sqrt()
+    }
+
+    /// The farthest that two circles are apart.
+    fn gap(&self, other: &Self) -> f32 {
+        self.centre_gap(other) + (self.radius - other.radius).abs()
+    }
+
+    /// Whether it is the same rim as one at a coarser level, and about as complete.
+    fn refines(&self, coarse: &Self) -> bool {
+        let reach = (SAME_RIM * scale(coarse.level) + coarse.spread).min(ONE_OBJECT * coarse.radius);
+        self.level < coarse.level
+            && self.support >= KEPT_SUPPORT * coarse.support
+            && self.aligned >= KEPT_ALIGNED * coarse.aligned
+            && self.gap(coarse) < reach
+    }
+
+    /// The greater wins. Of rims that are all but certain, that is the more complete and the outer.
+    fn rank(&self) -> f32 {
+        self.log_odds.min(CERTAIN) + RANK_PER_SCORE * self.score + RANK_PER_SIZE * libm::logf(self.radius)
+    }
+
+    /// Whether a lesser rim belongs to the same object, or owes its edges to this one.
+    fn explains(&self, lesser: &Self) -> bool {
+        let (inner, outer) = if self.radius < lesser.radius { (self, lesser) } else { (lesser, self) };
+        let pixel = scale(self.level.max(lesser.level));
+        let resolved = (SAME_CIRCLE * pixel).min(SAME_CIRCLE_SHARE * self.radius);
+        let are_two_rims = inner.is_clean
+            && self.centre_gap(lesser) < CONCENTRIC * pixel + CONCENTRIC_SHARE * outer.radius
+            && outer.radius - inner.radius > resolved;
+        if are_two_rims {
+            return false;
+        }
+        // Shadows and bevels make partial circles close to a whole one.
+        let slack = if lesser.support < WHOLE_SUPPORT || !lesser.is_clean { SHADOW * self.radius } else { 0.0 };
+        let near = (SAME_CIRCLE.min(SAME_CIRCLE_SHARE * self.radius).max(pixel) + self.spread + slack)
+            .min(SAME_CIRCLE_SHARE * self.radius);
+        self.gap(lesser) < ONE_OBJECT * outer.radius
+            || share_along(lesser.radius, self.centre_gap(lesser), self.radius, near) >= MAX_OVERLAP * lesser.score
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Rims {
+    /// What a pass over the levels found, in any order.
+    pub found: Vec<Rim>,
+    sightings: Vec<Sighting>,
+    neighbours: Neighbours,
+}
+
+/// The log-odds that a circle needs.
+fn least_log_odds(search: &Search) -> f32 {
+    LEAST_LOG_ODDS - LOG_ODDS_PER_SENSITIVITY * libm::logf(search.options.edges.sensitivity as f32)
+}
+
+impl Rims {
+    /// Takes in what the votes led to, and sets each level's peaks to the rims that it may refine.
+    pub fn seek_finer(&mut self, search: &Search, levels: &mut [RadiusBins]) {
+        self.sightings.clear();
+        self.take_found(search);
+        // What the rule is fitted to must not depend on the rule.
+        let least = if *IS_DUMPING { f32::MIN } else { least_log_odds(search) - SECOND_LOOK };
+        for (level, bins) in (0..).zip(levels) {
+            let peak = |sighting: &Sighting| Peak {
+                prominence: 1.0 + sighting.score,
+                centre: sighting.centre.map(|place| (place + 0.5) / scale(level) - 0.5),
+                radius: sighting.radius / scale(level),
+                level,
+            };
+            let likely = self.sightings.iter().filter(|sighting| sighting.level > level && sighting.log_odds > least);
+            bins.peaks.clear();
+            bins.peaks.extend_or_unwind(likely.map(peak));
+            bins.suppress_peaks();
+        }
+    }
+
+    /// Takes in what the finer levels made of those, and gives the circles.
+    pub fn circles(&mut self, search: &Search) -> Vec<Circle> {
+        self.take_found(search);
+        let least = least_log_odds(search);
+        let row = |&Sighting { centre: [x, y], radius, score, .. }: &Sighting| {
+            in_range(search, Circle { x: x.into(), y: y.into(), r: radius.into(), score: score.into() })
+        };
+        self.sightings.retain(|sighting| sighting.log_odds > least && row(sighting).is_some());
+        sort_by(&mut self.sightings, |a, b| b.rank().total_cmp(&a.rank()));
+        suppress_nearby(&mut self.sightings, &mut self.neighbours, Sighting::place, |sighting, better| {
+            !better.iter().any(|other| other.explains(sighting))
+        });
+        self.sightings.iter().filter_map(row).collect_or_unwind()
+    }
+
+    fn take_found(&mut self, search: &Search) {
+        let Self { found, sightings, neighbours } = self;
+        found.sort_unstable_by_key(|rim| (rim.level, rim.number));
+        let is_wanted = |rim: &Rim| {
+            search.options.polarity.is_none_or(|polarity| (polarity == Polarity::Dark) == (rim.profile.polarity > 0))
+        };
+        sightings.extend_or_unwind(found.drain(..).filter(is_wanted).map(|rim| Sighting::new(search, &rim)));
+
+        sort_by(sightings, |a, b| b.level.cmp(&a.level));
+        neighbours.clear(sightings.len());
+        sightings.iter().for_each(|sighting| neighbours.push(sighting.centre, sighting.radius));
+        for index in 0..sightings.partition_point(|sighting| sighting.level > 0) {
+            let coarse = sightings[index];
+            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
+            if let Some(heir) = finer.max_by_key(|&other| (sightings[other].aligned.to_bits(), other)) {
+                sightings[heir].log_odds = sightings[heir].log_odds.max(coarse.log_odds);
+                sightings[index].log_odds = f32::NEG_INFINITY;
+            }
+        }
+        sightings.retain(|sighting| sighting.log_odds > f32::NEG_INFINITY);
+    }
+}
