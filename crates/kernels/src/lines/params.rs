@@ -4,8 +4,8 @@
 pub const SEARCH_TOLERANCE: f32 = 1.5;
 /// The same for the final line. It is just under a pixel, so that the rows beside a level line stay out.
 pub const FINAL_TOLERANCE: f32 = 0.9;
-/// Two edges back to back that are nearer than this are the sides of one stroke.
-pub const MAX_STROKE_WIDTH: f32 = 3.5;
+/// An inlier that is further than this from the final line lies to one side of it. The ends of an arc do.
+pub const OFF_CENTRE: f32 = 0.3;
 /// An inlier's normal is within 15 degrees of the line's: the square of the cosine.
 pub const MIN_ALIGNMENT: f32 = 0.933;
 /// The most fits before the final one, which bounds the time that clutter takes.
@@ -14,13 +14,25 @@ pub const MAX_ITERATIONS: u32 = 8;
 pub const CONVERGED: f32 = 1.0;
 /// A fit that gains no more than one inlier in so many has stalled.
 pub const MIN_GAIN_DIVISOR: u32 = 16;
-/// One step in so many looks for the other side of a stroke, which costs a wide search.
-pub const STROKE_PROBE_PERIOD: u32 = 8;
-/// In a stroke, at least so many tenths of those probes find it on the same side.
-pub const MIN_STROKE_TENTHS: i64 = 7;
 /// Edges of opposite polarity that are further apart than this are two sides, and not one edge.
 pub const MIN_STROKE_WIDTH: f64 = 1.5;
 /// Two or three outliers must not change the slope by more than this, out of the range that a pass can take.
 pub const MAX_SLOPE_UPDATE: f64 = 0.1;
 /// Inliers with a smaller sum of squared steps about their mean give no slope.
 pub const MIN_SPREAD: f64 = 0.25;
+
+// A line's surroundings
+/// One step in so many is probed.
+pub const PROBE_PERIOD: u32 = 8;
+/// In an image, only where at least so many of them have an inlier. Fewer are clutter that the line crosses.
+pub const MIN_PROBED_INLIERS: u32 = 6;
+/// How far the other side of a stroke is sought.
+pub const STROKE_REACH: i32 = 8;
+/// Clutter is counted from the first of these distances, which clears a stroke, to the second.
+pub const CLUTTER_BAND: [i32; 2] = [6, 24];
+
+// Edge maps
+/// The longest run of pixels across a thick line. What is thicker is an area.
+pub const MAX_THICKNESS: u32 = 31;
+/// The bins that a plateau spans: more than the smear of any one line of ordinary length.
+pub const PLATEAU_BINS: usize = 16;

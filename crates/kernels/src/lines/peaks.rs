@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     grid::{Angle, Grid},
+    params::PLATEAU_BINS,
     vote::Job,
 };
 use crate::{
@@ -24,25 +25,23 @@ pub struct ListedPeak {
     pub votes: u32,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct Summary {
-    /// The most votes in any cell.
-    pub best: u32,
-    /// How many edges voted. For an edge map, that is the sum of any row.
-    pub edges: u32,
-}
-
 /// Which local maxima count.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PeakRule {
-    /// A peak has more votes than `share` of the best cell's, kept within this range.
-    pub thresholds: [u32; 2],
-    pub share: f32,
+    /// A peak has more votes than this.
+    pub threshold: u32,
     /// Unless this is zero, a peak must also stand clear of the parallel lines near it. It is about
     /// all that a long line between two angles adds to a bin, so little more is ever asked.
     pub clearance: f32,
+    /// Unless this is zero, a plateau of so many votes is reported: see [`has_plateau`].
+    pub plateau: u32,
+}
+
+/// Whether all of some bins have at least so many votes, as where long lines are smeared into each other.
+#[inline(always)]
+pub fn has_plateau(bins: &[u32; PLATEAU_BINS], votes: u32) -> bool {
+    bins.iter().all(|&own| own >= votes)
 }
 
 /// One angle's votes.
@@ -94,24 +93,14 @@ impl<'a> Row<'a> {
 impl PeakRule {
     /// Any local maximum with more than so many votes.
     pub fn above(threshold: u32) -> Self {
-        Self { thresholds: [threshold; 2], share: 0.0, clearance: 0.0 }
+        Self { threshold, clearance: 0.0, plateau: 0 }
     }
 
-    /// Whether the rule, or what is done with its peaks, needs the accumulator's [`Summary`].
-    #[inline(always)]
-    pub fn needs_summary(&self) -> bool {
-        self.clearance > 0.0
-    }
-
-    #[inline(always)]
-    pub fn threshold(&self, summary: Summary) -> u32 {
-        ((self.share * summary.best as f32) as u32).max(self.thresholds[0]).min(self.thresholds[1])
-    }
     /// Whether a cell of `row` is a peak. Of equal neighbours the first wins, as in OpenCV.
     #[inline(always)]
-    pub fn admits(&self, threshold: u32, [before, row, after]: &[Row; 3], bin: i32) -> bool {
+    pub fn admits(&self, [before, row, after]: &[Row; 3], bin: i32) -> bool {
         let votes = row.at(bin);
-        let is_maximum = votes > threshold
+        let is_maximum = votes > self.threshold
             && votes > row.at(bin - 1)
             && votes >= row.at(bin + 1)
             && votes > before.at(bin)
@@ -120,92 +109,46 @@ impl PeakRule {
     }
 }
 
-/// The accumulators of a batch. A block takes one row.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Accumulators<'a> {
-    pub jobs: Span<'a, Job<'a>>,
-    /// The most angles that any job has.
-    pub rows: u32,
-    /// The words of each job's [`Summary`], which start at zero.
-    pub summaries: Span<'a, u32>,
-}
-
-impl<'a> Accumulators<'a> {
-    fn shape(&self) -> Shape {
-        // Alone, an image needs more threads to fill the GPU.
-        let threads = if self.jobs.len() == 1 { 512 } else { 128 };
-        Shape { blocks: [self.rows, self.jobs.len() as u32], threads, shared_words: 0 }
-    }
-
-    /// The row so many after this block's.
-    #[inline(always)]
-    fn row(&self, thread: &impl Thread, offset: i32) -> Row<'a> {
-        let job = &self.jobs.read(thread)[thread.block()[1] as usize];
-        Row::new(
-            job.votes.read(thread),
-            &job.grid,
-            job.angles.read(thread),
-            thread.block()[0].wrapping_add_signed(offset),
-        )
-    }
-}
-
-/// Fills in the summaries.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Summarise<'a>(pub Accumulators<'a>);
-
-impl Kernel for Summarise<'_> {
-    const MAX_REGISTERS: u32 = 64;
-    fn shape(&self) -> Shape {
-        self.0.shape()
-    }
-
-    #[inline(always)]
-    fn run(self, thread: &impl Thread) {
-        let ([row, job], votes) = (thread.block(), self.0.row(thread, 0).votes);
-        let [best, edges] = &self.0.summaries.atomics(thread)[2 * job as usize..][..2] else { unreachable!() };
-        let cells = strided(thread.index(), votes.len() as u32, thread.count()).map(|index| votes[index as usize]);
-        let (mut most, total) = cells.fold((0, 0), |(most, total), votes| (votes.max(most), total + votes));
-        for distance in [1, 2, 4, 8, 16] {
-            most = most.max(thread.shuffle(most, thread.lane() ^ distance));
-        }
-        if thread.lane() == 0 && most > best.load(Relaxed) {
-            best.fetch_max(most, Relaxed);
-        }
-        if row == 0 && total > 0 {
-            thread.add(edges, total);
-        }
-    }
-}
-
-/// Lists the peaks.
+/// Lists the peaks of a batch's accumulators. A block takes one row.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindPeaks<'a> {
-    pub accumulators: Accumulators<'a>,
+    pub jobs: Span<'a, Job<'a>>,
+    /// The most angles that any job has.
+    pub rows: u32,
+    /// A word for each job, which starts at zero and is set if the job has a plateau.
+    pub plateaus: Span<'a, u32>,
     pub peaks: List<'a, ListedPeak>,
 }
 
 impl Kernel for FindPeaks<'_> {
     const MAX_REGISTERS: u32 = 64;
     fn shape(&self) -> Shape {
-        self.accumulators.shape()
+        // Alone, an image needs more threads to fill the GPU.
+        let threads = if self.jobs.len() == 1 { 512 } else { 128 };
+        Shape { blocks: [self.rows, self.jobs.len() as u32], threads, shared_words: 0 }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let ([row, job], all) = (thread.block(), self.accumulators);
-        let Job { rule, grid, .. } = all.jobs.read(thread)[job as usize];
-        let threshold = rule.threshold(all.summaries.cast().read(thread)[job as usize]);
-        let rows = [all.row(thread, -1), all.row(thread, 0), all.row(thread, 1)];
+        let [row, job] = thread.block();
+        let Job { rule, grid, votes, angles, .. } = self.jobs.read(thread)[job as usize];
+        let (votes, angles) = (votes.read(thread), angles.read(thread));
+        let rows = [
+            Row::new(votes, &grid, angles, row.wrapping_sub(1)),
+            Row::new(votes, &grid, angles, row),
+            Row::new(votes, &grid, angles, row + 1),
+        ];
         for index in strided(thread.index(), rows[1].votes.len() as u32, thread.count()) {
-            if rule.admits(threshold, &rows, rows[1].first_bin + index as i32) {
-                self.peaks.push(
-                    thread,
-                    ListedPeak { job, cell: row * grid.bins + index, votes: rows[1].votes[index as usize] },
-                );
+            let onwards = &rows[1].votes[index as usize..];
+            if rule.admits(&rows, rows[1].first_bin + index as i32) {
+                self.peaks.push(thread, ListedPeak { job, cell: row * grid.bins + index, votes: onwards[0] });
+            }
+            if rule.plateau > 0
+                && (index as usize).is_multiple_of(PLATEAU_BINS)
+                && onwards.first_chunk().is_some_and(|bins| has_plateau(bins, rule.plateau))
+            {
+                self.plateaus.atomics(thread)[job as usize].fetch_max(1, Relaxed);
             }
         }
     }

@@ -7,16 +7,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{params::*, vote::Job};
+use super::{params::*, surroundings::Surroundings, vote::Job};
 use crate::{
     edges::points::{EdgeField, EdgePoint},
     fit::line::{LineFit, Sums},
-    math::{nearest, sqrt},
+    math::nearest,
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
 
 /// Residuals are summed in these parts of a pixel.
-const RESIDUAL_UNITS: f32 = 256.0;
+pub const RESIDUAL_UNITS: f32 = 256.0;
 
 /// A line as `across = offset + slope * (along - middle of the image)`.
 #[repr(C)]
@@ -41,15 +41,26 @@ pub struct Seed {
     pub min_support: u32,
     /// So is one whose slope changes by more than this: its line has a peak at a better angle.
     pub max_slope_change: f32,
-    /// Above 1, a first pass looks at only one in so many runs of 32 steps, to see whether the rest is worthwhile.
-    pub sampling: u32,
+    /// While searching, a run of 32 steps is passed over if fewer than so many have an edge.
+    pub min_run_edges: u32,
     pub job: u32,
-    /// Where its report starts: the refined [`LineModel`], then a bit for each step with an inlier.
+    /// Where its report starts: a [`Report`], then the [`Inliers`] of each 32 steps.
     pub report: u32,
 }
 
-/// Words of a report before the bits.
+/// What is learnt of a seed.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Report {
+    pub line: LineModel,
+    pub surroundings: Surroundings,
+}
+
 pub const MODEL_WORDS: usize = size_of::<LineModel>() / 4;
+pub const REPORT_WORDS: usize = size_of::<Report>() / 4;
+
+/// A bit for each of 32 steps with an inlier that is not before the line, and the same for not after it.
+pub type Inliers = [u32; 2];
 
 impl LineModel {
     /// Steps in a pass across an image.
@@ -59,7 +70,7 @@ impl LineModel {
     }
 
     #[inline(always)]
-    fn across_at(&self, field: &EdgeField, along: f32) -> f32 {
+    pub fn across_at(&self, field: &EdgeField, along: f32) -> f32 {
         self.offset + self.slope * (along - (self.steps(field.width, field.height) / 2) as f32)
     }
 
@@ -98,6 +109,7 @@ impl LineModel {
                 0,
                 (last - first + 1).min(32) as u32,
             );
+            inliers.has_edge |= edges != 0;
             while edges != 0 {
                 let (x, y) = pixel_of(first + edges.trailing_zeros() as i32);
                 inliers.add(self.residual(field, field.point_of(x as u32, y as u32), tolerance));
@@ -115,8 +127,8 @@ pub struct StepInliers {
     pub count: i32,
     residuals: i32,
     polarities: i32,
-    /// Of each residual times its polarity.
-    signed_residuals: i32,
+    /// Whether there is any edge, inlier or not. Only [`LineModel::inliers_at`] says.
+    has_edge: bool,
 }
 
 impl StepInliers {
@@ -125,13 +137,13 @@ impl StepInliers {
         self.count += polarity & 1;
         self.residuals += residual * (polarity & 1);
         self.polarities += polarity;
-        self.signed_residuals += residual * polarity;
     }
 
-    /// The mean residual of the edges of one polarity, if there are any.
+    /// This step's bits of [`Inliers`].
     #[inline(always)]
-    fn mean_residual(&self, polarity: i32) -> Option<i32> {
-        (self.residuals + polarity * self.signed_residuals).checked_div(self.count + polarity * self.polarities)
+    pub fn sides(&self) -> [bool; 2] {
+        let (limit, exists) = (self.count * (OFF_CENTRE * RESIDUAL_UNITS) as i32, self.count > 0);
+        [exists & (self.residuals >= -limit), exists & (self.residuals <= limit)]
     }
 }
 
@@ -151,9 +163,8 @@ pub struct FitSums {
     wtt: i64,
     wr: i64,
     wtr: i64,
-    /// While searching: w, wt and wr of the edges of positive polarity. In the final pass: the probes for the other
-    /// side of a stroke, and the sums of their sides and gaps. One array for both saves registers.
-    extra: [i64; 3],
+    /// w, wt and wr of the edges of positive polarity.
+    positive: [i64; 3],
 }
 
 impl FitSums {
@@ -163,7 +174,7 @@ impl FitSums {
     pub fn add(
         &mut self,
         field: &EdgeField,
-        (line, tolerance): (&LineModel, f32),
+        line: &LineModel,
         step: u32,
         inliers: StepInliers,
         inlier_mask: u32,
@@ -171,28 +182,17 @@ impl FitSums {
         let residual = if inliers.count == 1 { inliers.residuals } else { inliers.residuals / inliers.count };
         let weight = i64::from((inlier_mask.count_ones().pow(5) >> 16) + 1);
         let (t, r) = (i64::from(step as i32 - (line.steps(field.width, field.height) / 2) as i32), i64::from(residual));
-        let extra = if tolerance != FINAL_TOLERANCE {
-            let weight = weight * i64::from(inliers.polarities > 0);
-            [weight, weight * t, weight * r]
-        } else if step.is_multiple_of(STROKE_PROBE_PERIOD) && field.has_points() {
-            let wide = line.inliers_at(field, step, MAX_STROKE_WIDTH * sqrt(1.0 + line.slope * line.slope));
-            let gap = wide.mean_residual(if inliers.polarities > 0 { -1 } else { 1 }).map(|other| other - residual);
-            // Edges on both sides, as in a grating, cancel.
-            let gap = i64::from(gap.filter(|gap| gap.abs() > RESIDUAL_UNITS as i32).unwrap_or(0));
-            [1, gap.signum(), gap]
-        } else {
-            [0; 3]
-        };
+        let positive = [weight, weight * t, weight * r];
         self.inliers += 1;
         (self.w, self.wt, self.wtt) = (self.w + weight, self.wt + weight * t, self.wtt + weight * t * t);
         (self.wr, self.wtr) = (self.wr + weight * r, self.wtr + weight * t * r);
-        unrolled::<3>(|index| self.extra[index] += extra[index]);
+        unrolled::<3>(|index| self.positive[index] += if inliers.polarities > 0 { positive[index] } else { 0 });
     }
 
     /// The line fitted to the inliers, and how far that moved its ends.
     #[inline(always)]
     fn fit(&self, line: LineModel, steps: u32, is_last: bool) -> (LineModel, f32) {
-        let Self { inliers, w, wt, wtt, wr, wtr, extra } = *self;
+        let Self { inliers, w, wt, wtt, wr, wtr, positive } = *self;
         let units = f64::from(RESIDUAL_UNITS);
         let fit_of = |[w, wt, wr]: [i64; 3], wtt: i64, wtr: i64| {
             Sums { weight: w.max(1) as f64, x: wt as f64, y: wr as f64, xx: wtt as f64, xy: wtr as f64, yy: 0.0 }.fit()
@@ -203,18 +203,14 @@ impl FitSums {
         let all = fit_of([w, wt, wr], wtt, wtr);
         let mut slope_update = slope_of(all);
         let mut offset_update = all.intercept(slope_update);
-        if is_last {
-            let [probes, sides, gaps] = extra;
-            if probes > 0 && 10 * sides.abs() >= MIN_STROKE_TENTHS * probes {
-                offset_update += 0.5 * gaps as f64 / sides.abs() as f64;
-            }
-        } else if let [own_w, own_wt, own_wr] = extra
+        if let [own_w, own_wt, own_wr] = positive
+            && !is_last
             && own_w > 0
             && own_w < w
         {
             // A line that crosses from one side of a stroke to the other would stay so. So each polarity gets a line
             // of one pooled slope, for which either may hold the second moments. If they lie apart, follow the heavier.
-            let positive = fit_of(extra, wtt, wtr);
+            let positive = fit_of(positive, wtt, wtr);
             let negative = fit_of([w - own_w, wt - own_wt, wr - own_wr], 0, 0);
             let slope = slope_of(LineFit { xx: positive.xx + negative.xx, xy: positive.xy + negative.xy, ..all });
             if (positive.intercept(slope) - negative.intercept(slope)).abs() > MIN_STROKE_WIDTH * units {
@@ -230,20 +226,14 @@ impl FitSums {
 }
 
 impl Seed {
-    /// Refines the line, given a pass over a line with a tolerance and a sampling. The last pass is the one
+    /// Refines the line, given a pass over a line with a tolerance and a `min_run_edges`. The last pass is the one
     /// whose steps support the result.
     #[inline(always)]
     pub fn refine(&self, steps: u32, mut fit_pass: impl FnMut(&LineModel, f32, u32) -> FitSums) -> LineModel {
-        let (mut line, mut tolerance, mut iterations, mut sampling) = (self.line, self.tolerance, 0, self.sampling);
+        let (mut line, mut tolerance, mut iterations) = (self.line, self.tolerance, 0);
         loop {
-            let sums = fit_pass(&line, tolerance, sampling);
-            if sampling > 1 {
-                if sums.inliers as u32 * sampling < self.min_support {
-                    return LineModel::default();
-                }
-                sampling = 1;
-                continue;
-            }
+            let is_narrow_search = tolerance != FINAL_TOLERANCE && pixels_aside(tolerance) == 1;
+            let sums = fit_pass(&line, tolerance, if is_narrow_search { self.min_run_edges } else { 0 });
             let earlier_support = line.support;
             let (fitted, moved) = sums.fit(line, steps, tolerance == FINAL_TOLERANCE);
             line = fitted;
@@ -267,9 +257,6 @@ impl Seed {
     }
 }
 
-/// The most that let two blocks share a multiprocessor's registers.
-const THREADS: u32 = 448;
-
 /// Refines each seed in a block of its own, and writes its report.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -277,12 +264,14 @@ pub struct Refine<'a> {
     pub jobs: Span<'a, Job<'a>>,
     pub seeds: Span<'a, Seed>,
     pub reports: Span<'a, u32>,
+    /// In a block: at most 448, which let two blocks share a multiprocessor's registers.
+    pub threads: u32,
 }
 
 impl Kernel for Refine<'_> {
     const MAX_REGISTERS: u32 = 72;
     fn shape(&self) -> Shape {
-        Shape { blocks: [self.seeds.len() as u32, 1], threads: THREADS, shared_words: 18 * THREADS / LANES }
+        Shape { blocks: [self.seeds.len() as u32, 1], threads: self.threads, shared_words: 18 * self.threads / LANES }
     }
 
     #[inline(always)]
@@ -294,17 +283,19 @@ impl Kernel for Refine<'_> {
         let line = seed.refine(
             steps,
             #[inline(always)]
-            |line, tolerance, sampling| {
+            |line, tolerance, min_run_edges| {
                 let mut sums = FitSums::default();
-                for word in strided(thread.warp() * sampling, steps.div_ceil(LANES), thread.warps() * sampling) {
-                    let step = word * LANES + thread.lane();
+                for run in strided(thread.warp(), steps.div_ceil(LANES), thread.warps()) {
+                    let step = run * LANES + thread.lane();
                     let inliers = line.inliers_at(&field, step, tolerance);
-                    let inlier_mask = thread.ballot(inliers.count > 0);
-                    if inliers.count > 0 {
-                        sums.add(&field, (line, tolerance), step, inliers, inlier_mask);
+                    let is_counted = thread.ballot(inliers.has_edge).count_ones() >= min_run_edges;
+                    let (not_before, not_after) = (thread.ballot(inliers.sides()[0]), thread.ballot(inliers.sides()[1]));
+                    if is_counted && inliers.count > 0 {
+                        sums.add(&field, line, step, inliers, not_before | not_after);
                     }
-                    if thread.lane() == 0 {
-                        report[MODEL_WORDS + word as usize].set(inlier_mask);
+                    if thread.lane() < 2 {
+                        let word = if thread.lane() == 0 { not_before } else { not_after };
+                        report[REPORT_WORDS + (2 * run + thread.lane()) as usize].set(word);
                     }
                 }
                 bytemuck::cast(thread.block_sums(bytemuck::cast::<_, [i64; 9]>(sums)))

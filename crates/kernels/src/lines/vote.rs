@@ -39,6 +39,8 @@ pub struct Job<'a> {
     pub grid: Grid,
     pub tiling: Tiling,
     pub rule: PeakRule,
+    /// Zero. It takes the place of padding.
+    pub spare: u32,
 }
 
 impl Job<'_> {

@@ -32,9 +32,8 @@ impl Engine {
     /// The line transform's accumulator. An image's edges vote near their own direction, and an
     /// edge map's at every angle.
     pub fn accumulator<'a>(&self, scene: impl Into<Scene<'a>>, options: &LineOptions) -> Result<Accumulator> {
-        let mut transform = options.transform(scene.into())?;
+        let transform = options.transform(scene.into(), PeakRule::above(u32::MAX))?;
         Error::check_size("the accumulator", 2 * transform.cells() as u64, MAX_CELLS, "cells")?;
-        transform.rule = PeakRule::above(u32::MAX);
         // The transform starts within [0, 180), and half a turn on is the same line with -rho.
         let is_mirrored = !(0.0..180.0).contains(&options.theta_range_deg.0.rem_euclid(360.0));
         self.run_one(Ok(AccumulatorTask { transform, is_mirrored }))

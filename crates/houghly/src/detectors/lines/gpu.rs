@@ -1,24 +1,28 @@
 //! The line transform as GPU launches, each of which takes a whole group of images.
 
 use houghly_kernels::{
-    edges::points::DeviceField,
+    bits::DeviceBits,
+    edges::{field::DeviceGradients, points::DeviceField},
     lines::{
         grid::Angle,
-        peaks::{Accumulators, FindPeaks, ListedPeak, Summarise, Summary},
+        peaks::{FindPeaks, ListedPeak},
+        surroundings::ProbeSurroundings,
+        thinning::Thin,
         refine::{Refine, Seed},
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
+    plane::DevicePlane,
     simt::Span,
 };
 
-use super::transform::Transform;
-use crate::stages::edges;
+use super::transform::{Edges, Transform};
+use crate::stages::edges::{self, gpu::AnyGradients};
 use crate::{
     Result,
     cpu::Cpu,
     engine,
     gpu::{
-        buffer::{Buffer, Table},
+        buffer::{Buffer, Table, parts},
         list::ListBuffer,
         queue::GpuQueue,
         transfer::load_bits,
@@ -33,6 +37,7 @@ const TILE_SHAPES: [(u32, u32); 7] = [(3, 240), (3, 128), (2, 128), (2, 64), (1,
 pub(crate) struct Scratch {
     bits: Buffer,
     mask: Buffer,
+    thinned: Buffer,
     angles: Table,
     jobs: Table,
     votes: Buffer,
@@ -49,6 +54,8 @@ struct Refiner {
 pub(super) struct Voted<'a> {
     queue: &'a mut GpuQueue,
     jobs: Span<'a, Job<'a>>,
+    /// Each job's edges, and the gradients in which their softness is measured.
+    searched: Vec<(DeviceField<'a>, Option<AnyGradients<'a>>)>,
     votes: Span<'a, u32>,
     refiner: &'a mut Refiner,
 }
@@ -66,6 +73,14 @@ fn tiling(transform: &Transform, max_pixels: usize) -> Tiling {
     tilings.into_iter().find(suits).unwrap_or(Tiling { words_log2: 1, rows: 32, bins: 0 })
 }
 
+fn thin<'a>(queue: &mut GpuQueue, maps: &[DeviceBits], buffer: &'a mut Buffer) -> Result<Vec<DeviceBits<'a>>> {
+    let lens = maps.iter().map(|map| map.word_count() as usize);
+    let words = parts(buffer.get(queue, lens.clone().sum())?, lens);
+    let thinned = Vec::from_iter(words.zip(maps).map(|(words, map)| DeviceBits { words, width: map.width, height: map.height }));
+    queue.launch_all(&Vec::from_iter(maps.iter().zip(&thinned).map(|(&map, &thinned)| Thin { map, thinned })))?;
+    Ok(thinned)
+}
+
 pub(super) fn vote<'a>(
     cpu: Cpu,
     queue: &'a mut GpuQueue,
@@ -73,15 +88,23 @@ pub(super) fn vote<'a>(
     transforms: &[&Transform],
     table: &[Angle],
     peaks: &mut Vec<ListedPeak>,
-    summaries: &mut [Summary],
+    plateaus: &mut [bool],
 ) -> Result<Voted<'a>> {
     let (edges, scratch) = scratch.pair::<edges::gpu::Scratch, Scratch>();
     let (first, gate) = (transforms[0], transforms[0].gate());
-    let fields = if gate.is_some() {
-        vec![edges.field(cpu, queue, &first.scene, &first.plan)?]
-    } else {
-        let maps: Vec<_> = transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
-        load_bits(cpu, queue, &maps, &mut scratch.mask, &mut scratch.bits)?.into_iter().map(DeviceField::bare).collect()
+    let searched: Vec<_> = match first.edges {
+        Edges::Pyramid { halvings } => {
+            let found = edges.pyramid(cpu, queue, &first.scene, &first.plan, halvings)?;
+            let level = |level: usize| (found[level].field, Some(found[level.saturating_sub(1)].gradients));
+            transforms.iter().map(|transform| level(transform.level)).collect()
+        }
+        _ if gate.is_some() => vec![(edges.field(cpu, queue, &first.scene, &first.plan)?, None)],
+        kind => {
+            let maps: Vec<_> = transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
+            let maps = load_bits(cpu, queue, &maps, &mut scratch.mask, &mut scratch.bits)?;
+            let maps = if kind == Edges::Thinned { thin(queue, &maps, &mut scratch.thinned)? } else { maps };
+            maps.into_iter().map(|map| (DeviceField::bare(map), None)).collect()
+        }
     };
     let angles = scratch.angles.set(queue, table)?;
     let votes = scratch.votes.get(queue, transforms.iter().map(|transform| transform.cells()).sum())?;
@@ -92,7 +115,7 @@ pub(super) fn vote<'a>(
     let work = pixels * table.len().div_ceil(ANGLES_PER_BLOCK as usize);
     let max_tile_pixels = (work / (8 * queue.gpu.multiprocessors as usize)).max(64 * 64);
     let mut start = 0;
-    let job = |(&transform, field): (&&Transform, _)| {
+    let job = |(&transform, &(field, _)): (&&Transform, &(_, _))| {
         let (&Transform { grid, rule, .. }, cells) = (transform, transform.cells());
         start += cells;
         Job {
@@ -102,9 +125,10 @@ pub(super) fn vote<'a>(
             grid,
             tiling: tiling(transform, max_tile_pixels),
             rule,
+            spare: 0,
         }
     };
-    let host_jobs: Vec<_> = transforms.iter().zip(fields).map(job).collect();
+    let host_jobs: Vec<_> = transforms.iter().zip(&searched).map(job).collect();
     // SAFETY: these are the bytes of jobs, whose spans borrow their buffers for `'a`.
     let jobs = unsafe { scratch.jobs.set_bytes(queue, Job::bytes(&host_jobs))? };
 
@@ -116,21 +140,19 @@ pub(super) fn vote<'a>(
             let threads = if blocks * jobs.len() as u32 > 4 * queue.gpu.multiprocessors { 256 } else { 512 };
             queue.launch(Vote { jobs, blocks, tile_bins, threads })?;
         }
-        Some(_) if host_jobs[0].field.points.is_empty() => {}
-        Some(gate) => queue.launch(VoteDirected { job: host_jobs[0], gate })?,
-    }
-    let tallies = scratch.peaks.collect(queue, peaks, |queue, peaks, summaries| {
-        let accumulators = Accumulators { jobs, rows: table.len() as u32, summaries };
-        if first.rule.needs_summary() {
-            queue.launch(Summarise(accumulators))?;
+        Some(gate) => {
+            let voting = host_jobs.iter().filter(|job| !job.field.points.is_empty());
+            let kernels = Vec::from_iter(voting.map(|&job| VoteDirected { job, gate }));
+            if !kernels.is_empty() {
+                queue.launch_all(&kernels)?;
+            }
         }
-        queue.launch(FindPeaks { accumulators, peaks })
-    })?;
-    summaries.copy_from_slice(bytemuck::cast_slice(&tallies[..2 * summaries.len()]));
-    if gate.is_some() {
-        summaries[0].edges = host_jobs[0].field.points.len() as u32;
     }
-    Ok(Voted { queue, jobs, votes, refiner: &mut scratch.refiner })
+    let tallies = scratch.peaks.collect(queue, peaks, |queue, peaks, plateaus| {
+        queue.launch(FindPeaks { jobs, rows: table.len() as u32, plateaus, peaks })
+    })?;
+    plateaus.iter_mut().zip(tallies).for_each(|(plateau, tally)| *plateau = tally > 0);
+    Ok(Voted { queue, jobs, searched, votes, refiner: &mut scratch.refiner })
 }
 
 impl Voted<'_> {
@@ -141,7 +163,23 @@ impl Voted<'_> {
     pub fn refine(&mut self, host_seeds: &[Seed], words: usize) -> Result<&[u32]> {
         let seeds = self.refiner.seeds.copy_of(self.queue, host_seeds)?;
         let reports = self.refiner.reports.get(self.queue, words)?;
-        self.queue.launch(Refine { jobs: self.jobs, seeds, reports })?;
+        // Small blocks wait less for their slowest warp, once there are enough of them.
+        let threads = if seeds.len() as u32 > 4 * self.queue.gpu.multiprocessors { 128 } else { 448 };
+        self.queue.launch(Refine { jobs: self.jobs, seeds, reports, threads })?;
+
+        let (mut fixed, mut float) = (Vec::new(), Vec::new());
+        let groups = host_seeds.chunk_by(|a, b| a.job == b.job);
+        for (own, seeds) in groups.clone().zip(parts(seeds, groups.map(<[Seed]>::len))) {
+            match self.searched[own[0].job as usize] {
+                (field, Some(AnyGradients::F32(gradients))) => float.push(ProbeSurroundings { field, gradients, seeds, reports }),
+                (field, Some(AnyGradients::I16(gradients))) => fixed.push(ProbeSurroundings { field, gradients, seeds, reports }),
+                (field, None) => {
+                    let gradients = DeviceGradients::of(DevicePlane { levels: Span::default(), width: 0, height: 0, stride: 0 });
+                    fixed.push(ProbeSurroundings { field, gradients, seeds, reports });
+                }
+            }
+        }
+        if float.is_empty() { self.queue.launch_all(&fixed) } else { self.queue.launch_all(&float) }?;
         self.queue.download(reports)
     }
 }

@@ -1,29 +1,33 @@
 //! Hough lines, after García Veiga, Sanjurjo and Amor's transform for batches of tiles.
 //!
-//! edges -> votes -> peaks -> each peak refined on its inliers -> non-maximum suppression
+//! edges of each level -> votes -> peaks -> each refined on its inliers -> significance -> non-maximum suppression
 //!
 //! With an image, an edge votes only near its own direction and counts at its sub-pixel position.
 //! With an edge map alone, every pixel votes at every angle.
 
 mod accumulator;
+mod candidate;
 mod cpu;
 mod declaration;
 pub(crate) mod gpu;
 mod options;
 mod params;
 mod peaks;
+mod search;
 mod seeds;
 mod select;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transform;
+mod validation;
 mod windows;
 
 pub use accumulator::Accumulator;
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::lines::refine::Seed;
 pub use options::LineOptions;
-use transform::{Transform, Voted};
+use search::Search;
+use transform::Voted;
 
 use crate::{
     Engine, Result, Scene,
@@ -67,12 +71,12 @@ impl Engine {
     /// # Ok::<(), houghly::Error>(())
     /// ```
     pub fn lines<'a>(&self, scene: impl Into<Scene<'a>>, options: &LineOptions) -> Result<Vec<Line>> {
-        self.run_one(LinesTask::new(scene.into(), options))
+        self.run_one(Search::new(scene.into(), options))
     }
 
     /// Many [`lines`](Self::lines) calls at once. One that fails does not affect the rest.
     pub fn lines_batch(&self, jobs: &[(Scene, LineOptions)]) -> Vec<Result<Vec<Line>>> {
-        self.run(jobs.iter().map(|(scene, options)| LinesTask::new(*scene, options)))
+        self.run(jobs.iter().map(|(scene, options)| Search::new(*scene, options)))
     }
 }
 
@@ -83,20 +87,7 @@ pub(crate) struct Scratch {
     selector: select::Selector,
 }
 
-struct LinesTask<'a> {
-    transform: Transform<'a>,
-    options: LineOptions,
-}
-
-impl<'a> LinesTask<'a> {
-    fn new(scene: Scene<'a>, options: &LineOptions) -> Result<Self> {
-        options.check()?;
-        let options = seeds::with_finer_angles(options, &scene);
-        Ok(Self { transform: options.transform(scene)?, options })
-    }
-}
-
-impl Task for LinesTask<'_> {
+impl Task for Search<'_> {
     type Output = Vec<Line>;
 
     fn extent(&self) -> Extent {
@@ -111,20 +102,39 @@ impl Task for LinesTask<'_> {
         self.transform.joins(&other.transform)
     }
 
-    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Line>>> {
+    fn run(searches: &mut [Self], Worker { cpu, host, mut gpu }: Worker) -> Result<Vec<Vec<Line>>> {
         let (edges, Scratch { transform, seeds, selector }) = host.pair();
-        let transforms: Vec<_> = tasks.iter().map(|task| &task.transform).collect();
-        let mut voted = Voted::new(&transforms, cpu, edges, transform, gpu)?;
+        // A job is one level of one search.
+        let (mut jobs, mut owners) = (Vec::new(), Vec::new());
+        for (index, search) in searches.iter().enumerate() {
+            jobs.extend(search.transform.levels());
+            owners.resize(jobs.len(), index);
+        }
+        let transforms = Vec::from_iter(&jobs);
+        let device = gpu.as_mut().map(|(queue, scratch)| (&mut **queue, &mut **scratch));
+        let mut voted = Voted::new(&transforms, cpu, edges, transform, device)?;
 
+        let mut finer: Vec<Option<Self>> = searches.iter().map(|_| None).collect();
+        for (&owner, _) in owners.iter().zip(voted.plateaus).filter(|(_, has_plateau)| *has_plateau) {
+            finer[owner] = searches[owner].with_finer_angles();
+        }
         seeds.clear();
-        let thresholds: Vec<_> = (tasks.iter().enumerate())
-            .map(|(job, task)| seeds::add_seeds(&task.transform, &task.options, &mut voted, job, seeds))
-            .collect();
+        for (job, &owner) in owners.iter().enumerate().filter(|(_, owner)| finer[**owner].is_none()) {
+            seeds::add_seeds(&jobs[job], &searches[owner], &mut voted, job, seeds);
+        }
         let (reports, mut rest) = (voted.refine(&transforms, seeds)?, &seeds[..]);
-        let select = |(job, (task, threshold)): (u32, (&Self, seeds::VoteThreshold))| {
-            let own = rest.split_off(..rest.partition_point(|seed| seed.job == job)).expect("a prefix");
-            selector.select(&task.transform, &task.options, threshold, own, reports)
+        let select = |(index, search)| {
+            let own = rest.split_off(..rest.partition_point(|seed| owners[seed.job as usize] == index));
+            selector.select(search, &jobs, own.expect("a prefix"), reports)
         };
-        Ok((0..).zip(tasks.iter().zip(thresholds)).map(select).collect())
+        let mut found = Vec::from_iter(searches.iter().enumerate().map(select));
+
+        for (lines, search) in found.iter_mut().zip(finer) {
+            if let Some(search) = search {
+                let gpu = gpu.as_mut().map(|(queue, scratch)| (&mut **queue, &mut **scratch));
+                *lines = Self::run(&mut [search], Worker { cpu, host, gpu })?.remove(0);
+            }
+        }
+        Ok(found)
     }
 }

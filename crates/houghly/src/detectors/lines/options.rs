@@ -1,9 +1,8 @@
 //! What callers may choose about lines.
 
-use super::{
-    seeds::peak_rule,
-    transform::{Angles, Transform, rows_in_half_turn},
-};
+use houghly_kernels::lines::peaks::PeakRule;
+
+use super::transform::{Angles, Transform, rows_in_half_turn};
 use crate::{
     EdgeOptions, Result, Scene,
     error::{check_min_score, require},
@@ -15,13 +14,12 @@ options! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct LineOptions {
-        /// The fewest edge pixels on a line. By default this follows from the image's size, its clutter and its
-        /// best line.
+        /// The fewest edge pixels on a line. By default a line is kept if it stands out of the clutter beside it.
         pub min_votes: Option<u32>,
         /// The accumulator's distance step in pixels. Results are refined beyond it.
         pub rho_step: f64,
-        /// The accumulator's angle step in degrees. Results are refined beyond it, and for a large image it is
-        /// subdivided, so that long lines make sharp peaks.
+        /// The accumulator's angle step in degrees. Results are refined beyond it, and it is subdivided where long
+        /// lines need that to make sharp peaks.
         pub theta_step_deg: f64,
         /// The first and last angle of the normal, in degrees: 0 is an upright line and 90 a level one. The range
         /// may wrap: 170 to 10 and -10 to 10 both ask for nearly upright lines.
@@ -68,13 +66,13 @@ impl LineOptions {
         (first.rem_euclid(180.0) % 180.0, if last < first { last + 180.0 - first } else { (last - first).min(180.0) })
     }
 
-    pub(super) fn transform<'a>(&self, scene: Scene<'a>) -> Result<Transform<'a>> {
+    pub(super) fn transform<'a>(&self, scene: Scene<'a>, rule: PeakRule) -> Result<Transform<'a>> {
         self.check()?;
-        let (extent, (first, span), step) = (scene.check()?, self.theta_span(), self.theta_step_deg);
+        let ((first, span), step) = (self.theta_span(), self.theta_step_deg);
         // The steps reach to within half of one of the range's end, but not round to its start.
         let count = ((span / step).round() + 1.0).min(rows_in_half_turn(step));
         let angles = Angles::Degrees { first, step, count: count as u64, rho_step: self.rho_step };
 
-        Transform::new(scene, self.edges.plan()?, angles, peak_rule(self, extent))
+        Transform::new(scene, self.edges.plan()?, angles, rule)
     }
 }

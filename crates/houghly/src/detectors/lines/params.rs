@@ -10,18 +10,72 @@ pub(super) const FINEST_STEP_DEG: f64 = 0.125;
 pub(super) const MAX_RHO_STEP: f64 = 2.0;
 /// Angles are subdivided until this share of the shortest line wanted fits one bin.
 pub(super) const SHARE_IN_ONE_BIN: f64 = 0.8;
+/// Lines are smeared into each other if a plateau has this share of what one long line adds to each bin of its smear.
+pub(super) const PLATEAU_SHARE: f64 = 0.9;
+/// The angles are then divided by this.
+pub(super) const SUBDIVISION: f64 = 4.0;
+/// The most halvings, which reach a blur of about a hundred pixels.
+pub(super) const MAX_HALVINGS: u32 = 6;
+/// In pixels. A narrower level has no room for an edge.
+pub(super) const MIN_LEVEL_SIDE: u32 = 16;
 
 // Seeds
-/// So many peaks are all likely to be lines, whatever they add up to.
-pub(super) const FEW_PEAKS: usize = 256;
-/// The others are sampled with about one run of steps in so many steps of a strong line.
-pub(super) const STEPS_PER_SAMPLE: u32 = 64;
-/// The most peaks that are sampled, which bounds the time that texture takes.
-pub(super) const MOST_SAMPLED: usize = 1 << 16;
-/// A sample takes at most one run of steps in so many, or it would save little.
-pub(super) const MIN_SAMPLING: u32 = 4;
+/// The share of a line's votes that its peak must have, if the caller has named a number and if not. A line between two
+/// distance steps splits its votes.
+pub(super) const SHARE_IN_PEAK: [f64; 2] = [0.45, 0.55];
+/// Of 32 steps of an image's line, fewer than so many with an edge are clutter that it crosses.
+pub(super) const MIN_RUN_EDGES: u32 = 14;
 /// Pixels that an edge may lie outside its peak's bin, for rounding and noise.
 pub(super) const SEED_SLACK: f64 = 0.75;
+
+// Validation
+/// The logarithm of the number of stretches that a large picture holds. It is the same for any picture, so that a line
+/// is judged alike in all.
+pub(super) const LOG_TESTS: f64 = 31.0;
+/// The fewest votes that a line may have at its level, however clear its surroundings.
+pub(super) const MIN_VOTES: f64 = 36.0;
+/// In a picture whose shorter side is under so many pixels, both shrink with it, down to a share.
+pub(super) const SMALL_SIDE: f64 = 160.0;
+pub(super) const LEAST_DEMAND: f64 = 1.0 / 3.0;
+/// Whatever the sensitivity, fewer votes than this give no direction.
+pub(super) const FEWEST_VOTES: f64 = 6.0;
+/// The steps that make one independent trial, as edges come in runs: in an edge map, and in a sharp image.
+pub(super) const STEPS_PER_TRIAL: [f64; 2] = [4.0, 8.0];
+/// The pixels of a step whose edges would be inliers. In an image, only a sixth of the edges face the line's way.
+pub(super) const INLIER_PIXELS: [f64; 2] = [1.8, 0.3];
+/// The chance of an inlier where no clutter is seen, which is about one edge in the probes of a short line.
+pub(super) const LEAST_CHANCE: f64 = 0.0005;
+/// The shares of their steps at which solid, dashed and dotted lines have inliers. The best stretch is sought for each.
+pub(super) const COVERAGES: [f64; 3] = [0.9, 0.5, 0.1];
+/// The variance that pixels and Sobel's filter give the profile of a perfect step, in square pixels.
+pub(super) const STEP_VARIANCE: f64 = 0.45;
+/// An edge with up to this blur, in pixels of its level, is sharp. The trials of a softer one are longer in proportion.
+pub(super) const SHARP_BLUR: f64 = 0.9;
+/// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.
+pub(super) const LEVEL_BLUR: [f64; 2] = [0.4, 2.2];
+/// A profile's other side is cut short by a stroke's second edge, so its higher side counts with at least this weight.
+pub(super) const HIGHER_SIDE_WEIGHT: f64 = 0.8;
+
+// Arcs
+/// A run of inliers bridges gaps of up to so many steps.
+pub(super) const MAX_GAP: u32 = 2;
+/// A shorter run shows no shape. A longer one that bends only a pixel is a line seen through a lens.
+pub(super) const ARC_STEPS: [u32; 2] = [12, 256];
+/// A run is an arc if both its ends lie further to one side than its middle by this much, where being off centre is 1.
+pub(super) const MIN_BEND: f64 = 0.8;
+
+// Strokes
+/// Two sharp edges back to back that are nearer than this, in pixels, are the sides of one stroke.
+pub(super) const MAX_STROKE_WIDTH: f64 = 4.0;
+/// In a stroke, at least this share of the probes find its other side.
+pub(super) const MIN_STROKE_SHARE: f64 = 0.7;
+/// Between dark and bright strokes whose widths differ by less than this, in pixels, the dark ones are the lines.
+pub(super) const DARK_STROKE_BIAS: f64 = 0.25;
+
+pub(super) fn tune(name: &str, default: f64) -> f64 {
+    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("L_")?.to_string(), v.parse().ok()?))).collect());
+    ALL.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
+}
 
 // Non-maximum suppression
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides
@@ -31,7 +85,5 @@ pub(super) const SAME_LINE: [f64; 2] = [2.5, 3.5];
 pub(super) const MIN_OWN_SHARE: f64 = 0.6;
 /// Lines that meet at a wider angle than this, 20 degrees, share too few edges to matter.
 pub(super) const MAX_SHARING_SINE: f64 = 0.342;
-/// Pixels to a step, midway between a level line and a diagonal one.
-pub(super) const MEAN_STEP: f64 = 1.2;
 /// How far outside the range of angles a refined line may be and still count, in degrees.
 pub(super) const RANGE_TOLERANCE_DEG: f64 = 0.1;

@@ -2,8 +2,8 @@
 
 use houghly_kernels::lines::{
     grid::{Angle, Gate, Grid},
-    peaks::{PeakRule, Summary},
-    refine::{MODEL_WORDS, Seed},
+    peaks::PeakRule,
+    refine::{REPORT_WORDS, Seed},
 };
 
 use super::{
@@ -78,12 +78,29 @@ impl Angles {
     }
 }
 
+fn bin_count([width, height]: [u32; 2], angles: Angles) -> u64 {
+    // The margin covers rounding at both ends of a row.
+    (f64::from(width).hypot(height.into()) / angles.rho_step() + 4.0) as u64
+}
+
 /// How many steps come before the angles repeat.
 pub(super) fn rows_in_half_turn(step_deg: f64) -> f64 {
     (180.0 / step_deg - 1e-9).ceil()
 }
 
-/// A checked transform of one scene.
+/// Which of a scene's edges vote.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Edges {
+    /// Its map, or else those of its image.
+    Plain,
+    /// Its map, with thick lines thinned to their middles.
+    Thinned,
+    /// Those of a level of its image's pyramid.
+    Pyramid { halvings: usize },
+}
+
+/// A checked transform of one scene, or of one of its halvings.
+#[derive(Clone, Copy)]
 pub(crate) struct Transform<'a> {
     pub scene: Scene<'a>,
     pub extent: Extent,
@@ -91,18 +108,27 @@ pub(crate) struct Transform<'a> {
     pub angles: Angles,
     pub grid: Grid,
     pub rule: PeakRule,
+    pub(super) edges: Edges,
+    pub(super) level: usize,
 }
 
 impl<'a> Transform<'a> {
     pub fn new(scene: Scene<'a>, plan: Plan, angles: Angles, rule: PeakRule) -> Result<Self> {
         let extent = scene.check()?;
-        let [width, height] = extent.size;
-        // The margin covers rounding at both ends of a row.
-        let bins = (f64::from(width).hypot(height.into()) / angles.rho_step() + 4.0) as u64;
+        let ([width, height], bins) = (extent.size, bin_count(extent.size, angles));
         Error::check_size("the accumulator", bins, MAX_BINS, "distances")?;
         Error::check_size("the accumulator", angles.count(), MAX_ANGLES, "angles")?;
         Error::check_size("the accumulator", bins * angles.count(), MAX_CELLS, "cells")?;
-        Ok(Self { scene, extent, plan, angles, grid: Grid { width, height, bins: bins as u32 }, rule })
+        Ok(Self { scene, extent, plan, angles, grid: Grid { width, height, bins: bins as u32 }, rule, edges: Edges::Plain, level: 0 })
+    }
+
+    /// The transforms of this and each coarser level, which run together.
+    pub(super) fn levels(self) -> impl Iterator<Item = Self> {
+        let halvings = if let Edges::Pyramid { halvings } = self.edges { halvings } else { 0 };
+        (0..=halvings).map(move |level| {
+            let size @ [width, height] = self.extent.size.map(|side| side.div_ceil(1 << level));
+            Self { grid: Grid { width, height, bins: bin_count(size, self.angles) as u32 }, level, ..self }
+        })
     }
 
     pub fn cells(&self) -> usize {
@@ -120,7 +146,7 @@ impl<'a> Transform<'a> {
     pub fn joins(&self, other: &Self) -> bool {
         let is_light = |transform: &Self| transform.scene.image.is_none() && transform.cells() <= MAX_SHARED_CELLS;
         let beside = |transform: &Self| transform.scene.edges.map(|map| map.memory());
-        self.angles == other.angles && is_light(self) && is_light(other) && beside(self) == beside(other)
+        (self.angles, self.edges) == (other.angles, other.edges) && is_light(self) && is_light(other) && beside(self) == beside(other)
     }
 
     pub fn cost(&self) -> Cost {
@@ -151,7 +177,8 @@ pub(crate) struct Voted<'a> {
     backend: Backend<'a>,
     pub table: &'a [Angle],
     peaks: &'a mut Peaks,
-    pub(super) summaries: [Summary; GROUP_TASKS],
+    /// Whether each accumulator has a plateau.
+    pub(super) plateaus: [bool; GROUP_TASKS],
 }
 
 impl<'a> Voted<'a> {
@@ -162,28 +189,28 @@ impl<'a> Voted<'a> {
         scratch: &'a mut Scratch,
         gpu: Option<(&'a mut GpuQueue, &'a mut engine::Scratch)>,
     ) -> Result<Self> {
-        const { assert!(size_of::<[Summary; GROUP_TASKS]>() <= 4 * TALLIES) };
+        const { assert!(GROUP_TASKS <= TALLIES) };
         let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
         if angles.replace(transforms[0].angles) != *angles {
             table.clear();
             table.extend_or_unwind(transforms[0].angles.table());
         }
-        let mut summaries = [Summary::default(); GROUP_TASKS];
+        let mut plateaus = [false; GROUP_TASKS];
         let backend = match gpu {
             None => Backend::Cpu(cpu_scratch.vote(
                 cpu,
                 host_edges,
-                transforms[0],
+                transforms,
                 table,
                 &mut peaks.listed,
-                &mut summaries[0],
+                &mut plateaus,
             )),
             Some((queue, scratch)) => {
-                Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed, &mut summaries)?)
+                Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed, &mut plateaus)?)
             }
         };
         peaks.group(transforms.len());
-        Ok(Self { backend, table, peaks, summaries })
+        Ok(Self { backend, table, peaks, plateaus })
     }
 
     /// One transform's peaks, by votes, then angle, then distance.
@@ -205,7 +232,7 @@ impl<'a> Voted<'a> {
         for seed in &mut *seeds {
             let Grid { width, height, .. } = transforms[seed.job as usize].grid;
             seed.report = words as u32;
-            words += MODEL_WORDS + seed.line.steps(width, height).div_ceil(32) as usize;
+            words += REPORT_WORDS + 2 * seed.line.steps(width, height).div_ceil(32) as usize;
         }
         Error::check_size("the search for lines of so few votes", words as u64, MAX_CELLS, "words of inlier masks")?;
         match &mut self.backend {

@@ -9,21 +9,23 @@ use houghly_kernels::{
     edges::points::EdgeField,
     lines::{
         grid::Angle,
-        peaks::{ListedPeak, Summary},
+        peaks::ListedPeak,
+        thinning::thinned,
         refine::Seed,
     },
 };
 
-use super::transform::Transform;
+use super::transform::{Edges, Transform};
 use crate::{
-    cpu::{Cpu, Store},
-    stages::edges,
+    cpu::{Cpu, Store, bits::{BitMap, Bits}},
+    stages::edges::{self, cpu::AnyGradients},
 };
 
 #[derive(Default)]
 pub(super) struct Scratch {
     voter: vote::Voter,
     directed: directed::Voter,
+    thinned: Store,
     votes: Store,
     peaks: Vec<Vec<ListedPeak>>,
     refiner: Refiner,
@@ -35,48 +37,81 @@ struct Refiner {
     reports: Store,
 }
 
+/// The edges of one level, and the gradients in which their softness is measured.
+struct Searched<'a> {
+    field: EdgeField<'a>,
+    gradients: Option<AnyGradients<'a>>,
+}
+
 pub(super) struct Voted<'a> {
     cpu: Cpu,
-    field: EdgeField<'a>,
+    levels: Vec<Searched<'a>>,
+    /// The last level's.
     pub votes: &'a [u32],
     refiner: &'a mut Refiner,
 }
 
+fn thin<'a>(cpu: Cpu, bits: Bits, store: &'a mut Store) -> Bits<'a> {
+    let (mut thin, map) = (BitMap::new(store, bits.size), bits.field());
+    let (stride, rows) = (thin.stride(), cpu.team.share(map.height as usize, 0.2 * f64::from(map.width)));
+    cpu.team.for_each(thin.rows_mut().chunks_mut(rows * stride).enumerate(), |(index, band)| {
+        for (y, row) in ((index * rows) as u32..).zip(band.chunks_mut(stride)) {
+            for (column, word) in (0..).zip(bytemuck::cast_slice_mut(BitMap::inner(row))) {
+                *word = thinned(&map, column, y);
+            }
+        }
+    });
+    thin.view()
+}
+
 impl Scratch {
+    /// `transforms` are the levels of one scene.
     pub fn vote<'a>(
         &'a mut self,
         cpu: Cpu,
         edges: &'a mut edges::cpu::Scratch,
-        transform: &Transform,
+        transforms: &[&Transform],
         table: &[Angle],
         peaks: &mut Vec<ListedPeak>,
-        summary: &mut Summary,
+        plateaus: &mut [bool],
     ) -> Voted<'a> {
-        let (Transform { scene, plan, grid, rule, .. }, votes) = (transform, self.votes.get(transform.cells()));
-        let field = if let Some(gate) = transform.gate() {
-            let field = edges.field(cpu, scene, plan);
-            self.directed.vote(cpu, field.points, gate, grid, table, votes);
-            field
-        } else {
-            let bits = edges.bits(cpu, scene, plan);
-            self.voter.vote(cpu, bits, grid, table, transform.angles.rho_step(), votes);
-            bits.field()
-        };
-        if rule.needs_summary() {
-            *summary = peaks::summarise(cpu, votes, grid);
-            if field.has_points() {
-                summary.edges = field.points.len() as u32;
+        let (Transform { scene, plan, .. }, mut map) = (transforms[0], None);
+        let levels = match transforms[0].edges {
+            Edges::Pyramid { halvings } => {
+                let found = edges.pyramid(cpu, scene, plan, halvings);
+                let level = |level: usize| Searched {
+                    field: found[level].field,
+                    gradients: Some(found[level.saturating_sub(1)].gradients),
+                };
+                transforms.iter().map(|transform| level(transform.level)).collect()
             }
+            _ if transforms[0].gate().is_some() => vec![Searched { field: edges.field(cpu, scene, plan), gradients: None }],
+            kind => {
+                let bits = edges.bits(cpu, scene, plan);
+                let bits = map.insert(if kind == Edges::Thinned { thin(cpu, bits, &mut self.thinned) } else { bits });
+                vec![Searched { field: bits.field(), gradients: None }]
+            }
+        };
+        peaks.clear();
+        let (all_votes, mut cells) = (self.votes.get(transforms.iter().map(|each| each.cells()).max().unwrap_or(0)), 0);
+        for (job, (transform, level)) in transforms.iter().zip(&levels).enumerate() {
+            cells = transform.cells();
+            let (votes, grid) = (&mut all_votes[..cells], &transform.grid);
+            if let Some(bits) = map {
+                self.voter.vote(cpu, bits, grid, table, transform.angles.rho_step(), votes);
+            } else if let Some(gate) = transform.gate() {
+                self.directed.vote(cpu, level.field.points, gate, grid, table, votes);
+            }
+            plateaus[job] = peaks::find(cpu, votes, grid, table, (job as u32, transform.rule), &mut self.peaks, peaks);
         }
-        peaks::find(cpu, votes, grid, table, (*rule, rule.threshold(*summary)), &mut self.peaks, peaks);
-        Voted { cpu, field, votes, refiner: &mut self.refiner }
+        Voted { cpu, levels, votes: &all_votes[..cells], refiner: &mut self.refiner }
     }
 }
 
 impl Voted<'_> {
     pub fn refine(&mut self, seeds: &[Seed], words: usize) -> &[u32] {
         let reports = self.refiner.reports.get(words);
-        refine::refine(self.cpu, &self.field, seeds, &mut self.refiner.nearby, reports);
+        refine::refine(self.cpu, &self.levels, seeds, &mut self.refiner.nearby, reports);
         reports
     }
 }

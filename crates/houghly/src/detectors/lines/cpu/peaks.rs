@@ -1,6 +1,6 @@
 //! The accumulator's local maxima.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fearless_simd::{prelude::*, u32x16};
 use fearless_simd_macros::simd;
@@ -8,7 +8,7 @@ use houghly_kernels::{
     bits::set_bits,
     lines::{
         grid::{Angle, Grid},
-        peaks::{ListedPeak, PeakRule, Row, Summary},
+        peaks::{ListedPeak, PeakRule, Row, has_plateau},
     },
 };
 
@@ -17,38 +17,29 @@ use crate::{
     cpu::{Cpu, vectorized},
 };
 
-pub(super) fn summarise(cpu: Cpu, votes: &[u32], grid: &Grid) -> Summary {
-    let best = AtomicU32::new(0);
-    cpu.team.for_each(votes.chunks(cpu.team.share(votes.len(), 0.1)), |cells| {
-        best.fetch_max(vectorized!(cpu, most(cells)), Relaxed);
-    });
-    Summary { best: best.into_inner(), edges: votes[..grid.bins as usize].iter().sum() }
-}
-
-#[simd]
-fn most<S: Simd>(_: S, cells: &[u32]) -> u32 {
-    cells.iter().fold(0, |most, &votes| most.max(votes))
-}
-
-/// Sets `peaks` to those of an accumulator, given a rule and its threshold, in no particular order.
+/// Adds the peaks of a job's accumulator to `peaks`, in no particular order, and says whether it has a plateau.
 pub(super) fn find(
     cpu: Cpu,
     votes: &[u32],
     grid: &Grid,
     table: &[Angle],
-    rule: (PeakRule, u32),
+    (job, rule): (u32, PeakRule),
     lists: &mut Vec<Vec<ListedPeak>>,
     peaks: &mut Vec<ListedPeak>,
-) {
+) -> bool {
+    let is_smeared = AtomicBool::new(false);
     let share = cpu.team.share(table.len(), 0.3 * f64::from(grid.bins));
     cpu.team.for_each_with(lists, (0..table.len()).step_by(share), |list, first| {
         for row in first as u32..table.len().min(first + share) as u32 {
             let rows = [row.wrapping_sub(1), row, row + 1].map(|row| Row::new(votes, grid, table, row));
-            vectorized!(cpu, find_in_row(&rows, row * grid.bins, rule, list));
+            vectorized!(cpu, find_in_row(&rows, row * grid.bins, (job, rule), list));
+            if rule.plateau > 0 && rows[1].votes.as_chunks().0.iter().any(|bins| has_plateau(bins, rule.plateau)) {
+                is_smeared.store(true, Relaxed);
+            }
         }
     });
-    peaks.clear();
     lists.iter_mut().for_each(|list| peaks.append_or_unwind(list));
+    is_smeared.into_inner()
 }
 
 #[simd]
@@ -56,14 +47,14 @@ fn find_in_row<S: Simd>(
     simd: S,
     rows: &[Row; 3],
     first_cell: u32,
-    (rule, threshold): (PeakRule, u32),
+    (job, rule): (u32, PeakRule),
     peaks: &mut Vec<ListedPeak>,
 ) {
     let Row { votes, first_bin } = rows[1];
     let mut test = |index: usize| {
         let bin = first_bin + index as i32;
-        if rule.admits(threshold, rows, bin) {
-            peaks.push_or_unwind(ListedPeak { job: 0, cell: first_cell + index as u32, votes: votes[index] });
+        if rule.admits(rows, bin) {
+            peaks.push_or_unwind(ListedPeak { job, cell: first_cell + index as u32, votes: votes[index] });
         }
     };
     // Most cells fail against the threshold or their own row, sixteen at a time.
@@ -71,7 +62,7 @@ fn find_in_row<S: Simd>(
     let mut start = 1;
     while let Some(window) = votes.get(start - 1..start + 17) {
         let load = |offset: usize| u32x16::from_slice(simd, &window[offset..offset + 16]);
-        let hopeful = load(1).simd_gt(load(0).max(threshold)) & load(1).simd_ge(load(2));
+        let hopeful = load(1).simd_gt(load(0).max(rule.threshold)) & load(1).simd_ge(load(2));
         set_bits(hopeful.to_bitmask()).for_each(|offset| test(start + offset as usize));
         start += 16;
     }

@@ -7,12 +7,15 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::refine::{FitSums, LineModel, MODEL_WORDS, Seed, StepInliers, pixels_aside},
+    lines::{params::PROBE_PERIOD, refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, pixels_aside}, surroundings::{Prober, SUMS, Surroundings}},
+    plane::Level,
 };
 
+use super::Searched;
 use crate::{
     allocate::Grow,
     cpu::{Cpu, memory::prefetch_one, points::Points, vectorized},
+    stages::edges::cpu::AnyGradients,
 };
 
 /// Edges are measured this many at a time.
@@ -31,19 +34,39 @@ pub(super) struct Nearby {
 }
 
 /// Writes each seed's report.
-pub(super) fn refine(cpu: Cpu, field: &EdgeField, seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
-    let team = cpu.team.for_work(10.0 * f64::from(field.width) * seeds.len() as f64);
+pub(super) fn refine(cpu: Cpu, levels: &[Searched], seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
+    let team = cpu.team.for_work(5.0 * f64::from(levels[0].field.width) * seeds.len() as f64);
     let work = seeds.iter().map(|seed| {
-        let steps = seed.line.steps(field.width, field.height);
-        (seed, steps, reports.split_off_mut(..MODEL_WORDS + steps.div_ceil(32) as usize).expect("room for each report"))
+        let level = &levels[seed.job as usize];
+        let steps = seed.line.steps(level.field.width, level.field.height);
+        let words = REPORT_WORDS + 2 * steps.div_ceil(32) as usize;
+        (seed, level, steps, reports.split_off_mut(..words).expect("room for each report"))
     });
-    team.for_each_with(scratch, work, |nearby, (seed, steps, report)| {
-        let (line, inlier_mask) = report.split_at_mut(MODEL_WORDS);
-        let refined = seed.refine(steps, |line, tolerance, sampling| {
-            vectorized!(cpu, fit_pass(field, line, tolerance, sampling as usize, nearby, inlier_mask))
+    team.for_each_with(scratch, work, |nearby, (seed, &Searched { field, gradients }, steps, words)| {
+        let (report, inliers) = words.split_at_mut(REPORT_WORDS);
+        let inliers = inliers.as_chunks_mut().0;
+        let line = seed.refine(steps, |line, tolerance, min_run_edges| {
+            vectorized!(cpu, fit_pass(&field, line, tolerance, min_run_edges, nearby, inliers))
         });
-        line.copy_from_slice(bytemuck::cast_slice(&[refined]));
+        let surroundings = match gradients {
+            _ if line.support == 0 => Surroundings::default(),
+            Some(AnyGradients::I16(gradients)) => vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers)),
+            Some(AnyGradients::F32(gradients)) => vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers)),
+            None => vectorized!(cpu, probe(&Prober::<i16> { field, gradients: None }, &line, inliers)),
+        };
+        report.copy_from_slice(bytemuck::cast_slice(&[Report { line, surroundings }]));
     });
+}
+
+#[simd]
+fn probe<S: Simd, T: Level>(_: S, prober: &Prober<T>, line: &LineModel, inliers: &[Inliers]) -> Surroundings {
+    let (mut sums, per_run) = ([0; SUMS], 32 / PROBE_PERIOD);
+    for (run, [not_before, not_after]) in (0..).zip(inliers).filter(|(_, sides)| **sides != [0; 2]) {
+        for index in run * per_run..(run + 1) * per_run {
+            prober.add(&mut sums, line, index, not_before | not_after);
+        }
+    }
+    bytemuck::cast(sums.map(|sum| sum as f32))
 }
 
 /// `LineModel::inliers_at` at every step. Most pixels are no edges, so those that are get picked out first,
@@ -54,20 +77,20 @@ fn fit_pass<S: Simd>(
     field: &EdgeField,
     line: &LineModel,
     tolerance: f32,
-    sampling: usize,
+    min_run_edges: u32,
     nearby: &mut Nearby,
-    inlier_mask: &mut [u32],
+    runs: &mut [Inliers],
 ) -> FitSums {
     let (field, line) = (*field, *line);
     let is_wide = pixels_aside(tolerance) > 1;
     let mut sums = FitSums::default();
     if !is_wide {
-        let count = nearby.list(simd, &field, &line, inlier_mask.len(), sampling);
+        let count = nearby.list(simd, &field, &line, runs.len(), min_run_edges);
         nearby.measure(&field, &line, tolerance, count);
     }
     let (mut step_inliers, mut start) = ([StepInliers::default(); 32], 0);
-    for (block, inlier_mask) in inlier_mask.iter_mut().step_by(sampling).enumerate() {
-        let (first, mut word) = (32 * (block * sampling) as u32, 0);
+    for (block, run) in runs.iter_mut().enumerate() {
+        let (first, mut word) = (32 * block as u32, 0);
         if is_wide {
             for (bit, inliers) in (0..).zip(&mut step_inliers) {
                 *inliers = line.inliers_at(&field, first + bit, tolerance);
@@ -82,24 +105,27 @@ fn fit_pass<S: Simd>(
                 word |= (polarity as u32 & 1) << (step % 32);
             }
         }
+        *run = [0; 2];
         for bit in set_bits(word.into()) {
-            sums.add(&field, (&line, tolerance), first + bit, mem::take(&mut step_inliers[bit as usize % 32]), word);
+            let inliers = mem::take(&mut step_inliers[bit as usize % 32]);
+            sums.add(&field, &line, first + bit, inliers, word);
+            let [not_before, not_after] = inliers.sides();
+            *run = [run[0] | u32::from(not_before) << bit, run[1] | u32::from(not_after) << bit];
         }
-        *inlier_mask = word;
     }
     sums
 }
 
 impl Nearby {
-    /// Lists the edges within a pixel of so many runs of 32 steps, or a sample of those, and counts them.
+    /// Lists the edges within a pixel of so many runs of 32 steps that have enough of them, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, sampling: usize) -> usize {
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, min_run_edges: u32) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
         [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         self.ends.clear();
         let (steps, indices, mut count) = (&mut self.steps[..room], &mut self.indices[..room], 0);
-        for first in (0..32 * blocks as u32).step_by(32 * sampling) {
+        for first in (0..32 * blocks as u32).step_by(32) {
             let mut middles = [0; 32];
             for (step, middle) in (first..).zip(&mut middles) {
                 *middle = line.pixel_at(field, step);
@@ -110,6 +136,9 @@ impl Nearby {
                 edges_in_columns(simd, field, first, &middles)
             };
             let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
+            if (before | at | after).count_ones() < min_run_edges {
+                edges = 0;
+            }
             while edges != 0 {
                 let (bit, side) = (edges.trailing_zeros() % 32, edges.trailing_zeros() / 32);
                 edges &= edges - 1;

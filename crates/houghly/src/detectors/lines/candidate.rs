@@ -1,0 +1,155 @@
+//! A refined peak of any level, in the pixels of the image.
+
+use std::ops::Range;
+
+use glam::DVec2;
+use houghly_kernels::lines::refine::{Inliers, REPORT_WORDS, Report, Seed};
+
+use super::{
+    Line, LineOptions,
+    params::*,
+    search::Search,
+    transform::{Edges, Transform},
+    validation::{self, Clutter},
+};
+
+/// A line as the point at its first step and the move to the next. A step is a pixel of its level.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    origin: DVec2,
+    stride: DVec2,
+    /// The unit normal.
+    normal: DVec2,
+    steep: bool,
+    steps: f64,
+    /// The steps where its edges begin and end.
+    ends: [f64; 2],
+    /// A line nearer than this is the same one.
+    same_line: f64,
+    /// In columns or rows of the image.
+    pub votes: u32,
+    /// The steps with an inlier.
+    pub support: u32,
+    pub inliers: &'a [Inliers],
+    pub clutter: Clutter,
+    /// What it is ranked by: its significance, or its votes if those decide.
+    pub merit: f64,
+}
+
+impl<'a> Candidate<'a> {
+    /// The candidate of a seed's report, if it would be a line on its own.
+    pub fn new(search: &Search, transform: &Transform, seed: &Seed, reports: &'a [u32], mask: &mut Vec<u32>) -> Option<Self> {
+        let (report, rest) = reports[seed.report as usize..].split_at(REPORT_WORDS);
+        let Report { line, surroundings } = *bytemuck::from_bytes(bytemuck::cast_slice(report));
+        if line.support < search.min_votes {
+            return None;
+        }
+        let (level, has_directions) = (transform.level, transform.gate().is_some());
+        let mut softness = 1.0;
+        let mut dbg = 0.0;
+        if let Edges::Pyramid { halvings } = transform.edges {
+            // A sharp edge of a halving is a finer one again, or the outline of a pattern that the halving blurred away.
+            let blur = validation::blur(&line, &surroundings, level, transform.plan.sigma);
+            dbg = blur;
+            let b1 = tune("BLUR1", LEVEL_BLUR[1]);
+            if (level > 0 && blur < tune("BLUR0", LEVEL_BLUR[0])) || (level < halvings && blur > b1) {
+                return None;
+            }
+            softness = (blur.min(b1) / tune("SHARP", SHARP_BLUR)).max(1.0);
+        }
+        let steps = line.steps(transform.grid.width, transform.grid.height);
+        let inliers = &rest.as_chunks().0[..steps.div_ceil(32) as usize];
+        let clutter = Clutter::beside(&surroundings, has_directions, softness);
+        validation::inlier_mask(inliers, search.log_tests.is_some(), mask);
+        let merit = match search.log_tests {
+            Some(log_tests) => Some(clutter.significance(mask)).filter(|&merit| merit >= log_tests)?,
+            None => line.support.into(),
+        };
+
+        let (slope, scale, steep) = (f64::from(line.slope), f64::from(1 << level), line.steep == 1);
+        let to_image = |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
+        let offset = f64::from(line.offset) + validation::stroke_offset(&line, &surroundings, softness);
+        let [width, height] = transform.extent.size;
+        if tune("DUMP", 0.0) > 0.0 { println!("level {level} steep {steep} off {:.1} slope {slope:.3} sup {} blur {dbg:.2} merit {merit:.0} dens {:.3} stroke {:.2}", offset*scale, line.support, surroundings.clutter[0]/surroundings.clutter[1], offset - line.offset as f64); }
+        Some(Self {
+            origin: scale * to_image(0.0, offset - slope * f64::from(steps / 2)) + 0.5 * (scale - 1.0),
+            stride: scale * to_image(1.0, slope),
+            normal: to_image(-slope, 1.0) / (1.0 + slope * slope).sqrt(),
+            steep,
+            steps: steps.into(),
+            ends: ends(mask),
+            same_line: SAME_LINE[usize::from(has_directions)] * scale * softness,
+            votes: (line.support << level).min(line.steps(width, height)),
+            support: line.support,
+            inliers,
+            clutter,
+            merit,
+        })
+    }
+
+    fn at(&self, step: f64) -> DVec2 {
+        self.origin + step * self.stride
+    }
+
+    fn step_of(&self, point: DVec2) -> f64 {
+        let axis = usize::from(self.steep);
+        (point[axis] - self.origin[axis]) / self.stride[axis]
+    }
+
+    /// The steps whose edges belong to a better line.
+    #[inline]
+    pub fn shared_with(&self, better: &Self) -> Range<u32> {
+        let (rate, distance) = (better.normal.dot(self.stride), self.same_line.max(better.same_line));
+        let start = better.normal.dot(self.origin - better.origin);
+        let (first, last) = (start + rate * self.ends[0], start + rate * self.ends[1]);
+        if first.min(last) > distance
+            || first.max(last) < -distance
+            || better.normal.perp_dot(self.normal).abs() > MAX_SHARING_SINE
+        {
+            return 0..0;
+        } else if start.abs().max((start + rate * self.steps).abs()) <= distance {
+            return 0..self.steps as u32;
+        }
+        let [near, far] = [-distance, distance].map(|bound| (bound - start) / rate);
+        let [a, b] = better.ends.map(|end| self.step_of(better.at(end)));
+        near.min(far).max(a.min(b)) as u32..near.max(far).min(a.max(b) + 1.0) as u32
+    }
+
+    /// The result, if its angle is in the range asked for.
+    pub fn line(&self, options: &LineOptions, longer_side: u32) -> Option<Line> {
+        let (first, span) = options.theta_span();
+        let [[x1, y1], [x2, y2]] = self.ends.map(|end| self.at(end).to_array());
+        let own = libm::atan2(self.normal.y, self.normal.x).to_degrees();
+        let past_first = (own - first + RANGE_TOLERANCE_DEG).rem_euclid(180.0) - RANGE_TOLERANCE_DEG;
+        let theta = match past_first {
+            _ if span == 180.0 || (0.0..=span).contains(&past_first) => own,
+            _ if past_first <= span + RANGE_TOLERANCE_DEG => first + past_first.clamp(0.0, span),
+            _ => return None,
+        };
+        // A line that is upright but for rounding belongs at 0, not just under 180.
+        let theta_deg = Some(theta.rem_euclid(180.0)).filter(|theta| *theta < 180.0 - 1e-4).unwrap_or(0.0) + 0.0;
+        let (sin, cos) = if theta_deg == 90.0 { (1.0, 0.0) } else { libm::sincos(theta_deg.to_radians()) };
+        let rho = DVec2::new(cos, sin).dot(self.at((self.ends[0] + self.ends[1]) / 2.0));
+        let score = f64::from(self.votes) / f64::from(longer_side);
+        Some(Line { rho, theta_deg, votes: self.votes.into(), score, x1, y1, x2, y2 })
+    }
+}
+
+/// The first and last steps with an inlier, leaving out outliers beyond the line's ends.
+fn ends(inlier_mask: &[u32]) -> [f64; 2] {
+    let densest = inlier_mask.iter().map(|word| word.count_ones()).max().unwrap_or(0);
+    let is_dense = |word: &u32| 2 * word.count_ones() > densest;
+    let (first, last) =
+        (inlier_mask.iter().position(is_dense).unwrap_or(0), inlier_mask.iter().rposition(is_dense).unwrap_or(0));
+    // The run that enters the first dense word may start in the word before, and likewise at the end.
+    let start = match (inlier_mask[first] & 1, first.checked_sub(1)) {
+        (1, Some(before)) => 32 * first as u32 - inlier_mask[before].leading_ones(),
+        _ => 32 * first as u32 + inlier_mask[first].trailing_zeros() % 32,
+    };
+    let end = match (inlier_mask[last] >> 31, inlier_mask.get(last + 1)) {
+        (1, Some(after)) => 32 * last as u32 + 31 + after.trailing_ones(),
+        _ => 32 * last as u32 + 31 - inlier_mask[last].leading_zeros() % 32,
+    };
+    [start.into(), end.into()]
+}
+
