@@ -24,6 +24,7 @@ pub mod outlines;
 pub mod pixels;
 pub mod plane;
 pub mod sample;
+pub mod segments;
 pub mod simt;
 pub mod templates;
 

@@ -1,7 +1,6 @@
 //! A uniform grid for range queries on the endpoints of pieces.
 
 use glam::{DVec2, Vec2, dvec2};
-use houghly_kernels::edges::points::EdgeField;
 
 use super::{
     params::*,
@@ -45,13 +44,32 @@ impl EndpointGrid {
     }
 
     /// Indexes the first end of each piece, and the last of those that `has_both`.
-    pub fn index(&mut self, field: &EdgeField, pieces: &[Piece], has_both: impl Fn(&Piece) -> bool) {
-        self.size = [field.width, field.height].map(|side| side.div_ceil(ENDPOINT_CELL as u32) as usize);
+    pub fn index(&mut self, size: [u32; 2], pieces: &[Piece], has_both: impl Fn(&Piece) -> bool) {
+        self.fill(size, pieces, |piece| piece.end_rays().into_iter().take(1 + usize::from(has_both(piece))));
+    }
+
+    /// Indexes places all along each piece, no more than a cell apart, as if they were ends.
+    pub fn index_along(&mut self, size: [u32; 2], pieces: &[Piece]) {
+        self.fill(size, pieces, |piece| {
+            let (count, first, direction) =
+                ((piece.length() / ENDPOINT_CELL) as u32 + 1, piece.ends()[0], piece.direction);
+            let stride = piece.length() / f64::from(count);
+            (0..count).map(move |part| (first + (f64::from(part) + 0.5) * stride * direction, direction))
+        });
+    }
+
+    fn fill<R: Iterator<Item = (DVec2, DVec2)>>(
+        &mut self,
+        size: [u32; 2],
+        pieces: &[Piece],
+        rays: impl Fn(&Piece) -> R,
+    ) {
+        self.size = size.map(|side| side.div_ceil(ENDPOINT_CELL as u32) as usize);
         self.starts.clear();
         self.starts.resize_or_unwind(self.size[0] * self.size[1] + 1, 0);
         self.unsorted.clear();
         for (index, piece) in (0..).zip(pieces) {
-            for &(position, outwards) in &piece.end_rays()[..1 + usize::from(has_both(piece))] {
+            for (position, outwards) in rays(piece) {
                 let [column, row] = self.cell(position);
                 let cell = row * self.size[0] + column;
                 self.starts[cell] += 1;

@@ -3,13 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{DVec2, dvec2};
-use houghly_kernels::edges::points::EdgeField;
 
 use super::{
     endpoints::{EndpointGrid, SearchBox},
     groups::{Groups, NONE, Partners},
     params::*,
-    piece::{Piece, larger},
+    piece::{Frame, Piece, larger},
 };
 use crate::{allocate::Grow, cpu::Cpu};
 
@@ -28,8 +27,8 @@ pub(super) struct Tolerances {
 }
 
 impl Tolerances {
-    fn of(field: &EdgeField) -> Self {
-        if field.has_points() { TOLERANCES_IN_IMAGE } else { TOLERANCES_IN_MAP }
+    fn of(frame: Frame) -> Self {
+        if frame.is_map { TOLERANCES_IN_MAP } else { TOLERANCES_IN_IMAGE }
     }
 
     /// The two as one, if they lie on one line.
@@ -37,7 +36,10 @@ impl Tolerances {
         let (joined, ends) = (a.joined(b), [a.ends(), b.ends()]);
         let furthest =
             ends.as_flattened().iter().fold(0.0, |most, &end| larger(most, joined.signed_distance(end).abs()));
-        (furthest <= self.offset).then_some(joined)
+        (furthest
+            <= (f64::from(tune("BOW", MAX_BOW as f32)) * joined.length())
+                .clamp(self.offset, self.offset.max(f64::from(tune("OFF", MAX_OFFSET as f32)))))
+        .then_some(joined)
     }
 
     /// The nearest piece that carries on from an end of another.
@@ -90,6 +92,8 @@ impl Tolerances {
         let (short, long) = if a.length() < b.length() { (a, b) } else { (b, a) };
         let (shared, mut joined) = (self.shared_length(short, long)?, a.joined(b));
         joined.support -= short.support * shared / short.length();
+        joined.evidence.is_stroke = true;
+        joined.evidence.significance -= tune("SIDE", 0.0) * a.evidence.significance.min(b.evidence.significance);
         Some(joined)
     }
 }
@@ -103,18 +107,11 @@ pub(super) struct Joiner {
 
 impl Joiner {
     /// Joins pieces across seams and gaps, and drops those that stay under `min_length`.
-    pub fn join_end_to_end(
-        &mut self,
-        cpu: Cpu,
-        field: &EdgeField,
-        max_gap: f64,
-        min_length: f64,
-        pieces: &mut Vec<Piece>,
-    ) {
-        let tolerances = Tolerances::of(field);
+    pub fn join_end_to_end(&mut self, cpu: Cpu, frame: Frame, max_gap: f64, min_length: f64, pieces: &mut Vec<Piece>) {
+        let tolerances = Tolerances::of(frame);
         // A last end meets a first, except near the diagonal at which the two change places.
         let is_diagonal = |piece: &Piece| piece.direction.element_sum().abs() < DIAGONAL_SINE;
-        self.ends.index(field, pieces, is_diagonal);
+        self.ends.index(frame.size, pieces, is_diagonal);
         self.pair(cpu, pieces, |ends, index, partners| {
             let piece = &pieces[index];
             for (partner, ray) in partners[index].iter().zip(piece.end_rays()).skip(usize::from(!is_diagonal(piece))) {
@@ -127,9 +124,9 @@ impl Joiner {
     }
 
     /// Joins the two sides of each thin stroke.
-    pub fn join_side_by_side(&mut self, cpu: Cpu, field: &EdgeField, pieces: &mut Vec<Piece>) {
-        let tolerances = Tolerances::of(field);
-        self.ends.index(field, pieces, |_| true);
+    pub fn join_side_by_side(&mut self, cpu: Cpu, frame: Frame, pieces: &mut Vec<Piece>) {
+        let tolerances = Tolerances::of(frame);
+        self.ends.index(frame.size, pieces, |_| true);
         self.pair(cpu, pieces, |ends, index, partners| {
             let long = &pieces[index];
             let length = long.length() + 2.0;

@@ -1,6 +1,7 @@
 //! Line segments, grown along the edges.
 //!
-//! edges -> straight runs -> runs joined end to end -> a stroke's two sides joined -> the best first
+//! At each level of a pyramid: edges -> straight runs -> runs joined end to end -> a stroke's two sides joined -> those
+//! that are significant. Then one piece for each edge, and the best first.
 //!
 //! A GPU does the work for each pixel and each edge point. What follows takes one step at a time
 //! along an edge, and runs on the host's threads.
@@ -9,8 +10,12 @@ mod bands;
 mod binary;
 mod declaration;
 mod endpoints;
+mod evidence;
+mod finder;
 mod fit;
+mod gpu;
 mod groups;
+mod halvings;
 mod join;
 mod nfa;
 mod options;
@@ -18,6 +23,7 @@ mod params;
 mod piece;
 mod run;
 mod running_fit;
+mod scales;
 mod seams;
 mod select;
 mod skeleton;
@@ -27,18 +33,22 @@ mod thickness;
 mod windows;
 
 use bytemuck::{Pod, Zeroable};
-use houghly_kernels::edges::points::EdgeField;
+use finder::Finder;
+use houghly_kernels::segments::profile::{Profile, Stretch, profile};
 pub use options::SegmentOptions;
-use piece::Piece;
 
 use crate::stages::edges;
 use crate::{
     Engine, Memory, Result, Scene,
-    cpu::{Cpu, Store},
+    allocate::Grow,
+    cpu::Cpu,
     engine::{Cost, Task, Worker},
     gpu::transfer::fetch_bits,
     scene::Extent,
-    stages::edges::plan::Plan,
+    stages::edges::{
+        cpu::{AnyGradients, LevelEdges},
+        plan::Plan,
+    },
 };
 
 /// A straight stretch of edge.
@@ -90,35 +100,30 @@ impl Engine {
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    fetched: [Store; 2],
     finder: Finder,
+    stretches: Vec<Stretch>,
+    profiles: Vec<Profile>,
 }
 
-#[derive(Default)]
-struct Finder {
-    bands: bands::Scratch,
-    joiner: join::Joiner,
-    pieces: Vec<Piece>,
-    selector: select::Selector,
-    skeletoniser: skeleton::Skeletoniser,
-}
+/// About what it takes to measure the profile of a piece.
+const PROFILE_NANOSECONDS: f64 = 120.0;
 
-impl Finder {
-    fn find(&mut self, cpu: Cpu, field: &EdgeField, options: &SegmentOptions) -> Vec<Segment> {
-        // Dropping scraps early saves time. Longer pieces stay, so that `min_length` only chooses among segments.
-        let shortest = options.min_length.min(SegmentOptions::default().min_length) - 2.0 * select::margin(field);
-        let skeleton = if field.has_points() { None } else { self.skeletoniser.skeleton(field) };
-        self.bands.grow(cpu, skeleton.as_ref().unwrap_or(field), options.max_gap, &mut self.pieces);
-        if let Some(skeleton) = &skeleton {
-            // Only whole lines get their ends back: a scrap would grow along its own poor direction.
-            self.joiner.join_end_to_end(cpu, field, options.max_gap, 0.0, &mut self.pieces);
-            self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
-            self.pieces.retain_mut(|piece| thickness::restore(field, skeleton, piece));
+/// Sets `profiles` to those of stretches, of which each level has so many in turn.
+fn measure(cpu: Cpu, levels: &[LevelEdges], mut stretches: &[Stretch], counts: &[usize], profiles: &mut Vec<Profile>) {
+    profiles.resize_or_unwind(stretches.len(), Profile::default());
+    let (share, mut rest) = (cpu.team.share(stretches.len(), PROFILE_NANOSECONDS), &mut profiles[..]);
+    let shares = levels.iter().zip(counts).flat_map(|(level, &count)| {
+        let own = stretches.split_off(..count).zip(rest.split_off_mut(..count)).expect("they were counted");
+        own.0.chunks(share).zip(own.1.chunks_mut(share)).map(move |share| (level, share))
+    });
+    cpu.team.for_each(Vec::from_iter(shares).into_iter(), |(level, (stretches, profiles))| {
+        for (&stretch, measured) in stretches.iter().zip(profiles) {
+            *measured = match &level.gradients {
+                AnyGradients::I16(field) => profile(field, stretch),
+                AnyGradients::F32(field) => profile(field, stretch),
+            };
         }
-        self.joiner.join_end_to_end(cpu, field, options.max_gap + select::margin(field), shortest, &mut self.pieces);
-        self.joiner.join_side_by_side(cpu, field, &mut self.pieces);
-        self.selector.select(field, &self.pieces, options)
-    }
+    });
 }
 
 struct SegmentsTask<'a> {
@@ -153,24 +158,36 @@ impl Task for SegmentsTask<'_> {
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Segment>>> {
         let Self { scene, plan, options, extent } = &tasks[0];
-        let (edges, Scratch { fetched, finder }) = host.pair::<edges::cpu::Scratch, _>();
-        let field = match (gpu, scene.image) {
-            (Some((queue, scratch)), Some(_)) => {
-                // Points are reached through their pixels, so they can stay in the GPU's order.
-                let field = scratch.get::<edges::gpu::Scratch>().field(cpu, queue, scene, plan)?;
-                let [words, firsts] = fetched.each_mut().map(|store| store.get(field.firsts.len()));
-                words.copy_from_slice(queue.download(field.bits.words)?);
-                firsts.copy_from_slice(queue.download(field.firsts)?);
-                let ([width, height], points) = (extent.size, queue.download(field.points)?);
-                EdgeField { words, stride: field.bits.stride(), width, height, firsts, points }
-            }
+        let (edges, Scratch { finder, stretches, profiles }) = host.pair::<edges::cpu::Scratch, _>();
+        let are_chosen = scene.edges.is_some() || options.has_thresholds();
+        let halvings = options.halvings(extent.size.map(|side| side as usize));
+        Ok(vec![match (gpu, scene.image) {
             (Some((queue, scratch)), None) if extent.memory != Memory::Host => {
                 let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
-                fetch_bits(queue, bits)?.field()
+                finder.in_map(cpu, &fetch_bits(queue, bits)?.field(), options)
             }
-            (_, Some(_)) => edges.field(cpu, scene, plan),
-            (_, None) => edges.bits(cpu, scene, plan).field(),
-        };
-        Ok(vec![finder.find(cpu, &field, options)])
+            (_, None) => finder.in_map(cpu, &edges.bits(cpu, scene, plan).field(), options),
+            (None, Some(_)) if are_chosen => finder.along_chosen_edges(cpu, &edges.field(cpu, scene, plan), options),
+            (None, Some(_)) => {
+                let levels = edges.pyramid(cpu, scene, plan, halvings);
+                finder.grow(cpu, &Vec::from_iter(levels.iter().map(|level| level.field)), options);
+                let counts = finder.stretches(stretches);
+                measure(cpu, &levels, stretches, &counts, profiles);
+                finder.significant(cpu, profiles, options)
+            }
+            (Some((queue, scratch)), Some(_)) => {
+                let (edges, own) = scratch.pair::<edges::gpu::Scratch, gpu::Scratch>();
+                if are_chosen {
+                    let field = edges.field(cpu, queue, scene, plan)?;
+                    finder.along_chosen_edges(cpu, &own.fetch(queue, &[field])?[0], options)
+                } else {
+                    let levels = edges.pyramid(cpu, queue, scene, plan, halvings)?;
+                    let fields = Vec::from_iter(levels.iter().map(|level| level.field));
+                    finder.grow(cpu, &own.fetch(queue, &fields)?, options);
+                    let counts = finder.stretches(stretches);
+                    finder.significant(cpu, own.profiles(queue, &levels, stretches, &counts)?, options)
+                }
+            }
+        }])
     }
 }

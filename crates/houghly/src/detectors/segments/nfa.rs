@@ -26,10 +26,10 @@ pub(super) struct BackgroundModel<'a> {
 }
 
 impl<'a> BackgroundModel<'a> {
-    pub fn new(field: &'a EdgeField) -> Self {
+    pub fn new(field: &'a EdgeField, sensitivity: f64) -> Self {
         let pixels = f64::from(field.width) * f64::from(field.height);
         let edges: u64 = field.words.iter().map(|word| u64::from(word.count_ones())).sum();
-        Self { field, density: edges as f64 / pixels, log_tests: TESTS_EXPONENT * libm::log(pixels) }
+        Self { field, density: edges as f64 / pixels, log_tests: TESTS_EXPONENT * libm::log(pixels) / sensitivity }
     }
 
     fn density_beside(&self, piece: &Piece, half_thickness: f64) -> f64 {

@@ -1,5 +1,6 @@
 //! What callers may choose about segments.
 
+use super::params::*;
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
@@ -61,6 +62,26 @@ impl SegmentOptions {
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.edges.plan_with(FAINT_EDGES)
+        self.edges.plan_with(Policy {
+            above_noise: [tune("N0", 3.0), tune("N1", 6.0)],
+            above_texture: [tune("X0", 2.0), tune("X1", 4.0)],
+            above_clutter: tune("CL", 0.6),
+            above_rounding: tune("RO", 10.0),
+            ..FAINT_EDGES
+        })
+    }
+
+    pub(super) fn has_thresholds(&self) -> bool {
+        self.edges.low.is_some() || self.edges.high.is_some()
+    }
+
+    /// How often an image is halved in search of soft edges. Thresholds that are given hold for its own pixels only.
+    pub(super) fn halvings(&self, [width, height]: [usize; 2]) -> usize {
+        let has_room = |&level: &usize| width.min(height) >> level >= MIN_LEVEL_SIDE;
+        if self.has_thresholds() {
+            0
+        } else {
+            (1..=tune("H", IMAGE_HALVINGS as f32) as usize).take_while(has_room).count()
+        }
     }
 }

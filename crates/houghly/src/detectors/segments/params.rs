@@ -2,6 +2,62 @@
 
 use super::{fit::ArcLimits, join::Tolerances};
 
+pub(super) fn tune(name: &'static str, default: f32) -> f32 {
+    thread_local!(static C: std::cell::RefCell<Vec<(&'static str, f32)>> = Default::default());
+    C.with_borrow_mut(|c| {
+        if name == "N0" {
+            c.clear();
+        }
+        if let Some(e) = c.iter().find(|e| e.0.as_ptr() == name.as_ptr() && e.0.len() == name.len()) {
+            return e.1;
+        }
+        let v = std::env::var(format!("S_{name}")).map_or(default, |v| v.parse().unwrap());
+        c.push((name, v));
+        v
+    })
+}
+
+// Significance in an image
+/// The logarithm of the number of segments that noise is given to try: those of a picture of a few megapixels. It is
+/// fixed, so that what lies far from a segment does not decide whether it is found.
+pub(super) const LOG_TESTS: f32 = 25.0;
+/// Blurred noise is independent again after 2 sqrt(pi) standard deviations of its blur.
+pub(super) const GRAIN_PER_BLUR: f32 = 3.545;
+/// The blurs that a profile can tell apart, in the pixels of its level.
+pub(super) const BLUR_RANGE: [f32; 2] = [1.0, 6.0];
+/// Noise faces a given way, as closely as an inlier must, one time in eight.
+pub(super) const ALIGNMENT_SIGNIFICANCE: f32 = 2.08;
+/// The low threshold is about this many standard deviations of a neighbourhood's gradients.
+pub(super) const LOW_DEVIATIONS: f32 = 2.0;
+/// The gradients of clutter have a longer tail than a Gaussian's: Student's, with so many degrees of freedom.
+pub(super) const CLUTTER_FREEDOM: f32 = 4.0;
+/// An image with no noise has edges of any number of deviations. They count for this many.
+pub(super) const MAX_DEVIATIONS: f32 = 1000.0;
+
+// Levels
+/// The coarsest level follows an edge that is blurred by about 20 pixels.
+pub(super) const IMAGE_HALVINGS: usize = 3;
+/// A level with a shorter side has no room for an edge and its two flanks.
+pub(super) const MIN_LEVEL_SIDE: usize = 12;
+/// The shortest piece of a halving, in its pixels.
+pub(super) const MIN_COARSE_LENGTH: f64 = 9.0;
+/// A halving bridges a gap of so many of its pixels, whatever `max_gap` is: noise hides as much of a soft edge.
+pub(super) const COARSE_GAP: f64 = 1.5;
+/// Finer pieces lie on a coarse one if they are within so many of its blurs, or of its level's pixels.
+pub(super) const SAME_EDGE_BLURS: f32 = 1.5;
+pub(super) const SAME_EDGE_PIXELS: f32 = 2.0;
+/// A finer piece that runs beside this share of a coarse one shows the whole edge.
+pub(super) const WHOLE_SHARE: f32 = 0.88;
+/// Beside such a piece, one with under this share of its significance is a ripple on its flank.
+pub(super) const SCRAP_SHARE: f32 = 0.25;
+/// A finer piece is sharper if its gradient, less so many deviations of noise, is so many times the coarse one's.
+pub(super) const SHARPNESS_DEVIATIONS: f32 = 2.0;
+pub(super) const MIN_SHARPNESS: f32 = 1.3;
+/// Sharper pieces beside this share of a coarse one show that the finer level resolves its edge.
+pub(super) const MIN_SHARP_SHARE: f32 = 0.2;
+/// A finer piece is replaced if this share of it lies beside the coarse one.
+pub(super) const MIN_REPLACED_SHARE: f64 = 0.5;
+
 // Edge following
 /// How far a sub-pixel inlier may lie from the line of its run.
 pub(super) const MAX_RESIDUAL_IN_IMAGE: f32 = 0.7;
@@ -46,7 +102,17 @@ pub(super) const MAX_SPUR: f64 = 2.0;
 /// Where one side reaches further than the other by more than this, another line meets this one.
 pub(super) const MAX_ASYMMETRY: usize = 2;
 
+/// Each halving of a map doubles the thickest line, to about 240 pixels.
+pub(super) const MAP_HALVINGS: usize = 4;
+/// A line of a halving that is thinner than twice this was thin enough for the map before it.
+pub(super) const MIN_HALVED_HALF_WIDTH: f64 = 2.5;
+/// A filled shape is a line if it is this many times as long as it is thick.
+pub(super) const MIN_ELONGATION: f64 = 3.0;
+
 // Joining pieces
+/// The ends of long pieces may lie this share of their joint length from its line, as a lens bends it, up to a most.
+pub(super) const MAX_BOW: f64 = 0.01;
+pub(super) const MAX_OFFSET: f64 = 1.4;
 /// The side of a cell of the grid of endpoints: about a usual search.
 pub(super) const ENDPOINT_CELL: f64 = 16.0;
 /// Pieces are parallel if they are within a quarter of a radian.

@@ -1,7 +1,31 @@
 //! Edge points summed up as the straight line that fits them best.
 
 use glam::DVec2;
-use houghly_kernels::fit::line::{LineFit, principal_axis};
+use houghly_kernels::{
+    edges::points::EdgeField,
+    fit::line::{LineFit, principal_axis},
+};
+
+use super::{evidence::Evidence, params::CORNER_MARGIN};
+
+/// What pieces were grown in.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub size: [u32; 2],
+    /// Whether it is a binary map, and not an image.
+    pub is_map: bool,
+}
+
+impl Frame {
+    pub fn of(field: &EdgeField) -> Self {
+        Self { size: [field.width, field.height], is_map: !field.has_points() }
+    }
+
+    /// How far a piece stops short of its segment's end, in the pixels of its level.
+    pub fn margin(self) -> f64 {
+        if self.is_map { 0.0 } else { CORNER_MARGIN }
+    }
+}
 
 /// `max`, in one instruction because it need not care for NaN.
 #[inline(always)]
@@ -18,6 +42,12 @@ pub(super) struct Piece {
     extent: [f64; 2],
     /// The length that edges cover, at one pixel to a point on a level line.
     pub support: f64,
+    /// The width of a pixel of the level that it was found in.
+    pub scale: f32,
+    /// Half the thickness of a line that was found in a halving of a map, and otherwise 0.
+    pub half_width: f64,
+    /// Zeros until it is measured, and in a map.
+    pub evidence: Evidence,
 }
 
 impl Piece {
@@ -28,13 +58,34 @@ impl Piece {
         let projections = ends.iter().map(|&end| (end - DVec2::from(fit.centroid)).dot(direction));
         let extent =
             projections.fold([f64::MAX, f64::MIN], |[first, last], at| [-larger(-first, -at), larger(last, at)]);
-        Self { fit, direction, extent, support }
+        Self { fit, direction, extent, support, scale: 1.0, half_width: 0.0, evidence: Evidence::default() }
     }
 
     /// The piece through the points of both, with the support of both.
     pub fn joined(&self, other: &Self) -> Self {
         let ends = [self.ends(), other.ends()];
-        Self::new(self.fit.merged(&other.fit), ends.as_flattened(), self.support + other.support)
+        let joined = Self::new(self.fit.merged(&other.fit), ends.as_flattened(), self.support + other.support);
+        Self { evidence: self.evidence.joined(other.evidence), ..joined }
+    }
+
+    /// Moves it from a level whose pixels are `scale` wide into the image. It cannot be joined after that.
+    pub fn enlarge(&mut self, scale: f64) {
+        self.fit.centroid = ((self.centroid() + 0.5) * scale - 0.5).into();
+        (self.extent, self.support) = (self.extent.map(|end| end * scale), self.support * scale);
+        (self.scale, self.half_width) = (scale as f32, self.half_width * scale);
+        self.evidence = self.evidence.enlarged(scale as f32);
+    }
+
+    /// Keeps one stretch, counted from the first end, with its share of the support.
+    pub fn keep(&mut self, [from, to]: [f64; 2]) {
+        let share = (to - from) / self.length();
+        (self.extent, self.support) = ([self.extent[0] + from, self.extent[0] + to], self.support * share);
+        self.evidence.significance *= share as f32;
+    }
+
+    /// How far along the line a point lies from the first end.
+    pub fn along(&self, point: DVec2) -> f64 {
+        (point - self.centroid()).dot(self.direction) - self.extent[0]
     }
 
     #[inline(always)]

@@ -1,19 +1,17 @@
 //! Turns the pieces that are wanted into segments, best first.
 
 use glam::{DVec2, dvec2};
-use houghly_kernels::edges::points::EdgeField;
 
-use super::{Segment, SegmentOptions, nfa::BackgroundModel, params::*, piece::Piece};
+use super::{
+    Segment, SegmentOptions,
+    params::*,
+    piece::{Frame, Piece},
+};
 use crate::{allocate::Grow, stages::select::Selection};
 
-/// How far a piece stops short of its segment's end.
-pub(super) fn margin(field: &EdgeField) -> f64 {
-    if field.has_points() { CORNER_MARGIN } else { 0.0 }
-}
-
-fn segment(field: &EdgeField, piece: &Piece) -> Segment {
-    let margin = margin(field);
-    let corner = dvec2(f64::from(field.width - 1), f64::from(field.height - 1));
+fn segment(frame: Frame, piece: &Piece) -> Segment {
+    let margin = frame.margin() * f64::from(piece.scale);
+    let corner = dvec2(f64::from(frame.size[0] - 1), f64::from(frame.size[1] - 1));
     let extended = |(end, outwards): (DVec2, DVec2)| {
         // It stops at the border that it heads for, and so stays on its line.
         let room = |axis: usize| if outwards[axis] > 0.0 { corner[axis] - end[axis] } else { end[axis] } / outwards[axis].abs();
@@ -34,16 +32,10 @@ pub(super) struct Selector {
 }
 
 impl Selector {
-    pub fn select(&mut self, field: &EdgeField, pieces: &[Piece], options: &SegmentOptions) -> Vec<Segment> {
-        let background = (!field.has_points()).then(|| BackgroundModel::new(field));
+    pub fn select(&mut self, frame: Frame, pieces: &[Piece], options: &SegmentOptions) -> Vec<Segment> {
         self.segments.clear();
-        self.segments.extend_or_unwind(pieces.iter().filter_map(|piece| {
-            let segment = segment(field, piece);
-            // The NFA costs most, so it is spared for what `min_score` will drop.
-            let is_wanted = segment.length() >= options.min_length && segment.score >= options.min_score;
-            (is_wanted && background.as_ref().is_none_or(|background| background.is_significant(piece)))
-                .then_some(segment)
-        }));
+        let segments = pieces.iter().map(|piece| segment(frame, piece));
+        self.segments.extend_or_unwind(segments.filter(|segment| segment.length() >= options.min_length));
         self.ranks.clear();
         self.ranks.extend_or_unwind(self.segments.iter().map(|segment| !segment.score.to_bits()).zip(0..));
         self.ranks.sort_unstable();

@@ -9,24 +9,25 @@ mod sighting;
 use chain::Chains;
 use sighting::Sighting;
 
+use super::params::IMAGE_HALVINGS;
 use crate::stages::select::Selection;
 use crate::windows::{Grid, Tile, TileRequirements, TiledDetector};
 use crate::{Engine, Result, Segment, SegmentOptions, allocate::Grow};
 
 /// Neighbours have twice this much of a long segment in common.
-const MARGIN: f64 = 96.0;
+const MARGIN: f64 = 128.0;
 
 /// An end this near the rim of a view may be where the view cut the segment.
 fn guard(options: &SegmentOptions) -> f64 {
-    options.max_gap + 3.0 * options.edges.sigma + 8.0
+    options.max_gap + f64::from(1 << IMAGE_HALVINGS) * (3.0 * options.edges.sigma + 1.0) + 8.0
 }
 
 impl TiledDetector for SegmentOptions {
     type Shape = Segment;
 
-    fn requirements(&self, _size: [usize; 2]) -> Result<TileRequirements> {
+    fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements> {
         self.check()?;
-        Ok(TileRequirements { margin: MARGIN + guard(self), plan: self.plan()?, halvings: 0 })
+        Ok(TileRequirements { margin: MARGIN + guard(self), plan: self.plan()?, halvings: self.halvings(size) })
     }
 
     fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Segment>> {
