@@ -62,6 +62,7 @@ _Each: TypeAlias = _T | Sequence[_T | None] | None
 _Required: TypeAlias = _T | Sequence[_T]
 _Device: TypeAlias = str | DeviceInfo | None
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+_FromEdges: TypeAlias = Literal["lines", "segments", "circles"]
 _Errors: TypeAlias = Literal["raise", "return"]
 _Raise: TypeAlias = Literal["raise"]
 _Bytes: TypeAlias = NDArray[np.uint8]
@@ -318,6 +319,7 @@ class Windows:
         detector: _Tiled | Template,
         *,
         window: int | None = None,
+        colour: bool = True,
         page: int | None = None,
         band: int | None = None,
         **options: Any,
@@ -491,6 +493,12 @@ def accumulator(
     errors: _Errors = "raise",
     **options: Unpack[_LineOptions],
 ) -> Any: ...
+@overload
+def edges_seen(detector: _FromEdges, image: _Image, *, errors: _Raise = "raise", **options: Any) -> _Bytes: ...
+@overload
+def edges_seen(detector: _FromEdges, image: _Images, *, errors: _Raise = "raise", **options: Any) -> list[_Bytes]: ...
+@overload
+def edges_seen(detector: _FromEdges, image: _Image | _Images, *, errors: _Errors = "raise", **options: Any) -> Any: ...
 @overload
 def unwrap_iris(
     image: _Image, row: _Rows | np.void, *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Engine, Grey, Result, Scene, options::Options, rows::Row, windows::TiledDetector};
+use crate::{EdgeMap, Engine, Grey, Result, Scene, options::Options, rows::Row, windows::TiledDetector};
 
 /// What every detector declares.
 pub trait Detector: 'static {
@@ -39,7 +39,10 @@ pub trait ImageDetector: Detector<Row: Pod> {
     /// The command's option that asks for [`extra_image`](Self::extra_image), and its help.
     const EXTRA_IMAGE: Option<(&str, &str)> = None;
 
-    /// The options of that image, or `()`.
+    /// [`Engine::edges_seen`], if it works from edges.
+    const EDGES_SEEN: Option<EdgesSeen<Self::Options>> = None;
+
+    /// The options of the extra image, or `()`.
     type ExtraOptions: Options;
 
     /// The rows of each job.
@@ -63,6 +66,8 @@ pub trait ImageDetector: Detector<Row: Pod> {
         Self::tiled(Self::Options::default()).is_some()
     }
 }
+
+pub type EdgesSeen<O> = fn(&Engine, Scene, &O) -> Result<EdgeMap>;
 
 pub type Tiled<R> = Box<dyn TiledDetector<Shape = R> + Send + Sync>;
 

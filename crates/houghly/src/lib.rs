@@ -47,5 +47,5 @@ pub use interrupt::interruptible;
 pub use interrupt::{checkpoint, checkpoint_at};
 pub use map::{EdgeMap, MapMut};
 pub use scene::Scene;
-pub use stages::edges::{EdgeOptions, EdgePoint, Norm};
+pub use stages::edges::{EdgeDetector, EdgeOptions, EdgePoint, Norm};
 pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, TiledDetector, Windows};

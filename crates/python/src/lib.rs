@@ -14,6 +14,7 @@ mod devices;
 mod dlpack;
 mod draw;
 mod edges;
+mod edges_seen;
 mod error;
 mod folders;
 mod generated;
@@ -55,6 +56,7 @@ mod _native {
         dlpack::GpuArray,
         draw::{draw, draw_accumulator},
         edges::edges,
+        edges_seen::edges_seen,
         error::Error,
         folders::search_folder,
         lines3d::lines3d,

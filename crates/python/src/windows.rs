@@ -113,7 +113,7 @@ impl Raster {
     }
 }
 
-#[doc = "Windows(path, detector, *, window=None, page=None, band=None, **options)\n--\n"]
+#[doc = "Windows(path, detector, *, window=None, colour=True, page=None, band=None, **options)\n--\n"]
 /// The search of an image file that may be larger than memory, cut into windows.
 ///
 /// It can be pickled, and its windows searched in any order by any process that can read the file.
@@ -122,8 +122,8 @@ impl Raster {
 ///     path: The file. A TIFF is read a window at a time, and any other image whole.
 ///     detector: A name, such as "circles", or a `Template`. Lines are those of each window by itself.
 ///     window: The side of a window in pixels, without its margin. The default is 4096.
-///     page, band: As for `read`.
-///     options: Those of the detector's function, or of `Template.find`. Here `radius` reaches 200 by default.
+///     colour, page, band: As for `read`.
+///     options: Those of the detector's function, or of `Template.find`.
 ///
 /// >>> plan = houghly.Windows("picture.png", "segments", window=128)
 /// >>> len(plan)
@@ -151,7 +151,8 @@ impl Windows {
             |keyword| take(keyword).and_then(|value| (!value.is_none()).then(|| parse(keyword, &value)).transpose());
         let (side, survey) = (number("window")?, take(SURVEY)?);
         let size = if survey.is_none() { None } else { Some(survey.get_item(0)?.extract()?) };
-        let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour: false };
+        let colour = take("colour").and_then(|value| if value.is_none() { Ok(true) } else { parse("colour", &value) })?;
+        let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour };
         let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
         let raster = Raster { path, selection, sheet: OnceLock::new() };
 

@@ -30,6 +30,7 @@ def detect(
     output: AnyPath,
     *,
     window: int | Literal["auto"] | None = None,
+    colour: bool = True,
     page: int | None = None,
     band: int | None = None,
     workers: int | None = None,
@@ -44,7 +45,7 @@ def detect(
         detector: The name of a detector's function, such as "circles", or a `Template`, `Outlines` or `Model`.
         output: The file to write, on this machine. It appears once it is complete.
         window: The side in pixels, or "auto", of the windows in which the workers share one raster.
-        page, band: As for `houghly.read`.
+        colour, page, band: As for `houghly.read`.
         workers: The most workers to use, which an autoscaling cluster grows towards. By default there is one for each
             GPU that is up, or without any for each core.
         device: "auto", "cpu" or "cuda". The default is $HOUGHLY_DEVICE, or else "auto".
@@ -119,7 +120,8 @@ class SearchFiles:
 def _plan_windows(files: list[File], detector: Detector, reader: Reader, window: int | str) -> "houghly.Windows":
     if len(files) != 1:
         raise houghly.Error(f"window: needs exactly one raster, not {len(files)} files")
-    options = {"window": None if window == "auto" else window, **reader.selection(), **detector.options}
+    side = None if window == "auto" else window
+    options = {"window": side, "colour": reader.colour, **reader.selection(), **detector.options}
     target: Any = detector.target
     return houghly.Windows(files[0].checked_path(), target, **options)
 

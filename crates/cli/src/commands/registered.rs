@@ -16,6 +16,7 @@ use crate::options::OptionArgs;
 use crate::windows::{Large, WindowArgs, Windowed, parse_side};
 
 const EXTRA_IMAGE: &str = "extra_image";
+const EDGES_SEEN: &str = "edges_seen";
 const TILE: &str = "tile";
 
 pub fn subcommand<D: ImageDetector>() -> Subcommand {
@@ -32,15 +33,17 @@ fn command<D: ImageDetector>() -> Command {
         command.mut_arg("edges", needing_an_image)
     };
     if let Some((option, help)) = D::EXTRA_IMAGE {
-        let path = Arg::new(EXTRA_IMAGE)
-            .long(option.trim_start_matches('-'))
-            .value_name("PATH")
-            .value_parser(value_parser!(PathBuf))
-            .help(format!("{help}: into a folder, or an image file for a single input"));
+        let path = image_path(EXTRA_IMAGE, option, help);
         command = OptionArgs::<D::ExtraOptions>::augment_args(command.arg(path));
         for setting in D::ExtraOptions::defaults() {
             command = command.mut_arg(setting.name, |argument| argument.requires(EXTRA_IMAGE).help_heading(None));
         }
+    }
+    if D::EDGES_SEEN.is_some() {
+        let others = ["edges"].into_iter().chain(D::EXTRA_IMAGE.map(|_| EXTRA_IMAGE));
+        let help = "Draw the edges that the search works from, to see why it missed something";
+        let path = image_path(EDGES_SEEN, "--edges-seen", help);
+        command = command.arg(path.conflicts_with_all(others.chain(D::is_tiled().then(side_argument::<D>))));
     }
     if D::is_tiled() && D::IS_SEAMLESS {
         command = WindowArgs::augment_args(command);
@@ -57,6 +60,15 @@ fn command<D: ImageDetector>() -> Command {
     command.about(summary).after_help(format!("Examples:\n{examples}\n{details}"))
 }
 
+/// An option that asks for an image of each input.
+fn image_path(id: &'static str, option: &'static str, help: &str) -> Arg {
+    Arg::new(id)
+        .long(option.trim_start_matches('-'))
+        .value_name("PATH")
+        .value_parser(value_parser!(PathBuf))
+        .help(format!("{help}: into a folder, or an image file for a single input"))
+}
+
 fn side_argument<D: ImageDetector>() -> &'static str {
     if D::IS_SEAMLESS { "window" } else { TILE }
 }
@@ -65,13 +77,15 @@ fn run<D: ImageDetector>(name: &str, given: &ArgMatches) -> Result<(), Failure> 
     let mut common: CommonArgs = super::parsed(given);
     common.writing.record(name, given);
     let extra_image = D::EXTRA_IMAGE.and_then(|(option, _)| Some((option, given.get_one::<PathBuf>(EXTRA_IMAGE)?)));
+    let edges_seen = D::EDGES_SEEN.and_then(|_| Some(("--edges-seen", given.get_one::<PathBuf>(EDGES_SEEN)?)));
     let search = Search::<D> {
+        shows_edges: edges_seen.is_some(),
         arguments: super::parsed(given),
         options: options(given),
         extra_options: extra_image.map(|_| options(given)),
         side: D::is_tiled().then(|| given.get_one(side_argument::<D>()).copied()).flatten(),
     };
-    let rasters = extra_image.map(|(option, path)| (option, path.as_path()));
+    let rasters = extra_image.or(edges_seen).map(|(option, path)| (option, path.as_path()));
     job::run(&search, &common, search.arguments.output.as_deref(), rasters)
 }
 
@@ -84,6 +98,7 @@ struct Search<D: ImageDetector> {
     options: D::Options,
     /// None unless the extra image is wanted.
     extra_options: Option<D::ExtraOptions>,
+    shows_edges: bool,
     side: Option<usize>,
 }
 
@@ -99,14 +114,19 @@ impl<D: ImageDetector> Detector for Search<D> {
     }
 
     fn windowed(&self) -> Option<&dyn Windowed<D::Row>> {
-        let is_automatic = D::IS_SEAMLESS && self.extra_options.is_none();
+        let is_automatic = D::IS_SEAMLESS && !self.has_large_results();
         (D::is_tiled() && (is_automatic || self.side.is_some())).then_some(self)
     }
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<D::Row>> {
         let jobs = self.arguments.jobs(scenes, self.options);
-        let found = |(shapes, job): (houghly::Result<Vec<D::Row>>, _)| {
+        let found = |(shapes, job): (houghly::Result<Vec<D::Row>>, &(Scene, D::Options))| {
             let shapes = shapes?;
+            if let Some(edges_seen) = D::EDGES_SEEN.filter(|_| self.shows_edges) {
+                let map = edges_seen(engine, job.0, &job.1)?;
+                let (width, height) = (map.width(), map.height());
+                return Ok(Found { shapes, raster: Some(Raster::grey(map.into(), width, height)) });
+            }
             let image = self.extra_options.map_or(Ok(None), |extra| D::extra_image(engine, job, &shapes, &extra))?;
             Ok(Found { shapes, raster: image.map(raster) })
         };
@@ -114,7 +134,7 @@ impl<D: ImageDetector> Detector for Search<D> {
     }
 
     fn has_large_results(&self) -> bool {
-        self.extra_options.is_some()
+        self.extra_options.is_some() || self.shows_edges
     }
 }
 

@@ -89,7 +89,7 @@ impl Window {
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub(crate) size: [usize; 2],
-    side: usize,
+    pub(super) side: usize,
     margin: usize,
     alignment: usize,
 }

@@ -8,11 +8,13 @@
 pub(crate) mod centred;
 mod edges;
 pub(crate) mod grid;
+mod overview;
 #[cfg(test)]
 mod tests;
 
 pub use edges::EdgeWindows;
 pub(crate) use grid::{Grid, Window};
+pub(crate) use overview::Overview;
 pub use grid::{LEAST_WINDOW, Region};
 
 use crate::{
@@ -81,6 +83,18 @@ pub trait TiledDetector {
     #[doc(hidden)]
     fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Self::Shape>>;
 
+    /// How much the image is shrunk for shapes that are too large for the windows, if there can be any.
+    #[doc(hidden)]
+    fn overview_scale(&self, _grid: &Grid) -> Option<usize> {
+        None
+    }
+
+    /// Those shapes, in the whole image's coordinates. They join the first window's.
+    #[doc(hidden)]
+    fn search_overview(&self, _engine: &Engine, _overview: &Overview) -> Result<Vec<Self::Shape>> {
+        Ok(Vec::new())
+    }
+
     /// The results, from those of each window.
     #[doc(hidden)]
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Self::Shape>>) -> Vec<Self::Shape>;
@@ -95,6 +109,14 @@ impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
 
     fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<D::Shape>> {
         D::search(self, engine, tile)
+    }
+
+    fn overview_scale(&self, grid: &Grid) -> Option<usize> {
+        D::overview_scale(self, grid)
+    }
+
+    fn search_overview(&self, engine: &Engine, overview: &Overview) -> Result<Vec<D::Shape>> {
+        D::search_overview(self, engine, overview)
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<D::Shape>>) -> Vec<D::Shape> {
@@ -156,7 +178,13 @@ impl<S: TiledDetector> Windows<S> {
     /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
-        show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))
+        let mut shapes = show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))?;
+        if let (0, Some(scale)) = (index, self.detector.overview_scale(&self.grid))
+            && let Some(overview) = Overview::read(image, &self.grid, scale)?
+        {
+            shapes.extend(self.detector.search_overview(engine, &overview)?);
+        }
+        Ok(shapes)
     }
 
     /// The shapes of the whole image, each once and best first, from the parts of all the windows in order.

@@ -3,7 +3,8 @@
 use super::{Circle, CircleOptions};
 use crate::{
     Engine, Result, Scene,
-    declaration::{Detector, Help, ImageDetector, Tiled},
+    declaration::{Detector, EdgesSeen, Help, ImageDetector, Tiled},
+    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields, ring},
 };
 
@@ -21,18 +22,25 @@ impl Detector for CircleOptions {
     type Row = Circle;
 }
 
+impl EdgeDetector for CircleOptions {
+    fn edge_search(&self, scene: Scene) -> Result<EdgeSearch> {
+        let search = super::Search::new(scene, self)?;
+        Ok(EdgeSearch { plan: search.plan, halvings: super::levels::bands(&search).len() - 1 })
+    }
+}
+
 impl ImageDetector for CircleOptions {
     const HELP: Help = Help {
         summary: "Find circles with the Hough transform, the most complete first",
         details: "\
             They may be of either polarity, concentric, touching, partly hidden, or centred outside the image.\n\
-            An edge map with no image is searched at every centre and radius, which is far slower.\n\
             x is the column and y the row of the centre. The score is the share of the rim that edges support.",
         command_examples: &[
             "coins.png --draw overlay.png",
             "plates -o circles.csv --radius 10:100",
             "parts.png --min-score 0.9          only whole rims",
-            "--edges map.png --radius 20:60     tries every centre and radius",
+            "coins.png --outermost              nothing stamped on a coin",
+            "faint.png --edges-seen seen.png    why is a circle missed?",
         ],
         python_example: &[
             ">>> y, x = np.mgrid[:100, :100]",
@@ -41,6 +49,7 @@ impl ImageDetector for CircleOptions {
             "[(40, 55, 20, 1)]",
         ],
     };
+    const EDGES_SEEN: Option<EdgesSeen<Self>> = Some(|engine, scene, options| engine.edges_seen(scene, options));
     type ExtraOptions = ();
 
     fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Circle>>> {

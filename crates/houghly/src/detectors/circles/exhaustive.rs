@@ -66,13 +66,13 @@ fn bank_points(search: &Search) -> u64 {
 
 pub(super) fn check(search: &Search) -> Result<()> {
     Error::check_size(
-        "the radius, in an edge map alone,",
+        "the radius, in an exhaustive search,",
         u64::from(*radii(search).end()),
         outline_search::MAX_REACH,
         "pixels",
     )?;
     outline_search::check(
-        "the search of an edge map alone (narrow `radius`, or give the image)",
+        "the exhaustive search (narrow `radius`)",
         &area(search),
         bank_points(search),
     )

@@ -43,7 +43,6 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     /// Sets `fitted` to the circles of a field that has points.
-    #[allow(dead_code, reason = "for a field that has no pyramid")]
     pub(super) fn find(
         &mut self,
         queue: &mut GpuQueue,

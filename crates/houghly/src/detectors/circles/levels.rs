@@ -19,6 +19,11 @@ pub(super) fn scale(level: u32) -> f32 {
     (1u32 << level) as f32
 }
 
+/// How often an image with room enough is halved for circles up to a radius.
+pub(super) fn halvings(most: f32) -> usize {
+    ((most / COARSE_LEAST_RADIUS) as u32).max(1).ilog2() as usize
+}
+
 /// The bands of an image and of its halvings. A given edge map has no halvings.
 pub(super) fn bands(search: &Search) -> Vec<Band> {
     let ([least, most], mut bands) = (search.radii, Vec::new());

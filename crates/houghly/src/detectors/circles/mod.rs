@@ -3,7 +3,8 @@
 //! With an image, at each level of its pyramid: edge points -> votes along their normals -> NMS -> radius histograms
 //! -> IRLS fits -> profiles. A classifier judges these rims, and they are merged into one circle for each object.
 //!
-//! With an edge map alone, the candidates come from the outline search over every centre and radius.
+//! An edge map alone votes along the normals that its own pixels show. If the search is to be exhaustive, the candidates
+//! come from the outline search over every centre and radius instead.
 
 mod classifier;
 mod cpu;
@@ -84,6 +85,7 @@ pub(crate) struct Scratch {
     cpu: cpu::Scratch,
     pyramid: pyramid::Scratch,
     exhaustive: exhaustive::Scratch,
+    map_bins: radius_bins::RadiusBins,
     fitted: Vec<CircleFit>,
     selector: select::Selector,
 }
@@ -106,14 +108,13 @@ impl<'a> Search<'a> {
         let [width, height] = extent.size.map(f64::from);
         let has_image = scene.image.is_some();
         require!(has_image || options.polarity.is_none(), "polarity", "needs the image: an edge map has no bright side");
-        let (least, most) = match options.radius {
-            None if has_image => (DEFAULT_LEAST_RADIUS, f64::INFINITY),
-            _ => options.radii([width, height]),
-        };
+        require!(!(has_image && options.exhaustive), "exhaustive", "is for an edge map with no image");
+        let greatest = if options.exhaustive { width.min(height) / 2.0 } else { f64::INFINITY };
+        let (least, most) = options.radius.unwrap_or((DEFAULT_LEAST_RADIUS, greatest));
         // Of a larger circle, too little can lie in the image.
         let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
         let search = Self { scene, extent, plan: options.plan()?, radii, options: *options };
-        if scene.image.is_none() {
+        if options.exhaustive {
             exhaustive::check(&search)?;
         }
         Ok(search)
@@ -129,27 +130,34 @@ impl Task for Search<'_> {
 
     fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
-        match self.scene.image {
-            Some(_) => {
-                Cost { cpu: CPU_PIXEL_NANOSECONDS * pixels, gpu: GPU_CALL_NANOSECONDS + GPU_PIXEL_NANOSECONDS * pixels }
-            }
-            None => exhaustive::cost(self),
+        if self.options.exhaustive {
+            return exhaustive::cost(self);
         }
+        Cost { cpu: CPU_PIXEL_NANOSECONDS * pixels, gpu: GPU_CALL_NANOSECONDS + GPU_PIXEL_NANOSECONDS * pixels }
     }
 
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Circle>>> {
         let search @ Search { scene, plan, .. } = &tasks[0];
         let (edges, scratch) = host.pair::<edges::cpu::Scratch, Scratch>();
         let gpu = gpu.map(|(queue, scratch)| (queue, scratch.pair::<edges::gpu::Scratch, gpu::Scratch>()));
-        let Scratch { pyramid, exhaustive, fitted, selector, .. } = scratch;
+        let Scratch { pyramid, exhaustive, map_bins, fitted, selector, .. } = scratch;
         let circles = match (gpu, scene.image) {
             (None, Some(_)) => pyramid.on_cpu(cpu, edges, &mut scratch.cpu, search),
+            (None, None) if !search.options.exhaustive => {
+                scratch.cpu.find(cpu, &edges.map_field(cpu, scene), map_bins.prepare(search), fitted);
+                selector.select(search, fitted)
+            }
             (None, None) => {
                 let field = edges.bits(cpu, scene, plan).field();
                 scratch.cpu.refine_all(cpu, &field, exhaustive.on_cpu(cpu, &field, search), fitted);
                 selector.select(search, fitted)
             }
             (Some((queue, (edges, on_gpu))), Some(_)) => pyramid.on_gpu(cpu, queue, edges, on_gpu, search)?,
+            (Some((queue, (edges, on_gpu))), None) if !search.options.exhaustive => {
+                let field = edges.map_field(cpu, queue, scene)?;
+                on_gpu.find(queue, field, map_bins.prepare(search), fitted)?;
+                selector.select(search, fitted)
+            }
             (Some((queue, (edges, on_gpu))), None) => {
                 let field = edges.bare_field(cpu, queue, scene)?;
                 let candidates = exhaustive.on_gpu(queue, &mut on_gpu.exhaustive, field, search)?;

@@ -51,6 +51,9 @@ options! {
         pub outermost: bool,
         /// Of two circles whose centres are nearer than this many pixels, keep the one with the higher score.
         pub min_distance: f64,
+        /// Try every centre and radius of an edge map that has no image. It is far slower, and finds rims of scattered
+        /// dots.
+        pub exhaustive: bool,
         /// How edges are found, if the scene has no edge map.
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
@@ -78,10 +81,5 @@ impl CircleOptions {
 
     pub(crate) fn plan(&self) -> Result<Plan> {
         self.edges.plan_with(FAINT_EDGES)
-    }
-
-    /// The least and greatest radius for an edge map or a window of this size.
-    pub(crate) fn radii(&self, [width, height]: [f64; 2]) -> (f64, f64) {
-        self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, width.min(height) / 2.0))
     }
 }

@@ -21,7 +21,6 @@ pub(super) struct RadiusBins {
 
 impl RadiusBins {
     /// For the whole of a search at one level.
-    #[allow(dead_code, reason = "for a field that has no pyramid")]
     pub fn prepare(&mut self, search: &Search) -> &mut Self {
         self.prepare_band(Band { level: 0, size: search.extent.size, radii: search.radii }, search.options.polarity)
     }

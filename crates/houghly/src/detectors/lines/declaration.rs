@@ -3,7 +3,8 @@
 use super::{Accumulator, Line, LineOptions};
 use crate::{
     Engine, Result, Scene,
-    declaration::{Detector, ExtraImage, Help, ImageDetector, Tiled},
+    declaration::{Detector, EdgesSeen, ExtraImage, Help, ImageDetector, Tiled},
+    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields},
 };
 
@@ -19,6 +20,13 @@ impl Detector for LineOptions {
     const NAME: &str = "lines";
     type Options = Self;
     type Row = Line;
+}
+
+impl EdgeDetector for LineOptions {
+    fn edge_search(&self, scene: Scene) -> Result<EdgeSearch> {
+        let transform = super::search::Search::new(scene, self)?.transform;
+        Ok(EdgeSearch { plan: transform.plan, halvings: transform.levels().count() - 1 })
+    }
 }
 
 impl ImageDetector for LineOptions {
@@ -44,6 +52,7 @@ impl ImageDetector for LineOptions {
     };
     const IS_SEAMLESS: bool = false;
     const EXTRA_IMAGE: Option<(&str, &str)> = Some(("--accumulator", "Draw the votes"));
+    const EDGES_SEEN: Option<EdgesSeen<Self>> = Some(|engine, scene, options| engine.edges_seen(scene, options));
     type ExtraOptions = ();
 
     fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Line>>> {

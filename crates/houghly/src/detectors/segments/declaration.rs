@@ -3,7 +3,8 @@
 use super::{Segment, SegmentOptions};
 use crate::{
     Engine, Result, Scene,
-    declaration::{Detector, Help, ImageDetector, Tiled},
+    declaration::{Detector, EdgesSeen, Help, ImageDetector, Tiled},
+    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields},
 };
 
@@ -19,6 +20,13 @@ impl Detector for SegmentOptions {
     const NAME: &str = "segments";
     type Options = Self;
     type Row = Segment;
+}
+
+impl EdgeDetector for SegmentOptions {
+    fn edge_search(&self, scene: Scene) -> Result<EdgeSearch> {
+        self.check()?;
+        Ok(EdgeSearch { plan: self.plan()?, halvings: self.halvings(scene.check()?.size.map(|side| side as usize)) })
+    }
 }
 
 impl ImageDetector for SegmentOptions {
@@ -39,6 +47,7 @@ impl ImageDetector for SegmentOptions {
             "[(20.0, 120.0, 179.0, 120.0)]",
         ],
     };
+    const EDGES_SEEN: Option<EdgesSeen<Self>> = Some(|engine, scene, options| engine.edges_seen(scene, options));
     type ExtraOptions = ();
 
     fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Segment>>> {

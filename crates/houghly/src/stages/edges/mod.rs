@@ -6,6 +6,7 @@ pub(crate) mod cpu;
 pub(crate) mod gpu;
 mod options;
 pub(crate) mod plan;
+mod seen;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
@@ -15,6 +16,7 @@ pub(crate) mod thresholds;
 pub use houghly_kernels::edges::points::EdgePoint;
 pub use options::{EdgeOptions, Norm};
 use plan::Plan;
+pub use seen::{EdgeDetector, EdgeSearch};
 
 use crate::{
     EdgeMap, Engine, Error, MapMut, Memory, Result, Scene, allocate,
