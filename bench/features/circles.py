@@ -19,7 +19,7 @@ from bench.workloads import Array
 
 
 def _exhaustive(edge_map: Any, device: str) -> Any:
-    return houghly.circles(edges=edge_map, radius=(20, 150), device=device)
+    return houghly.circles(edges=edge_map, radius=(20, 150), exhaustive=True, device=device)
 
 
 ANY_RADIUS = Job("circles", houghly.circles, timer="circles")

@@ -27,6 +27,7 @@ __all__ = [
     "draw",
     "draw_accumulator",
     "edges",
+    "edges_seen",
     "find_each",
     "iris",
     "lines",
@@ -96,6 +97,7 @@ class _EdgeOptions(_ImageOptions, total=False):
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
 
 class _LineOptions(_ImageOptions, total=False):
     min_votes: _Each[int]
@@ -106,6 +108,7 @@ class _LineOptions(_ImageOptions, total=False):
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
@@ -116,15 +119,21 @@ class _SegmentOptions(_ImageOptions, total=False):
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
 class _CircleOptions(_ImageOptions, total=False):
     radius: _Each[tuple[float, float]]
+    polarity: _Each[Literal["bright", "dark"]]
+    outermost: _Each[bool]
+    min_distance: _Each[float]
+    exhaustive: _Each[bool]
     low: _Each[float]
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
@@ -143,6 +152,7 @@ class _OutlineOptions(_ImageOptions, total=False):
     high: _Each[float]
     sigma: _Each[float]
     norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
@@ -174,6 +184,7 @@ class _TemplateOptions(_ImageOptions, total=False):
     high: float | None
     sigma: float | None
     norm: Literal["l1", "l2"] | None
+    sensitivity: float | None
     any_contrast: bool | None
 
 class _ModelOptions(_Camera, total=False):

@@ -163,6 +163,17 @@ impl<'a, T: Level> Plane<'a, T> {
         pixels
     }
 
+    /// The rows of a [`window`](Self::window), each with the pixel after it, if all lie inside.
+    #[inline(always)]
+    pub fn rows_of_four(&self, x: i32, y: i32) -> Option<[&'a [T; 4]; 3]> {
+        let is_inside = (x > 0) & (y > 0) & (x + 2 < self.width as i32) & (y + 1 < self.height as i32);
+        is_inside.then(|| {
+            // SAFETY: the four pixels lie inside a row of the plane.
+            let row = |y: i32| unsafe { &*self.first.add(y as usize * self.stride + x as usize - 1).cast::<[T; 4]>() };
+            [row(y - 1), row(y), row(y + 1)]
+        })
+    }
+
     /// Passes on `N` by 3 pixels around one, along its row or its column, each with its place along
     /// and across. Those outside are the nearest that exist.
     #[inline(always)]

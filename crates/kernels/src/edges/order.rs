@@ -2,7 +2,10 @@
 
 use core::ops::Index;
 
-use crate::simt::{LANES, Thread, unrolled};
+use crate::{
+    plane::{Level, Plane},
+    simt::{LANES, Thread, unrolled},
+};
 
 /// A float cut to its leading 16 bits, in a form that orders as it does. It keeps two to three digits at any scale.
 pub type Key = i16;
@@ -33,6 +36,9 @@ pub trait Lanes {
 
     /// Several values for each lane, which are read from here and there in memory.
     fn gather<V: Copy + Default, const N: usize>(&self, of_lane: impl Fn(usize) -> [V; N]) -> [Self::Each<V>; N];
+
+    /// The 3x3 pixels round each lane's place.
+    fn windows<T: Level>(&self, plane: &Plane<T>, x: &Self::Each<i32>, y: &Self::Each<i32>) -> [Self::Each<T>; 9];
 
     /// Combines the lanes' values, in any order.
     fn fold(&self, of_lane: impl Fn(usize) -> i32, combine: impl Fn(i32, i32) -> i32) -> i32;
@@ -116,6 +122,14 @@ impl<Th: Thread> Lanes for Warp<'_, Th> {
     #[inline(always)]
     fn each<V: Copy + Default>(&self, of_lane: impl Fn(usize) -> V) -> Own<V> {
         Own(of_lane(self.0.lane() as usize))
+    }
+
+    #[inline(always)]
+    fn windows<T: Level>(&self, plane: &Plane<T>, x: &Own<i32>, y: &Own<i32>) -> [Own<T>; 9] {
+        self.gather(
+            #[inline(always)]
+            |_| plane.window(x.0, y.0),
+        )
     }
 
     #[inline(always)]

@@ -102,17 +102,7 @@ impl<R: Level, T: Level> Layer<'_, R, T> {
     fn windows<L: Lanes>(&self, lanes: &L, cell: [u32; 2]) -> ([L::Each<T>; 9], [L::Each<R>; 9]) {
         let size = [self.raw.width(), self.raw.height()];
         let (x, y) = (lanes.each(|lane| place(cell, lane, size)[0]), lanes.each(|lane| place(cell, lane, size)[1]));
-        let (blurred, raw, x, y) = (self.blurred, self.raw, &x, &y);
-        (
-            lanes.gather(
-                #[inline(always)]
-                move |lane| blurred.window(x[lane], y[lane]),
-            ),
-            lanes.gather(
-                #[inline(always)]
-                move |lane| raw.window(x[lane], y[lane]),
-            ),
-        )
+        (lanes.windows(&self.blurred, &x, &y), lanes.windows(&self.raw, &x, &y))
     }
 
     /// The step to the pixel on the right.
@@ -140,7 +130,6 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
     /// The figures of a cell. For colour, each is the greatest that any component has.
     #[inline(always)]
     pub fn measure(&self, lanes: &impl Lanes, cell: [u32; 2]) -> (Statistics, Encoding) {
-        let size = [self.raw.luma.width(), self.raw.luma.height()];
         let (mut all, mut encoding) = (Statistics::zeroed(), Encoding::default());
         for component in 0..self.raw.count() {
             let (blurred, raw) = self.layer(component).windows(lanes, cell);

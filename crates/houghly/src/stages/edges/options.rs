@@ -49,7 +49,7 @@ options! {
     /// How edges are found.
     ///
     /// Thresholds are 3x3 Sobel magnitudes of the blurred image, in the image's own units. With
-    /// neither given they are chosen from the image; with one, `low` is 0.4 of `high`.
+    /// neither given they are chosen from each neighbourhood; with one, `low` is 0.4 of `high`.
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct EdgeOptions {

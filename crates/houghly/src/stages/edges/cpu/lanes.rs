@@ -2,11 +2,17 @@
 
 use fearless_simd::{i16x32, prelude::*};
 use houghly_kernels::{
-    edges::order::{Key, Lanes},
+    edges::{order::{Key, Lanes}, params::CELL},
+    plane::{Level, Plane},
     simt::unrolled,
 };
 
+use crate::cpu::memory::prefetch;
+
 const LEN: usize = 32;
+
+/// How far along a row its memory is asked for.
+const CELLS_AHEAD: usize = 4;
 
 /// The compiler vectorizes a loop over the lanes by itself, but not what combines them.
 pub(super) struct Vectors<S>(pub S);
@@ -15,6 +21,22 @@ impl<S: Simd> Vectors<S> {
     #[inline(always)]
     fn keys(&self, of_lane: impl Fn(usize) -> Key) -> i16x32<S> {
         i16x32::load_array_ref(self.0, &self.each(of_lane))
+    }
+}
+
+/// Reads each row of each window with one load, and so with a fourth pixel. Inlined, it would be turned into vector
+/// code that is slower.
+#[inline(never)]
+fn gather_rows<T: Level>(plane: &Plane<T>, x: &[i32; LEN], y: &[i32; LEN], rows: &mut [[[T; 4]; LEN]; 3]) {
+    for lane in 0..LEN {
+        if let Some(found) = plane.rows_of_four(x[lane], y[lane]) {
+            // A cell's rows are too many for the processor's own prefetcher to follow.
+            prefetch(found[1].as_ptr() as usize + CELLS_AHEAD * CELL as usize * size_of::<T>(), 1);
+            unrolled::<3>(|row| rows[row][lane] = *found[row]);
+        } else {
+            let window = plane.window(x[lane], y[lane]);
+            unrolled::<9>(|index| rows[index / 3][lane][index % 3] = window[index]);
+        }
     }
 }
 
@@ -42,6 +64,19 @@ impl<S: Simd> Lanes for Vectors<S> {
             );
         }
         gathered
+    }
+
+    #[inline(always)]
+    fn windows<T: Level>(&self, plane: &Plane<T>, x: &[i32; LEN], y: &[i32; LEN]) -> [[T; LEN]; 9] {
+        let mut rows = [[[T::default(); 4]; LEN]; 3];
+        gather_rows(plane, x, y, &mut rows);
+        let mut windows = [[T::default(); LEN]; 9];
+        for (row, three) in rows.iter().zip(windows.as_chunks_mut::<3>().0) {
+            for (lane, pixels) in row.iter().enumerate() {
+                (three[0][lane], three[1][lane], three[2][lane]) = (pixels[0], pixels[1], pixels[2]);
+            }
+        }
+        windows
     }
 
     #[inline(always)]
