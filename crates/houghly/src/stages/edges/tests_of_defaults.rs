@@ -25,12 +25,13 @@ fn disc(x: usize, y: usize) -> f64 {
     coverage(8.0 - ((x % 48) as f64 - 23.7).hypot((y % 48) as f64 - 24.2))
 }
 
-/// How many of the discs have a nearly whole rim, and how many edge pixels are on no rim.
+/// How many of the discs have a nearly whole rim, and how many edge pixels lie between them.
 fn rims(places: &BTreeSet<[usize; 2]>) -> (usize, usize) {
     let is_on_rim = |&&[x, y]: &&[usize; 2]| (((x % 48) as f64 - 23.7).hypot((y % 48) as f64 - 24.2) - 8.0).abs() < 1.5;
     let of_disc =
         |index: usize| places.iter().filter(is_on_rim).filter(|[x, y]| x / 48 + 5 * (y / 48) == index).count();
-    ((0..20).filter(|&index| of_disc(index) >= 42).count(), places.len() - places.iter().filter(is_on_rim).count())
+    let between = places.iter().filter(|place| !is_on_rim(place) && disc(place[0], place[1]) == 0.0);
+    ((0..20).filter(|&index| of_disc(index) >= 42).count(), between.count())
 }
 
 #[test]
