@@ -25,6 +25,21 @@ pub(super) struct SearchBox {
     pub half_size: DVec2,
 }
 
+impl SearchBox {
+    /// Short boxes that cover a piece, `beyond` each of its ends and `reach` to each side.
+    #[inline(always)]
+    pub fn along(piece: &Piece, beyond: f64, reach: f64) -> impl Iterator<Item = Self> {
+        let (length, axis) = (piece.length() + 2.0 * beyond, piece.direction);
+        let (start, count) = (piece.ends()[0] - beyond * axis, (length / SEARCH_STRIDE) as u32 + 1);
+        let half_size = dvec2(0.5 * length / f64::from(count), reach);
+        (0..count).map(move |part| Self {
+            centre: start + f64::from(2 * part + 1) * half_size.x * axis,
+            axis,
+            half_size,
+        })
+    }
+}
+
 /// The ends, sorted by the cell of a grid that they lie in.
 #[derive(Default)]
 pub(super) struct EndpointGrid {

@@ -26,21 +26,15 @@ pub(super) struct Evidence {
 impl Evidence {
     pub fn new(piece: &Piece, Profile { peak, flank, low }: Profile) -> Self {
         let step = piece.step() as f32;
-        // A NaN, from a piece with no gradient, counts as the widest.
-        let fall = -libm::logf(flank / peak);
-        let blur = (FLANK as f32 / (step * (2.0 * fall.max(0.0)).sqrt())).min(BLUR_RANGE[1]).max(BLUR_RANGE[0]);
-        let (gradient, noise) = (peak * step, low / tune("LOWDEV", LOW_DEVIATIONS));
-        let deviations = if gradient > 0.0 { (gradient / noise).min(tune("ZMAX", MAX_DEVIATIONS)) } else { 0.0 };
-        let freedom = tune("NU", CLUTTER_FREEDOM);
-        let of_steepness = 0.5 * freedom * libm::logf(1.0 + deviations * deviations / freedom);
-        let samples = piece.support as f32 / (GRAIN_PER_BLUR * blur.max(tune("BMIN", 1.0)));
-        Self {
-            significance: samples * (tune("DIR", ALIGNMENT_SIGNIFICANCE) + of_steepness),
-            blur,
-            gradient,
-            noise,
-            is_stroke: false,
-        }
+        let fall = if flank < peak { libm::logf(peak / flank) } else { 0.0 };
+        let blur = (FLANK as f32 / (step * (2.0 * fall).sqrt())).clamp(BLUR_RANGE[0], BLUR_RANGE[1]);
+        let (gradient, noise) = (peak * step, low / LOW_DEVIATIONS);
+        let deviations = if gradient > 0.0 { (gradient / noise).min(MAX_DEVIATIONS) } else { 0.0 };
+        let of_steepness = 0.5 * CLUTTER_FREEDOM * libm::logf(1.0 + deviations * deviations / CLUTTER_FREEDOM);
+        // Noise on its flanks makes a soft edge seem narrower than it is, so its grain counts for more than its blur.
+        let samples = piece.support as f32 / (GRAIN_PER_BLUR * blur * blur.sqrt());
+        let significance = samples * (ALIGNMENT_SIGNIFICANCE + of_steepness);
+        Self { significance, blur, gradient, noise, is_stroke: false }
     }
 
     /// That of two pieces as one.
@@ -57,6 +51,6 @@ impl Evidence {
     /// Whether this edge is too steep to be the one that a coarser level shows, even with noise on it. A halving
     /// flattens a sharp edge, and leaves a soft one as it is.
     pub fn is_sharper_than(&self, coarse: &Self) -> bool {
-        self.gradient - tune("SN", SHARPNESS_DEVIATIONS) * self.noise > tune("SR", MIN_SHARPNESS) * coarse.gradient
+        self.gradient - SHARPNESS_DEVIATIONS * self.noise > MIN_SHARPNESS * coarse.gradient
     }
 }

@@ -45,17 +45,14 @@ impl Finder {
     pub fn grow(&mut self, cpu: Cpu, fields: &[EdgeField], options: &SegmentOptions) {
         self.frames.clear();
         for (level, (field, pieces)) in fields.iter().zip(&mut self.pieces).enumerate() {
-            let (frame, max_gap) = (Frame::of(field), options.max_gap / f64::from(1 << level));
-            let shortest =
-                if level == 0 { shortest(options, frame) } else { f64::from(tune("CLEN", MIN_COARSE_LENGTH as f32)) };
-            self.bands.grow(cpu, field, max_gap.max(f64::from(level > 0) * COARSE_GAP), pieces);
-            self.joiner.join_end_to_end(
-                cpu,
-                frame,
-                max_gap.max(f64::from(level > 0) * f64::from(tune("CGAP", COARSE_GAP as f32))) + frame.margin(),
-                shortest,
-                pieces,
-            );
+            let frame = Frame::of(field);
+            let (max_gap, shortest) = match level {
+                0 => (options.max_gap, shortest(options, frame)),
+                _ => ((options.max_gap / f64::from(1 << level)).max(COARSE_GAP), MIN_COARSE_LENGTH),
+            };
+            self.bands.grow(cpu, field, max_gap, pieces);
+            let rounding = frame.margin() + if level == 0 { max_gap.min(GAP_ROUNDING) } else { 0.0 };
+            self.joiner.join_end_to_end(cpu, frame, max_gap + rounding, shortest, pieces);
             self.frames.push(frame);
         }
     }
@@ -70,35 +67,22 @@ impl Finder {
 
     /// The segments among the pieces that were grown, given the profiles of their stretches.
     pub fn significant(&mut self, cpu: Cpu, profiles: &[Profile], options: &SegmentOptions) -> Vec<Segment> {
-        let (mut profiles, least) = (profiles.iter(), tune("T", LOG_TESTS) / options.edges.sensitivity as f32);
+        let mut profiles = profiles.iter();
+        let [of_finest, of_coarser] = LOG_TESTS.map(|log_tests| log_tests / options.edges.sensitivity as f32);
         for (level, (pieces, &frame)) in self.pieces.iter_mut().zip(&self.frames).enumerate() {
-            for (piece, &profile) in pieces.iter_mut().zip(&mut profiles) {
-                piece.evidence = Evidence::new(piece, profile);
-            }
+            let least = if level == 0 { of_finest } else { of_coarser };
+            pieces.retain_mut(|piece| {
+                piece.evidence = Evidence::new(piece, *profiles.next().expect("a profile for each piece"));
+                piece.evidence.significance >= MIN_SIDE_SHARE * least
+            });
             self.joiner.join_side_by_side(cpu, frame, pieces);
-            pieces.retain(|piece| piece.evidence.significance >= least * if level > 0 { tune("CT", 1.0) } else { 1.0 });
+            pieces.retain(|piece| piece.evidence.significance >= least);
         }
         let [finest, coarser @ ..] = &mut self.pieces;
         for (level, pieces) in (1..self.frames.len()).zip(coarser) {
             let scale = f64::from(1 << level);
             pieces.iter_mut().for_each(|piece| piece.enlarge(scale));
-            self.merger.add(self.frames[0].size, scale, pieces, finest);
-        }
-        if tune("DEBUG", 0.0) > 0.0 {
-            for p in finest.iter() {
-                let e = p.evidence;
-                eprintln!(
-                    "{:.1?} len {:.0} scale {} sig {:.0} blur {:.1} g {:.0} z {:.1} stroke {}",
-                    p.ends().map(|e| e.to_array()),
-                    p.length(),
-                    p.scale,
-                    e.significance,
-                    e.blur,
-                    e.gradient,
-                    e.gradient / e.noise,
-                    e.is_stroke
-                );
-            }
+            self.merger.add(self.frames[0].size, pieces, of_coarser, finest);
         }
         self.selector.select(self.frames[0], finest, options)
     }
@@ -126,7 +110,7 @@ impl Finder {
                 piece.half_width >= MIN_HALVED_HALF_WIDTH && piece.length() >= MIN_ELONGATION * 2.0 * piece.half_width
             });
             thick.iter_mut().for_each(|piece| piece.enlarge(scale));
-            self.merger.add([map.width, map.height], scale, &thick, &mut all);
+            self.merger.add_thick([map.width, map.height], &thick, &mut all);
         }
         let segments = self.selector.select(Frame::of(map), &all, options);
         (self.pieces[0], self.pieces[1], self.halvings) = (all, thick, halvings);

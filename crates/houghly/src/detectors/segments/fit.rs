@@ -17,7 +17,8 @@ pub(super) struct ArcLimits {
     pub error: f64,
 }
 
-/// The piece through points `[u, v]` that count from the pixel `origin`, with `u` down if `is_steep`.
+/// The piece through points `[u, v]` that count from the pixel `origin`, with `u` down if `is_steep`, and their
+/// curvature towards its normal.
 #[inline(always)]
 pub(super) fn straight(
     points: &[[f32; 2]],
@@ -25,7 +26,7 @@ pub(super) fn straight(
     origin: [i32; 2],
     is_steep: bool,
     arc: ArcLimits,
-) -> Option<Piece> {
+) -> Option<(Piece, f64)> {
     // Counting from the middle keeps the higher powers small.
     let middle = 0.5 * f64::from(ends[0][0] + ends[1][0]);
     // The parabola's third term is q, which is u squared.
@@ -62,5 +63,8 @@ pub(super) fn straight(
     let ends = [in_image(ends[0][0].into(), ends[0][1].into()), in_image(ends[1][0].into(), ends[1][1].into())];
     let (xx, yy) = if is_steep { (vv, uu) } else { (uu, vv) };
     let fit = LineFit { weight: count, centroid: in_image(middle + u, v).into(), xx, xy: uv, yy };
-    Some(Piece::new(fit, &ends, count * squared_step.sqrt()))
+    let step = squared_step.sqrt();
+    // The normal of a piece points down, or to the left if it is steep.
+    let curvature = if is_steep { -2.0 } else { 2.0 } * quadratic / (squared_step * step);
+    Some((Piece::new(fit, &ends, count * step), curvature))
 }

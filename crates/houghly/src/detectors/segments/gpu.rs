@@ -1,7 +1,7 @@
 //! The edges of all levels, and then the profiles of their pieces, from a GPU in one wait each.
 
 use houghly_kernels::{
-    edges::points::{EdgeField, EdgePoint},
+    edges::points::{DeviceField, EdgeField, EdgePoint},
     segments::{
         pack::Pack,
         profile::{MeasureProfiles, Profile, Stretch},
@@ -16,7 +16,6 @@ use crate::{
     },
     stages::edges::gpu::{AnyGradients, LevelEdges},
 };
-use houghly_kernels::edges::points::DeviceField;
 
 /// Each packed span starts on a multiple of this many words, which aligns it for points.
 const ALIGNMENT: usize = align_of::<EdgePoint>() / size_of::<u32>();

@@ -2,7 +2,7 @@
 
 use houghly_kernels::edges::points::EdgeField;
 
-use crate::allocate::Grow;
+use crate::{allocate::Grow, cpu::bits::words_of};
 
 /// The even bits of a word, side by side.
 fn even_bits(word: u64) -> u32 {
@@ -22,7 +22,7 @@ pub(super) fn halve<'a>(map: &EdgeField, words: &'a mut Vec<u32>) -> Option<Edge
     let stride = 2 * width.div_ceil(64);
     words.clear();
     for y in 0..height as usize {
-        let both = crate::cpu::bits::words_of(*map, 2 * y).zip(crate::cpu::bits::words_of(*map, 2 * y + 1));
+        let both = words_of(*map, 2 * y).zip(words_of(*map, 2 * y + 1));
         words.extend_or_unwind(both.map(|(above, below)| above & below).map(|both| even_bits(both & both >> 1)));
         words.resize_or_unwind((y + 1) * stride as usize, 0);
     }

@@ -36,10 +36,7 @@ impl Tolerances {
         let (joined, ends) = (a.joined(b), [a.ends(), b.ends()]);
         let furthest =
             ends.as_flattened().iter().fold(0.0, |most, &end| larger(most, joined.signed_distance(end).abs()));
-        (furthest
-            <= (f64::from(tune("BOW", MAX_BOW as f32)) * joined.length())
-                .clamp(self.offset, self.offset.max(f64::from(tune("OFF", MAX_OFFSET as f32)))))
-        .then_some(joined)
+        (furthest <= larger(self.offset, (MAX_BOW * joined.length()).min(MAX_BOW_PIXELS))).then_some(joined)
     }
 
     /// The nearest piece that carries on from an end of another.
@@ -93,7 +90,6 @@ impl Tolerances {
         let (shared, mut joined) = (self.shared_length(short, long)?, a.joined(b));
         joined.support -= short.support * shared / short.length();
         joined.evidence.is_stroke = true;
-        joined.evidence.significance -= tune("SIDE", 0.0) * a.evidence.significance.min(b.evidence.significance);
         Some(joined)
     }
 }
@@ -129,13 +125,8 @@ impl Joiner {
         self.ends.index(frame.size, pieces, |_| true);
         self.pair(cpu, pieces, |ends, index, partners| {
             let long = &pieces[index];
-            let length = long.length() + 2.0;
-            let start = long.ends()[0] - long.direction;
-            let count = (length / SEARCH_STRIDE) as u32 + 1;
-            let half_size = dvec2(0.5 * length / f64::from(count), tolerances.width + 1.0);
-            for part in 0..count {
-                let centre = start + f64::from(2 * part + 1) * half_size.x * long.direction;
-                ends.for_each_in(SearchBox { centre, axis: long.direction, half_size }, true, |other| {
+            for search in SearchBox::along(long, 1.0, tolerances.width + 1.0) {
+                ends.for_each_in(search, true, |other| {
                     let short = &pieces[other];
                     if (short.length(), other) < (long.length(), index)
                         && tolerances.shared_length(short, long).is_some()

@@ -6,6 +6,7 @@
 //! A GPU does the work for each pixel and each edge point. What follows takes one step at a time
 //! along an edge, and runs on the host's threads.
 
+mod arcs;
 mod bands;
 mod binary;
 mod declaration;

@@ -15,10 +15,10 @@ use crate::{
 const MAX_GAP: f64 = 10_000.0;
 
 /// Less blur than edges have by default, which keeps close edges apart and corners sharp.
-const SIGMA: f64 = 0.7;
+const SIGMA: f64 = 0.6;
 
 /// Straightness is evidence too, so a segment can be fainter than an edge.
-const FAINT_EDGES: Policy = Policy { above_texture: [2.0, 4.0], above_clutter: 0.6, ..CLEAR_EDGES };
+const FAINT_EDGES: Policy = Policy { above_texture: [2.0, 4.0], above_clutter: 0.4, ..CLEAR_EDGES };
 
 options! {
     /// How segments are found.
@@ -29,7 +29,7 @@ options! {
         pub min_length: f64,
         /// The longest stretch with no edge that a segment may span, in pixels along it.
         pub max_gap: f64,
-        /// How edges are found, if the scene has no edge map. Here `sigma` is 0.7 by default.
+        /// How edges are found, if the scene has no edge map. Here `sigma` is 0.6 by default.
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
@@ -62,13 +62,7 @@ impl SegmentOptions {
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.edges.plan_with(Policy {
-            above_noise: [tune("N0", 3.0), tune("N1", 6.0)],
-            above_texture: [tune("X0", 2.0), tune("X1", 4.0)],
-            above_clutter: tune("CL", 0.6),
-            above_rounding: tune("RO", 10.0),
-            ..FAINT_EDGES
-        })
+        self.edges.plan_with(FAINT_EDGES)
     }
 
     pub(super) fn has_thresholds(&self) -> bool {
@@ -78,10 +72,6 @@ impl SegmentOptions {
     /// How often an image is halved in search of soft edges. Thresholds that are given hold for its own pixels only.
     pub(super) fn halvings(&self, [width, height]: [usize; 2]) -> usize {
         let has_room = |&level: &usize| width.min(height) >> level >= MIN_LEVEL_SIDE;
-        if self.has_thresholds() {
-            0
-        } else {
-            (1..=tune("H", IMAGE_HALVINGS as f32) as usize).take_while(has_room).count()
-        }
+        if self.has_thresholds() { 0 } else { (1..=IMAGE_HALVINGS).take_while(has_room).count() }
     }
 }

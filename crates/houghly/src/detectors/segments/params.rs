@@ -2,25 +2,13 @@
 
 use super::{fit::ArcLimits, join::Tolerances};
 
-pub(super) fn tune(name: &'static str, default: f32) -> f32 {
-    thread_local!(static C: std::cell::RefCell<Vec<(&'static str, f32)>> = Default::default());
-    C.with_borrow_mut(|c| {
-        if name == "N0" {
-            c.clear();
-        }
-        if let Some(e) = c.iter().find(|e| e.0.as_ptr() == name.as_ptr() && e.0.len() == name.len()) {
-            return e.1;
-        }
-        let v = std::env::var(format!("S_{name}")).map_or(default, |v| v.parse().unwrap());
-        c.push((name, v));
-        v
-    })
-}
-
 // Significance in an image
 /// The logarithm of the number of segments that noise is given to try: those of a picture of a few megapixels. It is
-/// fixed, so that what lies far from a segment does not decide whether it is found.
-pub(super) const LOG_TESTS: f32 = 25.0;
+/// fixed, so that what lies far from a segment does not decide whether it is found. The second is for a halving, which
+/// also makes straight edges of shadows and of rows of texture.
+pub(super) const LOG_TESTS: [f32; 2] = [25.0, 50.0];
+/// A piece with under this share of that would not make a stroke significant, and is dropped before the search for one.
+pub(super) const MIN_SIDE_SHARE: f32 = 0.4;
 /// Blurred noise is independent again after 2 sqrt(pi) standard deviations of its blur.
 pub(super) const GRAIN_PER_BLUR: f32 = 3.545;
 /// The blurs that a profile can tell apart, in the pixels of its level.
@@ -44,23 +32,23 @@ pub(super) const MIN_COARSE_LENGTH: f64 = 9.0;
 /// A halving bridges a gap of so many of its pixels, whatever `max_gap` is: noise hides as much of a soft edge.
 pub(super) const COARSE_GAP: f64 = 1.5;
 /// Finer pieces lie on a coarse one if they are within so many of its blurs, or of its level's pixels.
-pub(super) const SAME_EDGE_BLURS: f32 = 1.5;
-pub(super) const SAME_EDGE_PIXELS: f32 = 2.0;
+pub(super) const SAME_EDGE_BLURS: f64 = 1.5;
+pub(super) const SAME_EDGE_PIXELS: f64 = 2.5;
 /// A finer piece that runs beside this share of a coarse one shows the whole edge.
-pub(super) const WHOLE_SHARE: f32 = 0.88;
+pub(super) const WHOLE_SHARE: f64 = 0.88;
 /// Beside such a piece, one with under this share of its significance is a ripple on its flank.
 pub(super) const SCRAP_SHARE: f32 = 0.25;
 /// A finer piece is sharper if its gradient, less so many deviations of noise, is so many times the coarse one's.
 pub(super) const SHARPNESS_DEVIATIONS: f32 = 2.0;
-pub(super) const MIN_SHARPNESS: f32 = 1.3;
+pub(super) const MIN_SHARPNESS: f32 = 1.2;
 /// Sharper pieces beside this share of a coarse one show that the finer level resolves its edge.
-pub(super) const MIN_SHARP_SHARE: f32 = 0.2;
+pub(super) const MIN_SHARP_SHARE: f64 = 0.2;
 /// A finer piece is replaced if this share of it lies beside the coarse one.
 pub(super) const MIN_REPLACED_SHARE: f64 = 0.5;
 
 // Edge following
 /// How far a sub-pixel inlier may lie from the line of its run.
-pub(super) const MAX_RESIDUAL_IN_IMAGE: f32 = 0.7;
+pub(super) const MAX_RESIDUAL_IN_IMAGE: f32 = 0.8;
 /// An inlier's normal is within 22 degrees of its run's, which stops a run at a corner.
 pub(super) const MIN_NORMAL_COSINE: f32 = 0.93;
 /// The prior from the normals weighs as much as this sum of squared steps: seven points.
@@ -80,7 +68,7 @@ pub(super) const MIN_POINTS: usize = 6;
 /// A run that is cut short leaves this many points, so that the rest of its edge makes a piece too.
 pub(super) const POINTS_LEFT_OVER: usize = MIN_POINTS + 1;
 /// How many steps in a row may find no inlier. Longer gaps are for joining to bridge.
-pub(super) const MAX_OUTLIERS_IN_IMAGE: u32 = 1;
+pub(super) const MAX_OUTLIERS_IN_IMAGE: u32 = 2;
 /// The same where crossing and dotted lines hide more steps.
 pub(super) const MAX_OUTLIERS_IN_MAP: u32 = 3;
 /// Inliers between fits. Each fit holds up the next step by two divisions.
@@ -88,9 +76,19 @@ pub(super) const REFIT_PERIOD: usize = 4;
 
 // Rejecting arcs
 /// Sub-pixel points fit a true arc well, so the parabola must remove most of the error.
-pub(super) const ARC_IN_IMAGE: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.45, gain: 0.85, error: 0.0 };
+pub(super) const ARC_IN_IMAGE: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.45, gain: 0.9, error: 0.0 };
 /// Rounding to pixels gives even a straight line an error of a twelfth, and no curve removes it.
 pub(super) const ARC_IN_MAP: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.7, gain: 0.35, error: 0.12 };
+/// A piece that bends by less than this is not followed past its ends.
+pub(super) const MIN_CHORD_SAGITTA: f64 = 0.2;
+/// An arc is sought this many of a piece's lengths from its middle, each way, and may be missing at so many places.
+pub(super) const ARC_PROBES: [f64; 3] = [1.25, 1.0, 0.75];
+pub(super) const MAX_ARC_MISSES: usize = 1;
+/// Its distance from the piece's line is foreseen to within this share, and so many pixels.
+pub(super) const ARC_OFFSET_ERROR: f64 = 0.5;
+pub(super) const ARC_PIXEL_ERROR: f64 = 0.3;
+/// Its normal is foreseen to within 30 degrees.
+pub(super) const MIN_ARC_COSINE: f32 = 0.87;
 
 // Thick lines in a map
 /// A line reaches no further from its middle. Anything thicker is a filled area.
@@ -110,9 +108,11 @@ pub(super) const MIN_HALVED_HALF_WIDTH: f64 = 2.5;
 pub(super) const MIN_ELONGATION: f64 = 3.0;
 
 // Joining pieces
+/// The blur rounds the ends of a dash, so a gap in an image seems up to this much longer, and at most twice as long.
+pub(super) const GAP_ROUNDING: f64 = 3.0;
 /// The ends of long pieces may lie this share of their joint length from its line, as a lens bends it, up to a most.
-pub(super) const MAX_BOW: f64 = 0.01;
-pub(super) const MAX_OFFSET: f64 = 1.4;
+pub(super) const MAX_BOW: f64 = 0.005;
+pub(super) const MAX_BOW_PIXELS: f64 = 1.4;
 /// The side of a cell of the grid of endpoints: about a usual search.
 pub(super) const ENDPOINT_CELL: f64 = 16.0;
 /// Pieces are parallel if they are within a quarter of a radian.
@@ -126,7 +126,7 @@ pub(super) const MAX_WIDENING: f64 = 10.0;
 /// The sides of a stroke draw together or apart by no more than this.
 pub(super) const MAX_TAPER: f64 = 1.5;
 /// The share of the longer side of a stroke that the shorter must run beside.
-pub(super) const MIN_SHARED: f64 = 0.3;
+pub(super) const MIN_SHARED: f64 = 0.15;
 /// Sides that share this much begin and end together, and may be a pixel further apart.
 pub(super) const FULLY_SHARED: f64 = 0.97;
 /// Half the search's first width, in offset tolerances: both pieces may be off the joint line.
@@ -138,7 +138,7 @@ pub(super) const ON_STROKE: f64 = 0.65;
 /// Within about 16 degrees of the rising diagonal, the order of the ends is unsure.
 pub(super) const DIAGONAL_SINE: f64 = 0.4;
 /// The blur moves the sides of a thin stroke apart.
-pub(super) const TOLERANCES_IN_IMAGE: Tolerances = Tolerances { offset: 0.9, overlap: 3.0, width: 3.2 };
+pub(super) const TOLERANCES_IN_IMAGE: Tolerances = Tolerances { offset: 0.75, overlap: 3.0, width: 3.2 };
 /// Edges are rounded to pixels, and runs share those where they meet.
 pub(super) const TOLERANCES_IN_MAP: Tolerances = Tolerances { offset: 1.4, overlap: 7.0, width: 2.5 };
 

@@ -7,6 +7,7 @@
 use houghly_kernels::math::nearest;
 
 use super::{
+    arcs,
     bands::{Band, FREE, UNTRIED},
     binary, fit,
     params::*,
@@ -119,7 +120,10 @@ impl Run {
         }
 
         let arc = if BINARY { ARC_IN_MAP } else { ARC_IN_IMAGE };
-        let piece = fit::straight(&self.points[..line.count], ends, seed, STEEP, arc)?;
+        let (piece, curvature) = fit::straight(&self.points[..line.count], ends, seed, STEEP, arc)?;
+        if !BINARY && arcs::is_chord(&band.field, &piece, curvature, normal.map(f64::from).into()) {
+            return None;
+        }
         for section in &self.sections[..line.count] {
             section.update::<BINARY>(band.marks, across, |mark| mark & !FREE);
         }

@@ -3,7 +3,7 @@
 //! Levels are added from the finest up. A coarse piece gives way to finer ones that are sharper, or to one that is as
 //! long. Otherwise they are scraps of a soft or faint edge, and it takes their place.
 
-use glam::dvec2;
+use std::ptr;
 
 use super::{
     endpoints::{EndpointGrid, SearchBox},
@@ -30,9 +30,44 @@ fn length([first, last]: [f64; 2]) -> f64 {
     last - first
 }
 
+/// Whether `member` shows all of the edge of `coarse`.
+fn is_whole(coarse: &Piece, member: &Piece) -> bool {
+    length(shadow(coarse, member)) >= WHOLE_SHARE * coarse.length()
+}
+
+/// Whether most of `member` lies beside `piece`.
+fn lies_beside(piece: &Piece, member: &Piece) -> bool {
+    length(shadow(piece, member)) >= MIN_REPLACED_SHARE * member.length()
+}
+
 impl Merger {
-    /// Adds `coarser`, from a level whose pixels are `scale` wide, to `pieces`. Both are in the pixels of `size`.
-    pub fn add(&mut self, size: [u32; 2], scale: f64, coarser: &[Piece], pieces: &mut Vec<Piece>) {
+    /// Adds the pieces of a halving of an image to the finer `pieces`. Both are in the pixels of `size`. What is left of
+    /// a piece that gives way in part must have `least` significance.
+    pub fn add(&mut self, size: [u32; 2], coarser: &[Piece], least: f32, pieces: &mut Vec<Piece>) {
+        self.add_with(size, coarser, pieces, |merger, coarse, finer| merger.settle(coarse, least, finer));
+    }
+
+    /// The same for the thick lines of a map, which take the place of all but a whole finer one.
+    pub fn add_thick(&mut self, size: [u32; 2], coarser: &[Piece], pieces: &mut Vec<Piece>) {
+        self.add_with(size, coarser, pieces, |merger, coarse, finer| {
+            let within = |member: &&Piece| {
+                member.ends().iter().all(|&end| coarse.signed_distance(end).abs() <= coarse.half_width)
+            };
+            let whole = merger.members(finer).filter(within).find(|member| is_whole(coarse, member));
+            let kept = whole.unwrap_or(coarse);
+            merger.replace(finer, |member| !ptr::eq(member, kept) && within(&member) && lies_beside(kept, member));
+            whole.is_none().then_some(*coarse)
+        });
+    }
+
+    /// `settle` marks the members that a coarse piece replaces, and gives what is kept of it.
+    fn add_with(
+        &mut self,
+        size: [u32; 2],
+        coarser: &[Piece],
+        pieces: &mut Vec<Piece>,
+        settle: impl Fn(&mut Self, &Piece, &[Piece]) -> Option<Piece>,
+    ) {
         if coarser.is_empty() {
             return;
         }
@@ -41,8 +76,8 @@ impl Merger {
         self.is_replaced.resize_or_unwind(pieces.len(), false);
         for coarse in coarser {
             checkpoint();
-            self.find_members(coarse, scale, pieces);
-            if let Some(piece) = self.settle(*coarse, scale, pieces) {
+            self.find_members(coarse);
+            if let Some(piece) = settle(self, coarse, pieces) {
                 pieces.push_or_unwind(piece);
             }
         }
@@ -50,67 +85,51 @@ impl Merger {
         pieces.retain(|_| is_replaced.next() != Some(&true));
     }
 
-    fn find_members(&mut self, coarse: &Piece, scale: f64, pieces: &[Piece]) {
-        let reach = (f64::from(tune("REACH", SAME_EDGE_BLURS) * coarse.evidence.blur))
-            .max(coarse.half_width + f64::from(tune("REACHP", SAME_EDGE_PIXELS)) * scale);
-        let count = (coarse.length() / SEARCH_STRIDE) as u32 + 1;
-        let half_size = dvec2(0.5 * coarse.length() / f64::from(count), reach);
+    fn find_members(&mut self, coarse: &Piece) {
+        let of_level = coarse.half_width + SAME_EDGE_PIXELS * f64::from(coarse.scale);
+        let reach = of_level.max(SAME_EDGE_BLURS * f64::from(coarse.evidence.blur));
         self.members.clear();
-        for part in 0..count {
-            let centre = coarse.ends()[0] + f64::from(2 * part + 1) * half_size.x * coarse.direction;
-            let search = SearchBox { centre, axis: coarse.direction, half_size };
+        for search in SearchBox::along(coarse, 0.0, reach) {
             self.grid.for_each_in(search, true, |member| self.members.push_or_unwind(member));
         }
         self.members.sort_unstable();
         self.members.dedup();
     }
 
-    /// What is left of a coarse piece beside its members.
-    fn settle(&mut self, mut coarse: Piece, scale: f64, pieces: &[Piece]) -> Option<Piece> {
-        let (mut covered, mut hull) = (0.0, [f64::MAX, f64::MIN]);
-        let whole = coarse;
-        let is_sharper = |member: &Piece| member.evidence.is_sharper_than(&whole.evidence);
-        for member in self.members.iter().map(|&member| &pieces[member]) {
-            let beside = shadow(&coarse, member);
-            // The sides of a soft stroke are not yet its middle.
-            let is_alike = member.evidence.is_stroke || !coarse.evidence.is_stroke;
-            if length(beside) >= f64::from(tune("WHOLE", WHOLE_SHARE)) * coarse.length() && is_alike {
-                self.replace(member, pieces, |other| {
-                    other.length() < member.length()
-                        && other.evidence.significance < SCRAP_SHARE * member.evidence.significance
-                        && !is_sharper(other)
-                        && !is_sharper(member)
-                });
-                return None;
-            }
-            if is_sharper(member) {
-                (covered, hull) = (covered + length(beside), [hull[0].min(beside[0]), hull[1].max(beside[1])]);
-            }
-        }
-        if covered >= f64::from(tune("VETO", MIN_SHARP_SHARE)) * coarse.length() {
-            // An edge that runs out of focus keeps its soft end.
-            let (before, after) = (hull[0], coarse.length() - hull[1]);
-            coarse.keep(if before > after { [0.0, before] } else { [hull[1], coarse.length()] });
-            if coarse.length() < MIN_COARSE_LENGTH * scale || coarse.evidence.significance < tune("T", LOG_TESTS) {
-                return None;
-            }
-        }
-        let own = coarse;
-        for &index in &self.members {
-            let member = &pieces[index];
-            if length(shadow(&own, member)) >= MIN_REPLACED_SHARE * member.length() {
-                self.is_replaced[index] = true;
-            }
-        }
-        Some(coarse)
+    fn members<'a>(&self, finer: &'a [Piece]) -> impl Iterator<Item = &'a Piece> {
+        self.members.iter().map(|&member| &finer[member])
     }
 
-    /// Drops the members that lie beside `kept` and are scraps of its edge.
-    fn replace(&mut self, kept: &Piece, pieces: &[Piece], is_scrap: impl Fn(&Piece) -> bool) {
-        for &index in &self.members {
-            let member = &pieces[index];
-            self.is_replaced[index] |=
-                is_scrap(member) && length(shadow(kept, member)) >= MIN_REPLACED_SHARE * member.length();
+    fn replace(&mut self, finer: &[Piece], is_replaced: impl Fn(&Piece) -> bool) {
+        self.members.iter().for_each(|&member| self.is_replaced[member] |= is_replaced(&finer[member]));
+    }
+
+    fn settle(&mut self, coarse: &Piece, least: f32, finer: &[Piece]) -> Option<Piece> {
+        let is_sharper = |member: &Piece| member.evidence.is_sharper_than(&coarse.evidence);
+        // The sides of a soft stroke are not yet its middle.
+        let is_alike = |member: &Piece| member.evidence.is_stroke || !coarse.evidence.is_stroke;
+        let whole = self.members(finer).find(|member| is_whole(coarse, member) && is_alike(member));
+        if let Some(whole) = whole {
+            let is_ripple = |member: &Piece| member.evidence.significance < SCRAP_SHARE * whole.evidence.significance;
+            if !is_sharper(whole) {
+                self.replace(finer, |member| is_ripple(member) && !is_sharper(member) && lies_beside(whole, member));
+            }
+            return None;
         }
+
+        let (mut kept, mut covered, mut hull) = (*coarse, 0.0, [f64::MAX, f64::MIN]);
+        for beside in self.members(finer).filter(|member| is_sharper(member)).map(|member| shadow(coarse, member)) {
+            (covered, hull) = (covered + length(beside), [hull[0].min(beside[0]), hull[1].max(beside[1])]);
+        }
+        if covered >= MIN_SHARP_SHARE * coarse.length() {
+            // An edge that runs out of focus keeps its soft end.
+            let (before, after) = ([0.0, hull[0]], [hull[1], coarse.length()]);
+            kept.keep(if length(before) > length(after) { before } else { after });
+            if kept.length() < MIN_COARSE_LENGTH * f64::from(kept.scale) || kept.evidence.significance < least {
+                return None;
+            }
+        }
+        self.replace(finer, |member| lies_beside(&kept, member));
+        Some(kept)
     }
 }

@@ -110,7 +110,12 @@ fn a_thick_line_of_a_map_is_one_segment_down_its_middle() {
             assert_eq!(found.len(), 1, "{found:?} at {angle_deg} degrees, {thickness} thick");
             assert_on_axis(&found[0], angle_deg, 70.0, [2.0, 1.0]);
         }
-        assert_eq!(thick_line(angle_deg, 20.0, is_round), [], "at {angle_deg} degrees");
+        for thickness in [17.0, 20.0, 28.0, 36.0] {
+            let found = thick_line(angle_deg, thickness, is_round);
+            assert_eq!(found.len(), 1, "{found:?} at {angle_deg} degrees, {thickness} thick");
+            assert_on_axis(&found[0], angle_deg, 70.0, [0.25 * thickness, 0.1 * thickness]);
+        }
+        assert_eq!(thick_line(angle_deg, 70.0, is_round), [], "at {angle_deg} degrees");
     }
 }
 
@@ -129,7 +134,7 @@ fn a_level_bar_keeps_its_ends_its_middle_and_its_gaps() {
 }
 
 #[test]
-fn a_gap_in_an_image_counts_for_a_few_pixels_more() {
+fn a_gap_in_an_image_counts_as_it_was_drawn() {
     for (angle_deg, half_width) in angles().flat_map(|angle| [(angle, 0.5), (angle, 1.5)]) {
         // Five dashes of 30 pixels, with gaps of six.
         let image = Picture::from_fn(200, 200, |x, y| {
@@ -140,15 +145,15 @@ fn a_gap_in_an_image_counts_for_a_few_pixels_more() {
         let count = |max_gap| {
             BACKENDS[0].engine.segments(image.view(), &SegmentOptions { max_gap, ..Default::default() }).unwrap().len()
         };
-        assert!(count(3.0) >= 5 && count(9.0) == 1, "at {angle_deg} degrees, {half_width} each side");
+        assert!(count(1.5) >= 5 && count(6.0) == 1, "at {angle_deg} degrees, {half_width} each side");
     }
 }
 
 #[test]
-fn a_circle_with_hard_steps_gives_chords_that_lie_on_it() {
+fn a_circle_with_hard_steps_gives_few_chords_and_they_lie_on_it() {
     let depth = |x: f64, y: f64| 500.0 - (x - 510.3).hypot(y - 509.6);
     let found = quickly(Picture::from_fn(1020, 1020, |x, y| 200 * u8::from(depth(x as f64, y as f64) > 0.0)).view());
-    assert!(found.len() > 20);
+    assert!(found.iter().map(Segment::length).sum::<f64>() < 1000.0, "{found:?}");
     assert!(found.iter().all(|chord| depth(chord.x1, chord.y1).abs().max(depth(chord.x2, chord.y2).abs()) < 2.5));
 }
 
@@ -187,6 +192,22 @@ fn noise_and_blanks_have_no_segments() {
     }
     for (width, height) in [(1, 1), (1, 70), (70, 1), (64, 64)] {
         assert_eq!(segments(Picture::from_fn(width, height, |_, _| 7_u8).view().into(), &Default::default()), []);
+    }
+}
+
+#[test]
+fn a_soft_edge_is_one_segment_on_every_device() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let step = |depth: f64| 0.5 * libm::erfc(-depth / (5.0 * 2_f64.sqrt()));
+    let image = Picture::from_fn(200, 200, |x, y| {
+        (90.0 + 60.0 * step(turned(x, y, 20.0)[1]) + 3.0 * gaussian(&mut random)) as u8
+    });
+    for found in [
+        segments(image.view().into(), &Default::default()),
+        segments(image.map(f32::from).view().into(), &Default::default()),
+    ] {
+        assert_eq!(found.len(), 1, "{found:?}");
+        assert_on_axis(&found[0], 20.0, 105.0, [10.0, 1.0]);
     }
 }
 
