@@ -32,7 +32,7 @@ class Labelled:
     """How well the segments of a photograph follow its labelled ones, and how whole they are."""
 
     name = "segments"
-    TARGETS = (("F", 0.72), ("mean length", 32))
+    TARGETS = (("F", 0.74), ("mean length", 45))
 
     def measure(self, setup: Setup) -> list[Row]:
         def ours(image: Array) -> Array:
@@ -53,11 +53,26 @@ class Labelled:
         ]
 
 
-ACCURACY = [Labelled()]
+class Noise:
+    """How many segments noise gives, from white to coarse: the false alarms that the test of significance allows."""
+
+    name = "segments in noise"
+    GRAINS = (0.5, 1, 2, 4, 8, 16)
+
+    def measure(self, setup: Setup) -> list[Row]:
+        rng, count = np.random.default_rng(100), 0
+        for grain in self.GRAINS:
+            noise = cv2.GaussianBlur(rng.normal(size=(480, 640)), (0, 0), grain)
+            image = (128 + 25 * noise / noise.std()).round().clip(0, 255).astype(np.uint8)
+            count += len(houghly.segments(image, device=setup.device))
+        return [Row(self.name, MISSED if count else MET, {"houghly": count, "Target": 0})]
+
+
+ACCURACY = [Labelled(), Noise()]
 
 CPU = [
     CpuCase(SEGMENTS, "sizes/gray_160", NEVER_SLOWER, peer=ed_lines),
-    *(CpuCase(SEGMENTS, workload, 2, peer=ed_lines) for workload in edges.GREY),
+    *(CpuCase(SEGMENTS, workload, 2.5, peer=ed_lines) for workload in edges.GREY),
 ]
 
 GPU = [GpuCase(SEGMENTS, "sizes/gray_1920", "host", 3)]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -43,9 +44,10 @@ def test_a_defocused_rectangle_has_four_sides(device, seed, blur, noise):
 
 @pytest.mark.parametrize("window", [256, 400])
 @pytest.mark.parametrize("blur", [3, 8])
-def test_windows_give_a_soft_edge_once(window, blur):
+def test_windows_give_a_soft_edge_once(tmp_path, window, blur):
     image = shot(90 + 60 * box((900, 1200), (440, 280), 14), 1, blur, 4)
-    found = houghly.Windows(image, "segments", window=window).run()
+    cv2.imwrite(str(tmp_path / "soft.tif"), image)
+    found = houghly.Windows(tmp_path / "soft.tif", "segments", window=window).run()
     assert sorted(lengths(found)) == pytest.approx([560, 560, 880, 880], rel=0.1)
 
 

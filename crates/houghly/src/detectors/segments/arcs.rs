@@ -26,7 +26,7 @@ fn is_edge_near(field: &EdgeField, piece: &Piece, place: DVec2, offset: f64, fac
 /// `curvature` is that of the piece's own points, towards its normal, and `bright` points to its brighter side.
 pub(super) fn is_chord(field: &EdgeField, piece: &Piece, curvature: f64, bright: DVec2) -> bool {
     let (length, [first, last]) = (piece.length(), piece.ends());
-    if curvature.abs() * length * length < 8.0 * MIN_CHORD_SAGITTA {
+    if length < MIN_CHORD_LENGTH || curvature.abs() * length * length < 8.0 * MIN_CHORD_SAGITTA {
         return false;
     }
     let side = bright.dot(piece.normal()).signum();

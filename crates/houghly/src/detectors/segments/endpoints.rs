@@ -16,6 +16,14 @@ struct Endpoint {
     piece: u32,
 }
 
+/// Which way an end points, beside the axis of a search.
+#[derive(Clone, Copy)]
+pub(super) enum Heading {
+    Against,
+    Parallel,
+    Across,
+}
+
 /// A rectangle to look for ends in.
 pub(super) struct SearchBox {
     pub centre: DVec2,
@@ -106,12 +114,12 @@ impl EndpointGrid {
         }
     }
 
-    /// Visits the piece of each end in a box that points against its axis or, if `either_way`, with it.
+    /// Visits the piece of each end in a box that has a heading.
     #[inline(always)]
     pub fn for_each_in(
         &self,
         SearchBox { centre, axis, half_size }: SearchBox,
-        either_way: bool,
+        heading: Heading,
         mut visit: impl FnMut(usize),
     ) {
         let corner = dvec2(axis.abs().dot(half_size), axis.abs().dot(dvec2(half_size.y, half_size.x)));
@@ -123,7 +131,12 @@ impl EndpointGrid {
                 // One test, because each of the three alone would be hard to predict.
                 let excess = larger(offset.dot(axis).abs() - half_size.x, axis.perp_dot(offset).abs() - half_size.y);
                 let cosine = end.outwards.dot(axis);
-                if larger(excess, MIN_PARALLEL_COSINE - if either_way { cosine.abs() } else { -cosine }) <= 0.0 {
+                let astray = match heading {
+                    Heading::Against => MIN_PARALLEL_COSINE + cosine,
+                    Heading::Parallel => MIN_PARALLEL_COSINE - cosine.abs(),
+                    Heading::Across => cosine.abs() - MIN_PARALLEL_COSINE,
+                };
+                if larger(excess, astray) <= 0.0 {
                     visit(end.piece as usize);
                 }
             }

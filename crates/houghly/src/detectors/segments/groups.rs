@@ -1,6 +1,6 @@
 //! Joins pairs of pieces, on several threads.
 //!
-//! A group is a connected component of partners, which no other affects. Its pairs are joined in order, each
+//! A group is a connected component of partners, which no other affects. Its pairs are joined nearest first, each
 //! only if it still suits what its two pieces have become, so that a chain of good pairs cannot bend.
 
 use std::{
@@ -17,8 +17,8 @@ const PIECE_NANOSECONDS: f64 = 50.0;
 /// In place of the index of a piece.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// The partners of a piece's two ends.
-pub(super) type Partners = [AtomicU32; 2];
+/// The partners of a piece's two ends, on one side of it and then on the other.
+pub(super) type Partners = [AtomicU32; 4];
 
 fn indices(partners: &Partners) -> impl Iterator<Item = u32> {
     partners.iter().map(|partner| partner.load(Relaxed)).filter(|&partner| partner != NONE)
@@ -62,6 +62,8 @@ impl UnionFind {
 struct Chunk {
     members: Vec<u32>,
     pieces: Vec<Piece>,
+    /// The bits of a distance, and two indices into `pieces`.
+    pairs: Vec<(u64, [u32; 2])>,
     sets: UnionFind,
     done: Vec<Piece>,
 }
@@ -72,18 +74,24 @@ impl Chunk {
         &mut self,
         pieces: &[Piece],
         partners: &[Partners],
+        distance: impl Fn(&Piece, &Piece) -> f64,
         joined: impl Fn(&Piece, &Piece) -> Option<Piece>,
         min_length: f64,
     ) {
-        let Self { members, pieces: own, sets, done } = self;
+        let Self { members, pieces: own, pairs, sets, done } = self;
         own.clear();
         own.extend_or_unwind(members.iter().map(|&member| pieces[member as usize]));
         sets.reset(members.len());
+        pairs.clear();
         for (local, &member) in members.iter().enumerate() {
             for partner in indices(&partners[member as usize]) {
                 let other = members.binary_search(&partner).expect("partners are in one group");
-                sets.union_if(local, other, |a, b| joined(&own[a], &own[b]).map(|piece| own[a] = piece).is_some());
+                pairs.push_or_unwind((distance(&own[local], &own[other]).to_bits(), [local as u32, other as u32]));
             }
+        }
+        pairs.sort_unstable();
+        for [one, other] in pairs.iter().map(|pair| pair.1.map(|index| index as usize)) {
+            sets.union_if(one, other, |a, b| joined(&own[a], &own[b]).map(|piece| own[a] = piece).is_some());
         }
         let is_kept = |&(local, piece): &(usize, &Piece)| sets.is_root(local) && piece.length() >= min_length;
         done.extend_or_unwind(own.iter().enumerate().filter(is_kept).map(|(_, &piece)| piece));
@@ -106,6 +114,7 @@ impl Groups {
         pieces: &mut Vec<Piece>,
         partners: &[Partners],
         min_length: f64,
+        distance: impl Fn(&Piece, &Piece) -> f64 + Sync,
         joined: impl Fn(&Piece, &Piece) -> Option<Piece> + Sync,
     ) {
         let (Self { sets, next, chunks }, len) = (self, pieces.len());
@@ -128,10 +137,14 @@ impl Groups {
         cpu.team.for_each(chunks[..count].iter_mut().enumerate(), |(index, chunk)| {
             chunk.done.clear();
             for root in (index * chunk_len..len.min((index + 1) * chunk_len)).filter(|&index| sets.is_root(index)) {
+                if next[root] == NONE {
+                    chunk.done.extend_or_unwind(Some(pieces[root]).filter(|piece| piece.length() >= min_length));
+                    continue;
+                }
                 let after = |&member: &u32| Some(next[member as usize]).filter(|&member| member != NONE);
                 chunk.members.clear();
                 chunk.members.extend_or_unwind(successors(Some(root as u32), after));
-                chunk.join(pieces, partners, &joined, min_length);
+                chunk.join(pieces, partners, &distance, &joined, min_length);
             }
         });
         pieces.clear();

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use glam::{DVec2, dvec2};
 
 use super::{
-    endpoints::{EndpointGrid, SearchBox},
+    endpoints::{EndpointGrid, Heading, SearchBox},
     groups::{Groups, NONE, Partners},
     params::*,
     piece::{Frame, Piece, larger},
@@ -60,7 +60,7 @@ impl Tolerances {
                 axis: outwards,
                 half_size: dvec2(half, across),
             };
-            ends.for_each_in(search, false, |other| {
+            ends.for_each_in(search, Heading::Against, |other| {
                 let [first, last] = pieces[other].ends();
                 let gap = piece.overshoot(first).min(piece.overshoot(last));
                 if other != index && best.is_none_or(|best| (gap, other) < best) {
@@ -89,7 +89,7 @@ impl Tolerances {
         let (short, long) = if a.length() < b.length() { (a, b) } else { (b, a) };
         let (shared, mut joined) = (self.shared_length(short, long)?, a.joined(b));
         joined.support -= short.support * shared / short.length();
-        joined.evidence.is_stroke = true;
+        (joined.evidence.is_stroke, joined.half_width) = (true, 0.5 * a.separation(b));
         Some(joined)
     }
 }
@@ -116,7 +116,7 @@ impl Joiner {
                 }
             }
         });
-        self.groups.join(cpu, pieces, &self.partners, min_length, |a, b| tolerances.join_collinear(a, b));
+        self.groups.join(cpu, pieces, &self.partners, min_length, |_, _| 0.0, |a, b| tolerances.join_collinear(a, b));
     }
 
     /// Joins the two sides of each thin stroke.
@@ -126,25 +126,28 @@ impl Joiner {
         self.pair(cpu, pieces, |ends, index, partners| {
             let long = &pieces[index];
             for search in SearchBox::along(long, 1.0, tolerances.width + 1.0) {
-                ends.for_each_in(search, true, |other| {
+                ends.for_each_in(search, Heading::Parallel, |other| {
                     let short = &pieces[other];
                     if (short.length(), other) < (long.length(), index)
                         && tolerances.shared_length(short, long).is_some()
                     {
-                        let side = usize::from(long.overshoot(short.ends()[0]) > 0.0);
+                        let first = short.ends()[0];
+                        let is_left = short.signed_distance(first - long.signed_distance(first) * long.normal()) < 0.0;
+                        let side = usize::from(long.overshoot(first) > 0.0) + 2 * usize::from(is_left);
                         // Of several offers the lowest index wins, whichever came first.
                         partners[other][side].fetch_min(index as u32, Relaxed);
                     }
                 });
             }
         });
-        self.groups.join(cpu, pieces, &self.partners, 0.0, |a, b| tolerances.join_parallel(a, b));
+        // In a fine grating a side is within reach of two others, and belongs to the nearer.
+        self.groups.join(cpu, pieces, &self.partners, 0.0, Piece::separation, |a, b| tolerances.join_parallel(a, b));
     }
 
     /// Has `search` note partners, given the index of each piece in turn.
     fn pair(&mut self, cpu: Cpu, pieces: &[Piece], search: impl Fn(&EndpointGrid, usize, &[Partners]) + Sync) {
         self.partners.clear();
-        self.partners.resize_with_or_unwind(pieces.len(), || [NONE.into(), NONE.into()]);
+        self.partners.resize_with_or_unwind(pieces.len(), || [NONE; _].map(Into::into));
         let share = cpu.team.share(pieces.len(), SEARCH_NANOSECONDS);
         cpu.team.for_each((0..pieces.len()).step_by(share), |first| {
             (first..pieces.len().min(first + share)).for_each(|index| search(&self.ends, index, &self.partners));

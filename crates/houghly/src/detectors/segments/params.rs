@@ -23,7 +23,7 @@ pub(super) const CLUTTER_FREEDOM: f32 = 4.0;
 pub(super) const MAX_DEVIATIONS: f32 = 1000.0;
 
 // Levels
-/// The coarsest level follows an edge that is blurred by about 20 pixels.
+/// The coarsest level follows an edge that is blurred by about 16 pixels.
 pub(super) const IMAGE_HALVINGS: usize = 3;
 /// A level with a shorter side has no room for an edge and its two flanks.
 pub(super) const MIN_LEVEL_SIDE: usize = 12;
@@ -43,6 +43,9 @@ pub(super) const SHARPNESS_DEVIATIONS: f32 = 2.0;
 pub(super) const MIN_SHARPNESS: f32 = 1.2;
 /// Sharper pieces beside this share of a coarse one show that the finer level resolves its edge.
 pub(super) const MIN_SHARP_SHARE: f64 = 0.2;
+/// A pattern has at least so many lines, no more than so many of a level's pixels apart if that level blurs them.
+pub(super) const MIN_PATTERN_LINES: f64 = 4.0;
+pub(super) const MAX_PATTERN_PITCH: f64 = 6.0;
 /// A finer piece is replaced if this share of it lies beside the coarse one.
 pub(super) const MIN_REPLACED_SHARE: f64 = 0.5;
 
@@ -79,7 +82,8 @@ pub(super) const REFIT_PERIOD: usize = 4;
 pub(super) const ARC_IN_IMAGE: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.45, gain: 0.9, error: 0.0 };
 /// Rounding to pixels gives even a straight line an error of a twelfth, and no curve removes it.
 pub(super) const ARC_IN_MAP: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.7, gain: 0.35, error: 0.12 };
-/// A piece that bends by less than this is not followed past its ends.
+/// A piece that is shorter or bends by less than these is not followed past its ends.
+pub(super) const MIN_CHORD_LENGTH: f64 = MIN_COARSE_LENGTH;
 pub(super) const MIN_CHORD_SAGITTA: f64 = 0.2;
 /// An arc is sought this many of a piece's lengths from its middle, each way, and may be missing at so many places.
 pub(super) const ARC_PROBES: [f64; 3] = [1.25, 1.0, 0.75];
@@ -111,7 +115,7 @@ pub(super) const MIN_ELONGATION: f64 = 3.0;
 /// The blur rounds the ends of a dash, so a gap in an image seems up to this much longer, and at most twice as long.
 pub(super) const GAP_ROUNDING: f64 = 3.0;
 /// The ends of long pieces may lie this share of their joint length from its line, as a lens bends it, up to a most.
-pub(super) const MAX_BOW: f64 = 0.005;
+pub(super) const MAX_BOW: f64 = 0.004;
 pub(super) const MAX_BOW_PIXELS: f64 = 1.4;
 /// The side of a cell of the grid of endpoints: about a usual search.
 pub(super) const ENDPOINT_CELL: f64 = 16.0;
@@ -126,7 +130,7 @@ pub(super) const MAX_WIDENING: f64 = 10.0;
 /// The sides of a stroke draw together or apart by no more than this.
 pub(super) const MAX_TAPER: f64 = 1.5;
 /// The share of the longer side of a stroke that the shorter must run beside.
-pub(super) const MIN_SHARED: f64 = 0.15;
+pub(super) const MIN_SHARED: f64 = 0.1;
 /// Sides that share this much begin and end together, and may be a pixel further apart.
 pub(super) const FULLY_SHARED: f64 = 0.97;
 /// Half the search's first width, in offset tolerances: both pieces may be off the joint line.

@@ -44,7 +44,7 @@ pub(super) struct Piece {
     pub support: f64,
     /// The width of a pixel of the level that it was found in.
     pub scale: f32,
-    /// Half the thickness of a line that was found in a halving of a map, and otherwise 0.
+    /// Half the width of a stroke, or of a thick line in a halving of a map, and otherwise 0.
     pub half_width: f64,
     /// Zeros until it is measured, and in a map.
     pub evidence: Evidence,
@@ -81,6 +81,12 @@ impl Piece {
         let share = (to - from) / self.length();
         (self.extent, self.support) = ([self.extent[0] + from, self.extent[0] + to], self.support * share);
         self.evidence.significance *= share as f32;
+    }
+
+    /// How far the middle of the shorter of two pieces lies from the line of the longer.
+    pub fn separation(&self, other: &Self) -> f64 {
+        let (short, long) = if self.length() < other.length() { (self, other) } else { (other, self) };
+        long.signed_distance(short.centroid()).abs()
     }
 
     /// How far along the line a point lies from the first end.

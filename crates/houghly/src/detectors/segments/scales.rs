@@ -6,7 +6,7 @@
 use std::ptr;
 
 use super::{
-    endpoints::{EndpointGrid, SearchBox},
+    endpoints::{EndpointGrid, Heading, SearchBox},
     params::*,
     piece::Piece,
 };
@@ -28,6 +28,12 @@ fn shadow(coarse: &Piece, other: &Piece) -> [f64; 2] {
 
 fn length([first, last]: [f64; 2]) -> f64 {
     last - first
+}
+
+/// How far to each side of a coarse piece its edge may lie at a finer level.
+fn reach(coarse: &Piece) -> f64 {
+    let of_level = coarse.half_width + SAME_EDGE_PIXELS * f64::from(coarse.scale);
+    of_level.max(SAME_EDGE_BLURS * f64::from(coarse.evidence.blur))
 }
 
 /// Whether `member` shows all of the edge of `coarse`.
@@ -76,7 +82,7 @@ impl Merger {
         self.is_replaced.resize_or_unwind(pieces.len(), false);
         for coarse in coarser {
             checkpoint();
-            self.find_members(coarse);
+            self.find_members(coarse, reach(coarse), Heading::Parallel);
             if let Some(piece) = settle(self, coarse, pieces) {
                 pieces.push_or_unwind(piece);
             }
@@ -85,12 +91,10 @@ impl Merger {
         pieces.retain(|_| is_replaced.next() != Some(&true));
     }
 
-    fn find_members(&mut self, coarse: &Piece) {
-        let of_level = coarse.half_width + SAME_EDGE_PIXELS * f64::from(coarse.scale);
-        let reach = of_level.max(SAME_EDGE_BLURS * f64::from(coarse.evidence.blur));
+    fn find_members(&mut self, coarse: &Piece, reach: f64, heading: Heading) {
         self.members.clear();
         for search in SearchBox::along(coarse, 0.0, reach) {
-            self.grid.for_each_in(search, true, |member| self.members.push_or_unwind(member));
+            self.grid.for_each_in(search, heading, |member| self.members.push_or_unwind(member));
         }
         self.members.sort_unstable();
         self.members.dedup();
@@ -105,6 +109,9 @@ impl Merger {
     }
 
     fn settle(&mut self, coarse: &Piece, least: f32, finer: &[Piece]) -> Option<Piece> {
+        if self.members.is_empty() {
+            return (!self.bounds_a_pattern(coarse, finer)).then_some(*coarse);
+        }
         let is_sharper = |member: &Piece| member.evidence.is_sharper_than(&coarse.evidence);
         // The sides of a soft stroke are not yet its middle.
         let is_alike = |member: &Piece| member.evidence.is_stroke || !coarse.evidence.is_stroke;
@@ -131,5 +138,17 @@ impl Merger {
         }
         self.replace(finer, |member| lies_beside(&kept, member));
         Some(kept)
+    }
+
+    /// Whether sharper pieces end all along a coarse one, which is then only the rim of a grating that a halving blurred.
+    fn bounds_a_pattern(&mut self, coarse: &Piece, finer: &[Piece]) -> bool {
+        let reach = reach(coarse);
+        self.find_members(coarse, reach + 0.5 * ENDPOINT_CELL, Heading::Across);
+        let ends_here = |member: &&Piece| {
+            member.evidence.is_sharper_than(&coarse.evidence)
+                && member.ends().iter().any(|&end| coarse.signed_distance(end).abs() <= reach)
+        };
+        let count = self.members(finer).filter(ends_here).count() as f64;
+        count >= MIN_PATTERN_LINES && count * MAX_PATTERN_PITCH * f64::from(coarse.scale) >= coarse.length()
     }
 }

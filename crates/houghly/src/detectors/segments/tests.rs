@@ -82,7 +82,7 @@ fn a_stroke_is_one_segment_down_its_middle() {
             let [along, across] = turned(x, y, angle_deg);
             (80.0 - along.abs()).min(half_width - across.abs())
         };
-        let image = Picture::from_fn(200, 200, |x, y| (220.0 - 160.0 * coverage(depth(x, y))) as u8);
+        let image = Picture::from_fn(200, 200, |x, y| (220.5 - 160.0 * coverage(depth(x, y))) as u8);
         let map = Picture::from_fn(200, 200, |x, y| depth(x, y) >= 0.0);
         for (found, tolerances) in
             [(quickly(image.view()), [2.5, 0.2]), (quickly(Scene::from_edges(map.view())), [1.5, 0.5])]
