@@ -6,7 +6,7 @@ use super::{fit::ArcLimits, join::Tolerances};
 /// The logarithm of the number of segments that noise is given to try: those of a picture of a few megapixels. It is
 /// fixed, so that what lies far from a segment does not decide whether it is found. The second is for a halving, which
 /// also makes straight edges of shadows and of rows of texture.
-pub(super) const LOG_TESTS: [f32; 2] = [25.0, 50.0];
+pub(super) const LOG_TESTS: [f32; 2] = [25.0, 38.0];
 /// A piece with under this share of that would not make a stroke significant, and is dropped before the search for one.
 pub(super) const MIN_SIDE_SHARE: f32 = 0.4;
 /// Blurred noise is independent again after 2 sqrt(pi) standard deviations of its blur.
