@@ -16,6 +16,14 @@ struct Endpoint {
     piece: u32,
 }
 
+/// Which way an end points, beside the axis of a search.
+#[derive(Clone, Copy)]
+pub(super) enum Heading {
+    Against,
+    Parallel,
+    Across,
+}
+
 /// A rectangle to look for ends in.
 pub(super) struct SearchBox {
     pub centre: DVec2,
@@ -23,6 +31,21 @@ pub(super) struct SearchBox {
     pub axis: DVec2,
     /// Along the axis and across it.
     pub half_size: DVec2,
+}
+
+impl SearchBox {
+    /// Short boxes that cover a piece, `beyond` each of its ends and `reach` to each side.
+    #[inline(always)]
+    pub fn along(piece: &Piece, beyond: f64, reach: f64) -> impl Iterator<Item = Self> {
+        let (length, axis) = (piece.length() + 2.0 * beyond, piece.direction);
+        let (start, count) = (piece.ends()[0] - beyond * axis, (length / SEARCH_STRIDE) as u32 + 1);
+        let half_size = dvec2(0.5 * length / f64::from(count), reach);
+        (0..count).map(move |part| Self {
+            centre: start + f64::from(2 * part + 1) * half_size.x * axis,
+            axis,
+            half_size,
+        })
+    }
 }
 
 /// The ends, sorted by the cell of a grid that they lie in.
@@ -91,12 +114,12 @@ impl EndpointGrid {
         }
     }
 
-    /// Visits the piece of each end in a box that points against its axis or, if `either_way`, with it.
+    /// Visits the piece of each end in a box that has a heading.
     #[inline(always)]
     pub fn for_each_in(
         &self,
         SearchBox { centre, axis, half_size }: SearchBox,
-        either_way: bool,
+        heading: Heading,
         mut visit: impl FnMut(usize),
     ) {
         let corner = dvec2(axis.abs().dot(half_size), axis.abs().dot(dvec2(half_size.y, half_size.x)));
@@ -108,7 +131,12 @@ impl EndpointGrid {
                 // One test, because each of the three alone would be hard to predict.
                 let excess = larger(offset.dot(axis).abs() - half_size.x, axis.perp_dot(offset).abs() - half_size.y);
                 let cosine = end.outwards.dot(axis);
-                if larger(excess, MIN_PARALLEL_COSINE - if either_way { cosine.abs() } else { -cosine }) <= 0.0 {
+                let astray = match heading {
+                    Heading::Against => MIN_PARALLEL_COSINE + cosine,
+                    Heading::Parallel => MIN_PARALLEL_COSINE - cosine.abs(),
+                    Heading::Across => cosine.abs() - MIN_PARALLEL_COSINE,
+                };
+                if larger(excess, astray) <= 0.0 {
                     visit(end.piece as usize);
                 }
             }
