@@ -116,6 +116,8 @@ pub struct Boundary {
     /// The width of those edges, as the sigma of a blur, and the least that the samples could have shown.
     pub blur: f32,
     pub least_blur: f32,
+    /// The median slope of those edges.
+    pub rise: f32,
 }
 
 #[inline(always)]
@@ -139,9 +141,11 @@ pub fn fit(group: &impl Workgroup, pyramid: &Pyramid, rough: Circle, search: Edg
         RAYS,
         #[inline(always)]
         |ray| {
-            // A rise far above the rest is a highlight's, and one far below is noise.
+            // A rise far above the rest is a highlight's, and one far below is noise, unless its neighbours' are
+            // alike, as in a shadow.
             let own = group.get(RISES + ray);
-            let typicality = (RISE_RANGE[1] * rise / own).min(own / (RISE_RANGE[0] * rise));
+            let beside = |rise: f32| (RISE_RANGE[1] * rise / own).min(own / (RISE_RANGE[0] * rise));
+            let typicality = beside(rise).max(beside(rise_around(group, ray)));
             let typicality = if own > 0.0 { typicality.min(1.0) } else { 0.0 };
             group.set(CONFIDENCES + ray, group.get(CONFIDENCES + ray) * typicality * typicality);
         },
@@ -166,7 +170,44 @@ pub fn fit(group: &impl Workgroup, pyramid: &Pyramid, rough: Circle, search: Edg
     let support = [right * (2.0 / RAYS as f32), left * (2.0 / RAYS as f32)];
     let blur = spacing * sqrt((right + left) / curvatures);
     let circle = Circle { x: rough.x + change.x, y: rough.y + change.y, r: rough.r + change.r };
-    Boundary { circle, support, blur, least_blur: SLOPE_BLUR * spacing }
+    Boundary { circle, support, blur, least_blur: SLOPE_BLUR * spacing, rise }
+}
+
+/// About the median rise of the nine rays round one: Tukey's ninther.
+#[inline(always)]
+fn rise_around(group: &impl Workgroup, ray: u32) -> f32 {
+    let middle = |a: f32, b: f32, c: f32| a.min(b).max(a.max(b).min(c));
+    let rise = |step: u32| group.get(RISES + (ray + RAYS - 4 + step) % RAYS);
+    let third = |first: u32| middle(rise(first), rise(first + 3), rise(first + 6));
+    middle(third(0), third(1), third(2))
+}
+
+/// Whether the edges of the last fit, from `rough` to `fitted`, lie along a straight line on either side.
+#[inline(always)]
+pub fn has_straight_side(group: &impl Workgroup, rough: Circle, fitted: Circle) -> bool {
+    const SIDE: u32 = RAYS / 2;
+    let inverse_cutoff = 1.0 / (STRAIGHT_TOLERANCE * rough.r).max(MIN_TOLERANCE);
+    let change = Circle { x: fitted.x - rough.x, y: fitted.y - rough.y, r: fitted.r - rough.r };
+    let edge = |ray: u32| rough.towards(direction(group, ray), rough.r + group.get(OFFSETS + ray));
+    group.each(
+        RAYS,
+        #[inline(always)]
+        |ray| {
+            // The line through this ray's edge and that of the ray half a side on.
+            let ([x, y], [to_x, to_y]) = (edge(ray), edge(ray ^ (SIDE / 2)));
+            let (dx, dy) = (to_x - x, to_y - y);
+            let scale = inverse_cutoff / sqrt(dx * dx + dy * dy);
+            let (mut on_line, mut on_circle) = (0.0, 0.0);
+            for other in ray / SIDE * SIDE..(ray / SIDE + 1) * SIDE {
+                let [other_x, other_y] = edge(other);
+                let residual = ((other_x - x) * dy - (other_y - y) * dx) * scale;
+                on_line += tukey(group.get(CONFIDENCES + other), residual * residual);
+                on_circle += weight(group, other, change, inverse_cutoff);
+            }
+            group.set(SCORES + ray, if on_line > on_circle { on_line } else { 0.0 });
+        },
+    );
+    group.get(SCORES + group.argmax(SCORES, RAYS)) > STRAIGHT_SUPPORT * SIDE as f32
 }
 
 /// The middle one of the slots, one for each ray, that are not NaN.

@@ -26,6 +26,8 @@ pub struct Candidate {
     pub image: u32,
     /// The least step between that image's levels: 1 for integers and 0 for floats.
     pub quantum: f32,
+    /// What the least score is divided by.
+    pub leniency: f32,
 }
 
 /// The fit from one candidate. The score is zero unless it is an eye.
@@ -49,7 +51,19 @@ pub fn fit_eye(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate)
     let inner = Some(pupil.circle).filter(|circle| pupil.blur < MAX_BLURS[0] * circle.r)?;
 
     boundary::spread_rays(group, SIDE_ARC);
-    let iris = boundary::fit(group, pyramid, limbus::search(group, pyramid, inner), IRIS);
+    // The frame of a picture on a page is a longer and a clearer edge than a faint limbus.
+    let mut reach = f32::INFINITY;
+    let iris = loop {
+        let rough = limbus::search(group, pyramid, &pupil, reach);
+        let iris = boundary::fit(group, pyramid, rough, IRIS);
+        if !boundary::has_straight_side(group, rough, iris.circle) {
+            break iris;
+        }
+        if reach < f32::INFINITY {
+            return None;
+        }
+        reach = WITHIN_FRAME * rough.r;
+    };
     let extra_blur = (iris.blur - iris.least_blur.max(pupil.blur)).max(0.0);
     let outer = Circle { r: iris.circle.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.circle };
     let is_ring = inner.distance(&outer) + inner.r < MAX_PUPIL_EXTENT * outer.r && iris.blur < MAX_BLURS[1] * outer.r;
@@ -59,7 +73,7 @@ pub fn fit_eye(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate)
     let score = sqrt(mean(pupil.support) * mean(iris.support))
         * shading::uniformity(group, pyramid, inner, outer, candidate.quantum);
     let chance = CHANCE * sqrt(sqrt(pyramid.layout.area(0) as f32)) / outer.r;
-    (score >= MIN_SCORE + chance).then_some(EyeFit { pupil: inner, iris: outer, score })
+    (score * candidate.leniency >= MIN_SCORE + chance).then_some(EyeFit { pupil: inner, iris: outer, score })
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@
 //! the longest edge wins and not the strongest.
 
 use super::{
-    boundary::{Circle, FREE_SLOTS, direction},
+    boundary::{Boundary, Circle, FREE_SLOTS, direction},
     params::*,
     pyramid::Pyramid,
     workgroup::{RAYS, SCRATCH_SLOTS, Workgroup, in_registers},
@@ -35,8 +35,10 @@ const _: () = assert!(ROWS + RAYS * ROW <= SCRATCH_SLOTS);
 const SCORES: u32 = PROFILES;
 const BEST_RADII: u32 = SCORES + CENTRES;
 
+/// The likeliest circle within `reach` of the pupil's centre.
 #[inline(always)]
-pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: Circle) -> Circle {
+pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: &Boundary, reach: f32) -> Circle {
+    let (steepest, pupil) = (MAX_SLOPE_RISES * pupil.rise, pupil.circle);
     group.each(
         1,
         #[inline(always)]
@@ -56,7 +58,7 @@ pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: Circle) -> Circl
         #[inline(always)]
         |step, ray| pupil.towards(direction(group, ray), group.get(DISTANCES + step)),
     );
-    take_slopes(group);
+    take_slopes(group, steepest, reach);
     cap_slopes(group);
     group.each(
         CENTRES,
@@ -76,7 +78,7 @@ fn shift(centre: u32) -> [f32; 2] {
 
 /// Replaces each level of the profiles by the slope `SPAN` steps on, which is zero where it is unseen.
 #[inline(always)]
-fn take_slopes(group: &impl Workgroup) {
+fn take_slopes(group: &impl Workgroup, steepest: f32, reach: f32) {
     group.each(
         RAYS,
         #[inline(always)]
@@ -92,12 +94,13 @@ fn take_slopes(group: &impl Workgroup) {
         |step, ray| {
             let level = |ahead: u32| group.get(PROFILES + (step + ahead) * RAYS + ray);
             let slope = (level(3) - level(1)) + 0.5 * (level(4) - level(0));
-            let (slope, seen) = if slope.is_finite() { (slope, 1.0) } else { (0.0, 0.0) };
+            let is_seen = slope.is_finite() & (group.get(DISTANCES + step + SPAN) < reach);
+            let (slope, seen) = if is_seen { (slope, 1.0) } else { (0.0, 0.0) };
             // For as long as the slope dies away, it is the blur of the pupil's own edge.
             let tail = if (slope > 0.0) & (slope < group.get(TAILS + ray)) { slope } else { 0.0 };
             group.set(TAILS + ray, tail);
             group.set(PROFILES + step * RAYS + ray, slope - tail);
-            group.set(ROOTS + ray, group.get(ROOTS + ray) + sqrt((slope - tail).abs()));
+            group.set(ROOTS + ray, group.get(ROOTS + ray) + sqrt((slope - tail).abs().min(steepest)));
             group.set(COUNTS + ray, group.get(COUNTS + ray) + seen);
         },
     );

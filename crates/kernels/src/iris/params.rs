@@ -4,8 +4,12 @@ use super::boundary::EdgeSearch;
 
 /// The share of the typical gradient that gives half a vote. It is low, so that a dim pupil counts.
 pub const HALF_VOTE: f32 = 0.25;
-/// The pixels that give the typical gradient, which need only be rough.
-pub const PROBES: u32 = 128;
+/// The side of the cells that each have their own typical gradient, in a layer's pixels: a few rings across.
+pub const CELL: u32 = 32;
+/// The pixels of a cell that give it, as it need only be rough.
+pub const PROBES: usize = 16;
+/// An edge is straight if it runs on for so many pixels each way, along an axis and along a diagonal. No ring does.
+pub const STRAIGHT_REACH: [i32; 2] = [7, 5];
 
 /// Wide enough for a candidate that is a pixel off on its layer.
 pub(super) const ROUGH_PUPIL: EdgeSearch = EdgeSearch { spacing: 0.07, tolerance: 0.15 };
@@ -36,6 +40,14 @@ pub const FIRST_DISTANCE: f32 = 1.12;
 pub const GROWTH: f32 = 0.04;
 /// The multiple of a ray's typical slope that counts half as much as any can.
 pub const HALF_SLOPE: f32 = 2.8;
+/// A slope counts towards the typical one up to this multiple of the pupil's rise, so that a glint or a border does not.
+pub const MAX_SLOPE_RISES: f32 = 4.0;
+/// A side is straight, as the frame of a picture is, if this share of its rays meet one line, and more than meet the circle,
+pub const STRAIGHT_SUPPORT: f32 = 0.6;
+/// within this share of the radius.
+pub const STRAIGHT_TOLERANCE: f32 = 0.015;
+/// The limbus is then sought within this share of that circle, which reaches past the frame's nearest point.
+pub const WITHIN_FRAME: f32 = 0.8;
 /// What a centre loses for each squared step across, and down, where the side arcs say less.
 pub const SHIFT_COSTS: [f32; 2] = [0.003, 0.006];
 /// Where lids seldom hide the iris, in radians below the horizontal. The upper lid hides more.

@@ -3,14 +3,14 @@
 //! This is the gathering form of the circle transform, with three radii to a layer. Only directions
 //! count, and strength up to a cap, so a dim pupil outvotes bright lashes and highlights.
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::{f32::consts::SQRT_2, sync::atomic::Ordering::Relaxed};
 
 use super::{
     params::*,
     pyramid::{Layer, Pyramid, PyramidLayout},
 };
 use crate::{
-    math::{nearest, sqrt},
+    math::nearest,
     simt::{Kernel, Shape, Span, Thread, unrolled},
 };
 
@@ -31,41 +31,95 @@ fn gradient(above: [f32; 3], level: [f32; 3], below: [f32; 3]) -> [f32; 2] {
     [(falling + rising) + 2.0 * (level[2] - level[0]), (falling - rising) + 2.0 * (below[1] - above[1])]
 }
 
-/// The gradient at `index`, given rows that start one pixel up and to the left of pixel 0.
+/// The slope that two places share, if any: the minmod limiter. NaN shares none.
 #[inline(always)]
-pub fn gradient_in(rows: [&[f32]; 3], index: usize) -> [f32; 2] {
-    let three = |row: &[f32]| [row[index], row[index + 1], row[index + 2]];
-    gradient(three(rows[0]), three(rows[1]), three(rows[2]))
+fn shared(one: f32, other: f32) -> f32 {
+    let gentler = if one.abs() < other.abs() { one } else { other };
+    if ((one > 0.0) & (other > 0.0)) | ((one < 0.0) & (other < 0.0)) { gentler } else { 0.0 }
 }
 
-/// The rows for [`gradient_in`] of `len` pixels from `(x, y)` on, none of them on the border.
+/// The gradient amid some levels, which are given by their offsets.
 #[inline(always)]
-pub fn rows_around<'a>(layer: &Layer<'a>, [x, y]: [u32; 2], len: usize) -> [&'a [f32]; 3] {
-    let row = |y: u32| &layer.levels[y as usize * layer.size()[0] as usize + x as usize - 1..][..len + 2];
-    [row(y - 1), row(y), row(y + 1)]
+fn gradient_amid(level: impl Fn(i32, i32) -> f32) -> [f32; 2] {
+    let row = |down: i32| [level(-1, down), level(0, down), level(1, down)];
+    gradient(row(-1), row(0), row(1))
 }
 
-/// Place `index` of the R2 sequence, which no regular pattern matches, in a rectangle of this size.
+/// The part of that gradient that belongs to a straight edge, such as a shadow's, which would turn a pupil's aside.
 #[inline(always)]
-fn scattered(index: u32, [width, height]: [u32; 2]) -> [u32; 2] {
-    let spread = |turn: u32, len: u32| ((u64::from(turn) * u64::from(len)) >> 32) as u32;
-    [spread(index.wrapping_mul(0xC13F_A9A9), width), spread(index.wrapping_mul(0x91E1_0DA5), height)]
+fn straight_part(level: impl Fn(i32, i32) -> f32, [far, diagonal]: [i32; 2]) -> [f32; 2] {
+    let slope = |[x, y]: [i32; 2], [right, down]: [i32; 2]| {
+        let at = |x: i32, y: i32| level(x + right, y + down) - level(x - right, y - down);
+        shared(at(x, y), at(-x, -y))
+    };
+    // The factors are those of Sobel's filter on an even slope.
+    let (across, down) = (4.0 * slope([0, far], [1, 0]), 4.0 * slope([far, 0], [0, 1]));
+    let (falling, rising) = (2.0 * slope([diagonal, -diagonal], [1, 1]), 2.0 * slope([diagonal, diagonal], [1, -1]));
+    let is_diagonal = SQRT_2 * (falling.abs() + rising.abs()) > across.abs() + down.abs();
+    [if is_diagonal { falling + rising } else { across }, if is_diagonal { falling - rising } else { down }]
 }
 
-/// The gradient that is typical in a layer, from a scattered few. Roots keep highlights from ruling it.
+/// Sets the orientations of a run of pixels from `(x, y)` on, none of them on the border.
 #[inline(always)]
-pub fn typical_gradient(layer: &Layer) -> f32 {
-    let (mut sum, mut count) = (0.0, 0.0);
-    for probe in 1..=PROBES {
-        let place = scattered(probe, [layer.size()[0] - 2, layer.size()[1] - 2]);
-        let [dx, dy] = gradient_in(rows_around(layer, [place[0] + 1, place[1] + 1], 1), 0);
-        let root = sqrt(dx.abs() + dy.abs());
-        if root.is_finite() {
-            (sum, count) = (sum + root, count + 1.0);
-        }
+pub fn orient_run(layer: &Layer, [x, y]: [u32; 2], typical: f32, angles: &mut [u8], weights: &mut [u8]) {
+    let ([width, height], len) = (layer.size(), angles.len().min(weights.len()));
+    let has_room = |at: u32, side: u32| (at >= STRAIGHT_REACH[0] as u32) & (at + (STRAIGHT_REACH[0] as u32) < side);
+    let reach = if has_room(y, height) { STRAIGHT_REACH } else { [0; 2] };
+    let (first, furthest) = (y as usize * width as usize + x as usize, reach[0].max(1) as usize * width as usize + 1);
+    assert!(first >= furthest && first + len + furthest <= layer.levels.len());
+    for index in 0..len {
+        // SAFETY: no offset is more than `furthest` pixels on or back, which was checked above.
+        let level = |right: i32, down: i32| unsafe {
+            *layer
+                .levels
+                .get_unchecked((first + index).wrapping_add_signed(down as isize * width as isize + right as isize))
+        };
+        let ([dx, dy], [less_x, less_y]) = (gradient_amid(level), straight_part(level, reach));
+        let is_seen = has_room(y, height) & has_room(x + index as u32, width);
+        let gradient = [if is_seen { dx - less_x } else { dx }, if is_seen { dy - less_y } else { dy }];
+        (angles[index], weights[index]) = orientation(gradient, typical);
     }
-    let mean = sum / f32::max(count, 1.0);
-    mean * mean
+}
+
+/// Cells across and down a layer. They tile what lies inside its outermost pixels.
+#[inline(always)]
+pub fn cells([width, height]: [u32; 2]) -> [u32; 2] {
+    [(width - 2).div_ceil(CELL), (height - 2).div_ceil(CELL)]
+}
+
+/// The median gradient of a cell, from a lattice of probes. A last cell is moved back into the layer.
+#[inline(always)]
+pub fn typical_gradient(layer: &Layer, cell: [u32; 2]) -> f32 {
+    let along = |axis: usize, offset: u32| {
+        let inner = layer.size()[axis] - 2;
+        1 + (CELL * cell[axis]).min(inner.saturating_sub(CELL)) + offset * inner.min(CELL) / PROBES as u32
+    };
+    let (mut sizes, mut seen) = ([0.0; PROBES], 0);
+    unrolled::<PROBES>(
+        #[inline(always)]
+        |probe| {
+            let [x, y] = [along(0, (7 * probe as u32 + 3) % PROBES as u32), along(1, probe as u32)];
+            let pixel =
+                |right: i32, down: i32| y.wrapping_add_signed(down) * layer.size()[0] + x.wrapping_add_signed(right);
+            let [dx, dy] = gradient_amid(|right, down| layer.levels[pixel(right, down) as usize]);
+            sizes[probe] = dx.abs() + dy.abs();
+            seen += u32::from(sizes[probe] < f32::INFINITY);
+        },
+    );
+    // The greatest that no more than half are under. A masked probe is NaN, which fails every test.
+    let mut median = 0.0;
+    unrolled::<PROBES>(
+        #[inline(always)]
+        |probe| {
+            let mut under = 0;
+            unrolled::<PROBES>(
+                #[inline(always)]
+                |other| under += u32::from(sizes[other] < sizes[probe]),
+            );
+            median = if (2 * under <= seen) & (sizes[probe] > median) { sizes[probe] } else { median };
+        },
+    );
+    median
 }
 
 /// The direction of a vector in 256ths of the way round a diamond: nearly its angle, and far cheaper.
@@ -77,7 +131,7 @@ fn angle([x, y]: [f32; 2]) -> u8 {
 
 /// A gradient's angle, and the most that it can vote.
 #[inline(always)]
-pub fn orientation(gradient: [f32; 2], typical: f32) -> (u8, u8) {
+fn orientation(gradient: [f32; 2], typical: f32) -> (u8, u8) {
     let size = gradient[0].abs() + gradient[1].abs();
     let share = size / (size + HALF_VOTE * typical);
     // A share that is NaN makes no vote, and then the angle does not matter.
@@ -156,13 +210,14 @@ pub fn tiles([width, height]: [u32; 2]) -> [u32; 2] {
     [width.div_ceil(TILE[0]), height.div_ceil(TILE[1])]
 }
 
-/// Sets `typical` to the typical gradient of each layer of each image, image by image.
+/// Sets `typical` to the typical gradient of each cell of a layer, image by image.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct GradientScale<'a> {
     pub levels: Span<'a, f32>,
     pub typical: Span<'a, f32>,
     pub layout: PyramidLayout,
+    pub layer: u32,
 }
 
 impl Kernel for GradientScale<'_> {
@@ -172,10 +227,11 @@ impl Kernel for GradientScale<'_> {
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (layout, index) = (self.layout, thread.global_index());
+        let (Self { layout, layer, .. }, index) = (self, thread.global_index());
         if let Some(slot) = self.typical.cells(thread).get(index as usize) {
-            let pyramid = Pyramid { layout, levels: self.levels.read(thread), image: index / layout.layers };
-            slot.set(typical_gradient(&pyramid.layer(index % layout.layers)));
+            let [across, down] = cells(layout.size(layer));
+            let pyramid = Pyramid { layout, levels: self.levels.read(thread), image: index / (across * down) };
+            slot.set(typical_gradient(&pyramid.layer(layer), [index % across, index / across % down]));
         }
     }
 }
@@ -209,15 +265,15 @@ impl Kernel for Orient<'_> {
         let (DeviceOrientations { angles, weights, layout, layer }, image) = (self.orientations, thread.block()[1]);
         let Some([x, y]) = layout.place(layer, thread) else { return };
         let levels = Pyramid { layout, levels: self.levels.read(thread), image }.layer(layer);
-        let (angle, weight) = if x == 0 || y == 0 || x + 1 == levels.size()[0] || y + 1 == levels.size()[1] {
-            (0, 0)
-        } else {
-            let typical = self.typical.read(thread)[(image * layout.layers + layer) as usize];
-            orientation(gradient_in(rows_around(&levels, [x, y], 1), 0), typical)
-        };
+        let (mut angle, mut weight) = ([0], [0]);
+        if x > 0 && y > 0 && x + 1 < levels.size()[0] && y + 1 < levels.size()[1] {
+            let [across, down] = cells(levels.size());
+            let cell = (image * down + (y - 1) / CELL) * across + (x - 1) / CELL;
+            orient_run(&levels, [x, y], self.typical.read(thread)[cell as usize], &mut angle, &mut weight);
+        }
         let index = layout.area(layer) * image as usize + thread.global_index() as usize;
-        angles.cells(thread)[index].set(angle);
-        weights.cells(thread)[index].set(weight);
+        angles.cells(thread)[index].set(angle[0]);
+        weights.cells(thread)[index].set(weight[0]);
     }
 }
 

@@ -3,13 +3,13 @@
 use std::{cmp::Reverse, ops::Range};
 
 use houghly_kernels::iris::{
-    eye::{Candidate, Circle},
+    eye::{Candidate, Circle, EyeFit},
     pyramid::PyramidLayout,
     rings::{RADII, TILE, decode_key, tiles},
 };
 
 use super::{IrisTask, params::*};
-use crate::{SampleType, allocate::Grow, stages::nms::suppress};
+use crate::{Result, SampleType, allocate::Grow, stages::nms::suppress};
 
 /// The layers to search, each with the places of its tiles among an image's keys.
 pub(super) fn searched_layers(layout: PyramidLayout) -> impl Iterator<Item = (u32, Range<usize>)> {
@@ -36,19 +36,22 @@ pub(super) struct CandidatePicker {
     rings: Vec<Ring>,
     circles: Vec<Circle>,
     candidates: Vec<Candidate>,
+    eyes: Vec<EyeFit>,
 }
 
 impl CandidatePicker {
-    /// The best few distinct rings of each image, given the keys of all their tiles.
-    pub fn pick(&mut self, tasks: &[IrisTask], layout: PyramidLayout, keys: &[u32]) -> &[Candidate] {
+    /// Picks the best few distinct rings of each image, given the keys of all their tiles.
+    pub fn pick(&mut self, tasks: &[IrisTask], layout: PyramidLayout, keys: &[u32]) {
         self.candidates.clear();
 
-        let most = MIN_CANDIDATES + layout.area(0).isqrt() / PIXELS_PER_CANDIDATE;
+        let usual = MIN_CANDIDATES + layout.area(0).isqrt() / PIXELS_PER_CANDIDATE;
         for ((image, task), keys) in (0..).zip(tasks).zip(keys.chunks(keys_per_image(layout))) {
             let is_float = matches!(task.image.layout().sample, SampleType::F16 | SampleType::F32 | SampleType::F64);
             let quantum = if is_float { 0.0 } else { 1.0 };
+            let leniency = (task.options.sensitivity as f32).sqrt();
+            let most = (usual as f32 * leniency.max(1.0)) as usize;
             self.list_rings(layout, keys);
-            let Self { rings, circles, candidates } = self;
+            let Self { rings, circles, candidates, .. } = self;
             circles.clear();
             circles.extend_or_unwind(rings.iter().map(|ring| ring.circle));
             suppress(circles, |circle, better| better.len() < most && is_distinct(circle, better));
@@ -63,9 +66,39 @@ impl CandidatePicker {
                 circles.extend_or_unwind(PUPIL_SHARES.map(|share| Circle { r: share * iris.r, ..iris }));
             }
             suppress(circles, |circle, better| is_distinct(circle, better));
-            candidates.extend_or_unwind(circles.iter().map(|&circle| Candidate { circle, image, quantum }));
+            candidates.extend_or_unwind(circles.iter().map(|&circle| Candidate { circle, image, quantum, leniency }));
         }
-        &self.candidates
+    }
+
+    /// The best eye of each of so many images, given a way to fit candidates.
+    pub fn best_eyes(
+        &mut self,
+        images: usize,
+        mut fit: impl FnMut(&[Candidate], &mut [EyeFit]) -> Result<()>,
+    ) -> Result<Vec<Option<EyeFit>>> {
+        let (Self { candidates, eyes, .. }, mut best) = (self, vec![None::<(Candidate, EyeFit)>; images]);
+        for _ in 0..2 {
+            if candidates.is_empty() {
+                break;
+            }
+            eyes.clear();
+            eyes.extend_or_unwind(candidates.iter().map(|_| EyeFit::default()));
+            fit(candidates, eyes)?;
+            for (candidate, &eye) in candidates.drain(..).zip(&*eyes) {
+                let best = &mut best[candidate.image as usize];
+                if eye.score > best.map_or(0.0, |(_, best)| best.score) {
+                    *best = Some((candidate, eye));
+                }
+            }
+            for &(candidate, EyeFit { pupil, iris, .. }) in
+                best.iter().flatten().filter(|(_, eye)| eye.score < SURE_SCORE)
+            {
+                let circles = SECOND_PUPIL_SHARES.map(|share| Circle { r: share * iris.r, ..iris });
+                let distinct = circles.into_iter().filter(|circle| is_distinct(circle, &[pupil]));
+                candidates.extend_or_unwind(distinct.map(|circle| Candidate { circle, ..candidate }));
+            }
+        }
+        Ok(best.into_iter().map(|best| best.map(|(_, eye)| eye)).collect())
     }
 
     /// Lists the rings of one image, best first.

@@ -6,10 +6,9 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::iris::{
     eye::{Candidate, EyeFit, fit_eye},
+    params::CELL,
     pyramid::{Layer, Pyramid, PyramidLayout, halve},
-    rings::{
-        MAX_RING_RADIUS, Orientations, TILE, gradient_in, orientation, rows_around, tile_key, tiles, typical_gradient,
-    },
+    rings::{MAX_RING_RADIUS, Orientations, TILE, orient_run, tile_key, tiles, typical_gradient},
     workgroup::Serial,
 };
 
@@ -17,10 +16,14 @@ use super::{
     IrisTask,
     candidates::{CandidatePicker, keys_per_image, searched_layers},
 };
-use crate::cpu::{Cpu, Store, grey::fill_rows, vectorized};
+use crate::{
+    Result,
+    cpu::{Cpu, Store, grey::fill_rows, vectorized},
+};
 
 const LANES: usize = TILE[0] as usize;
 const FIT_NANOSECONDS: f64 = 12_000.0;
+const ORIENT_NANOSECONDS: f64 = 2.0;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -30,15 +33,14 @@ pub(super) struct Scratch {
     keys: Store,
 }
 
-/// Gives the candidates of one image, and sets `eyes` to their fits.
-pub(super) fn search<'a>(
+/// The best eye of one image.
+pub(super) fn search(
     cpu: Cpu,
     scratch: &mut Scratch,
     task: &IrisTask,
     layout: PyramidLayout,
-    picker: &'a mut CandidatePicker,
-    eyes: &mut Vec<EyeFit>,
-) -> &'a [Candidate] {
+    picker: &mut CandidatePicker,
+) -> Result<Vec<Option<EyeFit>>> {
     let levels = scratch.levels.get(layout.pixels());
     build_pyramid(cpu, task, layout, levels);
     let pyramid = Pyramid { layout, levels, image: 0 };
@@ -52,13 +54,14 @@ pub(super) fn search<'a>(
         gather(cpu, Orientations { angles, weights, width: layer.size()[0] }, layer.size(), &mut keys[range]);
     }
 
-    let candidates = picker.pick(slice::from_ref(task), layout, keys);
-    eyes.resize(candidates.len(), EyeFit::default());
-    let team = cpu.team.for_work(FIT_NANOSECONDS * candidates.len() as f64);
-    team.for_each(candidates.iter().zip(eyes), |(candidate, eye)| {
-        *eye = vectorized!(cpu, fit_serially(&pyramid, candidate))
-    });
-    candidates
+    picker.pick(slice::from_ref(task), layout, keys);
+    picker.best_eyes(1, |candidates, eyes| {
+        let team = cpu.team.for_work(FIT_NANOSECONDS * candidates.len() as f64);
+        team.for_each(candidates.iter().zip(eyes), |(candidate, eye)| {
+            *eye = vectorized!(cpu, fit_serially(&pyramid, candidate))
+        });
+        Ok(())
+    })
 }
 
 fn build_pyramid(cpu: Cpu, task: &IrisTask, layout: PyramidLayout, levels: &mut [f32]) {
@@ -89,26 +92,29 @@ fn halve_rows<S: Simd>(_: S, from: &[f32], width: usize, to: &mut [f32]) {
 }
 
 fn orient(cpu: Cpu, layer: &Layer, angles: &mut [u8], weights: &mut [u8]) {
-    let ([width, height], typical) = (layer.size().map(|side| side as usize), typical_gradient(layer));
-    let (inner, rows) = (width..width * (height - 1), cpu.team.share(height - 2, width as f64));
+    let [width, height] = layer.size().map(|side| side as usize);
+    let (inner, len) = (width..width * (height - 1), CELL as usize * width);
     weights[..inner.start].fill(0);
     weights[inner.end..].fill(0);
-    let bands = angles[inner.clone()].chunks_mut(rows * width).zip(weights[inner].chunks_mut(rows * width));
-    cpu.team.for_each(bands.enumerate(), |(index, (angles, weights))| {
-        // The rows of a band are one long run, whose orientations at the seams are then dropped.
-        let run = 1..weights.len() - 1;
-        let around = rows_around(layer, [1, (1 + index * rows) as u32], run.len());
-        vectorized!(cpu, orient_run(around, typical, &mut angles[run.clone()], &mut weights[run]));
-        weights.chunks_mut(width).for_each(|row| (row[0], row[width - 1]) = (0, 0));
-    });
+    let bands = angles[inner.clone()].chunks_mut(len).zip(weights[inner].chunks_mut(len));
+    cpu.team.for_work(ORIENT_NANOSECONDS * (width * height) as f64).for_each(
+        bands.enumerate(),
+        |(row, (angles, weights))| {
+            vectorized!(cpu, orient_cells(layer, row as u32, angles, weights));
+            weights.chunks_mut(width).for_each(|row| (row[0], row[width - 1]) = (0, 0));
+        },
+    );
 }
 
+/// Sets the orientations of a row of cells.
 #[simd]
-fn orient_run<S: Simd>(_: S, rows: [&[f32]; 3], typical: f32, angles: &mut [u8], weights: &mut [u8]) {
-    let len = angles.len();
-    let (rows, weights) = ([&rows[0][..len + 2], &rows[1][..len + 2], &rows[2][..len + 2]], &mut weights[..len]);
-    for index in 0..len {
-        (angles[index], weights[index]) = orientation(gradient_in(rows, index), typical);
+fn orient_cells<S: Simd>(_: S, layer: &Layer, row: u32, angles: &mut [u8], weights: &mut [u8]) {
+    let width = layer.size()[0] as usize;
+    for (column, left) in (0..).zip((1..width - 1).step_by(CELL as usize)) {
+        let (typical, run) = (typical_gradient(layer, [column, row]), left..(left + CELL as usize).min(width - 1));
+        for (y, (angles, weights)) in (1 + row * CELL..).zip(angles.chunks_mut(width).zip(weights.chunks_mut(width))) {
+            orient_run(layer, [left as u32, y], typical, &mut angles[run.clone()], &mut weights[run.clone()]);
+        }
     }
 }
 

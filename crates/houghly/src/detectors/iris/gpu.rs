@@ -2,9 +2,9 @@
 
 use houghly_kernels::{
     iris::{
-        eye::{Candidate, EyeFit, FitEyes},
+        eye::{EyeFit, FitEyes},
         pyramid::{Halve, PyramidLayout},
-        rings::{DeviceOrientations, Gather, GradientScale, Orient},
+        rings::{DeviceOrientations, Gather, GradientScale, Orient, cells},
     },
     pixels::{Grey, Pixels},
     plane::DevicePlane,
@@ -39,21 +39,18 @@ pub(crate) struct Scratch {
     pub(super) directions: Table,
 }
 
-/// Gives the candidates of all the images, and sets `found` to their fits.
-pub(super) fn search<'a>(
+/// The best eye of each image.
+pub(super) fn search(
     cpu: Cpu,
     queue: &mut GpuQueue,
     scratch: &mut Scratch,
     tasks: &[IrisTask],
     layout: PyramidLayout,
-    picker: &'a mut CandidatePicker,
-    found: &mut Vec<EyeFit>,
-) -> Result<&'a [Candidate]> {
+    picker: &mut CandidatePicker,
+) -> Result<Vec<Option<EyeFit>>> {
     let levels = scratch.levels.get(queue, layout.pixels())?;
     load(cpu, queue, tasks, layout, &mut scratch.bytes, levels)?;
     (1..layout.layers).try_for_each(|layer| queue.launch(Halve { levels, layout, layer }))?;
-    let typical = scratch.typical.get(queue, tasks.len() * layout.layers as usize)?;
-    queue.launch(GradientScale { levels, typical, layout })?;
 
     let keys_per_image = keys_per_image(layout);
     let keys = scratch.keys.get(queue, tasks.len() * keys_per_image)?;
@@ -63,6 +60,9 @@ pub(super) fn search<'a>(
         let len = tasks.len() * layout.area(layer);
         let (angles, weights) = (scratch.angles.get(queue, len)?, scratch.weights.get(queue, len)?);
         let orientations = DeviceOrientations { angles, weights, layout, layer };
+        let [across, down] = cells(layout.size(layer));
+        let typical = scratch.typical.get(queue, tasks.len() * (across * down) as usize)?;
+        queue.launch(GradientScale { levels, typical, layout, layer })?;
         queue.launch(Orient { levels, typical, orientations })?;
         queue.launch(Gather {
             orientations,
@@ -72,14 +72,13 @@ pub(super) fn search<'a>(
         })?;
     }
 
-    let picked = picker.pick(tasks, layout, queue.download(keys)?);
-    found.clear();
-    if !picked.is_empty() {
+    picker.pick(tasks, layout, queue.download(keys)?);
+    picker.best_eyes(tasks.len(), |picked, found| {
         let (candidates, eyes) = (scratch.candidates.copy_of(queue, picked)?, scratch.eyes.get(queue, picked.len())?);
         queue.launch(FitEyes { levels, candidates, eyes, layout })?;
-        found.extend_from_slice(queue.download(eyes)?);
-    }
-    Ok(picked)
+        found.copy_from_slice(queue.download(eyes)?);
+        Ok(())
+    })
 }
 
 /// Fills the first layer of each image.

@@ -14,7 +14,7 @@ mod unwrap;
 
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::iris::{
-    eye::{Candidate, EyeFit},
+    eye::EyeFit,
     pyramid::{MIN_SIDE, PyramidLayout},
 };
 pub use options::IrisOptions;
@@ -82,12 +82,12 @@ impl Engine {
 pub(crate) struct Scratch {
     cpu: cpu::Scratch,
     picker: candidates::CandidatePicker,
-    eyes: Vec<EyeFit>,
     /// The direction of each column of the last unwrapped iris.
     directions: Vec<[f32; 2]>,
     sheet: Store,
 }
 
+#[derive(Clone, Copy)]
 struct IrisTask<'a> {
     image: Image<'a>,
     mask: Option<Image<'a>>,
@@ -103,14 +103,23 @@ impl<'a> IrisTask<'a> {
         Ok(Self { image, mask: scene.mask, extent: scene.check()?, options: *options })
     }
 
-    /// The earliest of the best eyes in this task's image, if it is wanted.
-    fn choose(&self, image: u32, candidates: &[Candidate], eyes: &[EyeFit]) -> Option<Iris> {
-        let own = candidates.iter().zip(eyes).filter(|(candidate, eye)| candidate.image == image && eye.score > 0.0);
-        let &EyeFit { pupil, iris, score } = own.map(|(_, eye)| eye).min_by(|a, b| b.score.total_cmp(&a.score))?;
+    /// The row of an eye, if it is wanted.
+    fn report(&self, EyeFit { pupil, iris, score }: EyeFit) -> Option<Iris> {
         let [pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score] =
             [pupil.x, pupil.y, pupil.r, iris.x, iris.y, iris.r, score].map(f64::from);
         let best = Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score };
         Selection { min_score: self.options.min_score, limit: self.options.limit }.first([best], |row| row.score).pop()
+    }
+}
+
+/// The best eye of each of some images of one size.
+fn search(tasks: &[IrisTask], Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Option<EyeFit>>> {
+    let Scratch { cpu: scratch, picker, .. } = host.get();
+    let layout = PyramidLayout::new(tasks[0].extent.size, tasks.len() as u32);
+    match gpu {
+        _ if layout.width.min(layout.height) < MIN_SIDE => Ok(vec![None; tasks.len()]),
+        Some((queue, scratch)) => gpu::search(*cpu, queue, scratch.get(), tasks, layout, picker),
+        None => cpu::search(*cpu, scratch, &tasks[0], layout, picker),
     }
 }
 
@@ -130,16 +139,19 @@ impl Task for IrisTask<'_> {
         self.extent.size == other.extent.size
     }
 
-    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Option<Iris>>> {
-        let Scratch { cpu: scratch, picker, eyes, .. } = host.get();
-        let layout = PyramidLayout::new(tasks[0].extent.size, tasks.len() as u32);
-        if layout.width.min(layout.height) < MIN_SIDE {
-            return Ok(vec![None; tasks.len()]);
+    fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Option<Iris>>> {
+        let mut eyes = search(tasks, &mut worker)?;
+        // An eye that differs from its surroundings only in colour is dark in at least one channel.
+        let unseen =
+            Vec::from_iter((0..tasks.len()).filter(|&at| eyes[at].is_none() && tasks[at].image.layout().channels >= 3));
+        for channel in (0..3).filter(|_| !unseen.is_empty()) {
+            let in_channel = |&at: &usize| Some(Self { image: tasks[at].image.channel(channel)?, ..tasks[at] });
+            for (&at, eye) in
+                unseen.iter().zip(search(&Vec::from_iter(unseen.iter().filter_map(in_channel)), &mut worker)?)
+            {
+                eyes[at] = eye.into_iter().chain(eyes[at]).max_by(|one, other| one.score.total_cmp(&other.score));
+            }
         }
-        let candidates = match gpu {
-            Some((queue, scratch)) => gpu::search(cpu, queue, scratch.get(), tasks, layout, picker, eyes)?,
-            None => cpu::search(cpu, scratch, &tasks[0], layout, picker, eyes),
-        };
-        Ok((0..).zip(&*tasks).map(|(image, task)| task.choose(image, candidates, eyes)).collect())
+        Ok(tasks.iter().zip(eyes).map(|(task, eye)| task.report(eye?)).collect())
     }
 }

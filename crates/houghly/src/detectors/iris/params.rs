@@ -18,6 +18,10 @@ pub(super) const SAME_EDGE: f32 = 0.4;
 pub(super) const MIN_IRIS_RADIUS: f32 = 16.0;
 /// which is tried at these shares of it.
 pub(super) const PUPIL_SHARES: [f32; 2] = [0.33, 0.6];
+/// An eye that scores less may have only a part of its pupil, as where a shadow crosses it,
+pub(super) const SURE_SCORE: f32 = 0.6;
+/// so pupils of these shares of its iris are tried in the middle.
+pub(super) const SECOND_PUPIL_SHARES: [f32; 3] = [0.25, 0.38, 0.55];
 /// Nanoseconds, for choosing a device: for each call,
 pub(super) const CALL_COST: Cost = Cost { cpu: 45_000.0, gpu: 150_000.0 };
 /// and for each pixel.

@@ -183,7 +183,8 @@ fn blamed<T>(result: Result<T, Error>) -> &'static str {
 #[test]
 fn options_filter_the_row_and_bad_ones_are_named() {
     let (picture, engine) = (small_eye(), &BACKENDS[0].engine);
-    let with = |min_score, limit| engine.iris(picture.view(), &IrisOptions { min_score, limit });
+    let with =
+        |min_score, limit| engine.iris(picture.view(), &IrisOptions { min_score, limit, ..IrisOptions::default() });
     let eye = with(0.0, None).unwrap().unwrap();
     assert_eq!(with(eye.score, Some(1)), Ok(Some(eye)));
     assert_eq!((with(eye.score.next_up(), None), with(0.0, Some(0))), (Ok(None), Ok(None)));
