@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
+use houghly::level_range::LevelRange;
 use houghly::{Accumulator, Grey, Image, Region};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
@@ -33,7 +34,7 @@ impl Raster {
         Self { pixels, width, height, channels: 1 }
     }
 
-    /// An image of grey levels. Unless they are 8-bit, their range is stretched to fill 0 to 255.
+    /// An image of grey levels. Unless they are 8-bit, their range, less outliers, is stretched to fill 0 to 255.
     pub fn stretched(levels: Grey, width: usize, height: usize) -> Self {
         Self::grey(displayable(vec![levels]).concat(), width, height)
     }
@@ -113,12 +114,18 @@ impl From<&Accumulator> for Raster {
 }
 
 /// Brings planes to eight bits. Deep ones share one stretch, which keeps their hues.
+///
+/// Hot pixels, glints and fill do not count, or they would leave the rest in a few shades.
 pub(crate) fn displayable(planes: Vec<Grey>) -> Vec<Vec<u8>> {
     let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
     for plane in &planes {
         if let Grey::F32(levels) = plane {
-            for &level in levels.iter().filter(|level| level.is_finite()) {
-                (low, high) = (low.min(level.into()), high.max(level.into()));
+            let fences =
+                LevelRange::of(levels.len(), |at| levels[at]).map_or(f64::MIN..=f64::MAX, |range| range.fences);
+            for level in
+                levels.iter().map(|&level| f64::from(level)).filter(|level| level.is_finite() && fences.contains(level))
+            {
+                (low, high) = (low.min(level), high.max(level));
             }
         }
     }

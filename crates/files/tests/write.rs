@@ -120,6 +120,16 @@ fn overlays_keep_colours_and_stretch_deep_images() {
 }
 
 #[test]
+fn hot_pixels_glints_and_fill_leave_the_stretch_alone() {
+    let shown = |levels: &[f32]| Overlay::new(&Image::new(levels, 100, 100, 1).unwrap()).unwrap().into_rgb();
+    let plain = Vec::from_iter((0..10_000).map(|at| 500.0 + (at % 100 + at / 100 % 4) as f32));
+    for (count, outlier, shade) in [(1, 65535.0, 255), (200, 65535.0, 255), (7000, -9999.0, 0)] {
+        let spoilt = shown(&[&vec![outlier; count], &plain[count..]].concat());
+        assert!(spoilt[3 * count..] == shown(&plain)[3 * count..] && spoilt[0] == shade, "{count}");
+    }
+}
+
+#[test]
 fn edges_are_drawn_from_a_map_of_the_same_size() {
     let mut overlay = Overlay::new(&Image::new(&[9u8, 9], 2, 1, 1).unwrap()).unwrap();
     assert!(overlay.draw_edges(&Image::new(&[1u8, 1], 1, 2, 1).unwrap()).is_err());

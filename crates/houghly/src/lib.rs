@@ -12,6 +12,8 @@ mod gpu;
 mod image;
 mod interop;
 mod interrupt;
+#[doc(hidden)]
+pub mod level_range;
 mod map;
 pub mod opencv;
 #[doc(hidden)]

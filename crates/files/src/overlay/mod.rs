@@ -33,7 +33,7 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// Copies an image in host memory. Unless it is 8-bit, its range is stretched to fill 0 to 255.
+    /// Copies an image in host memory. Unless it is 8-bit, its range, less outliers, is stretched to fill 0 to 255.
     pub fn new(image: &Image) -> Result<Self, Error> {
         let colours = if image.layout().channels < 3 { 1 } else { 3 };
         let planes = (0..colours)

@@ -1,15 +1,15 @@
 //! The stages that a frame goes through: repeats are dropped, then flashes; cuts end runs; runs are searched.
 
 use super::{
-    Cut, abrupt::Abrupt, comparator::FrameComparator, frame::Frame, gradual::Gradual, repeats::Repeats,
-    signature::Signature, thumbnail::Thumbnail,
+    Cut, abrupt::Abrupt, comparator::FrameComparator, exposure::Exposure, frame::Frame, gradual::Gradual,
+    repeats::Repeats, signature::Signature, thumbnail::Thumbnail,
 };
-use crate::Result;
+use crate::{Result, level_range::LevelRange};
 
 /// Takes one frame at a time, so how they were batched cannot matter.
 pub(super) struct Edits<'a> {
     previous: Option<Signature>,
-    white: f64,
+    exposure: Exposure,
     repeats: Repeats,
     abrupt: Abrupt<'a>,
     gradual: Gradual,
@@ -21,7 +21,7 @@ impl<'a> Edits<'a> {
     pub fn new(comparator: FrameComparator<'a>) -> Self {
         Self {
             previous: None,
-            white: 0.0,
+            exposure: Exposure::default(),
             repeats: Repeats::default(),
             abrupt: Abrupt::new(comparator),
             gradual: Gradual::default(),
@@ -29,19 +29,22 @@ impl<'a> Edits<'a> {
         }
     }
 
-    /// Takes a frame, with the level of white if its samples have one, and adds what has become certain to `found`.
+    /// Takes a frame, with its range unless it is 8-bit, and adds what has become certain to `found`.
     pub fn push(
         &mut self,
         (index, time_s): (u64, f64),
-        thumbnail: Thumbnail,
-        signature: Signature,
-        white: Option<f64>,
+        mut thumbnail: Thumbnail,
+        mut signature: Signature,
+        range: Option<LevelRange>,
         found: &mut Vec<Cut>,
     ) -> Result<()> {
-        self.white = white.unwrap_or(self.white.max(signature.peak));
+        let [black, white] = self.exposure.add(range.as_ref());
+        if range.is_some() && self.exposure.mask_outliers(&mut thumbnail) {
+            signature = Signature::new(&thumbnail);
+        }
         let change = self.previous.replace(signature.clone()).map_or(0.0, |previous| previous.change_to(&signature));
-        let (coarse_contrast, grey_level) = (signature.coarse_contrast(), self.white / 255.0);
-        self.repeats.push(Frame { index, time_s, signature, coarse_contrast, change, grey_level }, thumbnail);
+        let (coarse_contrast, grey_level) = (signature.coarse_contrast(), (white - black) / 255.0);
+        self.repeats.push(Frame { index, time_s, signature, coarse_contrast, change, black, grey_level }, thumbnail);
         self.advance(false, found)
     }
 

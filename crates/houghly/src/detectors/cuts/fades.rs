@@ -33,7 +33,7 @@ const LEAST_EARLY_SHARE: f64 = 0.65;
 /// The fades of a run of frames, in order.
 pub(super) fn fades(frames: &[Frame]) -> Vec<Transition> {
     // Deep frames that start black do not yet tell what white is.
-    let grey_level = frames.last().map_or(0.0, |frame| frame.grey_level);
+    let (black, grey_level) = frames.last().map_or((0.0, 0.0), |frame| (frame.black, frame.grey_level));
     let mut found: Vec<Transition> = [CutKind::FadeOut, CutKind::FadeIn]
         .into_iter()
         .flat_map(|kind| FadeScan { frames, kind, grey_level }.fades())
@@ -49,7 +49,7 @@ pub(super) fn fades(frames: &[Frame]) -> Vec<Transition> {
     for (fade, dips) in found.iter_mut().zip(dips.windows(2)) {
         let [blank, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] }
             .map(|at| &frames[at]);
-        let is_extreme = !GREYS.contains(&(blank.signature.brightness() / grey_level));
+        let is_extreme = !GREYS.contains(&((blank.signature.brightness() - black) / grey_level));
         let is_faint = blank.coarse_contrast < BLANK * grey_level;
         if !(is_extreme && (is_faint || dips.contains(&true))
             || is_faint && full.coarse_contrast > GREY_DEPTH * blank.coarse_contrast)

@@ -78,10 +78,10 @@ impl CutFinder<'_> {
             let stamps: Vec<_> = (self.frames..).zip(batch.iter().map(|&(_, time_s)| time_s)).collect();
             let mut copies = Vec::new();
             for (reading, &stamp) in features.into_iter().zip(&stamps) {
-                let FrameFeatures { thumbnail, signature, white, copy } = reading?;
+                let FrameFeatures { thumbnail, signature, range, copy } = reading?;
                 copies.extend(copy);
                 self.frames += 1;
-                self.edits.push(stamp, thumbnail, signature, white, &mut found.cuts)?;
+                self.edits.push(stamp, thumbnail, signature, range, &mut found.cuts)?;
             }
             self.motions.push(copies, &stamps)?;
         }

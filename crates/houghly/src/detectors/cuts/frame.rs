@@ -10,7 +10,9 @@ pub(super) struct Frame {
     pub coarse_contrast: f64,
     /// The mean distance of its levels from those of the frame before.
     pub change: f64,
-    /// A 255th of white, which the thresholds for faint changes count in.
+    /// The level of black.
+    pub black: f64,
+    /// A 255th of the way from there to white, which the thresholds for faint changes count in.
     pub grey_level: f64,
 }
 

@@ -11,6 +11,7 @@ mod comparator;
 mod declaration;
 mod dissolves;
 mod edits;
+mod exposure;
 mod extent;
 mod fades;
 mod finder;

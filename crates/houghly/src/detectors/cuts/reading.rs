@@ -3,19 +3,23 @@
 use super::{motions::FrameCopy, shrink::shrink, signature::Signature, thumbnail::Thumbnail};
 use crate::stages::edges;
 use crate::{
-    EdgeOptions, Memory, Result, SampleType, Scene,
+    EdgeOptions, Memory, Result, Scene,
     engine::{Cost, Task, Worker},
     error::require,
+    level_range::LevelRange,
     scene::Extent,
-    stages::edges::{gpu::fetch_any_plane, plan::with_plane},
+    stages::edges::{
+        gpu::fetch_any_plane,
+        plan::{ByLevel, with_plane},
+    },
 };
 
 /// What a frame gives.
 pub(super) struct FrameFeatures {
     pub thumbnail: Thumbnail,
     pub signature: Signature,
-    /// The level of white, if the type of the samples tells it.
-    pub white: Option<f64>,
+    /// Its levels, unless the type of the samples tells black and white, or it is wholly masked.
+    pub range: Option<LevelRange>,
     pub copy: Option<FrameCopy>,
 }
 
@@ -56,9 +60,17 @@ impl Task for FeatureTask<'_> {
                 fetch_any_plane(queue, plane, &mut host.fetched)?
             }
         };
-        let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane));
-        let white = scene.image.filter(|image| image.layout().sample == SampleType::U8).map(|_| 255.0);
+        let range = if let ByLevel::F32(plane) = plane {
+            let width = plane.width() as usize;
+            LevelRange::of(extent.pixels(), |at| plane.at((at % width) as i32, (at / width) as i32))
+        } else {
+            None
+        };
+        // Outliers become as bright or as dark as the rest gets, as they would in eight bits.
+        let shaded = range.as_ref().filter(|range| range.is_shaded);
+        let limits = shaded.map_or([f32::MIN, f32::MAX], |range| range.extremes.map(|level| level as f32));
+        let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane, limits));
         let (signature, copy) = (Signature::new(&thumbnail), wants_copy.then(|| FrameCopy::new(plane)));
-        Ok(vec![FrameFeatures { thumbnail, signature, white, copy }])
+        Ok(vec![FrameFeatures { thumbnail, signature, range, copy }])
     }
 }

@@ -32,8 +32,6 @@ pub(super) struct Signature {
     /// The levels less their surroundings, at a gain of their own. Zero where masked.
     pub detail: Vec<i16>,
     pub blocks: [Block; BLOCKS],
-    /// The largest level, of either sign.
-    pub peak: f64,
 }
 
 /// The column and row where a block starts.
@@ -64,10 +62,10 @@ impl Signature {
                 .map(|band| (within(band).map(|level| level * level).sum::<f64>() / count.max(1.0)).sqrt());
             Block { seen: count / (SIDE * SIDE) as f64, mean, contrast, coarse_contrast }
         });
-        let peak = |plane: &[f32]| plane.iter().fold(0.0, |peak, value| value.abs().max(peak));
-        let gain = MAX_DETAIL / peak(&detail).max(f32::MIN_POSITIVE);
+        let peak = detail.iter().fold(0.0, |peak, value| value.abs().max(peak));
+        let gain = MAX_DETAIL / peak.max(f32::MIN_POSITIVE);
         let detail = detail.iter().map(|detail| (detail * gain) as i16).collect();
-        Self { peak: peak(&levels).into(), levels, detail, blocks }
+        Self { levels, detail, blocks }
     }
 
     pub fn brightness(&self) -> f64 {

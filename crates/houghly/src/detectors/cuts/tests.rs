@@ -336,7 +336,8 @@ fn a_thumbnail_is_the_mean_of_what_is_seen() {
     let frame =
         Picture::from_fn(401, 302, |x, _| if x < 4 || random.u8(..9) == 0 { f32::NAN } else { random.u8(..).into() });
     for (_, level) in levels() {
-        let small = shrink(Cpu { level, team: Team::SOLO }, &Plane::new(&frame.samples, 401, 302, 401));
+        let small =
+            shrink(Cpu { level, team: Team::SOLO }, &Plane::new(&frame.samples, 401, 302, 401), [f32::MIN, f32::MAX]);
         assert_eq!((small.width, small.height), (133, 100));
         for (at, found) in (0..).zip(small.levels) {
             let square = (0..9).map(|part| frame.at(at % 133 * 3 + part % 3, at / 133 * 3 + part / 3, 0));
