@@ -19,7 +19,7 @@ const SHADED_LEVELS: usize = 16;
 pub struct LevelRange {
     /// Levels beyond these are outliers.
     pub fences: RangeInclusive<f64>,
-    /// The least and the greatest level between the fences.
+    /// The least and the greatest level that no wide gap parts from the core, so that a dark scene keeps its lights.
     pub extremes: [f64; 2],
     /// The middle level of all.
     pub median: f64,
@@ -31,8 +31,9 @@ impl LevelRange {
     /// Of `len` pixels, if any that it looks at is finite.
     pub fn of(len: usize, level: impl Fn(usize) -> f32) -> Option<Self> {
         // Steps of the golden ratio fall in with no pattern of rows and columns.
-        let scattered =
-            |index: usize| ((index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) as u128 * len as u128 >> 64) as usize;
+        let scattered = |index: usize| {
+            ((u128::from((index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)) * len as u128) >> 64) as usize
+        };
         let places = (0..len.min(SAMPLES)).map(|index| if len <= SAMPLES { index } else { scattered(index) });
         let mut levels = Vec::from_iter(places.map(level).filter(|level| level.is_finite()));
         levels.sort_unstable_by(f32::total_cmp);
@@ -48,8 +49,11 @@ impl LevelRange {
         let steps = rest.iter().map(|&level| (f64::from(level) - low).abs()).filter(|&step| step > 0.0);
         let width = if high > low { high - low } else { steps.fold(f64::INFINITY, f64::min) };
         let fences = low - REACH * width..=high + REACH * width;
-        let mut inside = rest.iter().map(|&level| f64::from(level)).filter(|level| fences.contains(level));
-        let extremes = [inside.clone().next()?, inside.next_back()?];
+        let outermost = |end: f64, level: &f32| {
+            if (f64::from(*level) - end).abs() <= REACH * width { f64::from(*level) } else { end }
+        };
+        let extremes =
+            [rest[..tail].iter().rev().fold(low, outermost), rest[rest.len() - tail..].iter().fold(high, outermost)];
         Some(Self { fences, extremes, median: levels[levels.len() / 2].into(), is_shaded })
     }
 }

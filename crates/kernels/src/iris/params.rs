@@ -10,6 +10,8 @@ pub const CELL: u32 = 32;
 pub const PROBES: usize = 16;
 /// An edge is straight if it runs on for so many pixels each way, along an axis and along a diagonal. No ring does.
 pub const STRAIGHT_REACH: [i32; 2] = [7, 5];
+/// It must be this multiple of the typical gradient, or it may be noise that two places happen to share.
+pub const MIN_STRAIGHT_GRADIENT: f32 = 2.0;
 
 /// Wide enough for a candidate that is a pixel off on its layer.
 pub(super) const ROUGH_PUPIL: EdgeSearch = EdgeSearch { spacing: 0.07, tolerance: 0.15 };

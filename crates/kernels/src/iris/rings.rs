@@ -76,7 +76,8 @@ pub fn orient_run(layer: &Layer, [x, y]: [u32; 2], typical: f32, angles: &mut [u
         };
         let ([dx, dy], [less_x, less_y]) = (gradient_amid(level), straight_part(level, reach));
         let is_seen = has_room(y, height) & has_room(x + index as u32, width);
-        let gradient = [if is_seen { dx - less_x } else { dx }, if is_seen { dy - less_y } else { dy }];
+        let is_straight = is_seen & (less_x.abs() + less_y.abs() > MIN_STRAIGHT_GRADIENT * typical);
+        let gradient = [if is_straight { dx - less_x } else { dx }, if is_straight { dy - less_y } else { dy }];
         (angles[index], weights[index]) = orientation(gradient, typical);
     }
 }

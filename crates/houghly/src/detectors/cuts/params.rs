@@ -5,7 +5,7 @@ pub(super) const BATCH_FRAMES: usize = 256;
 /// About how many pixels a thumbnail has: enough to follow the camera by.
 pub(super) const THUMBNAIL_PIXELS: f64 = 12_000.0;
 /// A level is an outlier this many times the video's span beyond its black or its white.
-pub(super) const OUTLIER_SPANS: f64 = 1.0;
+pub(super) const OUTLIER_SPANS: f64 = 0.5;
 /// A bar changes by less than this share of what the whole picture does.
 pub(super) const BAR_CHANGE: f32 = 0.25;
 /// The percentile of the blocks that stands for a frame, so that a caption or a logo does not count.

@@ -77,7 +77,7 @@ impl CandidatePicker {
         mut fit: impl FnMut(&[Candidate], &mut [EyeFit]) -> Result<()>,
     ) -> Result<Vec<Option<EyeFit>>> {
         let (Self { candidates, eyes, .. }, mut best) = (self, vec![None::<(Candidate, EyeFit)>; images]);
-        for _ in 0..2 {
+        for margin in [1.0, SECOND_MARGIN] {
             if candidates.is_empty() {
                 break;
             }
@@ -86,7 +86,7 @@ impl CandidatePicker {
             fit(candidates, eyes)?;
             for (candidate, &eye) in candidates.drain(..).zip(&*eyes) {
                 let best = &mut best[candidate.image as usize];
-                if eye.score > best.map_or(0.0, |(_, best)| best.score) {
+                if eye.score > margin * best.map_or(0.0, |(_, best)| best.score) {
                     *best = Some((candidate, eye));
                 }
             }

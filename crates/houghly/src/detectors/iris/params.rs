@@ -22,6 +22,8 @@ pub(super) const PUPIL_SHARES: [f32; 2] = [0.33, 0.6];
 pub(super) const SURE_SCORE: f32 = 0.6;
 /// so pupils of these shares of its iris are tried in the middle.
 pub(super) const SECOND_PUPIL_SHARES: [f32; 3] = [0.25, 0.38, 0.55];
+/// One of those must score this many times as much to replace it.
+pub(super) const SECOND_MARGIN: f32 = 1.2;
 /// Nanoseconds, for choosing a device: for each call,
 pub(super) const CALL_COST: Cost = Cost { cpu: 45_000.0, gpu: 150_000.0 };
 /// and for each pixel.
