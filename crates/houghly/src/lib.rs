@@ -11,6 +11,8 @@ mod gpu;
 mod image;
 mod interop;
 mod interrupt;
+#[doc(hidden)]
+pub mod level_range;
 mod map;
 pub mod opencv;
 mod options;
