@@ -10,8 +10,10 @@ pub const OFF_CENTRE: f32 = 0.3;
 pub const MIN_ALIGNMENT: f32 = 0.933;
 /// The most fits before the final one, which bounds the time that clutter takes.
 pub const MAX_ITERATIONS: u32 = 8;
-/// A line that moved less than this at the image's border has converged.
-pub const CONVERGED: f32 = 1.0;
+/// A line that moved less than this where its inliers end has converged.
+pub const CONVERGED: f32 = 0.5;
+/// Edges at fewer steps in a row than this are clutter that crosses a line, or than the second at an end of 32 steps.
+pub const MIN_STREAK: [u32; 2] = [7, 4];
 /// A fit that gains no more than one inlier in so many has stalled.
 pub const MIN_GAIN_DIVISOR: u32 = 16;
 /// Edges of opposite polarity that are further apart than this are two sides, and not one edge.
@@ -22,8 +24,10 @@ pub const MAX_SLOPE_UPDATE: f64 = 0.1;
 pub const MIN_SPREAD: f64 = 0.25;
 
 // A line's surroundings
-/// One step in so many is probed.
+/// One step in so many is probed,
 pub const PROBE_PERIOD: u32 = 8;
+/// or in a multiple of that if it leaves a line this many probes.
+pub const ENOUGH_PROBES: u32 = 10;
 /// In an image, only where at least so many of them have an inlier. Fewer are clutter that the line crosses.
 pub const MIN_PROBED_INLIERS: u32 = 6;
 /// How far the other side of a stroke is sought.

@@ -34,8 +34,21 @@ pub struct PeakRule {
     /// Unless this is zero, a peak must also stand clear of the parallel lines near it. It is about
     /// all that a long line between two angles adds to a bin, so little more is ever asked.
     pub clearance: f32,
+    pub prominence: Prominence,
     /// Unless this is zero, a plateau of so many votes is reported: see [`has_plateau`].
     pub plateau: u32,
+}
+
+/// How far a peak and its higher neighbour, between which a line splits its votes, must together exceed the background.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Prominence {
+    /// With no background,
+    pub least: f32,
+    /// more for each standard deviation of it,
+    pub per_deviation: f32,
+    /// and with any. Zero asks for nothing.
+    pub most: f32,
 }
 
 /// Whether all of some bins have at least so many votes, as where long lines are smeared into each other.
@@ -80,20 +93,25 @@ impl<'a> Row<'a> {
     }
 
     #[inline(always)]
-    fn stands_clear(&self, bin: i32, clearance: f32) -> bool {
+    fn stands_clear(&self, bin: i32, &PeakRule { clearance, prominence, .. }: &PeakRule) -> bool {
         let (votes, background) = (self.at(bin) as f32, self.background(bin) as f32);
         // Six standard deviations of a count, and a quarter for what is not random.
         let margin = (0.25 * background + 6.0 * sqrt(background)).min(clearance.max(4.5 * sqrt(background)));
         // Closely ruled lines are each other's background, but have deep valleys between them.
         let valley = |side: i32| self.at(bin + side).min(self.at(bin + 2 * side));
-        votes >= background + margin || votes >= 3.0 * valley(-1).max(valley(1)) as f32 + 6.0 * sqrt(votes)
+        let pair = votes + self.at(bin - 1).max(self.at(bin + 1)) as f32;
+        let needed = (prominence.least + prominence.per_deviation * sqrt(background)).min(prominence.most);
+        let is_prominent = |floor: f32| needed == 0.0 || pair >= 2.0 * floor + needed;
+        let floor = valley(-1).max(valley(1)) as f32;
+        (votes >= background + margin && is_prominent(background))
+            || (votes >= 3.0 * floor + 6.0 * sqrt(votes) && is_prominent(floor))
     }
 }
 
 impl PeakRule {
     /// Any local maximum with more than so many votes.
     pub fn above(threshold: u32) -> Self {
-        Self { threshold, clearance: 0.0, plateau: 0 }
+        Self { threshold, clearance: 0.0, prominence: Prominence::default(), plateau: 0 }
     }
 
     /// Whether a cell of `row` is a peak. Of equal neighbours the first wins, as in OpenCV.
@@ -105,7 +123,7 @@ impl PeakRule {
             && votes >= row.at(bin + 1)
             && votes > before.at(bin)
             && votes >= after.at(bin);
-        is_maximum && (self.clearance == 0.0 || row.stands_clear(bin, self.clearance))
+        is_maximum && (self.clearance == 0.0 || row.stands_clear(bin, self))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{params::*, surroundings::Surroundings, vote::Job};
 use crate::{
     edges::points::{EdgeField, EdgePoint},
     fit::line::{LineFit, Sums},
-    math::nearest,
+    math::{nearest, sqrt},
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
 };
 
@@ -41,8 +41,8 @@ pub struct Seed {
     pub min_support: u32,
     /// So is one whose slope changes by more than this: its line has a peak at a better angle.
     pub max_slope_change: f32,
-    /// While searching, a run of 32 steps is passed over if fewer than so many have an edge.
-    pub min_run_edges: u32,
+    /// 1 if a run of 32 steps counts only if it [has a streak](has_streak).
+    pub needs_streaks: u32,
     pub job: u32,
     /// Where its report starts: a [`Report`], then the [`Inliers`] of each 32 steps.
     pub report: u32,
@@ -147,6 +147,14 @@ impl StepInliers {
     }
 }
 
+/// Whether some of 32 steps, with a bit for each that has any edge, follow one for longer than clutter does.
+#[inline(always)]
+pub fn has_streak(edges: u32) -> bool {
+    let [within, at_end] = MIN_STREAK;
+    let fours = edges & edges >> 1 & edges >> 2 & edges >> 3;
+    (fours & fours >> (within - 4) != 0) | (edges.trailing_ones() >= at_end) | (edges.leading_ones() >= at_end)
+}
+
 /// How many pixels on each side of the middle one a step looks at.
 #[inline(always)]
 pub fn pixels_aside(tolerance: f32) -> i32 {
@@ -189,9 +197,9 @@ impl FitSums {
         unrolled::<3>(|index| self.positive[index] += if inliers.polarities > 0 { positive[index] } else { 0 });
     }
 
-    /// The line fitted to the inliers, and how far that moved its ends.
+    /// The line fitted to the inliers, and how far that moved it two standard deviations from their middle.
     #[inline(always)]
-    fn fit(&self, line: LineModel, steps: u32, is_last: bool) -> (LineModel, f32) {
+    fn fit(&self, line: LineModel, is_last: bool) -> (LineModel, f32) {
         let Self { inliers, w, wt, wtt, wr, wtr, positive } = *self;
         let units = f64::from(RESIDUAL_UNITS);
         let fit_of = |[w, wt, wr]: [i64; 3], wtt: i64, wtr: i64| {
@@ -221,21 +229,21 @@ impl FitSums {
         let [shift, turn] = [offset_update as f32 / RESIDUAL_UNITS, slope_update as f32 / RESIDUAL_UNITS];
         let moved =
             LineModel { offset: line.offset + shift, slope: line.slope + turn, support: inliers as u32, ..line };
-        (moved, shift.abs() + turn.abs() * (steps / 2) as f32)
+        let (middle, spread) = ((wt as f64 / w.max(1) as f64) as f32, sqrt((all.xx / w.max(1) as f64).max(0.0) as f32));
+        (moved, (shift + turn * middle).abs() + turn.abs() * 2.0 * spread)
     }
 }
 
 impl Seed {
-    /// Refines the line, given a pass over a line with a tolerance and a `min_run_edges`. The last pass is the one
+    /// Refines the line, given a pass over a line with a tolerance, and whether it needs streaks. The last pass is the one
     /// whose steps support the result.
     #[inline(always)]
-    pub fn refine(&self, steps: u32, mut fit_pass: impl FnMut(&LineModel, f32, u32) -> FitSums) -> LineModel {
+    pub fn refine(&self, mut fit_pass: impl FnMut(&LineModel, f32, bool) -> FitSums) -> LineModel {
         let (mut line, mut tolerance, mut iterations) = (self.line, self.tolerance, 0);
         loop {
-            let is_narrow_search = tolerance != FINAL_TOLERANCE && pixels_aside(tolerance) == 1;
-            let sums = fit_pass(&line, tolerance, if is_narrow_search { self.min_run_edges } else { 0 });
+            let sums = fit_pass(&line, tolerance, self.needs_streaks == 1 && pixels_aside(tolerance) == 1);
             let earlier_support = line.support;
-            let (fitted, moved) = sums.fit(line, steps, tolerance == FINAL_TOLERANCE);
+            let (fitted, moved) = sums.fit(line, tolerance == FINAL_TOLERANCE);
             line = fitted;
             if tolerance == FINAL_TOLERANCE {
                 return line;
@@ -281,15 +289,15 @@ impl Kernel for Refine<'_> {
         let steps = seed.line.steps(field.width, field.height);
         let report = &self.reports.cells(thread)[seed.report as usize..];
         let line = seed.refine(
-            steps,
             #[inline(always)]
-            |line, tolerance, min_run_edges| {
+            |line, tolerance, needs_streaks| {
                 let mut sums = FitSums::default();
                 for run in strided(thread.warp(), steps.div_ceil(LANES), thread.warps()) {
                     let step = run * LANES + thread.lane();
                     let inliers = line.inliers_at(&field, step, tolerance);
-                    let is_counted = thread.ballot(inliers.has_edge).count_ones() >= min_run_edges;
-                    let (not_before, not_after) = (thread.ballot(inliers.sides()[0]), thread.ballot(inliers.sides()[1]));
+                    let is_counted = has_streak(thread.ballot(inliers.has_edge)) | !needs_streaks;
+                    let not_before = thread.ballot(is_counted & inliers.sides()[0]);
+                    let not_after = thread.ballot(is_counted & inliers.sides()[1]);
                     if is_counted && inliers.count > 0 {
                         sums.add(&field, line, step, inliers, not_before | not_after);
                     }

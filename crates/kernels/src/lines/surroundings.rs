@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     params::*,
-    refine::{LineModel, MODEL_WORDS, REPORT_WORDS, Seed},
+    refine::{LineModel, MODEL_WORDS, REPORT_WORDS, RESIDUAL_UNITS, Seed},
 };
 use crate::{
     bits::set_bits,
@@ -21,7 +21,7 @@ use crate::{
 /// The parts into which each probe's profile is divided.
 const PROFILE_UNITS: f32 = 1024.0;
 
-pub const SUMS: usize = 10;
+pub const SUMS: usize = 11;
 
 /// Sums over the probes, each weighted by the inliers among its 32 steps.
 #[repr(C)]
@@ -36,6 +36,8 @@ pub struct Surroundings {
     pub gaps: [f32; 2],
     /// The gradient at the line, and a spacing away on its darker and its brighter side.
     pub profile: [f32; 3],
+    /// How far the line is to the brighter side of the profile's middle pixel, in the units of residuals.
+    pub off_centre: f32,
 }
 
 /// The spacing of a profile in the gradients of the line's own level, or in those of the level below.
@@ -56,7 +58,9 @@ impl<T: Level> Prober<'_, T> {
     pub fn add(&self, sums: &mut [i64; SUMS], line: &LineModel, index: u32, inlier_mask: u32) {
         let (field, first) = (&self.field, index * PROBE_PERIOD);
         let own = inlier_mask >> (first % 32) & ((1 << PROBE_PERIOD) - 1);
-        if own.count_ones() < if field.has_points() { MIN_PROBED_INLIERS } else { 1 } {
+        // An odd multiple suits any dashes whose period is a power of two.
+        let multiple = (line.support / (PROBE_PERIOD * ENOUGH_PROBES)).saturating_sub(1) | 1;
+        if own.count_ones() < if field.has_points() { MIN_PROBED_INLIERS } else { 1 } || !index.is_multiple_of(multiple) {
             return;
         }
         let later_half = own & !0 << (PROBE_PERIOD / 2);
@@ -68,7 +72,7 @@ impl<T: Level> Prober<'_, T> {
             let (polarity, [darker, brighter]) = self.partners(line, step);
             (probe[3], probe[4], probe[5], probe[6]) = ((darker != 0).into(), (brighter != 0).into(), darker, brighter);
             if let Some(gradients) = &self.gradients {
-                [probe[7], probe[8], probe[9]] = self.profile(gradients, line, step, polarity);
+                [probe[7], probe[8], probe[9], probe[10]] = self.profile(gradients, line, step, polarity);
             }
         }
         unrolled::<SUMS>(|index| sums[index] += i64::from(probe[index] * inlier_mask.count_ones() as i32));
@@ -119,14 +123,15 @@ impl<T: Level> Prober<'_, T> {
     }
 
     #[inline(always)]
-    fn profile(&self, gradients: &GradientField<T>, line: &LineModel, step: u32, polarity: i32) -> [i32; 3] {
+    fn profile(&self, gradients: &GradientField<T>, line: &LineModel, step: u32, polarity: i32) -> [i32; 4] {
         let [width, height] = gradients.cells.size;
         let is_finer = width > self.field.width;
-        let (along, middle) = if is_finer {
-            (2 * step as i32, nearest(2.0 * line.across_at(&self.field, step as f32 - 0.25) + 0.5))
+        let (along, exact) = if is_finer {
+            (2 * step as i32, 2.0 * line.across_at(&self.field, step as f32 - 0.25) + 0.5)
         } else {
-            (step as i32, line.pixel_at(&self.field, step))
+            (step as i32, line.across_at(&self.field, step as f32))
         };
+        let middle = nearest(exact);
         let (last, mut rises) = (line.steps(height, width) as i32 - 1, [0.0; 3]);
         for side in 0..3 {
             let across = (middle + (side - 1) * polarity * profile_spacing(is_finer)).min(last).max(0);
@@ -139,7 +144,7 @@ impl<T: Level> Prober<'_, T> {
         let total = darker.abs() + at.abs() + brighter.abs();
         // A masked pixel makes NaN, which fails the test.
         let share = |rise: f32| if total > 0.0 && total < f32::INFINITY { nearest(rise / total * PROFILE_UNITS) } else { 0 };
-        [share(at), share(darker), share(brighter)]
+        [share(at), share(darker), share(brighter), polarity * nearest((exact - middle as f32) * RESIDUAL_UNITS)]
     }
 }
 

@@ -39,15 +39,13 @@ pub struct Job<'a> {
     pub grid: Grid,
     pub tiling: Tiling,
     pub rule: PeakRule,
-    /// Zero. It takes the place of padding.
-    pub spare: u32,
 }
 
 impl Job<'_> {
     /// Jobs as the bytes to upload.
     pub fn bytes(jobs: &[Self]) -> &[u8] {
-        const { assert!(size_of::<Self>() == 5 * size_of::<Span<u32>>() + 12 * size_of::<u32>()) };
-        // SAFETY: a job is five spans and twelve words, and the assertion shows that it has no padding.
+        const { assert!(size_of::<Self>() == 5 * size_of::<Span<u32>>() + 14 * size_of::<u32>()) };
+        // SAFETY: a job is five spans and fourteen words, and the assertion shows that it has no padding.
         unsafe { core::slice::from_raw_parts(jobs.as_ptr().cast(), size_of_val(jobs)) }
     }
 

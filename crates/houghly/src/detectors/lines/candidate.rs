@@ -36,31 +36,58 @@ pub(super) struct Candidate<'a> {
     pub merit: f64,
 }
 
-impl<'a> Candidate<'a> {
-    /// The candidate of a seed's report, if it would be a line on its own.
-    pub fn new(search: &Search, transform: &Transform, seed: &Seed, reports: &'a [u32], mask: &mut Vec<u32>) -> Option<Self> {
+/// What refinement made of a seed, in the pixels of its level.
+pub(super) struct Refined<'a> {
+    pub job: usize,
+    pub report: &'a Report,
+    inliers: &'a [Inliers],
+    /// Zero unless it is of a pyramid.
+    pub blur: f64,
+    /// A pixel of its best supported part.
+    pub place: [u32; 2],
+}
+
+impl<'a> Refined<'a> {
+    /// None if it has too few votes.
+    pub fn new(search: &Search, transform: &Transform, seed: &Seed, reports: &'a [u32]) -> Option<Self> {
         let (report, rest) = reports[seed.report as usize..].split_at(REPORT_WORDS);
-        let Report { line, surroundings } = *bytemuck::from_bytes(bytemuck::cast_slice(report));
+        let report @ Report { line, surroundings } = bytemuck::from_bytes(bytemuck::cast_slice(report));
         if line.support < search.min_votes {
             return None;
         }
-        let (level, has_directions) = (transform.level, transform.gate().is_some());
-        let mut softness = 1.0;
-        let mut dbg = 0.0;
-        if let Edges::Pyramid { halvings } = transform.edges {
-            // A sharp edge of a halving is a finer one again, or the outline of a pattern that the halving blurred away.
-            let blur = validation::blur(&line, &surroundings, level, transform.plan.sigma);
-            dbg = blur;
-            let b1 = tune("BLUR1", LEVEL_BLUR[1]);
-            if (level > 0 && blur < tune("BLUR0", LEVEL_BLUR[0])) || (level < halvings && blur > b1) {
-                return None;
-            }
-            softness = (blur.min(b1) / tune("SHARP", SHARP_BLUR)).max(1.0);
-        }
         let steps = line.steps(transform.grid.width, transform.grid.height);
-        let inliers = &rest.as_chunks().0[..steps.div_ceil(32) as usize];
+        let inliers: &[Inliers] = &rest.as_chunks().0[..steps.div_ceil(32) as usize];
+        let (densest, _) = (0..).zip(inliers).max_by_key(|(_, [a, b])| (a | b).count_ones())?;
+        let along = 32 * densest + 16;
+        let across = (line.offset + line.slope * (along as f32 - (steps / 2) as f32)) as u32;
+        let blur = match transform.edges {
+            Edges::Pyramid { .. } => validation::blur(line, surroundings, transform.level, transform.plan.sigma),
+            _ => 0.0,
+        };
+        let place = if line.steep == 1 { [across, along] } else { [along, across] };
+        Some(Self { job: seed.job as usize, report, inliers, blur, place })
+    }
+}
+
+impl<'a> Candidate<'a> {
+    /// None unless it would be a line on its own, where the picture has this softness.
+    pub fn new(search: &Search, transform: &Transform, refined: &Refined<'a>, softness: f64, mask: &mut Vec<u32>) -> Option<Self> {
+        let &Refined { report: &Report { line, surroundings }, inliers, blur, .. } = refined;
+        let (level, has_directions) = (transform.level, transform.gate().is_some());
+        let has_coarser = matches!(transform.edges, Edges::Pyramid { halvings } if level < halvings);
+        let b1 = tune("BLUR1", LEVEL_BLUR[1]);
+        // A sharp edge of a halving is a finer one again, or the outline of a pattern that the halving blurred away.
+        if (level > 0 && blur < tune("BLUR0", LEVEL_BLUR[0])) || (has_coarser && blur > b1) {
+            return None;
+        }
+        let (dbg, spread) = (blur, (blur.min(b1) / tune("SPREAD", 0.9)).max(1.0));
+        let softness = softness.max(tune("OWN", 1.0) * spread);
+        let steps = line.steps(transform.grid.width, transform.grid.height);
         let clutter = Clutter::beside(&surroundings, has_directions, softness);
-        validation::inlier_mask(inliers, search.log_tests.is_some(), mask);
+        if search.log_tests.is_some_and(|log_tests| clutter.greatest_significance(line.support) < log_tests) {
+            return None;
+        }
+        validation::inlier_mask(inliers, search.log_tests.is_some(), has_directions, mask);
         let merit = match search.log_tests {
             Some(log_tests) => Some(clutter.significance(mask)).filter(|&merit| merit >= log_tests)?,
             None => line.support.into(),
@@ -68,7 +95,7 @@ impl<'a> Candidate<'a> {
 
         let (slope, scale, steep) = (f64::from(line.slope), f64::from(1 << level), line.steep == 1);
         let to_image = |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
-        let offset = f64::from(line.offset) + validation::stroke_offset(&line, &surroundings, softness);
+        let offset = f64::from(line.offset) + validation::stroke_offset(&line, &surroundings, spread);
         let [width, height] = transform.extent.size;
         if tune("DUMP", 0.0) > 0.0 { println!("level {level} steep {steep} off {:.1} slope {slope:.3} sup {} blur {dbg:.2} merit {merit:.0} dens {:.3} stroke {:.2}", offset*scale, line.support, surroundings.clutter[0]/surroundings.clutter[1], offset - line.offset as f64); }
         Some(Self {
@@ -78,7 +105,7 @@ impl<'a> Candidate<'a> {
             steep,
             steps: steps.into(),
             ends: ends(mask),
-            same_line: SAME_LINE[usize::from(has_directions)] * scale * softness,
+            same_line: SAME_LINE[usize::from(has_directions)] * scale * spread,
             votes: (line.support << level).min(line.steps(width, height)),
             support: line.support,
             inliers,

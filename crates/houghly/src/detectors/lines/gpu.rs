@@ -125,7 +125,6 @@ pub(super) fn vote<'a>(
             grid,
             tiling: tiling(transform, max_tile_pixels),
             rule,
-            spare: 0,
         }
     };
     let host_jobs: Vec<_> = transforms.iter().zip(&searched).map(job).collect();

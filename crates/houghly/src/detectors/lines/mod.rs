@@ -16,6 +16,7 @@ mod peaks;
 mod search;
 mod seeds;
 mod select;
+mod softness;
 #[cfg(test)]
 mod tests;
 pub(crate) mod transform;

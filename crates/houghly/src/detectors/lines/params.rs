@@ -23,8 +23,6 @@ pub(super) const MIN_LEVEL_SIDE: u32 = 16;
 /// The share of a line's votes that its peak must have, if the caller has named a number and if not. A line between two
 /// distance steps splits its votes.
 pub(super) const SHARE_IN_PEAK: [f64; 2] = [0.45, 0.55];
-/// Of 32 steps of an image's line, fewer than so many with an edge are clutter that it crosses.
-pub(super) const MIN_RUN_EDGES: u32 = 14;
 /// Pixels that an edge may lie outside its peak's bin, for rounding and noise.
 pub(super) const SEED_SLACK: f64 = 0.75;
 
@@ -51,6 +49,8 @@ pub(super) const COVERAGES: [f64; 3] = [0.9, 0.5, 0.1];
 pub(super) const STEP_VARIANCE: f64 = 0.45;
 /// An edge with up to this blur, in pixels of its level, is sharp. The trials of a softer one are longer in proportion.
 pub(super) const SHARP_BLUR: f64 = 0.9;
+/// The side of the cells over which blur is averaged, in pixels of a level. Nine of them hold some dozens of lines.
+pub(super) const SOFTNESS_CELL: u32 = 256;
 /// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.
 pub(super) const LEVEL_BLUR: [f64; 2] = [0.4, 2.2];
 /// A profile's other side is cut short by a stroke's second edge, so its higher side counts with at least this weight.

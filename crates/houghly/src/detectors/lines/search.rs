@@ -1,6 +1,6 @@
 //! The plan of one search: its levels, its angles, and the peaks that can matter.
 
-use houghly_kernels::lines::peaks::PeakRule;
+use houghly_kernels::lines::peaks::{PeakRule, Prominence};
 
 use super::{
     LineOptions,
@@ -64,6 +64,14 @@ impl<'a> Search<'a> {
         let rule = PeakRule {
             threshold: least_peak - 1,
             clearance: (0.7 * in_one_bin) as f32,
+            prominence: match edges {
+                Edges::Pyramid { .. } => {
+                    let scale = f64::from(min_votes) / MIN_VOTES * options.rho_step.min(1.0);
+                    let [least, per_deviation, most] = [tune("P0", 30.0), tune("P1", 10.0), tune("P2", 80.0)].map(|votes| (scale * votes).min(0.7 * in_one_bin) as f32);
+                    Prominence { least, per_deviation, most }
+                }
+                _ => Prominence::default(),
+            },
             plateau: if log_tests.is_some() { (tune("PLATEAU", PLATEAU_SHARE) * in_one_bin) as u32 } else { 0 },
         };
         let mut transform = options.transform(scene, rule)?;

@@ -16,8 +16,8 @@ use crate::allocate::Grow;
 pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Voted, job: usize, seeds: &mut Vec<Seed>) {
     let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
     // The first pass is over twice as wide as a bin, and wider than the last.
-    let min_support = (2 * transform.rule.threshold).min(search.min_votes);
-    let min_run_edges = if search.log_tests.is_some() && transform.gate().is_some() { tune("RUN_EDGES", MIN_RUN_EDGES as f64) as u32 } else { 0 };
+    let min_support = (2 * transform.rule.threshold).min(search.min_votes).max(tune("MINSUP", 0.0) as u32);
+    let needs_streaks = (search.log_tests.is_some() && transform.gate().is_some()).into();
     let [middle_x, middle_y] = [transform.grid.width, transform.grid.height].map(|side| f64::from(side / 2));
     seeds.extend_or_unwind(voted.peaks(job, transform).map(|peak| {
         let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
@@ -29,10 +29,10 @@ pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Vote
             line: LineModel { steep: steep.into(), offset: offset as f32, slope: slope as f32, support: 0 },
             tolerance: SEARCH_TOLERANCE.max((0.5 * rho_step / across.abs() + SEED_SLACK) as f32),
             min_support,
-            min_run_edges,
+            needs_streaks,
             // A line is at most half a step from its best row, but the peaks of a short one are as
             // high for some way on each side.
-            max_slope_change: ((step.to_radians().max(2.0 * rho_step / f64::from(peak.votes))) / (across * across))
+            max_slope_change: (((tune("S0", 1.0) * step.to_radians()).max(tune("S1", 2.0) * rho_step / f64::from(peak.votes))) / (across * across))
                 as f32,
             job: job as u32,
             report: 0,

@@ -5,9 +5,9 @@
 
 use houghly_kernels::lines::refine::Seed;
 
-use super::{Line, candidate::Candidate, params::*, search::Search, transform::Transform, validation};
+use super::{Line, candidate::{Candidate, Refined}, softness::SoftnessMap, params::*, search::Search, transform::Transform, validation};
 use crate::{
-    allocate::{self, Collect},
+    allocate::{self, Collect, Grow},
     stages::{nms, select::Selection},
 };
 
@@ -19,8 +19,18 @@ pub(super) struct Selector {
 impl Selector {
     /// `jobs` are those that the seeds name.
     pub fn select(&mut self, search: &Search, jobs: &[Transform], seeds: &[Seed], reports: &[u32]) -> Vec<Line> {
-        let candidate = |seed: &Seed| Candidate::new(search, &jobs[seed.job as usize], seed, reports, &mut self.mask);
-        let mut candidates: Vec<_> = seeds.iter().filter_map(candidate).collect_or_unwind();
+        let refine = |seed: &Seed| Refined::new(search, &jobs[seed.job as usize], seed, reports);
+        let (refined, mut candidates): (Vec<_>, _) = (seeds.iter().filter_map(refine).collect_or_unwind(), Vec::new());
+        for level in refined.chunk_by(|a, b| a.job == b.job) {
+            let transform = &jobs[level[0].job];
+            let mut softness = SoftnessMap::new([transform.grid.width, transform.grid.height]);
+            for line in level {
+                let blur = (line.blur - if transform.level > 0 { tune("LEVELB", 0.15) } else { 0.0 }).clamp(0.0, tune("BLUR1", LEVEL_BLUR[1]));
+                softness.add(line.place, blur, line.report.line.support.into());
+            }
+            let candidate = |line| Candidate::new(search, transform, line, softness.at(line.place), &mut self.mask);
+            candidates.extend_or_unwind(level.iter().filter_map(candidate));
+        }
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
         let before = candidates.len();
         nms::suppress(&mut candidates, |candidate, kept| self.stands_alone(search, candidate, kept));
@@ -38,7 +48,7 @@ impl Selector {
         if shared.peek().is_none() {
             return true;
         }
-        validation::inlier_mask(candidate.inliers, search.log_tests.is_some(), &mut self.mask);
+        validation::inlier_mask(candidate.inliers, search.log_tests.is_some(), search.transform.gate().is_some(), &mut self.mask);
         let (mut own, least) = (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
         for steps in shared {
             own -= validation::clear(&mut self.mask, steps);

@@ -44,7 +44,7 @@ fn runs(words: impl Iterator<Item = u32>) -> impl Iterator<Item = Range<u32>> {
 }
 
 /// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent.
-fn is_arc(inliers: &[Inliers], run: &Range<u32>) -> bool {
+fn is_arc(inliers: &[Inliers], run: &Range<u32>, has_directions: bool) -> bool {
     let len = run.end - run.start;
     if !(ARC_STEPS[0]..=ARC_STEPS[1]).contains(&len) {
         return false;
@@ -56,11 +56,12 @@ fn is_arc(inliers: &[Inliers], run: &Range<u32>) -> bool {
     };
     let middle = side(run.start + len / 3..run.end - len / 3);
     let (first, last) = (side(run.start..run.start + len / 6) - middle, side(run.end - len / 6..run.end) - middle);
-    first * last > 0.0 && first.abs().min(last.abs()) >= tune("BEND", MIN_BEND)
+    // The steps of a map's line cross it too.
+    (first * last > 0.0 || (has_directions && tune("CROSS", 1.0) > 0.0)) && first.abs().min(last.abs()) >= tune("BEND", MIN_BEND)
 }
 
 /// Sets `mask` to a bit for each step with an inlier, if asked without those of arcs.
-pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Vec<u32>) {
+pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, has_directions: bool, mask: &mut Vec<u32>) {
     let words = inliers.iter().map(|[not_before, not_after]| not_before | not_after);
     mask.clear();
     mask.extend_or_unwind(words.clone());
@@ -73,7 +74,7 @@ pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Ve
             joined.end = run.end;
             continue;
         }
-        if is_arc(inliers, &joined) {
+        if is_arc(inliers, &joined, has_directions) {
             clear(mask, joined);
         }
         joined = run;
@@ -83,15 +84,19 @@ pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Ve
 /// The standard deviation of the blur of a line's edge, in pixels of its level, less that of the search's own `sigma`.
 pub(super) fn blur(line: &LineModel, surroundings: &Surroundings, level: usize, sigma: f64) -> f64 {
     let [at, darker, brighter] = surroundings.profile.map(f64::from);
-    let beside = (0.5 * (darker + brighter)).max(tune("HIGHER", HIGHER_SIDE_WEIGHT) * darker.max(brighter));
-    if at <= 0.0 || beside <= 0.0 {
-        return 0.0;
-    } else if beside >= at {
-        return f64::INFINITY;
-    }
-    // The Gaussian through the profile, whose spacing is along a row or a column.
-    let spacing_squared = f64::from(profile_spacing(level > 0).pow(2)) / f64::from(1.0 + line.slope * line.slope);
-    let variance = spacing_squared / (2.0 * libm::log(at / beside)) - sigma * sigma - STEP_VARIANCE;
+    let spacing = f64::from(profile_spacing(level > 0));
+    let off_centre = f64::from(surroundings.off_centre / (surroundings.probes * RESIDUAL_UNITS));
+    // That of the Gaussian through the middle of the profile and one side. The spacing is along a row or a column.
+    let variance_by = |side: f64, nearer: f64| match side {
+        _ if at <= 0.0 || side <= 0.0 => 0.0,
+        _ if side >= at => f64::INFINITY,
+        _ => spacing * (spacing - 2.0 * nearer) / (2.0 * libm::log(at / side) * f64::from(1.0 + line.slope * line.slope)),
+    };
+    // A second edge cuts one side short, and turns it negative in a stroke, whose other side it narrows too.
+    let stroke_share = if at > 0.0 { (-darker.min(brighter) / at).clamp(0.0, 1.0) } else { 0.0 };
+    let (a, b) = (variance_by(darker, -off_centre), variance_by(brighter, off_centre));
+    let widest = a.max(b).min(a.min(b) + tune("ASYM", 1000.0) + 1000.0 * stroke_share) * (1.0 + tune("STROKE", 0.5) * stroke_share);
+    let variance = widest - sigma * sigma - STEP_VARIANCE;
     variance.max(0.0).sqrt() / if level > 0 { 2.0 } else { 1.0 }
 }
 
@@ -121,9 +126,14 @@ impl Clutter {
     /// `softness` is how many times as long and as far apart as a sharp image's the edges are.
     pub fn beside(surroundings: &Surroundings, has_directions: bool, softness: f64) -> Self {
         let ([edges, pixels], kind) = (surroundings.clutter.map(f64::from), usize::from(has_directions));
-        let density = (softness * edges / pixels.max(1.0)).min(0.999);
-        let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind]);
-        Self { chance: chance + tune("CHANCE", LEAST_CHANCE) * (1.0 - chance), steps_per_trial: softness * STEPS_PER_TRIAL[kind] }
+        let density = (softness.powf(tune("DENS", 1.0)) * edges / pixels.max(1.0)).min(0.999);
+        let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind] * tune("INL", 1.0));
+        Self { chance: chance + libm::pow(tune("CHANCE", LEAST_CHANCE), softness.powf(tune("CLEAN", 0.5))) * (1.0 - chance), steps_per_trial: softness * STEPS_PER_TRIAL[kind] }
+    }
+
+    /// The significance of so many inliers with no gap.
+    pub fn greatest_significance(&self, inliers: u32) -> f64 {
+        significance::binomial(f64::from(inliers) / self.steps_per_trial, 1.0, self.chance)
     }
 
     /// Minus the logarithm of the chance that clutter gives the best stretch of a mask so many inliers.
@@ -146,6 +156,6 @@ impl Clutter {
             let (steps, inliers) = (f64::from(best.1), f64::from(best.2));
             significance::binomial(steps / self.steps_per_trial, inliers / steps, self.chance)
         };
-        COVERAGES.into_iter().filter(|&coverage| coverage > self.chance).map(of_best_stretch).fold(0.0, f64::max)
+        COVERAGES.into_iter().filter(|&coverage| coverage > self.chance && coverage > tune("COVER", 0.0)).map(of_best_stretch).fold(0.0, f64::max)
     }
 }

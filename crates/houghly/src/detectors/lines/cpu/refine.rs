@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::{params::PROBE_PERIOD, refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, pixels_aside}, surroundings::{Prober, SUMS, Surroundings}},
+    lines::{params::PROBE_PERIOD, refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside}, surroundings::{Prober, SUMS, Surroundings}},
     plane::Level,
 };
 
@@ -40,13 +40,13 @@ pub(super) fn refine(cpu: Cpu, levels: &[Searched], seeds: &[Seed], scratch: &mu
         let level = &levels[seed.job as usize];
         let steps = seed.line.steps(level.field.width, level.field.height);
         let words = REPORT_WORDS + 2 * steps.div_ceil(32) as usize;
-        (seed, level, steps, reports.split_off_mut(..words).expect("room for each report"))
+        (seed, level, reports.split_off_mut(..words).expect("room for each report"))
     });
-    team.for_each_with(scratch, work, |nearby, (seed, &Searched { field, gradients }, steps, words)| {
+    team.for_each_with(scratch, work, |nearby, (seed, &Searched { field, gradients }, words)| {
         let (report, inliers) = words.split_at_mut(REPORT_WORDS);
         let inliers = inliers.as_chunks_mut().0;
-        let line = seed.refine(steps, |line, tolerance, min_run_edges| {
-            vectorized!(cpu, fit_pass(&field, line, tolerance, min_run_edges, nearby, inliers))
+        let line = seed.refine(|line, tolerance, needs_streaks| {
+            vectorized!(cpu, fit_pass(&field, line, tolerance, needs_streaks, nearby, inliers))
         });
         let surroundings = match gradients {
             _ if line.support == 0 => Surroundings::default(),
@@ -77,7 +77,7 @@ fn fit_pass<S: Simd>(
     field: &EdgeField,
     line: &LineModel,
     tolerance: f32,
-    min_run_edges: u32,
+    needs_streaks: bool,
     nearby: &mut Nearby,
     runs: &mut [Inliers],
 ) -> FitSums {
@@ -85,7 +85,7 @@ fn fit_pass<S: Simd>(
     let is_wide = pixels_aside(tolerance) > 1;
     let mut sums = FitSums::default();
     if !is_wide {
-        let count = nearby.list(simd, &field, &line, runs.len(), min_run_edges);
+        let count = nearby.list(simd, &field, &line, runs.len(), needs_streaks);
         nearby.measure(&field, &line, tolerance, count);
     }
     let (mut step_inliers, mut start) = ([StepInliers::default(); 32], 0);
@@ -119,7 +119,7 @@ fn fit_pass<S: Simd>(
 impl Nearby {
     /// Lists the edges within a pixel of so many runs of 32 steps that have enough of them, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, min_run_edges: u32) -> usize {
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, needs_streaks: bool) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
         [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
@@ -136,7 +136,7 @@ impl Nearby {
                 edges_in_columns(simd, field, first, &middles)
             };
             let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
-            if (before | at | after).count_ones() < min_run_edges {
+            if needs_streaks && !has_streak(before | at | after) {
                 edges = 0;
             }
             while edges != 0 {

@@ -1,0 +1,42 @@
+//! How soft a picture is in each neighbourhood of each level, from the blur of the lines there.
+//!
+//! The edges of a soft or enlarged picture run on for longer, so a line among them needs more steps to be significant.
+//! One line's own blur is too uncertain a measure of that.
+
+use super::params::*;
+use crate::allocate;
+
+pub(super) struct SoftnessMap {
+    counts: [usize; 2],
+    /// For each cell, the weight of its lines and their weighted blur.
+    cells: Vec<[f64; 2]>,
+}
+
+impl SoftnessMap {
+    pub fn new(size: [u32; 2]) -> Self {
+        let counts = size.map(|side| side.div_ceil(SOFTNESS_CELL) as usize);
+        Self { counts, cells: allocate::filled([0.0; 2], counts[0] * counts[1]) }
+    }
+
+    fn cell_of(&self, pixel: [u32; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| ((pixel[axis] / SOFTNESS_CELL) as usize).min(self.counts[axis] - 1))
+    }
+
+    pub fn add(&mut self, pixel: [u32; 2], blur: f64, weight: f64) {
+        let [column, row] = self.cell_of(pixel);
+        let [weights, blurs] = &mut self.cells[row * self.counts[0] + column];
+        (*weights, *blurs) = (*weights + weight, *blurs + weight * blur);
+    }
+
+    /// How many times as blurred as sharp ones the lines in the 3x3 cells round a pixel are, and at least 1.
+    pub fn at(&self, pixel: [u32; 2]) -> f64 {
+        let (cell, mut weights, mut blurs) = (self.cell_of(pixel), 0.0, 0.0);
+        let [columns, rows] = [0, 1].map(|axis| cell[axis].saturating_sub(1)..self.counts[axis].min(cell[axis] + 2));
+        for row in rows {
+            for [weight, blur] in &self.cells[row * self.counts[0]..][columns.clone()] {
+                (weights, blurs) = (weights + weight, blurs + blur);
+            }
+        }
+        (blurs / (weights * tune("SHARP", SHARP_BLUR))).max(1.0)
+    }
+}
