@@ -11,7 +11,7 @@ pub const MIN_ALIGNMENT: f32 = 0.933;
 /// The most fits before the final one, which bounds the time that clutter takes.
 pub const MAX_ITERATIONS: u32 = 8;
 /// A line that moved less than this where its inliers end has converged.
-pub const CONVERGED: f32 = 0.5;
+pub const CONVERGED: f32 = 0.25;
 /// Edges at fewer steps in a row than this are clutter that crosses a line, or than the second at an end of 32 steps.
 pub const MIN_STREAK: [u32; 2] = [7, 4];
 /// A fit that gains no more than one inlier in so many has stalled.
@@ -33,7 +33,7 @@ pub const MIN_PROBED_INLIERS: u32 = 6;
 /// How far the other side of a stroke is sought.
 pub const STROKE_REACH: i32 = 8;
 /// Clutter is counted from the first of these distances, which clears a stroke, to the second.
-pub const CLUTTER_BAND: [i32; 2] = [6, 24];
+pub const CLUTTER_BAND: [i32; 2] = [6, 37];
 
 // Edge maps
 /// The longest run of pixels across a thick line. What is thicker is an area.

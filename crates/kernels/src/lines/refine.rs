@@ -179,14 +179,7 @@ impl FitSums {
     /// Adds a step with an inlier. `inlier_mask` has a bit for each such step among its 32: the weight
     /// grows steeply with their number, so that stretches of true line outweigh scattered clutter.
     #[inline(always)]
-    pub fn add(
-        &mut self,
-        field: &EdgeField,
-        line: &LineModel,
-        step: u32,
-        inliers: StepInliers,
-        inlier_mask: u32,
-    ) {
+    pub fn add(&mut self, field: &EdgeField, line: &LineModel, step: u32, inliers: StepInliers, inlier_mask: u32) {
         let residual = if inliers.count == 1 { inliers.residuals } else { inliers.residuals / inliers.count };
         let weight = i64::from((inlier_mask.count_ones().pow(5) >> 16) + 1);
         let (t, r) = (i64::from(step as i32 - (line.steps(field.width, field.height) / 2) as i32), i64::from(residual));

@@ -60,7 +60,8 @@ impl<T: Level> Prober<'_, T> {
         let own = inlier_mask >> (first % 32) & ((1 << PROBE_PERIOD) - 1);
         // An odd multiple suits any dashes whose period is a power of two.
         let multiple = (line.support / (PROBE_PERIOD * ENOUGH_PROBES)).saturating_sub(1) | 1;
-        if own.count_ones() < if field.has_points() { MIN_PROBED_INLIERS } else { 1 } || !index.is_multiple_of(multiple) {
+        if own.count_ones() < if field.has_points() { MIN_PROBED_INLIERS } else { 1 } || !index.is_multiple_of(multiple)
+        {
             return;
         }
         let later_half = own & !0 << (PROBE_PERIOD / 2);
@@ -137,13 +138,15 @@ impl<T: Level> Prober<'_, T> {
             let across = (middle + (side - 1) * polarity * profile_spacing(is_finer)).min(last).max(0);
             let (x, y) = if line.steep == 1 { (across, along) } else { (along, across) };
             let gradient = gradients.at(x, y);
-            let (sideways, onwards) = if line.steep == 1 { (gradient.dx, gradient.dy) } else { (gradient.dy, gradient.dx) };
+            let (sideways, onwards) =
+                if line.steep == 1 { (gradient.dx, gradient.dy) } else { (gradient.dy, gradient.dx) };
             rises = [rises[1], rises[2], polarity as f32 * (sideways - line.slope * onwards)];
         }
         let [darker, at, brighter] = rises;
         let total = darker.abs() + at.abs() + brighter.abs();
         // A masked pixel makes NaN, which fails the test.
-        let share = |rise: f32| if total > 0.0 && total < f32::INFINITY { nearest(rise / total * PROFILE_UNITS) } else { 0 };
+        let share =
+            |rise: f32| if total > 0.0 && total < f32::INFINITY { nearest(rise / total * PROFILE_UNITS) } else { 0 };
         [share(at), share(darker), share(brighter), polarity * nearest((exact - middle as f32) * RESIDUAL_UNITS)]
     }
 }
@@ -163,7 +166,11 @@ pub struct ProbeSurroundings<'a, T> {
 
 impl<T: Level> Kernel for ProbeSurroundings<'_, T> {
     fn shape(&self) -> Shape {
-        Shape { blocks: [self.seeds.len() as u32, 1], threads: THREADS, shared_words: 2 * SUMS as u32 * THREADS / LANES }
+        Shape {
+            blocks: [self.seeds.len() as u32, 1],
+            threads: THREADS,
+            shared_words: 2 * SUMS as u32 * THREADS / LANES,
+        }
     }
 
     #[inline(always)]

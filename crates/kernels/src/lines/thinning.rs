@@ -14,7 +14,8 @@ use crate::{
 fn solid(map: &EdgeField, left: i32, y: i32) -> u32 {
     // Each row is taken from two pixels before the word to two after it.
     let eroded_along = |y: i32| {
-        let row = u64::from(map.edges_across(left, y, true, -2, 32)) | u64::from(map.edges_across(left, y, true, 30, 4)) << 32;
+        let row = u64::from(map.edges_across(left, y, true, -2, 32))
+            | u64::from(map.edges_across(left, y, true, 30, 4)) << 32;
         row & row << 1 & row >> 1
     };
     let own = eroded_along(y);

@@ -39,7 +39,7 @@ pub(super) struct Candidate<'a> {
 /// What refinement made of a seed, in the pixels of its level.
 pub(super) struct Refined<'a> {
     pub job: usize,
-    pub report: &'a Report,
+    report: &'a Report,
     inliers: &'a [Inliers],
     /// Zero unless it is of a pyramid.
     pub blur: f64,
@@ -71,19 +71,24 @@ impl<'a> Refined<'a> {
 
 impl<'a> Candidate<'a> {
     /// None unless it would be a line on its own, where the picture has this softness.
-    pub fn new(search: &Search, transform: &Transform, refined: &Refined<'a>, softness: f64, mask: &mut Vec<u32>) -> Option<Self> {
+    pub fn new(
+        search: &Search,
+        transform: &Transform,
+        refined: &Refined<'a>,
+        softness: f64,
+        mask: &mut Vec<u32>,
+    ) -> Option<Self> {
         let &Refined { report: &Report { line, surroundings }, inliers, blur, .. } = refined;
         let (level, has_directions) = (transform.level, transform.gate().is_some());
         let has_coarser = matches!(transform.edges, Edges::Pyramid { halvings } if level < halvings);
-        let b1 = tune("BLUR1", LEVEL_BLUR[1]);
+        let is_too_soft = blur > LEVEL_BLUR[1] || (softness > MAX_SOFTNESS && blur > CRISP_BLUR);
         // A sharp edge of a halving is a finer one again, or the outline of a pattern that the halving blurred away.
-        if (level > 0 && blur < tune("BLUR0", LEVEL_BLUR[0])) || (has_coarser && blur > b1) {
+        if (level > 0 && blur < LEVEL_BLUR[0]) || (has_coarser && is_too_soft) {
             return None;
         }
-        let (dbg, spread) = (blur, (blur.min(b1) / tune("SPREAD", 0.9)).max(1.0));
-        let softness = softness.max(tune("OWN", 1.0) * spread);
+        let spread = (blur.min(LEVEL_BLUR[1]) / WIDENING_BLUR).max(1.0);
         let steps = line.steps(transform.grid.width, transform.grid.height);
-        let clutter = Clutter::beside(&surroundings, has_directions, softness);
+        let clutter = Clutter::beside(&surroundings, has_directions, softness.max(spread));
         if search.log_tests.is_some_and(|log_tests| clutter.greatest_significance(line.support) < log_tests) {
             return None;
         }
@@ -94,10 +99,10 @@ impl<'a> Candidate<'a> {
         };
 
         let (slope, scale, steep) = (f64::from(line.slope), f64::from(1 << level), line.steep == 1);
-        let to_image = |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
+        let to_image =
+            |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
         let offset = f64::from(line.offset) + validation::stroke_offset(&line, &surroundings, spread);
         let [width, height] = transform.extent.size;
-        if tune("DUMP", 0.0) > 0.0 { println!("level {level} steep {steep} off {:.1} slope {slope:.3} sup {} blur {dbg:.2} merit {merit:.0} dens {:.3} stroke {:.2}", offset*scale, line.support, surroundings.clutter[0]/surroundings.clutter[1], offset - line.offset as f64); }
         Some(Self {
             origin: scale * to_image(0.0, offset - slope * f64::from(steps / 2)) + 0.5 * (scale - 1.0),
             stride: scale * to_image(1.0, slope),
@@ -179,4 +184,3 @@ fn ends(inlier_mask: &[u32]) -> [f64; 2] {
     };
     [start.into(), end.into()]
 }
-

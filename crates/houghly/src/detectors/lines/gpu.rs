@@ -6,9 +6,9 @@ use houghly_kernels::{
     lines::{
         grid::Angle,
         peaks::{FindPeaks, ListedPeak},
+        refine::{Refine, Seed},
         surroundings::ProbeSurroundings,
         thinning::Thin,
-        refine::{Refine, Seed},
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
     plane::DevicePlane,
@@ -76,7 +76,8 @@ fn tiling(transform: &Transform, max_pixels: usize) -> Tiling {
 fn thin<'a>(queue: &mut GpuQueue, maps: &[DeviceBits], buffer: &'a mut Buffer) -> Result<Vec<DeviceBits<'a>>> {
     let lens = maps.iter().map(|map| map.word_count() as usize);
     let words = parts(buffer.get(queue, lens.clone().sum())?, lens);
-    let thinned = Vec::from_iter(words.zip(maps).map(|(words, map)| DeviceBits { words, width: map.width, height: map.height }));
+    let thinned =
+        Vec::from_iter(words.zip(maps).map(|(words, map)| DeviceBits { words, width: map.width, height: map.height }));
     queue.launch_all(&Vec::from_iter(maps.iter().zip(&thinned).map(|(&map, &thinned)| Thin { map, thinned })))?;
     Ok(thinned)
 }
@@ -100,7 +101,8 @@ pub(super) fn vote<'a>(
         }
         _ if gate.is_some() => vec![(edges.field(cpu, queue, &first.scene, &first.plan)?, None)],
         kind => {
-            let maps: Vec<_> = transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
+            let maps: Vec<_> =
+                transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
             let maps = load_bits(cpu, queue, &maps, &mut scratch.mask, &mut scratch.bits)?;
             let maps = if kind == Edges::Thinned { thin(queue, &maps, &mut scratch.thinned)? } else { maps };
             maps.into_iter().map(|map| (DeviceField::bare(map), None)).collect()
@@ -170,10 +172,15 @@ impl Voted<'_> {
         let groups = host_seeds.chunk_by(|a, b| a.job == b.job);
         for (own, seeds) in groups.clone().zip(parts(seeds, groups.map(<[Seed]>::len))) {
             match self.searched[own[0].job as usize] {
-                (field, Some(AnyGradients::F32(gradients))) => float.push(ProbeSurroundings { field, gradients, seeds, reports }),
-                (field, Some(AnyGradients::I16(gradients))) => fixed.push(ProbeSurroundings { field, gradients, seeds, reports }),
+                (field, Some(AnyGradients::F32(gradients))) => {
+                    float.push(ProbeSurroundings { field, gradients, seeds, reports })
+                }
+                (field, Some(AnyGradients::I16(gradients))) => {
+                    fixed.push(ProbeSurroundings { field, gradients, seeds, reports })
+                }
                 (field, None) => {
-                    let gradients = DeviceGradients::of(DevicePlane { levels: Span::default(), width: 0, height: 0, stride: 0 });
+                    let gradients =
+                        DeviceGradients::of(DevicePlane { levels: Span::default(), width: 0, height: 0, stride: 0 });
                     fixed.push(ProbeSurroundings { field, gradients, seeds, reports });
                 }
             }

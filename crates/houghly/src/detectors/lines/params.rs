@@ -23,13 +23,18 @@ pub(super) const MIN_LEVEL_SIDE: u32 = 16;
 /// The share of a line's votes that its peak must have, if the caller has named a number and if not. A line between two
 /// distance steps splits its votes.
 pub(super) const SHARE_IN_PEAK: [f64; 2] = [0.45, 0.55];
+/// The votes by which the peak of an image's line must stand out: see `Prominence`. Among clutter, a lesser one would
+/// seldom be significant, and refining them all takes twice as long.
+pub(super) const PROMINENCE: [f64; 3] = [30.0, 8.0, 80.0];
+/// The peaks of a short line are as high at any angle that moves its ends by up to so many bins.
+pub(super) const PEAK_PLAY: f64 = 2.0;
 /// Pixels that an edge may lie outside its peak's bin, for rounding and noise.
 pub(super) const SEED_SLACK: f64 = 0.75;
 
 // Validation
-/// The logarithm of the number of stretches that a large picture holds. It is the same for any picture, so that a line
-/// is judged alike in all.
-pub(super) const LOG_TESTS: f64 = 31.0;
+/// The logarithm of the number of lines and stretches of them that are tried: about a billion. It is the same for any
+/// picture, so that a line is judged alike in all.
+pub(super) const LOG_TESTS: f64 = 21.0;
 /// The fewest votes that a line may have at its level, however clear its surroundings.
 pub(super) const MIN_VOTES: f64 = 36.0;
 /// In a picture whose shorter side is under so many pixels, both shrink with it, down to a share.
@@ -41,20 +46,29 @@ pub(super) const FEWEST_VOTES: f64 = 6.0;
 pub(super) const STEPS_PER_TRIAL: [f64; 2] = [4.0, 8.0];
 /// The pixels of a step whose edges would be inliers. In an image, only a sixth of the edges face the line's way.
 pub(super) const INLIER_PIXELS: [f64; 2] = [1.8, 0.3];
-/// The chance of an inlier where no clutter is seen, which is about one edge in the probes of a short line.
+/// The share of the pixels beside a line that one lone edge fills, such as the next side at a corner. It is no clutter.
+pub(super) const LONE_EDGE_DENSITY: f64 = 0.012;
+/// The chance of an inlier at a step where no clutter is seen, however soft the picture.
 pub(super) const LEAST_CHANCE: f64 = 0.0005;
 /// The shares of their steps at which solid, dashed and dotted lines have inliers. The best stretch is sought for each.
 pub(super) const COVERAGES: [f64; 3] = [0.9, 0.5, 0.1];
 /// The variance that pixels and Sobel's filter give the profile of a perfect step, in square pixels.
 pub(super) const STEP_VARIANCE: f64 = 0.45;
-/// An edge with up to this blur, in pixels of its level, is sharp. The trials of a softer one are longer in proportion.
-pub(super) const SHARP_BLUR: f64 = 0.9;
+/// Lines with up to this mean blur, in pixels of their level, are those of a sharp picture.
+pub(super) const SHARP_BLUR: f64 = 0.42;
+/// Softness is this power of the blur over that. Measured blur grows more slowly than a picture is enlarged.
+pub(super) const SOFTNESS_POWER: f64 = 1.4;
+/// What halving adds to the measured blur, in pixels.
+pub(super) const HALVING_BLUR: f64 = 0.24;
+/// A neighbourhood that is softer than this is left to the next level, but for lines with less than the blur after it.
+pub(super) const MAX_SOFTNESS: f64 = 3.8;
+pub(super) const CRISP_BLUR: f64 = 0.6;
+/// An edge with more blur than this, in pixels, is wider than the search's own blur makes it, and so are its tolerances.
+pub(super) const WIDENING_BLUR: f64 = 0.9;
 /// The side of the cells over which blur is averaged, in pixels of a level. Nine of them hold some dozens of lines.
 pub(super) const SOFTNESS_CELL: u32 = 256;
 /// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.
-pub(super) const LEVEL_BLUR: [f64; 2] = [0.4, 2.2];
-/// A profile's other side is cut short by a stroke's second edge, so its higher side counts with at least this weight.
-pub(super) const HIGHER_SIDE_WEIGHT: f64 = 0.8;
+pub(super) const LEVEL_BLUR: [f64; 2] = [0.25, 1.5];
 
 // Arcs
 /// A run of inliers bridges gaps of up to so many steps.
@@ -62,7 +76,7 @@ pub(super) const MAX_GAP: u32 = 2;
 /// A shorter run shows no shape. A longer one that bends only a pixel is a line seen through a lens.
 pub(super) const ARC_STEPS: [u32; 2] = [12, 256];
 /// A run is an arc if both its ends lie further to one side than its middle by this much, where being off centre is 1.
-pub(super) const MIN_BEND: f64 = 0.8;
+pub(super) const MIN_BEND: f64 = 0.75;
 
 // Strokes
 /// Two sharp edges back to back that are nearer than this, in pixels, are the sides of one stroke.
@@ -71,11 +85,6 @@ pub(super) const MAX_STROKE_WIDTH: f64 = 4.0;
 pub(super) const MIN_STROKE_SHARE: f64 = 0.7;
 /// Between dark and bright strokes whose widths differ by less than this, in pixels, the dark ones are the lines.
 pub(super) const DARK_STROKE_BIAS: f64 = 0.25;
-
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("L_")?.to_string(), v.parse().ok()?))).collect());
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
-}
 
 // Non-maximum suppression
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides

@@ -37,8 +37,8 @@ impl<'a> Search<'a> {
         let [width, height] = scene.check()?.size;
         let (shorter, longer) = (width.min(height), width.max(height));
         let demand = (f64::from(shorter) / SMALL_SIDE).clamp(LEAST_DEMAND, 1.0) / options.edges.sensitivity;
-        let min_votes = options.min_votes.unwrap_or((demand * tune("MIN_VOTES", MIN_VOTES)).max(FEWEST_VOTES) as u32);
-        let log_tests = options.min_votes.is_none().then_some(demand * tune("LOG_TESTS", LOG_TESTS));
+        let min_votes = options.min_votes.unwrap_or((demand * MIN_VOTES).max(FEWEST_VOTES) as u32);
+        let log_tests = options.min_votes.is_none().then_some(demand * LOG_TESTS);
 
         let mut options = *options;
         if scene.image.is_some() {
@@ -51,13 +51,21 @@ impl<'a> Search<'a> {
         let holds_a_line = |level: &u32| longer >> level >= MIN_VOTES as u32 && shorter >> level >= MIN_LEVEL_SIDE;
         let edges = match (log_tests, scene.image, scene.edges) {
             (Some(_), None, _) => Edges::Thinned,
-            (Some(_), Some(_), None) => Edges::Pyramid { halvings: (1..=MAX_HALVINGS).take_while(holds_a_line).count() },
+            (Some(_), Some(_), None) => {
+                Edges::Pyramid { halvings: (1..=MAX_HALVINGS).take_while(holds_a_line).count() }
+            }
             _ => Edges::Plain,
         };
         Self::with(scene, edges, options, min_votes, log_tests)
     }
 
-    fn with(scene: Scene<'a>, edges: Edges, options: LineOptions, min_votes: u32, log_tests: Option<f64>) -> Result<Self> {
+    fn with(
+        scene: Scene<'a>,
+        edges: Edges,
+        options: LineOptions,
+        min_votes: u32,
+        log_tests: Option<f64>,
+    ) -> Result<Self> {
         let in_one_bin = length_in_one_bin(&options);
         let share = SHARE_IN_PEAK[usize::from(log_tests.is_some())] * options.rho_step.min(1.0);
         let least_peak = (share * f64::from(min_votes)).min(0.6 * in_one_bin).max(min_votes.min(2).into()) as u32;
@@ -67,12 +75,13 @@ impl<'a> Search<'a> {
             prominence: match edges {
                 Edges::Pyramid { .. } => {
                     let scale = f64::from(min_votes) / MIN_VOTES * options.rho_step.min(1.0);
-                    let [least, per_deviation, most] = [tune("P0", 30.0), tune("P1", 10.0), tune("P2", 80.0)].map(|votes| (scale * votes).min(0.7 * in_one_bin) as f32);
+                    let [least, per_deviation, most] =
+                        PROMINENCE.map(|votes| (scale * votes).min(0.7 * in_one_bin) as f32);
                     Prominence { least, per_deviation, most }
                 }
                 _ => Prominence::default(),
             },
-            plateau: if log_tests.is_some() { (tune("PLATEAU", PLATEAU_SHARE) * in_one_bin) as u32 } else { 0 },
+            plateau: if log_tests.is_some() { (PLATEAU_SHARE * in_one_bin) as u32 } else { 0 },
         };
         let mut transform = options.transform(scene, rule)?;
         transform.edges = edges;

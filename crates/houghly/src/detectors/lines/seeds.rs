@@ -16,7 +16,7 @@ use crate::allocate::Grow;
 pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Voted, job: usize, seeds: &mut Vec<Seed>) {
     let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
     // The first pass is over twice as wide as a bin, and wider than the last.
-    let min_support = (2 * transform.rule.threshold).min(search.min_votes).max(tune("MINSUP", 0.0) as u32);
+    let min_support = (2 * transform.rule.threshold).min(search.min_votes);
     let needs_streaks = (search.log_tests.is_some() && transform.gate().is_some()).into();
     let [middle_x, middle_y] = [transform.grid.width, transform.grid.height].map(|side| f64::from(side / 2));
     seeds.extend_or_unwind(voted.peaks(job, transform).map(|peak| {
@@ -32,8 +32,8 @@ pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Vote
             needs_streaks,
             // A line is at most half a step from its best row, but the peaks of a short one are as
             // high for some way on each side.
-            max_slope_change: (((tune("S0", 1.0) * step.to_radians()).max(tune("S1", 2.0) * rho_step / f64::from(peak.votes))) / (across * across))
-                as f32,
+            max_slope_change: ((step.to_radians().max(PEAK_PLAY * rho_step / f64::from(peak.votes)))
+                / (across * across)) as f32,
             job: job as u32,
             report: 0,
         }

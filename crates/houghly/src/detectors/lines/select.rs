@@ -5,7 +5,15 @@
 
 use houghly_kernels::lines::refine::Seed;
 
-use super::{Line, candidate::{Candidate, Refined}, softness::SoftnessMap, params::*, search::Search, transform::Transform, validation};
+use super::{
+    Line,
+    candidate::{Candidate, Refined},
+    params::*,
+    search::Search,
+    softness::SoftnessMap,
+    transform::Transform,
+    validation,
+};
 use crate::{
     allocate::{self, Collect, Grow},
     stages::{nms, select::Selection},
@@ -25,16 +33,14 @@ impl Selector {
             let transform = &jobs[level[0].job];
             let mut softness = SoftnessMap::new([transform.grid.width, transform.grid.height]);
             for line in level {
-                let blur = (line.blur - if transform.level > 0 { tune("LEVELB", 0.15) } else { 0.0 }).clamp(0.0, tune("BLUR1", LEVEL_BLUR[1]));
-                softness.add(line.place, blur, line.report.line.support.into());
+                let added = if transform.level > 0 { HALVING_BLUR } else { 0.0 };
+                softness.add(line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1]));
             }
             let candidate = |line| Candidate::new(search, transform, line, softness.at(line.place), &mut self.mask);
             candidates.extend_or_unwind(level.iter().filter_map(candidate));
         }
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
-        let before = candidates.len();
         nms::suppress(&mut candidates, |candidate, kept| self.stands_alone(search, candidate, kept));
-        if tune("COUNT", 0.0) > 0.0 { println!("step {} seeds {} candidates {before} kept {}", search.options.theta_step_deg, seeds.len(), candidates.len()); }
 
         allocate::sort_by(&mut candidates, |a, b| b.votes.cmp(&a.votes));
         let ([width, height], options) = (search.transform.extent.size, &search.options);
@@ -44,12 +50,19 @@ impl Selector {
 
     /// Whether a candidate is still a line without the edges of better ones.
     fn stands_alone(&mut self, search: &Search, candidate: &Candidate, better: &[Candidate]) -> bool {
-        let mut shared = better.iter().map(|better| candidate.shared_with(better)).filter(|steps| !steps.is_empty()).peekable();
+        let mut shared =
+            better.iter().map(|better| candidate.shared_with(better)).filter(|steps| !steps.is_empty()).peekable();
         if shared.peek().is_none() {
             return true;
         }
-        validation::inlier_mask(candidate.inliers, search.log_tests.is_some(), search.transform.gate().is_some(), &mut self.mask);
-        let (mut own, least) = (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
+        validation::inlier_mask(
+            candidate.inliers,
+            search.log_tests.is_some(),
+            search.transform.gate().is_some(),
+            &mut self.mask,
+        );
+        let (mut own, least) =
+            (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
         for steps in shared {
             own -= validation::clear(&mut self.mask, steps);
             if f64::from(own) < least {

@@ -8,7 +8,7 @@ use crate::allocate;
 
 pub(super) struct SoftnessMap {
     counts: [usize; 2],
-    /// For each cell, the weight of its lines and their weighted blur.
+    /// For each cell, how many lines it has and the sum of their blurs.
     cells: Vec<[f64; 2]>,
 }
 
@@ -22,21 +22,21 @@ impl SoftnessMap {
         [0, 1].map(|axis| ((pixel[axis] / SOFTNESS_CELL) as usize).min(self.counts[axis] - 1))
     }
 
-    pub fn add(&mut self, pixel: [u32; 2], blur: f64, weight: f64) {
+    pub fn add(&mut self, pixel: [u32; 2], blur: f64) {
         let [column, row] = self.cell_of(pixel);
-        let [weights, blurs] = &mut self.cells[row * self.counts[0] + column];
-        (*weights, *blurs) = (*weights + weight, *blurs + weight * blur);
+        let [lines, blurs] = &mut self.cells[row * self.counts[0] + column];
+        (*lines, *blurs) = (*lines + 1.0, *blurs + blur);
     }
 
     /// How many times as blurred as sharp ones the lines in the 3x3 cells round a pixel are, and at least 1.
     pub fn at(&self, pixel: [u32; 2]) -> f64 {
-        let (cell, mut weights, mut blurs) = (self.cell_of(pixel), 0.0, 0.0);
+        let (cell, mut lines, mut blurs) = (self.cell_of(pixel), 0.0, 0.0);
         let [columns, rows] = [0, 1].map(|axis| cell[axis].saturating_sub(1)..self.counts[axis].min(cell[axis] + 2));
         for row in rows {
-            for [weight, blur] in &self.cells[row * self.counts[0]..][columns.clone()] {
-                (weights, blurs) = (weights + weight, blurs + blur);
+            for [count, blur] in &self.cells[row * self.counts[0]..][columns.clone()] {
+                (lines, blurs) = (lines + count, blurs + blur);
             }
         }
-        (blurs / (weights * tune("SHARP", SHARP_BLUR))).max(1.0)
+        libm::pow((blurs / (lines * SHARP_BLUR)).max(1.0), SOFTNESS_POWER)
     }
 }

@@ -253,11 +253,36 @@ fn a_line_between_two_angles_comes_first_among_the_tangents_of_many_curves() {
 }
 
 #[test]
-fn peaks_that_are_only_sampled_are_the_same_everywhere() {
+fn the_tangents_of_many_curves_are_the_same_everywhere() {
     let image =
         Picture::from_fn(140, 60, |x, y| (128.0 + 90.0 * (0.6 * (x as f64 - 70.0).hypot(y as f64)).sin()) as u8);
     let found = everywhere(|engine| engine.lines(image.view(), &LineOptions::default()).unwrap());
     assert!(found.iter().all(|line| line.votes < 60), "{found:?}");
+}
+
+#[test]
+fn a_soft_edge_is_one_line_everywhere() {
+    let level = |x, y| 120.0 + 60.0 * libm::erf(distance(x, y, 150.0, 70.0) / 6.0);
+    let (bytes, floats) =
+        (Picture::from_fn(260, 160, |x, y| level(x, y) as u8), Picture::from_fn(260, 160, |x, y| level(x, y) as f32));
+    for image in [bytes.view(), floats.view()] {
+        assert_lines(&lines(image.into(), &LineOptions::default()), &[(150.0, 70.0)], 1.0);
+    }
+}
+
+#[test]
+fn a_thick_line_of_a_map_gives_its_middle_everywhere() {
+    let map = Picture::from_fn(200, 150, |x, y| distance(x, y, 110.0, 62.0).abs() < 4.0 && (30..170).contains(&x));
+    assert_lines(&lines_of_map(&map, &LineOptions::default()), &[(110.0, 62.0)], 0.6);
+}
+
+#[test]
+fn smeared_lines_are_parted_everywhere() {
+    let truth = Vec::from_iter((0..12).map(|index| (20.0 + 4.0 * f64::from(index), 90.5)));
+    let map =
+        Picture::from_fn(900, 90, |x, y| truth.iter().any(|&(rho, theta)| distance(x, y, rho, theta).abs() < 0.5));
+    let options = LineOptions { theta_range_deg: (85.0, 95.0), ..LineOptions::default() };
+    assert_lines(&lines_of_map(&map, &options), &truth, 0.3);
 }
 
 #[test]

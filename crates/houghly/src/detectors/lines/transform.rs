@@ -119,7 +119,16 @@ impl<'a> Transform<'a> {
         Error::check_size("the accumulator", bins, MAX_BINS, "distances")?;
         Error::check_size("the accumulator", angles.count(), MAX_ANGLES, "angles")?;
         Error::check_size("the accumulator", bins * angles.count(), MAX_CELLS, "cells")?;
-        Ok(Self { scene, extent, plan, angles, grid: Grid { width, height, bins: bins as u32 }, rule, edges: Edges::Plain, level: 0 })
+        Ok(Self {
+            scene,
+            extent,
+            plan,
+            angles,
+            grid: Grid { width, height, bins: bins as u32 },
+            rule,
+            edges: Edges::Plain,
+            level: 0,
+        })
     }
 
     /// The transforms of this and each coarser level, which run together.
@@ -146,7 +155,10 @@ impl<'a> Transform<'a> {
     pub fn joins(&self, other: &Self) -> bool {
         let is_light = |transform: &Self| transform.scene.image.is_none() && transform.cells() <= MAX_SHARED_CELLS;
         let beside = |transform: &Self| transform.scene.edges.map(|map| map.memory());
-        (self.angles, self.edges) == (other.angles, other.edges) && is_light(self) && is_light(other) && beside(self) == beside(other)
+        (self.angles, self.edges) == (other.angles, other.edges)
+            && is_light(self)
+            && is_light(other)
+            && beside(self) == beside(other)
     }
 
     pub fn cost(&self) -> Cost {
@@ -197,14 +209,9 @@ impl<'a> Voted<'a> {
         }
         let mut plateaus = [false; GROUP_TASKS];
         let backend = match gpu {
-            None => Backend::Cpu(cpu_scratch.vote(
-                cpu,
-                host_edges,
-                transforms,
-                table,
-                &mut peaks.listed,
-                &mut plateaus,
-            )),
+            None => {
+                Backend::Cpu(cpu_scratch.vote(cpu, host_edges, transforms, table, &mut peaks.listed, &mut plateaus))
+            }
             Some((queue, scratch)) => {
                 Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed, &mut plateaus)?)
             }

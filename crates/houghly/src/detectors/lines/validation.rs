@@ -43,7 +43,8 @@ fn runs(words: impl Iterator<Item = u32>) -> impl Iterator<Item = Range<u32>> {
     })
 }
 
-/// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent.
+/// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent, or
+/// merely crosses it.
 fn is_arc(inliers: &[Inliers], run: &Range<u32>, has_directions: bool) -> bool {
     let len = run.end - run.start;
     if !(ARC_STEPS[0]..=ARC_STEPS[1]).contains(&len) {
@@ -55,9 +56,9 @@ fn is_arc(inliers: &[Inliers], run: &Range<u32>, has_directions: bool) -> bool {
         f64::from(sum) / steps.len() as f64
     };
     let middle = side(run.start + len / 3..run.end - len / 3);
-    let (first, last) = (side(run.start..run.start + len / 6) - middle, side(run.end - len / 6..run.end) - middle);
+    let (first, last) = (side(run.start..run.start + len / 8) - middle, side(run.end - len / 8..run.end) - middle);
     // The steps of a map's line cross it too.
-    (first * last > 0.0 || (has_directions && tune("CROSS", 1.0) > 0.0)) && first.abs().min(last.abs()) >= tune("BEND", MIN_BEND)
+    (first * last > 0.0 || has_directions) && first.abs().min(last.abs()) >= MIN_BEND
 }
 
 /// Sets `mask` to a bit for each step with an inlier, if asked without those of arcs.
@@ -90,19 +91,20 @@ pub(super) fn blur(line: &LineModel, surroundings: &Surroundings, level: usize, 
     let variance_by = |side: f64, nearer: f64| match side {
         _ if at <= 0.0 || side <= 0.0 => 0.0,
         _ if side >= at => f64::INFINITY,
-        _ => spacing * (spacing - 2.0 * nearer) / (2.0 * libm::log(at / side) * f64::from(1.0 + line.slope * line.slope)),
+        _ => {
+            spacing * (spacing - 2.0 * nearer) / (2.0 * libm::log(at / side) * f64::from(1.0 + line.slope * line.slope))
+        }
     };
     // A second edge cuts one side short, and turns it negative in a stroke, whose other side it narrows too.
     let stroke_share = if at > 0.0 { (-darker.min(brighter) / at).clamp(0.0, 1.0) } else { 0.0 };
-    let (a, b) = (variance_by(darker, -off_centre), variance_by(brighter, off_centre));
-    let widest = a.max(b).min(a.min(b) + tune("ASYM", 1000.0) + 1000.0 * stroke_share) * (1.0 + tune("STROKE", 0.5) * stroke_share);
+    let widest = variance_by(darker, -off_centre).max(variance_by(brighter, off_centre)) * (1.0 + stroke_share);
     let variance = widest - sigma * sigma - STEP_VARIANCE;
     variance.max(0.0).sqrt() / if level > 0 { 2.0 } else { 1.0 }
 }
 
 /// How far across from a line the middle of its stroke is, or zero if it is a lone edge.
-pub(super) fn stroke_offset(line: &LineModel, surroundings: &Surroundings, softness: f64) -> f64 {
-    let widest = MAX_STROKE_WIDTH * softness * f64::from(1.0 + line.slope * line.slope).sqrt();
+pub(super) fn stroke_offset(line: &LineModel, surroundings: &Surroundings, spread: f64) -> f64 {
+    let widest = MAX_STROKE_WIDTH * spread * f64::from(1.0 + line.slope * line.slope).sqrt();
     let gap = |side: usize| {
         let (partners, gaps) = (f64::from(surroundings.partners[side]), f64::from(surroundings.gaps[side]));
         let gap = gaps / (partners * f64::from(RESIDUAL_UNITS));
@@ -126,9 +128,13 @@ impl Clutter {
     /// `softness` is how many times as long and as far apart as a sharp image's the edges are.
     pub fn beside(surroundings: &Surroundings, has_directions: bool, softness: f64) -> Self {
         let ([edges, pixels], kind) = (surroundings.clutter.map(f64::from), usize::from(has_directions));
-        let density = (softness.powf(tune("DENS", 1.0)) * edges / pixels.max(1.0)).min(0.999);
-        let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind] * tune("INL", 1.0));
-        Self { chance: chance + libm::pow(tune("CHANCE", LEAST_CHANCE), softness.powf(tune("CLEAN", 0.5))) * (1.0 - chance), steps_per_trial: softness * STEPS_PER_TRIAL[kind] }
+        let density =
+            (softness * (edges / pixels.max(1.0) - LONE_EDGE_DENSITY * f64::from(has_directions)).max(0.0)).min(0.999);
+        let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind]);
+        Self {
+            chance: chance + libm::pow(LEAST_CHANCE, softness) * (1.0 - chance),
+            steps_per_trial: softness * STEPS_PER_TRIAL[kind],
+        }
     }
 
     /// The significance of so many inliers with no gap.
@@ -156,6 +162,6 @@ impl Clutter {
             let (steps, inliers) = (f64::from(best.1), f64::from(best.2));
             significance::binomial(steps / self.steps_per_trial, inliers / steps, self.chance)
         };
-        COVERAGES.into_iter().filter(|&coverage| coverage > self.chance && coverage > tune("COVER", 0.0)).map(of_best_stretch).fold(0.0, f64::max)
+        COVERAGES.into_iter().filter(|&coverage| coverage > self.chance).map(of_best_stretch).fold(0.0, f64::max)
     }
 }

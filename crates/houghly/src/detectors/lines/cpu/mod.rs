@@ -7,17 +7,15 @@ mod vote;
 
 use houghly_kernels::{
     edges::points::EdgeField,
-    lines::{
-        grid::Angle,
-        peaks::ListedPeak,
-        thinning::thinned,
-        refine::Seed,
-    },
+    lines::{grid::Angle, peaks::ListedPeak, refine::Seed, thinning::thinned},
 };
 
 use super::transform::{Edges, Transform};
 use crate::{
-    cpu::{Cpu, Store, bits::{BitMap, Bits}},
+    cpu::{
+        Cpu, Store,
+        bits::{BitMap, Bits},
+    },
     stages::edges::{self, cpu::AnyGradients},
 };
 
@@ -85,7 +83,9 @@ impl Scratch {
                 };
                 transforms.iter().map(|transform| level(transform.level)).collect()
             }
-            _ if transforms[0].gate().is_some() => vec![Searched { field: edges.field(cpu, scene, plan), gradients: None }],
+            _ if transforms[0].gate().is_some() => {
+                vec![Searched { field: edges.field(cpu, scene, plan), gradients: None }]
+            }
             kind => {
                 let bits = edges.bits(cpu, scene, plan);
                 let bits = map.insert(if kind == Edges::Thinned { thin(cpu, bits, &mut self.thinned) } else { bits });

@@ -7,7 +7,11 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
-    lines::{params::PROBE_PERIOD, refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside}, surroundings::{Prober, SUMS, Surroundings}},
+    lines::{
+        params::PROBE_PERIOD,
+        refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside},
+        surroundings::{Prober, SUMS, Surroundings},
+    },
     plane::Level,
 };
 
@@ -34,7 +38,13 @@ pub(super) struct Nearby {
 }
 
 /// Writes each seed's report.
-pub(super) fn refine(cpu: Cpu, levels: &[Searched], seeds: &[Seed], scratch: &mut Vec<Nearby>, mut reports: &mut [u32]) {
+pub(super) fn refine(
+    cpu: Cpu,
+    levels: &[Searched],
+    seeds: &[Seed],
+    scratch: &mut Vec<Nearby>,
+    mut reports: &mut [u32],
+) {
     let team = cpu.team.for_work(5.0 * f64::from(levels[0].field.width) * seeds.len() as f64);
     let work = seeds.iter().map(|seed| {
         let level = &levels[seed.job as usize];
@@ -50,8 +60,12 @@ pub(super) fn refine(cpu: Cpu, levels: &[Searched], seeds: &[Seed], scratch: &mu
         });
         let surroundings = match gradients {
             _ if line.support == 0 => Surroundings::default(),
-            Some(AnyGradients::I16(gradients)) => vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers)),
-            Some(AnyGradients::F32(gradients)) => vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers)),
+            Some(AnyGradients::I16(gradients)) => {
+                vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers))
+            }
+            Some(AnyGradients::F32(gradients)) => {
+                vectorized!(cpu, probe(&Prober { field, gradients: Some(gradients) }, &line, inliers))
+            }
             None => vectorized!(cpu, probe(&Prober::<i16> { field, gradients: None }, &line, inliers)),
         };
         report.copy_from_slice(bytemuck::cast_slice(&[Report { line, surroundings }]));
@@ -119,7 +133,14 @@ fn fit_pass<S: Simd>(
 impl Nearby {
     /// Lists the edges within a pixel of so many runs of 32 steps that have enough of them, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, blocks: usize, needs_streaks: bool) -> usize {
+    fn list<S: Simd>(
+        &mut self,
+        simd: S,
+        field: &EdgeField,
+        line: &LineModel,
+        blocks: usize,
+        needs_streaks: bool,
+    ) -> usize {
         let room = self.steps.len().max(3 * 32 * blocks + RUN);
         [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
