@@ -54,3 +54,16 @@ def judge(lines: Array, segments: Array) -> tuple[int, int]:
             real += 1
             taken |= followed
     return real, repeats
+
+
+def changes(before: Array, after: Array) -> tuple[int, int, int]:
+    """How many lines there were, how many of them are still found, and how many others. Each is its two ends."""
+
+    def distances(ends: Array, lines: Array) -> Array:
+        along = lines[:, 1] - lines[:, 0]
+        normals = along[:, ::-1] * [-1, 1] / np.linalg.norm(along, axis=1, keepdims=True)
+        farther_end: Array = abs(((ends[:, None] - lines[None, :, :1]) * normals[None, :, None]).sum(3)).max(2)
+        return farther_end
+
+    is_same = np.minimum(distances(before, after), distances(after, before).T) < 2 * MAX_DISTANCE
+    return len(before), int(is_same.any(1).sum()), int((~is_same.any(0)).sum())

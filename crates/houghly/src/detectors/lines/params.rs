@@ -1,4 +1,6 @@
 //! The tuned numbers of lines on the host. Those of refinement are in `houghly_kernels::lines::params`.
+//!
+//! `python -m bench.fit_lines` scores other values of them.
 
 // Voting
 /// An edge votes across this range of angles about its own direction, which for a stepped or noisy
