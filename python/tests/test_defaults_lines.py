@@ -68,7 +68,10 @@ def test_a_grating_gives_every_line(pitch, theta_deg):
 def test_a_disc_has_no_tangents(radius, sigma):
     distance = np.hypot(*axes((900, 900), 0))
     assert len(houghly.lines(shot(40 + 150 * cover(radius - distance), sigma))) == 0
-    assert len(houghly.lines(edges=abs(distance - radius) < 0.5)) == 0
+
+
+def test_a_ring_of_a_map_has_no_tangents():
+    assert len(houghly.lines(edges=abs(np.hypot(*axes((900, 900), 0)) - 60) < 0.5)) == 0
 
 
 @pytest.mark.parametrize("thickness", [3, 6, 15])

@@ -49,7 +49,7 @@ pub(super) const STEPS_PER_TRIAL: [f64; 2] = [4.0, 8.0];
 /// The pixels of a step whose edges would be inliers. In an image, only a sixth of the edges face the line's way.
 pub(super) const INLIER_PIXELS: [f64; 2] = [1.8, 0.3];
 /// The share of the pixels beside a line that one lone edge fills, such as the next side at a corner. It is no clutter.
-pub(super) const LONE_EDGE_DENSITY: f64 = 0.012;
+pub(super) const LONE_EDGE_DENSITY: f64 = 0.016;
 /// The chance of an inlier at a step where no clutter is seen, however soft the picture.
 pub(super) const LEAST_CHANCE: f64 = 0.0005;
 /// The shares of their steps at which solid, dashed and dotted lines have inliers. The best stretch is sought for each.
@@ -61,12 +61,12 @@ pub(super) const SHARP_BLUR: f64 = 0.42;
 /// Softness is this power of the blur over that. Measured blur grows more slowly than a picture is enlarged.
 pub(super) const SOFTNESS_POWER: f64 = 1.4;
 /// What halving adds to the measured blur, in pixels.
-pub(super) const HALVING_BLUR: f64 = 0.24;
+pub(super) const HALVING_BLUR: f64 = 0.3;
 /// A neighbourhood that is softer than this is left to the next level, but for lines with less than the blur after it.
 pub(super) const MAX_SOFTNESS: f64 = 3.8;
 pub(super) const CRISP_BLUR: f64 = 0.6;
 /// An edge with more blur than this, in pixels, is wider than the search's own blur makes it, and so are its tolerances.
-pub(super) const WIDENING_BLUR: f64 = 0.9;
+pub(super) const WIDENING_BLUR: f64 = 1.2;
 /// The side of the cells over which blur is averaged, in pixels of a level. Nine of them hold some dozens of lines.
 pub(super) const SOFTNESS_CELL: u32 = 256;
 /// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.

@@ -51,9 +51,11 @@ fn is_arc(inliers: &[Inliers], run: &Range<u32>, has_directions: bool) -> bool {
         return false;
     }
     let side = |steps: Range<u32>| {
-        let count = |index: usize, side: usize| (inliers[index][side] & within(index, &steps)).count_ones() as i32;
-        let sum: i32 = words_of(&steps, inliers.len()).map(|index| count(index, 0) - count(index, 1)).sum();
-        f64::from(sum) / steps.len() as f64
+        let count = |of: fn(Inliers) -> u32| {
+            let in_word = |index: usize| (of(inliers[index]) & within(index, &steps)).count_ones();
+            f64::from(words_of(&steps, inliers.len()).map(in_word).sum::<u32>())
+        };
+        (count(|[not_before, _]| not_before) - count(|[_, not_after]| not_after)) / count(|[a, b]| a | b).max(1.0)
     };
     let middle = side(run.start + len / 3..run.end - len / 3);
     let (first, last) = (side(run.start..run.start + len / 8) - middle, side(run.end - len / 8..run.end) - middle);
