@@ -5,9 +5,17 @@
 
 use houghly_kernels::lines::refine::Seed;
 
-use super::{Line, candidate::Candidate, params::*, search::Search, transform::Transform, validation};
+use super::{
+    Line,
+    candidate::{Candidate, Refined},
+    params::*,
+    search::Search,
+    softness::SoftnessMap,
+    transform::Transform,
+    validation,
+};
 use crate::{
-    allocate::{self, Collect},
+    allocate::{self, Collect, Grow},
     stages::{nms, select::Selection},
 };
 
@@ -19,12 +27,20 @@ pub(super) struct Selector {
 impl Selector {
     /// `jobs` are those that the seeds name.
     pub fn select(&mut self, search: &Search, jobs: &[Transform], seeds: &[Seed], reports: &[u32]) -> Vec<Line> {
-        let candidate = |seed: &Seed| Candidate::new(search, &jobs[seed.job as usize], seed, reports, &mut self.mask);
-        let mut candidates: Vec<_> = seeds.iter().filter_map(candidate).collect_or_unwind();
+        let refine = |seed: &Seed| Refined::new(search, &jobs[seed.job as usize], seed, reports);
+        let (refined, mut candidates): (Vec<_>, _) = (seeds.iter().filter_map(refine).collect_or_unwind(), Vec::new());
+        for level in refined.chunk_by(|a, b| a.job == b.job) {
+            let transform = &jobs[level[0].job];
+            let mut softness = SoftnessMap::new([transform.grid.width, transform.grid.height]);
+            for line in level {
+                let added = if transform.level > 0 { HALVING_BLUR } else { 0.0 };
+                softness.add(line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1]));
+            }
+            let candidate = |line| Candidate::new(search, transform, line, softness.at(line.place), &mut self.mask);
+            candidates.extend_or_unwind(level.iter().filter_map(candidate));
+        }
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
-        let before = candidates.len();
         nms::suppress(&mut candidates, |candidate, kept| self.stands_alone(search, candidate, kept));
-        if tune("COUNT", 0.0) > 0.0 { println!("step {} seeds {} candidates {before} kept {}", search.options.theta_step_deg, seeds.len(), candidates.len()); }
 
         allocate::sort_by(&mut candidates, |a, b| b.votes.cmp(&a.votes));
         let ([width, height], options) = (search.transform.extent.size, &search.options);
@@ -34,12 +50,19 @@ impl Selector {
 
     /// Whether a candidate is still a line without the edges of better ones.
     fn stands_alone(&mut self, search: &Search, candidate: &Candidate, better: &[Candidate]) -> bool {
-        let mut shared = better.iter().map(|better| candidate.shared_with(better)).filter(|steps| !steps.is_empty()).peekable();
+        let mut shared =
+            better.iter().map(|better| candidate.shared_with(better)).filter(|steps| !steps.is_empty()).peekable();
         if shared.peek().is_none() {
             return true;
         }
-        validation::inlier_mask(candidate.inliers, search.log_tests.is_some(), &mut self.mask);
-        let (mut own, least) = (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
+        validation::inlier_mask(
+            candidate.inliers,
+            search.log_tests.is_some(),
+            search.transform.gate().is_some(),
+            &mut self.mask,
+        );
+        let (mut own, least) =
+            (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
         for steps in shared {
             own -= validation::clear(&mut self.mask, steps);
             if f64::from(own) < least {

@@ -43,24 +43,28 @@ fn runs(words: impl Iterator<Item = u32>) -> impl Iterator<Item = Range<u32>> {
     })
 }
 
-/// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent.
-fn is_arc(inliers: &[Inliers], run: &Range<u32>) -> bool {
+/// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent, or
+/// merely crosses it.
+fn is_arc(inliers: &[Inliers], run: &Range<u32>, has_directions: bool) -> bool {
     let len = run.end - run.start;
     if !(ARC_STEPS[0]..=ARC_STEPS[1]).contains(&len) {
         return false;
     }
     let side = |steps: Range<u32>| {
-        let count = |index: usize, side: usize| (inliers[index][side] & within(index, &steps)).count_ones() as i32;
-        let sum: i32 = words_of(&steps, inliers.len()).map(|index| count(index, 0) - count(index, 1)).sum();
-        f64::from(sum) / steps.len() as f64
+        let count = |of: fn(Inliers) -> u32| {
+            let in_word = |index: usize| (of(inliers[index]) & within(index, &steps)).count_ones();
+            f64::from(words_of(&steps, inliers.len()).map(in_word).sum::<u32>())
+        };
+        (count(|[not_before, _]| not_before) - count(|[_, not_after]| not_after)) / count(|[a, b]| a | b).max(1.0)
     };
     let middle = side(run.start + len / 3..run.end - len / 3);
-    let (first, last) = (side(run.start..run.start + len / 6) - middle, side(run.end - len / 6..run.end) - middle);
-    first * last > 0.0 && first.abs().min(last.abs()) >= tune("BEND", MIN_BEND)
+    let (first, last) = (side(run.start..run.start + len / 8) - middle, side(run.end - len / 8..run.end) - middle);
+    // The steps of a map's line cross it too.
+    (first * last > 0.0 || has_directions) && first.abs().min(last.abs()) >= MIN_BEND
 }
 
 /// Sets `mask` to a bit for each step with an inlier, if asked without those of arcs.
-pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Vec<u32>) {
+pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, has_directions: bool, mask: &mut Vec<u32>) {
     let words = inliers.iter().map(|[not_before, not_after]| not_before | not_after);
     mask.clear();
     mask.extend_or_unwind(words.clone());
@@ -73,7 +77,7 @@ pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Ve
             joined.end = run.end;
             continue;
         }
-        if is_arc(inliers, &joined) {
+        if is_arc(inliers, &joined, has_directions) {
             clear(mask, joined);
         }
         joined = run;
@@ -83,21 +87,26 @@ pub(super) fn inlier_mask(inliers: &[Inliers], without_arcs: bool, mask: &mut Ve
 /// The standard deviation of the blur of a line's edge, in pixels of its level, less that of the search's own `sigma`.
 pub(super) fn blur(line: &LineModel, surroundings: &Surroundings, level: usize, sigma: f64) -> f64 {
     let [at, darker, brighter] = surroundings.profile.map(f64::from);
-    let beside = (0.5 * (darker + brighter)).max(tune("HIGHER", HIGHER_SIDE_WEIGHT) * darker.max(brighter));
-    if at <= 0.0 || beside <= 0.0 {
-        return 0.0;
-    } else if beside >= at {
-        return f64::INFINITY;
-    }
-    // The Gaussian through the profile, whose spacing is along a row or a column.
-    let spacing_squared = f64::from(profile_spacing(level > 0).pow(2)) / f64::from(1.0 + line.slope * line.slope);
-    let variance = spacing_squared / (2.0 * libm::log(at / beside)) - sigma * sigma - STEP_VARIANCE;
+    let spacing = f64::from(profile_spacing(level > 0));
+    let off_centre = f64::from(surroundings.off_centre / (surroundings.probes * RESIDUAL_UNITS));
+    // That of the Gaussian through the middle of the profile and one side. The spacing is along a row or a column.
+    let variance_by = |side: f64, nearer: f64| match side {
+        _ if at <= 0.0 || side <= 0.0 => 0.0,
+        _ if side >= at => f64::INFINITY,
+        _ => {
+            spacing * (spacing - 2.0 * nearer) / (2.0 * libm::log(at / side) * f64::from(1.0 + line.slope * line.slope))
+        }
+    };
+    // A second edge cuts one side short, and turns it negative in a stroke, whose other side it narrows too.
+    let stroke_share = if at > 0.0 { (-darker.min(brighter) / at).clamp(0.0, 1.0) } else { 0.0 };
+    let widest = variance_by(darker, -off_centre).max(variance_by(brighter, off_centre)) * (1.0 + stroke_share);
+    let variance = widest - sigma * sigma - STEP_VARIANCE;
     variance.max(0.0).sqrt() / if level > 0 { 2.0 } else { 1.0 }
 }
 
 /// How far across from a line the middle of its stroke is, or zero if it is a lone edge.
-pub(super) fn stroke_offset(line: &LineModel, surroundings: &Surroundings, softness: f64) -> f64 {
-    let widest = MAX_STROKE_WIDTH * softness * f64::from(1.0 + line.slope * line.slope).sqrt();
+pub(super) fn stroke_offset(line: &LineModel, surroundings: &Surroundings, spread: f64) -> f64 {
+    let widest = MAX_STROKE_WIDTH * spread * f64::from(1.0 + line.slope * line.slope).sqrt();
     let gap = |side: usize| {
         let (partners, gaps) = (f64::from(surroundings.partners[side]), f64::from(surroundings.gaps[side]));
         let gap = gaps / (partners * f64::from(RESIDUAL_UNITS));
@@ -121,9 +130,18 @@ impl Clutter {
     /// `softness` is how many times as long and as far apart as a sharp image's the edges are.
     pub fn beside(surroundings: &Surroundings, has_directions: bool, softness: f64) -> Self {
         let ([edges, pixels], kind) = (surroundings.clutter.map(f64::from), usize::from(has_directions));
-        let density = (softness * edges / pixels.max(1.0)).min(0.999);
+        let density =
+            (softness * (edges / pixels.max(1.0) - LONE_EDGE_DENSITY * f64::from(has_directions)).max(0.0)).min(0.999);
         let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind]);
-        Self { chance: chance + tune("CHANCE", LEAST_CHANCE) * (1.0 - chance), steps_per_trial: softness * STEPS_PER_TRIAL[kind] }
+        Self {
+            chance: chance + libm::pow(LEAST_CHANCE, softness) * (1.0 - chance),
+            steps_per_trial: softness * STEPS_PER_TRIAL[kind],
+        }
+    }
+
+    /// The significance of so many inliers with no gap.
+    pub fn greatest_significance(&self, inliers: u32) -> f64 {
+        significance::binomial(f64::from(inliers) / self.steps_per_trial, 1.0, self.chance)
     }
 
     /// Minus the logarithm of the chance that clutter gives the best stretch of a mask so many inliers.
