@@ -29,7 +29,7 @@ EXHAUSTIVE = Job("circles of edges 20:150", _exhaustive, timer="circles-of-edges
 
 def ed_circles(image: Array) -> Array:
     drawing = cv2.ximgproc.createEdgeDrawing()
-    drawing.detectEdges(image)
+    drawing.detectEdges(image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
     found: Array | None = drawing.detectEllipses()
     # A row is a circle, x, y and r, or an ellipse, with no r and then two semi-axes.
     rows = np.empty((0, 6)) if found is None else found.reshape(-1, 6)
@@ -54,23 +54,38 @@ class LabelledCircles:
     name = "circles"
 
     def measure(self, setup: Setup) -> list[Row]:
-        def ours(image: Array) -> Array:
-            found = houghly.circles(image, device=setup.device)
+        def ours(image: Array, outermost: bool = False) -> Array:
+            found = houghly.circles(image, outermost=outermost, device=setup.device)
             return np.column_stack([found["x"], found["y"], found["r"]])
 
-        def figures(detect: score.Detector) -> list[float]:
+        def figures(detect: score.Detector, outermost: score.Detector) -> list[float]:
             folders = (setup.workloads.data / "circles" / name for name in score.LABEL_OFFSET)
-            hard = score.hard_discs(detect, setup.workloads.photo_paths(), setup.workloads.seed)
-            return [*hard, *(score.labelled(detect, folder) for folder in folders)]
+            coins, balls = (setup.workloads.data / "labelled" / name for name in ("coins", "balls"))
+            return [
+                *score.hard_discs(detect, setup.workloads.photo_paths(), setup.workloads.seed),
+                *(score.labelled(detect, folder) for folder in folders),
+                score.photographed(detect, coins, excuse_inner=True),
+                score.photographed(outermost, coins),
+                score.photographed(detect, balls),
+            ]
 
-        targets = {"hard discs, F": 0.92, "hard discs, centre error": 0.07, "mini, F": 0.92, "calibration, F": 0.99}
+        targets = {
+            "hard discs, F": 0.94,
+            "hard discs, centre error": 0.06,
+            "mini, F": 0.92,
+            "calibration, F": 0.99,
+            "coins, F": 0.88,
+            "outermost coins, F": 0.88,
+            "balls, F": 0.97,
+        }
+        own_figures, peer_figures = figures(ours, partial(ours, outermost=True)), figures(ed_circles, ed_circles)
         return [
             Row(
                 f"{self.name}, {what}",
                 MET if (own <= target if what.endswith("error") else own >= target) else MISSED,
                 {"houghly": own, "OpenCV": peer, "Target": target},
             )
-            for (what, target), own, peer in zip(targets.items(), figures(ours), figures(ed_circles), strict=True)
+            for (what, target), own, peer in zip(targets.items(), own_figures, peer_figures, strict=True)
         ]
 
 

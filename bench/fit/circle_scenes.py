@@ -20,8 +20,10 @@ class Scene:
     image: Array
     circles: list[Disc] = field(default_factory=list)
     optional: list[Disc] = field(default_factory=list)
+    unlabelled: float = 0.02
+    """The chance that a true circle in it has no label, as one in a photograph used for a ground."""
     weight: float = 1.0
-    """How much a false circle counts: less where not every circle is labelled."""
+    """How much each of its circles counts."""
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -109,6 +111,9 @@ def paint_disc(canvas: Canvas, x: float, y: float, r: float) -> None:
     if r > 8 and rng.random() < 0.25:
         wave = sum(rng.normal() * np.cos(m * angles + rng.uniform(0, 7)) for m in range(3, rng.integers(6, 16)))
         outline += rng.uniform(0.01, 0.045) * wave / np.abs(wave).max()
+    if r > 6 and rng.random() < 0.15:
+        # A chip, a burr or a stalk.
+        outline += rng.uniform(-0.2, 0.25) * np.exp(-((angles / rng.uniform(0.1, 0.35)) ** 2))
     if rng.random() < 0.25:
         outline += rng.uniform(0, 0.09) * np.cos(2 * angles + rng.uniform(0, 7))
     depth = r * np.interp(np.angle(turned), angles, outline) - np.abs(offset)
@@ -117,7 +122,7 @@ def paint_disc(canvas: Canvas, x: float, y: float, r: float) -> None:
     is_hidden = r > 9 * max(canvas.sigma, 1) and rng.random() < 0.25
     shown = cover(r * np.cos(np.pi * rng.uniform(0, 0.48)) - turned.real) if is_hidden else 1.0
     face, alpha, discs = np.full(levels.shape, ground + step), cover(depth), [(x, y, r)]
-    if kind < 0.15 and r > 5 * max(canvas.sigma, 1):
+    if kind < 0.15 and r > 6.5 * max(canvas.sigma, 1):
         alpha = cover(rng.uniform(0.5, 1.5) - np.abs(depth))
         face += np.sign(step) * 30 * canvas.sigma
     elif kind < 0.3 and r > 14 * max(canvas.sigma, 1):
@@ -184,9 +189,9 @@ def shapes(rng: Rng, photos: list[Array]) -> Scene:
 
 def packed(rng: Rng, photos: list[Array]) -> Scene:
     """Beads that touch or nearly do, in rows or as a honeycomb."""
-    r = log_uniform(rng, 3.2, 30)
+    r = log_uniform(rng, 3, rng.choice([6, 30]))
     canvas = Canvas(rng, photos, int(min(16 * r, 320)), max(1.1, r / 6))
-    pitch, is_honeycomb = 2 * r + rng.uniform(0.3, 1 + 0.25 * r), rng.random() < 0.7
+    pitch, is_honeycomb = 2 * r + rng.uniform(0.5, 1 + 0.25 * r), rng.random() < 0.7
     i, j = np.mgrid[-14:15, -14:15].reshape(2, -1)
     centres = pitch * (i + j * (np.exp(1j * np.pi / 3) if is_honeycomb else 1j)) * np.exp(2j * np.pi * rng.random())
     places = np.c_[centres.real, centres.imag] + canvas.side / 2 + rng.normal(0, 0.1, (len(i), 2))
@@ -197,14 +202,56 @@ def packed(rng: Rng, photos: list[Array]) -> Scene:
     canvas.levels += (ground + canvas.contrast(r / 2, ground) - canvas.levels) * alpha
     canvas.scene.circles = [(x, y, r) for x, y in places[::3]]
     canvas.scene.optional = [(x, y, r) for x, y in places]
+    canvas.scene.weight = 0.5
     return canvas.shoot()
+
+
+def pile(rng: Rng, photos: list[Array]) -> Scene:
+    """Embossed coins that lie on each other and cast shadows."""
+    r = log_uniform(rng, 14, 70)
+    canvas = Canvas(rng, photos, int(7 * r), 1.5)
+    discs: list[Disc] = []
+    for x, y in rng.uniform(r, 6 * r, (14, 2)):
+        if all(np.hypot(x - a, y - b) > 1.1 * r for a, b, _ in discs):
+            discs.append((x, y, r * rng.uniform(0.75, 1.1)))
+    light, ground = np.exp(2j * np.pi * rng.random()) * rng.uniform(0, 0.15), float(np.median(canvas.levels))
+    step, shade = canvas.contrast(r / 4, ground), rng.uniform(0.1, 0.5)
+    for index, (x, y, own) in enumerate(discs):
+        levels, offset = canvas.patch(x, y, 1.3 * own)
+        levels *= 1 - shade * blur(cover(own - np.abs(offset - light * own)), 0.5 + 0.02 * own)
+        relief = rng.uniform(2, 10) * mottle(rng, max(levels.shape), max(1, own / 20))[: len(levels), : levels.shape[1]]
+        face = ground + step * rng.uniform(0.7, 1.3) + relief
+        face += rng.uniform(-30, 30) * cover(np.abs(offset) - own + max(1.5, 0.06 * own))
+        rim = complex(x, y) + own * np.exp(2j * np.pi * np.arange(40) / 40)
+        shown = np.mean([all(abs(point - complex(a, b)) > c for a, b, c in discs[index + 1 :]) for point in rim])
+        (canvas.scene.circles if shown > 0.55 else canvas.scene.optional).append((x, y, own))
+        if rng.random() < 0.3:
+            inner = own * rng.uniform(0.5, 0.75)
+            face += rng.choice([-1, 1]) * (1.5 * relief.std() + canvas.noise + 5) * cover(inner - np.abs(offset))
+            (canvas.scene.circles if shown == 1 else canvas.scene.optional).append((x, y, inner))
+        levels += (face - levels) * cover(own - np.abs(offset))
+    return canvas.shoot()
+
+
+def enlarged(rng: Rng, photos: list[Array]) -> Scene:
+    """A photograph, or noise, so much enlarged that its grain is round."""
+    span, photo = int(640 / log_uniform(rng, 3, 14)), photos[rng.integers(len(photos))]
+    top, left = rng.integers(481 - span), rng.integers(641 - span)
+    crop = photo[top : top + span, left : left + span] + rng.normal(0, log_uniform(rng, 1, 25), (span, span))
+    return Scene(cv2.resize(crop.clip(0, 255).astype(np.uint8), (640, 640), interpolation=cv2.INTER_CUBIC))
 
 
 def patterns(rng: Rng, photos: list[Array]) -> Scene:
     """Graph paper, tiles or a chessboard, perhaps with rings drawn on it."""
     canvas = Canvas(rng, photos, 224, 1.5)
-    pitch, ground = log_uniform(rng, 8 * max(canvas.sigma, 1), 90), float(np.median(canvas.levels))
-    offset = canvas.patch(112.3, 112, 200)[1] * (np.exp(2j * np.pi * rng.random()) if rng.random() < 0.5 else 1)
+    canvas.scene.unlabelled = 0
+    widest = rng.choice([20, 90])
+    pitch, ground = log_uniform(rng, 8 * max(canvas.sigma, 1), widest), float(np.median(canvas.levels))
+    offset = canvas.patch(112 + rng.integers(2) / 2, 112 + rng.integers(2) / 2, 200)[1]
+    if rng.random() < 0.5:
+        pitch = round(pitch)
+    else:
+        offset = offset * np.exp(2j * np.pi * rng.random())
     across, down = (np.abs(along % pitch - pitch / 2) for along in (offset.real, offset.imag))
     if rng.random() < 0.75:
         alpha = cover(log_uniform(rng, 0.4, 0.5 + pitch / 12) - np.minimum(across, down))
@@ -233,14 +280,14 @@ def clutter(rng: Rng, photos: list[Array]) -> Scene:
     elif kind < 0.4:
         for ends in rng.integers(-50, 434, (rng.integers(10, 120), 2, 2)):
             cv2.line(ink, ends[0], ends[1], rng.uniform(0, 255), int(rng.integers(1, 5)), cv2.LINE_AA)
-    elif kind < 0.65:
-        corner, core = rng.uniform(25, 110), np.ones(ink.shape, np.uint8)
-        core[135:-135, 125:-125] = 0
+    elif kind < 0.75:
+        corner, core = rng.uniform(25, 125), np.ones(ink.shape, np.uint8)
+        core[130:, 130:] = 0
         distance = cv2.distanceTransform(core, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         for share in (1, rng.uniform(0.88, 0.96), rng.uniform(0.7, 0.85)):
-            ink[distance < min(corner, 75) * share] = rng.uniform(30, 230)
+            ink[distance < corner * share] = rng.uniform(30, 230)
         width, levels = int(rng.uniform(7, 20)), rng.uniform(20, 235, 2)
-        for middle in rng.uniform(70, 314, (rng.integers(80), 2)):
+        for middle in rng.uniform(130 - corner / 2, 384, (rng.integers(150), 2)):
             turn = rng.uniform(0, np.pi)
             ends = (middle + np.outer([-width, width], [np.cos(turn), np.sin(turn)])).astype(int)
             for level, thickness in zip(levels, (width, width - 4), strict=True):
@@ -248,9 +295,10 @@ def clutter(rng: Rng, photos: list[Array]) -> Scene:
                 canvas.scene.optional += [(x, y, thickness / 2 + 0.5) for x, y in ends]
     else:
         ink = (128 + log_uniform(rng, 2, 40) * mottle(rng, 384, log_uniform(rng, 1, 16))).clip(0, 255).astype(np.uint8)
+    canvas.scene.unlabelled = 0
     canvas.levels = ink.astype(np.float32)
     return canvas.shoot()
 
 
-GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {shapes: 14, packed: 1, patterns: 2, clutter: 3}
+GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {shapes: 14, pile: 2, packed: 1, enlarged: 1, patterns: 5, clutter: 4}
 """Each with its share of the pictures."""

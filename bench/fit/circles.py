@@ -13,28 +13,39 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 import houghly
 from bench.fit.circle_scenes import GENERATORS, Scene
-from bench.workloads import Array, disc_scenes, read_photo, read_rgb
+from bench.scores.circles import read_as_stored
+from bench.workloads import Array, disc_scenes, read_photo
 
 WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/circles/weights.rs"
-ROUNDS = {"fit": 70, "test": 12}
+ROUNDS = {"fit": 120, "test": 15}
 """How many times each generator gives its share of pictures."""
 SEEDS = {"fit": range(5), "test": range(100, 102)}
-UNITS = 16
+LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 6.0), "ellipses": (0.5, 1.0)}
+"""Each set's `Scene.unlabelled` and `Scene.weight`."""
+UNITS = 24
 DECAY = 0.6
 """The penalty on each squared weight, in units of one example's loss."""
+TRENDS = dict.fromkeys(["support", "aligned_support", "alignment", "log_aligned", "facing", "longest_arc"], 1)
+TRENDS |= dict.fromkeys(["log_residual", "bulge", "two_sided", "three_sided", "four_sided", "six_sided"], -1)
+"""The way that the odds must go with these features, which keeps the rule sane where it has seen few examples."""
 SAME, EXACT, NEAR = 0.13, 0.04, 0.25
 """In radii from a label: a rim that finds it, one that must itself be accepted, and one that is not held to be false."""
 EXACT_WEIGHT = 0.25
+MOST_FALSE = 100
+"""The most weight that one picture's false rims have in all."""
+SLIP = 1e-4
+"""The chance that any label is wrong."""
 
 
 @dataclass
@@ -52,7 +63,7 @@ class Rims:
 def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Scene]:
     """Photographs as they are and shrunk, in colour and in grey."""
     for path in sorted(folder.glob("*.csv"))[half]:
-        image = read_rgb(next(path.parent.glob(f"{path.stem}.*g")))
+        image = read_as_stored(path)
         labels = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
         axes = labels[:, 2:4]
         discs, is_round = np.c_[labels[:, :2], axes.mean(1)], axes.min(1) > 0.85 * axes.max(1)
@@ -63,9 +74,8 @@ def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Sc
                 seen = cv2.cvtColor(seen, cv2.COLOR_RGB2GRAY)
             scaled = zoom * discs + (zoom - 1) / 2 * np.array([1, 1, 0])
             # A coin of two metals has a second circle.
-            inner = [(x, y, share * r) for x, y, r in scaled for share in (0.85, 0.7) if folder.name == "coins"]
-            weight = 0.3 if folder.name == "ellipses" else 1
-            yield Scene(seen, list(scaled[is_round]), [*scaled[~is_round], *inner], weight)
+            inner = [(x, y, share * r) for x, y, r in scaled for share in (0.85, 0.7, 0.5) if folder.name == "coins"]
+            yield Scene(seen, list(scaled[is_round]), [*scaled[~is_round], *inner], *LABELLED[folder.name])
 
 
 def scenes(data: Path, split: str) -> Iterator[tuple[str, Scene]]:
@@ -76,9 +86,10 @@ def scenes(data: Path, split: str) -> Iterator[tuple[str, Scene]]:
         for _ in range(share * ROUNDS[split]):
             yield generate.__name__, generate(rng, photos)
     for seed in SEEDS[split]:
-        for image, truth in disc_scenes(photos, np.random.default_rng(seed)):
-            yield "hard discs", Scene(image, list(truth))
-    for name in ("coins", "balls", "ellipses"):
+        disc_rng = np.random.default_rng(seed)
+        for image, truth in chain(*(disc_scenes(photos, disc_rng) for _ in range(2))):
+            yield "hard discs", Scene(image, list(truth), weight=2)
+    for name in LABELLED:
         for scene in labelled(data / "labelled" / name, half, rng):
             yield name, scene
 
@@ -98,7 +109,7 @@ def dump(source: str, scene: Scene) -> Rims:
         lines = file.read().splitlines()
     names = re.findall(r"(\w+):", lines[0]) if lines else []
     values = np.array([re.findall(r"(?<!\w)-?\d[\d.e-]*", line) for line in lines], np.float32, ndmin=2)
-    return Rims(source, values[:, :4], values[:, 4:], names, Scene(np.empty(0), scene.circles, scene.optional, scene.weight))
+    return Rims(source, values[:, :4], values[:, 4:], names, replace(scene, image=np.empty(0)))
 
 
 def gaps(places: Array, discs: list[tuple[float, float, float]]) -> Array:
@@ -112,16 +123,21 @@ class Examples:
     """Groups of rims. A true group is one circle's rims at all levels, of which one is enough. A false one is one rim."""
 
     def __init__(self, pictures: list[Rims]) -> None:
-        groups: list[tuple[Array, bool, float]] = []
+        groups: list[tuple[Array, bool, float, float]] = []
         for rims in pictures:
-            true, optional = gaps(rims.places, rims.scene.circles), gaps(rims.places, rims.scene.optional)
-            groups += [(rims.features[gap < SAME], True, 1) for gap in true.T if (gap < SAME).any()]
-            groups += [(row[None], True, EXACT_WEIGHT) for row in rims.features[(true < EXACT).any(1)]]
-            is_false = (np.c_[true, optional] > NEAR).all(1)
-            groups += [(row[None], False, rims.scene.weight) for row in rims.features[is_false]]
-        rows, is_true, weights = zip(*groups, strict=True)
+            scene, true = rims.scene, gaps(rims.places, rims.scene.circles)
+            groups += [(rims.features[gap < SAME], True, scene.weight, 0) for gap in true.T if (gap < SAME).any()]
+            exact = rims.features[(true < EXACT).any(1)]
+            groups += [(row[None], True, EXACT_WEIGHT * scene.weight, 0) for row in exact]
+            false = rims.features[(np.c_[true, gaps(rims.places, scene.optional)] > NEAR).all(1)]
+            # The cells of one grid are all alike, and tell no more than a few would.
+            groups += [(row[None], False, min(1, MOST_FALSE / len(false)), scene.unlabelled) for row in false]
+        rows, is_true, weights, unlabelled = zip(*groups, strict=True)
         self.features, self.sizes = np.concatenate(rows), np.array([len(group) for group in rows])
-        self.is_true, self.weights = np.array(is_true), np.array(weights)
+        self.weights = np.array(weights)
+        # The logarithm of the chance of each group's label, if it is a circle and if it is not.
+        self.if_circle = np.log(np.where(is_true, 1, np.maximum(unlabelled, SLIP)))
+        self.if_not = np.log(np.where(is_true, SLIP, 1))
 
     def pooled(self, log_odds: Array) -> tuple[Array, Array]:
         """Each group's log-odds, a soft maximum, and each rim's share in it."""
@@ -155,7 +171,7 @@ class Network:
         return text + "];\n"
 
 
-def fit(examples: Examples) -> Network:
+def fit(examples: Examples, names: list[str]) -> Network:
     """Minimises the groups' cross-entropy, on standardised features."""
     mean, spread = examples.features.mean(0), examples.features.std(0)
     inputs = np.c_[(examples.features - mean) / spread, np.ones(len(examples.features))].astype(np.float32)
@@ -167,13 +183,21 @@ def fit(examples: Examples) -> Network:
         first, outputs, bias = unpack(vector.astype(np.float32))
         hidden = np.maximum(inputs @ first, 0)
         pooled, shares = examples.pooled(hidden @ outputs + bias)
-        cost = examples.weights @ (np.logaddexp(0, pooled) - examples.is_true * pooled)
-        slope = (shares * (examples.weights * (expit(pooled) - examples.is_true)).repeat(examples.sizes)).astype("f4")
+        labelled_odds = pooled + examples.if_circle
+        cost = examples.weights @ (np.logaddexp(0, pooled) - np.logaddexp(labelled_odds, examples.if_not))
+        error = examples.weights * (expit(pooled) - expit(labelled_odds - examples.if_not))
+        slope = (shares * error.repeat(examples.sizes)).astype(np.float32)
         gradient = np.r_[(inputs.T @ ((hidden > 0) * slope[:, None]) * outputs).ravel(), slope @ hidden, slope.sum()]
         return cost + DECAY * vector @ vector, gradient + 2 * DECAY * vector
 
-    start = np.random.default_rng(0).normal(0, 0.2, (inputs.shape[1] + 1) * UNITS + 1)
-    first, outputs, bias = unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 400}).x)
+    # Units count for a circle and against one by turns.
+    sides = np.resize([1, -1], UNITS)
+    signs = np.r_[np.outer([TRENDS.get(name, 0) for name in [*names, "bias"]], sides).ravel(), sides, 0]
+    start = np.random.default_rng(0).normal(0, 0.2, len(signs))
+    start = np.where(signs, signs * np.abs(start), start)
+    bounds = Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
+    first, outputs, bias = unpack(best.x)
     return Network(first[:-1] / spread[:, None], first[-1] - (mean / spread) @ first[:-1], outputs, bias)
 
 
@@ -204,7 +228,7 @@ def main() -> None:
         if arguments.rims:
             arguments.rims.write_bytes(pickle.dumps(splits))
     pictures = [rims for rims in splits["fit"] if rims.names]
-    network = fit(Examples(pictures))
+    network = fit(Examples(pictures), pictures[0].names)
     WEIGHTS.write_text(network.rust(pictures[0].names))
     print(f"Wrote {WEIGHTS}. On pictures that it was not fitted to:", file=sys.stderr)
     report(network, splits["test"])

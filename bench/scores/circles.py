@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from bench.scores.pairing import assign
@@ -22,6 +23,33 @@ def _disc_iou(found: Array, true: Array) -> Array:
     v = np.arccos(((d * d + s * s - r * r) / (2 * d * s)).clip(-1, 1))
     both = r * r * (u - np.sin(2 * u) / 2) + s * s * (v - np.sin(2 * v) / 2)
     return np.asarray(both / (np.pi * (r * r + s * s) - both))
+
+
+def read_as_stored(labels: Path) -> Array:
+    """The RGB picture beside a file of labels, which ignore its EXIF orientation."""
+    path = next(path for path in (labels.with_suffix(".jpg"), labels.with_suffix(".png")) if path.exists())
+    image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if image is None:
+        raise ValueError(f"{path} is not an image")
+    return image[..., ::-1].copy()
+
+
+def photographed(detect: Detector, folder: Path, excuse_inner: bool = False) -> float:
+    """F on colour photographs, each with a CSV file of x, y and r.
+
+    A coin has one label, so `excuse_inner` leaves out what lies inside a label and is under 0.85 of its size.
+    """
+    hits = rows = 0
+    for path in sorted(folder.glob("*.csv")):
+        answer, truth = detect(read_as_stored(path)), np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+        if excuse_inner:
+            reach = np.linalg.norm(answer[:, None, :2] - truth[:, :2], axis=2) + answer[:, 2:]
+            answer = answer[~((reach < 1.1 * truth[:, 2]) & (answer[:, 2:] < 0.85 * truth[:, 2])).any(1)]
+        iou = _disc_iou(answer, truth)
+        hits, rows = hits + len(assign(iou >= 0.8, 1 - iou)[0]), rows + len(answer) + len(truth)
+    if not rows:
+        raise FileNotFoundError(f"no labels in {folder}")
+    return 2 * hits / rows
 
 
 def hard_discs(detect: Detector, photos: list[Path], seed: int) -> tuple[float, float]:

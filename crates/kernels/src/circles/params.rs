@@ -88,8 +88,6 @@ pub const UNITS: f32 = 65_536.0;
 pub const INLIER_TILT: [f32; 2] = [0.36, 0.5];
 /// The inverse of the squared tilt that halves a weight,
 pub const TILT_COST: f32 = 30.0;
-/// the same once the centre is good,
-pub const FINAL_TILT_COST: f32 = 200.0;
 /// and of the one at which an edge counts as half aligned.
 pub const ALIGNMENT_TILT_COST: f32 = 100.0;
 /// In pixels, half a diagonal: an edge with no normal is aligned within this.
@@ -115,7 +113,15 @@ pub const SAMPLED_SCANS: u32 = 36;
 /// Per square pixel, in the pass that measures the true one.
 pub const FIRST_INVERSE_VARIANCE: f32 = 1.0;
 /// In square pixels: even clean edges scatter so much.
-pub const VARIANCE_FLOOR: f32 = 0.005;
+pub const VARIANCE_FLOOR: f32 = 0.002;
+/// A squared residual of the variance over this halves a weight. What lies beside a rim displaces long runs of it.
+pub const RESIDUAL_COST: f32 = 2.0;
+/// Final passes end with a move of fewer pixels than this,
+pub const SETTLED: f32 = 0.03;
+/// with fewer aligned edges than this to a scan line,
+pub const SETTLING_ALIGNED: f32 = 0.4;
+/// or after so many.
+pub const MAX_FINAL_PASSES: u32 = 5;
 /// A fit has diverged below this radius in pixels,
 pub const MIN_RADIUS: f32 = 1.5;
 /// above this multiple of its first,

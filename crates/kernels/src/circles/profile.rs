@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     edges::{
-        field::{DeviceGradients, GradientField},
+        field::{Cells, DeviceGradients, GradientField},
         points::EdgePoint,
     },
     list::List,
@@ -101,7 +101,7 @@ fn gradient_near<T: Level>(field: &GradientField<T>, [x, y]: [f32; 2]) -> Option
 
 /// One sample's part of a [`Profile`]. A drawn ring is sampled on its outer edge.
 #[inline(always)]
-fn sample<T: Level>(field: &GradientField<T>, circle: &CircleModel, index: u32) -> [i32; WORDS] {
+fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, circle: &CircleModel, index: u32) -> [i32; WORDS] {
     let mut ray = [1.0, 0.0];
     unrolled::<5>(|bit| ray = if index >> bit & 1 == 1 { turned(ray, TURNS[bit]) } else { ray });
     let radius = circle.radius + circle.stroke.abs() + dot(CircleModel::doubled(ray), circle.oval);
@@ -109,7 +109,7 @@ fn sample<T: Level>(field: &GradientField<T>, circle: &CircleModel, index: u32) 
     let Some((point, length)) = gradient_near(field, at(radius)) else { return [0; WORDS] };
     let Measurement { direction, tilt, polarity, .. } = circle.measure(point);
     let facing = polarity * polarity / (1.0 + FACING_TILT_COST * tilt * tilt);
-    let (radial, high) = (length * polarity.abs(), field.cells.thresholds(point.x as u32, point.y as u32)[1]);
+    let (radial, high) = (length * polarity.abs(), cells.thresholds(point.x as u32, point.y as u32)[1]);
     let contrast = radial / (radial + HALF_CONTRAST * high + 1e-30);
 
     // Samples look inside and outside by turns.
@@ -154,9 +154,14 @@ impl Profile {
     /// The profile of a circle, a sample at a time.
     #[inline(always)]
     pub fn of<T: Level>(field: &GradientField<T>, circle: &CircleModel) -> Self {
+        // Most places have no shading to take off, which is far cheaper.
+        let reach = circle.radius * (1.0 + MAX_BULGE) + circle.stroke.abs() + SKIRT + 1.0;
+        let corner = |by: f32| circle.centre.map(|place| nearest(place + by));
+        let shading = if field.cells.slopes_within(corner(-reach), corner(reach)) { field.cells.cells } else { &[] };
+        let gradients = GradientField { cells: Cells { cells: shading, ..field.cells }, ..*field };
         let mut sums = [0; WORDS];
         for index in 0..SAMPLES {
-            let words = sample(field, circle, index);
+            let words = sample(&gradients, &field.cells, circle, index);
             each_word(|word| sums[word] += words[word]);
         }
         bytemuck::cast(sums)
@@ -187,7 +192,8 @@ impl<T: Level> Kernel for ProfileRims<'_, T> {
         if !fit.is_plausible() {
             return;
         }
-        let mut sums = sample(&self.gradients.read(thread), &fit.circle, thread.lane());
+        let field = self.gradients.read(thread);
+        let mut sums = sample(&field, &field.cells, &fit.circle, thread.lane());
         for step in 0..LANES.ilog2() {
             each_word(
                 #[inline(always)]

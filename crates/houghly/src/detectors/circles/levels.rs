@@ -3,7 +3,7 @@
 //! Tolerances are fixed in a level's own pixels. The bands overlap, so a circle is sought both where it is large and
 //! must be exact, and where it is small and may be soft, faint or uneven.
 
-use super::{Search, params::*};
+use super::{Search, options::LEAST_RADIUS, params::*};
 
 /// One level's part of a search, in its own pixels.
 #[derive(Clone, Copy)]
@@ -22,6 +22,8 @@ pub(super) fn scale(level: u32) -> f32 {
 /// The bands of an image and of its halvings. A given edge map has no halvings.
 pub(super) fn bands(search: &Search) -> Vec<Band> {
     let ([least, most], mut bands) = (search.radii, Vec::new());
+    // Blur and close neighbours draw the edge of a small circle inwards.
+    let least = (least - EDGE_SHRINKAGE / least).max(LEAST_RADIUS as f32);
     for level in 0.. {
         let size = search.extent.size.map(|side| side.div_ceil(1 << level));
         let [from, to] = match level {

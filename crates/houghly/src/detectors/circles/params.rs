@@ -1,20 +1,22 @@
 //! The tuned numbers of circles on the host.
 
 /// The image itself is searched up to this radius in pixels. Larger circles cost less in its halvings,
-pub(super) const FIRST_GREATEST_RADIUS: f32 = 32.0;
+pub(super) const FIRST_GREATEST_RADIUS: f32 = 20.0;
 /// which are searched up to this radius in their own pixels, where a thin ring or a short arc still shows.
 pub(super) const COARSE_GREATEST_RADIUS: f32 = 48.0;
 /// The first halving is searched from this radius, for small circles that are soft and faint,
 pub(super) const SECOND_LEAST_RADIUS: f32 = 5.0;
 /// and the others from this, below which any blob looks round.
 pub(super) const COARSE_LEAST_RADIUS: f32 = 8.0;
+/// In square pixels: over its radius, how far inside a circle its edge may lie.
+pub(super) const EDGE_SHRINKAGE: f32 = 2.0;
 /// In pixels: a narrower halving has no room for such a circle.
 pub(super) const LEAST_SIDE: u32 = 12;
 
 /// A peak's least height in standard deviations over its surround: clutter seldom gives more.
-pub(super) const MIN_PROMINENCE: f32 = 6.0;
+pub(super) const MIN_PROMINENCE: f32 = 6.5;
 /// A circle under this radius in pixels has too few edges for that, and needs less.
-pub(super) const PROMINENT_RADIUS: f32 = 6.0;
+pub(super) const PROMINENT_RADIUS: f32 = 7.0;
 /// A bin serves radii so many cells below its own: a little over half, so the range's end is covered.
 pub(super) const BIN_OVERLAP: f32 = 0.6;
 /// Edges are decimated down to the votes of a circle of this radius in pixels, which suffice for a peak.
@@ -114,6 +116,8 @@ pub(super) const INSIDE_SLACK: f64 = 0.2;
 
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
 pub(super) const INHERENT_BLUR: f32 = 0.75;
+/// A higher skirt than this, a blur of about 3 pixels, is rather shading or another edge.
+pub(super) const MAX_SKIRT: f32 = 0.42;
 /// In radii: beyond this, the first-order correction for blur fails.
 pub(super) const MAX_SHRINKAGE: f32 = 0.2;
 /// In pixels: a circle of exactly the range's end may be measured just beyond it.

@@ -5,7 +5,7 @@
 //! 3. From the best down, a rim is dropped if it is the bevel or the shadow of a better one, or borrows its edges.
 
 use houghly_kernels::{
-    circles::{profile::Rim, vote::Peak},
+    circles::{params::SKIRT, profile::Rim, vote::Peak},
     math::dot,
 };
 
@@ -41,11 +41,18 @@ struct Sighting {
     log_odds: f32,
 }
 
+/// The variance of a rim's blur in square pixels: that of the Gaussian through its gradient and its skirts.
+fn blur_variance(search: &Search, features: &Features) -> f32 {
+    let skirt = (0.5 * (features.inner_skirt + features.outer_skirt)).clamp(0.01, MAX_SKIRT);
+    let measured = 0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt);
+    measured.max(search.plan.sigma.powi(2) as f32 + INHERENT_BLUR)
+}
+
 impl Sighting {
     fn new(search: &Search, rim: &Rim) -> Self {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
         // Blur draws a curved edge towards its centre.
-        let shrinkage = (search.plan.sigma.powi(2) as f32 + INHERENT_BLUR) / (2.0 * circle.radius);
+        let shrinkage = blur_variance(search, &features) / (2.0 * circle.radius);
         let sighting = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
@@ -60,7 +67,9 @@ impl Sighting {
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
-            eprintln!("{} {} {} {} {features:?}", sighting.centre[0], sighting.centre[1], sighting.radius, rim.level);
+            let Self { centre: [x, y], radius, level, .. } = sighting;
+            let line = format!("{x} {y} {radius} {level} {features:?}");
+            eprintln!("{line}");
         }
         sighting
     }
@@ -81,7 +90,7 @@ impl Sighting {
 
     /// Whether it is the same rim as one at a coarser level, and about as complete.
     fn refines(&self, coarse: &Self) -> bool {
-        let reach = (SAME_RIM * scale(coarse.level) + coarse.spread).min(ONE_OBJECT * coarse.radius);
+        let reach = (SAME_RIM * scale(coarse.level)).min(ONE_OBJECT * coarse.radius) + coarse.spread;
         self.level < coarse.level
             && self.support >= KEPT_SUPPORT * coarse.support
             && self.aligned >= KEPT_ALIGNED * coarse.aligned

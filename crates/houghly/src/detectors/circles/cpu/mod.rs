@@ -6,6 +6,8 @@ mod radius_histogram;
 mod refine;
 mod vote;
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
         profile::{Profile, Rim},
@@ -13,7 +15,8 @@ use houghly_kernels::{
         radius_histogram::RADII_PER_PEAK,
         refine::{Candidate, CircleFit},
     },
-    edges::points::EdgeField,
+    edges::{field::GradientField, points::EdgeField},
+    plane::Level,
 };
 
 use super::radius_bins::RadiusBins;
@@ -77,13 +80,18 @@ pub(super) fn profile(cpu: Cpu, level: u32, gradients: AnyGradients, fitted: &[C
     rims.extend_or_unwind(plausible.map(|(number, &fit)| Rim { level, number, fit, profile: Profile::default() }));
     let team = cpu.team.for_work(PROFILE_NANOSECONDS * (rims.len() - first) as f64);
     team.for_each(rims[first..].chunks_mut(8), |rims| {
-        for rim in rims {
-            rim.profile = match &gradients {
-                AnyGradients::I16(field) => Profile::of(field, &rim.fit.circle),
-                AnyGradients::F32(field) => Profile::of(field, &rim.fit.circle),
-            };
+        match &gradients {
+            AnyGradients::I16(field) => vectorized!(cpu, fill_profiles(field, rims)),
+            AnyGradients::F32(field) => vectorized!(cpu, fill_profiles(field, rims)),
         }
     });
+}
+
+#[simd]
+fn fill_profiles<S: Simd, T: Level>(_: S, field: &GradientField<T>, rims: &mut [Rim]) {
+    for rim in rims {
+        rim.profile = Profile::of(field, &rim.fit.circle);
+    }
 }
 
 fn refine(
