@@ -84,6 +84,14 @@ class Canvas:
         rng, levels = self.rng, blur(self.levels, self.sigma)
         if rng.random() < 0.25:
             levels *= np.linspace(rng.uniform(0.5, 1), 1, self.side, dtype=np.float32)
+        if rng.random() < 0.15:
+            # Vignetting, or a pool of light.
+            offset = self.patch(*self.side * rng.uniform(0.35, 0.65, 2), self.side)[1]
+            spread = np.abs(offset) ** 2 / (self.side * rng.uniform(0.4, 0.8)) ** 2
+            levels *= 1 - rng.uniform(0.2, 0.7) * (spread / spread.max() if rng.random() < 0.6 else 1 - np.exp(-spread))
+        if rng.random() < 0.1:
+            # The camera moved.
+            levels = cv2.blur(levels, (1 + 2 * round(self.sigma * rng.uniform(0.5, 2)), 1))
         grain = rng.standard_normal(levels.shape, np.float32)
         if rng.random() < 0.15:
             grain = 0.5 * mottle(rng, self.side, rng.uniform(1, 4))
@@ -108,9 +116,9 @@ def paint_disc(canvas: Canvas, x: float, y: float, r: float) -> None:
         return
     turned = offset * np.complex64(np.exp(2j * np.pi * rng.random()))
     angles, outline = np.linspace(-np.pi, np.pi, 721), np.ones(721)
-    if r > 8 and rng.random() < 0.25:
+    if r > 8 and rng.random() < 0.3:
         wave = sum(rng.normal() * np.cos(m * angles + rng.uniform(0, 7)) for m in range(3, rng.integers(6, 16)))
-        outline += rng.uniform(0.01, 0.045) * wave / np.abs(wave).max()
+        outline += rng.uniform(0.01, 0.045 + 0.4 / r) * wave / np.abs(wave).max()
     if r > 6 and rng.random() < 0.15:
         # A chip, a burr or a stalk.
         outline += rng.uniform(-0.2, 0.25) * np.exp(-((angles / rng.uniform(0.1, 0.35)) ** 2))

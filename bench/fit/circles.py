@@ -31,13 +31,14 @@ WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/circles/weig
 ROUNDS = {"fit": 120, "test": 15}
 """How many times each generator gives its share of pictures."""
 SEEDS = {"fit": range(5), "test": range(100, 102)}
-LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 6.0), "ellipses": (0.5, 1.0)}
+LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 8.0), "ellipses": (0.5, 1.0)}
 """Each set's `Scene.unlabelled` and `Scene.weight`."""
 UNITS = 24
 DECAY = 0.6
 """The penalty on each squared weight, in units of one example's loss."""
 TRENDS = dict.fromkeys(["support", "aligned_support", "alignment", "log_aligned", "facing", "longest_arc"], 1)
 TRENDS |= dict.fromkeys(["log_residual", "bulge", "two_sided", "three_sided", "four_sided", "six_sided"], -1)
+TRENDS |= dict.fromkeys(["both_tangents", "either_tangent"], -1)
 """The way that the odds must go with these features, which keeps the rule sane where it has seen few examples."""
 SAME, EXACT, NEAR = 0.13, 0.04, 0.25
 """In radii from a label: a rim that finds it, one that must itself be accepted, and one that is not held to be false."""
@@ -67,7 +68,7 @@ def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Sc
         labels = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
         axes = labels[:, 2:4]
         discs, is_round = np.c_[labels[:, :2], axes.mean(1)], axes.min(1) > 0.85 * axes.max(1)
-        zooms = {"coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)], "balls": [1, rng.uniform(1.5, 6)]}
+        zooms = {"coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)], "balls": [1, *rng.uniform(1, [1.3, 2, 6])]}
         for zoom in zooms.get(folder.name, [1]):
             seen = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
             if zoom != 1 and rng.random() < 0.5:

@@ -32,7 +32,7 @@ pub fn weigh(&FitPass { circle, search_range, inverse_variance }: &FitPass, poin
     let u_squared = residual * residual * (1.0 / (search_range * search_range));
     let is_inlier = (u_squared < 1.0) & (tilt.abs() < at_radius(INLIER_TILT, circle.radius));
     let inverse_weight = 1.0
-        + tilt * tilt * TILT_COST
+        + tilt * tilt * if inverse_variance > 0.0 { FINAL_TILT_COST } else { TILT_COST }
         + residual * residual * inverse_variance;
     // An edge with no direction is judged by its distance instead.
     let alignment = if dot(point.normal, point.normal) > 0.0 {

@@ -88,6 +88,8 @@ pub const UNITS: f32 = 65_536.0;
 pub const INLIER_TILT: [f32; 2] = [0.36, 0.5];
 /// The inverse of the squared tilt that halves a weight,
 pub const TILT_COST: f32 = 30.0;
+/// the same once the centre is good,
+pub const FINAL_TILT_COST: f32 = 200.0;
 /// and of the one at which an edge counts as half aligned.
 pub const ALIGNMENT_TILT_COST: f32 = 100.0;
 /// In pixels, half a diagonal: an edge with no normal is aligned within this.
@@ -113,15 +115,7 @@ pub const SAMPLED_SCANS: u32 = 36;
 /// Per square pixel, in the pass that measures the true one.
 pub const FIRST_INVERSE_VARIANCE: f32 = 1.0;
 /// In square pixels: even clean edges scatter so much.
-pub const VARIANCE_FLOOR: f32 = 0.002;
-/// A squared residual of the variance over this halves a weight. What lies beside a rim displaces long runs of it.
-pub const RESIDUAL_COST: f32 = 2.0;
-/// Final passes end with a move of fewer pixels than this,
-pub const SETTLED: f32 = 0.03;
-/// with fewer aligned edges than this to a scan line,
-pub const SETTLING_ALIGNED: f32 = 0.4;
-/// or after so many.
-pub const MAX_FINAL_PASSES: u32 = 5;
+pub const VARIANCE_FLOOR: f32 = 0.005;
 /// A fit has diverged below this radius in pixels,
 pub const MIN_RADIUS: f32 = 1.5;
 /// above this multiple of its first,
@@ -165,6 +159,15 @@ pub const ARC_FACING: f32 = 0.35;
 pub const HALF_CONTRAST: f32 = 2.0;
 /// In pixels from a rim: a sharp step has next to no gradient left here, and a soft one has.
 pub const SKIRT: f32 = 2.5;
+
+/// An edge is tested for running straight on so many radii along its tangent, where a circle has left it,
+pub const TANGENT_REACH: f32 = 0.55;
+/// on rims of at least this radius in pixels
+pub const TANGENT_RADIUS: f32 = 7.0;
+/// that have edges along less than this share of what is in view.
+pub const TANGENT_SUPPORT: f32 = 0.8;
+/// The inverse of the squared sine between two gradients at which they count as half parallel.
+pub const PARALLEL_COST: f32 = 200.0;
 
 /// A tilt, plus an error in pixels over the radius: the normals of a small circle are rough.
 #[inline(always)]

@@ -13,7 +13,7 @@ use crate::{
         points::EdgePoint,
     },
     list::List,
-    math::{dot, nearest, sqrt},
+    math::{cross, dot, nearest, sqrt},
     plane::Level,
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
 };
@@ -48,6 +48,8 @@ pub struct Profile {
     pub surroundings: [i32; 2],
     /// The harmonics 2, 3, 4 and 6 of the gradient's tilt, in which ellipses and polygons show.
     pub harmonics: [[i32; 2]; 4],
+    /// The samples from which the edge runs straight on, as from a rounded corner: one way round, and the other.
+    pub tangents: [i32; 2],
     /// A bit for each sample that faces the centre.
     pub arcs: u32,
 }
@@ -101,7 +103,8 @@ fn gradient_near<T: Level>(field: &GradientField<T>, [x, y]: [f32; 2]) -> Option
 
 /// One sample's part of a [`Profile`]. A drawn ring is sampled on its outer edge.
 #[inline(always)]
-fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, circle: &CircleModel, index: u32) -> [i32; WORDS] {
+fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, fit: &CircleFit, index: u32) -> [i32; WORDS] {
+    let circle = &fit.circle;
     let mut ray = [1.0, 0.0];
     unrolled::<5>(|bit| ray = if index >> bit & 1 == 1 { turned(ray, TURNS[bit]) } else { ray });
     let radius = circle.radius + circle.stroke.abs() + dot(CircleModel::doubled(ray), circle.oval);
@@ -120,6 +123,16 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, circle: &CircleMode
     let skirt = surrounding * dot(beside.normal, point.normal) * facing;
     let sided = |value: f32| if is_outer { [0.0, value] } else { [value, 0.0] };
     let (skirts, surroundings) = (sided(skirt), sided(surrounding));
+
+    let may_be_corner = (radius >= TANGENT_RADIUS) & ((fit.inliers as f32) < TANGENT_SUPPORT * fit.inside as f32);
+    let runs_on = |way: f32| {
+        let along = TANGENT_REACH * radius * if polarity > 0.0 { way } else { -way };
+        let place = [point.x - along * point.normal[1], point.y + along * point.normal[0]];
+        let Some((far, other)) = gradient_near(field, place) else { return 0.0 };
+        let (sine, cosine) = (cross(far.normal, point.normal), dot(far.normal, point.normal));
+        if cosine > 0.0 { other / (other + length + 1e-30) / (1.0 + PARALLEL_COST * sine * sine) } else { 0.0 }
+    };
+    let tangents = if may_be_corner & (facing > ARC_FACING) { [runs_on(1.0), runs_on(-1.0)] } else { [0.0; 2] };
 
     let second = CircleModel::doubled(direction);
     let third = turned(second, direction);
@@ -142,6 +155,8 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, circle: &CircleMode
         lean * fourth[1],
         lean * sixth[0],
         lean * sixth[1],
+        tangents[0],
+        tangents[1],
         0.0,
     ];
     let mut words = [0; WORDS];
@@ -153,15 +168,16 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, circle: &CircleMode
 impl Profile {
     /// The profile of a circle, a sample at a time.
     #[inline(always)]
-    pub fn of<T: Level>(field: &GradientField<T>, circle: &CircleModel) -> Self {
+    pub fn of<T: Level>(field: &GradientField<T>, fit: &CircleFit) -> Self {
+        let circle = &fit.circle;
         // Most places have no shading to take off, which is far cheaper.
-        let reach = circle.radius * (1.0 + MAX_BULGE) + circle.stroke.abs() + SKIRT + 1.0;
+        let reach = (circle.radius + circle.stroke.abs()) * (1.0 + MAX_BULGE + TANGENT_REACH) + SKIRT;
         let corner = |by: f32| circle.centre.map(|place| nearest(place + by));
         let shading = if field.cells.slopes_within(corner(-reach), corner(reach)) { field.cells.cells } else { &[] };
         let gradients = GradientField { cells: Cells { cells: shading, ..field.cells }, ..*field };
         let mut sums = [0; WORDS];
         for index in 0..SAMPLES {
-            let words = sample(&gradients, &field.cells, circle, index);
+            let words = sample(&gradients, &field.cells, fit, index);
             each_word(|word| sums[word] += words[word]);
         }
         bytemuck::cast(sums)
@@ -193,7 +209,7 @@ impl<T: Level> Kernel for ProfileRims<'_, T> {
             return;
         }
         let field = self.gradients.read(thread);
-        let mut sums = sample(&field, &field.cells, &fit.circle, thread.lane());
+        let mut sums = sample(&field, &field.cells, &fit, thread.lane());
         for step in 0..LANES.ilog2() {
             each_word(
                 #[inline(always)]

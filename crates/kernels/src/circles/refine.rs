@@ -3,7 +3,7 @@
 //! 1. A pass scans across the circle all round, and weights each edge by its residual and its normal.
 //! 2. One Gauss-Newton step moves the circle. The search range shrinks, and passes repeat until convergence.
 //! 3. If inliers are many but residuals large, the same is tried with an oval.
-//! 4. The final passes scan every row and column. Each measures the variance that weights the next.
+//! 4. Two final passes scan every row and column. The first measures the variance that weights the second.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -85,7 +85,7 @@ impl FitPass {
         4 * self.scans_per_side()
     }
 
-    /// Until its final passes, a large circle is sampled at every so many rows and columns.
+    /// Until its last two passes, a large circle is sampled at every so many rows and columns.
     #[inline(always)]
     fn stride(&self) -> u32 {
         if self.inverse_variance > 0.0 { 1 } else { 1 + self.circle.scans_per_side() / SAMPLED_SCANS }
@@ -158,7 +158,7 @@ impl Candidate {
         let final_pass =
             |circle| FitPass { circle, search_range: INLIER_RANGE, inverse_variance: FIRST_INVERSE_VARIANCE };
         // The round circle, while an oval one is tried.
-        let (mut circular, mut passes, mut final_passes, mut inliers_before) = (None, 0, 0, 0);
+        let (mut circular, mut passes, mut inliers_before) = (None, 0, 0);
         loop {
             let CircleModel { radius, oval, .. } = next.circle;
             let is_in_range = radius >= MIN_RADIUS && radius <= MAX_GROWTH * self.circle.radius;
@@ -174,15 +174,10 @@ impl Candidate {
             let alignment = sums.alignment();
             let Sums { inside, inliers, flanked, .. } = sums;
             next.circle = circle;
-            if this.inverse_variance > 0.0 {
-                final_passes += 1;
-                let is_worth_more = movement(&this.circle, &circle) > SETTLED
-                    && alignment > SETTLING_ALIGNED * inside as f32
-                    && final_passes < MAX_FINAL_PASSES;
-                if final_passes > 1 && !is_worth_more {
-                    return CircleFit { circle, scans, inside, inliers, flanked, alignment, mean_square_residual };
-                }
-                next.inverse_variance = FIRST_INVERSE_VARIANCE + RESIDUAL_COST / (mean_square_residual + VARIANCE_FLOOR);
+            if this.inverse_variance > FIRST_INVERSE_VARIANCE {
+                return CircleFit { circle, scans, inside, inliers, flanked, alignment, mean_square_residual };
+            } else if this.inverse_variance > 0.0 {
+                next.inverse_variance += 1.0 / (mean_square_residual + VARIANCE_FLOOR);
                 continue;
             }
 

@@ -88,6 +88,10 @@ features! {
     longest_arc,
     /// The number of such arcs, to a sample.
     arcs,
+    /// How much the edge runs straight on both ways round, as from a rounded corner,
+    both_tangents,
+    /// and either way.
+    either_tangent,
 }
 
 /// A rectified linear unit.
@@ -142,6 +146,8 @@ impl Features {
             six_sided,
             longest_arc: longest_arc as f32 / SAMPLES as f32,
             arcs: (profile.arcs & !profile.arcs.rotate_left(1)).count_ones() as f32 / SAMPLES as f32,
+            both_tangents: profile.tangents[0].min(profile.tangents[1]) as f32 / UNITS,
+            either_tangent: profile.tangents[0].max(profile.tangents[1]) as f32 / UNITS,
         }
     }
 

@@ -86,9 +86,16 @@ pub(super) const KEPT_ALIGNED: f32 = 0.5;
 /// Log-odds above this say nothing more of which rim is an object's outline.
 pub(super) const CERTAIN: f32 = 4.0;
 /// In log-odds: what a whole rim is worth beside that,
-pub(super) const RANK_PER_SCORE: f32 = 6.0;
-/// and the logarithm of its radius.
-pub(super) const RANK_PER_SIZE: f32 = 10.0;
+pub(super) const MERIT_PER_SUPPORT: f32 = 6.0;
+pub(super) const MERIT_PER_FACING: f32 = 0.0;
+pub(super) const MERIT_PER_POLARITY: f32 = 0.0;
+pub(super) const MERIT_PER_STROKE: f32 = 0.0;
+/// and the logarithm of its radius,
+pub(super) const MERIT_PER_SIZE: f32 = 5.0;
+/// and what a bulge of the whole radius costs,
+pub(super) const MERIT_PER_BULGE: f32 = 30.0;
+/// and a halving.
+pub(super) const MERIT_PER_LEVEL: f32 = 0.5;
 /// Rims that are nowhere farther apart than this share of the radius are one object's,
 pub(super) const ONE_OBJECT: f32 = 0.2;
 /// unless their centres agree to so many pixels
@@ -118,6 +125,8 @@ pub(super) const INSIDE_SLACK: f64 = 0.2;
 pub(super) const INHERENT_BLUR: f32 = 0.75;
 /// A higher skirt than this, a blur of about 3 pixels, is rather shading or another edge.
 pub(super) const MAX_SKIRT: f32 = 0.42;
+/// In pixels, for each unit of a skirt that faces the other way: how far that edge pushes a rim.
+pub(super) const REPULSION: f32 = 1.5;
 /// In radii: beyond this, the first-order correction for blur fails.
 pub(super) const MAX_SHRINKAGE: f32 = 0.2;
 /// In pixels: a circle of exactly the range's end may be measured just beyond it.

@@ -38,6 +38,8 @@ struct Sighting {
     aligned: f32,
     /// Whether it is one even step, as a machined or printed edge is and a bevel or a shadow is not.
     is_clean: bool,
+    /// How well it would serve as its object's outline. An object with its shadow is oval, and rough at a finer level.
+    merit: f32,
     log_odds: f32,
 }
 
@@ -53,10 +55,13 @@ impl Sighting {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
         // Blur draws a curved edge towards its centre.
         let shrinkage = blur_variance(search, &features) / (2.0 * circle.radius);
+        // Two edges back to back push each other apart, as between packed beads.
+        let [inner, outer] = [features.inner_skirt, features.outer_skirt].map(|skirt| (-skirt).clamp(0.0, MAX_SKIRT));
+        let repulsion = if circle.stroke == 0.0 { REPULSION * (outer - inner) } else { 0.0 };
         let sighting = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
-            radius: scale * (circle.radius + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
+            radius: scale * (circle.radius + repulsion + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
             spread: scale * (rim.fit.bulge() + circle.stroke.abs()),
             score: rim.fit.inliers as f32 / rim.fit.scans as f32,
             support: features.support,
@@ -64,6 +69,9 @@ impl Sighting {
             is_clean: features.one_polarity > CLEAN_POLARITY
                 && features.alignment > CLEAN_ALIGNMENT
                 && features.support > CLEAN_SUPPORT,
+            merit: MERIT_PER_SUPPORT * features.aligned_support + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
+                + MERIT_PER_FACING * features.facing + MERIT_PER_POLARITY * features.one_polarity - MERIT_PER_STROKE * features.is_stroke
+                - MERIT_PER_BULGE * features.bulge - MERIT_PER_LEVEL * rim.level as f32,
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
@@ -97,9 +105,9 @@ impl Sighting {
             && self.gap(coarse) < reach
     }
 
-    /// The greater wins. Of rims that are all but certain, that is the more complete and the outer.
+    /// The greater wins.
     fn rank(&self) -> f32 {
-        self.log_odds.min(CERTAIN) + RANK_PER_SCORE * self.score + RANK_PER_SIZE * libm::logf(self.radius)
+        self.log_odds.min(CERTAIN) + self.merit
     }
 
     /// Whether a lesser rim belongs to the same object, or owes its edges to this one.

@@ -90,7 +90,7 @@ pub(super) fn profile(cpu: Cpu, level: u32, gradients: AnyGradients, fitted: &[C
 #[simd]
 fn fill_profiles<S: Simd, T: Level>(_: S, field: &GradientField<T>, rims: &mut [Rim]) {
     for rim in rims {
-        rim.profile = Profile::of(field, &rim.fit.circle);
+        rim.profile = Profile::of(field, &rim.fit);
     }
 }
 
