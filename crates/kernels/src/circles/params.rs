@@ -160,6 +160,15 @@ pub const HALF_CONTRAST: f32 = 2.0;
 /// In pixels from a rim: a sharp step has next to no gradient left here, and a soft one has.
 pub const SKIRT: f32 = 2.5;
 
+/// An edge is tested for running straight on so many radii along its tangent, where a circle has left it,
+pub const TANGENT_REACH: f32 = 0.55;
+/// on rims of at least this radius in pixels
+pub const TANGENT_RADIUS: f32 = 7.0;
+/// that have edges along less than this share of what is in view.
+pub const TANGENT_SUPPORT: f32 = 0.8;
+/// The inverse of the squared sine between two gradients at which they count as half parallel.
+pub const PARALLEL_COST: f32 = 200.0;
+
 /// A tilt, plus an error in pixels over the radius: the normals of a small circle are rough.
 #[inline(always)]
 pub fn at_radius([tilt, pixels]: [f32; 2], radius: f32) -> f32 {
