@@ -25,7 +25,7 @@ def test_the_generated_files_are_up_to_date():
     ("function", "keyword", "default"),
     [
         (houghly.edges, "sigma", 1.0),
-        (houghly.segments, "sigma", 0.7),
+        (houghly.segments, "sigma", 0.6),
         (houghly.lines, "theta_range_deg", (0, 180)),
         (houghly.circles, "norm", "l2"),
         (houghly.circles, "radius", None),

@@ -148,10 +148,12 @@ impl<'a, T: Level> Plane<'a, T> {
         let mut pixels = [T::default(); 9];
         if (x > 0) & (y > 0) & (x + 1 < self.width as i32) & (y + 1 < self.height as i32) {
             let first = self.first.wrapping_add((y as usize - 1) * self.stride + x as usize - 1);
-            // SAFETY: the whole window lies inside the plane.
             unrolled::<9>(
                 #[inline(always)]
-                |index| pixels[index] = unsafe { *first.add(index / 3 * self.stride + index % 3) },
+                |index| {
+                    // SAFETY: the whole window lies inside the plane.
+                    pixels[index] = unsafe { *first.add(index / 3 * self.stride + index % 3) };
+                },
             );
             return pixels;
         }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use houghly::registry::{self, ImageDetector, Visitor};
 use houghly::{Engine, MatchOptions, TiledDetector};
-use houghly_files::{Sheet, SheetScene, Selection};
+use houghly_files::{Selection, Sheet, SheetScene};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -24,13 +24,8 @@ const SURVEY: &str = "_survey";
 trait Plan: Send + Sync {
     fn count(&self) -> usize;
 
-    fn search<'py>(
-        &self,
-        py: Python<'py>,
-        engine: &Engine,
-        sheet: &Sheet,
-        index: usize,
-    ) -> PyResult<Bound<'py, PyAny>>;
+    fn search<'py>(&self, py: Python<'py>, engine: &Engine, sheet: &Sheet, index: usize)
+    -> PyResult<Bound<'py, PyAny>>;
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>>;
 }
@@ -151,7 +146,8 @@ impl Windows {
             |keyword| take(keyword).and_then(|value| (!value.is_none()).then(|| parse(keyword, &value)).transpose());
         let (side, survey) = (number("window")?, take(SURVEY)?);
         let size = if survey.is_none() { None } else { Some(survey.get_item(0)?.extract()?) };
-        let colour = take("colour").and_then(|value| if value.is_none() { Ok(true) } else { parse("colour", &value) })?;
+        let colour =
+            take("colour").and_then(|value| if value.is_none() { Ok(true) } else { parse("colour", &value) })?;
         let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour };
         let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
         let raster = Raster { path, selection, sheet: OnceLock::new() };

@@ -84,7 +84,8 @@ impl Matches {
     fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
         let refused = |cause| Failure::Prepare { option: "--template", path: path.into(), cause };
         let source = Source::open(path)?;
-        let mut picture = if self.common.grey || self.template_edges { source.read_grey() } else { source.read_colour() }?;
+        let mut picture =
+            if self.common.grey || self.template_edges { source.read_grey() } else { source.read_colour() }?;
         if let Some(mask) = mask {
             picture.apply_mask(&read_grey(mask)?).map_err(refused)?;
         }

@@ -12,7 +12,8 @@ use crate::windows::{check_drawable, whole_of};
 impl<D: Detector> Pipeline<'_, D> {
     pub(super) fn write<'t>(&self, batch: Batch<'t, Detected<D::Shape>>) -> Batch<'t, Done<D::Shape>> {
         self.advance(batch, |item, Detected { backdrop, geo_tags, width, height, found, place }| {
-            let saved = Self::save_raster(item, geo_tags.as_ref(), &found).and(self.save_overlay(item, backdrop, &found));
+            let saved =
+                Self::save_raster(item, geo_tags.as_ref(), &found).and(self.save_overlay(item, backdrop, &found));
             Ok(Done { width, height, shapes: found.shapes, place, saved })
         })
     }

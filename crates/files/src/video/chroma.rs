@@ -30,20 +30,35 @@ impl Chroma<'_> {
         })
     }
 
-    fn mix<T: Copy + Into<i32>>(&self, luma: &[T], width: usize, white: T, narrow: impl Fn(i32) -> T) -> Result<Vec<T>, NoRoom> {
+    fn mix<T: Copy + Into<i32>>(
+        &self,
+        luma: &[T],
+        width: usize,
+        white: T,
+        narrow: impl Fn(i32) -> T,
+    ) -> Result<Vec<T>, NoRoom> {
         let ([across, down], white, sample_bytes) = (self.sharing, white.into(), self.stored_bits.div_ceil(8) as usize);
         let neutral = (1 << (self.stored_bits - 1)) as f32;
         let gain = white as f32 / if self.is_limited { LIMITED_STEPS * neutral / 128.0 } else { 2.0 * neutral - 1.0 };
-        let difference = |bytes: &[u8]| gain * (f32::from(bytes.iter().rfold(0, |sum, &byte| sum << 8 | u16::from(byte))) - neutral);
+        let difference =
+            |bytes: &[u8]| gain * (f32::from(bytes.iter().rfold(0, |sum, &byte| sum << 8 | u16::from(byte))) - neutral);
         let (blues, reds) = self.planes.split_at(self.planes.len() / 2);
         let row_bytes = width.div_ceil(across) * sample_bytes;
 
         let mut pixels = allocate::collect(luma.iter().map(|&level| [level; 3]))?;
         let mut offsets = allocate::collect((0..width).map(|_| [0; 3]))?;
-        for (band, (blues, reds)) in pixels.chunks_mut(down * width).zip(blues.chunks(row_bytes).zip(reds.chunks(row_bytes))) {
-            for (shared, (blue, red)) in offsets.chunks_mut(across).zip(blues.chunks(sample_bytes).zip(reds.chunks(sample_bytes))) {
+        for (band, (blues, reds)) in
+            pixels.chunks_mut(down * width).zip(blues.chunks(row_bytes).zip(reds.chunks(row_bytes)))
+        {
+            for (shared, (blue, red)) in
+                offsets.chunks_mut(across).zip(blues.chunks(sample_bytes).zip(reds.chunks(sample_bytes)))
+            {
                 let (blue, red) = (difference(blue), difference(red));
-                shared.fill(WEIGHTS.map(|[of_blue, of_red]| of_blue * blue + of_red * red).map(|sum| (sum + 0.5f32.copysign(sum)) as i32));
+                shared.fill(
+                    WEIGHTS
+                        .map(|[of_blue, of_red]| of_blue * blue + of_red * red)
+                        .map(|sum| (sum + 0.5f32.copysign(sum)) as i32),
+                );
             }
             for row in band.chunks_mut(width) {
                 let levels = row.as_flattened_mut().iter_mut().zip(offsets.as_flattened());

@@ -96,7 +96,11 @@ impl Ffmpeg {
             return self.process.finish(&self.check).map(|()| None);
         };
         let picture = self.frames.picture(planes, self.process.levels)?;
-        let picture = if self.process.plan.rgb_bits.is_some() { unstacked(&picture, self.process.plan.keeps_colour)? } else { picture };
+        let picture = if self.process.plan.rgb_bits.is_some() {
+            unstacked(&picture, self.process.plan.keeps_colour)?
+        } else {
+            picture
+        };
         Ok(Some((picture, self.process.time_ns.saturating_sub(self.origin_ns) as f64 / 1e9)))
     }
 }

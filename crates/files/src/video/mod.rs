@@ -72,8 +72,12 @@ impl Video {
 
     fn start(Opened { path, start, content }: Opened, colour: bool) -> Result<Self, Error> {
         let decoder = match (content, recognise(&start)) {
-            (Content::File(file), Some(Container::Y4m)) => Y4m::new(Box::new(BufReader::new(file)), colour).map(Decoder::Y4m),
-            (Content::Stream(stream), Some(Container::Y4m)) => Y4m::new(Box::new(Pipe::new(stream)), colour).map(Decoder::Y4m),
+            (Content::File(file), Some(Container::Y4m)) => {
+                Y4m::new(Box::new(BufReader::new(file)), colour).map(Decoder::Y4m)
+            }
+            (Content::Stream(stream), Some(Container::Y4m)) => {
+                Y4m::new(Box::new(Pipe::new(stream)), colour).map(Decoder::Y4m)
+            }
             _ if start.is_empty() => Err(Cause::corrupt("it is empty")),
             // ffmpeg knows more signatures than we do.
             (content, None) => match Ffmpeg::start(path, &start, content, colour) {
@@ -113,9 +117,9 @@ impl Iterator for Video {
     fn next(&mut self) -> Option<Self::Item> {
         let (index, spare) = (self.frames_read, self.spares.pop());
         let read = match self.decoder.as_mut()? {
-            Decoder::Y4m(y4m) => y4m
-                .planes(spare)
-                .and_then(|planes| planes.map(|planes| Ok((y4m.picture(planes, None)?, y4m.time_s(index)))).transpose()),
+            Decoder::Y4m(y4m) => y4m.planes(spare).and_then(|planes| {
+                planes.map(|planes| Ok((y4m.picture(planes, None)?, y4m.time_s(index)))).transpose()
+            }),
             Decoder::Ffmpeg(ffmpeg) => ffmpeg.next(spare),
         };
         let end = match read {
@@ -157,8 +161,12 @@ impl Media {
         let is_video = !is_image && (recognise(&start).is_some() || has_video_extension(path));
         let name = path.to_owned();
         Ok(match content {
-            Content::File(_) if is_video => Self::Video(Box::new(move |colour| Video::start(Opened::file(&name)?, colour))),
-            Content::Stream(stream) if is_video => Self::Video(Box::new(move |colour| Video::start(Opened::stream(&name, stream)?, colour))),
+            Content::File(_) if is_video => {
+                Self::Video(Box::new(move |colour| Video::start(Opened::file(&name)?, colour)))
+            }
+            Content::Stream(stream) if is_video => {
+                Self::Video(Box::new(move |colour| Video::start(Opened::stream(&name, stream)?, colour)))
+            }
             Content::File(_) => Self::Image(check_is_no_sidecar(path).and_then(|()| Source::open(path))?),
             Content::Stream(stream) => Self::Image(Source::from_stream(path, stream)?),
         })

@@ -11,7 +11,7 @@ use std::{
 
 use houghly_kernels::edges::thresholds::Kept;
 
-use super::{Grid, LargeImage, TileRequirements, Region, grid::Window, show_checked};
+use super::{Grid, LargeImage, Region, TileRequirements, grid::Window, show_checked};
 use crate::{
     EdgeOptions, Engine, Result,
     allocate::{self, Grow, Reserve, fallible},

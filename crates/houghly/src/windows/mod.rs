@@ -14,8 +14,8 @@ mod tests;
 
 pub use edges::EdgeWindows;
 pub(crate) use grid::{Grid, Window};
-pub(crate) use overview::Overview;
 pub use grid::{LEAST_WINDOW, Region};
+pub(crate) use overview::Overview;
 
 use crate::{
     Engine, Error, Image, Memory, Result, Scene, allocate::fallible, error::require, stages::edges::plan::Plan,
@@ -178,7 +178,8 @@ impl<S: TiledDetector> Windows<S> {
     /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
-        let mut shapes = show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))?;
+        let mut shapes =
+            show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))?;
         if let (0, Some(scale)) = (index, self.detector.overview_scale(&self.grid))
             && let Some(overview) = Overview::read(image, &self.grid, scale)?
         {

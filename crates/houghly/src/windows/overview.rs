@@ -57,7 +57,13 @@ impl Overview {
         };
         for (channel, plane) in (0..channels).map_while(|channel| image.channel(channel)).enumerate() {
             let plane = plane.to_grey()?;
-            let seen = |index| if mask.as_ref().is_some_and(|mask| level(mask, index) == 0.0) { f32::NAN } else { level(&plane, index) };
+            let seen = |index| {
+                if mask.as_ref().is_some_and(|mask| level(mask, index) == 0.0) {
+                    f32::NAN
+                } else {
+                    level(&plane, index)
+                }
+            };
             for y in 0..image.height() {
                 let row = &mut self.levels[((top + y / scale) * self.size[0] + left) * channels + channel..];
                 for (first, mean) in (y * width..(y + 1) * width).step_by(scale).zip(row.iter_mut().step_by(channels)) {

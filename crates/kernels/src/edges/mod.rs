@@ -12,10 +12,12 @@ pub mod orientation;
 pub mod params;
 pub mod points;
 pub mod statistics;
+pub mod thinning;
 pub mod thresholds;
 pub mod wide;
 
 crate::entries! {
+    thin & thin_jobs: thinning::Thin<'a>,
     blur_u8 & blur_u8_jobs: blur::Blur<'a, u8>,
     blur_bytes & blur_bytes_jobs: blur_bytes::BlurBytes<'a>,
     blur_i16 & blur_i16_jobs: blur::Blur<'a, i16>,

@@ -58,3 +58,6 @@ pub const QUANTISED_BINS: u32 = 22;
 
 /// A low threshold that is not given is at least this share of the high one.
 pub const LOW_TO_HIGH: f32 = 0.4;
+
+/// The longest run of pixels across a thick line of a map. What is thicker is an area.
+pub const MAX_THICKNESS: u32 = 31;

@@ -89,6 +89,9 @@ struct Probe {
     level: f32,
 }
 
+/// The 3x3 pixels round each probe.
+type Windows<L, T> = [<L as Lanes>::Each<T>; 9];
+
 /// One component of an image, before and after its blur.
 #[derive(Clone, Copy)]
 struct Layer<'a, R, T> {
@@ -97,9 +100,9 @@ struct Layer<'a, R, T> {
 }
 
 impl<R: Level, T: Level> Layer<'_, R, T> {
-    /// The 3x3 pixels round each probe of a cell: blurred, and raw.
+    /// Those of a cell: blurred, and raw.
     #[inline(always)]
-    fn windows<L: Lanes>(&self, lanes: &L, cell: [u32; 2]) -> ([L::Each<T>; 9], [L::Each<R>; 9]) {
+    fn windows<L: Lanes>(&self, lanes: &L, cell: [u32; 2]) -> (Windows<L, T>, Windows<L, R>) {
         let size = [self.raw.width(), self.raw.height()];
         let (x, y) = (lanes.each(|lane| place(cell, lane, size)[0]), lanes.each(|lane| place(cell, lane, size)[1]));
         (lanes.windows(&self.blurred, &x, &y), lanes.windows(&self.raw, &x, &y))

@@ -5,11 +5,9 @@ pub mod params;
 pub mod peaks;
 pub mod refine;
 pub mod surroundings;
-pub mod thinning;
 pub mod vote;
 
 crate::entries! {
-    lines_thin & lines_thin_jobs: thinning::Thin<'a>,
     lines_vote: vote::Vote<'a>,
     lines_vote_directed & lines_vote_directed_jobs: vote::VoteDirected<'a>,
     lines_peaks: peaks::FindPeaks<'a>,

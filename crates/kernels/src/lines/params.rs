@@ -34,9 +34,5 @@ pub const MIN_PROBED_INLIERS: u32 = 6;
 pub const STROKE_REACH: i32 = 8;
 /// Clutter is counted from the first of these distances, which clears a stroke, to the second.
 pub const CLUTTER_BAND: [i32; 2] = [6, 37];
-
-// Edge maps
-/// The longest run of pixels across a thick line. What is thicker is an area.
-pub const MAX_THICKNESS: u32 = 31;
 /// The bins that a plateau spans: more than the smear of any one line of ordinary length.
 pub const PLATEAU_BINS: usize = 16;

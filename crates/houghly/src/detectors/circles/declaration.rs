@@ -4,8 +4,8 @@ use super::{Circle, CircleOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, EdgesSeen, Help, ImageDetector, Tiled},
-    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields, ring},
+    stages::edges::{EdgeDetector, EdgeSearch},
 };
 
 fields!(Circle { x, y, r, score });

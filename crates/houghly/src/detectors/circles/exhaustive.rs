@@ -71,11 +71,7 @@ pub(super) fn check(search: &Search) -> Result<()> {
         outline_search::MAX_REACH,
         "pixels",
     )?;
-    outline_search::check(
-        "the exhaustive search (narrow `radius`)",
-        &area(search),
-        bank_points(search),
-    )
+    outline_search::check("the exhaustive search (narrow `radius`)", &area(search), bank_points(search))
 }
 
 pub(super) fn cost(search: &Search) -> Cost {

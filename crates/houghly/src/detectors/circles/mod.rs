@@ -107,7 +107,11 @@ impl<'a> Search<'a> {
         Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
         let has_image = scene.image.is_some();
-        require!(has_image || options.polarity.is_none(), "polarity", "needs the image: an edge map has no bright side");
+        require!(
+            has_image || options.polarity.is_none(),
+            "polarity",
+            "needs the image: an edge map has no bright side"
+        );
         require!(!(has_image && options.exhaustive), "exhaustive", "is for an edge map with no image");
         let greatest = if options.exhaustive { width.min(height) / 2.0 } else { f64::INFINITY };
         let (least, most) = options.radius.unwrap_or((DEFAULT_LEAST_RADIUS, greatest));

@@ -48,6 +48,12 @@ pub(super) const MANY_PEAKS: usize = 768;
 /// of so many rows.
 pub(super) const STRIP_ROWS: u32 = 128;
 
+/// The most alignment asked of a small circle in a map, as a share of its rim in view and of its whole rim. Distance alone
+/// hardly tells it from a square,
+pub(super) const ALIGNMENT_BY_DISTANCE: [f32; 2] = [0.85, 0.7];
+/// and normals do, though those of a few pixels are rough.
+pub(super) const ALIGNMENT_BY_NORMAL: [f32; 2] = [0.6, 0.5];
+
 /// The outline search samples about each pixel of a circle,
 pub(super) const POINTS_PER_RADIUS: u32 = 6;
 /// up to so many, which tell its share to within a few percent.

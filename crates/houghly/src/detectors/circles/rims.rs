@@ -69,9 +69,13 @@ impl Sighting {
             is_clean: features.one_polarity > CLEAN_POLARITY
                 && features.alignment > CLEAN_ALIGNMENT
                 && features.support > CLEAN_SUPPORT,
-            merit: MERIT_PER_SUPPORT * features.aligned_support + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
-                + MERIT_PER_FACING * features.facing + MERIT_PER_POLARITY * features.one_polarity - MERIT_PER_STROKE * features.is_stroke
-                - MERIT_PER_BULGE * features.bulge - MERIT_PER_LEVEL * rim.level as f32,
+            merit: MERIT_PER_SUPPORT * features.aligned_support
+                + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
+                + MERIT_PER_FACING * features.facing
+                + MERIT_PER_POLARITY * features.one_polarity
+                - MERIT_PER_STROKE * features.is_stroke
+                - MERIT_PER_BULGE * features.bulge
+                - MERIT_PER_LEVEL * rim.level as f32,
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
@@ -192,7 +196,8 @@ impl Rims {
         sightings.iter().for_each(|sighting| neighbours.push(sighting.centre, sighting.radius));
         for index in 0..sightings.partition_point(|sighting| sighting.level > 0) {
             let coarse = sightings[index];
-            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
+            let finer =
+                neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
             if let Some(heir) = finer.max_by_key(|&other| (sightings[other].aligned.to_bits(), other)) {
                 sightings[heir].log_odds = sightings[heir].log_odds.max(coarse.log_odds);
                 sightings[index].log_odds = f32::NEG_INFINITY;

@@ -2,7 +2,10 @@
 
 use std::f32::consts::PI;
 
-use houghly_kernels::{circles::refine::{CircleFit, tangent_share}, math::dot};
+use houghly_kernels::{
+    circles::refine::{CircleFit, tangent_share},
+    math::dot,
+};
 
 use super::{Circle, Search, params::*};
 use crate::{
@@ -11,13 +14,13 @@ use crate::{
 };
 
 /// Above zero for a circle in an edge map that the edges beside it are very unlikely to make by chance.
-fn significance_in_map(fitted: &CircleFit) -> f32 {
+fn significance_in_map(fitted: &CircleFit, most_alignment: [f32; 2]) -> f32 {
     let (inside, share) = (fitted.inside as f32, (fitted.inliers as f32 / fitted.inside as f32).min(0.99));
-    // With no directions to go by, a circle inside a square would pass for one, and so would one in
-    // a corner whose other half is out of view.
+    // A circle inside a square must not pass for one, nor one in a corner whose other half is out of view.
     let tangent = tangent_share(fitted.circle.radius);
     if fitted.alignment
-        < ((5.0 * tangent + 0.05).min(0.85) * inside).max((3.2 * tangent).min(0.7) * fitted.scans as f32)
+        < ((5.0 * tangent + 0.05).min(most_alignment[0]) * inside)
+            .max((3.2 * tangent).min(most_alignment[1]) * fitted.scans as f32)
     {
         return -1.0;
     }
@@ -61,12 +64,13 @@ pub(super) struct Selector {
 
 impl Selector {
     pub fn select(&mut self, search: &Search, fits: &[CircleFit]) -> Vec<Circle> {
+        let most_alignment = if search.options.exhaustive { ALIGNMENT_BY_DISTANCE } else { ALIGNMENT_BY_NORMAL };
         self.order.clear();
         let scored = fits
             .iter()
             .zip(0..)
             .filter(|(fitted, _)| fitted.is_plausible())
-            .map(|(fitted, index)| (significance_in_map(fitted), index));
+            .map(|(fitted, index)| (significance_in_map(fitted, most_alignment), index));
         self.order.extend_or_unwind(
             scored.filter(|(log_odds, _)| *log_odds > 0.0).map(|(log_odds, index)| (!log_odds.to_bits(), index)),
         );

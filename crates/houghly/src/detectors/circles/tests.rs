@@ -277,8 +277,9 @@ fn the_range_of_radii_is_inclusive_and_checked() {
         assert!(matches!(find(radius), Err(Error::Invalid { argument: "radius", .. })));
     }
     let huge = vec![false; 8000 * 8000];
-    let refused = BACKENDS[0]
-        .engine
-        .circles(Scene::from_edges(crate::Image::new(&huge, 8000, 8000, 1).unwrap()), &CircleOptions { exhaustive: true, ..CircleOptions::default() });
+    let refused = BACKENDS[0].engine.circles(
+        Scene::from_edges(crate::Image::new(&huge, 8000, 8000, 1).unwrap()),
+        &CircleOptions { exhaustive: true, ..CircleOptions::default() },
+    );
     assert!(matches!(refused, Err(Error::TooLarge { .. })));
 }

@@ -4,8 +4,8 @@ use super::{Accumulator, Line, LineOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, EdgesSeen, ExtraImage, Help, ImageDetector, Tiled},
-    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields},
+    stages::edges::{EdgeDetector, EdgeSearch},
 };
 
 fields!(Line { rho, theta_deg, votes, score, x1, y1, x2, y2 });

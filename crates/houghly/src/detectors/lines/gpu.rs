@@ -1,14 +1,12 @@
 //! The line transform as GPU launches, each of which takes a whole group of images.
 
 use houghly_kernels::{
-    bits::DeviceBits,
     edges::{field::DeviceGradients, points::DeviceField},
     lines::{
         grid::Angle,
         peaks::{FindPeaks, ListedPeak},
         refine::{Refine, Seed},
         surroundings::ProbeSurroundings,
-        thinning::Thin,
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
     plane::DevicePlane,
@@ -73,15 +71,6 @@ fn tiling(transform: &Transform, max_pixels: usize) -> Tiling {
     tilings.into_iter().find(suits).unwrap_or(Tiling { words_log2: 1, rows: 32, bins: 0 })
 }
 
-fn thin<'a>(queue: &mut GpuQueue, maps: &[DeviceBits], buffer: &'a mut Buffer) -> Result<Vec<DeviceBits<'a>>> {
-    let lens = maps.iter().map(|map| map.word_count() as usize);
-    let words = parts(buffer.get(queue, lens.clone().sum())?, lens);
-    let thinned =
-        Vec::from_iter(words.zip(maps).map(|(words, map)| DeviceBits { words, width: map.width, height: map.height }));
-    queue.launch_all(&Vec::from_iter(maps.iter().zip(&thinned).map(|(&map, &thinned)| Thin { map, thinned })))?;
-    Ok(thinned)
-}
-
 pub(super) fn vote<'a>(
     cpu: Cpu,
     queue: &'a mut GpuQueue,
@@ -104,7 +93,11 @@ pub(super) fn vote<'a>(
             let maps: Vec<_> =
                 transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
             let maps = load_bits(cpu, queue, &maps, &mut scratch.mask, &mut scratch.bits)?;
-            let maps = if kind == Edges::Thinned { thin(queue, &maps, &mut scratch.thinned)? } else { maps };
+            let maps = if kind == Edges::Thinned {
+                edges::thinning::on_gpu(queue, &maps, &mut scratch.thinned)?
+            } else {
+                maps
+            };
             maps.into_iter().map(|map| (DeviceField::bare(map), None)).collect()
         }
     };

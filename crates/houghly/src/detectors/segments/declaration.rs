@@ -4,8 +4,8 @@ use super::{Segment, SegmentOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, EdgesSeen, Help, ImageDetector, Tiled},
-    stages::edges::{EdgeDetector, EdgeSearch},
     rows::{Polyline, Row, fields},
+    stages::edges::{EdgeDetector, EdgeSearch},
 };
 
 fields!(Segment { x1, y1, x2, y2, score });

@@ -11,6 +11,7 @@ mod seen;
 mod tests;
 #[cfg(test)]
 mod tests_of_defaults;
+pub(crate) mod thinning;
 pub(crate) mod thresholds;
 
 pub use houghly_kernels::edges::points::EdgePoint;

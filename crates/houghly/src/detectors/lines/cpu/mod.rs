@@ -7,15 +7,12 @@ mod vote;
 
 use houghly_kernels::{
     edges::points::EdgeField,
-    lines::{grid::Angle, peaks::ListedPeak, refine::Seed, thinning::thinned},
+    lines::{grid::Angle, peaks::ListedPeak, refine::Seed},
 };
 
 use super::transform::{Edges, Transform};
 use crate::{
-    cpu::{
-        Cpu, Store,
-        bits::{BitMap, Bits},
-    },
+    cpu::{Cpu, Store},
     stages::edges::{self, cpu::AnyGradients},
 };
 
@@ -49,19 +46,6 @@ pub(super) struct Voted<'a> {
     refiner: &'a mut Refiner,
 }
 
-fn thin<'a>(cpu: Cpu, bits: Bits, store: &'a mut Store) -> Bits<'a> {
-    let (mut thin, map) = (BitMap::new(store, bits.size), bits.field());
-    let (stride, rows) = (thin.stride(), cpu.team.share(map.height as usize, 0.2 * f64::from(map.width)));
-    cpu.team.for_each(thin.rows_mut().chunks_mut(rows * stride).enumerate(), |(index, band)| {
-        for (y, row) in ((index * rows) as u32..).zip(band.chunks_mut(stride)) {
-            for (column, word) in (0..).zip(bytemuck::cast_slice_mut(BitMap::inner(row))) {
-                *word = thinned(&map, column, y);
-            }
-        }
-    });
-    thin.view()
-}
-
 impl Scratch {
     /// `transforms` are the levels of one scene.
     pub fn vote<'a>(
@@ -88,7 +72,11 @@ impl Scratch {
             }
             kind => {
                 let bits = edges.bits(cpu, scene, plan);
-                let bits = map.insert(if kind == Edges::Thinned { thin(cpu, bits, &mut self.thinned) } else { bits });
+                let bits = map.insert(if kind == Edges::Thinned {
+                    edges::thinning::on_cpu(cpu, bits, &mut self.thinned)
+                } else {
+                    bits
+                });
                 vec![Searched { field: bits.field(), gradients: None }]
             }
         };

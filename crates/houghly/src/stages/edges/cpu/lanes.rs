@@ -2,7 +2,10 @@
 
 use fearless_simd::{i16x32, prelude::*};
 use houghly_kernels::{
-    edges::{order::{Key, Lanes}, params::CELL},
+    edges::{
+        order::{Key, Lanes},
+        params::CELL,
+    },
     plane::{Level, Plane},
     simt::unrolled,
 };
@@ -56,13 +59,13 @@ impl<S: Simd> Lanes for Vectors<S> {
     #[inline(never)]
     fn gather<V: Copy + Default, const N: usize>(&self, of_lane: impl Fn(usize) -> [V; N]) -> [[V; LEN]; N] {
         let mut gathered = [[V::default(); LEN]; N];
-        for lane in 0..LEN {
+        (0..LEN).for_each(|lane| {
             let values = of_lane(lane);
             unrolled::<N>(
                 #[inline(always)]
                 |index| gathered[index][lane] = values[index],
             );
-        }
+        });
         gathered
     }
 

@@ -165,10 +165,12 @@ impl Scratch {
         self.finder.canny.edges(cpu, self.planes.smooth(cpu, scene, plan), plan)
     }
 
-    /// A scene's edge map, with points whose directions come from the map itself.
+    /// A scene's edge map, thinned, with points whose directions come from the map itself.
     pub fn map_field(&mut self, cpu: Cpu, scene: &Scene) -> EdgeField<'_> {
         let map = scene.edges.as_ref().expect("checked by the task");
-        self.finder.points.orient(cpu, pack(cpu, map, scene.mask.as_ref(), &mut self.finder.canny.edges))
+        let Finder { canny, points, .. } = &mut self.finder;
+        let thick = pack(cpu, map, scene.mask.as_ref(), &mut canny.candidates);
+        points.orient(cpu, super::thinning::on_cpu(cpu, thick, &mut canny.edges))
     }
 
     /// The edges of a scene that has an image, with their points in raster order.

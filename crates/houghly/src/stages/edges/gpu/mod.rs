@@ -45,6 +45,7 @@ pub(crate) struct Scratch {
     pub planes: Planes,
     pub finder: Finder,
     levels: levels::Scratch,
+    thinned: Buffer,
 }
 
 /// The stages after the blur.
@@ -131,7 +132,8 @@ impl Scratch {
     pub fn map_field(&mut self, cpu: Cpu, queue: &mut GpuQueue, scene: &Scene) -> Result<DeviceField<'_>> {
         let maps = [(scene.edges.expect("checked by the task"), scene.mask)];
         let Finder { canny, lister } = &mut self.finder;
-        let bits = load_bits(cpu, queue, &maps, &mut canny.open, &mut canny.edges)?[0];
+        let thick = load_bits(cpu, queue, &maps, &mut canny.open, &mut canny.edges)?;
+        let bits = super::thinning::on_gpu(queue, &thick, &mut self.thinned)?[0];
         let firsts = lister.firsts.get(queue, bits.words.len())?;
         let expected = bits.width as usize * bits.height as usize / 8;
         let points = lister
