@@ -2,6 +2,7 @@
 
 mod allocate;
 mod cpu;
+#[doc(hidden)]
 mod declaration;
 mod detectors;
 mod device;
@@ -13,9 +14,11 @@ mod interop;
 mod interrupt;
 mod map;
 pub mod opencv;
+#[doc(hidden)]
 mod options;
 #[doc(hidden)]
 pub mod registry;
+#[doc(hidden)]
 mod rows;
 mod scene;
 mod stages;
