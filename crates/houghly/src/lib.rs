@@ -2,6 +2,7 @@
 
 mod allocate;
 mod cpu;
+#[doc(hidden)]
 mod declaration;
 mod detectors;
 mod device;
@@ -15,9 +16,11 @@ mod interrupt;
 pub mod level_range;
 mod map;
 pub mod opencv;
+#[doc(hidden)]
 mod options;
 #[doc(hidden)]
 pub mod registry;
+#[doc(hidden)]
 mod rows;
 mod scene;
 mod stages;
