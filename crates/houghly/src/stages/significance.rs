@@ -15,11 +15,6 @@ pub(crate) fn poisson(seen: f64, expected: f64) -> f64 {
     if seen > expected { seen * libm::log(seen / expected) - seen + expected } else { 0.0 }
 }
 
-/// The value of a Gaussian variable at which the bound, z^2 / 2, reaches `log_tests`. Higher ones are significant.
-pub(crate) fn gaussian_threshold(mean: f64, variance: f64, log_tests: f64) -> f64 {
-    mean + (2.0 * log_tests).sqrt() * variance.sqrt()
-}
-
 #[test]
 fn the_bounds_are_just_under_the_exact_tails() {
     let log_factorial = |n: u32| libm::lgamma(f64::from(n + 1));
@@ -33,8 +28,6 @@ fn the_bounds_are_just_under_the_exact_tails() {
         let of_poisson = |k: u32| (f64::from(k) * mean.ln() - mean - log_factorial(k)).exp();
         assert!(is_close_below(binomial(all, f64::from(seen) / all, chance), (seen..=trials).map(of_binomial).sum()));
         assert!(is_close_below(poisson(seen.into(), mean), (seen..1000).map(of_poisson).sum()));
-        let z = (gaussian_threshold(mean, all, seen.into()) - mean) / all.sqrt();
-        assert!(is_close_below(seen.into(), 0.5 * libm::erfc(z / 2f64.sqrt())));
     }
     assert_eq!([binomial(50.0, 0.1, 0.2), poisson(3.0, 5.0)], [0.0; 2]);
 }
