@@ -210,7 +210,7 @@ def packed(rng: Rng, photos: list[Array]) -> Scene:
     canvas.levels += (ground + canvas.contrast(r / 2, ground) - canvas.levels) * alpha
     canvas.scene.circles = [(x, y, r) for x, y in places[::3]]
     canvas.scene.optional = [(x, y, r) for x, y in places]
-    canvas.scene.weight = 0.5
+    canvas.scene.weight = 4
     return canvas.shoot()
 
 
@@ -218,6 +218,7 @@ def pile(rng: Rng, photos: list[Array]) -> Scene:
     """Embossed coins that lie on each other and cast shadows."""
     r = log_uniform(rng, 14, 70)
     canvas = Canvas(rng, photos, int(7 * r), 1.5)
+    canvas.scene.weight = 2
     discs: list[Disc] = []
     for x, y in rng.uniform(r, 6 * r, (14, 2)):
         if all(np.hypot(x - a, y - b) > 1.1 * r for a, b, _ in discs):

@@ -42,3 +42,31 @@ def test_a_batch_takes_a_range_for_each_image(device):
 def test_a_bad_range_is_named(radius):
     with pytest.raises(houghly.Error, match="radius"):
         houghly.circles(discs((60, 70, 30)), radius=radius)
+
+
+def radii(image, **options):
+    return sorted(round(r) for r in houghly.circles(image, **options)["r"])
+
+
+def test_polarity_and_outermost_choose_among_a_pipes_rims(device):
+    pipe = 40 + discs((100, 100, 52)) - discs((100, 100, 47))
+    assert radii(pipe, device=device) == [47, 52]
+    assert radii(pipe, polarity="bright", device=device) == radii(pipe, outermost=True, device=device) == [52]
+    assert radii(pipe, polarity="dark", device=device) == radii(255 - pipe, polarity="bright", device=device) == [47]
+
+
+def test_min_distance_keeps_the_better_of_two_close_centres(device):
+    image = discs((100, 60, 20), (100, 180, 30))
+    assert radii(image, min_distance=119, device=device) == [20, 30]
+    assert radii(image, min_distance=121, device=device) == [20]
+
+
+@pytest.mark.parametrize("options", [{"polarity": "grey"}, {"min_distance": -1}, {"min_distance": np.nan}])
+def test_a_bad_choice_is_named(options):
+    with pytest.raises(houghly.Error, match=next(iter(options))):
+        houghly.circles(discs((60, 70, 30)), **options)
+
+
+def test_an_edge_map_alone_has_no_polarity():
+    with pytest.raises(houghly.Error, match="polarity"):
+        houghly.circles(edges=houghly.edges(discs((60, 70, 30))), polarity="dark")

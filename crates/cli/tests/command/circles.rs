@@ -31,3 +31,10 @@ fn a_reversed_or_negative_range_is_refused() {
     desk.refuses("circles disc.png --radius 30:10", "--radius");
     desk.refuses("circles disc.png --radius -3:10", "--radius");
 }
+
+#[test]
+fn polarity_keeps_bright_or_dark_circles() {
+    let desk = desk();
+    assert_eq!(shapes(&desk.records("circles disc.png --polarity bright --outermost --min-distance 9")[0]).len(), 1);
+    assert!(shapes(&desk.records("circles disc.png --polarity dark")[0]).is_empty());
+}

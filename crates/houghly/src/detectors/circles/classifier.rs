@@ -9,7 +9,10 @@ use houghly_kernels::circles::{
     profile::{Rim, SAMPLES},
 };
 
-use super::weights::{BIAS, HIDDEN};
+use super::{
+    params::{FLAT_SKIRT, LEAST_FACING},
+    weights::{BIAS, HIDDEN},
+};
 
 /// Whether every rim is written to standard error with its features, for fitting the rule.
 pub(super) static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_RIMS").is_some());
@@ -149,6 +152,11 @@ impl Features {
             both_tangents: profile.tangents[0].min(profile.tangents[1]) as f32 / UNITS,
             either_tangent: profile.tangents[0].max(profile.tangents[1]) as f32 / UNITS,
         }
+    }
+
+    /// Whether the gradient peaks on the rim. It does not in shading, nor on a circle threaded between other edges.
+    pub fn is_ridge(&self) -> bool {
+        self.inner_skirt.min(self.outer_skirt) < FLAT_SKIRT && self.facing > LEAST_FACING * self.support
     }
 
     /// The log-odds that the rim is a circle's.

@@ -71,6 +71,10 @@ pub(super) const MAX_COVER: f64 = 2.0;
 /// and are so many pixels long.
 pub(super) const FREE_LENGTH: f64 = 250_000.0;
 
+/// Even shading has skirts of a half. A rim with more than this on both sides is left to a coarser level.
+pub(super) const FLAT_SKIRT: f32 = 0.44;
+/// The gradients on a rim face its centre for at least this share of its support.
+pub(super) const LEAST_FACING: f32 = 0.45;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.0;
 /// less so many times the logarithm of the sensitivity.
@@ -84,20 +88,17 @@ pub(super) const KEPT_SUPPORT: f32 = 0.8;
 /// and this share of its aligned support, which noise lowers sooner.
 pub(super) const KEPT_ALIGNED: f32 = 0.5;
 /// Log-odds above this say nothing more of which rim is an object's outline.
-pub(super) const CERTAIN: f32 = 4.0;
+pub(super) const CERTAIN: f32 = 8.0;
 /// In log-odds: what a whole rim is worth beside that,
 pub(super) const MERIT_PER_SUPPORT: f32 = 6.0;
-pub(super) const MERIT_PER_FACING: f32 = 0.0;
-pub(super) const MERIT_PER_POLARITY: f32 = 0.0;
-pub(super) const MERIT_PER_STROKE: f32 = 0.0;
 /// and the logarithm of its radius,
-pub(super) const MERIT_PER_SIZE: f32 = 5.0;
+pub(super) const MERIT_PER_SIZE: f32 = 12.0;
 /// and what a bulge of the whole radius costs,
 pub(super) const MERIT_PER_BULGE: f32 = 30.0;
 /// and a halving.
 pub(super) const MERIT_PER_LEVEL: f32 = 0.5;
 /// Rims that are nowhere farther apart than this share of the radius are one object's,
-pub(super) const ONE_OBJECT: f32 = 0.2;
+pub(super) const ONE_OBJECT: f32 = 0.22;
 /// unless their centres agree to so many pixels
 pub(super) const CONCENTRIC: f32 = 0.5;
 /// and this share of the radius, and the inner one is clean:
@@ -105,7 +106,7 @@ pub(super) const CONCENTRIC_SHARE: f32 = 0.005;
 /// it has one polarity by this much,
 pub(super) const CLEAN_POLARITY: f32 = 0.75;
 /// edges that face the centre this squarely,
-pub(super) const CLEAN_ALIGNMENT: f32 = 0.7;
+pub(super) const CLEAN_ALIGNMENT: f32 = 0.82;
 /// and this support.
 pub(super) const CLEAN_SUPPORT: f32 = 0.55;
 /// Circles nearer than so many pixels are one, as blur leaves no two edges nearer,
@@ -116,6 +117,8 @@ pub(super) const SAME_CIRCLE_SHARE: f32 = 0.4;
 pub(super) const WHOLE_SUPPORT: f32 = 0.75;
 /// which lies within this share of the radius of its object.
 pub(super) const SHADOW: f32 = 0.08;
+/// A partial rim of about the same radius is a cast shadow if its centre is within this share of it.
+pub(super) const CAST_SHADOW: f32 = 0.5;
 /// A circle is dropped if a better one accounts for this share of its support.
 pub(super) const MAX_OVERLAP: f32 = 0.4;
 /// A circle lies inside another though it juts out by this share of its own radius.
@@ -133,7 +136,7 @@ pub(super) const MAX_SHRINKAGE: f32 = 0.2;
 pub(super) const RANGE_SLACK: f64 = 0.5;
 
 /// For choosing a device: a CPU's time for a pixel,
-pub(super) const CPU_PIXEL_NANOSECONDS: f64 = 16.0;
+pub(super) const CPU_PIXEL_NANOSECONDS: f64 = 20.0;
 /// a GPU's,
 pub(super) const GPU_PIXEL_NANOSECONDS: f64 = 0.3;
 /// and that of its launches and waits.

@@ -51,8 +51,11 @@ fn blur_variance(search: &Search, features: &Features) -> f32 {
 }
 
 impl Sighting {
-    fn new(search: &Search, rim: &Rim) -> Self {
+    fn new(search: &Search, rim: &Rim) -> Option<Self> {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
+        if !features.is_ridge() {
+            return None;
+        }
         // Blur draws a curved edge towards its centre.
         let shrinkage = blur_variance(search, &features) / (2.0 * circle.radius);
         // Two edges back to back push each other apart, as between packed beads.
@@ -70,7 +73,6 @@ impl Sighting {
                 && features.alignment > CLEAN_ALIGNMENT
                 && features.support > CLEAN_SUPPORT,
             merit: MERIT_PER_SUPPORT * features.aligned_support + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
-                + MERIT_PER_FACING * features.facing + MERIT_PER_POLARITY * features.one_polarity - MERIT_PER_STROKE * features.is_stroke
                 - MERIT_PER_BULGE * features.bulge - MERIT_PER_LEVEL * rim.level as f32,
             log_odds: features.log_odds(),
         };
@@ -79,11 +81,12 @@ impl Sighting {
             let line = format!("{x} {y} {radius} {level} {features:?}");
             eprintln!("{line}");
         }
-        sighting
+        Some(sighting)
     }
 
+    /// For finding the rims whose centres are within half the radius.
     fn place(&self) -> ([f32; 2], f32) {
-        (self.centre, self.radius)
+        (self.centre, 2.0 * self.radius)
     }
 
     fn centre_gap(&self, other: &Self) -> f32 {
@@ -125,7 +128,10 @@ impl Sighting {
         let slack = if lesser.support < WHOLE_SUPPORT || !lesser.is_clean { SHADOW * self.radius } else { 0.0 };
         let near = (SAME_CIRCLE.min(SAME_CIRCLE_SHARE * self.radius).max(pixel) + self.spread + slack)
             .min(SAME_CIRCLE_SHARE * self.radius);
-        self.gap(lesser) < ONE_OBJECT * outer.radius
+        let is_cast_shadow = lesser.support < WHOLE_SUPPORT
+            && self.centre_gap(lesser) < CAST_SHADOW * self.radius
+            && outer.radius - inner.radius < ONE_OBJECT * outer.radius;
+        is_cast_shadow || self.gap(lesser) < ONE_OBJECT * outer.radius
             || share_along(lesser.radius, self.centre_gap(lesser), self.radius, near) >= MAX_OVERLAP * lesser.score
     }
 }
@@ -185,7 +191,7 @@ impl Rims {
         let is_wanted = |rim: &Rim| {
             search.options.polarity.is_none_or(|polarity| (polarity == Polarity::Dark) == (rim.profile.polarity > 0))
         };
-        sightings.extend_or_unwind(found.drain(..).filter(is_wanted).map(|rim| Sighting::new(search, &rim)));
+        sightings.extend_or_unwind(found.drain(..).filter(is_wanted).filter_map(|rim| Sighting::new(search, &rim)));
 
         sort_by(sightings, |a, b| b.level.cmp(&a.level));
         neighbours.clear(sightings.len());

@@ -1,0 +1,93 @@
+"""Size, softness, light and company must not change which circles the defaults find."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import houghly
+
+COINS = Path(__file__).parents[2] / "samples" / "coins.png"
+
+
+def disc(side, x, y, r):
+    rows, columns = np.ogrid[:side, :side]
+    return np.clip(r + 0.5 - np.hypot(columns - x, rows - y), 0, 1)
+
+
+def shot(levels, sigma=0.8, noise=2):
+    blurred = cv2.GaussianBlur(np.float32(levels), (0, 0), sigma)
+    return np.rint(blurred + np.random.default_rng(0).normal(0, noise, blurred.shape)).clip(0, 255).astype(np.uint8)
+
+
+def tally(found, truth, share=0.12):
+    """How many of the true circles were found, and how many others."""
+    truth, rows = np.array(truth, float), np.c_[found["x"], found["y"], found["r"]]
+    right = (np.abs(rows[:, None] - truth) <= np.maximum(share * truth[:, 2:], 0.7)).all(2).any(0).sum()
+    return right, len(rows) - right
+
+
+def spaced(radius, pitch):
+    return [(pitch * (k % 4 + 0.5) + 0.13 * k, pitch * (k // 4 + 0.5) - 0.21 * k, radius) for k in range(16)]
+
+
+@pytest.mark.parametrize("zoom", [2, 4])
+def test_enlarged_coins_are_the_same_coins(zoom):
+    coins = np.asarray(houghly.read(COINS))
+    first = houghly.circles(coins, radius=(15, 40))
+    truth = zoom * np.c_[first["x"], first["y"], first["r"]] + [(zoom - 1) / 2, (zoom - 1) / 2, 0]
+    right, others = tally(houghly.circles(cv2.resize(coins, None, fx=zoom, fy=zoom, interpolation=2)), truth)
+    assert right == 24 and others <= 2
+
+
+def test_faint_soft_discs_are_found():
+    truth = spaced(14, 90)
+    image = shot(80 - 12 * sum(disc(360, *circle) for circle in truth), 2.5, 3)
+    assert tally(houghly.circles(image), truth, 0.2) == (16, 0)
+
+
+def test_small_beads_are_found():
+    truth = spaced(2.5, 30)
+    image = shot(40 + 150 * sum(disc(120, *circle) for circle in truth), 1)
+    assert tally(houghly.circles(image, radius=(2, 20)), truth) == (16, 0)
+
+
+def test_packed_beads_are_found():
+    truth = [(20 + 8 * i + 4 * (j % 2), 20 + 4 * 3**0.5 * j, 3.5) for i in range(10) for j in range(12)]
+    image = shot(30 + 200 * sum(disc(120, *circle) for circle in truth), 1, 1)
+    right, others = tally(houghly.circles(image, radius=(3, 12), polarity="bright"), truth)
+    assert right >= 114 and others == 0
+
+
+def test_a_large_uneven_disc_is_one_circle():
+    y, x = np.mgrid[:700, :700] - 350
+    angle = np.arctan2(y, x)
+    outline = 300 + 6 * np.cos(5 * angle) + 4 * np.cos(8 * angle + 1) + 2 * np.cos(13 * angle)
+    found = houghly.circles(shot(50 + 130 * np.clip(outline - np.hypot(x, y), 0, 1)))
+    assert tally(found, [(350, 350, 300)], 0.02) == (1, 0)
+
+
+def test_a_circle_larger_than_the_picture_needs_no_range():
+    found = houghly.circles(shot(20 + 150 * disc(640, 320, 180, 250))[:360])
+    assert tally(found, [(320, 180, 250)], 0.002) == (1, 0)
+
+
+def test_a_shadow_is_not_a_second_circle():
+    coin = disc(300, 140, 140, 70)
+    ground = 200 - 70 * cv2.GaussianBlur(disc(300, 158, 152, 70), (0, 0), 2)
+    assert tally(houghly.circles(shot(ground + (60 - ground) * coin)), [(140, 140, 70)], 0.01) == (1, 0)
+
+
+def test_vignetting_is_no_circle():
+    (y, x), truth = np.mgrid[:384, :384] / 192 - 1, spaced(8, 96)
+    levels = (30000 + 300 * sum(disc(384, *circle) for circle in truth)) * (1 - 0.35 * (x * x + y * y))
+    image = np.uint16(levels + np.random.default_rng(0).normal(0, 10, levels.shape))
+    assert tally(houghly.circles(image), truth) == (16, 0)
+
+
+@pytest.mark.parametrize("pitch", [10, 12, 14, 17])
+def test_graph_paper_has_no_circles(pitch):
+    image = np.full((240, 240), 230)
+    image[::pitch] = image[:, ::pitch] = 60
+    assert len(houghly.circles(shot(image))) == 0
