@@ -6,7 +6,7 @@
 use super::{
     colour::{Components, strongest},
     gradient::{Gradient, Sobel, column_at, gradient},
-    params::CELL,
+    params::{CELL, EXTRAPOLATED_SLOPE},
     statistics::cell_counts,
     thresholds::Cell,
 };
@@ -38,9 +38,25 @@ pub fn knots(pixel: i32, cells: u32) -> ([u32; 2], f32) {
     ([before as u32, (before + 1).min(last) as u32], share)
 }
 
+/// The slope at a share of the way from one knot to the next.
+///
+/// Beyond them it keeps the sign and about the size of the nearer one's: a slope too gentle to be taken off is zero, and
+/// extrapolating through that would make up an opposite one.
 #[inline(always)]
 pub fn between(from: [f32; 2], to: [f32; 2], share: f32) -> [f32; 2] {
-    [from[0] + share * (to[0] - from[0]), from[1] + share * (to[1] - from[1])]
+    let along = |from: f32, to: f32| {
+        let (linear, most) = (from + share * (to - from), EXTRAPOLATED_SLOPE * if share < 0.0 { from } else { to });
+        let is_free = (share >= 0.0) & (share <= 1.0);
+        let bounded = if linear.abs() > most.abs() { most } else { linear };
+        if is_free {
+            linear
+        } else if (linear < 0.0) == (most < 0.0) {
+            bounded
+        } else {
+            0.0
+        }
+    };
+    [along(from[0], to[0]), along(from[1], to[1])]
 }
 
 impl Cells<'_> {

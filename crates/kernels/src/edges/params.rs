@@ -50,6 +50,9 @@ pub const SLOPE_PRECISION: f32 = 0.02;
 /// A slope is taken off from the first of these shares of the high threshold, and wholly from the second.
 pub const SLOPE_ONSET: [f32; 2] = [0.3, 0.6];
 
+/// Towards the border a slope grows to at most this multiple of the last one measured, as in a small vignetted picture.
+pub const EXTRAPOLATED_SLOPE: f32 = 3.0;
+
 /// An image has rounded shading, and is no label map, if its levels hash to this many of 32 bins: about 14 levels.
 pub const SHADED_BINS: u32 = 11;
 

@@ -118,12 +118,7 @@ impl Rule {
             let dx = Ordered::new(lanes, |lane| adjacent(lane, slopes_x[lane])).median();
             let dy = Ordered::new(lanes, |lane| adjacent(lane, slopes_y[lane])).median();
             let steepness = length(Gradient { dx, dy });
-            // The slope is extrapolated to the border, so the cells there must agree on how much of it is taken.
-            let is_outer = (x < 3) | (y < 3) | (x + 3 >= columns) | (y + 3 >= rows);
-            let steepest = |slopes: Key| if is_outer { slopes.abs() } else { 0 };
-            let around = lanes.greatest(|lane| steepest(slopes_x[lane]).max(steepest(slopes_y[lane])));
-            let taken =
-                ramp((larger(steepness, around) / high - SLOPE_ONSET[0]) * (1.0 / (SLOPE_ONSET[1] - SLOPE_ONSET[0])));
+            let taken = ramp((steepness / high - SLOPE_ONSET[0]) * (1.0 / (SLOPE_ONSET[1] - SLOPE_ONSET[0])));
             // An even slope is no edge, so what is left of it must not pass. Adding zero clears the sign of a zero.
             let left = (1.0 + SLOPE_PRECISION - taken) * steepness;
             (low, high, slope) = (low + left, high + left, [taken * dx + 0.0, taken * dy + 0.0]);
