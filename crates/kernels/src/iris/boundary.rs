@@ -45,6 +45,10 @@ pub const FREE_SLOTS: u32 = 7 * RAYS;
 const PROFILES: u32 = FREE_SLOTS;
 /// Arrays of x, y and r.
 const CHANGES: u32 = FREE_SLOTS;
+/// The rises, with four more at each end that continue them round the circle.
+const WRAPPED_RISES: u32 = FREE_SLOTS;
+/// Arrays of each edge's x and y, of those of the edge half a side on, and of its weight for the circle.
+const EDGES: u32 = FREE_SLOTS;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -138,6 +142,11 @@ pub fn fit(group: &impl Workgroup, pyramid: &Pyramid, rough: Circle, search: Edg
     );
     let rise = median(group, RISES);
     group.each(
+        RAYS + 8,
+        #[inline(always)]
+        |slot| group.set(WRAPPED_RISES + slot, group.get(RISES + (slot + RAYS - 4) % RAYS)),
+    );
+    group.each(
         RAYS,
         #[inline(always)]
         |ray| {
@@ -177,7 +186,7 @@ pub fn fit(group: &impl Workgroup, pyramid: &Pyramid, rough: Circle, search: Edg
 #[inline(always)]
 fn rise_around(group: &impl Workgroup, ray: u32) -> f32 {
     let middle = |a: f32, b: f32, c: f32| a.min(b).max(a.max(b).min(c));
-    let rise = |step: u32| group.get(RISES + (ray + RAYS - 4 + step) % RAYS);
+    let rise = |step: u32| group.get(WRAPPED_RISES + ray + step);
     let third = |first: u32| middle(rise(first), rise(first + 3), rise(first + 6));
     middle(third(0), third(1), third(2))
 }
@@ -188,22 +197,40 @@ pub fn has_straight_side(group: &impl Workgroup, rough: Circle, fitted: Circle) 
     const SIDE: u32 = RAYS / 2;
     let inverse_cutoff = 1.0 / (STRAIGHT_TOLERANCE * rough.r).max(MIN_TOLERANCE);
     let change = Circle { x: fitted.x - rough.x, y: fitted.y - rough.y, r: fitted.r - rough.r };
-    let edge = |ray: u32| rough.towards(direction(group, ray), rough.r + group.get(OFFSETS + ray));
+    let [xs, ys, to_xs, to_ys, weights] = [EDGES, EDGES + RAYS, EDGES + 2 * RAYS, EDGES + 3 * RAYS, EDGES + 4 * RAYS];
+    group.each(
+        RAYS,
+        #[inline(always)]
+        |ray| {
+            let [x, y] = rough.towards(direction(group, ray), rough.r + group.get(OFFSETS + ray));
+            group.set(xs + ray, x);
+            group.set(ys + ray, y);
+            group.set(to_xs + (ray ^ (SIDE / 2)), x);
+            group.set(to_ys + (ray ^ (SIDE / 2)), y);
+            group.set(weights + ray, weight(group, ray, change, inverse_cutoff));
+        },
+    );
     group.each(
         RAYS,
         #[inline(always)]
         |ray| {
             // The line through this ray's edge and that of the ray half a side on.
-            let ([x, y], [to_x, to_y]) = (edge(ray), edge(ray ^ (SIDE / 2)));
-            let (dx, dy) = (to_x - x, to_y - y);
+            let (x, y) = (group.get(xs + ray), group.get(ys + ray));
+            let (dx, dy) = (group.get(to_xs + ray) - x, group.get(to_ys + ray) - y);
             let scale = inverse_cutoff / sqrt(dx * dx + dy * dy);
             let (mut on_line, mut on_circle) = (0.0, 0.0);
-            for other in ray / SIDE * SIDE..(ray / SIDE + 1) * SIDE {
-                let [other_x, other_y] = edge(other);
-                let residual = ((other_x - x) * dy - (other_y - y) * dx) * scale;
-                on_line += tukey(group.get(CONFIDENCES + other), residual * residual);
-                on_circle += weight(group, other, change, inverse_cutoff);
-            }
+            unrolled::<{ SIDE as usize }>(
+                #[inline(always)]
+                |other| {
+                    let of = |array: u32| {
+                        let first = array + other as u32;
+                        select_unpredictable(ray < SIDE, group.get(first), group.get(first + SIDE))
+                    };
+                    let residual = ((of(xs) - x) * dy - (of(ys) - y) * dx) * scale;
+                    on_line += tukey(of(CONFIDENCES), residual * residual);
+                    on_circle += of(weights);
+                },
+            );
             group.set(SCORES + ray, if on_line > on_circle { on_line } else { 0.0 });
         },
     );
