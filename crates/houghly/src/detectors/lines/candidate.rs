@@ -88,7 +88,7 @@ impl<'a> Candidate<'a> {
         }
         let spread = (blur.min(LEVEL_BLUR[1]) / WIDENING_BLUR).max(1.0);
         let steps = line.steps(transform.grid.width, transform.grid.height);
-        let clutter = Clutter::beside(&surroundings, has_directions, softness.max(spread));
+        let clutter = Clutter::beside(&line, &surroundings, has_directions, softness.max(spread));
         if search.log_tests.is_some_and(|log_tests| clutter.greatest_significance(line.support) < log_tests) {
             return None;
         }

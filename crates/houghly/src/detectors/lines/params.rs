@@ -27,9 +27,9 @@ pub(super) const MIN_LEVEL_SIDE: u32 = 16;
 pub(super) const SHARE_IN_PEAK: [f64; 2] = [0.45, 0.55];
 /// The votes by which the peak of an image's line must stand out: see `Prominence`. Among clutter, a lesser one would
 /// seldom be significant, and refining them all takes twice as long.
-pub(super) const PROMINENCE: [f64; 3] = [30.0, 14.0, 80.0];
+pub(super) const PROMINENCE: [f64; 3] = [26.0, 9.0, 80.0];
 /// The peaks of a short line are as high at any angle that moves its ends by up to so many bins.
-pub(super) const PEAK_PLAY: f64 = 1.25;
+pub(super) const PEAK_PLAY: f64 = 2.0;
 /// Pixels that an edge may lie outside its peak's bin, for rounding and noise.
 pub(super) const SEED_SLACK: f64 = 0.75;
 
@@ -38,7 +38,7 @@ pub(super) const SEED_SLACK: f64 = 0.75;
 /// picture, so that a line is judged alike in all.
 pub(super) const LOG_TESTS: f64 = 21.0;
 /// The fewest votes that a line may have at its level, however clear its surroundings.
-pub(super) const MIN_VOTES: f64 = 36.0;
+pub(super) const MIN_VOTES: f64 = 30.0;
 /// In a picture whose shorter side is under so many pixels, both shrink with it, down to a share.
 pub(super) const SMALL_SIDE: f64 = 160.0;
 pub(super) const LEAST_DEMAND: f64 = 1.0 / 3.0;

@@ -128,10 +128,11 @@ pub(super) struct Clutter {
 
 impl Clutter {
     /// `softness` is how many times as long and as far apart as a sharp image's the edges are.
-    pub fn beside(surroundings: &Surroundings, has_directions: bool, softness: f64) -> Self {
+    pub fn beside(line: &LineModel, surroundings: &Surroundings, has_directions: bool, softness: f64) -> Self {
         let ([edges, pixels], kind) = (surroundings.clutter.map(f64::from), usize::from(has_directions));
-        let density =
-            (softness * (edges / pixels.max(1.0) - LONE_EDGE_DENSITY * f64::from(has_directions)).max(0.0)).min(0.999);
+        // An edge that is square to a diagonal line takes up to two pixels of a row.
+        let lone_edge = if has_directions { LONE_EDGE_DENSITY * f64::from(1.0 + line.slope * line.slope) } else { 0.0 };
+        let density = (softness * (edges / pixels.max(1.0) - lone_edge).max(0.0)).min(0.999);
         let chance = 1.0 - libm::pow(1.0 - density, INLIER_PIXELS[kind]);
         Self {
             chance: chance + libm::pow(LEAST_CHANCE, softness) * (1.0 - chance),
