@@ -197,9 +197,9 @@ def shapes(rng: Rng, photos: list[Array]) -> Scene:
 
 def packed(rng: Rng, photos: list[Array]) -> Scene:
     """Beads that touch or nearly do, in rows or as a honeycomb."""
-    r = log_uniform(rng, 3, rng.choice([6, 30]))
+    r = log_uniform(rng, 3, rng.choice([8, 8, 30]))
     canvas = Canvas(rng, photos, int(min(16 * r, 320)), max(1.1, r / 6))
-    pitch, is_honeycomb = 2 * r + rng.uniform(0.5, 1 + 0.25 * r), rng.random() < 0.7
+    pitch, is_honeycomb = 2 * r + rng.uniform(0.6, 1 + 0.2 * r), rng.random() < 0.7
     i, j = np.mgrid[-14:15, -14:15].reshape(2, -1)
     centres = pitch * (i + j * (np.exp(1j * np.pi / 3) if is_honeycomb else 1j)) * np.exp(2j * np.pi * rng.random())
     places = np.c_[centres.real, centres.imag] + canvas.side / 2 + rng.normal(0, 0.1, (len(i), 2))
@@ -210,7 +210,7 @@ def packed(rng: Rng, photos: list[Array]) -> Scene:
     canvas.levels += (ground + canvas.contrast(r / 2, ground) - canvas.levels) * alpha
     canvas.scene.circles = [(x, y, r) for x, y in places[::3]]
     canvas.scene.optional = [(x, y, r) for x, y in places]
-    canvas.scene.weight = 4
+    canvas.scene.weight = 2.5
     return canvas.shoot()
 
 
@@ -309,5 +309,12 @@ def clutter(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
-GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {shapes: 14, pile: 2, packed: 1, enlarged: 1, patterns: 5, clutter: 4}
+GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {
+    shapes: 14,
+    pile: 2,
+    packed: 3,
+    enlarged: 1,
+    patterns: 6,
+    clutter: 4,
+}
 """Each with its share of the pictures."""

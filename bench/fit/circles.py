@@ -31,7 +31,7 @@ WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/circles/weig
 ROUNDS = {"fit": 120, "test": 15}
 """How many times each generator gives its share of pictures."""
 SEEDS = {"fit": range(5), "test": range(100, 102)}
-LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 8.0), "ellipses": (0.5, 1.0)}
+LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 14.0), "ellipses": (0.5, 1.0)}
 """Each set's `Scene.unlabelled` and `Scene.weight`."""
 UNITS = 24
 DECAY = 1.0
@@ -41,7 +41,7 @@ TRENDS |= dict.fromkeys(["log_residual", "bulge", "two_sided", "three_sided", "f
 TRENDS |= dict.fromkeys(["both_tangents", "either_tangent"], -1)
 """The way that the odds must go with these features, which keeps the rule sane where it has seen few examples."""
 SAME, EXACT, NEAR = 0.13, 0.04, 0.25
-"""In radii from a label: a rim that finds it, one that must itself be accepted, and one that is not held to be false."""
+"""In radii from a label: a rim that finds it, one that must itself be accepted, and one that may be true."""
 EXACT_WEIGHT = 0.25
 MOST_FALSE = 100
 """The most weight that one picture's false rims have in all."""
@@ -68,9 +68,14 @@ def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Sc
         labels = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
         axes = labels[:, 2:4]
         discs, is_round = np.c_[labels[:, :2], axes.mean(1)], axes.min(1) > 0.85 * axes.max(1)
-        zooms = {"coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)], "balls": [1, *rng.uniform(1, [1.3, 2, 6])]}
+        zooms = {
+            "coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)],
+            "balls": [1, *rng.uniform(1, [1.3, 2, 6])],
+        }
         for zoom in zooms.get(folder.name, [1]):
-            seen = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+            seen = cv2.resize(
+                image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+            )
             if zoom != 1 and rng.random() < 0.5:
                 seen = cv2.cvtColor(seen, cv2.COLOR_RGB2GRAY)
             scaled = zoom * discs + (zoom - 1) / 2 * np.array([1, 1, 0])
@@ -121,7 +126,7 @@ def gaps(places: Array, discs: list[tuple[float, float, float]]) -> Array:
 
 
 class Examples:
-    """Groups of rims. A true group is one circle's rims at all levels, of which one is enough. A false one is one rim."""
+    """A true group is one circle's rims at all levels, of which one is enough. A false group is one rim."""
 
     def __init__(self, pictures: list[Rims]) -> None:
         groups: list[tuple[Array, bool, float, float]] = []
@@ -167,7 +172,9 @@ class Network:
         text += f"pub(super) const BIAS: f32 = {number(self.bias)};\n\npub(super) const HIDDEN: [Unit; {UNITS}] = [\n"
         for weights, bias, output in zip(self.weights.T, self.biases, self.outputs, strict=True):
             text += "    Unit {\n        weights: Features {\n"
-            text += "".join(f"            {name}: {number(value)},\n" for name, value in zip(names, weights, strict=True))
+            text += "".join(
+                f"            {name}: {number(value)},\n" for name, value in zip(names, weights, strict=True)
+            )
             text += f"        }},\n        bias: {number(bias)},\n        output: {number(output)},\n    }},\n"
         return text + "];\n"
 

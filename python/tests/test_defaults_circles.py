@@ -38,7 +38,8 @@ def test_enlarged_coins_are_the_same_coins(zoom):
     first = houghly.circles(coins, radius=(15, 40))
     truth = zoom * np.c_[first["x"], first["y"], first["r"]] + [(zoom - 1) / 2, (zoom - 1) / 2, 0]
     right, others = tally(houghly.circles(cv2.resize(coins, None, fx=zoom, fy=zoom, interpolation=2)), truth)
-    assert right == 24 and others <= 2
+    assert right == 24
+    assert others <= 2
 
 
 def test_faint_soft_discs_are_found():
@@ -57,7 +58,8 @@ def test_packed_beads_are_found():
     truth = [(20 + 8 * i + 4 * (j % 2), 20 + 4 * 3**0.5 * j, 3.5) for i in range(10) for j in range(12)]
     image = shot(30 + 200 * sum(disc(120, *circle) for circle in truth), 1, 1)
     right, others = tally(houghly.circles(image, radius=(3, 12), polarity="bright"), truth)
-    assert right >= 114 and others == 0
+    assert right >= 114
+    assert others == 0
 
 
 def test_a_large_uneven_disc_is_one_circle():
