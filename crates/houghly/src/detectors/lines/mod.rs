@@ -126,7 +126,7 @@ impl Task for Search<'_> {
         let (reports, mut rest) = (voted.refine(&transforms, seeds)?, &seeds[..]);
         let select = |(index, search)| {
             let own = rest.split_off(..rest.partition_point(|seed| owners[seed.job as usize] == index));
-            selector.select(search, &jobs, own.expect("a prefix"), reports)
+            selector.select(cpu, search, &jobs, own.expect("a prefix"), reports)
         };
         let mut found = Vec::from_iter(searches.iter().enumerate().map(select));
 

@@ -16,29 +16,52 @@ use super::{
 };
 use crate::{
     allocate::{self, Collect, Grow},
+    cpu::Cpu,
     stages::{nms, select::Selection},
 };
+
+/// About how long a candidate takes to judge, and how many a thread takes at a time.
+const CANDIDATE_NANOSECONDS: f64 = 1500.0;
+const RUN: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Selector {
     mask: Vec<u32>,
+    /// For each thread.
+    masks: Vec<Vec<u32>>,
 }
 
 impl Selector {
     /// `jobs` are those that the seeds name.
-    pub fn select(&mut self, search: &Search, jobs: &[Transform], seeds: &[Seed], reports: &[u32]) -> Vec<Line> {
+    pub fn select(
+        &mut self,
+        cpu: Cpu,
+        search: &Search,
+        jobs: &[Transform],
+        seeds: &[Seed],
+        reports: &[u32],
+    ) -> Vec<Line> {
         let refine = |seed: &Seed| Refined::new(search, &jobs[seed.job as usize], seed, reports);
-        let (refined, mut candidates): (Vec<_>, _) = (seeds.iter().filter_map(refine).collect_or_unwind(), Vec::new());
+        let refined: Vec<_> = seeds.iter().filter_map(refine).collect_or_unwind();
+        let mut softness = Vec::new();
         for level in refined.chunk_by(|a, b| a.job == b.job) {
             let transform = &jobs[level[0].job];
-            let mut softness = SoftnessMap::new([transform.grid.width, transform.grid.height]);
+            let mut map = SoftnessMap::new([transform.grid.width, transform.grid.height]);
             for line in level {
                 let added = if transform.level > 0 { HALVING_BLUR } else { 0.0 };
-                softness.add(line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1]));
+                map.add(line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1]));
             }
-            let candidate = |line| Candidate::new(search, transform, line, softness.at(line.place), &mut self.mask);
-            candidates.extend_or_unwind(level.iter().filter_map(candidate));
+            softness.extend_or_unwind(level.iter().map(|line| map.at(line.place)));
         }
+        let mut judged = allocate::filled(None, refined.len());
+        let runs = judged.chunks_mut(RUN).zip(refined.chunks(RUN).zip(softness.chunks(RUN)));
+        let team = cpu.team.for_work(CANDIDATE_NANOSECONDS * refined.len() as f64);
+        team.for_each_with(&mut self.masks, runs, |mask, (judged, (refined, softness))| {
+            for (slot, (line, &softness)) in judged.iter_mut().zip(refined.iter().zip(softness)) {
+                *slot = Candidate::new(search, &jobs[line.job], line, softness, mask);
+            }
+        });
+        let mut candidates: Vec<_> = judged.into_iter().flatten().collect_or_unwind();
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
         nms::suppress(&mut candidates, |candidate, kept| self.stands_alone(search, candidate, kept));
 
