@@ -138,6 +138,7 @@ class _CircleOptions(_ImageOptions, total=False):
     limit: _Each[int]
 
 class _IrisOptions(_ImageOptions, total=False):
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
