@@ -86,13 +86,14 @@ class Canvas:
             levels *= np.linspace(rng.uniform(0.5, 1), 1, self.side, dtype=np.float32)
         if rng.random() < 0.15:
             # Vignetting, or a pool of light.
-            offset = self.patch(*self.side * rng.uniform(0.35, 0.65, 2), self.side)[1]
+            x, y = self.side * rng.uniform(0.35, 0.65, 2)
+            offset = self.patch(x, y, self.side)[1]
             spread = np.abs(offset) ** 2 / (self.side * rng.uniform(0.4, 0.8)) ** 2
             levels *= 1 - rng.uniform(0.2, 0.7) * (spread / spread.max() if rng.random() < 0.6 else 1 - np.exp(-spread))
         if rng.random() < 0.1:
             # The camera moved.
             levels = cv2.blur(levels, (1 + 2 * round(self.sigma * rng.uniform(0.5, 2)), 1))
-        grain = rng.standard_normal(levels.shape, np.float32)
+        grain: Array = rng.standard_normal(levels.shape, np.float32)
         if rng.random() < 0.15:
             grain = 0.5 * mottle(rng, self.side, rng.uniform(1, 4))
         image = np.rint(levels + self.noise * grain).clip(0, 255).astype(np.uint8)

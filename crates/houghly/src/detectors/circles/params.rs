@@ -93,6 +93,8 @@ pub(super) const CERTAIN: f32 = 8.0;
 pub(super) const MERIT_PER_SUPPORT: f32 = 6.0;
 /// and the logarithm of its radius,
 pub(super) const MERIT_PER_SIZE: f32 = 12.0;
+/// and being the middle of a drawn ring, whose sides are rims too,
+pub(super) const MERIT_OF_STROKE: f32 = 8.0;
 /// and what a bulge of the whole radius costs,
 pub(super) const MERIT_PER_BULGE: f32 = 30.0;
 /// and a halving.
@@ -126,6 +128,8 @@ pub(super) const INSIDE_SLACK: f64 = 0.2;
 
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
 pub(super) const INHERENT_BLUR: f32 = 0.75;
+/// The share of a measured variance that is real: whole pixels sample a rim off its peak.
+pub(super) const MEASURED_BLUR: f32 = 0.7;
 /// A higher skirt than this, a blur of about 3 pixels, is rather shading or another edge.
 pub(super) const MAX_SKIRT: f32 = 0.42;
 /// In pixels, for each unit of a skirt that faces the other way: how far that edge pushes a rim.

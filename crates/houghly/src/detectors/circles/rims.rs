@@ -46,7 +46,7 @@ struct Sighting {
 /// The variance of a rim's blur in square pixels: that of the Gaussian through its gradient and its skirts.
 fn blur_variance(search: &Search, features: &Features) -> f32 {
     let skirt = (0.5 * (features.inner_skirt + features.outer_skirt)).clamp(0.01, MAX_SKIRT);
-    let measured = 0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt);
+    let measured = MEASURED_BLUR * 0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt);
     measured.max(search.plan.sigma.powi(2) as f32 + INHERENT_BLUR)
 }
 
@@ -73,6 +73,7 @@ impl Sighting {
                 && features.alignment > CLEAN_ALIGNMENT
                 && features.support > CLEAN_SUPPORT,
             merit: MERIT_PER_SUPPORT * features.aligned_support + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
+                + if rim.level == 0 { MERIT_OF_STROKE * features.is_stroke * features.aligned_support } else { 0.0 }
                 - MERIT_PER_BULGE * features.bulge - MERIT_PER_LEVEL * rim.level as f32,
             log_odds: features.log_odds(),
         };
