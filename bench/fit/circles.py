@@ -34,7 +34,7 @@ SEEDS = {"fit": range(5), "test": range(100, 102)}
 LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 14.0), "ellipses": (0.5, 1.0)}
 """Each set's `Scene.unlabelled` and `Scene.weight`."""
 UNITS = 24
-DECAY = 1.0
+DECAY = 3.0
 """The penalty on each squared weight, in units of one example's loss."""
 TRENDS = dict.fromkeys(["support", "aligned_support", "alignment", "log_aligned", "facing", "longest_arc"], 1)
 TRENDS |= dict.fromkeys(["log_residual", "bulge", "two_sided", "three_sided", "four_sided", "six_sided"], -1)

@@ -63,7 +63,8 @@ pub trait Edges {
 impl RadiusEstimator {
     #[inline(always)]
     pub fn new(peak: Peak) -> Self {
-        let search_range = (RADIUS_RANGE_CELLS * cell_width(peak.radius)).max(MIN_RADIUS_RANGE.min(SMALL_RADIUS_RANGE * peak.radius));
+        let search_range =
+            (RADIUS_RANGE_CELLS * cell_width(peak.radius)).max(MIN_RADIUS_RANGE.min(SMALL_RADIUS_RANGE * peak.radius));
         let bin_width = (BIN_PER_RADIUS * peak.radius).min(BIN_PER_ROOT * sqrt(peak.radius)).max(MIN_BIN_WIDTH);
         Self { circle: CircleModel::new(peak.centre, peak.radius), search_range, bin_width }
     }

@@ -181,8 +181,9 @@ impl Candidate {
                 continue;
             }
 
-            let least_alignment =
-                (MIN_ALIGNED_SHARE * inside as f32 + MIN_ALIGNED.min(MIN_ALIGNED_PER_RADIUS * this.circle.radius)) * if passes == 0 { FIRST_PASS_LENIENCE } else { 1.0 };
+            let least_alignment = (MIN_ALIGNED_SHARE * inside as f32
+                + MIN_ALIGNED.min(MIN_ALIGNED_PER_RADIUS * this.circle.radius))
+                * if passes == 0 { FIRST_PASS_LENIENCE } else { 1.0 };
             if circular.is_none() && alignment < least_alignment {
                 return CircleFit::default();
             } else if this.search_range > SEARCH_RANGE {

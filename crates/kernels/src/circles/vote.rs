@@ -111,7 +111,12 @@ impl Accumulator {
             (first as f32 + later_votes as f32 / own as f32 - self.margin) / self.cells_per_pixel
         };
         let centre = [place(column, at(3, 2) + at(3, 3)), place(row, at(2, 3) + at(3, 3))];
-        (prominence >= self.least_prominence).then_some(Peak { prominence, centre, radius: self.radius, level: self.level })
+        (prominence >= self.least_prominence).then_some(Peak {
+            prominence,
+            centre,
+            radius: self.radius,
+            level: self.level,
+        })
     }
 }
 

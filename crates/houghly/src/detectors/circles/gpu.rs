@@ -61,19 +61,27 @@ impl Scratch {
     }
 
     /// Sets the peaks of each level.
-    pub(super) fn find_peaks(&mut self, queue: &mut GpuQueue, fields: &[DeviceField], levels: &mut [RadiusBins]) -> Result<()> {
+    pub(super) fn find_peaks(
+        &mut self,
+        queue: &mut GpuQueue,
+        fields: &[DeviceField],
+        levels: &mut [RadiusBins],
+    ) -> Result<()> {
         levels.iter_mut().for_each(|bins| bins.peaks.clear());
         let voting = fields.iter().zip(&*levels).filter(|(field, bins)| !field.points.is_empty() && bins.cells > 0);
         let all = Vec::from_iter(voting.clone().flat_map(|(_, bins)| bins.accumulators.iter().copied()));
         if all.is_empty() {
             return Ok(());
         }
-        let accumulators = parts(self.accumulators.set(queue, &all)?, voting.clone().map(|(_, bins)| bins.accumulators.len()));
+        let accumulators =
+            parts(self.accumulators.set(queue, &all)?, voting.clone().map(|(_, bins)| bins.accumulators.len()));
         let votes = self.votes.get(queue, voting.clone().map(|(_, bins)| bins.cells).sum())?;
         let planes = accumulators.zip(parts(votes, voting.clone().map(|(_, bins)| bins.cells)));
-        let jobs = Vec::from_iter(
-            voting.zip(planes).map(|((field, _), (accumulators, votes))| VoteOnNormals { points: field.points, accumulators, votes }),
-        );
+        let jobs = Vec::from_iter(voting.zip(planes).map(|((field, _), (accumulators, votes))| VoteOnNormals {
+            points: field.points,
+            accumulators,
+            votes,
+        }));
         queue.zero(votes)?;
         queue.launch_all(&jobs)?;
         self.listed.collect(queue, &mut self.host_peaks, |queue, peaks, _| {
@@ -86,30 +94,50 @@ impl Scratch {
     }
 
     /// Fits the circles round the peaks of each level that has any, and lends the list for their rims.
-    fn fit_peaks(&mut self, queue: &mut GpuQueue, fields: &[DeviceField], levels: &[RadiusBins]) -> Result<(Vec<LevelFits<'_>>, &mut ListBuffer)> {
+    fn fit_peaks(
+        &mut self,
+        queue: &mut GpuQueue,
+        fields: &[DeviceField],
+        levels: &[RadiusBins],
+    ) -> Result<(Vec<LevelFits<'_>>, &mut ListBuffer)> {
         // A field with no points has nothing to fit, and a coarser level may still have a peak there.
-        let busy = (0..levels.len()).filter(|&level| !levels[level].peaks.is_empty() && !fields[level].points.is_empty());
+        let busy =
+            (0..levels.len()).filter(|&level| !levels[level].peaks.is_empty() && !fields[level].points.is_empty());
         self.host_peaks.clear();
         busy.clone().for_each(|level| self.host_peaks.extend_from_slice_or_unwind(&levels[level].peaks));
         if self.host_peaks.is_empty() {
             return Ok((Vec::new(), &mut self.rims));
         }
-        let (counts, slots) = (busy.clone().map(|level| levels[level].peaks.len()), RADII_PER_PEAK * self.host_peaks.len());
+        let (counts, slots) =
+            (busy.clone().map(|level| levels[level].peaks.len()), RADII_PER_PEAK * self.host_peaks.len());
         let slot_counts = counts.clone().map(|count| RADII_PER_PEAK * count);
         let peaks = parts(self.peaks.copy_of(queue, &self.host_peaks)?, counts);
         let candidates = parts(self.candidates.get(queue, slots)?, slot_counts.clone());
         let fitted = Vec::from_iter(busy.clone().zip(parts(self.fitted.get(queue, slots)?, slot_counts)));
-        let estimates = Vec::from_iter(
-            busy.zip(peaks.zip(candidates)).map(|(level, (peaks, candidates))| EstimateRadii { field: fields[level], peaks, candidates }),
-        );
+        let estimates =
+            Vec::from_iter(busy.zip(peaks.zip(candidates)).map(|(level, (peaks, candidates))| EstimateRadii {
+                field: fields[level],
+                peaks,
+                candidates,
+            }));
         queue.launch_all(&estimates)?;
-        let refinements = estimates.iter().zip(&fitted).map(|(job, &(_, fitted))| RefineCircles { field: job.field, candidates: job.candidates, fitted });
+        let refinements = estimates.iter().zip(&fitted).map(|(job, &(_, fitted))| RefineCircles {
+            field: job.field,
+            candidates: job.candidates,
+            fitted,
+        });
         queue.launch_all(&Vec::from_iter(refinements))?;
         Ok((fitted, &mut self.rims))
     }
 
     /// Sets `found` to the rims round the peaks of each level.
-    pub(super) fn find_rims(&mut self, queue: &mut GpuQueue, edges: &[LevelEdges], levels: &[RadiusBins], found: &mut Vec<Rim>) -> Result<()> {
+    pub(super) fn find_rims(
+        &mut self,
+        queue: &mut GpuQueue,
+        edges: &[LevelEdges],
+        levels: &[RadiusBins],
+        found: &mut Vec<Rim>,
+    ) -> Result<()> {
         found.clear();
         let (fitted, list) = self.fit_peaks(queue, &Vec::from_iter(edges.iter().map(|level| level.field)), levels)?;
         if fitted.is_empty() {

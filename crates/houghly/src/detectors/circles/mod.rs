@@ -105,7 +105,11 @@ impl<'a> Search<'a> {
         Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
         let has_image = scene.image.is_some();
-        require!(has_image || options.polarity.is_none(), "polarity", "needs the image: an edge map has no bright side");
+        require!(
+            has_image || options.polarity.is_none(),
+            "polarity",
+            "needs the image: an edge map has no bright side"
+        );
         let (least, most) = match options.radius {
             None if has_image => (DEFAULT_LEAST_RADIUS, f64::INFINITY),
             _ => options.radii([width, height]),

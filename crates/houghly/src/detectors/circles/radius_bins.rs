@@ -1,8 +1,6 @@
 //! The radii that edges vote for, and which of their peaks are worth a closer look.
 
-use houghly_kernels::circles::{
-    vote::{Accumulator, FindCentres, Peak, SURROUND, cell_width},
-};
+use houghly_kernels::circles::vote::{Accumulator, FindCentres, Peak, SURROUND, cell_width};
 
 use super::{Polarity, Search, levels::Band, params::*};
 use crate::{
@@ -49,7 +47,9 @@ impl RadiusBins {
                 decimation,
                 least_variance,
                 least_votes: (least_prominence * least_variance.sqrt()) as u32,
-least_prominence, side, level: band.level,
+                least_prominence,
+                side,
+                level: band.level,
             };
             self.cells += accumulator.cells().next_multiple_of(FindCentres::THREADS) as usize;
             self.accumulators.push(accumulator);

@@ -72,9 +72,11 @@ impl Sighting {
             is_clean: features.one_polarity > CLEAN_POLARITY
                 && features.alignment > CLEAN_ALIGNMENT
                 && features.support > CLEAN_SUPPORT,
-            merit: MERIT_PER_SUPPORT * features.aligned_support + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
+            merit: MERIT_PER_SUPPORT * features.aligned_support
+                + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
                 + if rim.level == 0 { MERIT_OF_STROKE * features.is_stroke * features.aligned_support } else { 0.0 }
-                - MERIT_PER_BULGE * features.bulge - MERIT_PER_LEVEL * rim.level as f32,
+                - MERIT_PER_BULGE * features.bulge
+                - MERIT_PER_LEVEL * rim.level as f32,
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
@@ -132,7 +134,8 @@ impl Sighting {
         let is_cast_shadow = lesser.support < WHOLE_SUPPORT
             && self.centre_gap(lesser) < CAST_SHADOW * self.radius
             && outer.radius - inner.radius < ONE_OBJECT * outer.radius;
-        is_cast_shadow || self.gap(lesser) < ONE_OBJECT * outer.radius
+        is_cast_shadow
+            || self.gap(lesser) < ONE_OBJECT * outer.radius
             || share_along(lesser.radius, self.centre_gap(lesser), self.radius, near) >= MAX_OVERLAP * lesser.score
     }
 }
@@ -199,7 +202,8 @@ impl Rims {
         sightings.iter().for_each(|sighting| neighbours.push(sighting.centre, sighting.radius));
         for index in 0..sightings.partition_point(|sighting| sighting.level > 0) {
             let coarse = sightings[index];
-            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
+            let finer =
+                neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
             if let Some(heir) = finer.max_by_key(|&other| (sightings[other].aligned.to_bits(), other)) {
                 sightings[heir].log_odds = sightings[heir].log_odds.max(coarse.log_odds);
                 sightings[index].log_odds = f32::NEG_INFINITY;

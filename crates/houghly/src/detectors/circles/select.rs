@@ -2,7 +2,10 @@
 
 use std::f32::consts::PI;
 
-use houghly_kernels::{circles::refine::{CircleFit, tangent_share}, math::dot};
+use houghly_kernels::{
+    circles::refine::{CircleFit, tangent_share},
+    math::dot,
+};
 
 use super::{Circle, Search, params::*};
 use crate::{

@@ -11,9 +11,9 @@ use fearless_simd_macros::simd;
 use houghly_kernels::{
     circles::{
         profile::{Profile, Rim},
-        vote::Peak,
         radius_histogram::RADII_PER_PEAK,
         refine::{Candidate, CircleFit},
+        vote::Peak,
     },
     edges::{field::GradientField, points::EdgeField},
     plane::Level,
@@ -79,11 +79,9 @@ pub(super) fn profile(cpu: Cpu, level: u32, gradients: AnyGradients, fitted: &[C
     let (first, plausible) = (rims.len(), (0..).zip(fitted).filter(|(_, fit)| fit.inliers > 0 && fit.is_plausible()));
     rims.extend_or_unwind(plausible.map(|(number, &fit)| Rim { level, number, fit, profile: Profile::default() }));
     let team = cpu.team.for_work(PROFILE_NANOSECONDS * (rims.len() - first) as f64);
-    team.for_each(rims[first..].chunks_mut(8), |rims| {
-        match &gradients {
-            AnyGradients::I16(field) => vectorized!(cpu, fill_profiles(field, rims)),
-            AnyGradients::F32(field) => vectorized!(cpu, fill_profiles(field, rims)),
-        }
+    team.for_each(rims[first..].chunks_mut(8), |rims| match &gradients {
+        AnyGradients::I16(field) => vectorized!(cpu, fill_profiles(field, rims)),
+        AnyGradients::F32(field) => vectorized!(cpu, fill_profiles(field, rims)),
     });
 }
 

@@ -4,9 +4,7 @@ use fearless_simd::{f32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     bits::set_bits,
-    circles::{
-        vote::{Accumulator, Peak, SURROUND, decimation},
-    },
+    circles::vote::{Accumulator, Peak, SURROUND, decimation},
     edges::points::EdgePoint,
 };
 
