@@ -38,6 +38,7 @@ struct Sighting {
     aligned: f32,
     /// Whether it is one even step, as a machined or printed edge is and a bevel or a shadow is not.
     is_clean: bool,
+    polarity: Polarity,
     /// How well it would serve as its object's outline. An object with its shadow is oval, and rough at a finer level.
     merit: f32,
     log_odds: f32,
@@ -77,6 +78,7 @@ impl Sighting {
                 + if rim.level == 0 { MERIT_OF_STROKE * features.is_stroke * features.aligned_support } else { 0.0 }
                 - MERIT_PER_BULGE * features.bulge
                 - MERIT_PER_LEVEL * rim.level as f32,
+            polarity: if rim.profile.polarity > 0 { Polarity::Dark } else { Polarity::Bright },
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
@@ -181,6 +183,8 @@ impl Rims {
         let row = |&Sighting { centre: [x, y], radius, score, .. }: &Sighting| {
             in_range(search, Circle { x: x.into(), y: y.into(), r: radius.into(), score: score.into() })
         };
+        // Not sooner, as a coarse level sees a pipe's two rims as one of a single polarity.
+        self.sightings.retain(|sighting| search.options.polarity.is_none_or(|wanted| wanted == sighting.polarity));
         self.sightings.retain(|sighting| sighting.log_odds > least && row(sighting).is_some());
         sort_by(&mut self.sightings, |a, b| b.rank().total_cmp(&a.rank()));
         suppress_nearby(&mut self.sightings, &mut self.neighbours, Sighting::place, |sighting, better| {
@@ -192,10 +196,7 @@ impl Rims {
     fn take_found(&mut self, search: &Search) {
         let Self { found, sightings, neighbours } = self;
         found.sort_unstable_by_key(|rim| (rim.level, rim.number));
-        let is_wanted = |rim: &Rim| {
-            search.options.polarity.is_none_or(|polarity| (polarity == Polarity::Dark) == (rim.profile.polarity > 0))
-        };
-        sightings.extend_or_unwind(found.drain(..).filter(is_wanted).filter_map(|rim| Sighting::new(search, &rim)));
+        sightings.extend_or_unwind(found.drain(..).filter_map(|rim| Sighting::new(search, &rim)));
 
         sort_by(sightings, |a, b| b.level.cmp(&a.level));
         neighbours.clear(sightings.len());
