@@ -10,7 +10,7 @@ use houghly_kernels::circles::{
 };
 
 use super::{
-    params::{FLAT_SKIRT, LEAST_FACING},
+    params::{CUT_SKIRTS, FLAT_SKIRT, LEAST_FACING},
     weights::{BIAS, HIDDEN},
 };
 
@@ -156,7 +156,9 @@ impl Features {
 
     /// Whether the gradient peaks on the rim. It does not in shading, nor on a circle threaded between other edges.
     pub fn is_ridge(&self) -> bool {
-        self.inner_skirt.min(self.outer_skirt) < FLAT_SKIRT && self.facing > LEAST_FACING * self.support
+        let is_shading = self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
+            || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1]);
+        !is_shading && self.facing > LEAST_FACING * self.support
     }
 
     /// The log-odds that the rim is a circle's.

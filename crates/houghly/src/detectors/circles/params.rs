@@ -72,11 +72,13 @@ pub(super) const MAX_COVER: f64 = 2.0;
 pub(super) const FREE_LENGTH: f64 = 250_000.0;
 
 /// Even shading has skirts of a half. A rim with more than this on both sides is left to a coarser level.
-pub(super) const FLAT_SKIRT: f32 = 0.44;
+pub(super) const FLAT_SKIRT: f32 = 0.4;
+/// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
+pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
 /// The gradients on a rim face its centre for at least this share of its support.
-pub(super) const LEAST_FACING: f32 = 0.45;
+pub(super) const LEAST_FACING: f32 = 0.57;
 /// The log-odds that a circle needs,
-pub(super) const LEAST_LOG_ODDS: f32 = 0.0;
+pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// A rim that falls short by less than this is sought at the finer levels too, where it may be clearer.
