@@ -10,7 +10,7 @@ use houghly_kernels::circles::{
 };
 
 use super::{
-    params::{CUT_SKIRTS, FLAT_SKIRT, LEAST_FACING},
+    params::{CUT_SKIRTS, FLAT_SKIRT, LEAST_FACING, ROUGH_RADIUS},
     weights::{BIAS, HIDDEN},
 };
 
@@ -158,7 +158,7 @@ impl Features {
     pub fn is_ridge(&self) -> bool {
         let is_shading = self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
             || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1]);
-        !is_shading && self.facing > LEAST_FACING * self.support
+        !is_shading && (self.facing > LEAST_FACING * self.support || self.curvature * ROUGH_RADIUS > 1.0)
     }
 
     /// The log-odds that the rim is a circle's.

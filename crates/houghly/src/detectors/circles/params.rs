@@ -75,8 +75,10 @@ pub(super) const FREE_LENGTH: f64 = 250_000.0;
 pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
-/// The gradients on a rim face its centre for at least this share of its support.
+/// The gradients on a rim face its centre for at least this share of its support,
 pub(super) const LEAST_FACING: f32 = 0.57;
+/// unless its radius is under so many pixels, which sample it too roughly to tell.
+pub(super) const ROUGH_RADIUS: f32 = 4.0;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
