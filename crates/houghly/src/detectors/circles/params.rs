@@ -78,11 +78,15 @@ pub(super) const MAX_COVER: f64 = 2.0;
 pub(super) const FREE_LENGTH: f64 = 250_000.0;
 
 /// Even shading has skirts of a half. A rim with more than this on both sides is left to a coarser level.
-pub(super) const FLAT_SKIRT: f32 = 0.44;
-/// The gradients on a rim face its centre for at least this share of its support.
-pub(super) const LEAST_FACING: f32 = 0.45;
+pub(super) const FLAT_SKIRT: f32 = 0.4;
+/// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
+pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
+/// The gradients on a rim face its centre for at least this share of its support,
+pub(super) const LEAST_FACING: f32 = 0.57;
+/// unless its radius is under so many pixels, which sample it too roughly to tell.
+pub(super) const ROUGH_RADIUS: f32 = 4.0;
 /// The log-odds that a circle needs,
-pub(super) const LEAST_LOG_ODDS: f32 = 0.0;
+pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// A rim that falls short by less than this is sought at the finer levels too, where it may be clearer.
@@ -99,6 +103,8 @@ pub(super) const CERTAIN: f32 = 8.0;
 pub(super) const MERIT_PER_SUPPORT: f32 = 6.0;
 /// and the logarithm of its radius,
 pub(super) const MERIT_PER_SIZE: f32 = 12.0;
+/// and being the middle of a drawn ring, whose sides are rims too,
+pub(super) const MERIT_OF_STROKE: f32 = 8.0;
 /// and what a bulge of the whole radius costs,
 pub(super) const MERIT_PER_BULGE: f32 = 30.0;
 /// and a halving.
@@ -132,6 +138,8 @@ pub(super) const INSIDE_SLACK: f64 = 0.2;
 
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
 pub(super) const INHERENT_BLUR: f32 = 0.75;
+/// The share of a measured variance that is real: whole pixels sample a rim off its peak.
+pub(super) const MEASURED_BLUR: f32 = 0.7;
 /// A higher skirt than this, a blur of about 3 pixels, is rather shading or another edge.
 pub(super) const MAX_SKIRT: f32 = 0.42;
 /// In pixels, for each unit of a skirt that faces the other way: how far that edge pushes a rim.
