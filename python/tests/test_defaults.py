@@ -129,3 +129,22 @@ def test_a_map_of_graph_paper_has_no_circles(pitch):
     paper = np.zeros((200, 240), bool)
     paper[::pitch] = paper[:, ::pitch] = True
     assert len(houghly.circles(edges=paper, radius=(4, 30))) == 0
+
+
+@pytest.mark.parametrize("sigma", [3, 5, 8])
+def test_a_wide_blur_loses_no_coins(sigma):
+    assert len(houghly.circles(houghly.read(ROOT / "samples/coins.png"), sigma=sigma, radius=(15, 40))) == 24
+
+
+def test_the_command_takes_a_map_of_any_dark_colour(tmp_path):
+    y, x = np.indices((100, 100))
+    ring = abs(np.hypot(x - 50, y - 50) - 30) < 0.5
+    PIL.Image.fromarray((ring[..., None] * [0, 0, 1]).astype(np.uint8)).save(path := tmp_path / "map.png")
+    assert len(command("circles", "--edges", path)[0]["shapes"]) == 1
+
+
+def test_scattered_missing_pixels_do_not_hide_a_large_circle_in_windows(tmp_path):
+    levels = photographed(60 + 100 * discs((2200, 2200), [(1100, 1000, 700)])).astype(np.float32)
+    levels[np.random.default_rng(1).random(levels.shape) < 0.03] = np.nan
+    PIL.Image.fromarray(levels).save(path := tmp_path / "gaps.tif")
+    assert_circles(houghly.Windows(path, "circles", window=1024).run(), [(1100, 1000, 700)], 0.5)

@@ -16,7 +16,7 @@ pub trait Detector: Sync {
     /// Checks the options, before any file is read.
     fn check(&self) -> Result<(), houghly::Error>;
 
-    /// Whether the inputs are edge maps, and so have no use for colour.
+    /// Whether the inputs are edge maps.
     fn takes_edge_maps(&self) -> bool {
         false
     }

@@ -32,7 +32,7 @@ pub use cpu::{
     grey::Grey,
     team::{set_threads, threads},
 };
-pub use detectors::circles::{Circle, CircleOptions};
+pub use detectors::circles::{Circle, CircleOptions, Polarity};
 pub use detectors::cuts::{Cut, CutFinder, CutKind, CutOptions, Footage, Motion};
 pub use detectors::iris::{Iris, IrisOptions, UnwrapOptions};
 pub use detectors::lines::{Accumulator, Line, LineOptions};

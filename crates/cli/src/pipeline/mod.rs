@@ -131,7 +131,8 @@ impl<'a, D: Detector> Pipeline<'a, D> {
     }
 
     fn reads_colour(&self, task: &Task) -> bool {
-        !task.is_grey && !self.detector.takes_edge_maps()
+        // The grey of an edge map's dark colour could be zero.
+        !task.is_grey || self.detector.takes_edge_maps()
     }
 
     /// Takes each item that has not failed one step further, in parallel.

@@ -10,7 +10,7 @@ use crate::{
 /// An overview has about as many pixels as a window, but at least those of this side.
 const LEAST_SIDE: usize = 1024;
 
-/// The means of square blocks of an image. A block with a masked pixel is NaN.
+/// The means of square blocks of an image. A block that is wholly masked is NaN.
 pub struct Overview {
     levels: Vec<f32>,
     size: [usize; 2],
@@ -50,24 +50,23 @@ impl Overview {
             self.levels = fallible(|| Ok::<_, Error>(allocate::zeroed(self.size[0] * self.size[1] * self.channels)))?;
         }
         let (width, scale, channels) = (image.width(), self.scale, self.channels);
-        let (mask, weight) = (scene.mask.map(|mask| mask.to_grey()).transpose()?, 1.0 / (scale * scale) as f32);
+        let mask = scene.mask.map(|mask| mask.to_grey()).transpose()?;
         let level = |plane: &Grey, index: usize| match plane {
             Grey::U8(levels) => f32::from(levels[index]),
             Grey::F32(levels) => levels[index],
         };
         for (channel, plane) in (0..channels).map_while(|channel| image.channel(channel)).enumerate() {
             let plane = plane.to_grey()?;
-            let seen = |index| {
-                if mask.as_ref().is_some_and(|mask| level(mask, index) == 0.0) {
-                    f32::NAN
-                } else {
-                    level(&plane, index)
-                }
-            };
-            for y in 0..image.height() {
-                let row = &mut self.levels[((top + y / scale) * self.size[0] + left) * channels + channel..];
-                for (first, mean) in (y * width..(y + 1) * width).step_by(scale).zip(row.iter_mut().step_by(channels)) {
-                    *mean += weight * (first..first + scale).map(seen).sum::<f32>();
+            let is_shown = |index: &usize| mask.as_ref().is_none_or(|mask| level(mask, *index) != 0.0);
+            for row in 0..image.height() / scale {
+                let means = self.levels[((top + row) * self.size[0] + left) * channels + channel..].iter_mut();
+                for (column, mean) in (0..width / scale).zip(means.step_by(channels)) {
+                    let firsts = (row * scale..(row + 1) * scale).map(|y| y * width + column * scale);
+                    let levels =
+                        firsts.flat_map(|first| first..first + scale).filter(is_shown).map(|at| level(&plane, at));
+                    let add = |(sum, count), level: f32| (sum + f64::from(level), count + 1.0);
+                    let (sum, count) = levels.filter(|level| level.is_finite()).fold((0.0, 0.0), add);
+                    *mean = (sum / count) as f32;
                 }
             }
         }

@@ -14,6 +14,9 @@ use crate::{
 pub(super) const LEAST_RADIUS: f64 = 2.0;
 pub(super) const DEFAULT_LEAST_RADIUS: f64 = 5.0;
 
+/// With more blur than this in its own pixels, a rim passes for shading.
+const GREATEST_SIGMA: f64 = 2.0;
+
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
 const FAINT_EDGES: Policy = Policy {
     above_noise: [2.5, 4.5],
@@ -80,6 +83,11 @@ impl CircleOptions {
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {
-        self.edges.plan_with(FAINT_EDGES)
+        self.edges.check()?;
+        // Every level gets this blur, so the halvings supply the rest. A step's gradient grows as its blur shrinks.
+        let scale = f64::from(((self.edges.sigma / GREATEST_SIGMA).ceil() as u32).next_power_of_two());
+        let [low, high] =
+            [self.edges.low, self.edges.high].map(|given| given.map(|threshold| (threshold * scale).min(f64::MAX)));
+        EdgeOptions { low, high, sigma: self.edges.sigma / scale, ..self.edges }.plan_with(FAINT_EDGES)
     }
 }

@@ -125,8 +125,8 @@ pub const TANGENT_STEP: f32 = 0.02;
 pub const FAINT_EDGES: Policy = Policy {
     above_noise: [2.5, 4.0],
     above_texture: [0.0, 0.0],
-    above_clutter: 0.3,
-    above_rounding: 28.0,
+    above_clutter: 0.15,
+    above_rounding: 14.0,
     ..CLEAR_EDGES
 };
 /// A dark object on a dark ground shows less than the edges of a grey image do, and colour shows it better.
