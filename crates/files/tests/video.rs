@@ -249,7 +249,7 @@ fn bare_motion_jpeg_is_a_video_by_its_name() {
     let studio = Studio::new();
     let path = studio.film("a.mjpeg");
     let Ok(Media::Video(start)) = Media::open(&path) else { panic!("it was taken for its first picture") };
-    assert!(matches!(read(start()), (frames, None) if frames.len() == 50));
+    assert!(matches!(read(start(false)), (frames, None) if frames.len() == 50));
     assert!(matches!(Media::open(&studio.write("a.jpg", fs::read(path).unwrap())), Ok(Media::Image(_))));
 }
 

@@ -112,10 +112,9 @@ impl<'a> Search<'a> {
             "polarity",
             "needs the image: an edge map has no bright side"
         );
-        let (least, most) = match options.radius {
-            None if has_image => (DEFAULT_LEAST_RADIUS, f64::INFINITY),
-            _ => options.radii([width, height]),
-        };
+        require!(!(has_image && options.exhaustive), "exhaustive", "is for an edge map with no image");
+        let greatest = if options.exhaustive { width.min(height) / 2.0 } else { f64::INFINITY };
+        let (least, most) = options.radius.unwrap_or((DEFAULT_LEAST_RADIUS, greatest));
         // Of a larger circle, too little can lie in the image.
         let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
         let search = Self { scene, extent, plan: options.plan()?, radii, options: *options };
