@@ -24,7 +24,7 @@ use crate::{
 
 /// A rim in the pixels of the first level.
 #[derive(Clone, Copy)]
-struct Sighting {
+struct JudgedRim {
     level: u32,
     centre: [f32; 2],
     radius: f32,
@@ -51,7 +51,7 @@ fn blur_variance(search: &Search, features: &Features) -> f32 {
     measured.max(search.plan.sigma.powi(2) as f32 + INHERENT_BLUR)
 }
 
-impl Sighting {
+impl JudgedRim {
     fn new(search: &Search, rim: &Rim) -> Option<Self> {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
         if !features.is_ridge() {
@@ -62,7 +62,7 @@ impl Sighting {
         // Two edges back to back push each other apart, as between packed beads.
         let [inner, outer] = [features.inner_skirt, features.outer_skirt].map(|skirt| (-skirt).clamp(0.0, MAX_SKIRT));
         let repulsion = if circle.stroke == 0.0 { REPULSION * (outer - inner) } else { 0.0 };
-        let sighting = Self {
+        let own = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
             radius: scale * (circle.radius + repulsion + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
@@ -82,11 +82,11 @@ impl Sighting {
             log_odds: features.log_odds(),
         };
         if *IS_DUMPING {
-            let Self { centre: [x, y], radius, level, .. } = sighting;
+            let Self { centre: [x, y], radius, level, .. } = own;
             let line = format!("{x} {y} {radius} {level} {features:?}");
             eprintln!("{line}");
         }
-        Some(sighting)
+        Some(own)
     }
 
     /// For finding the rims whose centres are within half the radius.
@@ -146,7 +146,7 @@ impl Sighting {
 pub(super) struct Rims {
     /// What a pass over the levels found, in any order.
     pub found: Vec<Rim>,
-    sightings: Vec<Sighting>,
+    judged: Vec<JudgedRim>,
     neighbours: Neighbours,
 }
 
@@ -158,18 +158,18 @@ fn least_log_odds(search: &Search) -> f32 {
 impl Rims {
     /// Takes in what the votes led to, and sets each level's peaks to the rims that it may refine.
     pub fn seek_finer(&mut self, search: &Search, levels: &mut [RadiusBins]) {
-        self.sightings.clear();
+        self.judged.clear();
         self.take_found(search);
         // What the rule is fitted to must not depend on the rule.
         let least = if *IS_DUMPING { f32::MIN } else { least_log_odds(search) - SECOND_LOOK };
         for (level, bins) in (0..).zip(levels) {
-            let peak = |sighting: &Sighting| Peak {
-                prominence: 1.0 + sighting.score,
-                centre: sighting.centre.map(|place| (place + 0.5) / scale(level) - 0.5),
-                radius: sighting.radius / scale(level),
+            let peak = |own: &JudgedRim| Peak {
+                prominence: 1.0 + own.score,
+                centre: own.centre.map(|place| (place + 0.5) / scale(level) - 0.5),
+                radius: own.radius / scale(level),
                 level,
             };
-            let likely = self.sightings.iter().filter(|sighting| sighting.level > level && sighting.log_odds > least);
+            let likely = self.judged.iter().filter(|own| own.level > level && own.log_odds > least);
             bins.peaks.clear();
             bins.peaks.extend_or_unwind(likely.map(peak));
             bins.suppress_peaks();
@@ -180,36 +180,35 @@ impl Rims {
     pub fn circles(&mut self, search: &Search) -> Vec<Circle> {
         self.take_found(search);
         let least = least_log_odds(search);
-        let row = |&Sighting { centre: [x, y], radius, score, .. }: &Sighting| {
+        let row = |&JudgedRim { centre: [x, y], radius, score, .. }: &JudgedRim| {
             in_range(search, Circle { x: x.into(), y: y.into(), r: radius.into(), score: score.into() })
         };
         // Not sooner, as a coarse level sees a pipe's two rims as one of a single polarity.
-        self.sightings.retain(|sighting| search.options.polarity.is_none_or(|wanted| wanted == sighting.polarity));
-        self.sightings.retain(|sighting| sighting.log_odds > least && row(sighting).is_some());
-        sort_by(&mut self.sightings, |a, b| b.rank().total_cmp(&a.rank()));
-        suppress_nearby(&mut self.sightings, &mut self.neighbours, Sighting::place, |sighting, better| {
-            !better.iter().any(|other| other.explains(sighting))
+        self.judged.retain(|own| search.options.polarity.is_none_or(|wanted| wanted == own.polarity));
+        self.judged.retain(|own| own.log_odds > least && row(own).is_some());
+        sort_by(&mut self.judged, |a, b| b.rank().total_cmp(&a.rank()));
+        suppress_nearby(&mut self.judged, &mut self.neighbours, JudgedRim::place, |own, better| {
+            !better.iter().any(|other| other.explains(own))
         });
-        self.sightings.iter().filter_map(row).collect_or_unwind()
+        self.judged.iter().filter_map(row).collect_or_unwind()
     }
 
     fn take_found(&mut self, search: &Search) {
-        let Self { found, sightings, neighbours } = self;
+        let Self { found, judged, neighbours } = self;
         found.sort_unstable_by_key(|rim| (rim.level, rim.number));
-        sightings.extend_or_unwind(found.drain(..).filter_map(|rim| Sighting::new(search, &rim)));
+        judged.extend_or_unwind(found.drain(..).filter_map(|rim| JudgedRim::new(search, &rim)));
 
-        sort_by(sightings, |a, b| b.level.cmp(&a.level));
-        neighbours.clear(sightings.len());
-        sightings.iter().for_each(|sighting| neighbours.push(sighting.centre, sighting.radius));
-        for index in 0..sightings.partition_point(|sighting| sighting.level > 0) {
-            let coarse = sightings[index];
-            let finer =
-                neighbours.near(coarse.centre, coarse.radius).filter(|&other| sightings[other].refines(&coarse));
-            if let Some(heir) = finer.max_by_key(|&other| (sightings[other].aligned.to_bits(), other)) {
-                sightings[heir].log_odds = sightings[heir].log_odds.max(coarse.log_odds);
-                sightings[index].log_odds = f32::NEG_INFINITY;
+        sort_by(judged, |a, b| b.level.cmp(&a.level));
+        neighbours.clear(judged.len());
+        judged.iter().for_each(|own| neighbours.push(own.centre, own.radius));
+        for index in 0..judged.partition_point(|own| own.level > 0) {
+            let coarse = judged[index];
+            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| judged[other].refines(&coarse));
+            if let Some(heir) = finer.max_by_key(|&other| (judged[other].aligned.to_bits(), other)) {
+                judged[heir].log_odds = judged[heir].log_odds.max(coarse.log_odds);
+                judged[index].log_odds = f32::NEG_INFINITY;
             }
         }
-        sightings.retain(|sighting| sighting.log_odds > f32::NEG_INFINITY);
+        judged.retain(|own| own.log_odds > f32::NEG_INFINITY);
     }
 }

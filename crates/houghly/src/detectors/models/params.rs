@@ -125,7 +125,7 @@ pub const TANGENT_STEP: f32 = 0.02;
 pub const FAINT_EDGES: Policy = Policy {
     above_noise: [2.5, 4.0],
     above_texture: [0.0, 0.0],
-    above_clutter: 0.15,
+    above_clutter: 0.3,
     above_rounding: 14.0,
     ..CLEAR_EDGES
 };

@@ -163,5 +163,5 @@ pub(super) const CORNER_MARGIN: f64 = 1.0;
 // Windows
 /// How far two windows may disagree on where a segment lies, across it.
 pub(super) const SEAM_TOLERANCE: f64 = 1.5;
-/// The share of their length that two sightings of one segment have in common.
+/// The share of their length that two parts of one segment have in common.
 pub(super) const MIN_SEAM_OVERLAP: f64 = 0.8;

@@ -1,38 +1,38 @@
-//! Sightings of one segment, gathered across any number of seams.
+//! Parts of one segment, gathered across any number of seams.
 
 use std::mem;
 
 use houghly_kernels::fit::line::{LineFit, principal_axis};
 
-use super::sighting::{Axis, Sighting, ends};
+use super::part::{Axis, Part, ends};
 use crate::{Segment, allocate::Grow, detectors::segments::params::*};
 
 #[derive(Default)]
 pub(super) struct Chains {
-    sightings: Vec<Sighting>,
-    /// For each sighting, the chain that it is in.
+    parts: Vec<Part>,
+    /// For each part, the chain that it is in.
     chain_of: Vec<usize>,
-    /// For each chain, its sightings. One that was joined to another is empty.
+    /// For each chain, its parts. One that was joined to another is empty.
     members: Vec<Vec<usize>>,
 }
 
 impl Chains {
     pub fn len(&self) -> usize {
-        self.sightings.len()
+        self.parts.len()
     }
 
-    pub fn get(&self, index: usize) -> &Sighting {
-        &self.sightings[index]
+    pub fn get(&self, index: usize) -> &Part {
+        &self.parts[index]
     }
 
     /// Starts a chain.
-    pub fn push(&mut self, sighting: Sighting) {
+    pub fn push(&mut self, part: Part) {
         self.chain_of.push_or_unwind(self.len());
         self.members.push_or_unwind(vec![self.len()]);
-        self.sightings.push_or_unwind(sighting);
+        self.parts.push_or_unwind(part);
     }
 
-    /// Joins the chains of two sightings of one segment, unless the whole would be bent.
+    /// Joins the chains of two parts of one segment, unless the whole would be bent.
     pub fn link_if_same(&mut self, one: usize, other: usize) {
         let [joining, kept] = [one, other].map(|index| self.chain_of[index]);
         if joining == kept || !self.get(one).is_same_as(self.get(other)) {
@@ -40,7 +40,7 @@ impl Chains {
         }
         let all: Vec<_> = self.members[kept].iter().chain(&self.members[joining]).map(|&at| self.get(at)).collect();
         let axis = fitted(&all);
-        if all.iter().flat_map(|sighting| sighting.sure_ends).all(|end| axis.distance(end) < SEAM_TOLERANCE) {
+        if all.iter().flat_map(|part| part.sure_ends).all(|end| axis.distance(end) < SEAM_TOLERANCE) {
             let moving = mem::take(&mut self.members[joining]);
             moving.iter().for_each(|&index| self.chain_of[index] = kept);
             self.members[kept].extend(moving);
@@ -51,7 +51,7 @@ impl Chains {
     pub fn segments(&self) -> impl Iterator<Item = Segment> {
         self.members.iter().filter_map(|members| {
             let all: Vec<_> = members.iter().map(|&index| self.get(index)).collect();
-            if all.iter().any(|sighting| sighting.is_cut) {
+            if all.iter().any(|part| part.is_cut) {
                 return Some(joined(&all));
             }
             let owner = all.iter().max_by(|a, b| a.depth.total_cmp(&b.depth))?;
@@ -60,30 +60,29 @@ impl Chains {
     }
 }
 
-/// The total-least-squares line through all the points of the sightings, each of which is a uniform rod.
-fn fitted(all: &[&Sighting]) -> Axis {
-    let rods = all.iter().map(|sighting| {
-        let [from, to] = ends(&sighting.segment);
+/// The total-least-squares line through all the points of the parts, each of which is a uniform rod.
+fn fitted(all: &[&Part]) -> Axis {
+    let rods = all.iter().map(|part| {
+        let [from, to] = ends(&part.segment);
         let ([x, y], weight) = ((to - from).into(), from.distance(to));
         let [xx, xy, yy] = [x * x, x * y, y * y].map(|product: f64| product * weight / 12.0);
         LineFit { weight, centroid: from.midpoint(to).into(), xx, xy, yy }
     });
-    let fit = rods.reduce(|all, rod| all.merged(&rod)).expect("a sighting");
+    let fit = rods.reduce(|all, rod| all.merged(&rod)).expect("a part");
     Axis { origin: fit.centroid.into(), direction: principal_axis(fit.xx, fit.xy, fit.yy).into() }
 }
 
-fn joined(all: &[&Sighting]) -> Segment {
+fn joined(all: &[&Part]) -> Segment {
     let axis = fitted(all);
-    let [first, last] = axis.span(all.iter().flat_map(|sighting| sighting.sure_ends));
-    let shows_all =
-        |sighting: &&&Sighting| !sighting.is_cut && sighting.segment.length() > last - first - SEAM_TOLERANCE;
+    let [first, last] = axis.span(all.iter().flat_map(|part| part.sure_ends));
+    let shows_all = |part: &&&Part| !part.is_cut && part.segment.length() > last - first - SEAM_TOLERANCE;
     if let Some(whole) = all.iter().find(shows_all) {
         return whole.segment;
     }
     // A score is the supported length over the length and a constant. Ends are about a pixel longer than support can be.
     let covered = |length: f64| (length - 1.0).max(1.0);
     let (mut support, mut seen) = (0.0, 0.0);
-    for Sighting { segment, .. } in all {
+    for Part { segment, .. } in all {
         support += segment.score * (covered(segment.length()) + HALF_SCORE_LENGTH);
         seen += covered(segment.length());
     }

@@ -4,10 +4,10 @@
 //! window of its middle. One that runs out of view is joined to what the neighbours see of it.
 
 mod chain;
-mod sighting;
+mod part;
 
 use chain::Chains;
-use sighting::Sighting;
+use part::Part;
 
 use super::params::IMAGE_HALVINGS;
 use crate::stages::select::Selection;
@@ -38,11 +38,7 @@ impl TiledDetector for SegmentOptions {
             let Segment { x1, y1, x2, y2, score } = *segment;
             *segment = Segment { x1: x1 + x, y1: y1 + y, x2: x2 + x, y2: y2 + y, score };
             // Only a part of a segment on a seam may be in view, and the whole may be wanted.
-            if sighting::is_inland(segment, &window) {
-                is_wanted(self, segment)
-            } else {
-                sighting::touches(segment, &window)
-            }
+            if part::is_inland(segment, &window) { is_wanted(self, segment) } else { part::touches(segment, &window) }
         });
         segments.shrink_to_fit();
         Ok(segments)
@@ -53,16 +49,16 @@ impl TiledDetector for SegmentOptions {
         for (index, part) in parts.into_iter().enumerate() {
             let (window, first) = (grid.window(index), chains.len());
             for segment in part {
-                match sighting::is_inland(&segment, &window) {
+                match part::is_inland(&segment, &window) {
                     true => segments.push_or_unwind(segment),
-                    false => chains.push(Sighting::new(segment, &window, guard(self))),
+                    false => chains.push(Part::new(segment, &window, guard(self))),
                 }
             }
             of_window.push(first..chains.len());
             for neighbour in grid.earlier_neighbours(index) {
                 let shared = |own: usize, other: usize| -> Vec<usize> {
                     let other = grid.window(other);
-                    of_window[own].clone().filter(|&at| sighting::touches(&chains.get(at).segment, &other)).collect()
+                    of_window[own].clone().filter(|&at| part::touches(&chains.get(at).segment, &other)).collect()
                 };
                 let (ours, theirs) = (shared(index, neighbour), shared(neighbour, index));
                 ours.iter().for_each(|&one| theirs.iter().for_each(|&other| chains.link_if_same(one, other)));

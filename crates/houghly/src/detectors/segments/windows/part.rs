@@ -61,7 +61,7 @@ impl Axis {
     }
 }
 
-pub(super) struct Sighting {
+pub(super) struct Part {
     pub segment: Segment,
     /// Whether it runs out of the window's view.
     pub is_cut: bool,
@@ -71,7 +71,7 @@ pub(super) struct Sighting {
     pub depth: f64,
 }
 
-impl Sighting {
+impl Part {
     pub fn new(segment: Segment, window: &Window, guard: f64) -> Self {
         let [from, to] = ends(&segment);
         let are_cut = [from, to].map(|end| Window { core: window.view, ..*window }.depth(end.into()) < guard);
