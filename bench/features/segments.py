@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 import houghly
-from bench.case import Setup
+from bench.case import Case, Setup
 from bench.cpu import NEVER_SLOWER, CpuCase
 from bench.features import edges
 from bench.gpu import GpuCase
@@ -68,7 +68,7 @@ class Noise:
         return [Row(self.name, MISSED if count else MET, {"houghly": count, "Target": 0})]
 
 
-ACCURACY = [Labelled(), Noise()]
+ACCURACY: list[Case] = [Labelled(), Noise()]
 
 CPU = [
     CpuCase(SEGMENTS, "sizes/gray_160", NEVER_SLOWER, peer=ed_lines),

@@ -506,11 +506,35 @@ def accumulator(
     **options: Unpack[_LineOptions],
 ) -> Any: ...
 @overload
-def edges_seen(detector: _FromEdges, image: _Image, *, errors: _Raise = "raise", **options: Any) -> _Bytes: ...
+def edges_seen(
+    detector: _FromEdges,
+    image: _Image,
+    *,
+    mask: _Each[_Image] = None,
+    device: _Device = None,
+    errors: _Raise = "raise",
+    **options: Any,
+) -> _Bytes: ...
 @overload
-def edges_seen(detector: _FromEdges, image: _Images, *, errors: _Raise = "raise", **options: Any) -> list[_Bytes]: ...
+def edges_seen(
+    detector: _FromEdges,
+    image: _Images,
+    *,
+    mask: _Each[_Image] = None,
+    device: _Device = None,
+    errors: _Raise = "raise",
+    **options: Any,
+) -> list[_Bytes]: ...
 @overload
-def edges_seen(detector: _FromEdges, image: _Image | _Images, *, errors: _Errors = "raise", **options: Any) -> Any: ...
+def edges_seen(
+    detector: _FromEdges,
+    image: _Image | _Images,
+    *,
+    mask: _Each[_Image] = None,
+    device: _Device = None,
+    errors: _Errors = "raise",
+    **options: Any,
+) -> Any: ...
 @overload
 def unwrap_iris(
     image: _Image, row: _Rows | np.void, *, errors: _Raise = "raise", **options: Unpack[_UnwrapOptions]

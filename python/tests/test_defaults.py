@@ -1,4 +1,4 @@
-"""What the defaults of all the detectors have in common: colour, local thresholds, and ways to see why nothing was found."""
+"""What the defaults of all the detectors share: colour, local thresholds, and ways to see why nothing was found."""
 
 import json
 import subprocess

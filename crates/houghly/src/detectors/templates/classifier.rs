@@ -2,7 +2,7 @@
 
 use houghly_kernels::templates::icp::IcpResult;
 
-use super::params::FAINT_CLUTTER_ODDS;
+use super::params::SCORE_PER_CLUTTER;
 
 /// What is known of a template and a scene before any pose is seen.
 #[derive(Clone, Copy)]
@@ -42,6 +42,6 @@ impl MatchClassifier {
             - 56.8;
         let least_score = (self.corner + 0.12 - 0.3 * (self.line_entropy - 3.0).max(0.0)).min(0.85);
         let excused = if self.is_signed { score - (refined.inliers - refined.reversed) } else { 0.0 };
-        fitted.min(25.0 * (score - 0.5 * excused - least_score)) + self.leniency - FAINT_CLUTTER_ODDS
+        fitted.min(25.0 * (score - 0.5 * excused - SCORE_PER_CLUTTER * refined.clutter - least_score)) + self.leniency
     }
 }

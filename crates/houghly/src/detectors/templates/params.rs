@@ -15,8 +15,8 @@ pub const MIN_EDGE_SHARE: f32 = 0.1;
 /// A copy of the shape may be faint, and lie on a texture.
 pub const FAINT_EDGES: Policy =
     Policy { above_noise: [2.0, 3.5], above_texture: [0.0, 0.0], above_clutter: 0.6, ..CLEAR_EDGES };
-/// The log-odds that the faint edges of clutter lend to any pose. They raise its score by about 0.05.
-pub const FAINT_CLUTTER_ODDS: f32 = 1.25;
+/// The score that faint edges lend to a mere corner, for each edge of clutter that a point sees close by.
+pub const SCORE_PER_CLUTTER: f32 = 0.03;
 /// The log-odds that each doubling of the sensitivity adds to a pose: about a tenth of the outline.
 pub const ODDS_PER_SENSITIVITY: f32 = 4.0;
 /// The lowest score that a frame's motion may have.
