@@ -84,8 +84,11 @@ impl Timer {
             }
             (&[name @ ("circles" | "circles-of-edges"), least, most], &[image]) => {
                 let scene = if name == "circles" { image.into() } else { Scene::from_edges(image) };
-                let options =
-                    CircleOptions { radius: Some((least.parse()?, most.parse()?)), ..CircleOptions::default() };
+                let options = CircleOptions {
+                    radius: Some((least.parse()?, most.parse()?)),
+                    exhaustive: name != "circles",
+                    ..CircleOptions::default()
+                };
                 let (median, circles) = self.median(|| engine.circles(scene, &options))?;
                 Ok((median, vec![bytemuck::cast_slice(&circles).to_vec()]))
             }

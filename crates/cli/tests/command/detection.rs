@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use houghly::{Device, EdgeOptions, Engine, LineOptions, Norm, SegmentOptions};
-use houghly_files::{Record, Shape, Table, TableFormat, read_grey};
+use houghly_files::{Record, Shape, Table, TableFormat, read_rgb};
 use image::{LumaA, Rgb};
 
 use crate::{Desk, Run, shapes, shows_step};
@@ -33,7 +33,7 @@ fn lines_are_the_librarys_with_any_options() {
     };
     let flags = "lines --min-votes 40 --rho-step 2 --theta-step-deg 0.5 --theta-range-deg 0:20 \
         --low 30 --high 90 --sigma 1.5 --norm l1 --min-score 0.05 --limit 3 --device cpu --threads 1";
-    let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), read_grey(SAMPLE.as_ref()).unwrap());
+    let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), read_rgb(SAMPLE.as_ref()).unwrap());
     for (arguments, options) in
         [("lines", LineOptions::default()), ("lines --draw out", LineOptions::default()), (flags, chosen)]
     {
@@ -47,7 +47,7 @@ fn segments_are_the_librarys_with_any_options() {
     let edges = EdgeOptions { sigma: 1.5, ..EdgeOptions::default() };
     let chosen = SegmentOptions { min_length: 40.0, max_gap: 2.0, edges, min_score: 0.6, limit: Some(30) };
     let flags = "segments --min-length 40 --max-gap 2 --sigma 1.5 --min-score 0.6 --limit 30";
-    let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), read_grey(SAMPLE.as_ref()).unwrap());
+    let (engine, picture) = (Engine::new(Device::Cpu).unwrap(), read_rgb(SAMPLE.as_ref()).unwrap());
     for (arguments, options) in [("segments --draw out", SegmentOptions::default()), (flags, chosen)] {
         let shapes = &engine.segments(picture.scene(), &options).unwrap();
         assert_prints(arguments, shapes);
