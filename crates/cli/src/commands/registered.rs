@@ -120,10 +120,10 @@ impl<D: ImageDetector> Detector for Search<D> {
 
     fn detect(&self, engine: &Engine, scenes: &[Scene]) -> Vec<Detection<D::Row>> {
         let jobs = self.arguments.jobs(scenes, self.options);
-        let found = |(shapes, job): (houghly::Result<Vec<D::Row>>, &(Scene, D::Options))| {
+        let found = |(shapes, job @ (scene, options)): (houghly::Result<Vec<D::Row>>, &_)| {
             let shapes = shapes?;
             if let Some(edges_seen) = D::EDGES_SEEN.filter(|_| self.shows_edges) {
-                let map = edges_seen(engine, job.0, &job.1)?;
+                let map = edges_seen(engine, *scene, options)?;
                 let (width, height) = (map.width(), map.height());
                 return Ok(Found { shapes, raster: Some(Raster::grey(map.into(), width, height)) });
             }

@@ -46,7 +46,7 @@ pub fn knots(pixel: i32, cells: u32) -> ([u32; 2], f32) {
 pub fn between(from: [f32; 2], to: [f32; 2], share: f32) -> [f32; 2] {
     let along = |from: f32, to: f32| {
         let (linear, most) = (from + share * (to - from), EXTRAPOLATED_SLOPE * if share < 0.0 { from } else { to });
-        let is_free = (share >= 0.0) & (share <= 1.0);
+        let is_free = (0.0..=1.0).contains(&share);
         let bounded = if linear.abs() > most.abs() { most } else { linear };
         if is_free {
             linear
