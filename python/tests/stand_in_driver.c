@@ -58,4 +58,8 @@ CALL(cuMemsetD32Async, (void *address, unsigned value, size_t words), memset(add
 CALL(cuStreamCreate, (intptr_t *stream), *stream = 16)
 CALL(cuStreamDestroy_v2, (void *stream), )
 CALL(cuStreamSynchronize, (void *stream), )
+CALL(cuStreamWaitEvent, (void *stream), )
+CALL(cuEventCreate, (intptr_t *event), *event = 1)
+CALL(cuEventRecord, (void *event), )
+CALL(cuEventDestroy_v2, (void *event), )
 CALL(cuLaunchKernel, (void *function), dprintf(1, "%d\n", (int)current - 1))

@@ -3,6 +3,7 @@
 mod choice;
 mod cost;
 mod scratch;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod upload;

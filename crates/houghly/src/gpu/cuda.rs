@@ -259,6 +259,19 @@ impl Driver for Cuda {
         }))
     }
 
+    fn order(&self, first: Stream, then: Stream) -> Result<()> {
+        let (api, mut event) = (self.api, ptr::null_mut());
+        // SAFETY: the streams are as for `wait`. The driver keeps an event that is destroyed until it has fired.
+        api.check(self.call(|| unsafe {
+            (api.cuEventCreate)(&mut event, libcuda::EVENT_DISABLE_TIMING).and_then(|| {
+                let status = (api.cuEventRecord)(event, first.0 as _);
+                let status = status.and_then(|| (api.cuStreamWaitEvent)(then.0 as _, event, 0));
+                let _ = (api.cuEventDestroy_v2)(event);
+                status
+            })
+        }))
+    }
+
     fn wait(&self, stream: Option<Stream>) -> Result<()> {
         // SAFETY: streams come from `create_stream`, or from a caller who vouches for them.
         self.api.check(self.call(|| unsafe {

@@ -74,6 +74,9 @@ pub(super) trait Driver: Send + Sync {
     /// The arguments must be those of the entry point, and their spans lie on this device.
     unsafe fn launch(&self, stream: Stream, launch: Launch) -> Result<()>;
 
+    /// Makes what is queued on `then` from now on wait for what has been queued on `first`. The host does not wait.
+    fn order(&self, first: Stream, then: Stream) -> Result<()>;
+
     /// Waits for one stream, or for the whole device.
     fn wait(&self, stream: Option<Stream>) -> Result<()>;
 }

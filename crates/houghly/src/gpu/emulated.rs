@@ -83,6 +83,10 @@ impl Driver for Emulator {
         Ok(())
     }
 
+    fn order(&self, _: Stream, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
     fn wait(&self, _: Option<Stream>) -> Result<()> {
         Ok(())
     }

@@ -17,6 +17,10 @@ impl Status {
     pub const SUCCESS: Self = Self(0);
     pub const OUT_OF_MEMORY: Self = Self(2);
     pub const NOT_INITIALIZED: Self = Self(3);
+
+    pub fn and_then(self, next: impl FnOnce() -> Self) -> Self {
+        if self == Self::SUCCESS { next() } else { self }
+    }
 }
 
 pub(super) const ATTRIBUTE_MULTIPROCESSOR_COUNT: c_uint = 16;
@@ -24,10 +28,11 @@ pub(super) const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_uint = 75;
 pub(super) const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_uint = 76;
 pub(super) const JIT_MAX_REGISTERS: c_uint = 0;
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
+pub(super) const EVENT_DISABLE_TIMING: c_uint = 2;
 
 /// A `CUdevice`.
 pub(super) type DeviceHandle = c_int;
-/// A `CUcontext`, `CUmodule`, `CUfunction` or `CUstream`.
+/// A `CUcontext`, `CUmodule`, `CUfunction`, `CUstream` or `CUevent`.
 type Handle = *mut c_void;
 /// A `CUdeviceptr`.
 type Address = u64;
@@ -84,6 +89,10 @@ functions! {
     cuStreamCreate(stream: *mut Handle, flags: c_uint);
     cuStreamDestroy_v2(stream: Handle);
     cuStreamSynchronize(stream: Handle);
+    cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
+    cuEventCreate(event: *mut Handle, flags: c_uint);
+    cuEventRecord(event: Handle, stream: Handle);
+    cuEventDestroy_v2(event: Handle);
     cuLaunchKernel(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void

@@ -23,7 +23,7 @@ use std::{
 };
 
 pub(crate) use cuda::{count, describe};
-use driver::Driver;
+use driver::{Driver, Stream};
 
 use crate::{Error, Result};
 
@@ -92,6 +92,16 @@ impl Gpu {
     /// Whether `automatic` has nothing to start.
     pub fn automatic_is_ready() -> bool {
         GPUS[AUTOMATIC.load(Relaxed)].get().is_some_and(|gpu| !gpu.is_lost.load(Relaxed))
+    }
+
+    /// Makes what is queued on the stream `then` from now on wait for what has been queued on `first`.
+    pub fn order(&self, first: usize, then: usize) -> Result<()> {
+        if first == then { Ok(()) } else { self.driver.order(Stream(first), Stream(then)) }
+    }
+
+    /// Waits for what has been queued on a stream.
+    pub fn wait_for(&self, stream: usize) -> Result<()> {
+        self.driver.wait(Some(Stream(stream)))
     }
 
     /// After a failure, finds out whether it was sticky: then even a wait fails.
