@@ -10,13 +10,14 @@ from pathlib import Path
 
 import cv2
 
-from bench import ROOT, cliffs, cold, features, machine, report, results, runner, timer
+from bench import ROOT, cliffs, cold, features, machine, report, results, runner, stacks, timer
 from bench.case import Case, Setup
 from bench.results import Table
 from bench.workloads import Workloads
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 SECTIONS: dict[str, list[Case]] = features.SECTIONS | {
+    "stacks": [*stacks.CASES],
     "untuned-cpu": [*cliffs.CPU],
     "untuned-cuda": [*cliffs.GPU],
     "cold-cpu": [*cold.CASES],
@@ -24,7 +25,7 @@ SECTIONS: dict[str, list[Case]] = features.SECTIONS | {
 }
 SECTIONS_OF_DEVICE = {
     "cpu": ("cpu", "accuracy", "untuned-cpu", "cold-cpu"),
-    "cuda": ("cuda", "untuned-cuda", "cold-cuda"),
+    "cuda": ("cuda", "stacks", "untuned-cuda", "cold-cuda"),
 }
 
 

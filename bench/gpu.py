@@ -71,7 +71,8 @@ class GpuCase:
         options = {"device": setup.device}
         if self.job.out_keyword:
             options[self.job.out_keyword] = place(np.full_like(source, UNWRITTEN))
-        return partial(self.job.ours, place(source), **options)
+        call = partial(self.job.ours, place(source), **options)
+        return finished(call) if self.memory == "resident" and self.job.out_keyword else call
 
     def _verdict(self, times: dict[str, float]) -> str:
         if not times:
@@ -79,6 +80,18 @@ class GpuCase:
         if times.get("Python", math.inf) <= self.target:
             return MET
         return MET_IN_RUST if times.get("Rust", math.inf) <= self.target else MISSED
+
+
+def finished(call: Call) -> Call:
+    """The same call, with a wait for the GPU: one that gives a map there returns before it is written."""
+    wait = import_module("torch").cuda.current_stream().synchronize
+
+    def call_and_wait() -> object:
+        answer = call()
+        wait()
+        return answer
+
+    return call_and_wait
 
 
 def to_gpu(source: Any) -> Any:

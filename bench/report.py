@@ -9,7 +9,7 @@ UNITS = {
     "cuda": "Times are in milliseconds.",
     "cpu": "Times are in milliseconds; Ratio is OpenCV's time over houghly's.",
     "untuned-cpu": "Each figure is OpenCV's time over houghly's, on one thread.",
-    **dict.fromkeys(["untuned-cuda", "cold-cpu", "cold-cuda"], "Times are in milliseconds."),
+    **dict.fromkeys(["stacks", "untuned-cuda", "cold-cpu", "cold-cuda"], "Times are in milliseconds."),
 }
 
 

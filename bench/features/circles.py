@@ -101,7 +101,7 @@ _SCATTER = {"Scatter": partial(scatter.circles, radii=range(20, 151))}
 
 GPU = [
     GpuCase(IN_RANGE, "discs/discs_640", "host", 0.28, opencv_cuda=0.56),
-    GpuCase(IN_RANGE, "discs/discs_1920", "host", 0.82, opencv_cuda=1.65),
+    GpuCase(IN_RANGE, "discs/discs_1920", "host", 0.70, opencv_cuda=1.65),
     GpuCase(EXHAUSTIVE, "eye_edges/sparse", "host", 1, paper="819 on a GT 430, its own eye", rivals=_SCATTER),
     GpuCase(EXHAUSTIVE, "eye_edges/dense", "host", 1, rivals=_SCATTER),
 ]

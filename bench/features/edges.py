@@ -68,15 +68,15 @@ CPU = [
 
 NPP = {"NPP": partial(npp.canny, low=LOW, high=HIGH)}
 GPU = [
-    GpuCase(CANNY, "sizes/gray_640", "resident", 0.04, opencv_cuda=0.127, rivals=NPP),
-    GpuCase(CANNY, "sizes/gray_1920", "resident", 0.06, opencv_cuda=0.395, rivals=NPP),
-    GpuCase(CANNY, "sizes/gray_3840", "resident", 0.11, opencv_cuda=0.636, rivals=NPP),
-    GpuCase(CANNY, "sizes/gray_10240", "resident", 0.70, opencv_cuda=5.12, rivals=NPP),
+    GpuCase(CANNY, "sizes/gray_640", "resident", 0.022, opencv_cuda=0.127, rivals=NPP),
+    GpuCase(CANNY, "sizes/gray_1920", "resident", 0.030, opencv_cuda=0.395, rivals=NPP),
+    GpuCase(CANNY, "sizes/gray_3840", "resident", 0.060, opencv_cuda=0.636, rivals=NPP),
+    GpuCase(CANNY, "sizes/gray_10240", "resident", 0.40, opencv_cuda=5.12, rivals=NPP),
     GpuCase(CANNY, "sizes/gray_640", "host", 0.10, opencv_cuda=0.198),
     GpuCase(CANNY, "sizes/gray_1920", "host", 0.30, opencv_cuda=0.79),
     GpuCase(CANNY, "sizes/gray_3840", "host", 0.80, opencv_cuda=1.91),
     GpuCase(CANNY, "sizes/gray_10240", "host", 8, opencv_cuda=24.5),
     GpuCase(OGAWA, "sizes/gray_10240", "resident", 1.0, paper="364 on a Tesla C1060"),
     GpuCase(OGAWA, "sizes/gray_10240", "host", 8, paper="444 on a Tesla C1060"),
-    GpuCase(EDGES, "sizes/gray_1920", "host", 0.39, opencv_cuda=0.79),
+    GpuCase(EDGES, "sizes/gray_1920", "host", 0.25, opencv_cuda=0.79),
 ]

@@ -94,6 +94,6 @@ GPU = [
     GpuCase(_hough_lines(150), "sizes/edges_640", "resident", 0.057, opencv_cuda=0.115),
     GpuCase(_hough_lines(500), "sizes/edges_1920", "resident", 0.078, opencv_cuda=0.157),
     GpuCase(_hough_lines(800), "sizes/edges_3840", "resident", 0.167, opencv_cuda=0.334),
-    GpuCase(_hough_lines(150), "tiles", "host", 45, opencv_cuda=1410, paper="977 on an RTX 4090, its own crops"),
+    GpuCase(_hough_lines(150), "tiles", "host", 15, opencv_cuda=1410, paper="977 on an RTX 4090, its own crops"),
     GpuCase(_hough_lines(150), "frames", "host", 14, opencv_cuda=137, paper="292 on an RTX 4090"),
 ]

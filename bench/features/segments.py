@@ -75,4 +75,4 @@ CPU = [
     *(CpuCase(SEGMENTS, workload, 2.5, peer=ed_lines) for workload in edges.GREY),
 ]
 
-GPU = [GpuCase(SEGMENTS, "sizes/gray_1920", "host", 3)]
+GPU = [GpuCase(SEGMENTS, "sizes/gray_1920", "host", 1.5)]

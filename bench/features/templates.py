@@ -218,4 +218,4 @@ CPU: list[Case] = [
     Preparing(),
 ]
 
-GPU: list[Case] = [GpuSearches(PAIRS, 2, opencv_cuda=135), GpuSearches(PARTS, 3), Preparing()]
+GPU: list[Case] = [GpuSearches(PAIRS, 1.5, opencv_cuda=135), GpuSearches(PARTS, 1), Preparing()]

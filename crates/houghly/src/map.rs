@@ -117,6 +117,8 @@ pub struct MapMut<'a> {
     pub(crate) height: usize,
     pub(crate) row_stride: usize,
     pub(crate) memory: Memory,
+    /// Whether a call may return before it is written.
+    pub(crate) is_asynchronous: bool,
     bytes: PhantomData<&'a mut [u8]>,
 }
 
@@ -144,7 +146,31 @@ impl<'a> MapMut<'a> {
     ) -> Result<Self> {
         Layout::packed(width, height, 1, SampleType::U8).check()?;
         require!(row_stride >= width || height == 1, "out", "its rows overlap");
-        Ok(Self { first: first as usize, width, height, row_stride: row_stride.max(width), memory, bytes: PhantomData })
+        Ok(Self {
+            first: first as usize,
+            width,
+            height,
+            row_stride: row_stride.max(width),
+            memory,
+            is_asynchronous: false,
+            bytes: PhantomData,
+        })
+    }
+
+    /// Lets a call return as soon as its work is queued, if this map is in GPU memory. Later work on the map's stream
+    /// finds it complete, and [`Engine::wait_for`](crate::Engine::wait_for) waits for it.
+    ///
+    /// # Safety
+    /// Until the stream has done that work, the map and the job's image and mask in GPU memory must stay allocated, and
+    /// only work that is ordered after it may change them.
+    pub unsafe fn without_waiting(self) -> Self {
+        Self { is_asynchronous: self.memory != Memory::Host, ..self }
+    }
+
+    /// # Safety
+    /// Only one of the two may be written from now on.
+    pub(crate) unsafe fn alias(&self) -> Self {
+        Self { ..*self }
     }
 
     pub(crate) fn check_size(&self, [width, height]: [u32; 2]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What a detector looks at.
 
-use crate::{Error, Image, Memory, Result, error::require};
+use crate::{Error, Image, Memory, Result, SampleType, error::require};
 
 /// An image, an edge map or both, and optionally a mask.
 ///
@@ -56,6 +56,19 @@ impl<'a> Scene<'a> {
     /// The same scene, with its image taken for an edge map.
     pub fn into_edges(self) -> Self {
         Self { image: None, edges: self.image, ..self }
+    }
+
+    /// Whether the two differ in nothing that the jobs of one launch must share. Their sizes and strides may.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let image = |scene: &Self| scene.image.map(|image| (image.layout().sample, image.layout().channels));
+        let places = |scene: &Self| [scene.edges.map(|map| map.memory()), scene.mask.map(|mask| mask.memory())];
+        image(self) == image(other) && places(self) == places(other)
+    }
+
+    /// As how many grey 8-bit pixels each of its own counts in scratch memory.
+    pub(crate) fn depth(&self) -> usize {
+        self.image
+            .map_or(1, |image| image.components().len() * if image.layout().sample == SampleType::U8 { 1 } else { 2 })
     }
 
     pub(crate) fn check(&self) -> Result<Extent> {

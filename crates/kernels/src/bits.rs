@@ -59,6 +59,16 @@ pub fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
     })
 }
 
+/// The place of the set bit that has `n` below it.
+#[inline(always)]
+pub fn nth_set_bit(word: u32, n: u32) -> u32 {
+    let mut place = 0;
+    for step in [16, 8, 4, 2, 1] {
+        place += if (word & ((1 << (place + step)) - 1)).count_ones() <= n { step } else { 0 };
+    }
+    place
+}
+
 /// Packs an edge map of contiguous bytes.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -114,6 +124,6 @@ fn pack(thread: &impl Thread, bits: DeviceBits, eight_from: impl Fn(u32, u32) ->
 }
 
 crate::entries! {
-    pack_bytes: PackBytes<'a>,
-    pack_pixels: PackPixels<'a>,
+    pack_bytes & pack_bytes_jobs: PackBytes<'a>,
+    pack_pixels & pack_pixels_jobs: PackPixels<'a>,
 }

@@ -11,6 +11,7 @@
 #![allow(missing_docs)]
 
 pub mod bits;
+pub mod chains;
 pub mod circles;
 pub mod edges;
 mod entries;

@@ -262,7 +262,7 @@ impl<T: FromPixel> Kernel for Grey<'_, T> {
 }
 
 crate::entries! {
-    grey_u8: Grey<'a, u8>,
-    grey_i16: Grey<'a, i16>,
-    grey_f32: Grey<'a, f32>,
+    grey_u8 & grey_u8_jobs: Grey<'a, u8>,
+    grey_i16 & grey_i16_jobs: Grey<'a, i16>,
+    grey_f32 & grey_f32_jobs: Grey<'a, f32>,
 }

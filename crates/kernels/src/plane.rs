@@ -260,6 +260,19 @@ pub struct DevicePlane<'a, T> {
     pub stride: usize,
 }
 
+/// A plane with no rows.
+impl<T> Default for DevicePlane<'_, T> {
+    fn default() -> Self {
+        Self { levels: Span::default(), width: 0, height: 0, stride: 0 }
+    }
+}
+
+impl<T> DevicePlane<'_, T> {
+    pub fn size(&self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+}
+
 impl<'a, T: Level> DevicePlane<'a, T> {
     #[inline(always)]
     pub fn read(self, thread: &impl Thread) -> Plane<'a, T> {

@@ -160,15 +160,15 @@ pub(crate) fn pack_row(cpu: Cpu, map: &Image, mask: Option<&Image>, y: usize, wo
     }
 }
 
-/// Rows of an edge map for a thread to pack at a time.
-pub(crate) fn rows_to_pack(cpu: Cpu, map: &Image) -> usize {
-    cpu.team.share(map.height(), 0.08 * map.width() as f64)
+/// About how long a row of an edge map takes to pack.
+pub(crate) fn row_packing_nanoseconds(map: &Image) -> f64 {
+    0.08 * map.width() as f64
 }
 
 /// Packs a host edge map, leaving out what `mask` hides.
 pub(crate) fn pack<'a>(cpu: Cpu, map: &Image, mask: Option<&Image>, store: &'a mut Store) -> Bits<'a> {
     let mut bits = BitMap::new(store, map.size());
-    let (stride, rows) = (bits.stride(), rows_to_pack(cpu, map));
+    let (stride, rows) = (bits.stride(), cpu.team.share(map.height(), row_packing_nanoseconds(map)));
     cpu.team.for_each(bits.rows_mut().chunks_mut(rows * stride).enumerate(), |(index, band)| {
         for (y, row) in (index * rows..).zip(band.chunks_mut(stride)) {
             pack_row(cpu, map, mask, y, BitMap::inner(row));

@@ -6,6 +6,8 @@ mod scratch;
 mod streams;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_batches;
 mod upload;
 mod worker;
 
@@ -19,20 +21,25 @@ pub(crate) use worker::Worker;
 use crate::{
     Device, Error, Memory, Result,
     allocate::fallible,
-    cpu::{Cpu, team::Team},
+    cpu::{
+        Cpu,
+        team::{Team, Turn},
+    },
     gpu::Gpu,
     scene::Extent,
 };
 use choice::Choice;
-use worker::{Pool, Workspace};
+use worker::{Pool, Streams, Workspace};
 
 /// An image this large has all the threads to itself, and the only set of scratch memory in use.
 const HUGE_PIXELS: usize = 1 << 24;
 /// An image this large is worth splitting between threads.
 const SPLITTABLE_PIXELS: usize = 1 << 18;
-/// The most tasks, and about the most pixels, that share a GPU launch.
-pub(crate) const GROUP_TASKS: usize = 48;
+/// The most tasks, and about their greatest footprint, that share a GPU launch. That bounds each thread's scratch memory.
+const GROUP_TASKS: usize = 1024;
 const GROUP_PIXELS: usize = 1 << 23;
+/// In a batch of so many, checking the small images one after the other would take longer than a GPU does to search them.
+const MANY_JOBS: usize = 4096;
 
 /// One checked call on one image.
 pub(crate) trait Task: Send + Sync + Sized {
@@ -41,6 +48,16 @@ pub(crate) trait Task: Send + Sync + Sized {
     fn extent(&self) -> Extent;
 
     fn cost(&self) -> Cost;
+
+    /// Its scratch memory on a GPU, as that of a search in so many grey 8-bit pixels.
+    fn footprint(&self) -> usize {
+        self.extent().pixels()
+    }
+
+    /// Whether it is done once its work is queued on its image's stream.
+    fn is_asynchronous(&self) -> bool {
+        false
+    }
 
     /// Whether the two can share GPU launches.
     fn joins(&self, _other: &Self) -> bool {
@@ -53,7 +70,8 @@ pub(crate) trait Task: Send + Sync + Sized {
 
 /// Runs detectors on one device, and keeps their scratch memory for the next call.
 ///
-/// An engine can be shared between threads. Every call returns with its result complete.
+/// An engine can be shared between threads. Every call returns with its result complete, unless its map is one
+/// [not to wait for](crate::MapMut::without_waiting).
 pub struct Engine {
     choice: Choice,
     /// Whether the CPU takes over what a GPU has no room for, or fails at.
@@ -89,8 +107,8 @@ impl Engine {
 
     /// Does work that needs no device and no scratch memory.
     pub(crate) fn on_host<R>(&self, work: impl FnOnce(Cpu) -> Result<R>) -> Result<R> {
-        let (team, _turn) = Team::enlist();
-        fallible(|| work(Cpu { level: self.level, team: self.team.unwrap_or(team) }))
+        let (team, _turn) = self.enlist();
+        fallible(|| work(Cpu { level: self.level, team }))
     }
 
     pub(crate) fn run_one<T: Task>(&self, task: Result<T>) -> Result<T::Output> {
@@ -99,53 +117,98 @@ impl Engine {
 
     /// The result of each task, or the error that it came with.
     pub(crate) fn run<T: Task>(&self, checked: impl Iterator<Item = Result<T>>) -> Vec<Result<T::Output>> {
-        let mut tasks = Vec::new();
-        let refusals: Vec<_> = checked.map(|task| task.map(|task| tasks.push(task))).collect();
-        let (team, _turn) = Team::enlist();
-        let team = self.team.unwrap_or(team);
-        let for_host_images = self.choice.for_host_images(&tasks, team.size());
+        let (checked, (team, _turn)) = (Vec::from_iter(checked), self.enlist());
+        let mut results = Vec::from_iter(checked.iter().map(|_| None));
+        self.run_into(team, team.size(), checked.into_iter().zip(&mut results));
+        results.into_iter().flatten().collect()
+    }
 
-        let mut results: Vec<_> = tasks.iter().map(|_| None).collect();
+    /// The same for jobs that `check` makes tasks of. It may be called twice for one, of which only one task runs.
+    pub(crate) fn run_batch<'j, J: Sync, T: Task>(
+        &self,
+        jobs: &'j [J],
+        check: impl Fn(&'j J) -> Result<T> + Sync,
+    ) -> Vec<Result<T::Output>> {
+        let (team, _turn) = self.enlist();
+        let mut results = Vec::from_iter(jobs.iter().map(|_| None));
+        if jobs.len() >= MANY_JOBS {
+            let share = jobs.len().div_ceil(3 * team.size()).min(GROUP_TASKS);
+            let is_small =
+                |task: &Result<T>| task.as_ref().is_ok_and(|task| task.extent().pixels() < SPLITTABLE_PIXELS);
+            team.for_each(jobs.chunks(share).zip(results.chunks_mut(share)), |(jobs, slots)| {
+                let small = jobs.iter().map(&check).zip(slots).filter(|(task, _)| is_small(task));
+                self.run_into(Team::SOLO, team.size(), small);
+            });
+        }
+        let left = jobs.iter().zip(&mut results).filter(|(_, slot)| slot.is_none());
+        self.run_into(team, team.size(), left.map(|(job, slot)| (check(job), slot)));
+        results.into_iter().map(|result| result.expect("a result for each job")).collect()
+    }
+
+    fn enlist(&self) -> (Team, Turn) {
+        let (team, turn) = Team::enlist();
+        (self.team.unwrap_or(team), turn)
+    }
+
+    /// Puts each task's result in its slot. `team` is part or all of the `threads` of the call.
+    fn run_into<'s, T: Task<Output: 's>>(
+        &self,
+        team: Team,
+        threads: usize,
+        checked: impl Iterator<Item = (Result<T>, Slot<'s, T>)>,
+    ) {
+        let (mut tasks, mut slots) =
+            (Vec::with_capacity(checked.size_hint().1.unwrap_or(0).min(GROUP_TASKS)), Vec::new());
+        for (task, slot) in checked {
+            match task {
+                Ok(task) => {
+                    tasks.push(task);
+                    slots.push(slot);
+                }
+                Err(refusal) => *slot = Some(Err(refusal)),
+            }
+        }
+        let for_host_images = self.choice.for_host_images(&tasks, threads);
         let total: usize = tasks.iter().map(|task| task.extent().pixels()).sum();
-        // Several groups to a thread let one's copies overlap another's kernels.
-        let group_pixels = if for_host_images.is_some() { (total / (3 * team.size())).min(GROUP_PIXELS) } else { 0 };
+        // Several groups to a thread let one's copies and host work overlap another's kernels.
+        let even_share =
+            tasks.iter().map(T::footprint).sum::<usize>() / if team.size() > 1 { 3 * team.size() } else { 1 };
         let (mut alone, mut together) = (Vec::new(), Vec::new());
-        let (mut rest, mut slots) = (&mut tasks[..], &mut results[..]);
+        let (mut rest, mut slots) = (&mut tasks[..], &mut slots[..]);
         while let Some(first) = rest.first() {
-            let (pixels, len) = (first.extent().pixels(), group_len(rest, group_pixels));
+            let len = match first.extent().memory {
+                Memory::Host if for_host_images.is_none() => 1,
+                // On one stream nothing overlaps, and there is no host work.
+                _ if first.is_asynchronous() => group_len(rest, GROUP_PIXELS),
+                _ => group_len(rest, even_share.min(GROUP_PIXELS)),
+            };
+            let pixels = first.extent().pixels();
             let outweighs_the_rest = pixels == total || (pixels >= SPLITTABLE_PIXELS && pixels * team.size() > total);
             let group = (rest.split_off_mut(..len).expect("a prefix"), slots.split_off_mut(..len).expect("a prefix"));
             if pixels >= HUGE_PIXELS || outweighs_the_rest { &mut alone } else { &mut together }.push(group);
         }
 
-        let run_group = |team, (tasks, slots): (&mut [T], &mut [Option<_>])| {
-            let cpu = Cpu { level: self.level, team };
-            self.pool.lend(|scratch| self.run_group(scratch, cpu, for_host_images, tasks, slots));
+        let run_group = |team: Team, (tasks, slots): (&mut [T], &mut [Slot<T>])| {
+            let place =
+                Place { cpu: Cpu { level: self.level, team }, for_host_images, is_alone: team.size() == threads };
+            self.pool.lend(|scratch| self.run_group(scratch, place, tasks, slots));
         };
         Team::SOLO.for_each(alone.into_iter(), |group| run_group(team, group));
         team.for_each(together.into_iter(), |group| run_group(Team::SOLO, group));
-
-        let mut results = results.into_iter().flatten();
-        refusals
-            .into_iter()
-            .map(|refusal| refusal.and_then(|()| results.next().expect("a result for each task")))
-            .collect()
     }
 
-    fn run_group<T: Task>(
-        &self,
-        scratch: &mut Workspace,
-        cpu: Cpu,
-        for_host_images: Option<&'static Gpu>,
-        tasks: &mut [T],
-        slots: &mut [Option<Result<T::Output>>],
-    ) {
+    fn run_group<T: Task>(&self, scratch: &mut Workspace, place: Place, tasks: &mut [T], slots: &mut [Slot<T>]) {
         let memory = tasks[0].extent().memory;
         let gpu = match memory {
-            Memory::Host => Ok(for_host_images),
+            Memory::Host => Ok(place.for_host_images),
             Memory::Cuda { ordinal, .. } => self.gpu(Some(ordinal)).map(Some),
         };
-        let mut attempt = |gpu| scratch.with_worker(cpu, gpu, memory, |worker| T::run(tasks, worker));
+        let streams = match (tasks[0].is_asynchronous(), place.is_alone) {
+            (true, _) => Streams::LeaveOnCallers,
+            (false, true) => Streams::WaitOnCallers,
+            (false, false) => Streams::WaitOnOwn,
+        };
+        let mut attempt = |gpu| scratch.with_worker(place.cpu, gpu, (memory, streams), |worker| T::run(tasks, worker));
         let mut outputs = gpu.clone().and_then(&mut attempt);
         if let Err(Error::GpuMemory { .. } | Error::OutOfMemory { .. }) = outputs {
             self.release_memory();
@@ -153,27 +216,32 @@ impl Engine {
         }
         let gpu_gave_up = matches!(outputs, Err(Error::GpuMemory { .. } | Error::Gpu(_)));
         if self.falls_back && gpu_gave_up && memory == Memory::Host {
-            return self.run_singly(scratch, cpu, None, tasks, slots);
+            return self.run_singly(scratch, Place { for_host_images: None, ..place }, tasks, slots);
         }
         match outputs {
-            Ok(outputs) => slots.iter_mut().zip(outputs).for_each(|(slot, output)| *slot = Some(Ok(output))),
-            Err(error) if tasks.len() == 1 => slots[0] = Some(Err(error)),
-            Err(_) => self.run_singly(scratch, cpu, for_host_images, tasks, slots),
+            Ok(outputs) => slots.iter_mut().zip(outputs).for_each(|(slot, output)| **slot = Some(Ok(output))),
+            Err(error) if tasks.len() == 1 => *slots[0] = Some(Err(error)),
+            Err(_) => self.run_singly(scratch, place, tasks, slots),
         }
     }
 
-    fn run_singly<T: Task>(
-        &self,
-        scratch: &mut Workspace,
-        cpu: Cpu,
-        for_host_images: Option<&'static Gpu>,
-        tasks: &mut [T],
-        slots: &mut [Option<Result<T::Output>>],
-    ) {
+    fn run_singly<T: Task>(&self, scratch: &mut Workspace, place: Place, tasks: &mut [T], slots: &mut [Slot<T>]) {
         for (task, slot) in tasks.iter_mut().zip(slots) {
-            self.run_group(scratch, cpu, for_host_images, slice::from_mut(task), slice::from_mut(slot));
+            self.run_group(scratch, place, slice::from_mut(task), slice::from_mut(slot));
         }
     }
+}
+
+/// Where a task's result goes.
+type Slot<'s, T> = &'s mut Option<Result<<T as Task>::Output>>;
+
+/// Where a group of tasks runs.
+#[derive(Clone, Copy)]
+struct Place {
+    cpu: Cpu,
+    for_host_images: Option<&'static Gpu>,
+    /// Whether no other group of its call runs meanwhile.
+    is_alone: bool,
 }
 
 impl fmt::Debug for Engine {
@@ -189,9 +257,9 @@ impl fmt::Debug for Engine {
 
 /// How many tasks at the front share a launch.
 fn group_len<T: Task>(tasks: &[T], max_pixels: usize) -> usize {
-    let (first, mut pixels) = (&tasks[0], tasks[0].extent().pixels());
+    let (first, mut pixels) = (&tasks[0], tasks[0].footprint());
     let fits = |task: &&T| {
-        pixels += task.extent().pixels();
+        pixels += task.footprint();
         pixels <= max_pixels && task.extent().memory == first.extent().memory && first.joins(task)
     };
     1 + tasks[1..].iter().take(GROUP_TASKS - 1).take_while(fits).count()

@@ -21,6 +21,15 @@ pub(crate) struct Worker<'a> {
     pub gpu: Option<(&'a mut GpuQueue, &'a mut Scratch)>,
 }
 
+/// Which stream the work on an image in GPU memory runs on, and whether the host waits for it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Streams {
+    LeaveOnCallers,
+    WaitOnCallers,
+    /// It starts after what the caller has queued.
+    WaitOnOwn,
+}
+
 /// One call's scratch memory on each device.
 #[derive(Default)]
 pub(super) struct Workspace {
@@ -33,10 +42,10 @@ impl Workspace {
         &mut self,
         cpu: Cpu,
         gpu: Option<&'static Gpu>,
-        memory: Memory,
+        (memory, streams): (Memory, Streams),
         work: impl FnOnce(Worker) -> Result<R>,
     ) -> Result<R> {
-        let result = fallible(|| self.on_device(cpu, gpu, memory, work));
+        let result = fallible(|| self.on_device(cpu, gpu, (memory, streams), work));
         match (&result, gpu) {
             // Its lists may be half full, and the memory is wanted.
             (Err(Error::OutOfMemory { .. }), _) => *self = Self::default(),
@@ -50,7 +59,7 @@ impl Workspace {
         &mut self,
         cpu: Cpu,
         gpu: Option<&'static Gpu>,
-        memory: Memory,
+        (memory, streams): (Memory, Streams),
         work: impl FnOnce(Worker) -> Result<R>,
     ) -> Result<R> {
         let Some(gpu) = gpu else { return work(Worker { cpu, host: &mut self.host, gpu: None }) };
@@ -61,11 +70,12 @@ impl Workspace {
             self.gpus.push((GpuQueue::new(gpu)?, Scratch::default()));
         }
         let (queue, scratch) = &mut self.gpus[index];
-        queue.follow(memory)?;
+        queue.follow(memory, streams != Streams::WaitOnOwn)?;
         let result = work(Worker { cpu, host: &mut self.host, gpu: Some((queue, scratch)) });
         // Even after a failure, nothing may still be running when the caller's memory is returned.
-        let finished = queue.wait();
-        if result.is_err() {
+        let finished =
+            if streams == Streams::LeaveOnCallers && result.is_ok() { queue.leave_running() } else { queue.wait() };
+        if result.is_err() || finished.is_err() {
             self.gpus.swap_remove(index);
         }
         result.and_then(|output| finished.map(|()| output))

@@ -51,29 +51,64 @@ pub(crate) struct Buffer(Option<Allocation>);
 
 impl Buffer {
     pub fn get<T>(&mut self, queue: &GpuQueue, len: usize) -> Result<Span<'_, T>> {
+        queue.retire(self.0.take_if(|allocation| allocation.bytes < len * size_of::<T>()));
         let address = Allocation::reserve(&mut self.0, queue.gpu, Place::Device, len * size_of::<T>())?;
         // SAFETY: the memory is aligned and large enough, and freeing it waits for the kernels.
         Ok(unsafe { Span::new(address, len) })
     }
 
     pub fn copy_of<T: Pod>(&mut self, queue: &mut GpuQueue, values: &[T]) -> Result<Span<'_, T>> {
-        let span = self.get(queue, values.len())?;
-        queue.upload(span, |staged| staged.copy_from_slice(values)).map(|()| span)
+        self.copies_of(queue, [values].into_iter())
     }
 
-    /// `count` planes, one below the other, whose rows are aligned for wide loads.
+    /// Some slices, one after the other.
+    pub fn copies_of<'s, T: Pod>(
+        &mut self,
+        queue: &mut GpuQueue,
+        slices: impl Iterator<Item = &'s [T]> + Clone,
+    ) -> Result<Span<'_, T>> {
+        let len @ 1.. = slices.clone().map(<[T]>::len).sum() else { return Ok(Span::default()) };
+        let span = self.get(queue, len)?;
+        let fill = |mut rest: &mut [T]| {
+            slices.for_each(|own| rest.split_off_mut(..own.len()).expect("room for each").copy_from_slice(own))
+        };
+        queue.upload(span, fill).map(|()| span)
+    }
+
+    /// Spans of these lengths, one after the other.
+    pub fn spans<T>(
+        &mut self,
+        queue: &GpuQueue,
+        lens: impl Iterator<Item = usize> + Clone,
+    ) -> Result<Vec<Span<'_, T>>> {
+        let whole = match lens.clone().sum() {
+            0 => Span::default(),
+            len => self.get(queue, len)?,
+        };
+        Ok(parts(whole, lens).collect())
+    }
+
+    /// The same of planes, whose rows are aligned for wide loads.
     pub fn planes<T>(
         &mut self,
         queue: &GpuQueue,
-        [width, height]: [u32; 2],
-        count: usize,
-    ) -> Result<DevicePlane<'_, T>> {
-        let stride = (width as usize).next_multiple_of(16);
-        Ok(DevicePlane { levels: self.get(queue, stride * height as usize * count)?, width, height, stride })
+        sizes: impl Iterator<Item = [u32; 2]> + Clone,
+    ) -> Result<Vec<DevicePlane<'_, T>>> {
+        let stride = |width: u32| (width as usize).next_multiple_of(16);
+        let spans = self.spans(queue, sizes.clone().map(|[width, height]| stride(width) * height as usize))?;
+        let plane =
+            |(levels, [width, height]): (_, [u32; 2])| DevicePlane { levels, width, height, stride: stride(width) };
+        Ok(spans.into_iter().zip(sizes).map(plane).collect())
     }
 
-    pub fn bits(&mut self, queue: &GpuQueue, [width, height]: [u32; 2]) -> Result<DeviceBits<'_>> {
-        Ok(DeviceBits { words: self.get(queue, (words_per_row(width) * height) as usize)?, width, height })
+    /// The same of bit maps.
+    pub fn bit_maps(
+        &mut self,
+        queue: &GpuQueue,
+        sizes: impl Iterator<Item = [u32; 2]> + Clone,
+    ) -> Result<Vec<DeviceBits<'_>>> {
+        let spans = self.spans(queue, sizes.clone().map(|[width, height]| (words_per_row(width) * height) as usize))?;
+        Ok(spans.into_iter().zip(sizes).map(|(words, [width, height])| DeviceBits { words, width, height }).collect())
     }
 }
 
@@ -86,14 +121,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn set<T: Pod>(&mut self, queue: &mut GpuQueue, values: &[T]) -> Result<Span<'_, T>> {
-        // SAFETY: these are the bytes of `T`s.
-        unsafe { self.set_bytes(queue, bytemuck::cast_slice(values)) }
-    }
-
-    /// # Safety
-    /// The bytes must be valid `T`s for as long as kernels use the span.
-    pub unsafe fn set_bytes<T>(&mut self, queue: &mut GpuQueue, bytes: &[u8]) -> Result<Span<'_, T>> {
-        let span = self.buffer.get::<T>(queue, bytes.len() / size_of::<T>())?;
+        let (span, bytes): (_, &[u8]) = (self.buffer.get::<T>(queue, values.len())?, bytemuck::cast_slice(values));
         if self.uploaded != bytes {
             self.uploaded.clear();
             queue.upload(span.cast(), |staged| staged.copy_from_slice(bytes))?;
@@ -109,4 +137,14 @@ pub(crate) fn parts<T>(whole: Span<T>, lens: impl IntoIterator<Item = usize>) ->
         *start += len;
         Some(whole.part(*start - len, len))
     })
+}
+
+/// The span that some parts of one buffer make up. They must follow each other.
+pub(crate) fn adjoining<'a, T>(parts: impl IntoIterator<Item = Span<'a, T>>) -> Span<'a, T> {
+    let join = |whole: Span<'a, T>, next: Span<'a, T>| {
+        assert!(next.address() == whole.address() + whole.len() * size_of::<T>());
+        // SAFETY: it is exactly the memory of the two.
+        unsafe { Span::new(whole.address(), whole.len() + next.len()) }
+    };
+    parts.into_iter().reduce(join).unwrap_or_default()
 }

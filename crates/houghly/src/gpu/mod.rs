@@ -11,6 +11,7 @@ pub mod image;
 #[cfg(feature = "cuda")]
 mod libcuda;
 pub mod list;
+mod pending;
 pub mod queue;
 pub mod transfer;
 

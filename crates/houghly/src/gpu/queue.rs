@@ -3,7 +3,8 @@
 //! The threads of a batch have a queue each, so one's copies overlap another's kernels.
 
 use std::{
-    ptr, slice,
+    cell::RefCell,
+    mem, ptr, slice,
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering},
@@ -11,12 +12,13 @@ use std::{
 };
 
 use bytemuck::Pod;
-use houghly_kernels::simt::{Entry, Job, Jobs, Shape, Span, TableEntry};
+use houghly_kernels::simt::{Entry, Span, TableEntry};
 
 use super::{
     Gpu,
-    buffer::Allocation,
-    driver::{Launch, Place, Stream},
+    buffer::{Allocation, adjoining},
+    driver::{Place, Stream},
+    pending::{Pending, Target},
 };
 use crate::{
     Memory, Result, checkpoint,
@@ -35,6 +37,12 @@ const MAX_STAGED_BYTES: usize = 128 << 20;
 const MAX_SECTIONS: usize = 16;
 const MIN_SECTION_BYTES: usize = 1 << 20;
 
+/// A smaller upload is not worth sharing between threads.
+const MIN_SHARED_BYTES: usize = 1 << 17;
+
+/// About so many bytes are converted at a time, which stay in the first-level cache until they are staged.
+const CACHED_BYTES: usize = 1 << 13;
+
 pub(crate) struct GpuQueue {
     pub gpu: &'static Gpu,
     own_stream: Stream,
@@ -42,9 +50,14 @@ pub(crate) struct GpuQueue {
     staging: Option<Allocation>,
     /// How much of `staging` copies in flight may be using.
     staged: usize,
+    /// How much of that belongs to earlier calls, which did not wait.
+    inherited: usize,
     is_idle: bool,
-    /// The table of the last launch of several jobs.
-    jobs: Option<Allocation>,
+    pending: Pending,
+    /// Where the pending launches' tables go.
+    tables: Option<Allocation>,
+    /// Memory that has been replaced, but which pending launches may use.
+    retired: RefCell<Vec<Allocation>>,
     /// A row for each thread of an upload.
     rows: Vec<Store>,
 }
@@ -59,79 +72,120 @@ impl GpuQueue {
             staging: None,
             staged: 0,
             is_idle: true,
-            jobs: None,
+            inherited: 0,
+            pending: Pending::default(),
+            tables: None,
+            retired: RefCell::default(),
             rows: Vec::new(),
         })
     }
 
-    /// Queues what follows behind the work that produces an image.
-    pub fn follow(&mut self, memory: Memory) -> Result<()> {
-        self.wait()?;
-        self.stream = match memory {
-            Memory::Host => self.own_stream,
-            Memory::Cuda { stream, .. } => Stream(stream),
-        };
+    /// Starts a call, behind the work that produces its images. A call that `shares` their stream runs on it. On the
+    /// queue's own, it overlaps other calls.
+    pub fn follow(&mut self, memory: Memory, shares: bool) -> Result<()> {
+        self.inherited = self.staged;
+        match memory {
+            Memory::Cuda { stream, .. } if shares => self.move_to(Stream(stream)),
+            Memory::Cuda { stream, .. } => {
+                self.move_to(self.own_stream).and_then(|()| self.gpu.order(stream, self.own_stream.0))
+            }
+            Memory::Host => self.move_to(self.own_stream),
+        }
+    }
+
+    /// Ends a call without waiting for it.
+    pub fn leave_running(&mut self) -> Result<()> {
+        self.flush()?;
+        // The caller may destroy any other stream before the next call has to wait for this one.
+        if self.stream == Stream::LEGACY { Ok(()) } else { self.move_to(self.own_stream) }
+    }
+
+    fn move_to(&mut self, stream: Stream) -> Result<()> {
+        let earlier = mem::replace(&mut self.stream, stream);
+        if self.is_idle { Ok(()) } else { self.gpu.order(earlier.0, stream.0) }
+    }
+
+    /// Frees device memory once no pending launch can use it.
+    pub(super) fn retire(&self, allocation: Option<Allocation>) {
+        self.retired.borrow_mut().extend(allocation.filter(|_| !self.pending.commands.is_empty()));
+    }
+
+    /// Sends a command, or holds it back behind those that are pending. It may borrow only spans.
+    fn submit(&mut self, command: impl FnOnce(Target) -> Result<()>) -> Result<()> {
+        checkpoint();
+        self.is_idle = false;
+        if self.pending.commands.is_empty() {
+            return command(Target { driver: &*self.gpu.driver, stream: self.stream, tables: 0 });
+        }
+        // SAFETY: a call ends with no command pending, and until then a buffer that grows retires its memory.
+        unsafe { self.pending.push(command) };
         Ok(())
     }
 
     pub fn launch<K: Entry>(&mut self, kernel: K) -> Result<()> {
-        checkpoint();
-        self.is_idle = false;
-        let launch =
-            Launch { entry: K::NAME, arguments: &kernel, shape: kernel.shape(), max_registers: K::MAX_REGISTERS };
-        // SAFETY: the entry is the kernel's own, and whoever made its spans vouches for them.
-        unsafe { self.gpu.driver.launch(self.stream, launch) }
+        self.submit(move |target| target.launch(kernel))
     }
 
-    /// One launch for all of `kernels`.
-    pub fn launch_all<K: TableEntry>(&mut self, kernels: &[K]) -> Result<()> {
-        if let [only] = *kernels {
-            return self.launch(only);
-        }
-        let bytes = kernels.len() * size_of::<Job<K>>();
-        let staged = self.stage::<u8>(bytes)?.cast::<Job<K>>();
-        let address = Allocation::reserve(&mut self.jobs, self.gpu, Place::Device, bytes)?;
-        // SAFETY: the memory is aligned and large enough. The stream orders its next use after this launch.
-        let table = unsafe { Span::new(address, kernels.len()) };
-        let mut jobs = Jobs { table, blocks: 0, threads: 0, shared_words: 0 };
-        for (index, &kernel) in kernels.iter().enumerate() {
-            let Shape { blocks: [columns, rows], threads, shared_words } = kernel.shape();
-            assert!(index == 0 || threads == jobs.threads);
-            // SAFETY: the staged memory has room for every job, and is ours alone until the next wait.
-            unsafe { staged.add(index).write(Job { kernel, first_block: jobs.blocks, columns }) };
-            jobs = Jobs {
-                table,
-                blocks: jobs.blocks + columns * rows,
-                threads,
-                shared_words: shared_words.max(jobs.shared_words),
-            };
-        }
-        // SAFETY: both ranges are `bytes` long.
-        unsafe { self.gpu.driver.copy(self.stream, address, staged.addr(), bytes)? };
-        self.launch::<Jobs<K>>(jobs)
+    /// One launch for all of `kernels`. Any number of them may have nothing to do.
+    pub fn launch_all<K: TableEntry>(&mut self, kernels: impl IntoIterator<Item = K>) -> Result<()> {
+        let mut busy = kernels.into_iter().filter(|kernel| !kernel.shape().blocks.contains(&0));
+        let Some(first) = busy.next() else { return Ok(()) };
+        let Some(second) = busy.next() else { return self.launch(first) };
+        checkpoint();
+        // SAFETY: as in `submit`.
+        unsafe { self.pending.push_jobs([first, second].into_iter().chain(busy)) };
+        Ok(())
     }
 
     pub fn zero(&mut self, span: Span<u32>) -> Result<()> {
-        self.is_idle = false;
         // SAFETY: whoever made the span vouches for it.
-        unsafe { self.gpu.driver.zero(self.stream, span.address(), span.len()) }
+        self.submit(move |target| unsafe { target.driver.zero(target.stream, span.address(), span.len()) })
+    }
+
+    /// Sends the pending commands, after one copy of their tables.
+    pub fn flush(&mut self) -> Result<()> {
+        if self.pending.commands.is_empty() {
+            return Ok(());
+        }
+        let mut pending = mem::take(&mut self.pending);
+        let bytes = size_of_val(&pending.tables[..]);
+        let staged = self.stage::<u8>(bytes)?;
+        let tables = Allocation::reserve(&mut self.tables, self.gpu, Place::Device, bytes)?;
+        // SAFETY: all three are `bytes` long, the staged memory is ours alone until the next wait, and the stream orders
+        // this copy after the launches that read the last tables.
+        unsafe {
+            ptr::copy_nonoverlapping(pending.tables.as_ptr().cast::<u8>(), staged.cast(), bytes);
+            self.gpu.driver.copy(self.stream, tables, staged.addr(), bytes)?;
+        }
+        let target = Target { driver: &*self.gpu.driver, stream: self.stream, tables };
+        pending.commands.drain(..).try_for_each(|command| command(target))?;
+        pending.tables.clear();
+        self.pending = pending;
+        self.retired.get_mut().clear();
+        Ok(())
     }
 
     /// Waits for all that has been queued.
     pub fn wait(&mut self) -> Result<()> {
+        self.flush()?;
+        self.wait_for_sent()
+    }
+
+    fn wait_for_sent(&mut self) -> Result<()> {
         if !self.is_idle {
             self.gpu.driver.wait(Some(self.stream))?;
         }
-        (self.is_idle, self.staged) = (true, 0);
+        (self.is_idle, self.staged, self.inherited) = (true, 0, 0);
         Ok(())
     }
 
-    /// Pinned memory that no copy in flight is using.
+    /// Pinned memory that no copy in flight is using, for a copy that comes after all that has been queued.
     fn stage<T: Pod>(&mut self, len: usize) -> Result<*mut [T]> {
+        self.flush()?;
         let bytes = (len * size_of::<T>()).next_multiple_of(256);
         if self.staging.as_ref().is_none_or(|staging| self.staged + bytes > staging.bytes) {
-            let wanted = (self.staged + bytes).min(MAX_STAGED_BYTES).max(bytes);
-            self.wait()?;
+            let wanted = (self.staged - self.inherited + bytes).min(MAX_STAGED_BYTES).max(bytes);
+            self.wait_for_sent()?;
             Allocation::reserve(&mut self.staging, self.gpu, Place::Pinned, wanted)?;
         }
         let address = self.staging.as_ref().map_or(0, |staging| staging.address) + self.staged;
@@ -147,6 +201,51 @@ impl GpuQueue {
             fill(&mut *staged);
             self.gpu.driver.copy(self.stream, target.address(), staged.addr(), target.len() * size_of::<T>())
         }
+    }
+
+    /// Sets spans that follow each other to rows. Each comes with its row's length, and the time that one takes in
+    /// nanoseconds. `fill` writes some rows, given the index of their span and of the first.
+    pub fn upload_each<T: Pod + Send>(
+        &mut self,
+        team: Team,
+        targets: &[(Span<T>, usize, f64)],
+        fill: impl Fn(usize, usize, &mut [T]) + Sync,
+    ) -> Result<()> {
+        let bytes = |index: usize| targets[index].0.len() * size_of::<T>();
+        let is_small = |index: usize| bytes(index) < if team.size() > 1 { MIN_SHARED_BYTES } else { MIN_SECTION_BYTES };
+        let mut next = 0;
+        while let Some(&(target, row_len, nanoseconds)) = targets.get(next) {
+            let (first, mut section) = (next, 0);
+            while next < targets.len() && is_small(next) && section < 2 * MIN_SECTION_BYTES {
+                (section, next) = (section + bytes(next), next + 1);
+            }
+            if next == first {
+                let share = team.share(target.len() / row_len, nanoseconds);
+                self.upload_rows(team, target, [row_len, share], |y, row| fill(first, y, row))?;
+                next += 1;
+                continue;
+            }
+            let (whole, mut store) =
+                (adjoining(targets[first..next].iter().map(|target| target.0)), self.rows.pop().unwrap_or_default());
+            self.upload(whole, |staged| {
+                // SAFETY: these are the same bytes, and only initialised ones are written to them.
+                let mut rest = unsafe { slice::from_raw_parts_mut(staged.as_mut_ptr().cast(), size_of_val(staged)) };
+                let streamer = Streamer;
+                for (index, &(target, row_len, _)) in (first..).zip(&targets[first..next]) {
+                    let (rows, at_once) = (target.len() / row_len, CACHED_BYTES.div_ceil(row_len * size_of::<T>()));
+                    for top in (0..rows).step_by(at_once) {
+                        let band = store.get::<T>(at_once.min(rows - top) * row_len);
+                        fill(index, top, band);
+                        streamer.copy(
+                            bytemuck::cast_slice(band),
+                            rest.split_off_mut(..size_of_val(band)).expect("room for each"),
+                        );
+                    }
+                }
+            })?;
+            self.rows.push(store);
+        }
+        Ok(())
     }
 
     /// Sets a span to rows of `row_len` elements. Threads take `share` rows at a time, and `fill`
@@ -219,7 +318,7 @@ impl GpuQueue {
 impl Drop for GpuQueue {
     fn drop(&mut self) {
         // A call that unwinds may have queued work on the caller's memory.
-        let _ = self.wait();
+        let _ = self.wait_for_sent();
         // SAFETY: `new` created this stream, and its owner is gone.
         unsafe { self.gpu.driver.destroy_stream(self.own_stream) }
     }

@@ -62,6 +62,7 @@ impl Engine {
 
     /// Many [`opencv_canny`](Self::opencv_canny) calls at once. One that fails does not affect the rest.
     pub fn opencv_canny_batch(&self, jobs: Vec<(Image, Canny, MapMut)>) -> Vec<Result<()>> {
-        self.run(jobs.into_iter().map(|(image, parameters, out)| parameters.task(image, out)))
+        // SAFETY: the jobs' own maps are never written, and the engine runs one task for each.
+        self.run_batch(&jobs, |(image, parameters, out)| parameters.task(*image, unsafe { out.alias() }))
     }
 }

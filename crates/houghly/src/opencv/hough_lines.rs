@@ -85,7 +85,7 @@ impl Engine {
     /// Many [`opencv_hough_lines`](Self::opencv_hough_lines) calls at once. One that fails does not
     /// affect the rest.
     pub fn opencv_hough_lines_batch(&self, jobs: &[(Image, HoughLines)]) -> Vec<Result<Vec<Line>>> {
-        self.run(jobs.iter().map(|(map, parameters)| parameters.task(*map)))
+        self.run_batch(jobs, |(map, parameters)| parameters.task(*map))
     }
 }
 
@@ -100,6 +100,10 @@ impl Task for PeaksTask<'_> {
 
     fn cost(&self) -> Cost {
         self.0.cost()
+    }
+
+    fn footprint(&self) -> usize {
+        self.0.footprint()
     }
 
     fn joins(&self, other: &Self) -> bool {

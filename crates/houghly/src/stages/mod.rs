@@ -1,5 +1,6 @@
 //! The steps that detectors share.
 
+pub(crate) mod chains;
 pub(crate) mod edges;
 pub(crate) mod neighbours;
 pub(crate) mod nms;

@@ -12,7 +12,7 @@ use crate::{
         field::{Cells, DeviceGradients, GradientField},
         points::EdgePoint,
     },
-    list::List,
+    list::JobList,
     math::{cross, dot, nearest, sqrt},
     plane::Level,
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
@@ -191,7 +191,7 @@ pub struct ProfileRims<'a, T> {
     pub gradients: DeviceGradients<'a, T>,
     pub fitted: Span<'a, CircleFit>,
     pub level: u32,
-    pub rims: List<'a, Rim>,
+    pub rims: JobList<'a, Rim>,
 }
 
 impl<T: Level> Kernel for ProfileRims<'_, T> {

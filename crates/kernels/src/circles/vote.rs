@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::params::*;
 use crate::{
     edges::points::EdgePoint,
-    list::List,
+    list::JobList,
     math::{nearest, sqrt},
     simt::{Kernel, Shape, Span, Thread, unrolled},
 };
@@ -161,7 +161,7 @@ pub struct FindCentres<'a> {
     pub accumulators: Span<'a, Accumulator>,
     /// Each accumulator's cells start on a multiple of [`Self::THREADS`].
     pub votes: Span<'a, u32>,
-    pub peaks: List<'a, Peak>,
+    pub peaks: JobList<'a, Peak>,
 }
 
 impl FindCentres<'_> {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     plane::{DevicePlane, Level, Plane, Value},
-    simt::{Span, Thread},
+    simt::{Span, Thread, unrolled},
 };
 
 /// The thresholds and the shading of an image.
@@ -114,6 +114,22 @@ impl Cells<'_> {
     pub fn less_slope<V: Sobel>(&self, gradient: Gradient<V>, [x, y]: [i32; 2]) -> Gradient<V> {
         let ([left, right], share) = knots(x, cell_counts(self.size)[0]);
         self.less(gradient, between(self.slope_in_column(left, y), self.slope_in_column(right, y), share), [x, y])
+    }
+
+    /// The same for ten pixels of a row from `[x, y]` on, which lie between three knots.
+    #[inline(always)]
+    pub fn take_slopes_off<V: Sobel>(&self, gradients: &mut [Gradient<V>; 10], [x, y]: [i32; 2]) {
+        let columns = cell_counts(self.size)[0];
+        let ([first, second], [_, third]) = (knots(x, columns).0, knots(x + 9, columns).0);
+        let slopes = [self.slope_in_column(first, y), self.slope_in_column(second, y), self.slope_in_column(third, y)];
+        unrolled::<10>(
+            #[inline(always)]
+            |index| {
+                let ([left, _], share) = knots(x + index as i32, columns);
+                let (from, to) = if left == first { (slopes[0], slopes[1]) } else { (slopes[1], slopes[2]) };
+                gradients[index] = self.less(gradients[index], between(from, to, share), [x + index as i32, y]);
+            },
+        );
     }
 }
 

@@ -114,7 +114,7 @@ fn unite(parents: &[AtomicU32], mut a: u32, mut b: u32) {
     }
 }
 
-/// Tiles side by side in a block of [`Flood`].
+/// Tiles in a block of [`Flood`]. They follow each other along the rows.
 const TILES: u32 = 8;
 
 /// A warp takes a tile, a lane to a row.
@@ -140,7 +140,7 @@ impl Kernel for Flood<'_> {
     fn shape(&self) -> Shape {
         let edges = self.0.edges;
         Shape {
-            blocks: [edges.stride().div_ceil(TILES), edges.height.div_ceil(LANES)],
+            blocks: [(edges.stride() * edges.height.div_ceil(LANES)).div_ceil(TILES), 1],
             threads: TILES * LANES,
             shared_words: 2 * (TILES + 1) * LANES,
         }
@@ -151,11 +151,12 @@ impl Kernel for Flood<'_> {
         let Hysteresis { open, edges, parents, .. } = self.0;
         // Words pass through shared memory so that they load and store along the rows.
         let (tile, row) = (thread.index() % TILES, thread.index() / TILES);
-        let (column, y) = (thread.block()[0] * TILES + tile, thread.block()[1] * LANES + row);
+        let number = thread.block()[0] * TILES + tile;
+        let (column, y) = (number % edges.stride(), number / edges.stride() * LANES + row);
         let (along_rows, own) = (row * (TILES + 1) + tile, thread.lane() * (TILES + 1) + thread.warp());
         let open_words = Shared::<u32, _>::at(thread, 0);
         let edge_words = Shared::<u32, _>::at(thread, (TILES + 1) * LANES);
-        let inside = column < edges.stride() && y < edges.height;
+        let inside = y < edges.height;
         let word = y * edges.stride() + column;
         let load = |map: DeviceBits| if inside { map.words.cells(thread)[word as usize].get() } else { 0 };
         let (candidates, strong) = (load(open), load(edges));
@@ -171,7 +172,7 @@ impl Kernel for Flood<'_> {
         open_words.set(own, flood(thread, rest & rim, rest));
         thread.sync();
 
-        if thread.global_index() == 0 && y == 0 {
+        if thread.global_index() == 0 {
             parents.cells(thread)[EDGE as usize].set(EDGE);
         }
         if inside {
@@ -289,7 +290,7 @@ impl Kernel for Unite<'_> {
 }
 
 /// Completes the edges and, unless `map` has no rows, writes them there as 0 and 255.
-/// A warp takes 32 words of one row.
+/// A thread takes a word.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Resolve<'a> {
@@ -299,24 +300,16 @@ pub struct Resolve<'a> {
 
 impl Kernel for Resolve<'_> {
     fn shape(&self) -> Shape {
-        let edges = self.hysteresis.edges;
-        Shape::covering(edges.stride().next_multiple_of(LANES) * edges.height, 128)
+        Shape::covering(self.hysteresis.edges.word_count(), 128)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let (hysteresis, edges) = (self.hysteresis, self.hysteresis.edges);
-        let padded = edges.stride().next_multiple_of(LANES);
-        let (column, y) = (thread.global_index() % padded, thread.global_index() / padded);
-        if y >= edges.height {
-            return;
-        }
-        let mut bits = 0;
-        if column < edges.stride() {
-            let word = y * edges.stride() + column;
-            let slot = &edges.words.cells(thread)[word as usize];
+        let (word, mut bits) = (thread.global_index(), 0);
+        if let Some(slot) = edges.words.cells(thread).get(word as usize) {
             bits = slot.get();
-            let (mut open, mut ordinal) = (hysteresis.open.word(thread, column, y), 0);
+            let (mut open, mut ordinal) = (hysteresis.open.words.read(thread)[word as usize], 0);
             while open != 0 {
                 let (mut runs, mut nodes) = ([0; 4], [EDGE; 4]);
                 unrolled::<4>(|i| {
@@ -330,21 +323,21 @@ impl Kernel for Resolve<'_> {
             }
         }
         if self.map.height > 0 {
-            let row = self.map.levels.part(y as usize * self.map.stride, edges.width as usize);
-            expand(thread, bits, (column - thread.lane()) * 32, row);
+            expand(thread, bits, [word % edges.stride() * 32, word / edges.stride()], self.map);
         }
     }
 }
 
-/// Writes a warp's 32 words to `row` from `left` on, a byte to a bit.
+/// Writes a warp's words to `map`, a byte to a bit. Each lane has one, and the pixel where it starts.
 #[inline(always)]
-fn expand(thread: &impl Thread, bits: u32, left: u32, row: Span<u8>) {
-    let bytes = row.cells(thread);
-    if !(row.address().is_multiple_of(16) && bytes.len().is_multiple_of(16)) {
+fn expand(thread: &impl Thread, bits: u32, [left, top]: [u32; 2], map: DevicePlane<u8>) {
+    let bytes = map.levels.cells(thread);
+    if !(map.levels.address() | map.stride | map.width as usize).is_multiple_of(16) {
         for source in 0..LANES {
             let is_set = thread.shuffle(bits, source) >> thread.lane() & 1;
-            if let Some(byte) = bytes.get((left + source * 32 + thread.lane()) as usize) {
-                byte.set(255 * is_set as u8);
+            let (x, y) = (thread.shuffle(left, source) + thread.lane(), thread.shuffle(top, source));
+            if x < map.width && y < map.height {
+                bytes[y as usize * map.stride + x as usize].set(255 * is_set as u8);
             }
         }
         return;
@@ -353,10 +346,10 @@ fn expand(thread: &impl Thread, bits: u32, left: u32, row: Span<u8>) {
         let sixteen = thread.shuffle(bits, half / 2) >> (half % 2 * 16);
         // The product moves each of four bits to the foot of its own byte.
         let four = |shift: u32| (((sixteen >> shift & 15) * 0x0020_4081) & 0x0101_0101) * 255;
-        let x = (left + half * 16) as usize;
-        if x < bytes.len() {
-            let target = (row.address() + x) as *mut Aligned<[u32; 4]>;
-            // SAFETY: the row starts and ends on a multiple of 16, and so does this piece of it.
+        let (x, y) = (thread.shuffle(left, half / 2) + half % 2 * 16, thread.shuffle(top, half / 2));
+        if x < map.width && y < map.height {
+            let target = map.levels.part(y as usize * map.stride + x as usize, 16).address() as *mut Aligned<[u32; 4]>;
+            // SAFETY: `part` checked these 16 bytes, and each row starts on a multiple of 16.
             unsafe { target.write(Aligned([four(0), four(4), four(8), four(12)])) };
         }
     }

@@ -34,8 +34,10 @@ pub struct Ridges<'a> {
 type Row<V, M> = ([Gradient<V>; 10], [M; 10]);
 
 impl Ridges<'_> {
+    pub const THREADS: u32 = 64;
+
     fn shape(&self) -> Shape {
-        Shape::covering(self.strong.stride() * 4 * self.strong.height.div_ceil(self.rows), 128)
+        Shape::covering(self.strong.stride() * 4 * self.strong.height.div_ceil(self.rows), Self::THREADS)
     }
 
     /// The strip's first pixel, if this thread has a strip.
@@ -197,14 +199,16 @@ impl<T: Level, N: Norm<T::Value>> Kernel for NonMaxSuppress<'_, T, N> {
 /// Suppresses in a [`GradientField`](super::field::GradientField), by its own thresholds.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct NonMaxSuppressField<'a, T, N> {
+pub struct NonMaxSuppressField<'a, T, N, const IS_COLOUR: bool> {
     pub field: DeviceGradients<'a, T>,
     /// Its `rows` must divide a cell's, so that a strip has one pair of thresholds.
     pub ridges: Ridges<'a>,
     pub norm: PhantomData<N>,
 }
 
-impl<T: Level, N: LocalNorm<T::Value>> Kernel for NonMaxSuppressField<'_, T, N> {
+impl<T: Level, N: LocalNorm<T::Value>, const IS_COLOUR: bool> Kernel for NonMaxSuppressField<'_, T, N, IS_COLOUR> {
+    const MAX_REGISTERS: u32 = if IS_COLOUR { 255 } else { 168 };
+
     fn shape(&self) -> Shape {
         self.ridges.shape()
     }
@@ -224,12 +228,9 @@ impl<T: Level, N: LocalNorm<T::Value>> Kernel for NonMaxSuppressField<'_, T, N> 
             |y| {
                 let (mut gradients, masked) = rows.next(y);
                 if slopes {
-                    unrolled::<10>(
-                        #[inline(always)]
-                        |i| gradients[i] = field.cells.less_slope(gradients[i], [x + i as i32 - 1, y]),
-                    );
+                    field.cells.take_slopes_off(&mut gradients, [x - 1, y]);
                 }
-                if field.planes.is_colour {
+                if IS_COLOUR {
                     // Keeping their rows too would take more registers than loading them again takes time.
                     let blue = Rows::new(field.planes.chroma[0], x, y + 1).next(y).0;
                     let red = Rows::new(field.planes.chroma[1], x, y + 1).next(y).0;

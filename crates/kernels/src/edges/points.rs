@@ -1,5 +1,7 @@
 //! Edge pixels as points with a sub-pixel position and a direction.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{
@@ -8,11 +10,10 @@ use super::{
     orientation::orient,
 };
 use crate::{
-    bits::{DeviceBits, set_bits},
-    list::List,
+    bits::{DeviceBits, nth_set_bit},
     math::sqrt,
     plane::Level,
-    simt::{Kernel, LANES, Shape, Shared, Span, Thread, strided},
+    simt::{Kernel, LANES, Shape, Span, Thread, strided},
 };
 
 /// A point on an edge.
@@ -187,31 +188,85 @@ impl<'a> DeviceField<'a> {
     }
 }
 
-/// Lists the points of the set pixels of `bits`. A block takes 32 words.
+/// Gives each word of `bits` the index of its first point. The points of each aligned 32 words lie together.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ListPoints<'a, T> {
-    pub gradients: DeviceGradients<'a, T>,
+pub struct NumberWords<'a> {
     pub bits: DeviceBits<'a>,
     pub firsts: Span<'a, u32>,
-    pub points: List<'a, EdgePoint>,
+    /// One counter, which starts at zero.
+    pub count: Span<'a, u32>,
 }
 
-impl<T: Level> Kernel for ListPoints<'_, T> {
+impl Kernel for NumberWords<'_> {
     fn shape(&self) -> Shape {
-        shape_for(self.bits)
+        Shape::covering(self.bits.word_count(), 128)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let gradients = self.gradients.read(thread);
-        list(
+        let word = thread.global_index() as usize;
+        let (before, total) =
+            thread.prefix_sum(self.bits.words.read(thread).get(word).map_or(0, |bits| bits.count_ones()));
+        let start =
+            if thread.lane() == 0 && total > 0 { self.count.atomics(thread)[0].fetch_add(total, Relaxed) } else { 0 };
+        let start = thread.shuffle(start, 0);
+        if let Some(first) = self.firsts.cells(thread).get(word) {
+            first.set(start + before);
+        }
+    }
+}
+
+impl DeviceField<'_> {
+    /// The launch of a kernel that uses [`for_each_pixel`](Self::for_each_pixel).
+    pub fn shape(&self) -> Shape {
+        let blocks = if self.points.is_empty() { 0 } else { self.bits.word_count().div_ceil(LANES) };
+        Shape { blocks: [blocks, 1], threads: 2 * LANES, shared_words: 0 }
+    }
+
+    /// Visits each edge pixel of a block's 32 words, with the index of its point. Words hold anything from no pixel to 32,
+    /// so the threads share them out.
+    #[inline(always)]
+    pub fn for_each_pixel(&self, thread: &impl Thread, mut visit: impl FnMut([i32; 2], usize)) {
+        let (word, stride) = (thread.block()[0] * LANES + thread.lane(), self.bits.stride());
+        let bits = self.bits.words.read(thread).get(word as usize).copied().unwrap_or(0);
+        let (before, total) = thread.prefix_sum(bits.count_ones());
+        let (start, [left, top]) =
+            (self.firsts.read(thread)[(word - thread.lane()) as usize], [word % stride * 32, word / stride]);
+        for first in strided(thread.warp() * LANES, total, thread.count()) {
+            let (number, mut lane) = (first + thread.lane(), 0);
+            for step in [16, 8, 4, 2, 1] {
+                lane += if thread.shuffle(before, lane + step) <= number { step } else { 0 };
+            }
+            let bit = nth_set_bit(thread.shuffle(bits, lane), number - thread.shuffle(before, lane));
+            let pixel = [(thread.shuffle(left, lane) + bit) as i32, thread.shuffle(top, lane) as i32];
+            if number < total {
+                visit(pixel, (start + number) as usize);
+            }
+        }
+    }
+}
+
+/// Writes the points of a field whose words have been numbered.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ListPoints<'a, T> {
+    pub gradients: DeviceGradients<'a, T>,
+    pub field: DeviceField<'a>,
+}
+
+impl<T: Level> Kernel for ListPoints<'_, T> {
+    fn shape(&self) -> Shape {
+        self.field.shape()
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (gradients, points) = (self.gradients.read(thread), self.field.points.cells(thread));
+        self.field.for_each_pixel(
             thread,
-            self.bits,
-            self.firsts,
-            self.points,
             #[inline(always)]
-            |x, y| locate_in(&gradients, x, y),
+            |[x, y], index| points[index].set(locate_in(&gradients, x, y)),
         );
     }
 }
@@ -219,68 +274,20 @@ impl<T: Level> Kernel for ListPoints<'_, T> {
 /// The same for a bare edge map, whose points are those of [`orient`].
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct ListMapPoints<'a> {
-    pub bits: DeviceBits<'a>,
-    pub firsts: Span<'a, u32>,
-    pub points: List<'a, EdgePoint>,
-}
+pub struct ListMapPoints<'a>(pub DeviceField<'a>);
 
 impl Kernel for ListMapPoints<'_> {
     fn shape(&self) -> Shape {
-        shape_for(self.bits)
+        self.0.shape()
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let map = DeviceField::bare(self.bits).read(thread);
-        list(
+        let (map, points) = (DeviceField::bare(self.0.bits).read(thread), self.0.points.cells(thread));
+        self.0.for_each_pixel(
             thread,
-            self.bits,
-            self.firsts,
-            self.points,
             #[inline(always)]
-            |x, y| orient(&map, x, y),
+            |[x, y], index| points[index].set(orient(&map, x, y)),
         );
-    }
-}
-
-fn shape_for(map: DeviceBits) -> Shape {
-    Shape { blocks: [map.word_count().div_ceil(LANES), 1], threads: 96, shared_words: 2 }
-}
-
-#[inline(always)]
-fn list(
-    thread: &impl Thread,
-    map: DeviceBits,
-    firsts: Span<u32>,
-    points: List<EdgePoint>,
-    point_at: impl Fn(i32, i32) -> EdgePoint,
-) {
-    // Words hold anything from no point to 32, so one warp notes the pixels and all share them out.
-    let (slots, range) = (points.items.cells(thread), Shared::<u32, _>::at(thread, 0));
-    if thread.warp() == 0 {
-        let (word, stride) = (thread.block()[0] * LANES + thread.lane(), map.stride());
-        let (column, y) = (word % stride, word / stride);
-        let bits = map.word(thread, column, y);
-        let (before, total) = thread.prefix_sum(bits.count_ones());
-        let start = if thread.lane() == 0 && total > 0 { points.reserve(thread, total) } else { 0 };
-        let start = thread.shuffle(start, 0);
-        if thread.lane() < 2 {
-            range.set(thread.lane(), start + thread.lane() * total);
-        }
-        if let Some(first) = firsts.cells(thread).get(word as usize) {
-            first.set(start + before);
-        }
-        for (slot, bit) in (start + before..).zip(set_bits(bits.into())) {
-            if let Some(slot) = slots.get(slot as usize) {
-                slot.set(EdgePoint { x: (32 * column + bit) as f32, y: y as f32, normal: [0.0; 2] });
-            }
-        }
-    }
-    thread.sync();
-    for slot in strided(range.get(0) + thread.index(), range.get(1), thread.count()) {
-        if let Some(slot) = slots.get(slot as usize) {
-            slot.set(point_at(slot.get().x as i32, slot.get().y as i32));
-        }
     }
 }

@@ -70,6 +70,12 @@ pub struct Gate {
 }
 
 impl Gate {
+    /// The row that is so many steps on from a point's first.
+    #[inline(always)]
+    pub fn row(&self, first: u32, step: u32) -> u32 {
+        if first + step < self.period { first + step } else { first + step - self.period }
+    }
+
     /// The first row that a point votes in, or `period` if it has no direction. The others follow,
     /// modulo `period`.
     #[inline(always)]

@@ -1,18 +1,15 @@
 //! The accumulator's local maxima.
 
-use core::sync::atomic::Ordering::Relaxed;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::{
     grid::{Angle, Grid},
     params::PLATEAU_BINS,
-    vote::Job,
 };
 use crate::{
     list::List,
     math::sqrt,
-    simt::{Kernel, Shape, Span, Thread, strided},
+    simt::{Kernel, LANES, Shape, Span, Thread, strided},
 };
 
 /// A peak as a kernel lists it.
@@ -23,6 +20,21 @@ pub struct ListedPeak {
     pub job: u32,
     pub cell: u32,
     pub votes: u32,
+    /// Its votes with those of the cell on each side, between which a line splits them.
+    pub strength: u32,
+}
+
+impl ListedPeak {
+    /// What is listed if a job's accumulator [has a plateau](has_plateau).
+    #[inline(always)]
+    pub fn plateau(job: u32) -> Self {
+        Self { job, cell: 0, votes: 0, strength: 0 }
+    }
+
+    #[inline(always)]
+    pub fn is_plateau(&self) -> bool {
+        self.votes == 0
+    }
 }
 
 /// Which local maxima count.
@@ -37,6 +49,8 @@ pub struct PeakRule {
     pub prominence: Prominence,
     /// Unless this is zero, a plateau of so many votes is reported: see [`has_plateau`].
     pub plateau: u32,
+    /// Unless this is zero, a peak needs this share of its strength in [claims](super::claims).
+    pub claimed_share: f32,
 }
 
 /// How far a peak and its higher neighbour, between which a line splits its votes, must together exceed the background.
@@ -78,6 +92,14 @@ impl<'a> Row<'a> {
         self.votes.get((bin - self.first_bin) as usize).copied().unwrap_or(0)
     }
 
+    /// The peak at an index of this row, whose cells start at `first_cell`.
+    #[inline(always)]
+    pub fn peak(&self, job: u32, first_cell: u32, index: u32) -> ListedPeak {
+        let bin = self.first_bin + index as i32;
+        let (votes, sides) = (self.at(bin), self.at(bin - 1) + self.at(bin + 1));
+        ListedPeak { job, cell: first_cell + index, votes, strength: votes + sides }
+    }
+
     /// What chance gives a line near this one: the lowest of six groups of three bins, each taken
     /// at its highest. So neither a neighbouring line nor the pixel lattice's ripple sways it.
     #[inline(always)]
@@ -111,7 +133,7 @@ impl<'a> Row<'a> {
 impl PeakRule {
     /// Any local maximum with more than so many votes.
     pub fn above(threshold: u32) -> Self {
-        Self { threshold, clearance: 0.0, prominence: Prominence::default(), plateau: 0 }
+        Self { threshold, clearance: 0.0, prominence: Prominence::default(), plateau: 0, claimed_share: 0.0 }
     }
 
     /// Whether a cell of `row` is a peak. Of equal neighbours the first wins, as in OpenCV.
@@ -127,46 +149,48 @@ impl PeakRule {
     }
 }
 
-/// Lists the peaks of a batch's accumulators. A block takes one row.
+/// Lists the peaks of an accumulator. A warp takes a stretch of one row.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindPeaks<'a> {
-    pub jobs: Span<'a, Job<'a>>,
-    /// The most angles that any job has.
-    pub rows: u32,
-    /// A word for each job, which starts at zero and is set if the job has a plateau.
-    pub plateaus: Span<'a, u32>,
+    pub angles: Span<'a, Angle>,
+    pub votes: Span<'a, u32>,
     pub peaks: List<'a, ListedPeak>,
+    pub grid: Grid,
+    pub rule: PeakRule,
+    pub job: u32,
+    /// The cells of a stretch: a multiple of a warp's lanes.
+    pub stretch: u32,
 }
 
 impl Kernel for FindPeaks<'_> {
     const MAX_REGISTERS: u32 = 64;
+
     fn shape(&self) -> Shape {
-        // Alone, an image needs more threads to fill the GPU.
-        let threads = if self.jobs.len() == 1 { 512 } else { 128 };
-        Shape { blocks: [self.rows, self.jobs.len() as u32], threads, shared_words: 0 }
+        Shape::covering(self.angles.len() as u32 * self.grid.bins.div_ceil(self.stretch) * LANES, 8 * LANES)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let [row, job] = thread.block();
-        let Job { rule, grid, votes, angles, .. } = self.jobs.read(thread)[job as usize];
-        let (votes, angles) = (votes.read(thread), angles.read(thread));
-        let rows = [
-            Row::new(votes, &grid, angles, row.wrapping_sub(1)),
-            Row::new(votes, &grid, angles, row),
-            Row::new(votes, &grid, angles, row + 1),
-        ];
-        for index in strided(thread.index(), rows[1].votes.len() as u32, thread.count()) {
-            let onwards = &rows[1].votes[index as usize..];
-            if rule.admits(&rows, rows[1].first_bin + index as i32) {
-                self.peaks.push(thread, ListedPeak { job, cell: row * grid.bins + index, votes: onwards[0] });
+        let (Self { grid, rule, job, stretch, .. }, warp) = (self, thread.global_index() / LANES);
+        let (row, first) = (warp / grid.bins.div_ceil(stretch), warp % grid.bins.div_ceil(stretch) * stretch);
+        let (votes, angles) = (self.votes.read(thread), self.angles.read(thread));
+        let own = Row::new(votes, &grid, angles, row);
+        for index in strided(first + thread.lane(), (first + stretch).min(own.votes.len() as u32), LANES) {
+            let onwards = &own.votes[index as usize..];
+            if onwards[0] > rule.threshold {
+                let rows =
+                    [Row::new(votes, &grid, angles, row.wrapping_sub(1)), own, Row::new(votes, &grid, angles, row + 1)];
+                if rule.admits(&rows, own.first_bin + index as i32) {
+                    self.peaks.push(thread, own.peak(job, row * grid.bins, index));
+                }
             }
             if rule.plateau > 0
+                && onwards[0] >= rule.plateau
                 && (index as usize).is_multiple_of(PLATEAU_BINS)
                 && onwards.first_chunk().is_some_and(|bins| has_plateau(bins, rule.plateau))
             {
-                self.plateaus.atomics(thread)[job as usize].fetch_max(1, Relaxed);
+                self.peaks.push(thread, ListedPeak::plateau(job));
             }
         }
     }

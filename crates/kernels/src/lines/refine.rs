@@ -7,9 +7,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{params::*, surroundings::Surroundings, vote::Job};
+use super::{params::*, surroundings::Surroundings};
 use crate::{
-    edges::points::{EdgeField, EdgePoint},
+    edges::points::{DeviceField, EdgeField, EdgePoint},
     fit::line::{LineFit, Sums},
     math::{nearest, sqrt},
     simt::{Kernel, LANES, Shape, Span, Thread, strided, unrolled},
@@ -227,14 +227,28 @@ impl FitSums {
     }
 }
 
+/// How a pass takes its inliers.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub tolerance: f32,
+    /// Whether a run of 32 steps counts only if it [has a streak](has_streak).
+    pub needs_streaks: bool,
+    /// Whether it passes over the runs that had no inlier in the pass before.
+    pub is_sparse: bool,
+}
+
 impl Seed {
-    /// Refines the line, given a pass over a line with a tolerance, and whether it needs streaks. The last pass is the one
-    /// whose steps support the result.
+    /// Refines the line, given a way to make a pass. The last is the one whose steps support the result.
     #[inline(always)]
-    pub fn refine(&self, mut fit_pass: impl FnMut(&LineModel, f32, bool) -> FitSums) -> LineModel {
+    pub fn refine(&self, mut fit_pass: impl FnMut(&LineModel, Pass) -> FitSums) -> LineModel {
         let (mut line, mut tolerance, mut iterations) = (self.line, self.tolerance, 0);
         loop {
-            let sums = fit_pass(&line, tolerance, self.needs_streaks == 1 && pixels_aside(tolerance) == 1);
+            let needs_streaks = self.needs_streaks == 1 && pixels_aside(tolerance) == 1;
+            // Most of a line is bare, and the last small step uncovers no streak there.
+            let sums = fit_pass(
+                &line,
+                Pass { tolerance, needs_streaks, is_sparse: needs_streaks && tolerance == FINAL_TOLERANCE },
+            );
             let earlier_support = line.support;
             let (fitted, moved) = sums.fit(line, tolerance == FINAL_TOLERANCE);
             line = fitted;
@@ -258,11 +272,11 @@ impl Seed {
     }
 }
 
-/// Refines each seed in a block of its own, and writes its report.
+/// Refines each seed of one level in a block of its own, and writes its report.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Refine<'a> {
-    pub jobs: Span<'a, Job<'a>>,
+    pub field: DeviceField<'a>,
     pub seeds: Span<'a, Seed>,
     pub reports: Span<'a, u32>,
     /// In a block: at most 448, which let two blocks share a multiprocessor's registers.
@@ -278,14 +292,18 @@ impl Kernel for Refine<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let seed = self.seeds.read(thread)[thread.block()[0] as usize];
-        let field = self.jobs.read(thread)[seed.job as usize].field.read(thread);
+        let field = self.field.read(thread);
         let steps = seed.line.steps(field.width, field.height);
         let report = &self.reports.cells(thread)[seed.report as usize..];
         let line = seed.refine(
             #[inline(always)]
-            |line, tolerance, needs_streaks| {
+            |line, Pass { tolerance, needs_streaks, is_sparse }| {
                 let mut sums = FitSums::default();
                 for run in strided(thread.warp(), steps.div_ceil(LANES), thread.warps()) {
+                    let own = &report[REPORT_WORDS + (2 * run + thread.lane() % 2) as usize];
+                    if is_sparse && thread.ballot(own.get() != 0) == 0 {
+                        continue;
+                    }
                     let step = run * LANES + thread.lane();
                     let inliers = line.inliers_at(&field, step, tolerance);
                     let is_counted = has_streak(thread.ballot(inliers.has_edge)) | !needs_streaks;
@@ -295,8 +313,7 @@ impl Kernel for Refine<'_> {
                         sums.add(&field, line, step, inliers, not_before | not_after);
                     }
                     if thread.lane() < 2 {
-                        let word = if thread.lane() == 0 { not_before } else { not_after };
-                        report[REPORT_WORDS + (2 * run + thread.lane()) as usize].set(word);
+                        own.set(if thread.lane() == 0 { not_before } else { not_after });
                     }
                 }
                 bytemuck::cast(thread.block_sums(bytemuck::cast::<_, [i64; 9]>(sums)))

@@ -1,11 +1,8 @@
-//! Voting, for a batch of edge maps of any sizes or for the directed points of one image.
+//! Voting, by every pixel of an edge map or by the directed points of an image.
 
-use super::{
-    grid::{Angle, Gate, Grid},
-    peaks::PeakRule,
-};
+use super::grid::{Angle, Gate, Grid};
 use crate::{
-    edges::points::DeviceField,
+    edges::points::{DeviceField, EdgePoint},
     math::highest_bit,
     simt::{Kernel, LANES, SHARED_WORDS, Shape, Shared, Span, Thread, strided},
 };
@@ -18,7 +15,7 @@ pub const MAX_TILE_BINS: u32 = SHARED_WORDS / LANES;
 
 /// How an edge map is cut up for voting.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tiling {
     /// A tile is two to this power words wide.
     pub words_log2: u32,
@@ -38,21 +35,31 @@ pub struct Job<'a> {
     pub votes: Span<'a, u32>,
     pub grid: Grid,
     pub tiling: Tiling,
-    pub rule: PeakRule,
 }
 
 impl Job<'_> {
-    /// Jobs as the bytes to upload.
-    pub fn bytes(jobs: &[Self]) -> &[u8] {
-        const { assert!(size_of::<Self>() == 5 * size_of::<Span<u32>>() + 14 * size_of::<u32>()) };
-        // SAFETY: a job is five spans and fourteen words, and the assertion shows that it has no padding.
-        unsafe { core::slice::from_raw_parts(jobs.as_ptr().cast(), size_of_val(jobs)) }
+    #[inline(always)]
+    fn cell(&self, thread: &impl Thread, row: u32, x: f32, y: f32) -> usize {
+        let angle = self.angles.read(thread)[row as usize];
+        self.grid.cell(row, angle, angle.bin(x, y))
     }
 
+    /// Visits the cells that a point with a direction votes for, each with its step through the gate.
     #[inline(always)]
-    fn add_vote(&self, thread: &impl Thread, row: u32, x: f32, y: f32) {
-        let angle = self.angles.read(thread)[row as usize];
-        thread.add(&self.votes.atomics(thread)[self.grid.cell(row, angle, angle.bin(x, y))], 1);
+    pub(super) fn for_each_cell(
+        &self,
+        thread: &impl Thread,
+        gate: Gate,
+        point: &EdgePoint,
+        mut visit: impl FnMut(u32, usize),
+    ) {
+        let first = gate.first_row(point);
+        for step in 0..if first < gate.period { gate.rows } else { 0 } {
+            let row = gate.row(first, step);
+            if (row as usize) < self.angles.len() {
+                visit(step, self.cell(thread, row, point.x, point.y));
+            }
+        }
     }
 
     #[inline(always)]
@@ -79,10 +86,7 @@ impl Job<'_> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Vote<'a> {
-    pub jobs: Span<'a, Job<'a>>,
-    /// The largest `Job::blocks` and `Tiling::bins` of the jobs.
-    pub blocks: u32,
-    pub tile_bins: u32,
+    pub job: Job<'a>,
     /// Threads in a block: a multiple of 256.
     pub threads: u32,
 }
@@ -180,7 +184,7 @@ impl Tile<'_> {
         self.for_each_pixel(thread, |x, y| {
             let end = (self.first_row + ANGLES_PER_BLOCK).min(self.job.angles.len() as u32);
             for row in strided(self.first_row + thread.lane(), end, LANES) {
-                self.job.add_vote(thread, row, x, y);
+                thread.add(&self.job.votes.atomics(thread)[self.job.cell(thread, row, x, y)], 1);
             }
         });
     }
@@ -189,20 +193,12 @@ impl Tile<'_> {
 impl Kernel for Vote<'_> {
     const MAX_REGISTERS: u32 = 40;
     fn shape(&self) -> Shape {
-        Shape {
-            blocks: [self.blocks, self.jobs.len() as u32],
-            threads: self.threads,
-            shared_words: self.tile_bins * LANES,
-        }
+        Shape { blocks: [self.job.blocks(), 1], threads: self.threads, shared_words: self.job.tiling.bins * LANES }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let [block, job] = thread.block();
-        let job = self.jobs.read(thread)[job as usize];
-        if block >= job.blocks() {
-            return;
-        }
+        let (block, job) = (thread.block()[0], self.job);
         let (tile, group) = (block / job.angle_groups(), block % job.angle_groups());
         let (across, down) = (tile % job.tiles_across(), tile / job.tiles_across());
         let corner = [across * (32 << job.tiling.words_log2), down * job.tiling.rows];
@@ -232,13 +228,9 @@ impl Kernel for VoteDirected<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         if let Some(point) = self.job.field.points.read(thread).get(thread.global_index() as usize) {
-            let (first, Gate { period, rows, .. }) = (self.gate.first_row(point), self.gate);
-            for row in first..if first < period { first + rows } else { first } {
-                let row = if row < period { row } else { row - period };
-                if (row as usize) < self.job.angles.len() {
-                    self.job.add_vote(thread, row, point.x, point.y);
-                }
-            }
+            self.job.for_each_cell(thread, self.gate, point, |_, cell| {
+                thread.add(&self.job.votes.atomics(thread)[cell], 1)
+            });
         }
     }
 }

@@ -81,7 +81,7 @@ pub struct MarkDirections<'a> {
 
 impl Kernel for MarkDirections<'_> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.points.len().max(1) as u32, 256)
+        Shape::covering(self.points.len() as u32, 256)
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::{Area, BORDER, CELL, Group, Hit, KeyFormat, Point, RUN, each_place};
 use crate::{
-    list::List,
+    list::JobList,
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
 };
 
@@ -17,7 +17,7 @@ pub struct Gather<'a> {
     pub groups: Span<'a, Group>,
     /// The first group of this launch.
     pub first: u32,
-    pub hits: List<'a, Hit>,
+    pub hits: JobList<'a, Hit>,
 }
 
 const THREADS: u32 = 2 * LANES;

@@ -241,10 +241,10 @@ fn each_place(mut body: impl FnMut(usize, usize)) {
 }
 
 crate::entries! {
-    outlines_shift: gather::ShiftCopies<'a>,
-    outlines_gather: gather::Gather<'a>,
-    outlines_mark: directions::MarkDirections<'a>,
-    outlines_weigh: directions::WeighDirections<'a>,
+    outlines_shift & outlines_shift_jobs: gather::ShiftCopies<'a>,
+    outlines_gather & outlines_gather_jobs: gather::Gather<'a>,
+    outlines_mark & outlines_mark_jobs: directions::MarkDirections<'a>,
+    outlines_weigh & outlines_weigh_jobs: directions::WeighDirections<'a>,
     outlines_fade: fade::FadeEdges<'a>,
     outlines_raise: map::RaiseMap<'a>,
     outlines_peaks: map::ListPeaks<'a>,

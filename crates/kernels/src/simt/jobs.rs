@@ -25,6 +25,9 @@ pub struct Job<K> {
 pub struct Jobs<'a, K> {
     /// In the order of their blocks.
     pub table: Span<'a, Job<K>>,
+    /// The job of every `1 << index_shift`th block. That is about one for each job, so a block's own is a step or two on.
+    pub index: Span<'a, u32>,
+    pub index_shift: u32,
     pub blocks: u32,
     pub threads: u32,
     /// The most that any job needs.
@@ -45,12 +48,11 @@ impl<K: Kernel> Kernel for Jobs<'_, K> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let (table, block) = (self.table.read(thread), thread.block()[0]);
-        let (mut first, mut end) = (0, table.len());
-        while end - first > 1 {
-            let middle = (first + end) / 2;
-            (first, end) = if table[middle].first_block <= block { (middle, end) } else { (first, middle) };
+        let mut job = self.index.read(thread)[(block >> self.index_shift) as usize] as usize;
+        while table.get(job + 1).is_some_and(|next| next.first_block <= block) {
+            job += 1;
         }
-        let Job { kernel, first_block, columns } = table[first];
+        let Job { kernel, first_block, columns } = table[job];
         let own = block - first_block;
         kernel.run(&InJob { thread, block: [own % columns, own / columns] });
     }

@@ -5,6 +5,6 @@ pub mod icp;
 mod params;
 
 crate::entries! {
-    templates_icp_i16: icp::RefinePoses<'a, i16>,
-    templates_icp_f32: icp::RefinePoses<'a, f32>,
+    templates_icp_i16 & templates_icp_i16_jobs: icp::RefinePoses<'a, i16>,
+    templates_icp_f32 & templates_icp_f32_jobs: icp::RefinePoses<'a, f32>,
 }

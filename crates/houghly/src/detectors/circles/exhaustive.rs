@@ -99,10 +99,10 @@ impl Scratch {
         let area = area(search);
         scratch.search(
             queue,
-            area,
-            |queue, plane| queue.launch(WeighEdges { field, area, plane: plane.cast() }),
+            &[area],
+            |queue, planes| queue.launch(WeighEdges { field, area, plane: planes[0].cast() }),
             &self.bank,
-            &mut self.hits,
+            &mut [&mut self.hits],
         )?;
         Ok(self.make_candidates(search))
     }

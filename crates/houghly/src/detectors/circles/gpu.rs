@@ -1,4 +1,4 @@
-//! Circles as GPU launches.
+//! Circles as GPU launches, with a job for each level of each scene.
 
 use houghly_kernels::{
     circles::{
@@ -9,54 +9,85 @@ use houghly_kernels::{
         vote::{FindCentres, Peak, VoteOnNormals},
     },
     edges::points::DeviceField,
+    list::{JobList, OfJob},
     simt::Span,
 };
 
 use super::{exhaustive, radius_bins::RadiusBins};
 use crate::{
     Result,
-    allocate::Grow,
+    allocate::{Collect, Grow},
     gpu::{
-        buffer::{Buffer, Table, parts},
+        buffer::{Buffer, Table, adjoining, parts},
         list::ListBuffer,
         queue::GpuQueue,
     },
-    stages::edges::gpu::{AnyGradients, LevelEdges},
+    stages::edges::gpu::{LevelEdges, launch_with_gradients},
 };
 
-/// A level, and its fits.
-type LevelFits<'a> = (usize, Span<'a, CircleFit>);
+/// A list of peaks has room at first for one in so many cells.
+const CELLS_PER_PEAK: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     accumulators: Table,
     votes: Buffer,
-    listed: ListBuffer,
+    peaks: ListBuffer,
+    listed_peaks: Vec<OfJob<Peak>>,
+    fitter: Fitter,
     rims: ListBuffer,
-    /// The peaks of all levels.
-    host_peaks: Vec<Peak>,
-    peaks: Buffer,
-    candidates: Buffer,
-    fitted: Buffer,
+    listed_rims: Vec<OfJob<Rim>>,
     pub(super) exhaustive: exhaustive::GpuScratch,
 }
 
-impl Scratch {
-    /// Sets `fitted` to the circles of a field that has points.
-    pub(super) fn find(
+#[derive(Default)]
+struct Fitter {
+    peaks: Buffer,
+    candidates: Buffer,
+    fitted: Buffer,
+}
+
+impl Fitter {
+    /// The circles round the peaks of each level.
+    fn fit_peaks(
         &mut self,
         queue: &mut GpuQueue,
-        field: DeviceField,
-        bins: &mut RadiusBins,
-        fitted: &mut Vec<CircleFit>,
-    ) -> Result<()> {
-        fitted.clear();
-        let bins = std::slice::from_mut(bins);
-        self.find_peaks(queue, &[field], bins)?;
-        if let [job] = self.fit_peaks(queue, &[field], bins)?.0[..] {
-            fitted.extend_from_slice_or_unwind(queue.download(job.1)?);
-        }
-        Ok(())
+        fields: &[DeviceField],
+        levels: &[RadiusBins],
+    ) -> Result<Vec<Span<'_, CircleFit>>> {
+        // A field with no points has nothing to fit, and a coarser level may still have a peak there.
+        let own =
+            fields.iter().zip(levels).map(|(field, bins)| if field.points.is_empty() { &[] } else { &bins.peaks[..] });
+        let slots = own.clone().map(|peaks| RADII_PER_PEAK * peaks.len());
+        let peaks = parts(self.peaks.copies_of(queue, own.clone())?, own.map(<[Peak]>::len));
+        let (candidates, fitted) = (self.candidates.spans(queue, slots.clone())?, self.fitted.spans(queue, slots)?);
+        let jobs = fields.iter().copied().zip(candidates);
+        queue.launch_all(jobs.clone().zip(peaks).map(|((field, candidates), peaks)| EstimateRadii {
+            field,
+            peaks,
+            candidates,
+        }))?;
+        queue.launch_all(jobs.zip(&fitted).map(|((field, candidates), &fitted)| RefineCircles {
+            field,
+            candidates,
+            fitted,
+        }))?;
+        Ok(fitted)
+    }
+}
+
+impl Scratch {
+    /// The circles of each of some fields that have points.
+    pub(super) fn find<'a>(
+        &mut self,
+        queue: &'a mut GpuQueue,
+        fields: &[DeviceField],
+        bins: &mut [RadiusBins],
+    ) -> Result<Vec<&'a [CircleFit]>> {
+        self.find_peaks(queue, fields, bins)?;
+        let fitted = self.fitter.fit_peaks(queue, fields, bins)?;
+        let mut rest = queue.download(adjoining(fitted.iter().copied()))?;
+        Ok(fitted.iter().map(|own| rest.split_off(..own.len()).expect("all were fetched")).collect())
     }
 
     /// Sets the peaks of each level.
@@ -67,112 +98,71 @@ impl Scratch {
         levels: &mut [RadiusBins],
     ) -> Result<()> {
         levels.iter_mut().for_each(|bins| bins.peaks.clear());
-        let voting = fields.iter().zip(&*levels).filter(|(field, bins)| !field.points.is_empty() && bins.cells > 0);
-        let all = Vec::from_iter(voting.clone().flat_map(|(_, bins)| bins.accumulators.iter().copied()));
+        let voting = (0..)
+            .zip(fields.iter().zip(&*levels))
+            .filter(|(_, (field, bins))| !field.points.is_empty() && bins.cells > 0);
+        let bins = voting.clone().map(|(_, (_, bins))| bins);
+        let all: Vec<_> = bins.clone().flat_map(|bins| bins.accumulators.iter().copied()).collect_or_unwind();
         if all.is_empty() {
             return Ok(());
         }
-        let accumulators =
-            parts(self.accumulators.set(queue, &all)?, voting.clone().map(|(_, bins)| bins.accumulators.len()));
-        let votes = self.votes.get(queue, voting.clone().map(|(_, bins)| bins.cells).sum())?;
-        let planes = accumulators.zip(parts(votes, voting.clone().map(|(_, bins)| bins.cells)));
-        let jobs = Vec::from_iter(voting.zip(planes).map(|((field, _), (accumulators, votes))| VoteOnNormals {
-            points: field.points,
-            accumulators,
-            votes,
+        let accumulators = parts(self.accumulators.set(queue, &all)?, bins.clone().map(|bins| bins.accumulators.len()));
+        let votes = self.votes.get(queue, bins.clone().map(|bins| bins.cells).sum())?;
+        let planes = accumulators.zip(parts(votes, bins.map(|bins| bins.cells)));
+        let jobs = Vec::from_iter(voting.zip(planes).map(|((job, (field, _)), (accumulators, votes))| {
+            (job, VoteOnNormals { points: field.points, accumulators, votes })
         }));
         queue.zero(votes)?;
-        queue.launch_all(&jobs)?;
-        self.listed.collect(queue, &mut self.host_peaks, |queue, peaks, _| {
-            let centres = |&VoteOnNormals { accumulators, votes, .. }| FindCentres { accumulators, votes, peaks };
-            queue.launch_all(&Vec::from_iter(jobs.iter().map(centres)))
+        queue.launch_all(jobs.iter().map(|&(_, vote)| vote))?;
+        self.peaks.expecting(votes.len() / CELLS_PER_PEAK).collect(queue, &mut self.listed_peaks, |queue, list| {
+            queue.launch_all(jobs.iter().map(|&(job, VoteOnNormals { accumulators, votes, .. })| FindCentres {
+                accumulators,
+                votes,
+                peaks: JobList { list, job },
+            }))
         })?;
-        self.host_peaks.iter().for_each(|&peak| levels[peak.level as usize].peaks.push_or_unwind(peak));
+        self.listed_peaks.iter().for_each(|peak| levels[peak.job as usize].peaks.push_or_unwind(peak.item));
         levels.iter_mut().for_each(RadiusBins::choose_peaks);
         Ok(())
     }
 
-    /// Fits the circles round the peaks of each level that has any, and lends the list for their rims.
-    fn fit_peaks(
-        &mut self,
-        queue: &mut GpuQueue,
-        fields: &[DeviceField],
-        levels: &[RadiusBins],
-    ) -> Result<(Vec<LevelFits<'_>>, &mut ListBuffer)> {
-        // A field with no points has nothing to fit, and a coarser level may still have a peak there.
-        let busy =
-            (0..levels.len()).filter(|&level| !levels[level].peaks.is_empty() && !fields[level].points.is_empty());
-        self.host_peaks.clear();
-        busy.clone().for_each(|level| self.host_peaks.extend_from_slice_or_unwind(&levels[level].peaks));
-        if self.host_peaks.is_empty() {
-            return Ok((Vec::new(), &mut self.rims));
-        }
-        let (counts, slots) =
-            (busy.clone().map(|level| levels[level].peaks.len()), RADII_PER_PEAK * self.host_peaks.len());
-        let slot_counts = counts.clone().map(|count| RADII_PER_PEAK * count);
-        let peaks = parts(self.peaks.copy_of(queue, &self.host_peaks)?, counts);
-        let candidates = parts(self.candidates.get(queue, slots)?, slot_counts.clone());
-        let fitted = Vec::from_iter(busy.clone().zip(parts(self.fitted.get(queue, slots)?, slot_counts)));
-        let estimates =
-            Vec::from_iter(busy.zip(peaks.zip(candidates)).map(|(level, (peaks, candidates))| EstimateRadii {
-                field: fields[level],
-                peaks,
-                candidates,
-            }));
-        queue.launch_all(&estimates)?;
-        let refinements = estimates.iter().zip(&fitted).map(|(job, &(_, fitted))| RefineCircles {
-            field: job.field,
-            candidates: job.candidates,
-            fitted,
-        });
-        queue.launch_all(&Vec::from_iter(refinements))?;
-        Ok((fitted, &mut self.rims))
-    }
-
-    /// Sets `found` to the rims round the peaks of each level.
+    /// The rims round the peaks of each level, whose scene and number `places` gives. A rim's job is its scene.
     pub(super) fn find_rims(
         &mut self,
         queue: &mut GpuQueue,
         edges: &[LevelEdges],
         levels: &[RadiusBins],
-        found: &mut Vec<Rim>,
-    ) -> Result<()> {
-        found.clear();
-        let (fitted, list) = self.fit_peaks(queue, &Vec::from_iter(edges.iter().map(|level| level.field)), levels)?;
-        if fitted.is_empty() {
-            return Ok(());
+        places: &[(u32, u32)],
+    ) -> Result<&[OfJob<Rim>]> {
+        let fitted = self.fitter.fit_peaks(queue, &Vec::from_iter(edges.iter().map(|level| level.field)), levels)?;
+        if fitted.iter().all(|own| own.is_empty()) {
+            return Ok(&[]);
         }
-        list.collect(queue, found, |queue, rims, _| {
-            let (mut integers, mut floats) = (Vec::new(), Vec::new());
-            for &(index, fitted) in &fitted {
-                let level = index as u32;
-                match edges[index].gradients {
-                    AnyGradients::I16(gradients) => integers.push(ProfileRims { gradients, fitted, level, rims }),
-                    AnyGradients::F32(gradients) => floats.push(ProfileRims { gradients, fitted, level, rims }),
-                }
-            }
-            // All the levels are of one type.
-            if floats.is_empty() { queue.launch_all(&integers) } else { queue.launch_all(&floats) }
+        self.rims.collect(queue, &mut self.listed_rims, |queue, list| {
+            let jobs = edges.iter().map(|level| level.gradients).zip(fitted.iter().zip(places));
+            launch_with_gradients!(queue, jobs, |gradients, (&fitted, &(job, level))| ProfileRims {
+                gradients,
+                fitted,
+                level,
+                rims: JobList { list, job }
+            })
         })?;
-        Ok(())
+        Ok(&self.listed_rims)
     }
 
-    /// Sets `fitted` to the refined candidates.
-    pub(super) fn refine_all(
+    /// The refined candidates.
+    pub(super) fn refine_all<'a>(
         &mut self,
-        queue: &mut GpuQueue,
+        queue: &'a mut GpuQueue,
         field: DeviceField,
         host_candidates: &[Candidate],
-        fitted: &mut Vec<CircleFit>,
-    ) -> Result<()> {
-        fitted.clear();
+    ) -> Result<&'a [CircleFit]> {
         if host_candidates.is_empty() {
-            return Ok(());
+            return Ok(&[]);
         }
-        let candidates = self.candidates.copy_of(queue, host_candidates)?;
-        let refined = self.fitted.get(queue, candidates.len())?;
-        queue.launch(RefineCircles { field, candidates, fitted: refined })?;
-        fitted.extend_from_slice_or_unwind(queue.download(refined)?);
-        Ok(())
+        let candidates = self.fitter.candidates.copy_of(queue, host_candidates)?;
+        let fitted = self.fitter.fitted.get(queue, candidates.len())?;
+        queue.launch(RefineCircles { field, candidates, fitted })?;
+        queue.download(fitted)
     }
 }

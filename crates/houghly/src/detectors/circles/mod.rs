@@ -33,14 +33,19 @@ use params::*;
 use crate::stages::edges;
 use crate::{
     Engine, Error, Result, Scene,
+    cpu::Cpu,
     engine::{Cost, Task, Worker},
     error::require,
+    gpu::queue::GpuQueue,
     scene::Extent,
     stages::edges::plan::Plan,
 };
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
 const MAX_PIXELS: u64 = 1 << 30;
+
+/// Their margins weigh as much as so many pixels.
+const MARGIN_PIXELS: usize = 1 << 13;
 
 /// A circle.
 #[repr(C)]
@@ -76,7 +81,7 @@ impl Engine {
 
     /// Many [`circles`](Self::circles) calls at once. One that fails does not affect the rest.
     pub fn circles_batch(&self, jobs: &[(Scene, CircleOptions)]) -> Vec<Result<Vec<Circle>>> {
-        self.run(jobs.iter().map(|(scene, options)| Search::new(*scene, options)))
+        self.run_batch(jobs, |(scene, options)| Search::new(*scene, options))
     }
 }
 
@@ -85,7 +90,8 @@ pub(crate) struct Scratch {
     cpu: cpu::Scratch,
     pyramid: pyramid::Scratch,
     exhaustive: exhaustive::Scratch,
-    map_bins: radius_bins::RadiusBins,
+    /// For each edge map of a group.
+    map_bins: Vec<radius_bins::RadiusBins>,
     fitted: Vec<CircleFit>,
     selector: select::Selector,
 }
@@ -140,35 +146,65 @@ impl Task for Search<'_> {
         Cost { cpu: CPU_PIXEL_NANOSECONDS * pixels, gpu: GPU_CALL_NANOSECONDS + GPU_PIXEL_NANOSECONDS * pixels }
     }
 
-    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Circle>>> {
-        let search @ Search { scene, plan, .. } = &tasks[0];
+    fn footprint(&self) -> usize {
+        self.extent.pixels() * self.scene.depth() + MARGIN_PIXELS
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        self.plan == other.plan
+            && self.scene.is_like(&other.scene)
+            && !self.options.exhaustive
+            && !other.options.exhaustive
+    }
+
+    fn run(searches: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Circle>>> {
         let (edges, scratch) = host.pair::<edges::cpu::Scratch, Scratch>();
-        let gpu = gpu.map(|(queue, scratch)| (queue, scratch.pair::<edges::gpu::Scratch, gpu::Scratch>()));
-        let Scratch { pyramid, exhaustive, map_bins, fitted, selector, .. } = scratch;
-        let circles = match (gpu, scene.image) {
-            (None, Some(_)) => pyramid.on_cpu(cpu, edges, &mut scratch.cpu, search),
-            (None, None) if !search.options.exhaustive => {
-                scratch.cpu.find(cpu, &edges.map_field(cpu, scene), map_bins.prepare(search), fitted);
-                selector.select(search, fitted)
-            }
-            (None, None) => {
-                let field = edges.bits(cpu, scene, plan).field();
-                scratch.cpu.refine_all(cpu, &field, exhaustive.on_cpu(cpu, &field, search), fitted);
-                selector.select(search, fitted)
-            }
-            (Some((queue, (edges, on_gpu))), Some(_)) => pyramid.on_gpu(cpu, queue, edges, on_gpu, search)?,
-            (Some((queue, (edges, on_gpu))), None) if !search.options.exhaustive => {
-                let field = edges.map_field(cpu, queue, scene)?;
-                on_gpu.find(queue, field, map_bins.prepare(search), fitted)?;
-                selector.select(search, fitted)
-            }
-            (Some((queue, (edges, on_gpu))), None) => {
-                let field = edges.bare_field(cpu, queue, scene)?;
-                let candidates = exhaustive.on_gpu(queue, &mut on_gpu.exhaustive, field, search)?;
-                on_gpu.refine_all(queue, field, candidates, fitted)?;
-                selector.select(search, fitted)
-            }
+        scratch.map_bins.resize_with(scratch.map_bins.len().max(searches.len()), Default::default);
+        let found = match gpu {
+            None => vec![scratch.on_cpu(cpu, edges, &searches[0])],
+            Some((queue, on_gpu)) => scratch.on_gpu(cpu, queue, on_gpu.pair(), searches)?,
         };
-        Ok(vec![thin::thin(&search.options, circles)])
+        Ok(searches.iter().zip(found).map(|(search, circles)| thin::thin(&search.options, circles)).collect())
+    }
+}
+
+impl Scratch {
+    fn on_cpu(&mut self, cpu: Cpu, edges: &mut edges::cpu::Scratch, search: &Search) -> Vec<Circle> {
+        if search.scene.image.is_some() {
+            return self.pyramid.on_cpu(cpu, edges, &mut self.cpu, search);
+        } else if search.options.exhaustive {
+            let field = edges.bits(cpu, &search.scene, &search.plan).field();
+            self.cpu.refine_all(cpu, &field, self.exhaustive.on_cpu(cpu, &field, search), &mut self.fitted);
+        } else {
+            self.cpu.find(
+                cpu,
+                &edges.map_field(cpu, &search.scene),
+                self.map_bins[0].prepare(search),
+                &mut self.fitted,
+            );
+        }
+        self.selector.select(search, &self.fitted)
+    }
+
+    fn on_gpu(
+        &mut self,
+        cpu: Cpu,
+        queue: &mut GpuQueue,
+        (edges, own): (&mut edges::gpu::Scratch, &mut gpu::Scratch),
+        searches: &[Search],
+    ) -> Result<Vec<Vec<Circle>>> {
+        let first = &searches[0];
+        let fitted = if first.scene.image.is_some() {
+            return self.pyramid.on_gpu(cpu, queue, edges, own, searches);
+        } else if first.options.exhaustive {
+            let field = edges.bare_field(cpu, queue, &first.scene)?;
+            let candidates = self.exhaustive.on_gpu(queue, &mut own.exhaustive, field, first)?;
+            vec![own.refine_all(queue, field, candidates)?]
+        } else {
+            let fields = edges.map_fields(cpu, queue, &Vec::from_iter(searches.iter().map(|search| &search.scene)))?;
+            self.map_bins.iter_mut().zip(searches).for_each(|(bins, search)| _ = bins.prepare(search));
+            own.find(queue, &fields, &mut self.map_bins[..searches.len()])?
+        };
+        Ok(searches.iter().zip(fitted).map(|(search, fitted)| self.selector.select(search, fitted)).collect())
     }
 }

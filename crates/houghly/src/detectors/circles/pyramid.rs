@@ -1,24 +1,37 @@
 //! The search of an image: votes at every level of its pyramid, then a second look at the finer levels.
 
-use super::{Circle, Search, cpu, gpu, levels::bands, radius_bins::RadiusBins, rims::Rims};
-use crate::{Result, cpu::Cpu, gpu::queue::GpuQueue, stages::edges};
+use std::slice;
+
 use houghly_kernels::circles::refine::CircleFit;
+
+use super::{Circle, Search, cpu, gpu, levels::bands, radius_bins::RadiusBins, rims::Rims};
+use crate::{Result, allocate::Grow, cpu::Cpu, gpu::queue::GpuQueue, stages::edges};
 
 #[derive(Default)]
 pub(super) struct Scratch {
     levels: Vec<RadiusBins>,
     fitted: Vec<CircleFit>,
-    rims: Rims,
+    /// For each search of a group.
+    rims: Vec<Rims>,
 }
 
-/// The bins of each level.
-fn prepare<'a>(levels: &'a mut Vec<RadiusBins>, search: &Search) -> &'a mut [RadiusBins] {
-    let bands = bands(search);
-    levels.resize_with(bands.len().max(levels.len()), RadiusBins::default);
-    for (bins, &band) in levels.iter_mut().zip(&bands) {
-        bins.prepare_band(band, search.options.polarity);
+/// The bins of each search's levels in turn, and the search and the level of each.
+fn prepare<'a>(
+    levels: &'a mut Vec<RadiusBins>,
+    rims: &mut Vec<Rims>,
+    searches: &[Search],
+) -> (&'a mut [RadiusBins], Vec<(u32, u32)>) {
+    let mut places = Vec::new();
+    for (index, search) in (0..).zip(searches) {
+        for band in bands(search) {
+            levels.resize_with(levels.len().max(places.len() + 1), RadiusBins::default);
+            levels[places.len()].prepare_band(band, search.options.polarity);
+            places.push((index, band.level));
+        }
     }
-    &mut levels[..bands.len()]
+    rims.resize_with(rims.len().max(searches.len()), Rims::default);
+    rims[..searches.len()].iter_mut().for_each(|own| own.found.clear());
+    (&mut levels[..places.len()], places)
 }
 
 impl Scratch {
@@ -30,9 +43,8 @@ impl Scratch {
         search: &Search,
     ) -> Vec<Circle> {
         let Self { levels, fitted, rims } = self;
-        let bins = prepare(levels, search);
+        let (bins, rims) = (prepare(levels, rims, slice::from_ref(search)).0, &mut rims[0]);
         let levels = edges.pyramid(cpu, &search.scene, &search.plan, bins.len() - 1);
-        rims.found.clear();
         for (level, (edges, bins)) in (0..).zip(levels.iter().zip(&mut *bins)) {
             scratch.find(cpu, &edges.field, bins, fitted);
             cpu::profile(cpu, level, edges.gradients, fitted, &mut rims.found);
@@ -51,14 +63,23 @@ impl Scratch {
         queue: &mut GpuQueue,
         edges: &mut edges::gpu::Scratch,
         scratch: &mut gpu::Scratch,
-        search: &Search,
-    ) -> Result<Vec<Circle>> {
-        let (bins, rims) = (prepare(&mut self.levels, search), &mut self.rims);
-        let levels = edges.pyramid(cpu, queue, &search.scene, &search.plan, bins.len() - 1)?;
+        searches: &[Search],
+    ) -> Result<Vec<Vec<Circle>>> {
+        let ((bins, places), rims) = (prepare(&mut self.levels, &mut self.rims, searches), &mut self.rims);
+        let counts = places.chunk_by(|one, other| one.0 == other.0).map(<[_]>::len);
+        let pyramids = Vec::from_iter(searches.iter().zip(counts).map(|(search, count)| (&search.scene, count - 1)));
+        let levels = edges.pyramids(cpu, queue, &pyramids, &searches[0].plan)?;
         scratch.find_peaks(queue, &Vec::from_iter(levels.iter().map(|level| level.field)), bins)?;
-        scratch.find_rims(queue, &levels, bins, &mut rims.found)?;
-        rims.seek_finer(search, bins);
-        scratch.find_rims(queue, &levels, bins, &mut rims.found)?;
-        Ok(rims.circles(search))
+        let mut find_rims = |bins: &[RadiusBins], rims: &mut [Rims]| {
+            let found = scratch.find_rims(queue, &levels, bins, &places);
+            found.map(|found| found.iter().for_each(|rim| rims[rim.job as usize].found.push_or_unwind(rim.item)))
+        };
+        find_rims(bins, rims)?;
+        let mut rest = &mut *bins;
+        for ((search, rims), (_, halvings)) in searches.iter().zip(&mut *rims).zip(&pyramids) {
+            rims.seek_finer(search, rest.split_off_mut(..halvings + 1).expect("bins for each level"));
+        }
+        find_rims(bins, rims)?;
+        Ok(searches.iter().zip(rims).map(|(search, rims)| rims.circles(search)).collect())
     }
 }

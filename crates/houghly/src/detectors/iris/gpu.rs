@@ -21,7 +21,7 @@ use crate::{
     gpu::{
         buffer::{Buffer, Table},
         queue::GpuQueue,
-        transfer::load_plane,
+        transfer::fill_planes,
     },
 };
 
@@ -101,9 +101,14 @@ fn load(
         image.memory() == Memory::Host && image.layout().sample == SampleType::U8 && mask.is_none()
     };
     if !tasks.iter().all(is_host_bytes) {
-        return (tasks.iter().enumerate()).try_for_each(|(index, task)| {
-            load_plane(cpu, queue, &task.image, task.mask.as_ref(), bytes, planes(index, 1))
-        });
+        let sources = Vec::from_iter(tasks.iter().map(|task| (task.image, task.mask)));
+        return fill_planes(
+            cpu,
+            queue,
+            &sources,
+            &Vec::from_iter((0..tasks.len()).map(|index| planes(index, 1))),
+            bytes,
+        );
     }
     // They cross the bus as one tall image, at a byte to a pixel.
     let plane = planes(0, tasks.len());

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use glam::DVec2;
-use houghly_kernels::lines::refine::{Inliers, REPORT_WORDS, Report, Seed};
+use houghly_kernels::{
+    lines::refine::{Inliers, REPORT_WORDS, Report, Seed},
+    math::{cross, dot},
+};
 
 use super::{
     Line, LineOptions,
@@ -12,6 +15,7 @@ use super::{
     transform::{Edges, Transform},
     validation::{self, Clutter},
 };
+use crate::allocate::Grow;
 
 /// A line as the point at its first step and the move to the next. A step is a pixel of its level.
 #[derive(Clone, Copy)]
@@ -128,6 +132,11 @@ impl<'a> Candidate<'a> {
         (point[axis] - self.origin[axis]) / self.stride[axis]
     }
 
+    /// What [`Kept`] screens by.
+    fn outline(&self) -> ([f32; 2], [[f32; 2]; 2]) {
+        (self.normal.as_vec2().into(), self.ends.map(|end| self.at(end).as_vec2().into()))
+    }
+
     /// The steps whose edges belong to a better line.
     #[inline]
     pub fn shared_with(&self, better: &Self) -> Range<u32> {
@@ -164,6 +173,49 @@ impl<'a> Candidate<'a> {
         let rho = DVec2::new(cos, sin).dot(self.at((self.ends[0] + self.ends[1]) / 2.0));
         let score = f64::from(self.votes) / f64::from(longer_side);
         Some(Line { rho, theta_deg, votes: self.votes.into(), score, x1, y1, x2, y2 })
+    }
+}
+
+/// The lines that have been kept, with each part in an array of its own. Few lie near any one candidate, and vectors
+/// rule out the rest.
+#[derive(Default)]
+pub(super) struct Kept {
+    normals: [Vec<f32>; 2],
+    distances: Vec<f32>,
+    same_lines: Vec<f32>,
+    is_near: Vec<bool>,
+}
+
+impl Kept {
+    pub fn clear(&mut self) {
+        self.normals.iter_mut().chain([&mut self.distances, &mut self.same_lines]).for_each(Vec::clear);
+    }
+
+    pub fn push(&mut self, line: &Candidate) {
+        let (normal, [first, _]) = line.outline();
+        self.normals.iter_mut().zip(normal).for_each(|(part, value)| part.push_or_unwind(value));
+        self.distances.push_or_unwind(dot(normal, first));
+        self.same_lines.push_or_unwind(line.same_line as f32);
+    }
+
+    /// The indices of all that a candidate shares steps with, and of a few more.
+    pub fn near(&mut self, candidate: &Candidate) -> impl Iterator<Item = usize> {
+        // Single precision is this exact at the limit of an image's size.
+        const SLACK: f32 = 0.5;
+        let (Self { normals: [xs, ys], distances, same_lines, is_near }, (own, ends)) = (self, candidate.outline());
+        is_near.clear();
+        is_near.extend_or_unwind(xs.iter().zip(&*ys).zip(distances.iter().zip(&*same_lines)).map(
+            |((&x, &y), (&distance, &same_line))| {
+                let (first, last) = (dot([x, y], ends[0]) - distance, dot([x, y], ends[1]) - distance);
+                let reach = same_line + candidate.same_line as f32 + SLACK;
+                ((first < reach) | (last < reach))
+                    & ((first > -reach) | (last > -reach))
+                    & (cross([x, y], own).abs() < 1.01 * MAX_SHARING_SINE as f32)
+            },
+        ));
+        let groups =
+            (0..).step_by(8).zip(is_near.chunks(8)).filter(|(_, flags)| flags.first_chunk() != Some(&[false; 8]));
+        groups.flat_map(|(first, flags)| (first..).zip(flags).filter_map(|(index, &is_near)| is_near.then_some(index)))
     }
 }
 

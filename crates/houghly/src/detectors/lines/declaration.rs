@@ -25,7 +25,7 @@ impl Detector for LineOptions {
 impl EdgeDetector for LineOptions {
     fn edge_search(&self, scene: Scene) -> Result<EdgeSearch> {
         let transform = super::search::Search::new(scene, self)?.transform;
-        Ok(EdgeSearch { plan: transform.plan, halvings: transform.levels().count() - 1 })
+        Ok(EdgeSearch { plan: transform.plan, halvings: transform.halvings() })
     }
 }
 

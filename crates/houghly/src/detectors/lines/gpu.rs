@@ -3,6 +3,7 @@
 use houghly_kernels::{
     edges::{field::DeviceGradients, points::DeviceField},
     lines::{
+        claims::{Accumulator, BatchPeaks, ClaimPeaks, KeepClaimed, MarkPeaks},
         grid::Angle,
         peaks::{FindPeaks, ListedPeak},
         refine::{Refine, Seed},
@@ -10,11 +11,10 @@ use houghly_kernels::{
         vote::{ANGLES_PER_BLOCK, Job, MAX_TILE_BINS, Tiling, Vote, VoteDirected},
     },
     plane::DevicePlane,
-    simt::Span,
+    simt::{LANES, Span},
 };
 
 use super::transform::{Edges, Transform};
-use crate::stages::edges::{self, gpu::AnyGradients};
 use crate::{
     Result,
     cpu::Cpu,
@@ -23,7 +23,10 @@ use crate::{
         buffer::{Buffer, Table, parts},
         list::ListBuffer,
         queue::GpuQueue,
-        transfer::load_bits,
+    },
+    stages::edges::{
+        self,
+        gpu::{AnyGradients, launch_with_gradients},
     },
 };
 
@@ -31,14 +34,15 @@ use crate::{
 /// the logarithm of the width in words, and the most rows.
 const TILE_SHAPES: [(u32, u32); 7] = [(3, 240), (3, 128), (2, 128), (2, 64), (1, 64), (0, 32), (0, 8)];
 
+/// Cells for each peak that a list has room for at first.
+const CELLS_PER_PEAK: usize = 64;
+
 #[derive(Default)]
 pub(crate) struct Scratch {
-    bits: Buffer,
-    mask: Buffer,
-    thinned: Buffer,
     angles: Table,
-    jobs: Table,
+    accumulators: Table,
     votes: Buffer,
+    unclaimed: ListBuffer,
     peaks: ListBuffer,
     refiner: Refiner,
 }
@@ -49,11 +53,12 @@ struct Refiner {
     reports: Buffer,
 }
 
+/// A job's edges, and the gradients in which their softness is measured.
+type Searched<'a> = (DeviceField<'a>, AnyGradients<'a>);
+
 pub(super) struct Voted<'a> {
     queue: &'a mut GpuQueue,
-    jobs: Span<'a, Job<'a>>,
-    /// Each job's edges, and the gradients in which their softness is measured.
-    searched: Vec<(DeviceField<'a>, Option<AnyGradients<'a>>)>,
+    searched: Vec<Searched<'a>>,
     votes: Span<'a, u32>,
     refiner: &'a mut Refiner,
 }
@@ -71,6 +76,29 @@ fn tiling(transform: &Transform, max_pixels: usize) -> Tiling {
     tilings.into_iter().find(suits).unwrap_or(Tiling { words_log2: 1, rows: 32, bins: 0 })
 }
 
+fn edges_of<'a>(
+    cpu: Cpu,
+    queue: &mut GpuQueue,
+    edges: &'a mut edges::gpu::Scratch,
+    transforms: &[&Transform],
+) -> Result<Vec<Searched<'a>>> {
+    let (first, finest) = (transforms[0], transforms.iter().filter(|transform| transform.level == 0));
+    if let Edges::Pyramid { .. } = first.edges {
+        let pyramids = Vec::from_iter(finest.map(|transform| (&transform.scene, transform.halvings())));
+        let levels = edges.pyramids(cpu, queue, &pyramids, &first.plan)?;
+        let searched = |job: usize| (levels[job].field, levels[job - usize::from(transforms[job].level > 0)].gradients);
+        return Ok((0..levels.len()).map(searched).collect());
+    }
+    let scenes = Vec::from_iter(finest.map(|transform| &transform.scene));
+    let fields = match first.gate() {
+        Some(_) => edges.fields(cpu, queue, &scenes, &first.plan)?,
+        None => edges.bare_fields(cpu, queue, &scenes, first.edges == Edges::Thinned)?,
+    };
+    let no_gradients = AnyGradients::I16(DeviceGradients::of(DevicePlane::default()));
+    Ok(fields.into_iter().map(|field| (field, no_gradients)).collect())
+}
+
+/// `transforms` are the levels of each scene in turn.
 pub(super) fn vote<'a>(
     cpu: Cpu,
     queue: &'a mut GpuQueue,
@@ -78,75 +106,70 @@ pub(super) fn vote<'a>(
     transforms: &[&Transform],
     table: &[Angle],
     peaks: &mut Vec<ListedPeak>,
-    plateaus: &mut [bool],
 ) -> Result<Voted<'a>> {
     let (edges, scratch) = scratch.pair::<edges::gpu::Scratch, Scratch>();
-    let (first, gate) = (transforms[0], transforms[0].gate());
-    let searched: Vec<_> = match first.edges {
-        Edges::Pyramid { halvings } => {
-            let found = edges.pyramid(cpu, queue, &first.scene, &first.plan, halvings)?;
-            let level = |level: usize| (found[level].field, Some(found[level.saturating_sub(1)].gradients));
-            transforms.iter().map(|transform| level(transform.level)).collect()
-        }
-        _ if gate.is_some() => vec![(edges.field(cpu, queue, &first.scene, &first.plan)?, None)],
-        kind => {
-            let maps: Vec<_> =
-                transforms.iter().filter_map(|each| Some((each.scene.edges?, each.scene.mask))).collect();
-            let maps = load_bits(cpu, queue, &maps, &mut scratch.mask, &mut scratch.bits)?;
-            let maps = if kind == Edges::Thinned {
-                edges::thinning::on_gpu(queue, &maps, &mut scratch.thinned)?
-            } else {
-                maps
-            };
-            maps.into_iter().map(|map| (DeviceField::bare(map), None)).collect()
-        }
+    let (gate, multiprocessors) = (transforms[0].gate(), queue.gpu.multiprocessors as usize);
+    let cells = transforms.iter().map(|transform| transform.cells());
+    let (angles, votes) = (scratch.angles.set(queue, table)?, scratch.votes.get(queue, cells.clone().sum())?);
+    let claiming = gate.filter(|_| transforms[0].rule.claimed_share > 0.0);
+    let accumulators = transforms.iter().scan(0, |start, own| {
+        *start += own.cells() as u32;
+        Some(Accumulator {
+            first_cell: *start - own.cells() as u32,
+            bins: own.grid.bins,
+            claimed_share: own.rule.claimed_share,
+        })
+    });
+    let accumulators = if claiming.is_some() {
+        scratch.accumulators.set(queue, &Vec::from_iter(accumulators))?
+    } else {
+        Span::default()
     };
-    let angles = scratch.angles.set(queue, table)?;
-    let votes = scratch.votes.get(queue, transforms.iter().map(|transform| transform.cells()).sum())?;
-    queue.zero(votes)?;
+    let searched = edges_of(cpu, queue, edges, transforms)?;
 
     // Tiles are small enough to give each multiprocessor a few blocks.
     let pixels: usize = transforms.iter().map(|transform| transform.extent.pixels()).sum();
-    let work = pixels * table.len().div_ceil(ANGLES_PER_BLOCK as usize);
-    let max_tile_pixels = (work / (8 * queue.gpu.multiprocessors as usize)).max(64 * 64);
-    let mut start = 0;
-    let job = |(&transform, &(field, _)): (&&Transform, &(_, _))| {
-        let (&Transform { grid, rule, .. }, cells) = (transform, transform.cells());
-        start += cells;
-        Job {
-            field,
-            angles,
-            votes: votes.part(start - cells, cells),
-            grid,
-            tiling: tiling(transform, max_tile_pixels),
-            rule,
-        }
-    };
-    let host_jobs: Vec<_> = transforms.iter().zip(&searched).map(job).collect();
-    // SAFETY: these are the bytes of jobs, whose spans borrow their buffers for `'a`.
-    let jobs = unsafe { scratch.jobs.set_bytes(queue, Job::bytes(&host_jobs))? };
+    let max_tile_pixels =
+        (pixels * table.len().div_ceil(ANGLES_PER_BLOCK as usize) / (8 * multiprocessors)).max(64 * 64);
+    let jobs = Vec::from_iter(transforms.iter().zip(&searched).zip(parts(votes, cells)).map(
+        |((transform, &(field, _)), votes)| {
+            let tiling = if gate.is_none() { tiling(transform, max_tile_pixels) } else { Tiling::default() };
+            Job { field, angles, votes, grid: transform.grid, tiling }
+        },
+    ));
+    // Alone, an image needs more warps to fill the GPU.
+    let stretch = (votes.len() / (64 * multiprocessors)).clamp(64, 1024).next_multiple_of(LANES as usize) as u32;
 
-    let most = |measure: fn(&Job) -> u32| host_jobs.iter().map(measure).max().unwrap_or(0);
-    match gate {
-        None => {
-            let (blocks, tile_bins) = (most(|job| job.blocks()), most(|job| job.tiling.bins));
+    scratch.peaks.expecting(votes.len() / CELLS_PER_PEAK).collect(queue, peaks, |queue, kept| {
+        queue.zero(votes)?;
+        let peaks = if claiming.is_some() { scratch.unclaimed.open(queue, kept.items.len())? } else { kept };
+        if let Some(gate) = gate {
+            queue.launch_all(jobs.iter().map(|&job| VoteDirected { job, gate }))?;
+        } else {
             // Small blocks balance better, once there are enough of them.
-            let threads = if blocks * jobs.len() as u32 > 4 * queue.gpu.multiprocessors { 256 } else { 512 };
-            queue.launch(Vote { jobs, blocks, tile_bins, threads })?;
+            let threads =
+                if jobs.iter().map(Job::blocks).sum::<u32>() as usize > 4 * multiprocessors { 256 } else { 512 };
+            queue.launch_all(jobs.iter().map(|&job| Vote { job, threads }))?;
         }
-        Some(gate) => {
-            let voting = host_jobs.iter().filter(|job| !job.field.points.is_empty());
-            let kernels = Vec::from_iter(voting.map(|&job| VoteDirected { job, gate }));
-            if !kernels.is_empty() {
-                queue.launch_all(&kernels)?;
-            }
-        }
-    }
-    let tallies = scratch.peaks.collect(queue, peaks, |queue, peaks, plateaus| {
-        queue.launch(FindPeaks { jobs, rows: table.len() as u32, plateaus, peaks })
+        let voted = (0..)
+            .zip(jobs.iter().zip(transforms))
+            .filter(|(_, (job, _))| gate.is_none() || !job.field.points.is_empty());
+        queue.launch_all(voted.map(|(job, (&Job { votes, grid, .. }, own))| FindPeaks {
+            angles,
+            votes,
+            peaks,
+            grid,
+            rule: own.rule,
+            job,
+            stretch,
+        }))?;
+        let Some(gate) = claiming else { return Ok(()) };
+        let all = BatchPeaks { accumulators, cells: votes, peaks };
+        queue.launch(MarkPeaks(all))?;
+        queue.launch_all(jobs.iter().map(|&job| ClaimPeaks { job, gate }))?;
+        queue.launch(KeepClaimed { all, kept })
     })?;
-    plateaus.iter_mut().zip(tallies).for_each(|(plateau, tally)| *plateau = tally > 0);
-    Ok(Voted { queue, jobs, searched, votes, refiner: &mut scratch.refiner })
+    Ok(Voted { queue, searched, votes, refiner: &mut scratch.refiner })
 }
 
 impl Voted<'_> {
@@ -158,27 +181,24 @@ impl Voted<'_> {
         let seeds = self.refiner.seeds.copy_of(self.queue, host_seeds)?;
         let reports = self.refiner.reports.get(self.queue, words)?;
         // Small blocks wait less for their slowest warp, once there are enough of them.
-        let threads = if seeds.len() as u32 > 4 * self.queue.gpu.multiprocessors { 128 } else { 448 };
-        self.queue.launch(Refine { jobs: self.jobs, seeds, reports, threads })?;
-
-        let (mut fixed, mut float) = (Vec::new(), Vec::new());
+        let threads = match seeds.len() as u32 / self.queue.gpu.multiprocessors {
+            ..4 => 448,
+            4..12 => 128,
+            _ => LANES,
+        };
         let groups = host_seeds.chunk_by(|a, b| a.job == b.job);
-        for (own, seeds) in groups.clone().zip(parts(seeds, groups.map(<[Seed]>::len))) {
-            match self.searched[own[0].job as usize] {
-                (field, Some(AnyGradients::F32(gradients))) => {
-                    float.push(ProbeSurroundings { field, gradients, seeds, reports })
-                }
-                (field, Some(AnyGradients::I16(gradients))) => {
-                    fixed.push(ProbeSurroundings { field, gradients, seeds, reports })
-                }
-                (field, None) => {
-                    let gradients =
-                        DeviceGradients::of(DevicePlane { levels: Span::default(), width: 0, height: 0, stride: 0 });
-                    fixed.push(ProbeSurroundings { field, gradients, seeds, reports });
-                }
-            }
-        }
-        if float.is_empty() { self.queue.launch_all(&fixed) } else { self.queue.launch_all(&float) }?;
+        let jobs = groups.clone().zip(parts(seeds, groups.map(<[Seed]>::len))).map(|(own, seeds)| {
+            let (field, gradients) = self.searched[own[0].job as usize];
+            (gradients, (field, seeds))
+        });
+        let jobs = Vec::from_iter(jobs);
+        self.queue.launch_all(jobs.iter().map(|&(_, (field, seeds))| Refine { field, seeds, reports, threads }))?;
+        launch_with_gradients!(self.queue, jobs.into_iter(), |gradients, (field, seeds)| ProbeSurroundings {
+            field,
+            gradients,
+            seeds,
+            reports
+        })?;
         self.queue.download(reports)
     }
 }

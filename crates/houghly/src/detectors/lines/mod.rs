@@ -77,7 +77,7 @@ impl Engine {
 
     /// Many [`lines`](Self::lines) calls at once. One that fails does not affect the rest.
     pub fn lines_batch(&self, jobs: &[(Scene, LineOptions)]) -> Vec<Result<Vec<Line>>> {
-        self.run(jobs.iter().map(|(scene, options)| Search::new(*scene, options)))
+        self.run_batch(jobs, |(scene, options)| Search::new(*scene, options))
     }
 }
 
@@ -99,6 +99,10 @@ impl Task for Search<'_> {
         self.transform.cost()
     }
 
+    fn footprint(&self) -> usize {
+        self.transform.footprint()
+    }
+
     fn joins(&self, other: &Self) -> bool {
         self.transform.joins(&other.transform)
     }
@@ -116,8 +120,8 @@ impl Task for Search<'_> {
         let mut voted = Voted::new(&transforms, cpu, edges, transform, device)?;
 
         let mut finer: Vec<Option<Self>> = searches.iter().map(|_| None).collect();
-        for (&owner, _) in owners.iter().zip(voted.plateaus).filter(|(_, has_plateau)| *has_plateau) {
-            finer[owner] = searches[owner].with_finer_angles();
+        for owner in voted.plateaus.iter().map(|&job| owners[job as usize]) {
+            finer[owner] = finer[owner].take().or_else(|| searches[owner].with_finer_angles());
         }
         seeds.clear();
         for (job, &owner) in owners.iter().enumerate().filter(|(_, owner)| finer[**owner].is_none()) {
@@ -130,11 +134,17 @@ impl Task for Search<'_> {
         };
         let mut found = Vec::from_iter(searches.iter().enumerate().map(select));
 
-        for (lines, search) in found.iter_mut().zip(finer) {
-            if let Some(search) = search {
-                let gpu = gpu.as_mut().map(|(queue, scratch)| (&mut **queue, &mut **scratch));
-                *lines = Self::run(&mut [search], Worker { cpu, host, gpu })?.remove(0);
-            }
+        let (again, mut finer): (Vec<_>, Vec<_>) =
+            finer.into_iter().enumerate().filter_map(|(index, search)| Some((index, search?))).unzip();
+        // Their accumulators are larger by as much, so so many times fewer fit.
+        let at_once = (searches.len() / params::SUBDIVISION as usize).max(1);
+        let mut again = again.into_iter();
+        for group in finer.chunk_by_mut(|one, other| one.joins(other)).flat_map(|alike| alike.chunks_mut(at_once)) {
+            let gpu = gpu.as_mut().map(|(queue, scratch)| (&mut **queue, &mut **scratch));
+            Self::run(group, Worker { cpu, host, gpu })?
+                .into_iter()
+                .zip(&mut again)
+                .for_each(|(lines, index)| found[index] = lines);
         }
         Ok(found)
     }

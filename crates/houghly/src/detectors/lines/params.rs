@@ -1,6 +1,6 @@
 //! The tuned numbers of lines on the host. Those of refinement are in `houghly_kernels::lines::params`.
 //!
-//! `python -m bench.fit_lines` scores other values of them.
+//! `python -m bench.fit.constants` scores other values of them.
 
 // Voting
 /// An edge votes across this range of angles about its own direction, which for a stepped or noisy
@@ -28,6 +28,8 @@ pub(super) const SHARE_IN_PEAK: [f64; 2] = [0.45, 0.55];
 /// The votes by which the peak of an image's line must stand out: see `Prominence`. Among clutter, a lesser one would
 /// seldom be significant, and refining them all takes twice as long.
 pub(super) const PROMINENCE: [f64; 3] = [26.0, 9.0, 80.0];
+/// The share of a peak's votes that no stronger peak may have a claim to. More is faster, and loses faint lines.
+pub(super) const CLAIMED_SHARE: f32 = 0.25;
 /// The peaks of a short line are as high at any angle that moves its ends by up to so many bins.
 pub(super) const PEAK_PLAY: f64 = 2.0;
 /// Pixels that an edge may lie outside its peak's bin, for rounding and noise.

@@ -82,6 +82,7 @@ impl<'a> Search<'a> {
                 _ => Prominence::default(),
             },
             plateau: if log_tests.is_some() { (PLATEAU_SHARE * in_one_bin) as u32 } else { 0 },
+            claimed_share: if let Edges::Pyramid { .. } = edges { CLAIMED_SHARE } else { 0.0 },
         };
         let mut transform = options.transform(scene, rule)?;
         transform.edges = edges;

@@ -7,7 +7,7 @@ use houghly_kernels::lines::refine::Seed;
 
 use super::{
     Line,
-    candidate::{Candidate, Refined},
+    candidate::{Candidate, Kept, Refined},
     params::*,
     search::Search,
     softness::SoftnessMap,
@@ -27,6 +27,7 @@ const RUN: usize = 32;
 #[derive(Default)]
 pub(super) struct Selector {
     mask: Vec<u32>,
+    kept: Kept,
     /// For each thread.
     masks: Vec<Vec<u32>>,
 }
@@ -63,7 +64,10 @@ impl Selector {
         });
         let mut candidates: Vec<_> = judged.into_iter().flatten().collect_or_unwind();
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
-        nms::suppress(&mut candidates, |candidate, kept| self.stands_alone(search, candidate, kept));
+        self.kept.clear();
+        nms::suppress(&mut candidates, |candidate, kept| {
+            self.stands_alone(search, candidate, kept).then(|| self.kept.push(candidate)).is_some()
+        });
 
         allocate::sort_by(&mut candidates, |a, b| b.votes.cmp(&a.votes));
         let ([width, height], options) = (search.transform.extent.size, &search.options);
@@ -73,8 +77,12 @@ impl Selector {
 
     /// Whether a candidate is still a line without the edges of better ones.
     fn stands_alone(&mut self, search: &Search, candidate: &Candidate, better: &[Candidate]) -> bool {
-        let mut shared =
-            better.iter().map(|better| candidate.shared_with(better)).filter(|steps| !steps.is_empty()).peekable();
+        let mut shared = self
+            .kept
+            .near(candidate)
+            .map(|index| candidate.shared_with(&better[index]))
+            .filter(|steps| !steps.is_empty())
+            .peekable();
         if shared.peek().is_none() {
             return true;
         }

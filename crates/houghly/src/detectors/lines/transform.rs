@@ -1,5 +1,7 @@
 //! The transform proper, from a scene to accumulator peaks, on either device.
 
+use std::mem;
+
 use houghly_kernels::lines::{
     grid::{Angle, Gate, Grid},
     peaks::PeakRule,
@@ -13,10 +15,10 @@ use super::{
 };
 use crate::{
     Error, Result, Scene,
-    allocate::Grow,
+    allocate::{Collect, Grow},
     cpu::Cpu,
-    engine::{self, Cost, GROUP_TASKS},
-    gpu::{list::TALLIES, queue::GpuQueue},
+    engine::{self, Cost},
+    gpu::queue::GpuQueue,
     scene::Extent,
     stages::edges::{self, plan::Plan},
 };
@@ -26,8 +28,6 @@ pub(super) const MAX_CELLS: u64 = 1 << 28;
 /// Single precision tells bins apart up to twice this.
 const MAX_BINS: u64 = 1 << 21;
 const MAX_ANGLES: u64 = 1 << 20;
-/// Larger accumulators do not share a launch, so that a batch's memory stays bounded.
-const MAX_SHARED_CELLS: usize = 1 << 20;
 
 /// The accumulator's angles, and its distance step.
 #[derive(Clone, Copy, PartialEq)]
@@ -131,10 +131,13 @@ impl<'a> Transform<'a> {
         })
     }
 
+    pub(super) fn halvings(&self) -> usize {
+        if let Edges::Pyramid { halvings } = self.edges { halvings } else { 0 }
+    }
+
     /// The transforms of this and each coarser level, which run together.
     pub(super) fn levels(self) -> impl Iterator<Item = Self> {
-        let halvings = if let Edges::Pyramid { halvings } = self.edges { halvings } else { 0 };
-        (0..=halvings).map(move |level| {
+        (0..=self.halvings()).map(move |level| {
             let size @ [width, height] = self.extent.size.map(|side| side.div_ceil(1 << level));
             Self { grid: Grid { width, height, bins: bin_count(size, self.angles) as u32 }, level, ..self }
         })
@@ -152,13 +155,14 @@ impl<'a> Transform<'a> {
         Some(Gate { first_deg: first as f32, rows_per_deg: (1.0 / step) as f32, period, rows })
     }
 
+    pub fn footprint(&self) -> usize {
+        (self.extent.pixels() * self.scene.depth()).max(self.cells() / 2)
+    }
+
     pub fn joins(&self, other: &Self) -> bool {
-        let is_light = |transform: &Self| transform.scene.image.is_none() && transform.cells() <= MAX_SHARED_CELLS;
-        let beside = |transform: &Self| transform.scene.edges.map(|map| map.memory());
-        (self.angles, self.edges) == (other.angles, other.edges)
-            && is_light(self)
-            && is_light(other)
-            && beside(self) == beside(other)
+        (self.angles, self.plan) == (other.angles, other.plan)
+            && mem::discriminant(&self.edges) == mem::discriminant(&other.edges)
+            && self.scene.is_like(&other.scene)
     }
 
     pub fn cost(&self) -> Cost {
@@ -189,8 +193,8 @@ pub(crate) struct Voted<'a> {
     backend: Backend<'a>,
     pub table: &'a [Angle],
     peaks: &'a mut Peaks,
-    /// Whether each accumulator has a plateau.
-    pub(super) plateaus: [bool; GROUP_TASKS],
+    /// The jobs whose accumulators have a plateau, some more than once.
+    pub(super) plateaus: Vec<u32>,
 }
 
 impl<'a> Voted<'a> {
@@ -201,21 +205,18 @@ impl<'a> Voted<'a> {
         scratch: &'a mut Scratch,
         gpu: Option<(&'a mut GpuQueue, &'a mut engine::Scratch)>,
     ) -> Result<Self> {
-        const { assert!(GROUP_TASKS <= TALLIES) };
         let Scratch { angles, table, peaks, cpu: cpu_scratch } = scratch;
         if angles.replace(transforms[0].angles) != *angles {
             table.clear();
             table.extend_or_unwind(transforms[0].angles.table());
         }
-        let mut plateaus = [false; GROUP_TASKS];
         let backend = match gpu {
-            None => {
-                Backend::Cpu(cpu_scratch.vote(cpu, host_edges, transforms, table, &mut peaks.listed, &mut plateaus))
-            }
+            None => Backend::Cpu(cpu_scratch.vote(cpu, host_edges, transforms, table, &mut peaks.listed)),
             Some((queue, scratch)) => {
-                Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed, &mut plateaus)?)
+                Backend::Gpu(gpu::vote(cpu, queue, scratch, transforms, table, &mut peaks.listed)?)
             }
         };
+        let plateaus = peaks.listed.extract_if(.., |peak| peak.is_plateau()).map(|peak| peak.job).collect_or_unwind();
         peaks.group(transforms.len());
         Ok(Self { backend, table, peaks, plateaus })
     }

@@ -73,7 +73,7 @@ impl<'a> CoarseSearch<'a> {
         match &mut self.gpu {
             Some((queue, scratch)) => {
                 let points = scratch.points.get(queue, points.len())?;
-                scratch.searches[slot].search(queue, search_grid, points, bank, hits)?;
+                scratch.searches[slot].search(queue, &[search_grid], &[points], bank, &mut [hits])?;
             }
             None => search.search(self.cpu, &search_grid, points, bank, hits),
         }

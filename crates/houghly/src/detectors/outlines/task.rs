@@ -79,8 +79,10 @@ impl<'a> Search<'a> {
             Some(_) => edges.bare_field(cpu, queue, &self.scene)?,
             None => DeviceField::bare(edges.field(cpu, queue, &self.scene, &self.plan)?.bits),
         };
-        let fill = |queue: &mut GpuQueue, plane: Span<u32>| queue.launch(FadeEdges { field, area: self.area, plane });
-        loader.load(queue, self.area, fill, self.bank)
+        let fill = |queue: &mut GpuQueue, planes: &[Span<u32>]| {
+            queue.launch(FadeEdges { field, area: self.area, plane: planes[0] })
+        };
+        Ok(loader.load(queue, &[self.area], fill, self.bank)?[0])
     }
 }
 

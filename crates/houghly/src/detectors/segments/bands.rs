@@ -1,4 +1,4 @@
-//! Shares the growing of runs between threads.
+//! Shares the growing of a binary map's runs between threads.
 //!
 //! The image is cut into bands, whose runs start in the middle half and may reach the rims. It is
 //! then cut again, half a band lower, for the other rows. So no two threads want the same pixel,
@@ -10,13 +10,12 @@ use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 use houghly_kernels::edges::points::EdgeField;
 
-use super::{params::*, piece::Piece, run::Run, seams::Seams};
+use super::{params::*, piece::Piece, run::Follower, seams::Seams};
 use crate::{
     allocate::Grow,
     cpu::{
         Cpu, Store,
         bits::{expand_word, words_of},
-        memory::prefetch,
         vectorized,
     },
 };
@@ -85,21 +84,6 @@ fn mark_edges<S: Simd>(simd: S, band: &mut Band) {
     }
 }
 
-/// Asks for the points of a band. Runs take them in an order that no prefetcher foresees, and would
-/// wait for memory half of the time.
-#[inline(always)]
-fn prefetch_points(band: &Band) {
-    let (EdgeField { words, firsts, points, stride, height, .. }, rows) = (band.field, band.marks.len() / band.stride);
-    let first_word = |row: usize| row.saturating_sub(BLANK_ROWS).min(height as usize) * stride as usize;
-    let own = first_word(band.top)..first_word(band.top + rows);
-    // A GPU keeps only the points of each aligned 32 words together.
-    for start in (own.start / 32 * 32..own.end).step_by(32) {
-        let count: u32 = words[start..firsts.len().min(start + 32)].iter().map(|word| word.count_ones()).sum();
-        let points = &points[firsts[start] as usize..][..count as usize];
-        prefetch(points.as_ptr() as usize, size_of_val(points));
-    }
-}
-
 /// Which of the 64 pixels from `start` lie midway between two free edges that are `radius` steps away.
 #[inline(always)]
 fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, radius: isize) -> u64 {
@@ -117,18 +101,15 @@ fn between_edges<S: Simd>(simd: S, band: &Band, start: usize, radius: isize) -> 
 /// Grows a run from each edge of `rows` that none has reached, if the edge looks straight there.
 #[simd]
 fn grow_band<S: Simd>(simd: S, band: &mut Band, rows: Range<usize>, max_gap: f64, pieces: &mut Vec<Piece>) {
-    let (mut run, field) = (Run::default(), band.field);
-    if field.has_points() {
-        prefetch_points(band);
-    }
+    let (mut run, field) = (Follower::default(), band.field);
     let in_image = |row: usize| row.saturating_sub(BLANK_ROWS).min(field.height as usize);
     for y in in_image(rows.start)..in_image(rows.end) {
         for left in (0..field.width as i32).step_by(64) {
             let start = band.index([left, y as i32]);
             let mut seeds = band.fresh(simd, start);
             if seeds != 0 {
-                let dotted = if field.has_points() { 0 } else { between_edges(simd, band, start, DOTTED_SEED_RADIUS) };
-                seeds &= between_edges(simd, band, start, SEED_RADIUS) | dotted;
+                seeds &= between_edges(simd, band, start, SEED_RADIUS)
+                    | between_edges(simd, band, start, DOTTED_SEED_RADIUS);
             }
             while seeds != 0 {
                 if let Some(piece) = run.grow(band, [left + seeds.trailing_zeros() as i32, y as i32], max_gap) {

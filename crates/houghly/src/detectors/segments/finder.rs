@@ -1,11 +1,8 @@
-//! The steps that the host takes, from the edges of each level to segments.
+//! The steps that the host takes, from the runs of each level, or from a binary map, to segments.
 
-use std::mem;
+use std::{mem, slice};
 
-use houghly_kernels::{
-    edges::points::EdgeField,
-    segments::profile::{Profile, Stretch},
-};
+use houghly_kernels::{edges::points::EdgeField, segments::profile::Profile};
 
 use super::{
     Segment, SegmentOptions, bands,
@@ -20,7 +17,7 @@ use super::{
     skeleton::Skeletoniser,
     thickness,
 };
-use crate::{allocate::Grow, cpu::Cpu};
+use crate::cpu::Cpu;
 
 #[derive(Default)]
 pub(super) struct Finder {
@@ -28,9 +25,8 @@ pub(super) struct Finder {
     skeletoniser: Skeletoniser,
     halvings: [Vec<u32>; MAP_HALVINGS],
     joiner: Joiner,
-    /// For each level, the finest first.
-    pieces: [Vec<Piece>; 1 + IMAGE_HALVINGS],
-    frames: Vec<Frame>,
+    /// The lines of a map, and of one of its halvings.
+    pieces: [Vec<Piece>; 2],
     merger: Merger,
     selector: Selector,
 }
@@ -40,58 +36,70 @@ fn shortest(options: &SegmentOptions, frame: Frame) -> f64 {
     options.min_length.min(SegmentOptions::default().min_length) - 2.0 * frame.margin()
 }
 
+/// One level of an image's pyramid.
+#[derive(Default)]
+pub(super) struct Level {
+    pub pieces: Vec<Piece>,
+    frame: Frame,
+    /// The longest gap within a run, and between two that are joined.
+    pub max_gap: f64,
+    max_joined_gap: f64,
+    shortest: f64,
+}
+
+impl Level {
+    /// Makes it the empty level of so many halvings of an image.
+    pub fn reset(&mut self, size: [u32; 2], halvings: usize, options: &SegmentOptions) {
+        self.pieces.clear();
+        self.frame = Frame { size: size.map(|side| side.div_ceil(1 << halvings)), is_map: false };
+        let rounding;
+        (self.max_gap, rounding, self.shortest) = match halvings {
+            0 => (options.max_gap, options.max_gap.min(GAP_ROUNDING), shortest(options, self.frame)),
+            _ => ((options.max_gap / f64::from(1 << halvings)).max(COARSE_GAP), 0.0, MIN_COARSE_LENGTH),
+        };
+        self.max_joined_gap = self.max_gap + self.frame.margin() + rounding;
+    }
+}
+
 impl Finder {
-    /// Grows the pieces of each level of an image, and joins them end to end.
-    pub fn grow(&mut self, cpu: Cpu, fields: &[EdgeField], options: &SegmentOptions) {
-        self.frames.clear();
-        for (level, (field, pieces)) in fields.iter().zip(&mut self.pieces).enumerate() {
-            let frame = Frame::of(field);
-            let (max_gap, shortest) = match level {
-                0 => (options.max_gap, shortest(options, frame)),
-                _ => ((options.max_gap / f64::from(1 << level)).max(COARSE_GAP), MIN_COARSE_LENGTH),
-            };
-            self.bands.grow(cpu, field, max_gap, pieces);
-            let rounding = frame.margin() + if level == 0 { max_gap.min(GAP_ROUNDING) } else { 0.0 };
-            self.joiner.join_end_to_end(cpu, frame, max_gap + rounding, shortest, pieces);
-            self.frames.push(frame);
+    /// Joins the runs of each level end to end.
+    pub fn join_runs(&mut self, cpu: Cpu, levels: &mut [Level]) {
+        for Level { pieces, frame, max_joined_gap, shortest, .. } in levels {
+            self.joiner.join_end_to_end(cpu, *frame, *max_joined_gap, *shortest, pieces);
         }
     }
 
-    /// Sets `stretches` to the pieces of all levels, and gives how many each has.
-    pub fn stretches(&self, stretches: &mut Vec<Stretch>) -> Vec<usize> {
-        let levels = &self.pieces[..self.frames.len()];
-        stretches.clear();
-        stretches.extend_or_unwind(levels.iter().flatten().map(|piece| piece.ends().map(|end| end.as_vec2().into())));
-        levels.iter().map(Vec::len).collect()
-    }
-
-    /// The segments among the pieces that were grown, given the profiles of their stretches.
-    pub fn significant(&mut self, cpu: Cpu, profiles: &[Profile], options: &SegmentOptions) -> Vec<Segment> {
-        let mut profiles = profiles.iter();
+    /// The segments among the joined pieces of one image, whose profiles it takes from the front of `profiles`.
+    pub fn significant(
+        &mut self,
+        cpu: Cpu,
+        levels: &mut [Level],
+        profiles: &mut &[Profile],
+        options: &SegmentOptions,
+    ) -> Vec<Segment> {
         let [of_finest, of_coarser] = LOG_TESTS.map(|log_tests| log_tests / options.edges.sensitivity as f32);
-        for (level, (pieces, &frame)) in self.pieces.iter_mut().zip(&self.frames).enumerate() {
+        for (level, Level { pieces, frame, .. }) in levels.iter_mut().enumerate() {
             let least = if level == 0 { of_finest } else { of_coarser };
             pieces.retain_mut(|piece| {
-                piece.evidence = Evidence::new(piece, *profiles.next().expect("a profile for each piece"));
+                piece.evidence = Evidence::new(piece, *profiles.split_off_first().expect("a profile for each piece"));
                 piece.evidence.significance >= MIN_SIDE_SHARE * least
             });
-            self.joiner.join_side_by_side(cpu, frame, pieces);
+            self.joiner.join_side_by_side(cpu, *frame, pieces);
             pieces.retain(|piece| piece.evidence.significance >= least);
         }
-        let [finest, coarser @ ..] = &mut self.pieces;
-        for (level, pieces) in (1..self.frames.len()).zip(coarser) {
-            let scale = f64::from(1 << level);
-            pieces.iter_mut().for_each(|piece| piece.enlarge(scale));
-            self.merger.add(self.frames[0].size, pieces, of_coarser, finest);
+        let (finest, coarser) = levels.split_first_mut().expect("at least one level");
+        for (level, Level { pieces, .. }) in (1..).zip(coarser) {
+            pieces.iter_mut().for_each(|piece| piece.enlarge(f64::from(1 << level)));
+            self.merger.add(finest.frame.size, pieces, of_coarser, &mut finest.pieces);
         }
-        self.selector.select(self.frames[0], finest, options)
+        self.selector.select(finest.frame, &finest.pieces, options)
     }
 
-    /// The segments along edges that the caller has chosen, by a map or by thresholds, in an image.
-    pub fn along_chosen_edges(&mut self, cpu: Cpu, field: &EdgeField, options: &SegmentOptions) -> Vec<Segment> {
-        self.grow(cpu, &[*field], options);
-        self.joiner.join_side_by_side(cpu, self.frames[0], &mut self.pieces[0]);
-        self.selector.select(self.frames[0], &self.pieces[0], options)
+    /// The segments among the runs along edges that the caller has chosen in an image.
+    pub fn along_chosen_edges(&mut self, cpu: Cpu, level: &mut Level, options: &SegmentOptions) -> Vec<Segment> {
+        self.join_runs(cpu, slice::from_mut(level));
+        self.joiner.join_side_by_side(cpu, level.frame, &mut level.pieces);
+        self.selector.select(level.frame, &level.pieces, options)
     }
 
     /// The segments of a binary map.

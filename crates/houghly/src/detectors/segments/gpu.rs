@@ -1,79 +1,98 @@
-//! The edges of all levels, and then the profiles of their pieces, from a GPU in one wait each.
+//! The straight runs of a batch's levels, and then the profiles of their pieces, from a GPU in one wait each.
 
 use houghly_kernels::{
-    edges::points::{DeviceField, EdgeField, EdgePoint},
+    edges::points::DeviceField,
+    list::{JobList, OfJob},
     segments::{
-        pack::Pack,
+        params::MIN_POINTS,
         profile::{MeasureProfiles, Profile, Stretch},
+        split::{ListedRun, SplitChains},
     },
 };
 
+use super::{finder::Level, piece::Piece};
 use crate::{
     Result,
+    allocate::Grow,
     gpu::{
         buffer::{Buffer, parts},
+        list::ListBuffer,
         queue::GpuQueue,
     },
-    stages::edges::gpu::{AnyGradients, LevelEdges},
+    stages::{
+        chains,
+        edges::gpu::{LevelEdges, launch_with_gradients},
+    },
 };
 
-/// Each packed span starts on a multiple of this many words, which aligns it for points.
-const ALIGNMENT: usize = align_of::<EdgePoint>() / size_of::<u32>();
+/// About so many points of a photograph make a run, and twice as many a chain.
+const POINTS_PER_RUN: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    packed: Buffer,
+    chains: chains::gpu::Scratch,
+    runs: ListBuffer,
+    listed: Vec<OfJob<ListedRun>>,
+    /// The order and the index of each run.
+    keys: Vec<u128>,
     stretches: Buffer,
     profiles: Buffer,
 }
 
 impl Scratch {
-    /// Points are reached through their pixels, so they can stay in the GPU's order.
-    pub fn fetch<'a>(&mut self, queue: &'a mut GpuQueue, fields: &[DeviceField]) -> Result<Vec<EdgeField<'a>>> {
-        let spans = fields.iter().flat_map(|field| [field.bits.words, field.firsts, field.points.cast()]);
-        let lens = spans.clone().map(|span| span.len().next_multiple_of(ALIGNMENT));
-        let packed = self.packed.get::<u32>(queue, lens.clone().sum())?;
-        let jobs = spans.zip(parts(packed, lens)).map(|(from, to)| Pack { from, to });
-        queue.launch_all(&Vec::from_iter(jobs.filter(|job| !job.from.is_empty())))?;
-        let mut rest = queue.download(packed)?;
-        let mut next = |len: usize| &rest.split_off(..len.next_multiple_of(ALIGNMENT)).expect("it was packed")[..len];
-        let fetched = |&DeviceField { bits, firsts, points }: &DeviceField| EdgeField {
-            words: next(bits.words.len()),
-            firsts: next(firsts.len()),
-            points: bytemuck::cast_slice(next(points.cast::<u32>().len())),
-            stride: bits.stride(),
-            width: bits.width,
-            height: bits.height,
+    /// Sets the pieces of each level to the runs of its field, in the order that the CPU gives them.
+    pub fn grow(&mut self, queue: &mut GpuQueue, fields: &[DeviceField], levels: &mut [Level]) -> Result<()> {
+        let traced = self.chains.trace(queue, fields, MIN_POINTS)?;
+        let points: usize = fields.iter().map(|field| field.points.len()).sum();
+        // A thread for each chain would leave most of the GPU to wait for a few long warps.
+        let points_per_thread =
+            (points / (1024 * queue.gpu.multiprocessors as usize)).clamp(1, 2 * POINTS_PER_RUN) as u32;
+        self.runs.expecting(points / POINTS_PER_RUN).collect(queue, &mut self.listed, |queue, list| {
+            queue.launch_all((0..fields.len()).map(|job| SplitChains {
+                field: fields[job],
+                traced: traced[job],
+                runs: JobList { list, job: job as u32 },
+                max_gap: levels[job].max_gap as f32,
+                points_per_thread,
+            }))
+        })?;
+        let key = |(index, &OfJob { job, item: ListedRun { order: [head, place], .. } }): (u32, &_)| {
+            [job, head, place, index].into_iter().fold(0, |key, word| key << 32 | u128::from(word))
         };
-        Ok(fields.iter().map(fetched).collect())
+        self.keys.clear();
+        self.keys.extend_or_unwind((0..).zip(&self.listed).map(key));
+        self.keys.sort_unstable();
+        for OfJob { job, item } in self.keys.iter().map(|&key| &self.listed[key as u32 as usize]) {
+            levels[*job as usize].pieces.push_or_unwind(Piece::of(&item.run));
+        }
+        Ok(())
     }
 
-    /// The profiles of stretches, of which each level has so many in turn.
+    /// The profiles of the stretches of each level's pieces in turn.
     pub fn profiles<'a>(
         &mut self,
         queue: &'a mut GpuQueue,
-        levels: &[LevelEdges],
-        stretches: &[Stretch],
-        counts: &[usize],
+        edges: &[LevelEdges],
+        levels: &[Level],
     ) -> Result<&'a [Profile]> {
-        if stretches.is_empty() {
-            return Ok(&[]);
-        }
-        let all = (self.stretches.copy_of(queue, stretches)?, self.profiles.get(queue, stretches.len())?);
-        let spans = parts(all.0, counts.iter().copied()).zip(parts(all.1, counts.iter().copied()));
-        let jobs = levels.iter().zip(spans).filter(|(_, (stretches, _))| !stretches.is_empty());
-        macro_rules! launch {
-            ($level:ident) => {
-                queue.launch_all(&Vec::from_iter(jobs.map(|(level, (stretches, profiles))| {
-                    let AnyGradients::$level(gradients) = level.gradients else { unreachable!("levels have one type") };
-                    MeasureProfiles { gradients, stretches, profiles }
-                })))
-            };
-        }
-        match levels[0].gradients {
-            AnyGradients::I16(_) => launch!(I16),
-            AnyGradients::F32(_) => launch!(F32),
-        }?;
-        queue.download(all.1)
+        let counts = levels.iter().map(|level| level.pieces.len());
+        let len @ 1.. = counts.clone().sum() else { return Ok(&[]) };
+        let (stretches, profiles) = (self.stretches.get::<Stretch>(queue, len)?, self.profiles.get(queue, len)?);
+        queue.upload(stretches, |staged| {
+            staged
+                .iter_mut()
+                .zip(levels.iter().flat_map(|level| &level.pieces))
+                .for_each(|(slot, piece)| *slot = piece.stretch());
+        })?;
+        let jobs = edges
+            .iter()
+            .map(|level| level.gradients)
+            .zip(parts(stretches, counts.clone()).zip(parts(profiles, counts)));
+        launch_with_gradients!(queue, jobs, |gradients, (stretches, profiles)| MeasureProfiles {
+            gradients,
+            stretches,
+            profiles
+        })?;
+        queue.download(profiles)
     }
 }

@@ -1,19 +1,18 @@
 //! Line segments, grown along the edges.
 //!
-//! At each level of a pyramid: edges -> straight runs -> runs joined end to end -> a stroke's two sides joined -> those
+//! At each level of a pyramid: edges -> chains -> straight runs -> runs joined end to end -> a stroke's two sides joined -> those
 //! that are significant. Then one piece for each edge, and the best first.
 //!
-//! A GPU does the work for each pixel and each edge point. What follows takes one step at a time
-//! along an edge, and runs on the host's threads.
+//! A GPU does the work for each pixel, point and chain, and the host joins the runs. An edge map with no image has no
+//! normals to link by, so the host grows its runs from pixel to pixel.
 
-mod arcs;
 mod bands;
 mod binary;
+mod cpu;
 mod declaration;
 mod endpoints;
 mod evidence;
 mod finder;
-mod fit;
 mod gpu;
 mod groups;
 mod halvings;
@@ -23,7 +22,6 @@ mod options;
 mod params;
 mod piece;
 mod run;
-mod running_fit;
 mod scales;
 mod seams;
 mod select;
@@ -33,23 +31,19 @@ mod tests;
 mod thickness;
 mod windows;
 
+use std::slice;
+
 use bytemuck::{Pod, Zeroable};
-use finder::Finder;
-use houghly_kernels::segments::profile::{Profile, Stretch, profile};
+use finder::{Finder, Level};
 pub use options::SegmentOptions;
 
-use crate::stages::edges;
 use crate::{
     Engine, Memory, Result, Scene,
-    allocate::Grow,
     cpu::Cpu,
     engine::{Cost, Task, Worker},
-    gpu::transfer::fetch_bits,
+    gpu::{queue::GpuQueue, transfer::fetch_bits},
     scene::Extent,
-    stages::edges::{
-        cpu::{AnyGradients, LevelEdges},
-        plan::Plan,
-    },
+    stages::edges::{self, plan::Plan},
 };
 
 /// A straight stretch of edge.
@@ -95,36 +89,16 @@ impl Engine {
 
     /// Many [`segments`](Self::segments) calls at once. One that fails does not affect the rest.
     pub fn segments_batch(&self, jobs: &[(Scene, SegmentOptions)]) -> Vec<Result<Vec<Segment>>> {
-        self.run(jobs.iter().map(|(scene, options)| SegmentsTask::new(*scene, options)))
+        self.run_batch(jobs, |(scene, options)| SegmentsTask::new(*scene, options))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     finder: Finder,
-    stretches: Vec<Stretch>,
-    profiles: Vec<Profile>,
-}
-
-/// About what it takes to measure the profile of a piece.
-const PROFILE_NANOSECONDS: f64 = 120.0;
-
-/// Sets `profiles` to those of stretches, of which each level has so many in turn.
-fn measure(cpu: Cpu, levels: &[LevelEdges], mut stretches: &[Stretch], counts: &[usize], profiles: &mut Vec<Profile>) {
-    profiles.resize_or_unwind(stretches.len(), Profile::default());
-    let (share, mut rest) = (cpu.team.share(stretches.len(), PROFILE_NANOSECONDS), &mut profiles[..]);
-    let shares = levels.iter().zip(counts).flat_map(|(level, &count)| {
-        let own = stretches.split_off(..count).zip(rest.split_off_mut(..count)).expect("they were counted");
-        own.0.chunks(share).zip(own.1.chunks_mut(share)).map(move |share| (level, share))
-    });
-    cpu.team.for_each(Vec::from_iter(shares).into_iter(), |(level, (stretches, profiles))| {
-        for (&stretch, measured) in stretches.iter().zip(profiles) {
-            *measured = match &level.gradients {
-                AnyGradients::I16(field) => profile(field, stretch),
-                AnyGradients::F32(field) => profile(field, stretch),
-            };
-        }
-    });
+    /// Those of each task of a group in turn.
+    levels: Vec<Level>,
+    cpu: cpu::Scratch,
 }
 
 struct SegmentsTask<'a> {
@@ -138,6 +112,15 @@ impl<'a> SegmentsTask<'a> {
     fn new(scene: Scene<'a>, options: &SegmentOptions) -> Result<Self> {
         options.check()?;
         Ok(Self { scene, extent: scene.check()?, plan: options.plan()?, options: *options })
+    }
+
+    /// Whether the caller has chosen the edges, by a map or by thresholds.
+    fn has_chosen_edges(&self) -> bool {
+        self.scene.edges.is_some() || self.options.has_thresholds()
+    }
+
+    fn halvings(&self) -> usize {
+        if self.has_chosen_edges() { 0 } else { self.options.halvings(self.extent.size.map(|side| side as usize)) }
     }
 }
 
@@ -157,38 +140,91 @@ impl Task for SegmentsTask<'_> {
         Cost { cpu: edges.cpu + 2.0 * pixels, gpu: edges.gpu + 60_000.0 + 0.1 * pixels }
     }
 
+    fn footprint(&self) -> usize {
+        // Chains take about as much again as the edges.
+        2 * self.extent.pixels() * self.scene.depth()
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        self.plan == other.plan && self.scene.is_like(&other.scene)
+    }
+
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Segment>>> {
-        let Self { scene, plan, options, extent } = &tasks[0];
-        let (edges, Scratch { finder, stretches, profiles }) = host.pair::<edges::cpu::Scratch, _>();
-        let are_chosen = scene.edges.is_some() || options.has_thresholds();
-        let halvings = options.halvings(extent.size.map(|side| side as usize));
-        Ok(vec![match (gpu, scene.image) {
-            (Some((queue, scratch)), None) if extent.memory != Memory::Host => {
-                let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
-                finder.in_map(cpu, &fetch_bits(queue, bits)?.field(), options)
-            }
-            (_, None) => finder.in_map(cpu, &edges.bits(cpu, scene, plan).field(), options),
-            (None, Some(_)) if are_chosen => finder.along_chosen_edges(cpu, &edges.field(cpu, scene, plan), options),
-            (None, Some(_)) => {
-                let levels = edges.pyramid(cpu, scene, plan, halvings);
-                finder.grow(cpu, &Vec::from_iter(levels.iter().map(|level| level.field)), options);
-                let counts = finder.stretches(stretches);
-                measure(cpu, &levels, stretches, &counts, profiles);
-                finder.significant(cpu, profiles, options)
-            }
-            (Some((queue, scratch)), Some(_)) => {
-                let (edges, own) = scratch.pair::<edges::gpu::Scratch, gpu::Scratch>();
-                if are_chosen {
-                    let field = edges.field(cpu, queue, scene, plan)?;
-                    finder.along_chosen_edges(cpu, &own.fetch(queue, &[field])?[0], options)
-                } else {
-                    let levels = edges.pyramid(cpu, queue, scene, plan, halvings)?;
-                    let fields = Vec::from_iter(levels.iter().map(|level| level.field));
-                    finder.grow(cpu, &own.fetch(queue, &fields)?, options);
-                    let counts = finder.stretches(stretches);
-                    finder.significant(cpu, own.profiles(queue, &levels, stretches, &counts)?, options)
-                }
-            }
-        }])
+        let (edges, scratch) = host.pair::<edges::cpu::Scratch, Scratch>();
+        match gpu.filter(|_| tasks[0].scene.image.is_some() || tasks[0].extent.memory != Memory::Host) {
+            Some((queue, on_gpu)) => scratch.on_gpu(cpu, queue, on_gpu.pair(), tasks),
+            None => Ok(tasks.iter().map(|task| scratch.on_cpu(cpu, edges, task)).collect()),
+        }
+    }
+}
+
+/// Empty levels for each task in turn.
+fn prepare<'a>(levels: &'a mut Vec<Level>, tasks: &[SegmentsTask]) -> &'a mut [Level] {
+    let wanted = tasks.iter().flat_map(|task| (0..=task.halvings()).map(move |level| (task, level)));
+    let count = wanted.clone().count();
+    levels.resize_with(levels.len().max(count), Level::default);
+    levels.iter_mut().zip(wanted).for_each(|(own, (task, level))| own.reset(task.extent.size, level, &task.options));
+    &mut levels[..count]
+}
+
+impl Scratch {
+    fn on_cpu(&mut self, cpu: Cpu, edges: &mut edges::cpu::Scratch, task: &SegmentsTask) -> Vec<Segment> {
+        let SegmentsTask { scene, plan, options, .. } = task;
+        if scene.image.is_none() {
+            return self.finder.in_map(cpu, &edges.bits(cpu, scene, plan).field(), options);
+        }
+        let levels = prepare(&mut self.levels, slice::from_ref(task));
+        if task.has_chosen_edges() {
+            self.cpu.grow(cpu, &edges.field(cpu, scene, plan), &mut levels[0]);
+            return self.finder.along_chosen_edges(cpu, &mut levels[0], options);
+        }
+        let found = edges.pyramid(cpu, scene, plan, task.halvings());
+        found.iter().zip(&mut *levels).for_each(|(edges, level)| self.cpu.grow(cpu, &edges.field, level));
+        self.finder.join_runs(cpu, levels);
+        let mut profiles = self.cpu.profiles(cpu, &found, levels);
+        self.finder.significant(cpu, levels, &mut profiles, options)
+    }
+
+    fn on_gpu(
+        &mut self,
+        cpu: Cpu,
+        queue: &mut GpuQueue,
+        (edges, own): (&mut edges::gpu::Scratch, &mut gpu::Scratch),
+        tasks: &[SegmentsTask],
+    ) -> Result<Vec<Vec<Segment>>> {
+        let (first, finder, scenes) =
+            (&tasks[0], &mut self.finder, Vec::from_iter(tasks.iter().map(|task| &task.scene)));
+        if first.scene.image.is_none() {
+            let maps = Vec::from_iter(edges.bare_fields(cpu, queue, &scenes, false)?.iter().map(|field| field.bits));
+            return Ok(fetch_bits(queue, &maps)?
+                .iter()
+                .zip(tasks)
+                .map(|(map, task)| finder.in_map(cpu, &map.field(), &task.options))
+                .collect());
+        }
+        let mut levels = prepare(&mut self.levels, tasks);
+        if first.has_chosen_edges() {
+            let fields = edges.fields(cpu, queue, &scenes, &first.plan)?;
+            own.grow(queue, &fields, levels)?;
+            return Ok(levels
+                .iter_mut()
+                .zip(tasks)
+                .map(|(level, task)| finder.along_chosen_edges(cpu, level, &task.options))
+                .collect());
+        }
+        let found = edges.pyramids(
+            cpu,
+            queue,
+            &Vec::from_iter(tasks.iter().map(|task| (&task.scene, task.halvings()))),
+            &first.plan,
+        )?;
+        own.grow(queue, &Vec::from_iter(found.iter().map(|level| level.field)), levels)?;
+        finder.join_runs(cpu, levels);
+        let mut profiles = own.profiles(queue, &found, levels)?;
+        let select = |task: &SegmentsTask| {
+            let own = levels.split_off_mut(..task.halvings() + 1).expect("levels for each task");
+            finder.significant(cpu, own, &mut profiles, &task.options)
+        };
+        Ok(tasks.iter().map(select).collect())
     }
 }

@@ -1,6 +1,10 @@
 //! The tuned numbers of segments. Lengths are in pixels. "In map" is for a binary edge map with no image.
+//!
+//! Those of an image's straight runs are in `houghly_kernels::segments::params`.
 
-use super::{fit::ArcLimits, join::Tolerances};
+use houghly_kernels::segments::{fit::ArcLimits, params::MIN_POINTS};
+
+use super::join::Tolerances;
 
 // Significance in an image
 /// The logarithm of the number of segments that noise is given to try: those of a picture of a few megapixels. It is
@@ -49,15 +53,7 @@ pub(super) const MAX_PATTERN_PITCH: f64 = 6.0;
 /// A finer piece is replaced if this share of it lies beside the coarse one.
 pub(super) const MIN_REPLACED_SHARE: f64 = 0.5;
 
-// Edge following
-/// How far a sub-pixel inlier may lie from the line of its run.
-pub(super) const MAX_RESIDUAL_IN_IMAGE: f32 = 0.8;
-/// An inlier's normal is within 22 degrees of its run's, which stops a run at a corner.
-pub(super) const MIN_NORMAL_COSINE: f32 = 0.93;
-/// The prior from the normals weighs as much as this sum of squared steps: seven points.
-pub(super) const NORMALS_WEIGHT: f32 = 30.0;
-/// Pixels across for each step. A steeper edge would leave the three pixels that a step looks at.
-pub(super) const MAX_SLOPE: f32 = 2.0;
+// Following the edges of a map
 /// How far an inlier may lie from the line of its run. Drawn lines move a whole pixel at a time.
 pub(super) const MAX_RESIDUAL_IN_MAP: f32 = 1.2;
 /// The edges up to this many pixels away give a run its first direction.
@@ -66,33 +62,12 @@ pub(super) const PCA_RADIUS: i32 = 3;
 pub(super) const MAX_THICKNESS: i32 = 8;
 /// The residual allowed grows by this for each pixel of thickness, as a thick line's middle is less sure.
 pub(super) const RESIDUAL_PER_THICKNESS: f32 = 0.25;
-/// Fewer inliers than this give no reliable direction.
-pub(super) const MIN_POINTS: usize = 6;
 /// A run that is cut short leaves this many points, so that the rest of its edge makes a piece too.
 pub(super) const POINTS_LEFT_OVER: usize = MIN_POINTS + 1;
-/// How many steps in a row may find no inlier. Longer gaps are for joining to bridge.
-pub(super) const MAX_OUTLIERS_IN_IMAGE: u32 = 2;
-/// The same where crossing and dotted lines hide more steps.
+/// How many steps in a row may find no inlier, where lines cross or are dotted. Longer gaps are for joining to bridge.
 pub(super) const MAX_OUTLIERS_IN_MAP: u32 = 3;
-/// Inliers between fits. Each fit holds up the next step by two divisions.
-pub(super) const REFIT_PERIOD: usize = 4;
-
-// Rejecting arcs
-/// Sub-pixel points fit a true arc well, so the parabola must remove most of the error.
-pub(super) const ARC_IN_IMAGE: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.45, gain: 0.9, error: 0.0 };
 /// Rounding to pixels gives even a straight line an error of a twelfth, and no curve removes it.
 pub(super) const ARC_IN_MAP: ArcLimits = ArcLimits { turn: 0.06, sagitta: 0.7, gain: 0.35, error: 0.12 };
-/// A piece that is shorter or bends by less than these is not followed past its ends.
-pub(super) const MIN_CHORD_LENGTH: f64 = MIN_COARSE_LENGTH;
-pub(super) const MIN_CHORD_SAGITTA: f64 = 0.2;
-/// An arc is sought this many of a piece's lengths from its middle, each way, and may be missing at so many places.
-pub(super) const ARC_PROBES: [f64; 3] = [1.25, 1.0, 0.75];
-pub(super) const MAX_ARC_MISSES: usize = 1;
-/// Its distance from the piece's line is foreseen to within this share, and so many pixels.
-pub(super) const ARC_OFFSET_ERROR: f64 = 0.5;
-pub(super) const ARC_PIXEL_ERROR: f64 = 0.3;
-/// Its normal is foreseen to within 30 degrees.
-pub(super) const MIN_ARC_COSINE: f32 = 0.87;
 
 // Thick lines in a map
 /// A line reaches no further from its middle. Anything thicker is a filled area.
@@ -151,7 +126,7 @@ pub(super) const TOLERANCES_IN_MAP: Tolerances = Tolerances { offset: 1.4, overl
 pub(super) const MIN_BAND_ROWS: usize = 48;
 /// A seed lies midway between two edges this far away, so the edge looks straight there.
 pub(super) const SEED_RADIUS: isize = 2;
-/// In a map they may also be this far, for dotted lines.
+/// They may also be this far, for dotted lines.
 pub(super) const DOTTED_SEED_RADIUS: isize = 3;
 
 // Results

@@ -4,12 +4,13 @@ use glam::DVec2;
 use houghly_kernels::{
     edges::points::EdgeField,
     fit::line::{LineFit, principal_axis},
+    segments::{fit::Run, profile::Stretch},
 };
 
 use super::{evidence::Evidence, params::CORNER_MARGIN};
 
 /// What pieces were grown in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
     pub size: [u32; 2],
     /// Whether it is a binary map, and not an image.
@@ -59,6 +60,17 @@ impl Piece {
         let extent =
             projections.fold([f64::MAX, f64::MIN], |[first, last], at| [-larger(-first, -at), larger(last, at)]);
         Self { fit, direction, extent, support, scale: 1.0, half_width: 0.0, evidence: Evidence::default() }
+    }
+
+    #[inline(always)]
+    pub fn of(&Run { count, centroid, scatter, ends, support }: &Run) -> Self {
+        let [xx, xy, yy] = scatter.map(f64::from);
+        let fit = LineFit { weight: count.into(), centroid: centroid.map(f64::from), xx, xy, yy };
+        Self::new(fit, &ends.map(|end| DVec2::from(end.map(f64::from))), support.into())
+    }
+
+    pub fn stretch(&self) -> Stretch {
+        self.ends().map(|end| end.as_vec2().into())
     }
 
     /// The piece through the points of both, with the support of both.

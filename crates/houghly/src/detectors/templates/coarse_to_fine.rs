@@ -14,12 +14,13 @@ use houghly_kernels::{
 
 use super::{
     band::{Band, BandLayout, CoarseSearch, IcpStage, search_grid},
+    lockstep::{self, Refiner},
     nms::{Candidate, Suppressor, is_near},
     params::*,
     peaks::Peaks,
     pose_table::heading,
     restarts::{perturbed, shifted_along, shifted_around},
-    scene_pyramid::ScenePyramid,
+    scene_pyramids::ScenePyramids,
     search::Search,
     template::Prepared,
 };
@@ -101,37 +102,53 @@ impl BandSearch<'_> {
         }
     }
 
-    /// Adds the band's candidates.
+    /// Adds the band's candidates in each scene.
     pub fn find(
         &self,
-        pyramid: &mut dyn ScenePyramid,
+        pyramids: &mut dyn ScenePyramids,
         coarse_search: &CoarseSearch,
-        scratch: &mut Scratch,
+        sizes: &[[u32; 2]],
+        scratch: &mut [Scratch],
     ) -> Result<()> {
-        let (Search { template, options, size, wants_best }, peaks) = (self.search, &mut scratch.peaks);
-        let mut search_grid = search_grid(
-            *size,
-            coarse_search.level,
-            coarse_search.pitch,
-            coarse_search.radius_places,
-            coarse_search.channels,
-        );
+        let &CoarseSearch { level, pitch, radius_places, channels, .. } = coarse_search;
         // A large template that is mostly out of view can be sure of itself with few of its edges.
-        let is_large = (pyramid.edges(coarse_search.level)? as f32)
-            < LARGE_TEMPLATE_EDGE_RATIO * coarse_search.screening[0].length;
-        let usual: f32 = if is_large { LARGE_PEAK_THRESHOLD } else { PEAK_THRESHOLD };
-        let share = options
-            .min_score
-            .map_or(usual, |score| usual.min(COARSE_SCORE_SHARE * (score as f32).max(LOWEST_PRUNING_SCORE)));
-        search_grid.area.threshold = (share * f32::from(MAX_EVIDENCE) * coarse_search.table.len as f32) as u32;
-        pyramid.coarse_search(search_grid, &coarse_search.table.bank, &mut peaks.hits)?;
+        let is_large = |&edges: &usize| (edges as f32) < LARGE_TEMPLATE_EDGE_RATIO * coarse_search.screening[0].length;
+        let are_large = Vec::from_iter(pyramids.edges(level)?.iter().map(is_large));
+        let grids = Vec::from_iter(sizes.iter().zip(&are_large).map(|(&size, &is_large)| {
+            let usual: f32 = if is_large { LARGE_PEAK_THRESHOLD } else { PEAK_THRESHOLD };
+            let for_score = |score: f64| usual.min(COARSE_SCORE_SHARE * (score as f32).max(LOWEST_PRUNING_SCORE));
+            let share = self.search.options.min_score.map_or(usual, for_score);
+            let mut grid = search_grid(size, level, pitch, radius_places, channels);
+            grid.area.threshold = (share * f32::from(MAX_EVIDENCE) * coarse_search.table.len as f32) as u32;
+            grid
+        }));
+        let mut hits = Vec::from_iter(scratch.iter_mut().map(|own| &mut own.peaks.hits));
+        pyramids.coarse_search(&grids, &coarse_search.table.bank, &mut hits)?;
+
+        let refiners = Refiner::for_each_of(sizes.len());
+        let searches = scratch.iter_mut().enumerate().map(|(scene, own)| {
+            let [across, down] = grids[scene].area.size.map(|places| places as f32);
+            let room = across * down / (radius_places * radius_places);
+            self.refine_peaks(&refiners[scene], coarse_search, room as usize, are_large[scene], own)
+        });
+        lockstep::run(pyramids, &refiners, searches)
+    }
+
+    /// Turns one scene's hits into candidates. It has `room` for so many copies.
+    async fn refine_peaks<'t>(
+        &'t self,
+        refiner: &Refiner<'t>,
+        coarse_search: &'t CoarseSearch,
+        room: usize,
+        is_large: bool,
+        scratch: &mut Scratch,
+    ) {
+        let (Search { template, options, wants_best }, peaks) = (self.search, &mut scratch.peaks);
         peaks.rewind();
         scratch.scored.clear();
         scratch.neighbours.clear(peaks.hits.len());
 
-        let room = search_grid.area.size[0] as f32 * search_grid.area.size[1] as f32
-            / (coarse_search.radius_places * coarse_search.radius_places);
-        let mut batch = if options.exhaustive { usize::MAX } else { FIRST_BATCH + room as usize };
+        let mut batch = if options.exhaustive { usize::MAX } else { FIRST_BATCH + room };
         loop {
             let seen = scratch.peaks.tried() as u32;
             scratch.peaks.take(
@@ -140,7 +157,7 @@ impl BandSearch<'_> {
                 template.outline.radius / (1 << coarse_search.level) as f32,
                 &mut scratch.refined,
             );
-            self.refine(pyramid, &coarse_search.screening, scratch)?;
+            self.refine(refiner, &coarse_search.screening, scratch).await;
 
             // The edge of whatever hides a copy can hold its fit a few pixels off, so the
             // poses around each doubtful match are tried too.
@@ -148,12 +165,13 @@ impl BandSearch<'_> {
             let needs_restart = |found: &Candidate| {
                 is_fresh(found) && found.score < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
             };
-            self.restart(pyramid, coarse_search, scratch, usize::MAX, needs_restart, shifted_around)?;
+            self.restart(refiner, coarse_search, scratch, usize::MAX, needs_restart, shifted_around).await;
 
             // A long, plain shape scores nearly as well where its ends are out of the fit's reach.
             if let Some(axis) = self.band.loose_axis {
                 let is_match = |found: &Candidate| is_fresh(found) && found.is_match;
-                self.restart(pyramid, coarse_search, scratch, usize::MAX, is_match, |own| shifted_along(own, axis))?;
+                self.restart(refiner, coarse_search, scratch, usize::MAX, is_match, |own| shifted_along(own, axis))
+                    .await;
             }
 
             // In a regular pattern, such as a wall of windows, the true place is one of many that look alike,
@@ -163,13 +181,14 @@ impl BandSearch<'_> {
             batch = scratch.peaks.tried();
             if lacks_fair_match(&scratch.suppressor) {
                 self.restart(
-                    pyramid,
+                    refiner,
                     coarse_search,
                     scratch,
                     PERTURBED_CANDIDATES,
                     |found| found.band == self.index,
                     |own| perturbed(own, batch),
-                )?;
+                )
+                .await;
             }
             let is_late = |found: &Candidate| {
                 let is_lead = found.is_match || (options.min_score.is_some() && self.is_near_miss(found, 0.0));
@@ -179,42 +198,42 @@ impl BandSearch<'_> {
             if scratch.peaks.is_exhausted()
                 || !(has_more || (batch < MAX_TRIED_PEAKS && lacks_fair_match(&scratch.suppressor)))
             {
-                return Ok(());
+                return;
             }
         }
     }
 
     /// Refines the `starts` of the best `count` of the chosen candidates, from the last screening on.
-    fn restart<Starts: Iterator<Item = Similarity2>>(
-        &self,
-        pyramid: &mut dyn ScenePyramid,
-        coarse_search: &CoarseSearch,
+    async fn restart<'t, Starts: Iterator<Item = Similarity2>>(
+        &'t self,
+        refiner: &Refiner<'t>,
+        coarse_search: &'t CoarseSearch,
         scratch: &mut Scratch,
         count: usize,
         is_chosen: impl Fn(&Candidate) -> bool,
         starts: impl Fn(Similarity2) -> Starts,
-    ) -> Result<()> {
+    ) {
         let last = &coarse_search.screening[coarse_search.screening.len() - 1..];
         scratch.refined.clear();
         for found in scratch.suppressor.kept.iter().filter(|found| is_chosen(found)).take(count) {
             let start = |pose| IcpResult { pose, peak_rank: found.refined.peak_rank, ..IcpResult::default() };
             scratch.refined.extend_or_unwind(starts(found.pose_at(last[0].level)).map(start));
         }
-        self.refine(pyramid, last, scratch)
+        self.refine(refiner, last, scratch).await;
     }
 
     /// Gives each of the band's matches the turn that shows most of its discriminative points, if it has any.
-    pub fn resolve_symmetry(
-        &self,
+    pub async fn resolve_symmetry<'t>(
+        &'t self,
         cpu: Cpu,
-        pyramid: &mut dyn ScenePyramid,
+        refiner: &Refiner<'t>,
         matches: &mut [Candidate],
         refined: &mut Vec<IcpResult>,
-    ) -> Result<()> {
+    ) {
         let mut own = matches.iter_mut().filter(|found| found.band == self.index).peekable();
         let symmetry =
             own.peek().and_then(|_| self.layout.symmetry(cpu.team, &self.search.template.outline, self.band));
-        let Some(symmetry) = symmetry else { return Ok(()) };
+        let Some(symmetry) = symmetry else { return };
         let own = own.collect_or_unwind();
         let (stage, order) = (&symmetry.discriminative_points, symmetry.order());
         let zoom = (1 << stage.level) as f32;
@@ -224,11 +243,13 @@ impl BandSearch<'_> {
         };
         refined.clear();
         refined.extend_or_unwind(own.iter().flat_map(|found| (0..order).map(move |step| turned(found, step))));
-        pyramid.refine_poses(
-            stage,
-            IcpParams { min_matched: 0.0, max_iterations: 1, ..self.params(stage, EDGE_THRESHOLD_SHARE) },
-            refined,
-        )?;
+        refiner
+            .refine_poses(
+                stage,
+                IcpParams { min_matched: 0.0, max_iterations: 1, ..self.params(stage, EDGE_THRESHOLD_SHARE) },
+                refined,
+            )
+            .await;
 
         let rivals = own.into_iter().zip(refined.chunks(order)).filter_map(|(found, trials)| {
             let shown = |step: usize| self.band.classifier.score(&trials[step]);
@@ -237,18 +258,19 @@ impl BandSearch<'_> {
         });
         let doubted = rivals.collect_or_unwind();
         let mut rivals = doubted.iter().map(|&(rival, _)| rival).collect_or_unwind();
-        pyramid.refine_poses(&self.band.scoring, self.params(&self.band.scoring, EDGE_THRESHOLD_SHARE), &mut rivals)?;
+        refiner
+            .refine_poses(&self.band.scoring, self.params(&self.band.scoring, EDGE_THRESHOLD_SHARE), &mut rivals)
+            .await;
         for ((_, found), refined) in doubted.into_iter().zip(rivals) {
             let score = self.band.classifier.score(&refined);
             if self.is_match(&refined) && score > found.score - SCORE_NOISE {
                 *found = Candidate { pose: refined.pose.rescaled(zoom), score, refined, ..*found };
             }
         }
-        Ok(())
     }
 
     /// Screens and scores the poses in the scratch memory, and selects among all the candidates.
-    fn refine(&self, pyramid: &mut dyn ScenePyramid, screening: &[IcpStage], scratch: &mut Scratch) -> Result<()> {
+    async fn refine<'t>(&'t self, refiner: &Refiner<'t>, screening: &'t [IcpStage], scratch: &mut Scratch) {
         let Scratch { refined, scored, neighbours, candidates, suppressor, .. } = scratch;
         let scoring = &self.band.scoring;
         let zoom = |from: &IcpStage, to: &IcpStage| libm::ldexpf(1.0, from.level as i32 - to.level as i32);
@@ -259,15 +281,17 @@ impl BandSearch<'_> {
                 max_iterations: COARSE_ITERATIONS,
                 ..self.params(stage, EDGE_THRESHOLD_SHARE)
             };
-            pyramid.refine_poses(
-                stage,
-                if index == 0 {
-                    IcpParams { search_radius: MAX_SEARCH_RADIUS, max_iterations: FIRST_ITERATIONS, ..params }
-                } else {
-                    params
-                },
-                refined,
-            )?;
+            refiner
+                .refine_poses(
+                    stage,
+                    if index == 0 {
+                        IcpParams { search_radius: MAX_SEARCH_RADIUS, max_iterations: FIRST_ITERATIONS, ..params }
+                    } else {
+                        params
+                    },
+                    refined,
+                )
+                .await;
             let next = screening.get(index + 1);
             refined.retain_mut(|refined| {
                 let own = refined.pose;
@@ -286,7 +310,7 @@ impl BandSearch<'_> {
                 is_new
             });
         }
-        pyramid.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined)?;
+        refiner.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined).await;
         candidates.extend_or_unwind(refined.iter().filter(|refined| self.may_become_match(refined)).map(|&refined| {
             Candidate {
                 pose: refined.pose.rescaled((1 << scoring.level) as f32),
@@ -297,16 +321,10 @@ impl BandSearch<'_> {
             }
         }));
         suppressor.select(candidates, &self.search.template.overlap);
-        Ok(())
     }
 
     /// Fits the band's matches to finer and finer detail.
-    pub fn polish(
-        &self,
-        pyramid: &mut dyn ScenePyramid,
-        matches: &mut [Candidate],
-        refined: &mut Vec<IcpResult>,
-    ) -> Result<()> {
+    pub async fn polish<'t>(&'t self, refiner: &Refiner<'t>, matches: &mut [Candidate], refined: &mut Vec<IcpResult>) {
         for stage in &self.band.polishing {
             let (own, zoom) = (|found: &&mut Candidate| found.band == self.index, (1 << stage.level) as f32);
             let start = |found: &mut Candidate| IcpResult { pose: found.pose_at(stage.level), ..IcpResult::default() };
@@ -321,7 +339,7 @@ impl BandSearch<'_> {
                 robustness: POLISHING_ROBUSTNESS,
                 ..self.params(stage, POLISHING_THRESHOLD_SHARE)
             };
-            pyramid.refine_poses(stage, params, refined)?;
+            refiner.refine_poses(stage, params, refined).await;
             for (found, refined) in matches.iter_mut().filter(own).zip(&*refined) {
                 // Fine detail that this copy does not share would only lead the fit astray.
                 if refined.inliers >= MIN_POLISHED_SHARE * found.score {
@@ -329,6 +347,5 @@ impl BandSearch<'_> {
                 }
             }
         }
-        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! A scene on the CPU.
+//! One scene on the CPU.
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
@@ -21,7 +21,10 @@ use houghly_kernels::{
     },
 };
 
-use super::{band::IcpStage, scene_pyramid::ScenePyramid};
+use super::{
+    band::IcpStage,
+    scene_pyramids::{Refinement, ScenePyramids},
+};
 use crate::{
     Norm, Result,
     allocate::Grow,
@@ -52,27 +55,28 @@ pub(super) struct CpuPyramid<'a> {
     pub searched: Option<usize>,
 }
 
-impl ScenePyramid for CpuPyramid<'_> {
-    fn edges(&mut self, level: usize) -> Result<usize> {
+impl ScenePyramids for CpuPyramid<'_> {
+    fn edges(&mut self, level: usize) -> Result<Vec<usize>> {
         if self.searched.replace(level) != Some(level) {
             self.points.clear();
             self.points
                 .extend_from_slice_or_unwind(self.finder.edges_in(self.cpu, self.levels[level], self.norm).points);
         }
-        Ok(self.points.len())
+        Ok(vec![self.points.len()])
     }
 
-    fn coarse_search(&mut self, search_grid: SearchGrid, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
-        self.search.search(self.cpu, &search_grid, self.points, bank, hits);
+    fn coarse_search(&mut self, grids: &[SearchGrid], bank: &Bank, hits: &mut [&mut Vec<Hit>]) -> Result<()> {
+        self.search.search(self.cpu, &grids[0], self.points, bank, hits[0]);
         Ok(())
     }
 
-    fn refine_poses(&mut self, stage: &IcpStage, params: IcpParams, refined: &mut [IcpResult]) -> Result<()> {
+    fn refine_poses(&mut self, refinements: &mut [Refinement]) -> Result<()> {
+        let Refinement { stage, params, poses: refined, .. } = &mut refinements[0];
         let (cpu, nanoseconds) = (self.cpu, POINT_NANOSECONDS * stage.points.len() as f64);
         let share = (25_000.0 / nanoseconds).ceil() as usize;
         cpu.team.for_work(nanoseconds * refined.len() as f64).for_each(refined.chunks_mut(share), |refined| {
             with_gradients!(AnyGradients, self.levels[stage.level], field => {
-                refined.iter_mut().for_each(|refined| refine_pose(cpu, &field, stage, &params, refined))
+                refined.iter_mut().for_each(|refined| refine_pose(cpu, &field, stage, params, refined))
             })
         });
         Ok(())

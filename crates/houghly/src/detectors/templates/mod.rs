@@ -11,6 +11,7 @@ mod cpu;
 mod declaration;
 mod footprint;
 pub(crate) mod gpu;
+mod lockstep;
 mod nms;
 mod options;
 mod outline;
@@ -18,7 +19,7 @@ mod params;
 mod peaks;
 mod pose_table;
 mod restarts;
-mod scene_pyramid;
+mod scene_pyramids;
 mod search;
 mod silhouette;
 mod source;
@@ -109,14 +110,14 @@ impl Engine {
 
     /// Many [`matches`](Self::matches) calls at once. One that fails does not affect the rest.
     pub fn matches_batch(&self, jobs: &[(Scene, &Template, MatchOptions)]) -> Vec<Result<Vec<Match>>> {
-        let tasks =
-            jobs.iter().map(|(scene, template, options)| MatchTask::new(*scene, slice::from_ref(template), options));
-        self.run(tasks).into_iter().map(|found| Ok(found?.remove(0))).collect()
+        let found = self
+            .run_batch(jobs, |(scene, template, options)| MatchTask::new(*scene, slice::from_ref(template), options));
+        found.into_iter().map(|found| Ok(found?.remove(0))).collect()
     }
 
     /// Many [`matches_of_each`](Self::matches_of_each) calls at once.
     pub fn matches_of_each_batch(&self, jobs: &[(Scene, &[&Template], MatchOptions)]) -> Vec<Result<Vec<Vec<Match>>>> {
-        self.run(jobs.iter().map(|(scene, templates, options)| MatchTask::new(*scene, templates, options)))
+        self.run_batch(jobs, |(scene, templates, options)| MatchTask::new(*scene, templates, options))
     }
 
     /// For each frame but the last, its best match in the next, unless nothing fits at all.
@@ -132,5 +133,6 @@ pub(crate) struct Scratch {
     finders: [Finder; 2],
     points: Vec<EdgePoint>,
     directions: directions::Scratch,
-    band_search: coarse_to_fine::Scratch,
+    /// For each scene of a group.
+    searches: Vec<coarse_to_fine::Scratch>,
 }

@@ -1,4 +1,4 @@
-//! The search of one scene for one template.
+//! The search of some scenes for one template.
 //!
 //! peaks of the outline search -> coarse ICP -> score -> NMS -> fine ICP
 
@@ -8,44 +8,68 @@ use super::{
     Match, MatchOptions,
     band::{BandLayout, bands},
     coarse_to_fine::{BandSearch, Scratch},
+    lockstep::{self, Refiner},
     nms::Candidate,
-    scene_pyramid::ScenePyramid,
+    scene_pyramids::ScenePyramids,
     template::Prepared,
 };
 use crate::{Result, allocate::Collect, cpu::Cpu, stages::select::Selection};
 
-/// One template in one scene.
+/// One template in some scenes.
 pub(super) struct Search<'a> {
     pub template: &'a Prepared,
     pub options: MatchOptions,
-    pub size: [u32; 2],
     /// Whether only the best pose is wanted, so that the first batch is enough.
     pub wants_best: bool,
 }
 
 impl Search<'_> {
-    pub fn run(&self, cpu: Cpu, pyramid: &mut dyn ScenePyramid, scratch: &mut Scratch) -> Result<Vec<Match>> {
-        let Prepared { options, outline, overlap, .. } = self.template;
-        scratch.candidates.clear();
+    /// The matches in each scene, given their sizes and scratch memory for each.
+    pub fn run(
+        &self,
+        cpu: Cpu,
+        pyramids: &mut dyn ScenePyramids,
+        sizes: &[[u32; 2]],
+        scratch: &mut [Scratch],
+    ) -> Result<Vec<Vec<Match>>> {
+        let Prepared { options, outline, .. } = self.template;
+        scratch.iter_mut().for_each(|own| own.candidates.clear());
         let mut band_searches = Vec::new();
         for (index, (band, scales)) in self.template.bands.iter().zip(bands(options)).enumerate() {
             let band_search = BandSearch { search: self, index, band, layout: BandLayout::new(options, scales) };
             let finest = self.options.exhaustive.then(|| band_search.layout.exhaustive_search(cpu, outline, band));
-            band_search.find(pyramid, finest.transpose()?.as_ref().unwrap_or(&band.coarse_search), scratch)?;
+            band_search.find(pyramids, finest.transpose()?.as_ref().unwrap_or(&band.coarse_search), sizes, scratch)?;
             band_searches.push(band_search);
         }
+        let refiners = Refiner::for_each_of(sizes.len());
+        let finishes =
+            refiners.iter().zip(&mut *scratch).map(|(refiner, own)| self.finish(cpu, refiner, &band_searches, own));
+        lockstep::run(pyramids, &refiners, finishes)?;
+        Ok(scratch
+            .iter()
+            .map(|own| own.suppressor.kept.iter().map(|found| self.report(found)).collect_or_unwind())
+            .collect())
+    }
+
+    /// Keeps one scene's matches, and polishes them.
+    async fn finish<'t>(
+        &self,
+        cpu: Cpu,
+        refiner: &Refiner<'t>,
+        band_searches: &'t [BandSearch<'_>],
+        scratch: &mut Scratch,
+    ) {
         let Scratch { candidates, suppressor, refined, .. } = scratch;
-        suppressor.select(candidates, overlap);
+        suppressor.select(candidates, &self.template.overlap);
         suppressor.kept.retain(|found| found.is_match);
-        if !self.wants_best {
-            band_searches.iter().try_for_each(|band_search| {
-                band_search.resolve_symmetry(cpu, pyramid, &mut suppressor.kept, refined)
-            })?;
+        for band_search in band_searches.iter().filter(|_| !self.wants_best) {
+            band_search.resolve_symmetry(cpu, refiner, &mut suppressor.kept, refined).await;
         }
         let selection = Selection { min_score: self.options.min_score.unwrap_or(0.0), limit: self.options.limit };
         suppressor.kept = selection.best(mem::take(&mut suppressor.kept), |found| found.score.into());
-        band_searches.iter().try_for_each(|band_search| band_search.polish(pyramid, &mut suppressor.kept, refined))?;
-        Ok(suppressor.kept.iter().map(|found| self.report(found)).collect_or_unwind())
+        for band_search in band_searches {
+            band_search.polish(refiner, &mut suppressor.kept, refined).await;
+        }
     }
 
     fn report(&self, found: &Candidate) -> Match {

@@ -1,14 +1,16 @@
 //! Searches as the engine runs them.
 
+use std::ptr;
+
 use houghly_kernels::outlines::directions::CHANNELS;
 
 use super::{
     Match, MatchOptions, Template, TemplateOptions,
     band::{BandLayout, bands, search_grid},
     cpu::CpuPyramid,
-    gpu::GpuPyramid,
+    gpu::GpuPyramids,
     params::*,
-    scene_pyramid::ScenePyramid,
+    scene_pyramids::ScenePyramids,
     search::Search,
     template::Preparation,
 };
@@ -53,6 +55,7 @@ pub(super) struct MatchTask<'a> {
     options: MatchOptions,
     wants_best: bool,
     cost: Cost,
+    footprint: usize,
 }
 
 impl<'a> MatchTask<'a> {
@@ -61,6 +64,7 @@ impl<'a> MatchTask<'a> {
         let extent = check_scene(&scene)?;
         let pixels = extent.pixels() as f64;
         let mut cost = Cost { cpu: 1.5e6 + 15.0 * pixels, gpu: 250_000.0 + 0.8 * pixels };
+        let mut footprint = extent.pixels() * scene.depth();
         for Template(template) in templates {
             for (band, scales) in template.bands.iter().zip(bands(&template.options)) {
                 let (coarse_search, layout) = (&band.coarse_search, BandLayout::new(&template.options, scales));
@@ -76,34 +80,52 @@ impl<'a> MatchTask<'a> {
                 let area = search_grid(extent.size, 0, pitch, radius_places, CHANNELS).area;
                 outline_search::check("the search for the template (narrow its ranges)", &area, points)?;
                 let Cost { cpu, gpu } = outline_search::cost(&area, points);
+                footprint = footprint.max(area.plane_len() / 2);
                 cost = Cost { cpu: cost.cpu + 2.0 * cpu, gpu: cost.gpu + gpu };
             }
         }
-        Ok(Self { scene, extent, templates, options: *options, wants_best: false, cost })
+        Ok(Self { scene, extent, templates, options: *options, wants_best: false, cost, footprint })
     }
 
-    /// Templates that find edges alike share the scene's, and those that search one level follow each other.
-    fn find(&self, Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Match>>> {
-        let (&Self { ref scene, extent, templates, options, wants_best, .. }, cpu) = (self, *cpu);
-        let (mut found, mut left) = (vec![Vec::new(); templates.len()], Vec::from_iter(0..templates.len()));
+    /// The matches of each of some tasks that join. Templates that find edges alike share a scene's, and those that search
+    /// one level follow each other.
+    fn find(tasks: &[Self], Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Vec<Vec<Match>>>> {
+        let (&Self { ref scene, templates, options, wants_best, .. }, cpu) = (&tasks[0], *cpu);
+        let (mut found, mut left) =
+            (vec![vec![Vec::new(); templates.len()]; tasks.len()], Vec::from_iter(0..templates.len()));
+        let sizes = Vec::from_iter(tasks.iter().map(|task| task.extent.size));
         left.sort_by_key(|&index| templates[index].0.bands[0].coarse_search.level);
         while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
             let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
             let halvings = alike.iter().map(|&index| templates[index].halvings()).max().unwrap_or(0);
             let (plan, (host, scratch)) = (scene_plan(&edges)?, host.pair::<edges::cpu::Scratch, super::Scratch>());
-            let pyramid: &mut dyn ScenePyramid = if let Some((queue, on_gpu)) = gpu {
-                let super::gpu::Scratch { pyramid, stages } = on_gpu.get();
-                let levels = pyramid.build(cpu, queue, scene, &plan, halvings)?;
-                &mut GpuPyramid { queue, cpu, levels, norm: plan.norm, stages, searched: None }
+            let on_device;
+            let pyramids: &mut dyn ScenePyramids = if let Some((queue, on_gpu)) = gpu {
+                let super::gpu::Scratch { pyramids, stages } = on_gpu.get();
+                on_device = pyramids.build(
+                    cpu,
+                    queue,
+                    &Vec::from_iter(tasks.iter().map(|task| (&task.scene, halvings))),
+                    &plan,
+                )?;
+                &mut GpuPyramids {
+                    queue,
+                    levels: on_device.chunks(halvings + 1).collect(),
+                    norm: plan.norm,
+                    stages,
+                    searched: None,
+                }
             } else {
                 let halvings = Halvings { count: halvings, border: 0, plan: &plan };
                 let levels = scratch.pyramid.build(cpu, None, scene, &plan, halvings)?;
                 let (finder, search, points) = (&mut host.finder, &mut scratch.directions, &mut scratch.points);
                 &mut CpuPyramid { cpu, levels, norm: plan.norm, finder, search, points, searched: None }
             };
+            scratch.searches.resize_with(scratch.searches.len().max(tasks.len()), Default::default);
             for index in alike {
-                let search = Search { template: &templates[index].0, options, size: extent.size, wants_best };
-                found[index] = search.run(cpu, pyramid, &mut scratch.band_search)?;
+                let search = Search { template: &templates[index].0, options, wants_best };
+                let matches = search.run(cpu, pyramids, &sizes, &mut scratch.searches[..tasks.len()])?;
+                found.iter_mut().zip(matches).for_each(|(own, matches)| own[index] = matches);
             }
         }
         Ok(found)
@@ -121,8 +143,17 @@ impl Task for MatchTask<'_> {
         self.cost
     }
 
+    fn footprint(&self) -> usize {
+        self.footprint
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        let places = |task: &Self| task.templates.iter().map(|&template| ptr::from_ref(template));
+        places(self).eq(places(other)) && self.options == other.options && self.scene.is_like(&other.scene)
+    }
+
     fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Self::Output>> {
-        Ok(vec![tasks[0].find(&mut worker)?])
+        Self::find(tasks, &mut worker)
     }
 }
 
@@ -162,6 +193,6 @@ impl Task for MotionTask<'_> {
         let (templates, options) =
             ([&template], MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), exhaustive: false });
         let matching = MatchTask { wants_best: true, ..MatchTask::new(tasks[0].second, &templates, &options)? };
-        Ok(vec![matching.find(&mut worker)?.remove(0).pop()])
+        Ok(vec![MatchTask::find(&[matching], &mut worker)?.remove(0).remove(0).pop()])
     }
 }

@@ -179,7 +179,7 @@ impl<'a> Preparation<'a> {
             (Some(_), None) => Some(host.bits(cpu, scene, &plan)),
             (Some(_), Some((queue, scratch))) => {
                 let bits = scratch.get::<edges::gpu::Scratch>().bare_field(cpu, queue, scene)?.bits;
-                Some(fetch_bits(queue, bits)?)
+                fetch_bits(queue, &[bits])?.pop()
             }
         };
         let Some(levels) = levels else {

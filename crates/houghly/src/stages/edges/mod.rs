@@ -23,7 +23,7 @@ use crate::{
     EdgeMap, Engine, Error, MapMut, Memory, Result, Scene, allocate,
     engine::{Cost, Task, Worker},
     error::require,
-    gpu::transfer::fetch_bits,
+    gpu::transfer::{fetch_bits, map_in_place},
     scene::Extent,
 };
 
@@ -56,7 +56,8 @@ impl Engine {
 
     /// Many [`edges_into`](Self::edges_into) calls at once. One that fails does not affect the rest.
     pub fn edges_batch(&self, jobs: Vec<(Scene, EdgeOptions, MapMut)>) -> Vec<Result<()>> {
-        self.run(jobs.into_iter().map(|(scene, options, out)| MapTask::new(scene, options.plan()?, out)))
+        // SAFETY: the jobs' own maps are never written, and the engine runs one task for each.
+        self.run_batch(&jobs, |(scene, options, out)| MapTask::new(*scene, options.plan()?, unsafe { out.alias() }))
     }
 
     /// The edges of an image as points with a sub-pixel position and a direction, row by row.
@@ -97,18 +98,33 @@ impl Task for MapTask<'_, '_> {
         self.plan.cost(self.extent)
     }
 
+    fn footprint(&self) -> usize {
+        // A map needs no lists and no accumulators.
+        self.extent.pixels() * self.scene.depth() / 2
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        let destination = |task: &Self| (task.out.memory, task.out.is_asynchronous);
+        self.plan == other.plan && self.scene.is_like(&other.scene) && destination(self) == destination(other)
+    }
+
+    fn is_asynchronous(&self) -> bool {
+        self.out.is_asynchronous
+    }
+
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<()>> {
-        let Self { scene, plan, out, .. } = &mut tasks[0];
-        match gpu {
-            None => host.get::<cpu::Scratch>().bits(cpu, scene, plan).expand(cpu, out),
-            Some((queue, scratch)) => {
-                let bits = scratch.get::<gpu::Scratch>().bits(cpu, queue, scene, plan, out)?;
-                if out.memory == Memory::Host {
-                    fetch_bits(queue, bits)?.expand(cpu, out);
-                }
-            }
+        let Some((queue, scratch)) = gpu else {
+            let Self { scene, plan, out, .. } = &mut tasks[0];
+            host.get::<cpu::Scratch>().bits(cpu, scene, plan).expand(cpu, out);
+            return Ok(vec![()]);
+        };
+        let scenes = Vec::from_iter(tasks.iter().map(|task| &task.scene));
+        let maps = Vec::from_iter(tasks.iter().map(|task| map_in_place(&task.out)));
+        let bits = scratch.get::<gpu::Scratch>().bits(cpu, queue, &scenes, &tasks[0].plan, &maps)?;
+        if tasks[0].out.memory == Memory::Host {
+            fetch_bits(queue, &bits)?.iter().zip(&mut *tasks).for_each(|(bits, task)| bits.expand(cpu, &mut task.out));
         }
-        Ok(vec![()])
+        Ok(vec![(); tasks.len()])
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{Image, SampleType, Scene, engine::Cost, scene::Extent};
 const MAX_FIXED_POINT_SIGMA: f64 = 3.0;
 
 /// Checked options.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Plan {
     pub thresholds: Thresholds,
     pub sigma: f64,
@@ -117,9 +117,14 @@ impl Plan {
         self.sigma > 0.2
     }
 
-    /// The Gaussian out to three standard deviations, from the middle outwards.
+    /// How far the blur reaches: three standard deviations.
+    pub fn radius(&self) -> u32 {
+        if self.blurs() { (3.0 * self.sigma).ceil() as u32 } else { 0 }
+    }
+
+    /// The Gaussian, from the middle outwards.
     pub fn taps(&self) -> impl Iterator<Item = Tap> {
-        let radius = if self.blurs() { (3.0 * self.sigma).ceil() as u32 } else { 0 };
+        let radius = self.radius();
         let height = |distance: u32| match distance {
             0 => 0.5,
             _ => libm::exp(-0.5 * (f64::from(distance) / self.sigma).powi(2)),

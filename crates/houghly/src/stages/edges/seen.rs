@@ -68,7 +68,7 @@ impl Task for SeenTask<'_> {
         let Self { scene, extent, search: EdgeSearch { plan, halvings } } = &tasks[0];
         let (mut map, on_host) = (EdgeMap::new(extent.size[0] as _, extent.size[1] as _)?, host.get::<cpu::Scratch>());
         if let Some((queue, scratch)) = gpu {
-            let levels = scratch.get::<gpu::Scratch>().pyramid(cpu, queue, scene, plan, *halvings)?;
+            let levels = scratch.get::<gpu::Scratch>().pyramids(cpu, queue, &[(scene, *halvings)], plan)?;
             for (level, edges) in levels.iter().enumerate() {
                 mark(&mut map, level, on_host.finder.fetch(queue, edges.field)?.points);
             }

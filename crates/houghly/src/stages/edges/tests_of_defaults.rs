@@ -128,7 +128,7 @@ impl Task for Levels<'_> {
         let Some((queue, scratch)) = gpu else {
             return Ok(vec![host.pyramid(cpu, scene, plan, 2).into_iter().map(|level| points(level.field)).collect()]);
         };
-        let levels = scratch.get::<gpu::Scratch>().pyramid(cpu, queue, scene, plan, 2)?;
+        let levels = scratch.get::<gpu::Scratch>().pyramids(cpu, queue, &[(scene, 2)], plan)?;
         Ok(vec![
             levels.into_iter().map(|level| host.finder.fetch(queue, level.field).map(points)).collect::<Result<_>>()?,
         ])

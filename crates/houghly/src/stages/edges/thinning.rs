@@ -11,10 +11,7 @@ use crate::{
         Cpu, Store,
         bits::{BitMap, Bits},
     },
-    gpu::{
-        buffer::{Buffer, parts},
-        queue::GpuQueue,
-    },
+    gpu::{buffer::Buffer, queue::GpuQueue},
 };
 
 pub(crate) fn on_cpu<'a>(cpu: Cpu, bits: Bits, store: &'a mut Store) -> Bits<'a> {
@@ -35,10 +32,7 @@ pub(crate) fn on_gpu<'a>(
     maps: &[DeviceBits],
     buffer: &'a mut Buffer,
 ) -> Result<Vec<DeviceBits<'a>>> {
-    let lens = maps.iter().map(|map| map.word_count() as usize);
-    let words = parts(buffer.get(queue, lens.clone().sum())?, lens);
-    let thinned =
-        Vec::from_iter(words.zip(maps).map(|(words, map)| DeviceBits { words, width: map.width, height: map.height }));
-    queue.launch_all(&Vec::from_iter(maps.iter().zip(&thinned).map(|(&map, &thinned)| Thin { map, thinned })))?;
+    let thinned = buffer.bit_maps(queue, maps.iter().map(|map| [map.width, map.height]))?;
+    queue.launch_all(maps.iter().zip(&thinned).map(|(&map, &thinned)| Thin { map, thinned }))?;
     Ok(thinned)
 }

@@ -36,7 +36,7 @@ const L1_PER_LENGTH: f32 = 1.27;
 /// The median of the absolute value of a standard normal variable.
 const HALF_NORMAL_MEDIAN: f64 = 0.674;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Thresholds {
     /// Low and high, in the image's units.
     Given([f64; 2]),

@@ -15,7 +15,10 @@ use super::{Bank, cpu, gpu, map};
 use crate::{
     Result,
     cpu::{Cpu, Store, vectorized},
-    gpu::{buffer::Buffer, queue::GpuQueue},
+    gpu::{
+        buffer::{Buffer, adjoining},
+        queue::GpuQueue,
+    },
 };
 
 #[derive(Default)]
@@ -109,17 +112,18 @@ pub(crate) struct GpuScratch {
 }
 
 impl GpuScratch {
-    /// Sets `hits` to those of a bank among edge points, in no particular order.
+    /// Sets each of `hits` to those of a bank among one grid's edge points, in no particular order.
     pub fn search(
         &mut self,
         queue: &mut GpuQueue,
-        grid: SearchGrid,
-        points: Span<EdgePoint>,
+        grids: &[SearchGrid],
+        points: &[Span<EdgePoint>],
         bank: &Bank,
-        hits: &mut Vec<Hit>,
+        hits: &mut [&mut Vec<Hit>],
     ) -> Result<()> {
-        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, grid, points, &mut self.words, plane);
-        self.search.search(queue, grid.area, fill, bank, hits)
+        let fill =
+            |queue: &mut GpuQueue, planes: &[Span<u32>]| fill_planes(queue, grids, points, &mut self.words, planes);
+        self.search.search(queue, &Vec::from_iter(grids.iter().map(|grid| grid.area)), fill, bank, hits)
     }
 
     /// Queues the [`map`] of a bank's best outlines among edge points.
@@ -130,22 +134,32 @@ impl GpuScratch {
         points: Span<EdgePoint>,
         bank: &Bank,
     ) -> Result<Span<'_, u32>> {
-        let fill = |queue: &mut GpuQueue, plane: Span<u32>| fill_plane(queue, grid, points, &mut self.words, plane);
-        let inputs = self.search.loader.load(queue, grid.area, fill, bank)?;
+        let fill = |queue: &mut GpuQueue, planes: &[Span<u32>]| {
+            fill_planes(queue, &[grid], &[points], &mut self.words, planes)
+        };
+        let inputs = self.search.loader.load(queue, &[grid.area], fill, bank)?[0];
         self.map.map(queue, inputs)
     }
 }
 
-fn fill_plane(
+fn fill_planes(
     queue: &mut GpuQueue,
-    grid: SearchGrid,
-    points: Span<EdgePoint>,
+    grids: &[SearchGrid],
+    points: &[Span<EdgePoint>],
     words: &mut Buffer,
-    plane: Span<u32>,
+    planes: &[Span<u32>],
 ) -> Result<()> {
-    let words = words.get(queue, grid.word_count())?;
-    queue.zero(words)?;
-    queue.launch(MarkDirections { grid, points, words })?;
-    queue.zero(plane)?;
-    queue.launch(WeighDirections { grid, words, plane: plane.cast() })
+    let words = words.spans(queue, grids.iter().map(SearchGrid::word_count))?;
+    queue.zero(adjoining(words.iter().copied()))?;
+    let jobs = grids.iter().copied().zip(words);
+    queue.launch_all(jobs.clone().zip(points).map(|((grid, words), &points)| MarkDirections {
+        grid,
+        points,
+        words,
+    }))?;
+    queue.launch_all(jobs.zip(planes).map(|((grid, words), plane)| WeighDirections {
+        grid,
+        words,
+        plane: plane.cast(),
+    }))
 }

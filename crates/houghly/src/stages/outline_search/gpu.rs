@@ -1,6 +1,7 @@
 //! The outline search as GPU launches.
 
 use houghly_kernels::{
+    list::{JobList, OfJob},
     outlines::{
         Area, Hit,
         gather::{Gather, ShiftCopies},
@@ -12,10 +13,15 @@ use houghly_kernels::{
 use super::Bank;
 use crate::{
     Result,
-    gpu::{buffer::Buffer, list::ListBuffer, queue::GpuQueue},
+    allocate::Grow,
+    gpu::{
+        buffer::{Buffer, adjoining},
+        list::ListBuffer,
+        queue::GpuQueue,
+    },
 };
 
-/// Holds a plane of evidence, and a bank that is sent only when it is another than last time.
+/// Holds planes of evidence, and a bank that is sent only when it is another than last time.
 #[derive(Default)]
 pub(crate) struct Loader {
     copies: Buffer,
@@ -25,24 +31,26 @@ pub(crate) struct Loader {
 }
 
 impl Loader {
-    /// A bank, and the plane of evidence that `fill` writes.
+    /// A bank, with each of the planes of evidence that `fill` writes. They start as zeros.
     pub fn load(
         &mut self,
         queue: &mut GpuQueue,
-        area: Area,
-        fill: impl FnOnce(&mut GpuQueue, Span<u32>) -> Result<()>,
+        areas: &[Area],
+        fill: impl FnOnce(&mut GpuQueue, &[Span<u32>]) -> Result<()>,
         bank: &Bank,
-    ) -> Result<SearchInputs<'_>> {
-        let copies = self.copies.get::<u32>(queue, area.plane_len())?;
-        fill(queue, copies.part(0, area.plane_len() / 4))?;
-        queue.launch(ShiftCopies { copies })?;
+    ) -> Result<Vec<SearchInputs<'_>>> {
         let (points, groups) = if self.version.take() == Some(bank.version) || bank.groups.is_empty() {
             (self.points.get(queue, bank.points.len())?, self.groups.get(queue, bank.groups.len())?)
         } else {
             (self.points.copy_of(queue, &bank.points)?, self.groups.copy_of(queue, &bank.groups)?)
         };
         self.version = Some(bank.version);
-        Ok(SearchInputs { area, copies, points, groups })
+        let copies = self.copies.spans::<u32>(queue, areas.iter().map(Area::plane_len))?;
+        let planes = Vec::from_iter(copies.iter().map(|copies| copies.part(0, copies.len() / 4)));
+        queue.zero(adjoining(copies[..copies.len() - 1].iter().chain(planes.last()).copied()))?;
+        fill(queue, &planes)?;
+        queue.launch_all(copies.iter().map(|&copies| ShiftCopies { copies }))?;
+        Ok(areas.iter().zip(copies).map(|(&area, copies)| SearchInputs { area, copies, points, groups }).collect())
     }
 }
 
@@ -50,27 +58,32 @@ impl Loader {
 pub(crate) struct Scratch {
     pub(super) loader: Loader,
     hits: ListBuffer,
+    listed: Vec<OfJob<Hit>>,
 }
 
 impl Scratch {
-    /// Sets `hits` to those of a bank in the plane of evidence that `fill` writes, in no particular order.
+    /// Sets each of `hits` to those of a bank in one of the planes of evidence that `fill` writes, in no particular order.
     pub fn search(
         &mut self,
         queue: &mut GpuQueue,
-        area: Area,
-        fill: impl FnOnce(&mut GpuQueue, Span<u32>) -> Result<()>,
+        areas: &[Area],
+        fill: impl FnOnce(&mut GpuQueue, &[Span<u32>]) -> Result<()>,
         bank: &Bank,
-        hits: &mut Vec<Hit>,
+        hits: &mut [&mut Vec<Hit>],
     ) -> Result<()> {
-        hits.clear();
+        hits.iter_mut().for_each(|own| own.clear());
         if bank.groups.is_empty() {
             return Ok(());
         }
-        let SearchInputs { copies, points, groups, .. } = self.loader.load(queue, area, fill, bank)?;
-        let firsts = (0..groups.len() as u32).step_by(Gather::MAX_GROUPS as usize);
-        self.hits.collect(queue, hits, |queue, hits, _| {
-            firsts.clone().try_for_each(|first| queue.launch(Gather { area, copies, points, groups, first, hits }))
+        let inputs = self.loader.load(queue, areas, fill, bank)?;
+        self.hits.collect(queue, &mut self.listed, |queue, list| {
+            (0..bank.groups.len() as u32).step_by(Gather::MAX_GROUPS as usize).try_for_each(|first| {
+                queue.launch_all((0..).zip(&inputs).map(|(job, &SearchInputs { area, copies, points, groups })| {
+                    Gather { area, copies, points, groups, first, hits: JobList { list, job } }
+                }))
+            })
         })?;
+        self.listed.iter().for_each(|hit| hits[hit.job as usize].push_or_unwind(hit.item));
         Ok(())
     }
 }

@@ -109,10 +109,13 @@ fn the_search_equals_the_plain_one() {
             assert!(hits == expected, "seed {seed} at {level:?}");
         }
         for &gpu in &gpus {
-            let fill = |queue: &mut GpuQueue, span: Span<u32>| {
+            let fill = |queue: &mut GpuQueue, spans: &[Span<u32>]| {
+                let span = spans[0];
                 queue.upload(span.cast(), |staged| staged.copy_from_slice(&plane))
             };
-            gpu::Scratch::default().search(&mut GpuQueue::new(gpu).unwrap(), area, fill, &bank, &mut hits).unwrap();
+            gpu::Scratch::default()
+                .search(&mut GpuQueue::new(gpu).unwrap(), &[area], fill, &bank, &mut [&mut hits])
+                .unwrap();
             hits.sort();
             assert!(hits == expected, "seed {seed} on a GPU");
         }

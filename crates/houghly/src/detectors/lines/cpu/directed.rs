@@ -9,7 +9,11 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::points::EdgePoint,
-    lines::grid::{Angle, Gate, Grid},
+    lines::{
+        claims::{bid, to_peak, with_claim},
+        grid::{Angle, Gate, Grid},
+        peaks::ListedPeak,
+    },
     simt::unrolled,
 };
 
@@ -31,11 +35,15 @@ struct Bundle {
     starts: Vec<u32>,
     xs: Vec<f32>,
     ys: Vec<f32>,
+    /// The cell of the peak that each point claims, for those that claim one.
+    claims: Vec<u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Voter {
     bundles: Vec<Bundle>,
+    /// How many hold the points that voted last.
+    count: usize,
     first_rows: Vec<Store>,
 }
 
@@ -54,6 +62,7 @@ impl Voter {
         let share = cpu.team.share(points.len(), 3.0).min(BUNDLE).max(gate.period as usize);
         let count = points.len().div_ceil(share);
         self.bundles.resize_with_or_unwind(count.max(self.bundles.len()), Bundle::default);
+        self.count = count;
         let bundles = &mut self.bundles[..count];
         let work = bundles.iter_mut().zip(points.chunks(share));
         cpu.team.for_each_with(&mut self.first_rows, work, |store, (bundle, points)| {
@@ -69,6 +78,61 @@ impl Voter {
             }
         });
     }
+
+    /// Marks the peaks in the accumulator that was filled last, and adds its points' claims.
+    pub fn claim(
+        &mut self,
+        cpu: Cpu,
+        gate: Gate,
+        grid: &Grid,
+        table: &[Angle],
+        peaks: &[ListedPeak],
+        cells: &mut [u32],
+    ) {
+        for (cell, mark) in peaks.iter().filter(|peak| !peak.is_plateau()).flat_map(|peak| peak.marks(grid.bins)) {
+            cells[cell] = cells[cell].max(mark);
+        }
+        let bundles = &mut self.bundles[..if peaks.is_empty() { 0 } else { self.count }];
+        cpu.team.for_each(bundles.iter_mut(), |bundle| vectorized!(cpu, list_claims(bundle, gate, grid, table, cells)));
+        for &cell in bundles.iter().flat_map(|bundle| &bundle.claims) {
+            cells[cell as usize] = with_claim(cells[cell as usize]);
+        }
+    }
+}
+
+#[simd]
+fn list_claims<S: Simd>(_: S, bundle: &mut Bundle, gate: Gate, grid: &Grid, table: &[Angle], cells: &[u32]) {
+    let Bundle { starts, xs, ys, claims } = bundle;
+    let (bins, last) = (grid.bins as usize, grid.bins - 1);
+    claims.resize_or_unwind(xs.len(), 0);
+    let (mut count, mut columns, mut marks) = (0, [0; RUN], [0; RUN]);
+    for first in 0..gate.period {
+        let voters = starts[first as usize] as usize..starts[first as usize + 1] as usize;
+        for (xs, ys) in xs[voters.clone()].chunks(RUN).zip(ys[voters].chunks(RUN)) {
+            let (mut bids, mut targets) = ([0; RUN], [0; RUN]);
+            for (step, row) in (0..gate.rows).map(|step| (step, gate.row(first, step))) {
+                let Some(&angle) = table.get(row as usize) else { continue };
+                let (first_bin, own) = (grid.bin_range(angle)[0], &cells[row as usize * bins..][..bins]);
+                for ((column, &x), &y) in columns.iter_mut().zip(xs).zip(ys) {
+                    *column = ((angle.bin(x, y) - first_bin) as u32).min(last);
+                }
+                for (mark, &column) in marks.iter_mut().zip(&columns[..xs.len()]) {
+                    // SAFETY: every column was just limited to the last.
+                    *mark = unsafe { *own.get_unchecked(column as usize) };
+                }
+                for index in 0..xs.len().min(RUN) {
+                    let own = bid(marks[index], step);
+                    targets[index] = if own > bids[index] { row * grid.bins + columns[index] } else { targets[index] };
+                    bids[index] = bids[index].max(own);
+                }
+            }
+            for (&bid, &target) in bids.iter().zip(&targets).take(xs.len()) {
+                claims[count] = target.wrapping_add_signed(to_peak(bid));
+                count += usize::from(bid > 0);
+            }
+        }
+    }
+    claims.truncate(count);
 }
 
 /// The first rows of the points that vote in a row: those up to it, and those whose gate wraps round.
@@ -91,7 +155,7 @@ fn sort<S: Simd>(_: S, points: &[EdgePoint], gate: Gate, first_rows: &mut [u32],
     for (first, point) in first_rows.iter_mut().zip(points) {
         *first = gate.first_row(point);
     }
-    let Bundle { starts, xs, ys } = bundle;
+    let Bundle { starts, xs, ys, .. } = bundle;
     starts.clear();
     starts.resize_or_unwind(gate.period as usize + 1, 0);
     interleaved(points.len(), |index| starts[first_rows[index] as usize] += 1);

@@ -55,7 +55,6 @@ impl Scratch {
         transforms: &[&Transform],
         table: &[Angle],
         peaks: &mut Vec<ListedPeak>,
-        plateaus: &mut [bool],
     ) -> Voted<'a> {
         let (Transform { scene, plan, .. }, mut map) = (transforms[0], None);
         let levels = match transforms[0].edges {
@@ -90,7 +89,14 @@ impl Scratch {
             } else if let Some(gate) = transform.gate() {
                 self.directed.vote(cpu, level.field.points, gate, grid, table, votes);
             }
-            plateaus[job] = peaks::find(cpu, votes, grid, table, (job as u32, transform.rule), &mut self.peaks, peaks);
+            let first = peaks.len();
+            peaks::find(cpu, votes, grid, table, (job as u32, transform.rule), &mut self.peaks, peaks);
+            if let (Some(gate), share @ 0.01..) = (transform.gate(), transform.rule.claimed_share) {
+                self.directed.claim(cpu, gate, grid, table, &peaks[first..], votes);
+                peaks.retain(|peak| {
+                    peak.job != job as u32 || peak.is_plateau() || peak.is_claimed(votes[peak.cell as usize], share)
+                });
+            }
         }
         Voted { cpu, levels, votes: &all_votes[..cells], refiner: &mut self.refiner }
     }

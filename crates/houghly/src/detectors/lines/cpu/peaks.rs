@@ -1,7 +1,5 @@
 //! The accumulator's local maxima.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use fearless_simd::{prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use houghly_kernels::{
@@ -17,7 +15,7 @@ use crate::{
     cpu::{Cpu, vectorized},
 };
 
-/// Adds the peaks of a job's accumulator to `peaks`, in no particular order, and says whether it has a plateau.
+/// Adds the peaks and the plateaus of a job's accumulator to `peaks`, in no particular order.
 pub(super) fn find(
     cpu: Cpu,
     votes: &[u32],
@@ -26,20 +24,18 @@ pub(super) fn find(
     (job, rule): (u32, PeakRule),
     lists: &mut Vec<Vec<ListedPeak>>,
     peaks: &mut Vec<ListedPeak>,
-) -> bool {
-    let is_smeared = AtomicBool::new(false);
+) {
     let share = cpu.team.share(table.len(), 0.3 * f64::from(grid.bins));
     cpu.team.for_each_with(lists, (0..table.len()).step_by(share), |list, first| {
         for row in first as u32..table.len().min(first + share) as u32 {
             let rows = [row.wrapping_sub(1), row, row + 1].map(|row| Row::new(votes, grid, table, row));
             vectorized!(cpu, find_in_row(&rows, row * grid.bins, (job, rule), list));
             if rule.plateau > 0 && rows[1].votes.as_chunks().0.iter().any(|bins| has_plateau(bins, rule.plateau)) {
-                is_smeared.store(true, Relaxed);
+                list.push_or_unwind(ListedPeak::plateau(job));
             }
         }
     });
     lists.iter_mut().for_each(|list| peaks.append_or_unwind(list));
-    is_smeared.into_inner()
 }
 
 #[simd]
@@ -54,7 +50,7 @@ fn find_in_row<S: Simd>(
     let mut test = |index: usize| {
         let bin = first_bin + index as i32;
         if rule.admits(rows, bin) {
-            peaks.push_or_unwind(ListedPeak { job, cell: first_cell + index as u32, votes: votes[index] });
+            peaks.push_or_unwind(rows[1].peak(job, first_cell, index as u32));
         }
     };
     // Most cells fail against the threshold or their own row, sixteen at a time.

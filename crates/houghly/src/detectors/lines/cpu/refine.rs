@@ -9,7 +9,9 @@ use houghly_kernels::{
     edges::points::EdgeField,
     lines::{
         params::PROBE_PERIOD,
-        refine::{FitSums, Inliers, LineModel, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside},
+        refine::{
+            FitSums, Inliers, LineModel, Pass, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside,
+        },
         surroundings::{Prober, SUMS, Surroundings},
     },
     plane::Level,
@@ -55,9 +57,7 @@ pub(super) fn refine(
     team.for_each_with(scratch, work, |nearby, (seed, &Searched { field, gradients }, words)| {
         let (report, inliers) = words.split_at_mut(REPORT_WORDS);
         let inliers = inliers.as_chunks_mut().0;
-        let line = seed.refine(|line, tolerance, needs_streaks| {
-            vectorized!(cpu, fit_pass(&field, line, tolerance, needs_streaks, nearby, inliers))
-        });
+        let line = seed.refine(|line, pass| vectorized!(cpu, fit_pass(&field, line, pass, nearby, inliers)));
         let surroundings = match gradients {
             _ if line.support == 0 => Surroundings::default(),
             Some(AnyGradients::I16(gradients)) => {
@@ -90,8 +90,7 @@ fn fit_pass<S: Simd>(
     simd: S,
     field: &EdgeField,
     line: &LineModel,
-    tolerance: f32,
-    needs_streaks: bool,
+    pass @ Pass { tolerance, .. }: Pass,
     nearby: &mut Nearby,
     runs: &mut [Inliers],
 ) -> FitSums {
@@ -99,7 +98,7 @@ fn fit_pass<S: Simd>(
     let is_wide = pixels_aside(tolerance) > 1;
     let mut sums = FitSums::default();
     if !is_wide {
-        let count = nearby.list(simd, &field, &line, runs.len(), needs_streaks);
+        let count = nearby.list(simd, &field, &line, runs, pass);
         nearby.measure(&field, &line, tolerance, count);
     }
     let (mut step_inliers, mut start) = ([StepInliers::default(); 32], 0);
@@ -131,22 +130,19 @@ fn fit_pass<S: Simd>(
 }
 
 impl Nearby {
-    /// Lists the edges within a pixel of so many runs of 32 steps that have enough of them, and counts them.
+    /// Lists the edges within a pixel of the runs of 32 steps that count in a pass, and counts them.
     #[inline(always)]
-    fn list<S: Simd>(
-        &mut self,
-        simd: S,
-        field: &EdgeField,
-        line: &LineModel,
-        blocks: usize,
-        needs_streaks: bool,
-    ) -> usize {
-        let room = self.steps.len().max(3 * 32 * blocks + RUN);
+    fn list<S: Simd>(&mut self, simd: S, field: &EdgeField, line: &LineModel, runs: &[Inliers], pass: Pass) -> usize {
+        let room = self.steps.len().max(3 * 32 * runs.len() + RUN);
         [&mut self.steps, &mut self.indices].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         [&mut self.residuals, &mut self.polarities].into_iter().for_each(|part| part.resize_or_unwind(room, 0));
         self.ends.clear();
         let (steps, indices, mut count) = (&mut self.steps[..room], &mut self.indices[..room], 0);
-        for first in (0..32 * blocks as u32).step_by(32) {
+        for (first, before) in (0..).step_by(32).zip(runs) {
+            if pass.is_sparse && *before == [0; 2] {
+                self.ends.push_or_unwind(count as u32);
+                continue;
+            }
             let mut middles = [0; 32];
             for (step, middle) in (first..).zip(&mut middles) {
                 *middle = line.pixel_at(field, step);
@@ -157,7 +153,7 @@ impl Nearby {
                 edges_in_columns(simd, field, first, &middles)
             };
             let mut edges = u128::from(before) | u128::from(at) << 32 | u128::from(after) << 64;
-            if needs_streaks && !has_streak(before | at | after) {
+            if pass.needs_streaks && !has_streak(before | at | after) {
                 edges = 0;
             }
             while edges != 0 {

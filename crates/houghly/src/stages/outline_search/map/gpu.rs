@@ -46,7 +46,7 @@ impl Scratch {
         let mut list_peaks = |queue: &mut GpuQueue, map: Span<u32>, least: u32, peaks: &mut Vec<Peak>| {
             let size = area.places();
             self.peaks
-                .collect(queue, peaks, |queue, peaks, _| queue.launch(ListPeaks { map, size, least, peaks }))
+                .collect(queue, peaks, |queue, peaks| queue.launch(ListPeaks { map, size, least, peaks }))
                 .map(drop)
         };
         let Some(bank) = pooled else {
@@ -56,9 +56,10 @@ impl Scratch {
             return Ok(());
         };
         let plane = inputs.copies.cast();
-        let pool =
-            |queue: &mut GpuQueue, pooled: Span<u32>| queue.launch(PoolEvidence { area, plane, pooled: pooled.cast() });
-        let pooled = self.pooled.load(queue, pooled_area(&area), pool, bank)?;
+        let pool = |queue: &mut GpuQueue, pooled: &[Span<u32>]| {
+            queue.launch(PoolEvidence { area, plane, pooled: pooled[0].cast() })
+        };
+        let pooled = self.pooled.load(queue, &[pooled_area(&area)], pool, bank)?[0];
         let (bounds, counts) = (self.bounds.get(queue, jobs.count())?, self.counts.get(queue, SCORES)?);
         queue.zero(counts)?;
         queue.launch(BoundJobs { pooled, jobs, bounds, counts })?;

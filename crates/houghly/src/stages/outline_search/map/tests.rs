@@ -90,10 +90,11 @@ fn the_map_and_its_peaks_equal_the_plain_ones() {
         for &gpu in &gpus {
             let (queue, mut loader, mut scratch) =
                 (&mut GpuQueue::new(gpu).unwrap(), Loader::default(), gpu::Scratch::default());
-            let fill = |queue: &mut GpuQueue, span: Span<u32>| {
+            let fill = |queue: &mut GpuQueue, spans: &[Span<u32>]| {
+                let span = spans[0];
                 queue.upload(span.cast(), |staged| staged.copy_from_slice(&plane))
             };
-            let inputs = loader.load(queue, area, fill, &bank).unwrap();
+            let inputs = loader.load(queue, &[area], fill, &bank).unwrap()[0];
             let on_gpu = scratch.map(queue, inputs).unwrap();
             assert!(queue.download(on_gpu).unwrap() == map, "seed {seed} on a GPU");
             for pooled in [None, Some(&pooled)] {
