@@ -24,7 +24,8 @@ pub struct ArcLimits {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Run {
-    pub count: f32,
+    /// The columns that it covers, or the rows. A staircase has more points, but no more to say.
+    pub weight: f32,
     pub centroid: [f32; 2],
     /// xx, xy and yy about the centroid.
     pub scatter: [f32; 3],
@@ -124,7 +125,9 @@ impl RunFit {
         let (cc, cs, ss) = (cos * cos, cos * sin, sin * sin);
         let scatter =
             [cc * uu - 2.0 * cs * uv + ss * vv, cs * (uu - vv) + (cc - ss) * uv, ss * uu + 2.0 * cs * uv + cc * vv];
-        let run = Run { count, centroid: chord.in_image(centroid), scatter, ends: *ends, support };
+        let (weight, [xx, xy, yy]) = (support / step, scatter);
+        let scatter = [xx * (weight / count), xy * (weight / count), yy * (weight / count)];
+        let run = Run { weight, centroid: chord.in_image(centroid), scatter, ends: *ends, support };
         (!is_arc).then_some((run, Bend { offset: line.intercept(slope), slope, curvature: 2.0 * quadratic }))
     }
 }

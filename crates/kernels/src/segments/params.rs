@@ -3,9 +3,9 @@
 use super::fit::ArcLimits;
 
 /// How far a sub-pixel inlier may lie from the line of its run.
-pub const MAX_RESIDUAL: f32 = 0.7;
-/// An inlier's normal is within 22 degrees of its run's, which stops a run at a corner.
-pub const MIN_NORMAL_COSINE: f32 = 0.93;
+pub const MAX_RESIDUAL: f32 = 0.8;
+/// An inlier's normal is within 23 degrees of its run's, which stops a run at a corner.
+pub const MIN_NORMAL_COSINE: f32 = 0.92;
 /// A run starts only where the point so many further on faces the same way, and lies this near its tangent.
 pub const SEED_SPAN: i32 = 3;
 pub const MAX_SEED_RESIDUAL: f32 = 1.0;

@@ -19,7 +19,20 @@ use crate::{
     simt::{Kernel, LANES, Shape, Thread, strided},
 };
 
-/// A run as it grows. Places in a closed chain may be negative, and then count from its end.
+#[inline(always)]
+fn point_at(chain: &[EdgePoint], place: i32) -> EdgePoint {
+    let len = chain.len() as i32;
+    chain[(place
+        + if place < 0 {
+            len
+        } else if place >= len {
+            -len
+        } else {
+            0
+        }) as usize]
+}
+
+/// A run as it grows. Places in a closed chain go on round it, up to once each way.
 struct Growth<'a> {
     chain: &'a [EdgePoint],
     axes: Axes,
@@ -29,7 +42,7 @@ struct Growth<'a> {
 impl Growth<'_> {
     #[inline(always)]
     fn point(&self, place: i32) -> EdgePoint {
-        self.chain[if place < 0 { place + self.chain.len() as i32 } else { place } as usize]
+        point_at(self.chain, place)
     }
 
     /// The point and the normal at a place, in the run's axes.
@@ -91,8 +104,8 @@ pub fn split(field: &EdgeField, chain: &[EdgePoint], is_closed: bool, max_gap: f
     // The places from `free` up to `end` belong to no run.
     let (mut seed, mut free, mut end, mut may_wrap) = (0, 0, chain.len() as i32, is_closed);
     while seed + SEED_SPAN < end {
-        let EdgePoint { x, y, normal } = chain[seed as usize];
-        let onwards = chain[(seed + SEED_SPAN) as usize];
+        let EdgePoint { x, y, normal } = point_at(chain, seed);
+        let onwards = point_at(chain, seed + SEED_SPAN);
         if (dot(normal, onwards.normal) < MIN_NORMAL_COSINE)
             | (dot(normal, [onwards.x - x, onwards.y - y]).abs() > MAX_SEED_RESIDUAL)
         {
@@ -128,7 +141,7 @@ pub fn split(field: &EdgeField, chain: &[EdgePoint], is_closed: bool, max_gap: f
         }
         if let Some(straight) = run.finish(field, first, last) {
             emit(straight);
-            (free, end, may_wrap) = (last + 1, end + first.min(0), false);
+            (free, end, may_wrap) = (last + 1, if may_wrap { end + first } else { end }, false);
         }
     }
 }

@@ -63,9 +63,9 @@ impl Piece {
     }
 
     #[inline(always)]
-    pub fn of(&Run { count, centroid, scatter, ends, support }: &Run) -> Self {
+    pub fn of(&Run { weight, centroid, scatter, ends, support }: &Run) -> Self {
         let [xx, xy, yy] = scatter.map(f64::from);
-        let fit = LineFit { weight: count.into(), centroid: centroid.map(f64::from), xx, xy, yy };
+        let fit = LineFit { weight: weight.into(), centroid: centroid.map(f64::from), xx, xy, yy };
         Self::new(fit, &ends.map(|end| DVec2::from(end.map(f64::from))), support.into())
     }
 
