@@ -22,7 +22,7 @@ OTHER_KEYWORDS = {
     "CutOptions": "_Frames",
     "Line3dOptions": "_CloudFile",
     "ModelOptions": "_Camera",
-    "UnwrapOptions": "_OnDevice",
+    "UnwrapOptions": "_WithAxes",
 }
 """The hand-written class of the keywords that go with a struct's, where it is not `_ImageOptions`."""
 WITHOUT_BATCHES = {"CutOptions", "Line3dOptions", "ModelOptions", "TemplateOptions"}

@@ -1,6 +1,7 @@
 """Edges, lines, circles, irises, any shape, 3D poses and video edits, on an NVIDIA GPU or the CPU, with one answer.
 
-x is the column and y the row, with pixel centres at integers. Angles are degrees. A list of images is one batch.
+x is the column and y the row, with pixel centres at integers. Angles are degrees.
+A list of images, or one array of many, is one batch.
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
 """
 
@@ -27,6 +28,7 @@ from houghly._native import (
     iris,
     lines,
     lines3d,
+    page_count,
     read,
     segments,
     set_threads,
@@ -57,6 +59,7 @@ __all__ = [
     "iris",
     "lines",
     "lines3d",
+    "page_count",
     "read",
     "segments",
     "set_threads",

@@ -33,6 +33,7 @@ __all__ = [
     "lines",
     "lines3d",
     "other_options",
+    "page_count",
     "read",
     "run_command",
     "search_folder",
@@ -56,7 +57,7 @@ class _HasArrayInterface(Protocol):
 _T = TypeVar("_T")
 _Host: TypeAlias = NDArray[Any] | _HasArrayInterface | memoryview
 _Image: TypeAlias = _Host | _Tensor | _SupportsArray
-# Sequence rather than list, which is invariant. At run time a batch is a list or a tuple.
+# Sequence rather than list, which is invariant. At run time it is a list or a tuple. A stack is an _Image.
 _Images: TypeAlias = Sequence[_Image]
 # One value, or in a batch a list with one for each image. None is the default.
 _Each: TypeAlias = _T | Sequence[_T | None] | None
@@ -64,6 +65,7 @@ _Required: TypeAlias = _T | Sequence[_T]
 _Device: TypeAlias = str | DeviceInfo | None
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 _FromEdges: TypeAlias = Literal["lines", "segments", "circles"]
+_Axes: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"] | None
 _Errors: TypeAlias = Literal["raise", "return"]
 _Raise: TypeAlias = Literal["raise"]
 _Bytes: TypeAlias = NDArray[np.uint8]
@@ -75,7 +77,10 @@ _Votes: TypeAlias = NDArray[np.uint32]
 class _OnDevice(TypedDict, total=False):
     device: _Device
 
-class _ImageOptions(_OnDevice, total=False):
+class _WithAxes(_OnDevice, total=False):
+    axes: _Axes
+
+class _ImageOptions(_WithAxes, total=False):
     mask: _Each[_Image]
 
 class _Camera(_OnDevice, total=False):
@@ -193,7 +198,7 @@ class _ModelOptions(_Camera, total=False):
     view: ArrayLike | None
     view_angle_deg: tuple[float, float] | None
 
-class _UnwrapOptions(_OnDevice, total=False):
+class _UnwrapOptions(_WithAxes, total=False):
     width: _Each[int]
     height: _Each[int]
 
@@ -438,21 +443,27 @@ class Outlines:
 
 def devices() -> list[DeviceInfo]: ...
 def set_threads(count: int) -> None: ...
-def upload(image: _Image, *, device: _Device = None) -> GpuArray: ...
+def page_count(path: str | os.PathLike[str]) -> int: ...
+def upload(image: _Image, *, axes: _Axes = None, device: _Device = None) -> GpuArray: ...
 def search_folder(folder: str | os.PathLike[str], wanted: str) -> list[tuple[str, str | None]]: ...
 def declarations() -> list[dict[str, Any]]: ...
 def other_options() -> list[dict[str, Any]]: ...
 def check_options(name: str, options: dict[str, Any]) -> np.dtype[np.void]: ...
 def run_command(args: Sequence[str]) -> int: ...
 def draw(
-    image: _Image, result: _Image | np.void, *, template: Template | None = None, model: Model | None = None
+    image: _Image,
+    result: _Image | np.void,
+    *,
+    template: Template | None = None,
+    model: Model | None = None,
+    axes: _Axes = None,
 ) -> _Bytes: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
 def read(
     path: str | os.PathLike[str],
     *,
-    page: int | None = None,
+    page: int | Literal["all"] | None = None,
     band: int | None = None,
     colour: bool = False,
     with_mask: Literal[False] = False,
@@ -461,7 +472,7 @@ def read(
 def read(
     path: str | os.PathLike[str],
     *,
-    page: int | None = None,
+    page: int | Literal["all"] | None = None,
     band: int | None = None,
     colour: bool = False,
     with_mask: Literal[True],
@@ -511,6 +522,7 @@ def edges_seen(
     image: _Image,
     *,
     mask: _Each[_Image] = None,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
     **options: Any,
@@ -521,6 +533,7 @@ def edges_seen(
     image: _Images,
     *,
     mask: _Each[_Image] = None,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
     **options: Any,
@@ -531,6 +544,7 @@ def edges_seen(
     image: _Image | _Images,
     *,
     mask: _Each[_Image] = None,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Errors = "raise",
     **options: Any,
@@ -592,6 +606,7 @@ def Canny(
     apertureSize: int = 3,
     L2gradient: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
 ) -> _Bytes: ...
@@ -604,6 +619,7 @@ def Canny(
     apertureSize: _Required[int] = 3,
     L2gradient: _Required[bool] = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
 ) -> list[_Bytes]: ...
@@ -616,6 +632,7 @@ def Canny(
     apertureSize: _Required[int] = 3,
     L2gradient: _Required[bool] = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Errors = "raise",
 ) -> Any: ...
@@ -632,9 +649,10 @@ def HoughLines(
     max_theta: float = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
-) -> _Floats: ...
+) -> NDArray[Any]: ...
 @overload
 def HoughLines(
     image: _Images,
@@ -648,6 +666,7 @@ def HoughLines(
     max_theta: _Required[float] = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
 ) -> list[_Floats]: ...
@@ -664,6 +683,7 @@ def HoughLines(
     max_theta: _Required[float] = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Errors = "raise",
 ) -> Any: ...
@@ -680,9 +700,10 @@ def HoughLinesWithAccumulator(
     max_theta: float = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
-) -> _Floats: ...
+) -> NDArray[Any]: ...
 @overload
 def HoughLinesWithAccumulator(
     image: _Images,
@@ -696,6 +717,7 @@ def HoughLinesWithAccumulator(
     max_theta: _Required[float] = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Raise = "raise",
 ) -> list[_Floats]: ...
@@ -712,6 +734,7 @@ def HoughLinesWithAccumulator(
     max_theta: _Required[float] = ...,
     use_edgeval: bool = False,
     *,
+    axes: _Axes = None,
     device: _Device = None,
     errors: _Errors = "raise",
 ) -> Any: ...

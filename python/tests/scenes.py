@@ -81,3 +81,13 @@ def assert_same(found, expected):
     else:
         np.testing.assert_array_equal(found, expected, strict=True)
         assert found.tobytes() == expected.tobytes()
+
+
+def assert_table_holds(table, singles):
+    """A stack's table has the rows of each image in turn, bit for bit, and there are some."""
+    rows = np.concatenate(singles)
+    assert len(rows) > 0
+    assert table.dtype.names == ("image", *rows.dtype.names)
+    assert table["image"].tolist() == [index for index, found in enumerate(singles) for _ in found]
+    for name in rows.dtype.names:
+        assert (table[name].dtype, table[name].tobytes()) == (rows[name].dtype, rows[name].tobytes())

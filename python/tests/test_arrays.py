@@ -2,8 +2,6 @@
 
 import sys
 import tracemalloc
-from contextlib import contextmanager
-from types import SimpleNamespace
 
 import numpy as np
 import PIL.Image
@@ -137,42 +135,6 @@ def test_jax_arrays_are_read_and_never_written(monkeypatch):
         with pytest.raises(houghly.Error, match="immutable"):
             call()
     assert_same(np.asarray(array), image)
-
-
-@pytest.mark.parametrize(("library", "guard"), [("torch", "device"), ("cupy", "Device")])
-def test_a_tensors_gpu_is_current_while_it_is_exported(monkeypatch, library, guard):
-    current = [0]
-
-    @contextmanager
-    def make_current(ordinal):
-        current.append(ordinal)
-        try:
-            yield
-        finally:
-            current.pop()
-
-    class OnSecondGpu(Tensor):
-        """It claims GPU 1 and then hands over host memory, so that no GPU is needed."""
-
-        __module__ = f"{library}._tensor"
-
-        def __dlpack_device__(self):
-            return 2, 1
-
-        def __dlpack__(self, *, stream, **keywords):
-            if (current[-1], stream) != (1, 1):
-                raise BufferError("not on the current GPU")
-            return super().__dlpack__(**keywords)
-
-    class Subclass(OnSecondGpu):
-        pass
-
-    monkeypatch.setitem(sys.modules, library, SimpleNamespace(cuda=SimpleNamespace(**{guard: make_current})))
-    image = facets(7)
-    assert_same(houghly.edges([OnSecondGpu(image), Subclass(image)]), [houghly.edges(image)] * 2)
-    with pytest.raises(houghly.Error, match="image"):
-        houghly.edges(OnSecondGpu(image.astype(object)))
-    assert current == [0]
 
 
 def test_strided_arrays_are_not_copied():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import houghly
-from scenes import DEGREE, HAS_GPU, WEDGE, assert_same, facets, wedge_scene
+from scenes import DEGREE, HAS_GPU, WEDGE, assert_same, assert_table_holds, facets, wedge_scene
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 
@@ -230,6 +230,91 @@ def test_a_dropped_map_is_not_reused_while_queued_work_reads_it(gpu, side):
             assert_same(gpu.download(copy), cpu_edges(image))
 
 
+def stack_of(channels=None, count=6):
+    return np.stack([facets(seed, channels=channels) for seed in range(count)])
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+@pytest.mark.parametrize("axes", ["NHW", "NHWC", "NCHW"])
+def test_stacks_equal_the_cpus_images(gpu, axes, side):
+    images, masks = stack_of(None if axes == "NHW" else 3), stack_of() > 100
+    tensor, gpu_masks = gpu.upload(images.transpose(0, 3, 1, 2) if axes == "NCHW" else images), gpu.upload(masks)
+    with gpu.stream(side):
+        assert_same(gpu.download(houghly.edges(tensor)), cpu_edges(images))
+        assert_same(gpu.download(houghly.edges(tensor[::2], axes=axes)), cpu_edges(images)[::2])
+        assert_same(gpu.download(houghly.edges(tensor, mask=gpu_masks)), cpu_edges(images, mask=masks))
+        assert_table_holds(houghly.lines(tensor), houghly.lines(list(images), device="cpu"))
+        assert_same(houghly.lines(list(tensor), axes=axes[1:]), houghly.lines(list(images), device="cpu"))
+        maps = houghly.cv2.Canny(tensor, 50, 150)
+        expected = houghly.cv2.HoughLines(houghly.cv2.Canny(images, 50, 150, device="cpu"), 1, DEGREE, 40, device="cpu")
+        assert_same(houghly.cv2.HoughLines(maps, 1, DEGREE, 40), expected)
+
+
+def test_a_stack_may_be_its_own_out_or_empty(gpu):
+    tensor = gpu.upload(stack_of())
+    assert houghly.edges(tensor, out=tensor) is tensor
+    assert_same(gpu.download(tensor), cpu_edges(stack_of()))
+    assert gpu.download(houghly.edges(tensor[:0], axes="NHW")).shape == (0, 96, 128)
+    assert len(houghly.circles(tensor[:0], axes="NHW")) == 0
+
+
+def test_a_stack_may_have_more_pixels_than_an_image():
+    gpu, image = Torch(), facets(0, 1024, 1024)
+    maps = houghly.cv2.Canny(gpu.upload(image).expand(2100, -1, -1), 50, 150)
+    assert_same(gpu.download(maps[-1]), houghly.cv2.Canny(image, 50, 150, device="cpu"))
+
+
+@pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])
+def test_images_may_be_freed_as_soon_as_the_call_returns(gpu, side):
+    images = stack_of()
+    source = gpu.upload(images)
+    for _ in range(2):
+        with gpu.stream(side):
+            gpu.stall()
+            maps = houghly.edges(source + 0)
+            successor = source * 0
+            assert_same(gpu.download(maps), cpu_edges(images))
+            del successor
+
+
+def test_maps_in_flight_on_two_streams_do_not_share_memory(gpu):
+    image, other = facets(7, 240, 320), facets(8, 240, 320)
+    tensor, other_tensor = gpu.upload(image), gpu.upload(other)
+    for _ in range(2):
+        slow, quick = gpu.stream(side=True), gpu.stream(side=True)
+        with slow:
+            gpu.stall()
+            houghly.edges(tensor)
+        with quick:
+            edge_map = houghly.edges(other_tensor)
+        with gpu.stream(side=False):
+            assert_same(gpu.download(edge_map), cpu_edges(other))
+
+
+def test_a_mask_and_an_out_of_another_library_are_ordered():
+    torch, cupy, image, mask = Torch(), CuPy(), facets(4), np.tri(96, 128, 40, dtype=bool)
+    tensor, source = torch.upload(image), cupy.upload(mask)
+    for _ in range(2):
+        late_mask, out = cupy.upload(~mask), cupy.upload(np.zeros_like(image))
+        with torch.stream(side=True), cupy.stream(side=True):
+            cupy.stall()
+            late_mask[...] = source
+            assert_same(torch.download(houghly.edges(tensor, mask=late_mask)), cpu_edges(image, mask=mask))
+            torch.stall()
+            assert_same(cupy.download(houghly.edges(tensor, out=out)), cpu_edges(image))
+
+
+def test_a_side_stream_waits_for_the_map_of_an_upload(gpu):
+    images = stack_of()
+    held = houghly.upload(images)
+    for low in (10, 40):
+        side = gpu.stream(side=True)
+        gpu.stall()
+        maps = houghly.edges(held, low=low, high=2 * low)
+        with side:
+            assert_same(gpu.download(gpu.module.from_dlpack(maps)), cpu_edges(images, low=low, high=2 * low))
+
+
 def test_maps_that_are_alive_do_not_share_memory(gpu):
     images = [facets(seed) for seed in range(6)]
     maps = [houghly.edges(gpu.upload(image)) for image in images]
@@ -292,6 +377,7 @@ def test_jax_arrays_are_read_in_place_and_never_written():
     with pytest.raises(houghly.Error, match=r"out: .*immutable"):
         houghly.edges(array, out=array)
     assert_same(np.asarray(array), image)
+    assert_same(np.asarray(houghly.edges(jax.device_put(stack_of()))), cpu_edges(stack_of()))
 
 
 @pytest.mark.parametrize("side", [False, True], ids=["default stream", "side stream"])

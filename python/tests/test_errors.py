@@ -28,7 +28,7 @@ BAD_IMAGES = {
     "huge": (np.broadcast_to(np.uint8(0), (60_000, 60_000)), "too large"),
     "huge and swapped": (np.broadcast_to(np.zeros((), ">f8"), (1 << 20, 1 << 20)), "too large"),
     "1-D": (np.zeros(9, np.uint8), r"shape.*\(9,\)"),
-    "4-D": (np.zeros((2, 8, 8, 3), np.uint8), r"shape.*\(2, 8, 8, 3\)"),
+    "5-D": (np.zeros((2, 2, 8, 8, 3), np.uint8), r"shape.*\(2, 2, 8, 8, 3\)"),
     "channels first": (np.zeros((3, 8, 9), np.uint8), "channels"),
     "complex": (np.zeros((8, 8), np.complex64), "complex64"),
     "objects": (np.zeros((8, 8), object), "object"),

@@ -24,6 +24,12 @@ def test_examples_with_cuda_tensors():
     run_page("docs/python.md", with_torch=True)
 
 
+def test_examples_with_a_data_loader():
+    pytest.importorskip("torch")
+    pytest.importorskip("pandas")
+    run_page("docs/batches.md", with_torch=True)
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
     source = ROOT / page

@@ -26,6 +26,7 @@ pq = pytest.importorskip("pyarrow.parquet")
 from ray.cluster_utils import Cluster  # noqa: E402
 
 from houghly.ray import Collection, detect  # noqa: E402
+from houghly.ray._batches import batches, map_ahead  # noqa: E402
 from houghly.ray._cluster import Workers, private_start  # noqa: E402
 from houghly.ray._detector import Detector, Reader  # noqa: E402
 from houghly.ray._inputs import list_files  # noqa: E402
@@ -299,8 +300,27 @@ def test_options_are_checked_before_ray_starts(monkeypatch, photos, tmp_path, de
 
 def as_a_worker_would(inputs, sought, **options):
     detector, reader = Detector(sought, options), Reader(colour=False, page=None, band=None)
-    outcomes = [(file.source, detector.search_file(file, reader, "cpu")) for file in list_files(inputs, detector.reads)]
-    return [row for outcome in outcomes for row in filled(table_of(detector.schema, *outcome))]
+    files = list_files(inputs, detector.reads)
+    if detector.reads == "images":
+        outcomes = detector.search_scenes([reader.read(file) for file in files], "cpu")
+    else:
+        outcomes = [detector.search_file(file, "cpu") for file in files]
+    tables = [table_of(detector.schema, file.source, outcome) for file, outcome in zip(files, outcomes, strict=True)]
+    return [row for table in tables for row in filled(table)]
+
+
+def test_batches_are_bounded_and_read_only_a_little_ahead():
+    taken = []
+
+    def sizes():
+        for size in (3, 3, 20, 1, 1, 1, 1):
+            taken.append(size)
+            yield size
+
+    with ThreadPoolExecutor(2) as threads:
+        cut = batches(map_ahead(threads, int, sizes(), lead=2), int, enough_bytes=5)
+        assert (next(cut), len(taken)) == ([3, 3], 4)
+        assert list(cut) == [[20], [1, 1, 1, 1]]
 
 
 def test_a_file_spelled_in_several_ways_is_listed_once(monkeypatch, tmp_path):

@@ -47,7 +47,7 @@ pub use overlay::Overlay;
 pub use picture::Picture;
 pub use posed::Posed;
 pub use raster::Raster;
-pub use read::{Selection, Sheet, Source, looks_like_image, read, read_grey, read_rgb};
+pub use read::{Pages, Selection, Sheet, Source, looks_like_image, read, read_grey, read_pages, read_rgb};
 pub use samples::Samples;
 pub use shape::{Polyline, Shape, Value};
 pub use table::{Record, Table, TableFormat};

@@ -1,14 +1,13 @@
 //! `houghly.accumulator`.
 
-use houghly::{Accumulator, LineOptions};
+use houghly::LineOptions;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::generated::keywords;
-use crate::records::shaped;
 use crate::search::search;
 
-#[doc = concat!("accumulator(image=None, *, edges=None, ", keywords!(LineOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+#[doc = concat!("accumulator(image=None, *, edges=None, ", keywords!(LineOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
 /// Count the votes that `lines` picks its peaks from.
 ///
 /// It takes the arguments of `lines`, so that one set of options serves both. `min_votes`, `min_score` and
@@ -16,7 +15,7 @@ use crate::search::search;
 ///
 /// Returns:
 ///     A uint32 array of shape (angles, distances). Row i is the angle `theta_range_deg[0] + i * theta_step_deg`
-///     and column j is the distance `(j - (distances - 1) // 2) * rho_step`.
+///     and column j is the distance `(j - (distances - 1) // 2) * rho_step`. A stack gives (N, angles, distances).
 ///
 /// >>> edge_map = np.zeros((200, 200), bool)
 /// >>> edge_map[120, 20:180] = True
@@ -30,14 +29,7 @@ pub fn accumulator<'py>(
     image: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    search(
-        py,
-        "accumulator",
-        ("image", image),
-        keywords,
-        |engine, jobs: &[(_, LineOptions)]| {
-            jobs.iter().map(|(scene, options)| engine.accumulator(*scene, options)).collect()
-        },
-        |py, Accumulator { votes, angles, distances }| Ok(shaped(py, [angles, distances], votes)),
-    )
+    search(py, "accumulator", ("image", image), keywords, |engine, jobs: &[(_, LineOptions)]| {
+        jobs.iter().map(|(scene, options)| engine.accumulator(*scene, options)).collect()
+    })
 }

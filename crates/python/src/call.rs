@@ -1,24 +1,26 @@
 //! One call of an image function: its arguments lined up by item, and its results in the same order.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
-use houghly::{Engine, Image};
+use houghly::Engine;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList, PyTuple};
 
-use crate::array::{Loans, View};
-use crate::devices;
+use crate::arguments::{Argument, Arrays};
+use crate::array::Loans;
+use crate::axes::Axes;
 use crate::error::{Error, at_index, describe, error, invalid};
 use crate::interrupt::detach;
-use crate::masked::{is_masked, narrowed};
+use crate::records::with_capacity;
+use crate::view::View;
+use crate::{devices, masked};
 
-type Keywords<'py> = Vec<(String, Bound<'py, PyAny>)>;
+/// The most images of a stack that the library is given at once. Their jobs then stay in the cache and in memory
+/// that is used again, where those of a long stack would take longer to page in than a GPU takes to do them.
+const MAX_STACK_JOBS: usize = 8192;
 
-/// An argument's value for the whole call, or one for each item of a batch.
-pub enum Argument<'py> {
-    Shared(Bound<'py, PyAny>),
-    PerItem(Vec<Bound<'py, PyAny>>),
-}
+type Keywords<'py> = Vec<(Cow<'static, str>, Bound<'py, PyAny>)>;
 
 /// A call on one image or a batch. Each part of the function takes the arguments that it knows.
 pub struct Call<'py> {
@@ -27,6 +29,9 @@ pub struct Call<'py> {
     pub engine: &'static Engine,
     /// None for a single image.
     batch_len: Option<usize>,
+    /// The argument that holds the images, and its view, unless it is a list or is bad.
+    images: Option<(&'static str, View)>,
+    pub axes: Option<Axes>,
     returns_errors: bool,
     /// OpenCV reads all the data of a masked array, so its functions turn this off.
     pub heeds_masked_arrays: bool,
@@ -36,20 +41,15 @@ pub struct Call<'py> {
 
 impl<'py> Call<'py> {
     /// `named` are the parameters that the function spells out, with None for those not passed. The first is
-    /// the image, and a list there or in `edges=` makes a batch.
+    /// the image, and a list or a stack there or in `edges=` makes a batch.
     pub fn new(
         py: Python<'py>,
         function: &'static str,
-        named: &[(&str, Option<&Bound<'py, PyAny>>)],
+        named: &[(&'static str, Option<&Bound<'py, PyAny>>)],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
         let mut call = Self::single(py, function, named, keywords)?;
         let arguments = call.arguments.get_mut();
-        let input = |name| arguments.iter().find(|(key, value)| key == name && !value.is_none());
-        call.batch_len = match input(named[0].0).or_else(|| input("edges")) {
-            Some((_, images)) if is_list_or_tuple(images) => Some(images.len()?),
-            _ => None,
-        };
         call.returns_errors = match remove(arguments, "errors") {
             None => false,
             Some(mode) => match mode.extract::<&str>() {
@@ -61,6 +61,28 @@ impl<'py> Call<'py> {
                 }
             },
         };
+        let input = |name| arguments.iter().find(|(key, value)| key == name && !value.is_none());
+        let images = [named[0].0, "edges"].into_iter().find_map(|name| Some((name, input(name)?.1.clone())));
+        call.take_axes()?;
+        match images {
+            Some((_, images)) if is_list_or_tuple(&images) => {
+                if let Some(axes) = call.axes.filter(|axes| axes.is_stack()) {
+                    let (given, meant) = (axes.name(), axes.of_each().name());
+                    return Err(invalid(
+                        "axes",
+                        format_args!("in a list it describes each image: '{meant}', not '{given}'"),
+                    ));
+                }
+                call.batch_len = Some(images.len()?);
+            }
+            Some((name, images)) => match call.loans.array(name, &images).and_then(|all| all.images(name, call.axes)) {
+                Ok(view) => (call.images, call.batch_len) = (Some((name, view)), view.stack.map(|stack| stack.len)),
+                // The one item meets it again, and `errors=` decides.
+                Err(failure) if failure.is_instance_of::<Error>(py) && call.returns_errors => {}
+                Err(failure) => return Err(failure),
+            },
+            None => {}
+        }
         Ok(call)
     }
 
@@ -68,13 +90,13 @@ impl<'py> Call<'py> {
     pub fn single(
         py: Python<'py>,
         function: &'static str,
-        named: &[(&str, Option<&Bound<'py, PyAny>>)],
+        named: &[(&'static str, Option<&Bound<'py, PyAny>>)],
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let mut arguments: Keywords<'py> =
-            named.iter().filter_map(|&(name, value)| Some((name.to_owned(), value?.clone()))).collect();
+        let mut arguments: Keywords<'py> = Vec::with_capacity(named.len());
+        arguments.extend(named.iter().filter_map(|&(name, value)| Some((name.into(), value?.clone()))));
         for (name, value) in keywords.into_iter().flatten() {
-            arguments.push((name.extract()?, value));
+            arguments.push((name.extract::<String>()?.into(), value));
         }
         let engine = devices::engine(py, remove(&mut arguments, "device").as_ref())?;
         let arguments = RefCell::new(arguments);
@@ -83,11 +105,24 @@ impl<'py> Call<'py> {
             function,
             engine,
             batch_len: None,
+            images: None,
+            axes: None,
             returns_errors: false,
             heeds_masked_arrays: true,
             arguments,
             loans: Loans::default(),
         })
+    }
+
+    /// Takes `axes=`, which describes the images.
+    pub fn take_axes(&mut self) -> PyResult<()> {
+        self.axes = Axes::parse(remove(self.arguments.get_mut(), "axes").as_ref())?;
+        Ok(())
+    }
+
+    /// The images, if they are a stack.
+    pub fn stack(&self) -> Option<View> {
+        self.images.map(|(_, view)| view).filter(|view| view.stack.is_some())
     }
 
     /// The number of items.
@@ -118,15 +153,19 @@ impl<'py> Call<'py> {
         let value = self.take(name);
         let is_per_item = is_list_or_tuple(&value);
         let objects = self.spread(name, value, is_per_item)?;
-        Ok(Arrays { name, objects, shared_view: Cell::new(None), loans: &self.loans })
+        let whole = Cell::new(self.images.filter(|(holder, _)| *holder == name).map(|(_, view)| view));
+        let (axes, count, loans) = (self.axes, self.batch_len, &self.loans);
+        let arrays = Arrays { name, objects, replacements: Vec::new(), whole, axes, count, loans };
+        // If it does not suit one image of a stack it suits none, so that is a fault of the whole call.
+        self.stack().map(|stack| arrays.whole_beside(&stack)).transpose()?;
+        Ok(arrays)
     }
 
     /// Takes `mask=`, and adds to it what those of `images` that are masked arrays hide.
     pub fn take_masks(&self, images: &Arrays<'_, 'py>) -> PyResult<Arrays<'_, 'py>> {
         let mut masks = self.take_arrays("mask")?;
-        if self.heeds_masked_arrays && (0..self.len()).any(|index| is_masked(images.object(index)).unwrap_or(true)) {
-            let narrow = |index| narrowed(masks.object(index), images.object(index));
-            masks.objects = Argument::PerItem((0..self.len()).map(narrow).collect::<PyResult<_>>()?);
+        if self.heeds_masked_arrays {
+            masked::narrow(&mut masks, images)?;
         }
         Ok(masks)
     }
@@ -141,7 +180,13 @@ impl<'py> Call<'py> {
         self.arguments.take()
     }
 
-    /// Does `work` on all the good items at once, without the GIL, and returns what the caller gets.
+    /// Does `work` on what has been borrowed, without the GIL and in order with its streams.
+    pub fn detach<R: Send>(&self, work: impl FnOnce(&Engine) -> R + Send) -> PyResult<R> {
+        let (engine, streams) = (self.engine, self.loans.streams());
+        detach(self.py, || streams.around(engine, || work(engine)))?.map_err(error)
+    }
+
+    /// Does `work` on one image, or on all the good items of a list at once, and returns what the caller gets.
     ///
     /// An item is a job for `work` and a part that stays behind, which `finish` joins with the job's result.
     pub fn run<Job: Send, Kept, Done: Send>(
@@ -164,8 +209,7 @@ impl<'py> Call<'py> {
             });
         }
 
-        let engine = self.engine;
-        let mut done = detach(self.py, || work(engine, jobs))?.into_iter();
+        let mut done = self.detach(|engine| work(engine, jobs))?.into_iter();
 
         let mut results = Vec::with_capacity(self.len());
         for (index, slot) in slots.into_iter().enumerate() {
@@ -183,6 +227,42 @@ impl<'py> Call<'py> {
         }
     }
 
+    /// Does `work` on the `count` jobs of a stack, and returns the one value that `gather` makes of their results.
+    ///
+    /// The first bad item ends it. If its error is returned, that holds the value for the items before.
+    pub fn run_stack<Job: Send, Done: Send>(
+        &self,
+        count: usize,
+        job: impl Fn(usize) -> PyResult<Job>,
+        work: impl Fn(&Engine, Vec<Job>) -> Vec<houghly::Result<Done>> + Sync,
+        gather: impl FnOnce(Vec<Done>) -> PyResult<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (mut results, mut exception) = (with_capacity(count)?, None);
+        while results.len() < count && exception.is_none() {
+            self.py.check_signals()?;
+            let part = results.len()..count.min(results.len() + MAX_STACK_JOBS);
+            let mut jobs = Vec::with_capacity(part.len());
+            for index in part {
+                match job(index) {
+                    Ok(job) => jobs.push(job),
+                    Err(failure) => {
+                        exception = Some(self.fail(index, failure)?);
+                        break;
+                    }
+                }
+            }
+            let keep = |done: houghly::Result<Done>| done.map(|done| results.push(done));
+            if let Err(cause) = self.detach(|engine| work(engine, jobs).into_iter().try_for_each(keep))? {
+                exception = Some(self.fail(results.len(), error(cause))?);
+            }
+        }
+        let gathered = gather(results);
+        match exception {
+            Some(exception) => exception.setattr("partial", gathered.ok()).map(|()| exception),
+            None => gathered,
+        }
+    }
+
     /// Raises an item's failure, or gives the exception to put in its place.
     fn fail(&self, index: usize, failure: PyErr) -> PyResult<Bound<'py, PyAny>> {
         if !failure.is_instance_of::<Error>(self.py) {
@@ -192,50 +272,6 @@ impl<'py> Call<'py> {
             at_index(self.py, &failure, index)?;
         }
         if self.returns_errors { Ok(failure.into_value(self.py).into_bound(self.py).into_any()) } else { Err(failure) }
-    }
-}
-
-/// The array that one argument gives to each item.
-pub struct Arrays<'call, 'py> {
-    pub name: &'static str,
-    objects: Argument<'py>,
-    /// Saves converting or importing a shared array for every item.
-    shared_view: Cell<Option<View>>,
-    loans: &'call Loans<'py>,
-}
-
-impl<'call, 'py> Arrays<'call, 'py> {
-    /// What the caller passed for an item. It may be Python's None.
-    pub fn object(&self, index: usize) -> &Bound<'py, PyAny> {
-        match &self.objects {
-            Argument::Shared(object) => object,
-            Argument::PerItem(objects) => &objects[index],
-        }
-    }
-
-    pub fn view(&self, index: usize) -> PyResult<Option<View>> {
-        let object = self.object(index);
-        if object.is_none() || self.shared_view.get().is_some() {
-            return Ok(self.shared_view.get());
-        }
-        let view = Some(self.loans.view(self.name, object)?);
-        if let Argument::Shared(_) = self.objects {
-            self.shared_view.set(view);
-        }
-        Ok(view)
-    }
-
-    pub fn required_view(&self, index: usize) -> PyResult<View> {
-        self.view(index)?.ok_or_else(|| invalid(self.name, "must be an array, not None"))
-    }
-
-    pub fn image(&self, index: usize) -> PyResult<Option<Image<'call>>> {
-        self.view(index)?.map(|view| self.image_of(view)).transpose()
-    }
-
-    /// The image in a view that this argument gave out.
-    pub fn image_of(&self, view: View) -> PyResult<Image<'call>> {
-        self.loans.image_of(self.name, view)
     }
 }
 

@@ -1,13 +1,15 @@
 //! `houghly.cv2`: OpenCV's functions, under OpenCV's names.
 
+use houghly::Engine;
 use houghly::opencv::{Canny, HoughLines, Line};
+use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 
 use crate::call::Call;
 use crate::error::invalid;
-use crate::maps::write_maps;
+use crate::maps::{MapJob, write_maps};
 use crate::options::{ItemOptions, Options, Value, parse};
-use crate::records::shaped;
+use crate::records::{IMAGE_FIELD, shaped, table};
 
 type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
@@ -52,7 +54,7 @@ impl Options for OpenCv<HoughLines> {
 ///
 /// `image` is uint8 with 1 to 4 channels, and is not blurred. `apertureSize` is 3, 5, 7 or -1 (Scharr).
 /// `edges` is a uint8 (H, W) array to write to. The overload that takes `dx` and `dy` is not supported.
-/// Lists, CUDA tensors, `device` and `errors` work as in `houghly.edges`.
+/// Lists, stacks, CUDA tensors, `axes`, `device` and `errors` work as in `houghly.edges`.
 ///
 /// >>> image = np.zeros((32, 32), np.uint8)
 /// >>> image[:, 16:] = 100
@@ -61,8 +63,8 @@ impl Options for OpenCv<HoughLines> {
 #[pyfunction]
 #[pyo3(
     name = "Canny",
-    signature = (image, threshold1, threshold2, edges=None, apertureSize=None, L2gradient=None, *, device=None, errors=None),
-    text_signature = "(image, threshold1, threshold2, edges=None, apertureSize=3, L2gradient=False, *, device=None, errors='raise')"
+    signature = (image, threshold1, threshold2, edges=None, apertureSize=None, L2gradient=None, *, axes=None, device=None, errors=None),
+    text_signature = "(image, threshold1, threshold2, edges=None, apertureSize=3, L2gradient=False, *, axes=None, device=None, errors='raise')"
 )]
 #[allow(non_snake_case, clippy::too_many_arguments, reason = "the signature is OpenCV's")]
 pub fn canny<'py>(
@@ -72,6 +74,7 @@ pub fn canny<'py>(
     edges: Optional<'_, 'py>,
     apertureSize: Optional<'_, 'py>,
     L2gradient: Optional<'_, 'py>,
+    axes: Optional<'_, 'py>,
     device: Optional<'_, 'py>,
     errors: Optional<'_, 'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
@@ -82,28 +85,28 @@ pub fn canny<'py>(
         ("edges", edges),
         ("apertureSize", apertureSize),
         ("L2gradient", L2gradient),
+        ("axes", axes),
         ("device", device),
         ("errors", errors),
     ];
     let mut call = Call::new(image.py(), "Canny", &named, None)?;
     call.heeds_masked_arrays = false;
-    write_maps(&call, "edges", OpenCv(Canny::new(0.0, 0.0)), |engine, jobs| {
-        engine.opencv_canny_batch(jobs.into_iter().map(|job| (job.image, job.options.0, job.map)).collect())
-    })
+    let job = |MapJob { image, options: OpenCv(canny), map, .. }| (image, canny, map);
+    write_maps(&call, "edges", OpenCv(Canny::new(0.0, 0.0)), job, Engine::opencv_canny_batch)
 }
 
 /// Defines one of the two line functions, which differ only in the shape of their result.
 macro_rules! hough_function {
-    ($(#[$doc:meta])* $function:ident, $name:literal, $to_python:ident) => {
+    ($(#[$doc:meta])* $function:ident, $name:literal, $to_python:ident, $fields:expr) => {
         $(#[$doc])*
         #[pyfunction]
         #[pyo3(
             name = $name,
             signature = (
                 image, rho, theta, threshold, lines=None, srn=None, stn=None, min_theta=None, max_theta=None,
-                use_edgeval=None, *, device=None, errors=None
+                use_edgeval=None, *, axes=None, device=None, errors=None
             ),
-            text_signature = "(image, rho, theta, threshold, lines=None, srn=0, stn=0, min_theta=0, max_theta=3.141592653589793, use_edgeval=False, *, device=None, errors='raise')"
+            text_signature = "(image, rho, theta, threshold, lines=None, srn=0, stn=0, min_theta=0, max_theta=3.141592653589793, use_edgeval=False, *, axes=None, device=None, errors='raise')"
         )]
         #[allow(clippy::too_many_arguments, reason = "the signature is OpenCV's")]
         pub fn $function<'py>(
@@ -117,7 +120,8 @@ macro_rules! hough_function {
             min_theta: Optional<'_, 'py>,
             max_theta: Optional<'_, 'py>,
             use_edgeval: Optional<'_, 'py>,
-            device: Optional<'_, 'py>,
+            axes: Optional<'_, 'py>,
+    device: Optional<'_, 'py>,
             errors: Optional<'_, 'py>,
         ) -> PyResult<Bound<'py, PyAny>> {
             refuse_unsupported(lines, [("srn", srn), ("stn", stn), ("use_edgeval", use_edgeval)])?;
@@ -128,10 +132,11 @@ macro_rules! hough_function {
                 ("threshold", Some(threshold)),
                 ("min_theta", min_theta),
                 ("max_theta", max_theta),
-                ("device", device),
+                ("axes", axes),
+        ("device", device),
                 ("errors", errors),
             ];
-            find_lines(&Call::new(image.py(), $name, &named, None)?, $to_python)
+            find_lines(&Call::new(image.py(), $name, &named, None)?, $to_python, &$fields)
         }
     };
 }
@@ -142,23 +147,26 @@ hough_function! {
     /// `image` is a uint8 edge map, `rho` the distance step in pixels and `theta` the angle step in radians.
     /// A line needs more than `threshold` votes. The result is float32 of shape (N, 1, 2), holding rho and theta,
     /// most votes first. `lines`, `srn`, `stn` and `use_edgeval` are not supported beyond their defaults.
-    /// Lists, CUDA tensors, `device` and `errors` work as in `houghly.lines`.
+    /// Lists, stacks, CUDA tensors, `axes`, `device` and `errors` work as in `houghly.lines`: a stack gives one table,
+    /// with the fields image, rho and theta.
     ///
     /// >>> edge_map = np.zeros((200, 200), np.uint8)
     /// >>> edge_map[20:180, 120] = 255
     /// >>> houghly.cv2.HoughLines(edge_map, 1, np.pi / 180, 150).tolist()
     /// [[[120.0, 0.0]]]
-    hough_lines, "HoughLines", without_votes
+    hough_lines, "HoughLines", without_votes, ["rho", "theta"]
 }
 
 hough_function! {
     /// `HoughLines` with the votes: float32 of shape (N, 3), holding rho, theta and votes.
     ///
+    /// A stack gives one table, with the fields image, rho, theta and votes.
+    ///
     /// >>> edge_map = np.zeros((200, 200), np.uint8)
     /// >>> edge_map[20:180, 120] = 255
     /// >>> houghly.cv2.HoughLinesWithAccumulator(edge_map, 1, np.pi / 180, 150).tolist()
     /// [[120.0, 0.0, 160.0]]
-    hough_lines_with_accumulator, "HoughLinesWithAccumulator", with_votes
+    hough_lines_with_accumulator, "HoughLinesWithAccumulator", with_votes, ["rho", "theta", "votes"]
 }
 
 fn refuse_unsupported(lines: Optional<'_, '_>, switches: [(&str, Optional<'_, '_>); 3]) -> PyResult<()> {
@@ -175,12 +183,18 @@ fn refuse_unsupported(lines: Optional<'_, '_>, switches: [(&str, Optional<'_, '_
 fn find_lines<'py>(
     call: &Call<'py>,
     to_python: fn(Python<'py>, Vec<Line>) -> Bound<'py, PyAny>,
+    fields: &[&str],
 ) -> PyResult<Bound<'py, PyAny>> {
     let images = call.take_arrays("image")?;
     let options = ItemOptions::take(call, OpenCv(HoughLines::new(0.0, 0.0, 0)))?;
-    let items =
-        (0..call.len()).map(|index| Ok(((images.image_of(images.required_view(index)?)?, options.get(index)?.0), ())));
-    call.run(items, |engine, jobs| engine.opencv_hough_lines_batch(&jobs), |(), lines| Ok(to_python(call.py, lines)))
+    let job = |index| Ok((images.image_of(images.required_view(index)?)?, options.get(index)?.0));
+    let work = |engine: &Engine, jobs: Vec<_>| engine.opencv_hough_lines_batch(&jobs);
+    if call.stack().is_none() {
+        let items = (0..call.len()).map(|index| Ok((job(index)?, ())));
+        return call.run(items, work, |(), lines| Ok(to_python(call.py, lines)));
+    }
+    let fields = Vec::from_iter([IMAGE_FIELD].into_iter().chain(fields.iter().map(|&name| (name, "f4"))));
+    call.run_stack(call.len(), job, work, |found| table(found, PyArrayDescr::new(call.py, fields)?))
 }
 
 fn with_votes(py: Python<'_>, lines: Vec<Line>) -> Bound<'_, PyAny> {

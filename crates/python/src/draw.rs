@@ -7,6 +7,7 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::array::Loans;
+use crate::axes::Axes;
 use crate::error::{blame, error, invalid};
 use crate::model::Model;
 use crate::records::{records_in, shaped};
@@ -16,11 +17,13 @@ use crate::template::Template;
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
-///     result: Lines, segments, circles, irises, matches or poses, or an edge map of the image's size.
+///     result: Lines, segments, circles, irises, matches or poses, or an edge map of the image's size. Of a
+///         stack's table, give the rows of this image.
 ///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
 ///         centre and its direction.
 ///     model: The `Model` that found the rows, which poses need. Each shows its outline, and the mesh's x, y and z
 ///         axes in red, green and blue.
+///     axes: "CHW" if the channels come first.
 ///
 /// Returns:
 ///     A uint8 RGB array of shape (H, W, 3).
@@ -30,32 +33,34 @@ use crate::template::Template;
 /// >>> houghly.draw(image, houghly.lines(image)).shape
 /// (60, 80, 3)
 #[pyfunction]
-#[pyo3(signature = (image, result, *, template=None, model=None))]
+#[pyo3(signature = (image, result, *, template=None, model=None, axes=None))]
 pub fn draw<'py>(
     image: &Bound<'py, PyAny>,
     result: &Bound<'py, PyAny>,
     template: Option<&Template>,
     model: Option<&Model>,
+    axes: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     if template.is_some() && model.is_some() {
         return Err(invalid("model", "give a template or a model, not both"));
     }
     let py = image.py();
     let loans = Loans::default();
-    let image = loans.image("image", image)?;
+    let image = loans.image("image", image, Axes::parse(axes)?)?;
     let mut overlay = py.detach(|| Overlay::new(&image)).map_err(error)?;
     if let Some(template) = template {
-        let matches =
-            records_in(result)?.ok_or_else(|| invalid("result", "must be rows from the template's `find`"))?;
+        let matches = records_in("result", result)?
+            .ok_or_else(|| invalid("result", "must be rows from the template's `find`"))?;
         py.detach(|| overlay.draw_matches(&template.prepared, &matches));
     } else if let Some(Model { prepared: model, .. }) = model {
-        let poses = records_in(result)?.ok_or_else(|| invalid("result", "must be rows from the model's `find`"))?;
+        let poses =
+            records_in("result", result)?.ok_or_else(|| invalid("result", "must be rows from the model's `find`"))?;
         let camera = model.camera(image.width(), image.height());
         let posed: Vec<_> = poses.into_iter().map(|pose| Posed { model: model.clone(), camera, pose }).collect();
         py.detach(|| overlay.draw_poses(&posed));
-    } else if records_in::<Pose>(result)?.is_some() {
+    } else if records_in::<Pose>("result", result)?.is_some() {
         return Err(invalid("model", "poses are drawn with the Model that found them"));
-    } else if let Some(matches) = records_in::<Match>(result)? {
+    } else if let Some(matches) = records_in::<Match>("result", result)? {
         py.detach(|| overlay.draw(&matches));
     } else if !draw_rows(&mut overlay, result)? {
         if result.cast::<PyUntypedArray>().is_ok_and(|array| array.dtype().has_fields()) {
@@ -64,7 +69,8 @@ pub fn draw<'py>(
                 "only rows of lines, segments, circles, irises, matches and poses are drawn",
             ));
         }
-        let map = loans.image("result", result)?;
+        let map =
+            loans.image_of("result", loans.array("result", result)?.companion("result", &image.layout(), None)?)?;
         py.detach(|| overlay.draw_edges(&map)).map_err(|cause| match cause {
             houghly_files::Error::Image(cause) => blame("result", cause),
             other => error(other),
@@ -81,7 +87,7 @@ fn draw_rows(overlay: &mut Overlay, result: &Bound<'_, PyAny>) -> PyResult<bool>
         fn image_detector<D: ImageDetector>(&mut self) {
             if let Self(overlay, result, is_drawn @ Ok(false)) = self {
                 let draw = |rows: Vec<D::Row>| result.py().detach(|| overlay.draw(&rows));
-                *is_drawn = records_in(result).map(|rows| rows.map(draw).is_some());
+                *is_drawn = records_in("result", result).map(|rows| rows.map(draw).is_some());
             }
         }
     }
@@ -100,7 +106,7 @@ fn draw_rows(overlay: &mut Overlay, result: &Bound<'_, PyAny>) -> PyResult<bool>
 pub fn draw_accumulator<'py>(votes: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let py = votes.py();
     let loans = Loans::default();
-    let view = loans.view("votes", votes)?;
+    let view = loans.array("votes", votes)?.one_image("votes", None)?;
     let layout = view.layout;
     if layout.sample != SampleType::U32 || layout.channels != 1 || view.memory != Memory::Host {
         return Err(invalid("votes", "must be a 2-D uint32 array in host memory, as `accumulator` gives"));

@@ -5,10 +5,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::error::{describe, invalid};
-use crate::records::shaped;
 use crate::search::search;
 
-#[doc = "edges_seen(detector, image, *, mask=None, device=None, errors='raise', **options)\n--\n"]
+#[doc = "edges_seen(detector, image, *, mask=None, axes=None, device=None, errors='raise', **options)\n--\n"]
 /// Show the edges that a detector works from, to see why it missed something.
 ///
 /// If the outline of what you look for is not among them, raise `sensitivity`.
@@ -19,6 +18,7 @@ use crate::search::search;
 ///
 /// Returns:
 ///     A uint8 map of 0 and 255, which `draw` takes. Detectors also search halvings of the image, whose edges are dotted.
+///     A stack gives one array of shape (N, H, W).
 ///
 /// >>> y, x = np.mgrid[:100, :100]
 /// >>> seen = houghly.edges_seen("circles", np.hypot(x - 40, y - 55) < 20)
@@ -57,7 +57,6 @@ impl Visitor for Viewer<'_, '_> {
                 ("image", Some(self.image)),
                 self.keywords,
                 |engine, jobs| jobs.iter().map(|(scene, options)| edges_seen(engine, *scene, options)).collect(),
-                |py, map| Ok(shaped(py, [map.height(), map.width()], Vec::from(map))),
             ));
         }
     }

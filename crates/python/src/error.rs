@@ -14,7 +14,8 @@ pyo3::create_exception!(
     PyValueError,
     "Bad input, or a device that cannot do the work.\n\n\
      `index` is the position of the bad item in its batch, and None for any other failure. When `cuts` fails part of \
-     the way through a video, `partial` is its result for the frames before. Otherwise it is None."
+     the way through a video, `partial` is its result for the frames before, and so it is for the \
+     images before in a stack with `errors='return'`. Otherwise it is None."
 );
 
 /// The name in the module by which pickle finds [`out_of_memory_type`].

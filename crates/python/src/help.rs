@@ -10,25 +10,26 @@ pub fn docstring<D: ImageDetector>() -> String {
     let (leading, edges) = match D::TAKES_EDGE_MAPS {
         true => (
             "image=None, *, edges=None",
-            "    edges: An edge map, non-zero at edges, or a list of them, to use instead of the edges of `image`.\n",
+            "    edges: An edge map, non-zero at edges, or a list or a stack of them, to use instead of the edges of `image`.\n",
         ),
         false => ("image, *", ""),
     };
     let (name, fields, example) = (D::NAME, D::Row::NAMES.join(", "), python_example.join("\n"));
     format!(
-        "{name}({leading}, {keywords}, mask=None, device=None, errors='raise')\n--\n
+        "{name}({leading}, {keywords}, mask=None, axes=None, device=None, errors='raise')\n--\n
 {summary}.
 
 {details}
 
 Args:
-    image: An image or a list of images, as for `edges`.
+    image: An image, or a list or a stack of images, as for `edges`.
 {edges}{help}
-    mask, device, errors: As for `edges`.
+    mask, axes, device, errors: As for `edges`.
 
 Returns:
     A structured array with the fields {fields}.
-    A list of images gives a list, and then every option may be a list with one value per image.
+    A list of images gives a list. A stack gives one table, whose first field is `image`, the index.
+    For both, every option may be a list with one value per image.
 
 {example}"
     )

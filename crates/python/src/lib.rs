@@ -1,11 +1,13 @@
 //! `houghly._native`, the module behind the Python package.
 //!
-//! Every image function takes one image or a batch, and follows one path: [`call`] lines the arguments up by
+//! Every image function takes one image, a list or a stack, and follows one path: [`call`] lines the arguments up by
 //! item, [`array`] borrows the pixels, the library runs without the GIL, and the results become arrays.
 //! The functions of image detectors are made from the library's registry, by [`registered`].
 
 mod accumulator;
+mod arguments;
 mod array;
+mod axes;
 mod call;
 mod cuts;
 mod cv2;
@@ -26,14 +28,17 @@ mod masked;
 mod model;
 mod options;
 mod outlines;
+mod output;
 mod overlap;
 mod read;
 mod records;
 mod registered;
 mod search;
+mod streams;
 mod template;
 mod unwrap;
 mod upload;
+mod view;
 mod windows;
 
 use pyo3::prelude::*;
@@ -62,7 +67,7 @@ mod _native {
         lines3d::lines3d,
         model::{Model, PoseMap},
         outlines::Outlines,
-        read::read,
+        read::{page_count, read},
         template::{Template, find_each},
         unwrap::unwrap_iris,
         upload::upload,

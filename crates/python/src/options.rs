@@ -5,7 +5,8 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
-use crate::call::{Argument, Call};
+use crate::arguments::Argument;
+use crate::call::Call;
 use crate::error::{describe, invalid};
 use crate::help::one_of;
 
@@ -113,7 +114,7 @@ fn mistyped(keyword: &str, expected: &str, value: &Bound<'_, PyAny>) -> PyErr {
 
 /// The options of every item of a call. Those that all items share are converted once.
 pub struct ItemOptions<'py, O> {
-    shared: O,
+    pub shared: O,
     per_item: Vec<(String, Vec<Bound<'py, PyAny>>)>,
 }
 
@@ -127,7 +128,7 @@ impl<'py, O: Options> ItemOptions<'py, O> {
             let is_per_item = value.is_instance_of::<PyList>();
             match call.spread(&keyword, value, is_per_item)? {
                 Argument::Shared(value) => options.shared.set(&keyword, &value)?,
-                Argument::PerItem(values) => options.per_item.push((keyword, values)),
+                Argument::PerItem(values) => options.per_item.push((keyword.into(), values)),
             }
         }
         Ok(options)

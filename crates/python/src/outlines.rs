@@ -1,6 +1,6 @@
 //! `houghly.Outlines`.
 
-use houghly::{Engine, OutlineMap};
+use houghly::Engine;
 use numpy::{PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
@@ -8,7 +8,7 @@ use pyo3::types::{PyDict, PyTuple};
 
 use crate::error::{describe, error, invalid, unreadable};
 use crate::generated::{keywords, option_help};
-use crate::records::{shaped, structured};
+use crate::records::shaped;
 use crate::search::search_for;
 
 /// Outlines(outlines)
@@ -43,21 +43,21 @@ impl Outlines {
         outlines.py().detach(|| houghly::Outlines::new(&lists)).map(Self).map_err(error)
     }
 
-    #[doc = concat!("find($self, scene=None, *, edges=None, ", keywords!(OutlineOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+    #[doc = concat!("find($self, scene=None, *, edges=None, ", keywords!(OutlineOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
     /// Find where outlines fit: a row for each pixel of `map` that beats its eight neighbours, best first.
     ///
     /// With neither `min_score` nor `limit`, it gives the best 10.
     ///
     /// Args:
-    ///     scene: An image or a list of images, as for `edges`.
-    ///     edges: An edge map, non-zero at edges, or a list of them, to use instead of `scene`.
+    ///     scene: An image, or a list or a stack of images, as for `edges`.
+    ///     edges: An edge map, non-zero at edges, or a list or a stack of them, to use instead of `scene`.
     #[doc = option_help!(OutlineOptions)]
-    ///     mask, device, errors: As for `edges`.
+    ///     mask, axes, device, errors: As for `edges`.
     ///
     /// Returns:
     ///     A structured array with the integer fields x, y and outline (its index), and score: the mean over the
     ///     outline's points of a value that is 1 on an edge and falls by 2/7 a pixel. A list of images gives a
-    ///     list, and then every option may be a list with one value per image.
+    ///     list, and a stack one table with the field `image` first. For both, every option may be a list.
     #[pyo3(signature = (scene=None, **keywords), text_signature = None)]
     fn find<'py>(
         &self,
@@ -65,15 +65,15 @@ impl Outlines {
         scene: Option<&Bound<'py, PyAny>>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search_for(py, "find", scene, keywords, &self.0, Engine::outline_peaks_batch, structured)
+        search_for(py, "find", scene, keywords, &self.0, Engine::outline_peaks_batch)
     }
 
-    #[doc = concat!("map($self, scene=None, *, edges=None, ", keywords!(EdgeOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+    #[doc = concat!("map($self, scene=None, *, edges=None, ", keywords!(EdgeOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
     /// Find the best outline at every pixel. The arguments are as for `find`.
     ///
     /// Returns:
     ///     Two arrays of shape (H, W): the best score as float32, and as uint32 the index of the first outline
-    ///     that has it. A list of images gives a list of such pairs.
+    ///     that has it. A list of images gives a list of such pairs, and a stack one pair of shape (N, H, W).
     #[pyo3(signature = (scene=None, **keywords), text_signature = None)]
     fn map<'py>(
         &self,
@@ -81,11 +81,7 @@ impl Outlines {
         scene: Option<&Bound<'py, PyAny>>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search_for(py, "map", scene, keywords, &self.0, Engine::outline_map_batch, |py, map| {
-            let OutlineMap { width, height, scores, outlines } = map;
-            let pair = (shaped(py, [height, width], scores), shaped(py, [height, width], outlines));
-            Ok(pair.into_pyobject(py)?.into_any())
-        })
+        search_for(py, "map", scene, keywords, &self.0, Engine::outline_map_batch)
     }
 
     fn __len__(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Finds the outputs of a batch that share memory with another item, since items run at the same time.
 
-use crate::array::View;
+use crate::view::{Stack, View};
 
 /// The memory of an array: rows of `row_len` bytes, `row_stride` apart, within `start..end`.
 ///
@@ -39,6 +39,33 @@ impl Region {
         let column = (later.start - self.start) % stride;
         column < self.row_len || column + later.row_len > stride
     }
+}
+
+/// Whether it is plain, without a look at each item, that the maps of the stack `out` disturb neither each other
+/// nor another item's `inputs`. Those are stacks as long, or arrays that all items share.
+pub fn are_plainly_apart(out: &View, inputs: &[View]) -> bool {
+    let Some(Stack { len: len @ 2.., stride }) = out.stack else { return true };
+    let ends = |view: &View| [0, len - 1].map(|index| Region::new(index, &view.item(index), false));
+    let span = |[first, last]: [Region; 2]| (first.start.min(last.start), first.end.max(last.end));
+    let (maps, (start, end)) = (ends(out), span(ends(out)));
+    // All that item 0 uses among the maps. What the other items use is the same, moved on by `stride`.
+    let (mut hull, mut has_common_rows) = (maps[0], true);
+    for input in inputs {
+        let (input_start, input_end) = span(ends(input));
+        if input_end <= start || end <= input_start {
+            continue;
+        }
+        if input.stack.is_none_or(|stack| stack.stride != stride) {
+            return false;
+        }
+        let [own, _] = ends(input);
+        has_common_rows &= (own.start, own.row_stride) == (hull.start, hull.row_stride);
+        (hull.start, hull.end) = (hull.start.min(own.start), hull.end.max(own.end));
+        hull.row_len = hull.row_len.max(own.row_len);
+    }
+    let step = stride.unsigned_abs();
+    let lie_side_by_side = has_common_rows && hull.row_len <= step && len * step <= hull.row_stride;
+    hull.end - hull.start <= step || lie_side_by_side
 }
 
 /// Pairs of an item that must not write its output, and the item that it would disturb.

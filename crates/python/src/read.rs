@@ -3,16 +3,18 @@
 use std::iter::repeat_n;
 use std::path::PathBuf;
 
-use houghly_files::{Samples, Selection, with_samples};
+use houghly_files::{Pages, Samples, Selection, Source, with_samples};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::error::{error, invalid};
+use crate::error::{describe, error, invalid};
+use crate::interrupt::detach;
 use crate::records::{copied, shaped, with_capacity};
 
 /// Read an image file as an upright grey array, at the file's own depth.
 ///
-/// `page` picks a page of a TIFF or a frame of a PNG or WebP, and `band` one band alone. Both count from 0.
+/// `page` picks a page of a TIFF or a frame of an animation, and `band` one band alone. Both count from 0.
+/// `page="all"` gives every page as one stack, of shape (N, H, W). They must be of one size and depth.
 /// With `colour=True` it is RGB of shape (H, W, 3), even if the file is grey. `Model` does far better in colour.
 ///
 /// Transparent and no-data pixels are NaN in a float image. An integer image that has any is a NumPy masked
@@ -24,20 +26,30 @@ use crate::records::{copied, shaped, with_capacity};
 /// >>> found = houghly.lines(image, mask=mask)
 #[pyfunction]
 #[pyo3(signature = (path, *, page=None, band=None, colour=false, with_mask=false))]
-pub fn read(
-    py: Python<'_>,
+pub fn read<'py>(
+    py: Python<'py>,
     path: PathBuf,
-    page: Option<i64>,
+    page: Option<&Bound<'py, PyAny>>,
     band: Option<i64>,
     colour: bool,
     with_mask: bool,
-) -> PyResult<Bound<'_, PyAny>> {
-    let selection = Selection { page: index("page", page)?.unwrap_or(0), band: index("band", band)?, colour };
-    let picture = py.detach(|| houghly_files::read(&path, &selection)).map_err(error)?;
-    let (size, visible) = ([picture.height(), picture.width()], picture.visible().map(copied).transpose()?);
+) -> PyResult<Bound<'py, PyAny>> {
+    let band = index("band", band)?;
+    let (size, samples, visible) = if page.is_some_and(|page| page.extract::<&str>().is_ok_and(|text| text == "all")) {
+        let Pages { count, width, height, samples, visible } =
+            detach(py, || houghly_files::read_pages(&path, band, colour))?.map_err(error)?;
+        (vec![count, height, width], samples, visible)
+    } else {
+        let refusal = |page| invalid("page", format_args!("must be an integer or 'all', not {}", describe(page)));
+        let page = page.map(|page| page.extract().map_err(|_| refusal(page))).transpose()?;
+        let selection = Selection { page: index("page", page)?.unwrap_or(0), band, colour };
+        let picture = py.detach(|| houghly_files::read(&path, &selection)).map_err(error)?;
+        let (size, visible) = (vec![picture.height(), picture.width()], picture.visible().map(copied).transpose()?);
+        (size, picture.into_samples(), visible)
+    };
     let shape = [&size[..], if colour { &[3] } else { &[] }].concat();
-    let is_float = matches!(picture.samples(), Samples::F32(_) | Samples::F64(_));
-    let image = with_samples!(picture.into_samples(), samples => shaped(py, &shape[..], samples));
+    let is_float = matches!(samples, Samples::F32(_) | Samples::F64(_));
+    let image = with_samples!(samples, samples => shaped(py, &shape[..], samples));
     let visible = match visible {
         _ if with_mask => return (image, visible.map(|visible| shaped(py, size, visible))).into_bound_py_any(py),
         None => return Ok(image),
@@ -52,6 +64,15 @@ pub fn read(
     } else {
         py.import("numpy.ma")?.call_method1("MaskedArray", (image, hidden))
     }
+}
+
+/// Count the pages of a TIFF, or the frames of an animation, without decoding them. Any other image has one.
+///
+/// >>> houghly.page_count("picture.png")
+/// 1
+#[pyfunction]
+pub fn page_count(py: Python<'_>, path: PathBuf) -> PyResult<usize> {
+    py.detach(|| Source::open(&path).map(|source| source.pages())).map_err(error)
 }
 
 fn index(argument: &str, value: Option<i64>) -> PyResult<Option<usize>> {

@@ -3,13 +3,14 @@
 use std::any::TypeId;
 use std::sync::Mutex;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, pod_read_unaligned};
 use houghly::registry::{Cell, FieldLayout, Fields, Scalar};
 use numpy::ndarray::{Array, IntoDimension};
 use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods};
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyTuple};
+use pyo3::{IntoPyObjectExt, intern};
 
 use crate::error::{describe, error, invalid};
 
@@ -18,20 +19,34 @@ pub trait Record: Fields + Pod {}
 
 impl<R: Fields + Pod> Record for R {}
 
+/// The first field of a stack's table, before those of the records: the index of each row's image.
+pub const IMAGE_FIELD: (&str, &str) = ("image", "i8");
+const IMAGE_BYTES: usize = size_of::<i64>();
+
 /// The dtype of an array of such rows.
 pub fn dtype_of<R: Fields>(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
-    static KNOWN: Mutex<Vec<(TypeId, Py<PyArrayDescr>)>> = Mutex::new(Vec::new());
+    known_dtype::<R>(py, false)
+}
+
+/// The dtype of a stack's table of such rows.
+pub fn table_dtype_of<R: Record>(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
+    known_dtype::<R>(py, true)
+}
+
+fn known_dtype<R: Fields>(py: Python<'_>, is_table: bool) -> Bound<'_, PyArrayDescr> {
+    type Known = ((TypeId, bool), Py<PyArrayDescr>);
+    static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
     // The lock is never held while Python runs.
-    let known = || KNOWN.lock().expect("nothing panics with the lock");
-    let found = known().iter().find(|(id, _)| *id == TypeId::of::<R>()).map(|(_, dtype)| dtype.bind(py).clone());
+    let (known, key) = (|| KNOWN.lock().expect("nothing panics with the lock"), (TypeId::of::<R>(), is_table));
+    let found = known().iter().find(|(own, _)| *own == key).map(|(_, dtype)| dtype.bind(py).clone());
     found.unwrap_or_else(|| {
-        let dtype = new_dtype::<R>(py).expect("NumPy accepts a struct of numbers and strings");
-        known().push((TypeId::of::<R>(), dtype.clone().unbind()));
+        let dtype = new_dtype::<R>(py, is_table).expect("NumPy accepts a struct of numbers and strings");
+        known().push((key, dtype.clone().unbind()));
         dtype
     })
 }
 
-fn new_dtype<R: Fields>(py: Python<'_>) -> PyResult<Bound<'_, PyArrayDescr>> {
+fn new_dtype<R: Fields>(py: Python<'_>, is_table: bool) -> PyResult<Bound<'_, PyArrayDescr>> {
     let layout = R::layout();
     let is_converted = layout.iter().any(|field| matches!(field.scalar, Scalar::Name { .. }));
     let format = |field: &FieldLayout| {
@@ -46,11 +61,14 @@ fn new_dtype<R: Fields>(py: Python<'_>) -> PyResult<Bound<'_, PyArrayDescr>> {
         PyArrayDescr::new(py, (scalar, PyTuple::new(py, &field.shape)?))
     };
     let spec = PyDict::new(py);
-    spec.set_item("names", R::NAMES)?;
-    spec.set_item("formats", layout.iter().map(format).collect::<PyResult<Vec<_>>>()?)?;
+    let (image, start) = if is_table { (Some(IMAGE_FIELD), IMAGE_BYTES) } else { (None, 0) };
+    spec.set_item("names", Vec::from_iter(image.iter().map(|(name, _)| name).chain(R::NAMES)))?;
+    let formats = image.iter().map(|(_, format)| PyArrayDescr::new(py, format)).chain(layout.iter().map(format));
+    spec.set_item("formats", formats.collect::<PyResult<Vec<_>>>()?)?;
     if !is_converted {
-        spec.set_item("offsets", Vec::from_iter(layout.iter().map(|field| field.offset)))?;
-        spec.set_item("itemsize", size_of::<R>())?;
+        let offsets = image.iter().map(|_| 0).chain(layout.iter().map(|field| start + field.offset));
+        spec.set_item("offsets", Vec::from_iter(offsets))?;
+        spec.set_item("itemsize", start + size_of::<R>())?;
     }
     PyArrayDescr::new(py, spec)
 }
@@ -111,20 +129,55 @@ pub fn structured<R: Record>(py: Python<'_>, records: Vec<R>) -> PyResult<Bound<
     Ok(records.into_iter().map(Row).collect::<Vec<_>>().into_pyarray(py).into_any())
 }
 
-/// The records in `object`, if it is a structured array of them or one row of such an array.
-pub fn records_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
-    let dtype = object.getattr_opt("dtype")?.and_then(|dtype| dtype.cast_into::<PyArrayDescr>().ok());
-    if !dtype.is_some_and(|dtype| dtype.is_equiv_to(&dtype_of::<R>(object.py()))) {
-        return Ok(None);
+/// One structured array for the records of all the images of a stack.
+///
+/// `dtype` is [`IMAGE_FIELD`] and then a record's fields, or the first of them.
+pub fn table<'py, R: Pod + Send>(found: Vec<Vec<R>>, dtype: Bound<'py, PyArrayDescr>) -> PyResult<Bound<'py, PyAny>> {
+    let (py, row_bytes) = (dtype.py(), dtype.itemsize());
+    let mut bytes = with_capacity(found.iter().map(Vec::len).sum::<usize>() * row_bytes)?;
+    py.detach(|| {
+        for (image, records) in (0_i64..).zip(found) {
+            for record in &records {
+                bytes.extend_from_slice(&image.to_ne_bytes());
+                bytes.extend_from_slice(&bytemuck::bytes_of(record)[..row_bytes - IMAGE_BYTES]);
+            }
+        }
+    });
+    bytes.into_pyarray(py).call_method1(intern!(py, "view"), (dtype,))
+}
+
+/// The bytes of `object`, if it is an array or a row of `dtype`. They are a copy, as rows may be strided or unaligned.
+fn bytes_in(object: &Bound<'_, PyAny>, dtype: &Bound<'_, PyArrayDescr>) -> PyResult<Option<PyBackedBytes>> {
+    let own = object.getattr_opt("dtype")?.and_then(|own| own.cast_into::<PyArrayDescr>().ok());
+    let copy = || Ok(object.call_method0("tobytes")?.extract()?);
+    own.is_some_and(|own| own.is_equiv_to(dtype)).then(copy).transpose()
+}
+
+/// Each row's image and record, if `object` is rows of a stack's table or one such row.
+pub fn table_rows_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<(i64, R)>>> {
+    let split = |row: &[u8]| (pod_read_unaligned(&row[..IMAGE_BYTES]), pod_read_unaligned(&row[IMAGE_BYTES..]));
+    let bytes = bytes_in(object, &table_dtype_of::<R>(object.py()))?;
+    Ok(bytes.map(|bytes| bytes.chunks_exact(IMAGE_BYTES + size_of::<R>()).map(split).collect()))
+}
+
+/// The records in `argument`, if it is a structured array of those of one image, or one row of such an array.
+pub fn records_in<R: Record>(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
+    if let Some(bytes) = bytes_in(object, &dtype_of::<R>(object.py()))? {
+        return Ok(Some(bytemuck::pod_collect_to_vec(&bytes)));
     }
-    // Bytes, because the rows may be strided or unaligned.
-    let bytes = object.call_method0("tobytes")?;
-    Ok(Some(bytemuck::pod_collect_to_vec(bytes.extract::<&[u8]>()?)))
+    let Some(rows) = table_rows_in(object)? else { return Ok(None) };
+    if rows.iter().any(|(image, _)| *image != rows[0].0) {
+        return Err(invalid(
+            argument,
+            "it has rows of several images: pick those of one, as in table[table['image'] == 0]",
+        ));
+    }
+    Ok(Some(rows.into_iter().map(|(_, record)| record).collect()))
 }
 
 /// The argument `row`: one record, or an array of just that one, from a `function` that looks for a `thing`.
 pub fn one_record<R: Record>(row: &Bound<'_, PyAny>, function: &str, thing: &str) -> PyResult<R> {
-    match records_in(row)?.as_deref() {
+    match records_in("row", row)?.as_deref() {
         Some(&[record]) => Ok(record),
         Some([]) => Err(invalid("row", format_args!("it is empty, as no {thing} was found"))),
         Some(records) => Err(invalid("row", format_args!("must be one row, not {}", records.len()))),

@@ -12,7 +12,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyDict, PyTuple};
 
 use crate::help::docstring;
-use crate::records::structured;
 use crate::search::search;
 
 /// They are built-in functions of `module` like any other, so they are pickled by name.
@@ -75,7 +74,7 @@ fn detect<'py, D: ImageDetector>(
         (count @ 2.., _) => format!("takes 1 positional argument but {count} were given"),
         _ => {
             let image = positional.iter().next();
-            return search(positional.py(), D::NAME, ("image", image.as_ref()), keywords, D::detect, structured);
+            return search(positional.py(), D::NAME, ("image", image.as_ref()), keywords, D::detect);
         }
     };
     Err(PyTypeError::new_err(format!("{}() {mistake}", D::NAME)))

@@ -1,19 +1,21 @@
 //! `houghly.Template` and `houghly.find_each`.
 
-use houghly::{Engine, Scene, TemplateOptions};
+use std::mem;
+
+use houghly::{Engine, Match, TemplateOptions};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::copy_to_host;
-use crate::call::{Arrays, Call};
+use crate::call::Call;
 use crate::error::{describe, error, invalid, unreadable};
 use crate::generated::{keywords, option_help};
-use crate::interrupt::detach;
 use crate::options::ItemOptions;
-use crate::records::{one_record, shaped, structured};
-use crate::search::{search, search_for};
+use crate::output::{Output, list_of};
+use crate::records::{one_record, shaped, structured, table, table_dtype_of};
+use crate::search::{Scenes, search, search_for};
 
-#[doc = concat!("Template(image=None, *, edges=None, ", keywords!(TemplateOptions), ", mask=None, device=None)\n--\n")]
+#[doc = concat!("Template(image=None, *, edges=None, ", keywords!(TemplateOptions), ", mask=None, axes=None, device=None)\n--\n")]
 /// A shape to find at any position, angle and scale.
 ///
 /// It never changes, serves every device and thread, and can be pickled. The options of edges apply to the template
@@ -25,6 +27,7 @@ use crate::search::{search, search_for};
 ///     mask: (H, W), non-zero where the shape is. Its rim makes no edges, unless there are none inside it: then the
 ///         image is a cut-out, and its rim is the shape. So it is with a masked array, NaN or an alpha channel.
 #[doc = option_help!(TemplateOptions)]
+///     axes: "CHW" if the channels come first.
 ///     device: Where to prepare it, as for `edges`.
 ///
 /// >>> part = np.zeros((41, 41), np.uint8)
@@ -49,17 +52,14 @@ impl Template {
         image: Option<&Bound<'py, PyAny>>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Self> {
-        let call = Call::single(py, "Template", &[("image", image)], keywords)?;
-        let images = call.take_arrays("image")?;
-        let masks = call.take_masks(&images)?;
-        let arrays = [images, call.take_arrays("edges")?, masks];
+        let mut call = Call::single(py, "Template", &[("image", image)], keywords)?;
+        call.take_axes()?;
+        let scenes = Scenes::take(&call, "image")?;
         let given_options = call.rest()?;
         let options = ItemOptions::take(&call, TemplateOptions::default())?.get(0)?;
-        let [images, edges, masks] = &arrays;
-        let scene = Scene { image: images.image(0)?, edges: edges.image(0)?, mask: masks.image(0)? };
-        let engine = call.engine;
-        let prepared = detach(py, || engine.template(scene, &options))?.map_err(error)?;
-        Ok(Self { prepared, recipe: recipe(&given_options, &arrays) })
+        let scene = scenes.get(0)?;
+        let prepared = call.detach(|engine| engine.template(scene, &options))?.map_err(error)?;
+        Ok(Self { prepared, recipe: recipe(&given_options, &scenes) })
     }
 
     /// (height, width)
@@ -68,27 +68,28 @@ impl Template {
         (self.prepared.height(), self.prepared.width())
     }
 
-    #[doc = concat!("find($self, scene, *, ", keywords!(MatchOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+    #[doc = concat!("find($self, scene, *, ", keywords!(MatchOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
     /// Find every copy of the shape: one sub-pixel row for each, best first.
     ///
     /// Copies may overlap, be partly hidden, or be cut by the border.
     ///
     /// Args:
-    ///     scene: An image or a list of images, as for `edges`.
+    ///     scene: An image, or a list or a stack of images, as for `edges`.
     #[doc = option_help!(MatchOptions)]
-    ///     mask, device, errors: As for `edges`.
+    ///     mask, axes, device, errors: As for `edges`.
     ///
     /// Returns:
     ///     A structured array with the fields x and y (where the template's centre lands), angle_deg (0 to 360,
     ///     counter-clockwise on screen), scale and score: the share of the template's edges that the scene bears
-    ///     out. A list of images gives a list, and then every option may be a list with one value per image.
+    ///     out. A list of images gives a list, and a stack one table with the field `image` first. For both, every
+    ///     option may be a list with one value per image.
     #[pyo3(signature = (scene, **keywords), text_signature = None)]
     fn find<'py>(
         &self,
         scene: &Bound<'py, PyAny>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::matches_batch, structured)
+        search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::matches_batch)
     }
 
     /// The template's edge points where one row from `find` puts them: float64 x and y, of shape (N, 2).
@@ -112,25 +113,29 @@ impl Template {
 }
 
 /// Copies of the arguments, since the caller may go on to change them.
-fn recipe<'py>(options: &Bound<'py, PyDict>, arrays: &[Arrays<'_, 'py>]) -> PyResult<Py<PyDict>> {
+fn recipe<'py>(options: &Bound<'py, PyDict>, scenes: &Scenes<'_, 'py>) -> PyResult<Py<PyDict>> {
     let py = options.py();
     let recipe: Bound<'_, PyDict> = py.import("copy")?.call_method1("deepcopy", (options,))?.cast_into()?;
-    for array in arrays {
-        if let Some(view) = array.view(0)? {
-            let copy = copy_to_host(view, array.object(0)).map_err(|cause| unreadable(py, array.name, cause))?;
-            recipe.set_item(array.name, copy)?;
-        }
+    let Scenes { images, edges, masks } = scenes;
+    for arrays in [images, edges, masks].into_iter().filter(|arrays| !arrays.object(0).is_none()) {
+        let (name, object) = (arrays.name, arrays.object(0));
+        let copy = copy_to_host(&arrays.loans.array(name, object)?, object);
+        recipe.set_item(name, copy.map_err(|cause| unreadable(py, name, cause))?)?;
+    }
+    if let Some(axes) = images.axes {
+        recipe.set_item("axes", axes.name())?;
     }
     Ok(recipe.unbind())
 }
 
-#[doc = concat!("find_each(templates, scene, *, ", keywords!(MatchOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+#[doc = concat!("find_each(templates, scene, *, ", keywords!(MatchOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
 /// Find several templates in a scene, whose edges they share.
 ///
 /// The other arguments are those of `Template.find`.
 ///
 /// Returns:
-///     A list with what `Template.find` gives for each template. A list of scenes gives a list of those lists.
+///     A list with what `Template.find` gives for each template. A list of scenes gives a list of those lists, and
+///     a stack a list with one table for each template.
 ///
 /// >>> y, x = np.mgrid[-20:21, -20:21]
 /// >>> square, diamond = np.maximum(abs(x), abs(y)) < 10, abs(x) + 2 * abs(y) < 18
@@ -148,18 +153,27 @@ pub fn find_each<'py>(
         .extract()
         .map_err(|_| invalid("templates", format_args!("must be a list of Templates, not {}", describe(templates))))?;
     let prepared: Vec<_> = held.iter().map(|template| &template.get().prepared).collect();
-    search(
-        scene.py(),
-        "find_each",
-        ("scene", Some(scene)),
-        keywords,
-        |engine, jobs| {
-            let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, prepared.as_slice(), options)).collect();
-            engine.matches_of_each_batch(&jobs)
-        },
-        |py, found| {
-            let arrays = found.into_iter().map(|matches| structured(py, matches)).collect::<PyResult<Vec<_>>>()?;
-            Ok(PyList::new(py, arrays)?.into_any())
-        },
-    )
+    search(scene.py(), "find_each", ("scene", Some(scene)), keywords, |engine, jobs| {
+        let jobs: Vec<_> = jobs.iter().map(|&(scene, options)| (scene, prepared.as_slice(), options)).collect();
+        engine.matches_of_each_batch(&jobs).into_iter().map(|found| found.map(OfEachTemplate)).collect()
+    })
+}
+
+/// The matches in one scene.
+struct OfEachTemplate(Vec<Vec<Match>>);
+
+impl Output for OfEachTemplate {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        list_of(py, self.0.into_iter().map(|matches| structured(py, matches)))
+    }
+
+    fn stacked(
+        py: Python<'_>,
+        mut all: Vec<Self>,
+        blank: impl FnOnce() -> PyResult<Self>,
+    ) -> PyResult<Bound<'_, PyAny>> {
+        let templates = if let Some(first) = all.first() { first.0.len() } else { blank()?.0.len() };
+        let mut matches_of = |template: usize| all.iter_mut().map(|scene| mem::take(&mut scene.0[template])).collect();
+        list_of(py, (0..templates).map(|template| table(matches_of(template), table_dtype_of::<Match>(py))))
+    }
 }

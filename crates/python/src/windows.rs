@@ -47,7 +47,7 @@ impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S>
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>> {
         let rows = |part| {
-            records_in(part)?.ok_or_else(|| {
+            records_in("parts", part)?.ok_or_else(|| {
                 invalid("parts", format_args!("each must come from `search`, not be {}", describe(part)))
             })
         };

@@ -122,15 +122,12 @@ class Holder:
             self._held = list(threads.map(self._load, files))
 
     def _load(self, file: File) -> Scene | houghly.Error:
-        try:
-            scene = self._reader.read(file)
-        except houghly.Error as error:
-            return error
+        scene = self._reader.read(file)
         with self._placing:
-            return self._place(scene)
+            return self._place(scene) if isinstance(scene, Scene) else scene
 
     def _place(self, scene: Scene) -> Scene:
-        size = sum(array.nbytes for array in scene if array is not None)
+        size = scene.host_bytes()
         if self._gpu_bytes + size <= self._gpu_limit:
             try:
                 scene = Scene(*(None if array is None else houghly.upload(array, device="cuda") for array in scene))
@@ -150,11 +147,8 @@ class Holder:
     def find(self, query: bytes) -> tuple[pa.Table, list[int]]:
         """The rows of all the files, and where each file's rows start and the last's end."""
         detector = _load_detector(query)
-        found = iter(detector.search_scenes([held for held in self._held if isinstance(held, Scene)], self._device))
-        tables = [
-            table_of(detector.schema, file.source, next(found) if isinstance(held, Scene) else held)
-            for file, held in zip(self._files, self._held, strict=True)
-        ]
+        found = zip(self._files, detector.search_scenes(self._held, self._device), strict=True)
+        tables = [table_of(detector.schema, file.source, outcome) for file, outcome in found]
         return pa.concat_tables(tables).combine_chunks(), [0, *itertools.accumulate(map(len, tables))]
 
 

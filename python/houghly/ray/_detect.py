@@ -11,8 +11,9 @@ import pyarrow as pa
 import ray.data
 
 import houghly
+from houghly.ray._batches import batches, map_ahead
 from houghly.ray._cluster import RETRIES, Workers
-from houghly.ray._detector import Detector, NameOrPrepared, Reader
+from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene
 from houghly.ray._inputs import AnyPath, File, Inputs, list_files
 from houghly.ray._parquet import Output, Summary
 from houghly.ray._table import Outcome, table_of
@@ -21,6 +22,8 @@ _MOST_IMAGES_PER_TASK = 256
 """Enough to hide the milliseconds that Ray spends on a task, and little to do again if a worker dies."""
 _TASKS_PER_WORKER = 8
 """At least this many, so that the workers finish together."""
+_BATCH_BYTES_PER_THREAD = 16 << 20
+"""The pixels that a worker gathers for one call of the library."""
 _ROW_GROUP = 1 << 16
 
 
@@ -107,14 +110,25 @@ class SearchFiles:
         self._device = workers.settle()
         self._detector, self._reader = pickle.loads(job)
         # It takes many cores to decode as fast as one GPU searches.
-        self._threads = ThreadPoolExecutor(workers.threads)
+        self._threads, self._thread_count = ThreadPoolExecutor(workers.threads), workers.threads
 
-    def __call__(self, files: pa.Table) -> pa.Table:
-        return pa.concat_tables(self._threads.map(self._search, (File(**row) for row in files.to_pylist())))
+    def __call__(self, listed: pa.Table) -> pa.Table:
+        files = [File(**row) for row in listed.to_pylist()]
+        found = zip(files, self._search(files), strict=True)
+        return pa.concat_tables(table_of(self._detector.schema, file.source, outcome) for file, outcome in found)
 
-    def _search(self, file: File) -> pa.Table:
-        outcome = self._detector.search_file(file, self._reader, self._device)
-        return table_of(self._detector.schema, file.source, outcome)
+    def _search(self, files: list[File]) -> Iterator[Outcome]:
+        if self._detector.reads != "images":
+            yield from (self._detector.search_file(file, self._device) for file in files)
+            return
+        # The threads go on decoding while a batch is searched.
+        scenes = map_ahead(self._threads, self._reader.read, files, lead=self._thread_count)
+        for batch in batches(scenes, _bytes_of, self._thread_count * _BATCH_BYTES_PER_THREAD):
+            yield from self._detector.search_scenes(batch, self._device)
+
+
+def _bytes_of(read: Scene | houghly.Error) -> int:
+    return read.host_bytes() if isinstance(read, Scene) else 0
 
 
 def _plan_windows(files: list[File], detector: Detector, reader: Reader, window: int | str) -> "houghly.Windows":

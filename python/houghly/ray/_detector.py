@@ -1,7 +1,8 @@
 """A detector with its options, in a form that travels to the workers."""
 
+import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 import houghly
 from houghly._native import check_options, declarations
+from houghly.ray._batches import batches
 from houghly.ray._inputs import File
 from houghly.ray._table import Outcome, schema_of
 
@@ -17,8 +19,10 @@ Prepared: TypeAlias = houghly.Template | houghly.Outlines | houghly.Model
 NameOrPrepared: TypeAlias = str | Prepared
 
 _READS = {detector["name"]: detector["reads"] for detector in declarations() if not detector["is_prepared"]}
-_UNFIT_OPTIONS = ("mask", "edges", "out", "errors", "fps", "motion", "labels", "device")
+_UNFIT_OPTIONS = ("mask", "edges", "out", "axes", "errors", "fps", "motion", "labels", "device")
 """They describe one input in memory, or change what the call returns."""
+_EDGE_MAP_BYTES = 128 << 20
+"""About the most that the maps of one batch take, while their pixels are counted."""
 
 
 class Scene(NamedTuple):
@@ -26,6 +30,9 @@ class Scene(NamedTuple):
 
     image: Any
     mask: Any
+
+    def host_bytes(self) -> int:
+        return sum(array.nbytes for array in self if array is not None)
 
 
 @dataclass(frozen=True)
@@ -42,8 +49,11 @@ class Reader:
     def selection(self) -> dict[str, Any]:
         return {name: value for name, value in [("page", self.page), ("band", self.band)] if value is not None}
 
-    def read(self, file: File) -> Scene:
-        return Scene(*houghly.read(file.checked_path(), colour=self.colour, with_mask=True, **self.selection()))
+    def read(self, file: File) -> Scene | houghly.Error:
+        try:
+            return Scene(*houghly.read(file.checked_path(), colour=self.colour, with_mask=True, **self.selection()))
+        except houghly.Error as error:
+            return error
 
 
 class Detector:
@@ -69,23 +79,27 @@ class Detector:
         function = getattr(houghly, self.target) if isinstance(self.target, str) else self.target.find
         return function(subject, **self.options | settings)
 
-    def search_file(self, file: File, reader: Reader, device: str) -> Outcome:
+    def search_file(self, file: File, device: str) -> Outcome:
+        """For a video or a cloud."""
         try:
-            if self.reads == "images":
-                return self.search_scenes([reader.read(file)], device)[0]
             found: Outcome = self._call(file.checked_path(), device=device)
         except houghly.Error as error:
             return error
         return found
 
-    def search_scenes(self, scenes: Sequence[Scene], device: str) -> list[Outcome]:
-        if self.target == "edges":
-            return [self._count_edges(scene, device) for scene in scenes]
-        images, masks = [scene.image for scene in scenes], [scene.mask for scene in scenes]
-        return list(self._call(images, mask=masks, device=device, errors="return"))
+    def search_scenes(self, read: Sequence[Scene | houghly.Error], device: str) -> list[Outcome]:
+        """One batch. A file that could not be read keeps its error."""
+        scenes = [scene for scene in read if isinstance(scene, Scene)]
+        found = self._count_edges(scenes, device) if self.target == "edges" else iter(self._batch(scenes, device))
+        return [next(found) if isinstance(scene, Scene) else scene for scene in read]
 
-    def _count_edges(self, scene: Scene, device: str) -> Outcome:
-        # With `out`, the map of an image on a GPU comes to the host too.
-        edge_map = np.empty(scene.image.shape[:2], np.uint8)
-        found = self._call(scene.image, mask=scene.mask, out=edge_map, device=device, errors="return")
-        return found if isinstance(found, houghly.Error) else np.array([(np.count_nonzero(edge_map),)], self._dtype)
+    def _batch(self, scenes: Sequence[Scene], device: str, **settings: Any) -> Any:
+        images, masks = [scene.image for scene in scenes], [scene.mask for scene in scenes]
+        return self._call(images, mask=masks, device=device, errors="return", **settings)
+
+    def _count_edges(self, scenes: Sequence[Scene], device: str) -> Iterator[Outcome]:
+        for batch in batches(scenes, lambda scene: math.prod(scene.image.shape[:2]), _EDGE_MAP_BYTES):
+            # With `out`, the map of an image on a GPU comes to the host too.
+            maps = [np.empty(scene.image.shape[:2], np.uint8) for scene in batch]
+            for found in self._batch(batch, device, out=maps):
+                yield found if isinstance(found, houghly.Error) else np.array([(np.count_nonzero(found),)], self._dtype)

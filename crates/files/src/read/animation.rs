@@ -1,4 +1,4 @@
-//! The frames of an animated PNG or WebP, as pages.
+//! The frames of an animated GIF, PNG or WebP, as pages.
 //!
 //! A frame is painted over those before it, so decoding always starts from the first. Pages that are selected in
 //! turn share a run of frames, which is decoded once.
@@ -7,12 +7,14 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use image::codecs::gif::GifDecoder;
 use image::codecs::png::PngDecoder;
 use image::codecs::webp::WebPDecoder;
 use image::{AnimationDecoder, Frames, ImageFormat, ImageResult, RgbaImage};
 
 use super::content::Content;
 use crate::Cause;
+use crate::video::gif;
 
 /// The most memory for the frames of a run, unless one alone needs more.
 const MAX_RUN_BYTES: usize = 128 << 20;
@@ -43,11 +45,22 @@ impl Animation {
         let (frames, start) = match format {
             ImageFormat::Png => png_frames(&mut content.open()?, content.length),
             ImageFormat::WebP => webp_frames(&mut content.open()?).map(|frames| (frames, 0)),
+            ImageFormat::Gif => Ok((gif::count_frames(content.open()?), 0)),
             _ => Ok((1, 0)),
         }
         .map_err(|error| Cause::decoding(error.into()))?;
         let longest_run = (MAX_RUN_BYTES / 4 / (width * height)).max(1);
         Ok(Self { format, pages: (start + frames).max(1), start, longest_run, latest: Mutex::default() })
+    }
+
+    /// What gives the pages after the first in turn, in one pass over the file.
+    pub fn later_pages<'a>(
+        &self,
+        content: &'a Content,
+    ) -> Result<impl FnMut() -> Result<RgbaImage, Cause> + use<'a>, Cause> {
+        let mut frames = frames_in(content, self.format).map_err(Cause::decoding)?;
+        let mut next = move || Ok(frames.next().ok_or_else(ends_early)?.map_err(Cause::decoding)?.into_buffer());
+        if self.start == 0 { next().map(|_first_page: RgbaImage| next) } else { Ok(next) }
     }
 
     /// The run that holds a page, unless that is the first. Runs double, so that an early page costs little.
@@ -70,21 +83,30 @@ impl Run {
         // Damage to a later frame is not this one's error.
         match frames.get(index) {
             Some(frame) => Ok(frame.clone()),
-            None => Err(outcome.map_or_else(Cause::decoding, |()| Cause::corrupt("its frames end early"))),
+            None => Err(outcome.map_or_else(Cause::decoding, |()| ends_early())),
         }
     }
 
     fn decode(&self, content: &Content, kept: &mut Vec<RgbaImage>) -> ImageResult<()> {
-        let frames: Frames = match self.format {
-            ImageFormat::Png => PngDecoder::new(content.open()?)?.apng()?.into_frames(),
-            _ => WebPDecoder::new(content.open()?)?.into_frames(),
-        };
+        let frames = frames_in(content, self.format)?;
         kept.clear();
         for (index, frame) in frames.take(self.first_frame + self.pages.len()).enumerate() {
             kept.extend(Some(frame?.into_buffer()).filter(|_| index >= self.first_frame));
         }
         Ok(())
     }
+}
+
+fn frames_in(content: &Content, format: ImageFormat) -> ImageResult<Frames<'_>> {
+    Ok(match format {
+        ImageFormat::Gif => GifDecoder::new(content.open()?)?.into_frames(),
+        ImageFormat::Png => PngDecoder::new(content.open()?)?.apng()?.into_frames(),
+        _ => WebPDecoder::new(content.open()?)?.into_frames(),
+    })
+}
+
+fn ends_early() -> Cause {
+    Cause::corrupt("its frames end early")
 }
 
 /// The number of frames, and the page of the first, from the chunks before the pixels.

@@ -6,6 +6,7 @@ mod appended_mask;
 mod content;
 mod format;
 mod jpeg;
+mod pages;
 mod sheet;
 mod sidecars;
 mod tiff;
@@ -23,6 +24,7 @@ use self::animation::{Animation, Run};
 use self::content::Content;
 pub use self::format::looks_like_image;
 pub(crate) use self::format::starts_an_image;
+pub use self::pages::{Pages, read_pages};
 pub use self::sheet::Sheet;
 use self::sidecars::Sidecars;
 pub(crate) use self::sidecars::check_is_no_sidecar;
@@ -122,7 +124,7 @@ impl Source {
         Selection { page: self.page, band: self.band, colour: false }
     }
 
-    /// How many pages the file has. Only a TIFF, or an animated PNG or WebP, has more than one.
+    /// How many pages the file has. Only a TIFF, or an animated GIF, PNG or WebP, has more than one.
     pub fn pages(&self) -> usize {
         match &self.form {
             Form::Whole { animation, .. } => animation.pages,

@@ -2,7 +2,7 @@
 
 use houghly::{Layout, Region, SampleType};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbaImage};
 
 use super::allocate::{self, NoRoom};
 use super::animation::Run;
@@ -74,11 +74,21 @@ pub(super) fn decode_frame(
     run: &Run,
     selection: &Selection,
 ) -> Result<Picture, Cause> {
+    page_maker(content, format, selection.band, selection.colour)?(run.frame(content, selection.page)?)
+}
+
+/// What makes a page of each frame of an animation.
+pub(super) fn page_maker(
+    content: &Content,
+    format: ImageFormat,
+    band: Option<usize>,
+    colour: bool,
+) -> Result<impl Fn(RgbaImage) -> Result<Picture, Cause>, Cause> {
     let mut decoder = decoder(content, format, true)?;
     // A frame is RGBA, even where the file is grey and has its alpha in band 1.
-    let band = selection.band.map(|band| if decoder.color_type().has_color() { band } else { 3 * band });
-    let frame = picture(run.frame(content, selection.page)?.into())?;
-    Ok(turn(&mut *decoder)?.apply(frame.narrowed(band, selection.colour)?)?)
+    let band = band.map(|band| if decoder.color_type().has_color() { band } else { 3 * band });
+    let turn = turn(&mut *decoder)?;
+    Ok(move |frame: RgbaImage| Ok(turn.apply(picture(frame.into())?.narrowed(band, colour)?)?))
 }
 
 /// For each pixel, whether its one `band`, or else its colour, is no data.

@@ -6,7 +6,7 @@ mod command;
 mod container;
 mod feed;
 mod ffmpeg;
-mod gif;
+pub(crate) mod gif;
 mod levels;
 mod log;
 mod transport;

@@ -17,49 +17,69 @@ use crate::{
 const MAX_SPARE: (usize, usize) = (8192, 1 << 30);
 
 /// The memory of dropped images. Allocating and freeing take far longer than finding edges does.
+///
+/// Work on one may still be queued on its stream, so only that stream gets it again. The stream itself is never
+/// touched, as its owner may have destroyed it.
 #[derive(Default)]
 pub(super) struct Spares {
-    allocations: Vec<Allocation>,
+    allocations: Vec<(Stream, Allocation)>,
     bytes: usize,
 }
 
 impl Spares {
-    fn take(&mut self, bytes: usize) -> Option<Allocation> {
-        let index = self.allocations.iter().rposition(|spare| (bytes..2 * bytes + 256).contains(&spare.bytes))?;
-        self.bytes -= self.allocations[index].bytes;
-        Some(self.allocations.swap_remove(index))
+    fn take(&mut self, stream: Stream, bytes: usize) -> Option<Allocation> {
+        let suits =
+            |(own, spare): &(Stream, Allocation)| *own == stream && (bytes..2 * bytes + 256).contains(&spare.bytes);
+        let (_, spare) = self.allocations.swap_remove(self.allocations.iter().rposition(suits)?);
+        self.bytes -= spare.bytes;
+        Some(spare)
     }
 
-    fn keep(&mut self, allocation: Allocation) {
-        if self.allocations.len() < MAX_SPARE.0 && self.bytes + allocation.bytes <= MAX_SPARE.1 {
+    fn has_room(&self, bytes: usize) -> bool {
+        self.allocations.len() < MAX_SPARE.0 && self.bytes + bytes <= MAX_SPARE.1
+    }
+
+    fn keep(&mut self, stream: Stream, allocation: Allocation) {
+        if !self.has_room(allocation.bytes) && allocation.bytes <= MAX_SPARE.1 {
+            // Otherwise streams that have gone, or sizes that are no longer asked for, would fill it for good.
+            self.allocations.retain(|(own, spare)| *own == stream && spare.bytes == allocation.bytes);
+            self.bytes = self.allocations.len() * allocation.bytes;
+        }
+        if self.has_room(allocation.bytes) {
             self.bytes += allocation.bytes;
-            self.allocations.push(allocation);
+            self.allocations.push((stream, allocation));
         }
     }
 }
 
-/// A packed image in GPU memory, on CUDA's legacy default stream.
+/// A packed image in GPU memory, or a stack of them one after the other. It belongs to one CUDA stream.
 ///
 /// Once it is dropped its memory may be reused by later work on that stream.
 pub struct GpuImage {
-    /// `None` only while it is being dropped.
+    /// `None` only while it is being dropped. It has room for at least one image.
     allocation: Option<Allocation>,
     layout: Layout,
+    count: usize,
+    stream: Stream,
 }
 
 impl GpuImage {
-    pub(crate) fn new(gpu: &'static Gpu, layout: Layout) -> Result<Self> {
+    /// How the driver spells CUDA's legacy default stream.
+    pub(crate) const LEGACY_STREAM: usize = Stream::LEGACY.0;
+
+    pub(crate) fn new(gpu: &'static Gpu, stream: usize, layout: Layout, count: usize) -> Result<Self> {
         layout.check().and_then(|()| gpu.check_process())?;
-        let bytes = layout.height * layout.strides[0] as usize;
-        let mut spare = gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner);
-        let allocation = match spare.take(bytes) {
+        // No GPU has that much, and sums of such sizes do not overflow.
+        let bytes = (layout.height * layout.strides[0] as usize).saturating_mul(count.max(1)).min(usize::MAX / 4);
+        let (stream, mut spare) = (Stream(stream), gpu.spare_images.lock().unwrap_or_else(PoisonError::into_inner));
+        let allocation = match spare.take(stream, bytes) {
             Some(allocation) => allocation,
             None => Allocation::new(gpu, Place::Device, bytes).or_else(|_| {
                 *spare = Spares::default();
                 Allocation::new(gpu, Place::Device, bytes)
             })?,
         };
-        Ok(Self { allocation: Some(allocation), layout })
+        Ok(Self { allocation: Some(allocation), layout, count, stream })
     }
 
     fn allocation(&self) -> &Allocation {
@@ -72,7 +92,7 @@ impl GpuImage {
     }
 
     fn memory(&self) -> Memory {
-        Memory::Cuda { ordinal: self.ordinal(), stream: Stream::LEGACY.0 }
+        Memory::Cuda { ordinal: self.ordinal(), stream: self.stream.0 }
     }
 
     /// The device pointer to the first sample.
@@ -85,18 +105,28 @@ impl GpuImage {
         self.allocation().gpu.ordinal
     }
 
-    /// The size, sample type and strides.
+    /// The `CUstream` that it belongs to. 1 is the legacy default stream.
+    pub fn stream(&self) -> usize {
+        self.stream.0
+    }
+
+    /// How many images there are.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The size, sample type and strides of each image.
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
-    /// The image as an input.
+    /// The image, or the first of a stack, as an input.
     pub fn view(&self) -> Image<'_> {
         // SAFETY: the allocation holds this layout, and is borrowed with `self`.
         unsafe { Image::from_raw(self.address() as _, self.layout, self.memory()) }.expect("a checked layout")
     }
 
-    /// The image as the destination of an edge map. It must have one byte to a pixel.
+    /// The same as the destination of an edge map. It must have one byte to a pixel.
     pub fn as_map_mut(&mut self) -> Result<MapMut<'_>> {
         let Layout { width, height, channels, sample, .. } = self.layout;
         require!(channels == 1 && sample == SampleType::U8, "out", "an edge map has one 8-bit channel");
@@ -104,16 +134,26 @@ impl GpuImage {
         unsafe { MapMut::from_raw(self.address() as _, width, height, width, self.memory()) }
     }
 
-    /// The bytes of the samples.
+    /// The bytes of all the samples, once the work that is queued on its stream is done.
     ///
     /// # Errors
     /// If the host has no room for them, or the GPU fails.
     pub fn download(&self) -> Result<Vec<u8>> {
-        let len = self.layout.height * self.layout.strides[0] as usize;
+        let len = self.count * self.layout.height * self.layout.strides[0] as usize;
         let mut bytes: Vec<u8> = fallible(|| Ok::<_, Error>(allocate::zeroed(len)))?;
         // SAFETY: both ranges are this long.
         unsafe { self.copy(bytes.as_mut_ptr() as usize, self.address() as usize, bytes.len())? };
         Ok(bytes)
+    }
+
+    /// Makes what is queued on another `CUstream` from now on wait for what has been queued on its own.
+    pub fn order_before(&self, stream: usize) -> Result<()> {
+        let gpu = self.allocation().gpu;
+        if stream == self.stream.0 {
+            Ok(())
+        } else {
+            gpu.check_process().and_then(|()| gpu.order(self.stream.0, stream))
+        }
     }
 
     /// Waits for all work on its GPU. Call it before dropping an image that another stream reads.
@@ -125,8 +165,11 @@ impl GpuImage {
     /// Both ranges must be valid during the call.
     pub(crate) unsafe fn copy(&self, to: usize, from: usize, bytes: usize) -> Result<()> {
         let driver = self.driver()?;
+        if bytes == 0 {
+            return Ok(());
+        }
         // SAFETY: passed on from the caller; the wait ends the copy.
-        unsafe { driver.copy(Stream::LEGACY, to, from, bytes) }.and(driver.wait(Some(Stream::LEGACY)))
+        unsafe { driver.copy(self.stream, to, from, bytes) }.and(driver.wait(Some(self.stream)))
     }
 }
 
@@ -141,7 +184,7 @@ impl Drop for GpuImage {
         let Some(allocation) = self.allocation.take() else { return };
         // Never waiting keeps this safe in a forked child.
         if let Ok(mut spare) = allocation.gpu.spare_images.try_lock() {
-            spare.keep(allocation);
+            spare.keep(self.stream, allocation);
         }
     }
 }

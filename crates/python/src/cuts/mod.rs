@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use self::frames::Frames;
+use crate::array::Loans;
 use crate::call::Call;
 use crate::error::{Error, error, invalid};
 use crate::generated::{keywords, option_help};
@@ -19,7 +20,7 @@ use crate::interrupt::detach;
 use crate::options::{ItemOptions, parse};
 use crate::records::{converted, structured};
 
-#[doc = concat!("cuts(video, *, fps=None, ", keywords!(CutOptions), ", mask=None, device=None)\n--\n")]
+#[doc = concat!("cuts(video, *, fps=None, ", keywords!(CutOptions), ", mask=None, axes=None, device=None)\n--\n")]
 /// Find the cuts, fades and dissolves of a video, in time order. Pans, turns, zooms and flashes are not edits.
 ///
 /// The video is streamed, so it may be of any length.
@@ -30,7 +31,7 @@ use crate::records::{converted, structured};
 ///     fps: Frames per second, for frames that are not from a file. The default is 1, so times count frames.
 #[doc = option_help!(CutOptions)]
 ///     mask: (H, W), non-zero where to look in every frame.
-///     device: As for `edges`.
+///     axes, device: As for `edges`.
 ///
 /// Returns:
 ///     A structured array with the fields first and last (frames, from 0; a cut has both at the new shot's first
@@ -53,18 +54,24 @@ pub fn cuts<'py>(
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = video.py();
-    let call = Call::single(py, "cuts", &[], keywords)?;
-    let mask = call.take_arrays("mask")?.image(0)?;
+    let mut call = Call::single(py, "cuts", &[], keywords)?;
+    call.take_axes()?;
+    let (masks, loans) = (call.take("mask"), Loans::default());
+    let mask = (!masks.is_none()).then(|| loans.array("mask", &masks)).transpose()?;
     let options = ItemOptions::take(&call, CutOptions::default())?.get(0)?;
     options.check().map_err(error)?;
 
     let engine = call.engine;
     let (footage, ending) = match (path_in(video)?, fps) {
-        (Some(path), None) => detach(py, || search_file(engine, &path, &options, mask))??,
+        (Some(_), _) if call.axes.is_some() => return Err(invalid("axes", "it describes arrays, not a file")),
+        (Some(path), None) => {
+            let mask = mask.map(|mask| loans.image_of("mask", mask.one_image("mask", None)?)).transpose()?;
+            detach(py, || search_file(engine, &path, &options, mask))??
+        }
         (Some(_), Some(_)) => return Err(invalid("fps", "a file has its own timestamps")),
         (None, fps) => {
             let fps = fps.map_or(Ok(1.0), |fps| parse("fps", fps))?;
-            Frames::new(video, fps, mask)?.search(engine, &options)?
+            Frames::new(video, call.axes, fps, mask)?.search(engine, &options)?
         }
     };
     // A terminal's Ctrl-C stops ffmpeg too, and must not pass for a damaged file.

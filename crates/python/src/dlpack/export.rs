@@ -9,37 +9,40 @@ use dlpark::metadata::Dynamic;
 use dlpark::python::consumer::exchange::ExchangeApi;
 use dlpark::python::{ExportAbi, ExportRequest};
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
-use houghly::{GpuImage, Layout};
+use houghly::GpuImage;
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyTuple, PyType};
 use pyo3::{IntoPyObjectExt, intern};
 
-use super::{TYPE_CODES, is_legacy_stream, packages_of};
+use super::library::Library;
+use super::{LEGACY_STREAM, TYPE_CODES, stream_of};
 use crate::array::{kind_of, type_string};
 use crate::error::{error, invalid};
+use crate::view::Dimensions;
 
 const NEEDS_A_COPY: &str = "an array in GPU memory reaches the host only as a copy";
 
 /// The memory of a map, shared by every tensor made from it.
 struct SharedMap {
     map: GpuImage,
-    used_on_side_stream: AtomicBool,
+    shape: Dimensions<usize>,
+    used_on_other_stream: AtomicBool,
 }
 
 impl Drop for SharedMap {
     /// A consumer drops a tensor while kernels that read it are still queued. The pool's next user is in order
-    /// with those on the legacy default stream, but not with any others.
+    /// with those on the map's own stream, but not with any others.
     fn drop(&mut self) {
-        if *self.used_on_side_stream.get_mut() {
+        if *self.used_on_other_stream.get_mut() {
             // A failure is the context's, and the next call on it reports it.
             let _ = self.map.synchronize();
         }
     }
 }
 
-/// An image or edge map in GPU memory, for any DLPack consumer.
+/// An image, an edge map or a stack in GPU memory, for any DLPack consumer.
 ///
 /// `upload` returns one, and so does `edges` when the library of the image has no `from_dlpack`.
 /// `numpy.asarray` copies it to the host.
@@ -47,14 +50,13 @@ impl Drop for SharedMap {
 pub struct GpuArray(Arc<SharedMap>);
 
 impl GpuArray {
-    /// Takes over an image whose samples are all written.
-    pub fn new(map: GpuImage) -> Self {
-        Self(Arc::new(SharedMap { map, used_on_side_stream: AtomicBool::new(false) }))
+    /// Takes over images of `shape` in all, whose samples are written or queued to be.
+    pub fn new(map: GpuImage, shape: Dimensions<usize>) -> Self {
+        Self(Arc::new(SharedMap { map, shape, used_on_other_stream: AtomicBool::new(false) }))
     }
 
     fn lengths(&self) -> Vec<usize> {
-        let Layout { width, height, channels, .. } = self.0.map.layout();
-        if channels == 1 { vec![height, width] } else { vec![height, width, channels] }
+        self.0.shape.to_vec()
     }
 
     fn dtype(&self) -> DLDataType {
@@ -79,9 +81,9 @@ impl GpuArray {
 
     /// The bytes of the samples, once any consumer's queued writes are done.
     fn download(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        let SharedMap { map, used_on_side_stream } = &*self.0;
+        let SharedMap { map, used_on_other_stream, .. } = &*self.0;
         let download = || {
-            if used_on_side_stream.load(Ordering::Relaxed) {
+            if used_on_other_stream.load(Ordering::Relaxed) {
                 map.synchronize()?;
             }
             map.download()
@@ -101,14 +103,19 @@ impl GpuArray {
         }
     }
 
-    fn note_stream(&self, is_legacy: bool) {
-        self.0.used_on_side_stream.fetch_or(!is_legacy, Ordering::Relaxed);
+    /// Makes a consumer's stream wait for the samples. One that names none sees to that itself.
+    fn lend_to(&self, stream: Option<usize>) -> PyResult<()> {
+        let SharedMap { map, used_on_other_stream, .. } = &*self.0;
+        if stream != Some(map.stream()) {
+            used_on_other_stream.store(true, Ordering::Relaxed);
+        }
+        stream.map_or(Ok(()), |stream| map.order_before(stream)).map_err(error)
     }
 }
 
 #[pymethods]
 impl GpuArray {
-    /// (height, width), or (height, width, channels)
+    /// As in NumPy.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         PyTuple::new(py, self.lengths())
@@ -146,8 +153,8 @@ impl GpuArray {
                 (_, ExportAbi::Versioned) => self.host_tensor::<DLManagedTensorVersioned>(py)?.into_py_any(py),
             };
         }
-        // The map is complete, so the consumer's stream has nothing to wait for.
-        self.note_stream(stream.is_none_or(|stream| stream.extract().is_ok_and(is_legacy_stream)));
+        let handle = stream.map_or(Ok(LEGACY_STREAM.cast_signed()), |stream| stream.extract())?;
+        self.lend_to(usize::try_from(handle).ok().map(stream_of))?;
         request.export_zero_copy(
             py,
             self.device(),
@@ -162,14 +169,19 @@ impl GpuArray {
     }
 }
 
-/// A finished `map` as the kind of tensor that `model` is.
-pub fn export_like<'py>(map: GpuImage, model: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+/// A `map` of `shape` as the kind of tensor that `model` is. It is on the stream that `model` was imported on.
+pub fn export_like<'py>(
+    map: GpuImage,
+    shape: Dimensions<usize>,
+    model: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
     let py = model.py();
-    let array = GpuArray::new(map);
+    let array = GpuArray::new(map, shape);
     if let Some(api) = ExchangeApi::from_object(model.as_borrowed())? {
-        let stream = api.import_managed_no_sync(model.as_borrowed())?.current_work_stream();
-        array.note_stream(is_legacy_stream(stream.addr()));
         return api.managed_tensor_to_py_object_no_sync(array.tensor()?, py);
+    }
+    if let Some(library) = Library::of(model)? {
+        return library.importer(py)?.call1((array,));
     }
     match from_dlpack_of(model)? {
         Some(from_dlpack) => from_dlpack.call1((array,)),
@@ -185,7 +197,9 @@ fn from_dlpack_of<'py>(tensor: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py,
         return namespace.call0()?.getattr_opt(from_dlpack);
     }
     // From the root down, so that a script with a subclass does not lend whichever `from_dlpack` it imported.
-    for package in packages_of(tensor)? {
+    for class in tensor.get_type().mro().iter().rev() {
+        let module = class.cast_into::<PyType>()?.module()?;
+        let package = module.to_str()?.split('.').next().unwrap_or_default();
         if package != "builtins"
             && let Ok(package) = py.import(package)
             && let Some(found) = package.getattr_opt(from_dlpack)?

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 use crate::error::invalid;
 use crate::options::parse;
+use crate::output::{Output, list_of};
 use crate::records::{copied, shaped, structured};
 
 /// For each pixel, the pose that fits best with the object's centre there. `Model.map` makes it.
@@ -15,10 +16,14 @@ pub struct PoseMap {
     score: Py<PyAny>,
 }
 
-impl PoseMap {
-    pub fn wrap(py: Python<'_>, map: houghly::PoseMap) -> PyResult<Bound<'_, PyAny>> {
-        let score = shaped(py, [map.height(), map.width()], copied(map.scores())?).unbind();
-        Ok(Bound::new(py, Self { map, score })?.into_any())
+impl Output for houghly::PoseMap {
+    fn into_python(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        let score = shaped(py, [self.height(), self.width()], copied(self.scores())?).unbind();
+        Ok(Bound::new(py, PoseMap { map: self, score })?.into_any())
+    }
+
+    fn stacked(py: Python<'_>, all: Vec<Self>, _: impl FnOnce() -> PyResult<Self>) -> PyResult<Bound<'_, PyAny>> {
+        list_of(py, all.into_iter().map(|map| map.into_python(py)))
     }
 }
 

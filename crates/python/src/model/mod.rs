@@ -13,7 +13,7 @@ use crate::error::{describe, error, invalid};
 use crate::generated::{keywords, option_help};
 use crate::interrupt::detach;
 use crate::options::ItemOptions;
-use crate::records::{copied, one_record, shaped, structured};
+use crate::records::{copied, one_record, shaped};
 use crate::search::search_for;
 
 #[doc = concat!("Model(mesh, *, camera=None, distortion=None, ", keywords!(ModelOptions), ", device=None)\n--\n")]
@@ -80,44 +80,40 @@ impl Model {
         self.prepared.view_count()
     }
 
-    #[doc = concat!("find($self, scene, *, ", keywords!(PoseOptions), ", mask=None, device=None, errors='raise')\n--\n")]
+    #[doc = concat!("find($self, scene, *, ", keywords!(PoseOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
     /// Find every copy of the object: one row for each, best first.
     ///
     /// Args:
-    ///     scene: An image or a list of images, as for `edges`. Colour helps greatly: see `read`.
+    ///     scene: An image, or a list or a stack of images, as for `edges`. Colour helps greatly: see `read`.
     #[doc = option_help!(PoseOptions)]
-    ///     mask, device, errors: As for `edges`.
+    ///     mask, axes, device, errors: As for `edges`.
     ///
     /// Returns:
     ///     A structured array with the fields rotation (3, 3), translation (3,) and score. A point x of the mesh is
     ///     at `rotation @ x + translation` in the camera's frame, as in OpenCV. A list of images gives a list, and
-    ///     then every option may be a list with one value per image.
+    ///     a stack one table with the field `image` first. For both, every option may be a list.
     #[pyo3(signature = (scene, **keywords), text_signature = None)]
     fn find<'py>(
         &self,
         scene: &Bound<'py, PyAny>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::poses_batch, structured)
+        search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::poses_batch)
     }
 
-    #[doc = "map($self, scene, *, mask=None, device=None, errors='raise')\n--\n"]
+    #[doc = "map($self, scene, *, mask=None, axes=None, device=None, errors='raise')\n--\n"]
     /// Find the best unrefined pose at every pixel, as a `PoseMap`. The arguments are as for `find`.
+    ///
+    /// A list or a stack of images gives a list.
     #[pyo3(signature = (scene, **keywords), text_signature = None)]
     fn map<'py>(
         &self,
         scene: &Bound<'py, PyAny>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        search_for(
-            scene.py(),
-            "map",
-            Some(scene),
-            keywords,
-            &self.prepared,
-            |engine, jobs| jobs.iter().map(|&(scene, model, ())| engine.pose_map(scene, model)).collect(),
-            PoseMap::wrap,
-        )
+        search_for(scene.py(), "map", Some(scene), keywords, &self.prepared, |engine, jobs| {
+            jobs.iter().map(|&(scene, model, ())| engine.pose_map(scene, model)).collect()
+        })
     }
 
     /// Points on the lines that show in the pose of one row: float64 x and y, of shape (N, 2), in no order.
