@@ -56,7 +56,7 @@ def test_a_function_behaves_as_any_other(name):
 def test_the_command_has_every_option_of_the_function(name):
     command = [sys.executable, "-m", "houghly", name, "--help"]
     text = subprocess.run(command, capture_output=True, check=True, text=True).stdout
-    for keyword in inspect.signature(getattr(houghly, name)).parameters.keys() - {"image", "errors"}:
+    for keyword in inspect.signature(getattr(houghly, name)).parameters.keys() - {"image", "axes", "errors"}:
         assert f"--{keyword.replace('_', '-')} " in text.replace("\n", " ")
 
 

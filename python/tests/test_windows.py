@@ -50,6 +50,15 @@ def test_a_pickled_plan_gives_parts_that_merge(raster, detector, monkeypatch):
     assert_same(merged, plan.run())
 
 
+@pytest.mark.parametrize("detector", ["circles", "segments", "lines", houghly.Template(PART)], ids=str)
+def test_a_batch_of_windows_gives_what_each_does_alone(raster, detector, device):
+    image = houghly.read(raster).astype(np.float32)
+    image[280:, 370:] = np.nan
+    PIL.Image.fromarray(image).save(raster)
+    plan = houghly.Windows(raster, detector, window=70)
+    assert_same(plan.run(device=device), plan.merge(plan.search(index, device="cpu") for index in range(len(plan))))
+
+
 def test_mistakes_are_named(raster):
     plan = houghly.Windows(raster, "circles", window=200)
     for words, call in [

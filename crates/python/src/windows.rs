@@ -28,6 +28,8 @@ trait Plan: Send + Sync {
     -> PyResult<Bound<'py, PyAny>>;
 
     fn merge<'py>(&self, py: Python<'py>, parts: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>>;
+
+    fn run<'py>(&self, py: Python<'py>, engine: &Engine, sheet: &Sheet) -> PyResult<Bound<'py, PyAny>>;
 }
 
 impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S> {
@@ -53,6 +55,10 @@ impl<S: TiledDetector<Shape: Record> + Send + Sync> Plan for houghly::Windows<S>
         };
         let parts = parts.iter().map(rows).collect::<PyResult<_>>()?;
         structured(py, detach(py, || self.merge(parts))?.map_err(error)?)
+    }
+
+    fn run<'py>(&self, py: Python<'py>, engine: &Engine, sheet: &Sheet) -> PyResult<Bound<'py, PyAny>> {
+        structured(py, detach(py, || self.run(engine, &SheetScene::from(sheet)))?.map_err(error)?)
     }
 }
 
@@ -201,9 +207,7 @@ impl Windows {
     /// Search every window in this process, and merge.
     #[pyo3(signature = (*, device=None))]
     fn run<'py>(&self, py: Python<'py>, device: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyAny>> {
-        let (engine, sheet) = (engine(py, device)?, self.raster.sheet(py)?);
-        let part = |index| py.check_signals().and_then(|()| self.plan.search(py, engine, sheet, index));
-        self.plan.merge(py, &(0..self.plan.count()).map(part).collect::<PyResult<Vec<_>>>()?)
+        self.plan.run(py, engine(py, device)?, self.raster.sheet(py)?)
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {

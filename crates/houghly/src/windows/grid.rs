@@ -1,5 +1,7 @@
 //! Where the windows lie.
 
+use std::{iter, ops::Range};
+
 use super::TileRequirements;
 use crate::{
     Error, Result,
@@ -14,6 +16,9 @@ const DEFAULT_SIDE: usize = 4096;
 pub const LEAST_WINDOW: usize = 16;
 
 const MAX_WINDOWS: u64 = 1 << 24;
+
+/// About the most pixels of small windows that are read and searched together: half of a default window.
+const BATCH_PIXELS: usize = DEFAULT_SIDE * DEFAULT_SIDE / 2;
 
 /// Which edges vote for a large circle depends on the low bits of their place, so views start at multiples of this.
 const ALIGNMENT: usize = 64;
@@ -44,6 +49,16 @@ impl Region {
 
     pub(crate) fn end(&self) -> [usize; 2] {
         [self.left + self.width, self.top + self.height]
+    }
+
+    fn pixels(&self) -> usize {
+        self.width.saturating_mul(self.height)
+    }
+
+    /// The least region that holds both.
+    fn hull(&self, other: &Self) -> Self {
+        let start = [0, 1].map(|axis| self.start()[axis].min(other.start()[axis]));
+        Self::between(start, [0, 1].map(|axis| self.end()[axis].max(other.end()[axis])))
     }
 
     /// With at least `margin` on each side that an image of `size` has room for, and an aligned start.
@@ -122,6 +137,21 @@ impl Grid {
         let start = [index % self.columns(), index / self.columns()].map(|steps| steps * self.side);
         let core = Region::between(start, [0, 1].map(|axis| (start[axis] + self.side).min(self.size[axis])));
         Window { core, view: core.widened(self.margin, self.alignment, self.size), size: self.size }
+    }
+
+    /// All the windows in order, in runs that are worth searching at once. Each has the region that holds its views.
+    pub(crate) fn batches(&self) -> impl Iterator<Item = (Range<usize>, Region)> {
+        let mut views = (0..self.count()).map(|index| (index, self.window(index).view)).peekable();
+        iter::from_fn(move || {
+            let (first, mut region) = views.next()?;
+            let (mut last, mut pixels) = (first, region.pixels());
+            while let Some((index, view)) = views.next_if(|(_, view)| {
+                pixels.saturating_add(view.pixels()).max(region.hull(view).pixels()) <= BATCH_PIXELS
+            }) {
+                (last, pixels, region) = (index, pixels + view.pixels(), region.hull(&view));
+            }
+            Some((first..last + 1, region))
+        })
     }
 
     /// Fails unless the window exists, in an image of the size that was planned for.

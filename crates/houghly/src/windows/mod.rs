@@ -12,13 +12,16 @@ mod overview;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 pub use edges::EdgeWindows;
 pub(crate) use grid::{Grid, Window};
 pub use grid::{LEAST_WINDOW, Region};
 pub(crate) use overview::Overview;
 
 use crate::{
-    Engine, Error, Image, Memory, Result, Scene, allocate::fallible, error::require, stages::edges::plan::Plan,
+    Engine, Error, Image, Memory, Result, Scene, allocate::fallible, checkpoint, error::require,
+    stages::edges::plan::Plan,
 };
 
 /// An image that shows a part of itself at a time.
@@ -43,10 +46,14 @@ impl LargeImage for Scene<'_> {
 
     fn show<R>(&self, region: Region, viewer: impl FnOnce(Scene) -> Result<R>) -> Result<R> {
         self.check()?;
-        let [image, edges, mask] = [self.image, self.edges, self.mask]
-            .map(|part| part.map(|part: Image| part.crop(region.left, region.top, region.width, region.height)));
-        viewer(Scene { image: image.transpose()?, edges: edges.transpose()?, mask: mask.transpose()? })
+        viewer(cropped(self, region)?)
     }
+}
+
+fn cropped<'a>(scene: &Scene<'a>, region: Region) -> Result<Scene<'a>> {
+    let [image, edges, mask] = [scene.image, scene.edges, scene.mask]
+        .map(|part| part.map(|part: Image| part.crop(region.left, region.top, region.width, region.height)));
+    Ok(Scene { image: image.transpose()?, edges: edges.transpose()?, mask: mask.transpose()? })
 }
 
 /// [`LargeImage::show`], for a viewer that relies on the scene. Any type may implement that, so nothing else calls it.
@@ -83,6 +90,12 @@ pub trait TiledDetector {
     #[doc(hidden)]
     fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Self::Shape>>;
 
+    /// The same for each of several windows, as one batch of the library.
+    #[doc(hidden)]
+    fn search_batch(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Self::Shape>>> {
+        tiles.iter().map(|&tile| self.search(engine, tile)).collect()
+    }
+
     /// How much the image is shrunk for shapes that are too large for the windows, if there can be any.
     #[doc(hidden)]
     fn overview_scale(&self, _grid: &Grid) -> Option<usize> {
@@ -111,6 +124,10 @@ impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
         D::search(self, engine, tile)
     }
 
+    fn search_batch(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<D::Shape>>> {
+        D::search_batch(self, engine, tiles)
+    }
+
     fn overview_scale(&self, grid: &Grid) -> Option<usize> {
         D::overview_scale(self, grid)
     }
@@ -134,6 +151,7 @@ pub struct TileRequirements {
 }
 
 /// One window, read and ready to search.
+#[derive(Clone, Copy)]
 pub struct Tile<'a> {
     pub(crate) scene: Scene<'a>,
     pub(crate) window: Window,
@@ -178,14 +196,31 @@ impl<S: TiledDetector> Windows<S> {
     /// One window's part, for [`merge`](Self::merge). It may repeat or cut shapes that lie on a seam.
     pub fn search<I: LargeImage>(&self, engine: &Engine, image: &I, index: usize) -> Result<Vec<S::Shape>, I::Error> {
         let window = self.grid.checked_window(image.size(), index)?;
-        let mut shapes =
-            show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))?;
-        if let (0, Some(scale)) = (index, self.detector.overview_scale(&self.grid))
+        Ok(self.search_within(engine, image, index..index + 1, window.view)?.remove(0))
+    }
+
+    /// The parts of some windows, whose views lie in `region`.
+    fn search_within<I: LargeImage>(
+        &self,
+        engine: &Engine,
+        image: &I,
+        indices: Range<usize>,
+        region: Region,
+    ) -> Result<Vec<Vec<S::Shape>>, I::Error> {
+        let mut parts = show_checked(image, region, |scene| {
+            let tile = |window @ Window { view, .. }| {
+                let within = Region { left: view.left - region.left, top: view.top - region.top, ..view };
+                Ok(Tile { scene: cropped(&scene, within)?, window })
+            };
+            let tiles = indices.clone().map(|index| tile(self.grid.window(index))).collect::<Result<Vec<_>>>()?;
+            self.detector.search_batch(engine, &tiles)
+        })?;
+        if let (0, Some(scale)) = (indices.start, self.detector.overview_scale(&self.grid))
             && let Some(overview) = Overview::read(image, &self.grid, scale)?
         {
-            shapes.extend(self.detector.search_overview(engine, &overview)?);
+            parts[0].extend(self.detector.search_overview(engine, &overview)?);
         }
-        Ok(shapes)
+        Ok(parts)
     }
 
     /// The shapes of the whole image, each once and best first, from the parts of all the windows in order.
@@ -195,9 +230,14 @@ impl<S: TiledDetector> Windows<S> {
         fallible(|| Ok(self.detector.merge(&self.grid, parts)))
     }
 
-    /// Searches each window in turn, and merges.
+    /// Searches every window, small ones in batches, and merges.
     pub fn run<I: LargeImage>(&self, engine: &Engine, image: &I) -> Result<Vec<S::Shape>, I::Error> {
-        let parts = (0..self.count()).map(|index| self.search(engine, image, index));
-        Ok(self.merge(parts.collect::<Result<_, _>>()?)?)
+        self.grid.checked_window(image.size(), 0)?;
+        let mut parts = Vec::new();
+        for (indices, region) in self.grid.batches() {
+            checkpoint();
+            parts.extend(self.search_within(engine, image, indices, region)?);
+        }
+        Ok(self.merge(parts)?)
     }
 }

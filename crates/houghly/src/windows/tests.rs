@@ -158,6 +158,16 @@ fn each_tile_gives_its_lines_in_the_whole_image() {
 }
 
 #[test]
+fn small_windows_are_read_in_bounded_batches_and_large_ones_alone() {
+    let grid = |side| Windows::of_size([10_000, 9_000], SegmentOptions::default(), Some(side)).unwrap().grid;
+    let (small, large) = (grid(256), grid(4096));
+    assert!(small.batches().flat_map(|(indices, _)| indices).eq(0..small.count()));
+    assert!(small.batches().count() < small.count() / 10);
+    assert!(small.batches().all(|(_, region)| region.width * region.height <= 1 << 23));
+    assert_eq!(large.batches().next(), Some((0..1, large.window(0).view)));
+}
+
+#[test]
 fn wrong_windows_are_refused() {
     let picture = drawn(100, 100, |_, _| 0.0);
     let (engine, scene, options) = (engine(), Scene::from(picture.view()), CircleOptions::default());
