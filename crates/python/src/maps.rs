@@ -162,8 +162,11 @@ impl<'call, 'py, O: Options> Writer<'call, 'py, O> {
             mask: mask.map(|mask| self.masks.image_of(mask)).transpose()?,
             options: self.options.get(index)?,
             // SAFETY: these are writable rows of `width` bytes, whose owner is kept until the job is done. No job is
-            // run if another item uses them, and the library allows them to be the job's own input.
-            map: unsafe { MapMut::from_raw(map.first, width, height, row_stride, map.memory) }.map_err(error)?,
+            // run if another item uses them, and the library allows them to be the job's own input. The loans
+            // wait for any owner that does not free its memory in the order of the stream.
+            map: unsafe {
+                MapMut::from_raw(map.first, width, height, row_stride, map.memory).map_err(error)?.without_waiting()
+            },
         })
     }
 }

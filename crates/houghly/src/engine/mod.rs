@@ -29,6 +29,7 @@ use crate::{
     scene::Extent,
 };
 use choice::Choice;
+use streams::LeftRunning;
 use worker::{Pool, Streams, Workspace};
 
 /// An image this large has all the threads to itself, and the only set of scratch memory in use.
@@ -117,10 +118,8 @@ impl Engine {
 
     /// The result of each task, or the error that it came with.
     pub(crate) fn run<T: Task>(&self, checked: impl Iterator<Item = Result<T>>) -> Vec<Result<T::Output>> {
-        let (checked, (team, _turn)) = (Vec::from_iter(checked), self.enlist());
-        let mut results = Vec::from_iter(checked.iter().map(|_| None));
-        self.run_into(team, team.size(), checked.into_iter().zip(&mut results));
-        results.into_iter().flatten().collect()
+        let checked = Vec::from_iter(checked);
+        self.call(checked.len(), |call, results| self.run_into(call, call.team, checked.into_iter().zip(results)))
     }
 
     /// The same for jobs that `check` makes tasks of. It may be called twice for one, of which only one task runs.
@@ -129,20 +128,32 @@ impl Engine {
         jobs: &'j [J],
         check: impl Fn(&'j J) -> Result<T> + Sync,
     ) -> Vec<Result<T::Output>> {
+        self.call(jobs.len(), |call, results| {
+            if jobs.len() >= MANY_JOBS {
+                let share = jobs.len().div_ceil(call.team.size()).min(GROUP_TASKS);
+                let is_small =
+                    |task: &Result<T>| task.as_ref().is_ok_and(|task| task.extent().pixels() < SPLITTABLE_PIXELS);
+                call.team.for_each(jobs.chunks(share).zip(results.chunks_mut(share)), |(jobs, slots)| {
+                    self.run_into(
+                        call,
+                        Team::SOLO,
+                        jobs.iter().map(&check).zip(slots).filter(|(task, _)| is_small(task)),
+                    );
+                });
+            }
+            let left = jobs.iter().zip(results).filter(|(_, slot)| slot.is_none());
+            self.run_into(call, call.team, left.map(|(job, slot)| (check(job), slot)));
+        })
+    }
+
+    /// The `count` results that `work` fills in.
+    fn call<R>(&self, count: usize, work: impl FnOnce(&Call, &mut [Option<Result<R>>])) -> Vec<Result<R>> {
         let (team, _turn) = self.enlist();
-        let mut results = Vec::from_iter(jobs.iter().map(|_| None));
-        if jobs.len() >= MANY_JOBS {
-            let share = jobs.len().div_ceil(3 * team.size()).min(GROUP_TASKS);
-            let is_small =
-                |task: &Result<T>| task.as_ref().is_ok_and(|task| task.extent().pixels() < SPLITTABLE_PIXELS);
-            team.for_each(jobs.chunks(share).zip(results.chunks_mut(share)), |(jobs, slots)| {
-                let small = jobs.iter().map(&check).zip(slots).filter(|(task, _)| is_small(task));
-                self.run_into(Team::SOLO, team.size(), small);
-            });
-        }
-        let left = jobs.iter().zip(&mut results).filter(|(_, slot)| slot.is_none());
-        self.run_into(team, team.size(), left.map(|(job, slot)| (check(job), slot)));
-        results.into_iter().map(|result| result.expect("a result for each job")).collect()
+        let (mut call, mut results) =
+            (Call { team, left_running: LeftRunning::default() }, Vec::from_iter((0..count).map(|_| None)));
+        work(&call, &mut results);
+        let ordered = call.left_running.hand_back();
+        results.into_iter().map(|result| ordered.clone().and(result.expect("a result for each"))).collect()
     }
 
     fn enlist(&self) -> (Team, Turn) {
@@ -150,11 +161,11 @@ impl Engine {
         (self.team.unwrap_or(team), turn)
     }
 
-    /// Puts each task's result in its slot. `team` is part or all of the `threads` of the call.
+    /// Puts each task's result in its slot. `team` is part or all of the call's.
     fn run_into<'s, T: Task<Output: 's>>(
         &self,
+        call: &Call,
         team: Team,
-        threads: usize,
         checked: impl Iterator<Item = (Result<T>, Slot<'s, T>)>,
     ) {
         let (mut tasks, mut slots) =
@@ -168,7 +179,7 @@ impl Engine {
                 Err(refusal) => *slot = Some(Err(refusal)),
             }
         }
-        let for_host_images = self.choice.for_host_images(&tasks, threads);
+        let for_host_images = self.choice.for_host_images(&tasks, call.team.size());
         let total: usize = tasks.iter().map(|task| task.extent().pixels()).sum();
         // Several groups to a thread let one's copies and host work overlap another's kernels.
         let even_share =
@@ -178,19 +189,19 @@ impl Engine {
         while let Some(first) = rest.first() {
             let len = match first.extent().memory {
                 Memory::Host if for_host_images.is_none() => 1,
-                // On one stream nothing overlaps, and there is no host work.
+                // There is no host work to share out.
                 _ if first.is_asynchronous() => group_len(rest, GROUP_PIXELS),
                 _ => group_len(rest, even_share.min(GROUP_PIXELS)),
             };
-            let pixels = first.extent().pixels();
+            let (pixels, first_is_asynchronous) = (first.extent().pixels(), first.is_asynchronous());
             let outweighs_the_rest = pixels == total || (pixels >= SPLITTABLE_PIXELS && pixels * team.size() > total);
             let group = (rest.split_off_mut(..len).expect("a prefix"), slots.split_off_mut(..len).expect("a prefix"));
-            if pixels >= HUGE_PIXELS || outweighs_the_rest { &mut alone } else { &mut together }.push(group);
+            let is_all = alone.len() + together.len() + rest.len() == 0 && first_is_asynchronous;
+            if pixels >= HUGE_PIXELS || outweighs_the_rest || is_all { &mut alone } else { &mut together }.push(group);
         }
 
         let run_group = |team: Team, (tasks, slots): (&mut [T], &mut [Slot<T>])| {
-            let place =
-                Place { cpu: Cpu { level: self.level, team }, for_host_images, is_alone: team.size() == threads };
+            let place = Place { cpu: Cpu { level: self.level, team }, for_host_images, call };
             self.pool.lend(|scratch| self.run_group(scratch, place, tasks, slots));
         };
         Team::SOLO.for_each(alone.into_iter(), |group| run_group(team, group));
@@ -203,11 +214,12 @@ impl Engine {
             Memory::Host => Ok(place.for_host_images),
             Memory::Cuda { ordinal, .. } => self.gpu(Some(ordinal)).map(Some),
         };
-        let streams = match (tasks[0].is_asynchronous(), place.is_alone) {
-            (true, _) => Streams::LeaveOnCallers,
-            (false, true) => Streams::WaitOnCallers,
-            (false, false) => Streams::WaitOnOwn,
-        };
+        // Groups that run at the same time have a stream each.
+        let streams =
+            Streams { shares: place.cpu.team.size() == place.call.team.size(), waits: !tasks[0].is_asynchronous() };
+        if let (Ok(Some(gpu)), Memory::Cuda { stream, .. }, false) = (&gpu, memory, streams.shares || streams.waits) {
+            place.call.left_running.add(gpu, stream);
+        }
         let mut attempt = |gpu| scratch.with_worker(place.cpu, gpu, (memory, streams), |worker| T::run(tasks, worker));
         let mut outputs = gpu.clone().and_then(&mut attempt);
         if let Err(Error::GpuMemory { .. } | Error::OutOfMemory { .. }) = outputs {
@@ -237,11 +249,16 @@ type Slot<'s, T> = &'s mut Option<Result<<T as Task>::Output>>;
 
 /// Where a group of tasks runs.
 #[derive(Clone, Copy)]
-struct Place {
+struct Place<'a> {
     cpu: Cpu,
     for_host_images: Option<&'static Gpu>,
-    /// Whether no other group of its call runs meanwhile.
-    is_alone: bool,
+    call: &'a Call,
+}
+
+/// What the groups of one call share.
+struct Call {
+    team: Team,
+    left_running: LeftRunning,
 }
 
 impl fmt::Debug for Engine {

@@ -1,5 +1,7 @@
 //! Ordering the streams that callers' images are on.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::Engine;
 use crate::{Memory, Result, gpu::Gpu};
 
@@ -24,5 +26,32 @@ impl Engine {
         let Memory::Cuda { ordinal, stream } = memory else { return Ok(None) };
         let gpu = self.gpu(Some(ordinal))?;
         gpu.check_process().map(|()| Some((gpu, stream)))
+    }
+}
+
+/// The callers' streams whose work a call has left running on streams of its own.
+///
+/// They are made to wait only at the end of the call, or else each group would start after the one before.
+#[derive(Default)]
+pub(super) struct LeftRunning(Mutex<Vec<(&'static Gpu, usize)>>);
+
+impl LeftRunning {
+    pub fn add(&self, gpu: &'static Gpu, stream: usize) {
+        let mut streams = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !streams.iter().any(|&(known, own)| (known.ordinal, own) == (gpu.ordinal, stream)) {
+            streams.push((gpu, stream));
+        }
+    }
+
+    pub fn hand_back(&mut self) -> Result<()> {
+        let streams = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        streams.drain(..).try_for_each(|(gpu, stream)| gpu.order(gpu.meeting_stream()?, stream))
+    }
+}
+
+impl Drop for LeftRunning {
+    /// A call that is stopped has no result to spoil, but its caller will reuse the memory.
+    fn drop(&mut self) {
+        let _ = self.hand_back();
     }
 }

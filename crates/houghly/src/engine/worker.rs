@@ -21,13 +21,13 @@ pub(crate) struct Worker<'a> {
     pub gpu: Option<(&'a mut GpuQueue, &'a mut Scratch)>,
 }
 
-/// Which stream the work on an image in GPU memory runs on, and whether the host waits for it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Streams {
-    LeaveOnCallers,
-    WaitOnCallers,
-    /// It starts after what the caller has queued.
-    WaitOnOwn,
+/// How work is ordered with the stream of an image in GPU memory.
+#[derive(Clone, Copy)]
+pub(super) struct Streams {
+    /// Whether it runs on that stream, and not after it on the queue's own.
+    pub shares: bool,
+    /// Whether the host waits for it.
+    pub waits: bool,
 }
 
 /// One call's scratch memory on each device.
@@ -70,11 +70,10 @@ impl Workspace {
             self.gpus.push((GpuQueue::new(gpu)?, Scratch::default()));
         }
         let (queue, scratch) = &mut self.gpus[index];
-        queue.follow(memory, streams != Streams::WaitOnOwn)?;
+        queue.follow(memory, streams.shares)?;
         let result = work(Worker { cpu, host: &mut self.host, gpu: Some((queue, scratch)) });
         // Even after a failure, nothing may still be running when the caller's memory is returned.
-        let finished =
-            if streams == Streams::LeaveOnCallers && result.is_ok() { queue.leave_running() } else { queue.wait() };
+        let finished = if !streams.waits && result.is_ok() { queue.leave_running() } else { queue.wait() };
         if result.is_err() || finished.is_err() {
             self.gpus.swap_remove(index);
         }

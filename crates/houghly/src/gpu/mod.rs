@@ -46,6 +46,7 @@ pub(crate) struct Gpu {
     /// Whether it has had a sticky error, after which CUDA fails all that this process asks of it.
     is_lost: AtomicBool,
     spare_images: Mutex<image::Spares>,
+    meeting_stream: OnceLock<Stream>,
 }
 
 impl Gpu {
@@ -58,6 +59,7 @@ impl Gpu {
             driver,
             is_lost: AtomicBool::new(false),
             spare_images: Mutex::default(),
+            meeting_stream: OnceLock::new(),
         }
     }
 
@@ -98,6 +100,12 @@ impl Gpu {
     /// Makes what is queued on the stream `then` from now on wait for what has been queued on `first`.
     pub fn order(&self, first: usize, then: usize) -> Result<()> {
         if first == then { Ok(()) } else { self.driver.order(Stream(first), Stream(then)) }
+    }
+
+    /// A stream with no work of its own, which waits for the groups of a batch so that the caller's can wait for it.
+    pub fn meeting_stream(&self) -> Result<usize> {
+        static CREATING: Mutex<()> = Mutex::new(());
+        get_or_try_init(&self.meeting_stream, &CREATING, || self.driver.create_stream()).map(|stream| stream.0)
     }
 
     /// Waits for what has been queued on a stream.

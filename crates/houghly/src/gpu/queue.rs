@@ -93,11 +93,15 @@ impl GpuQueue {
         }
     }
 
-    /// Ends a call without waiting for it.
+    /// Ends a call without waiting for it. One that ran on the queue's own stream is left to the GPU's meeting stream.
     pub fn leave_running(&mut self) -> Result<()> {
         self.flush()?;
-        // The caller may destroy any other stream before the next call has to wait for this one.
-        if self.stream == Stream::LEGACY { Ok(()) } else { self.move_to(self.own_stream) }
+        match self.stream {
+            Stream::LEGACY => Ok(()),
+            own if own == self.own_stream => self.gpu.order(own.0, self.gpu.meeting_stream()?),
+            // The caller may destroy it before the next call has to wait for this one.
+            _ => self.move_to(self.own_stream),
+        }
     }
 
     fn move_to(&mut self, stream: Stream) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::{
     edges::points::EdgePoint,
     list::JobList,
     math::{nearest, sqrt},
-    simt::{Kernel, Shape, Span, Thread, unrolled},
+    simt::{Kernel, LANES, SIEVED, Shape, Span, Thread, for_each_passing, unrolled},
 };
 
 /// A peak is two by two cells, and is judged against this many more on every side.
@@ -132,18 +132,15 @@ pub struct VoteOnNormals<'a> {
 
 impl Kernel for VoteOnNormals<'_> {
     fn shape(&self) -> Shape {
-        Shape {
-            blocks: [(self.points.len() as u32).div_ceil(256), self.accumulators.len() as u32],
-            threads: 256,
-            shared_words: 0,
-        }
+        Shape::covering(self.points.len() as u32, 128)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let Some(point) = self.points.read(thread).get(thread.global_index() as usize) else { return };
-        let accumulator = self.accumulators.read(thread)[thread.block()[1] as usize];
-        if decimation(point) >= accumulator.decimation {
+        let Some(&point) = self.points.read(thread).get(thread.global_index() as usize) else { return };
+        let own = decimation(&point);
+        for accumulator in self.accumulators.read(thread).iter().take_while(|accumulator| own >= accumulator.decimation)
+        {
             let votes = &self.votes.atomics(thread)[accumulator.first as usize..][..accumulator.cells() as usize];
             for side in [1.0, -1.0] {
                 if let Some(counter) = votes.get(accumulator.cell([point.x, point.y], point.normal, side) as usize) {
@@ -154,40 +151,58 @@ impl Kernel for VoteOnNormals<'_> {
     }
 }
 
-/// Lists the peaks. A thread takes one cell.
+/// Lists the peaks. A warp takes some cells of one accumulator.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindCentres<'a> {
     pub accumulators: Span<'a, Accumulator>,
-    /// Each accumulator's cells start on a multiple of [`Self::THREADS`].
+    /// Each accumulator's cells start on a multiple of [`Self::ALIGNMENT`].
     pub votes: Span<'a, u32>,
     pub peaks: JobList<'a, Peak>,
 }
 
 impl FindCentres<'_> {
-    pub const THREADS: u32 = 256;
+    pub const ALIGNMENT: u32 = SIEVED;
 }
 
 impl Kernel for FindCentres<'_> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.votes.len() as u32, Self::THREADS)
+        Shape::covering(self.votes.len() as u32 / SIEVED * LANES, 4 * LANES)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        // Most cells belong to the first few accumulators.
-        let (accumulators, mut index) = (self.accumulators.read(thread), 0);
-        while accumulators.get(index + 1).is_some_and(|next| next.first <= thread.block()[0] * Self::THREADS) {
-            index += 1;
+        let (accumulators, first) = (self.accumulators.read(thread), thread.global_index() / LANES * SIEVED);
+        if first as usize >= self.votes.len() {
+            return;
         }
-        let (accumulator, cell) = (accumulators[index], thread.global_index() - accumulators[index].first);
-        let (column, row) = (cell % accumulator.size[0], cell / accumulator.size[0]);
-        let has_room = |place: u32, len: u32| place >= SURROUND && place + SURROUND + 2 <= len;
-        if has_room(column, accumulator.size[0])
-            && has_room(row, accumulator.size[1])
-            && let Some(peak) = accumulator.peak(&self.votes.read(thread)[accumulator.first as usize..], column, row)
-        {
-            self.peaks.push(thread, peak);
+        let mut started = 0;
+        for some in accumulators.chunks(LANES as usize) {
+            started +=
+                thread.ballot(some.get(thread.lane() as usize).is_some_and(|own| own.first <= first)).count_ones();
         }
+        let accumulator = accumulators[started as usize - 1];
+        let votes = &self.votes.read(thread)[accumulator.first as usize..][..accumulator.cells() as usize];
+        let (first, [columns, rows]) = (first - accumulator.first, accumulator.size);
+        let has_votes = |cell: u32| {
+            // The last cells are in the margin, and fail later.
+            let four = &votes[cell.min(accumulator.cells() - columns - 2) as usize..][..columns as usize + 2];
+            four[0] + four[1] + four[columns as usize] + four[columns as usize + 1] >= accumulator.least_votes
+        };
+        for_each_passing(
+            thread,
+            first,
+            has_votes,
+            #[inline(always)]
+            |cell| {
+                let has_room = |place: u32, len: u32| place >= SURROUND && place + SURROUND + 2 <= len;
+                if has_room(cell % columns, columns)
+                    && has_room(cell / columns, rows)
+                    && let Some(peak) = accumulator.peak(votes, cell % columns, cell / columns)
+                {
+                    self.peaks.push(thread, peak);
+                }
+            },
+        );
     }
 }

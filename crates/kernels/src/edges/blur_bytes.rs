@@ -31,9 +31,17 @@ pub struct BlurBytes<'a> {
 fn sixteen(plane: &Plane<u8>, x: i32, y: i32, is_plain: bool) -> [u32; 4] {
     let mut words = [0; 4];
     if is_plain {
-        let first = plane.row(y).as_ptr().wrapping_offset(x as isize - 4).cast::<u32>();
-        // SAFETY: `is_plain` says that these words are aligned and inside the row.
-        unrolled::<4>(|i| words[i] = unsafe { first.add(i).read() });
+        let (row, last) = (plane.row(y).as_ptr().cast::<u32>(), plane.width() as i32 / 4 - 1);
+        unrolled::<4>(
+            #[inline(always)]
+            |i| {
+                let index = x / 4 - 1 + i as i32;
+                // SAFETY: `is_plain` says that the row is aligned and has a whole word, and this is one of those.
+                let word = unsafe { row.add(index.max(0).min(last) as usize).read() };
+                let outermost = if i == 0 { word & 0xff } else { word >> 24 };
+                words[i] = if i != 1 && index as u32 > last as u32 { outermost * 0x0101_0101 } else { word };
+            },
+        );
     } else {
         unrolled::<16>(|i| words[i / 4] |= u32::from(plane.at(x - 4 + i as i32, y)) << (i % 4 * 8));
     }
@@ -54,7 +62,10 @@ impl Kernel for BlurBytes<'_> {
         }
         let mut rows = [[0; 4]; ROWS + 2 * RADIUS];
         let y = |row: usize| (top + row as u32) as i32 - RADIUS as i32;
-        if x > 0 && x + 12 <= plane.width() && (self.plane.levels.address() | self.plane.stride).is_multiple_of(4) {
+        // One lane that read bytes would hold up its warp, so a border is read by words too if the row ends with one.
+        if (x + 12 <= plane.width() || plane.width().is_multiple_of(4))
+            && (self.plane.levels.address() | self.plane.stride).is_multiple_of(4)
+        {
             unrolled::<{ ROWS + 2 * RADIUS }>(
                 #[inline(always)]
                 |row| rows[row] = sixteen(&plane, x as i32, y(row), true),

@@ -5,7 +5,7 @@
 
 use super::{
     colour::{Components, strongest},
-    gradient::{Gradient, Sobel, column_at, gradient},
+    gradient::{Gradient, Sobel, column, gradient},
     params::{CELL, EXTRAPOLATED_SLOPE},
     statistics::cell_counts,
     thresholds::Cell,
@@ -147,11 +147,20 @@ impl<'a, T: Level> GradientField<'a, T> {
         Self { planes: Components::grey(plane), cells }
     }
 
+    /// The same gradients within a pixel of one, but quicker to read if no slope is taken off them.
+    #[inline(always)]
+    pub fn around(&self, x: i32, y: i32) -> Self {
+        let cells = if self.cells.slopes_within([x - 1, y - 1], [x + 1, y + 1]) { self.cells.cells } else { &[] };
+        Self { cells: Cells { cells, ..self.cells }, ..*self }
+    }
+
     /// The gradient at a pixel of the image. It is NaN where it touches a masked pixel.
     #[inline(always)]
     pub fn at(&self, x: i32, y: i32) -> Gradient<f32> {
         let of = |plane: &Plane<T>| {
-            gradient::<T>([column_at(plane, x - 1, y), column_at(plane, x, y), column_at(plane, x + 1, y)])
+            let window = plane.window(x, y);
+            let of_column = |x: usize| column::<T>(window[x].value(), window[3 + x].value(), window[6 + x].value());
+            gradient::<T>([of_column(0), of_column(1), of_column(2)])
         };
         let (mut found, is_masked) = of(&self.planes.luma);
         if !self.cells.cells.is_empty() {

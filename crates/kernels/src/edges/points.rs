@@ -82,6 +82,7 @@ pub fn locate([x, y]: [f32; 2], [before, at, after]: [Gradient<f32>; 3], last: [
 #[inline(always)]
 fn locate_in<T: Level>(field: &GradientField<T>, x: i32, y: i32) -> EdgePoint {
     let (right, bottom) = (field.cells.size[0] as i32 - 1, field.cells.size[1] as i32 - 1);
+    let field = field.around(x, y);
     let at = field.at(x, y);
     let (across, down) = if is_crossed_by_row(at) { (1, 0) } else { (0, 1) };
     let before = field.at((x - across).max(0), (y - down).max(0));

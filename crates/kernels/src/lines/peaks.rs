@@ -9,7 +9,7 @@ use super::{
 use crate::{
     list::List,
     math::sqrt,
-    simt::{Kernel, LANES, Shape, Span, Thread, strided},
+    simt::{Kernel, LANES, SIEVED, Shape, Span, Thread, for_each_passing},
 };
 
 /// A peak as a kernel lists it.
@@ -149,7 +149,7 @@ impl PeakRule {
     }
 }
 
-/// Lists the peaks of an accumulator. A warp takes a stretch of one row.
+/// Lists the peaks of an accumulator. A warp takes some cells.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindPeaks<'a> {
@@ -159,39 +159,40 @@ pub struct FindPeaks<'a> {
     pub grid: Grid,
     pub rule: PeakRule,
     pub job: u32,
-    /// The cells of a stretch: a multiple of a warp's lanes.
-    pub stretch: u32,
 }
 
 impl Kernel for FindPeaks<'_> {
     const MAX_REGISTERS: u32 = 64;
 
     fn shape(&self) -> Shape {
-        Shape::covering(self.angles.len() as u32 * self.grid.bins.div_ceil(self.stretch) * LANES, 8 * LANES)
+        Shape::covering((self.votes.len() as u32).div_ceil(SIEVED) * LANES, 4 * LANES)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (Self { grid, rule, job, stretch, .. }, warp) = (self, thread.global_index() / LANES);
-        let (row, first) = (warp / grid.bins.div_ceil(stretch), warp % grid.bins.div_ceil(stretch) * stretch);
-        let (votes, angles) = (self.votes.read(thread), self.angles.read(thread));
-        let own = Row::new(votes, &grid, angles, row);
-        for index in strided(first + thread.lane(), (first + stretch).min(own.votes.len() as u32), LANES) {
-            let onwards = &own.votes[index as usize..];
-            if onwards[0] > rule.threshold {
+        let (Self { grid, rule, job, .. }, votes, angles) = (self, self.votes.read(thread), self.angles.read(thread));
+        let least = if rule.plateau > 0 { rule.threshold.min(rule.plateau - 1) } else { rule.threshold };
+        for_each_passing(
+            thread,
+            thread.global_index() / LANES * SIEVED,
+            #[inline(always)]
+            |cell| votes.get(cell as usize).is_some_and(|&own| own > least),
+            #[inline(always)]
+            |cell| {
+                let (row, index) = (cell / grid.bins, cell % grid.bins);
+                let own = Row::new(votes, &grid, angles, row);
                 let rows =
                     [Row::new(votes, &grid, angles, row.wrapping_sub(1)), own, Row::new(votes, &grid, angles, row + 1)];
                 if rule.admits(&rows, own.first_bin + index as i32) {
                     self.peaks.push(thread, own.peak(job, row * grid.bins, index));
                 }
-            }
-            if rule.plateau > 0
-                && onwards[0] >= rule.plateau
-                && (index as usize).is_multiple_of(PLATEAU_BINS)
-                && onwards.first_chunk().is_some_and(|bins| has_plateau(bins, rule.plateau))
-            {
-                self.peaks.push(thread, ListedPeak::plateau(job));
-            }
-        }
+                if rule.plateau > 0
+                    && (index as usize).is_multiple_of(PLATEAU_BINS)
+                    && own.votes[index as usize..].first_chunk().is_some_and(|bins| has_plateau(bins, rule.plateau))
+                {
+                    self.peaks.push(thread, ListedPeak::plateau(job));
+                }
+            },
+        );
     }
 }

@@ -151,7 +151,7 @@ impl<T: Level> Prober<'_, T> {
     }
 }
 
-const THREADS: u32 = 64;
+const THREADS: u32 = LANES;
 
 /// Completes the reports of one level's seeds. A block takes a seed.
 #[repr(C)]
@@ -165,6 +165,8 @@ pub struct ProbeSurroundings<'a, T> {
 }
 
 impl<T: Level> Kernel for ProbeSurroundings<'_, T> {
+    const MAX_REGISTERS: u32 = 96;
+
     fn shape(&self) -> Shape {
         Shape {
             blocks: [self.seeds.len() as u32, 1],

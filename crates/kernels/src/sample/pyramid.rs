@@ -6,7 +6,7 @@
 use crate::{
     math::nearest,
     plane::{DevicePlane, Level, Value},
-    simt::{Kernel, Shape, Thread},
+    simt::{Kernel, Shape, Thread, unrolled},
 };
 
 /// A level that filters read as a float.
@@ -69,7 +69,7 @@ pub fn across<T: Mixable>(sums: [f32; 4], weights: [f32; 4]) -> T {
     T::from_float(mix(sums) / mix(weights))
 }
 
-/// Fills `half`, whose pixel `x` lies between the pixels `2 x` and `2 x + 1` of `plane`.
+/// Fills `half`, whose pixel `x` lies between the pixels `2 x` and `2 x + 1` of `plane`. A thread takes four.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Downsample<'a, T> {
@@ -79,17 +79,40 @@ pub struct Downsample<'a, T> {
 
 impl<T: Mixable> Kernel for Downsample<'_, T> {
     fn shape(&self) -> Shape {
-        Shape::covering(self.half.width * self.half.height, 256)
+        Shape::covering(self.half.width.div_ceil(4) * self.half.height, 128)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (x, y) = (thread.global_index() % self.half.width, thread.global_index() / self.half.width);
-        if y < self.half.height {
-            let (plane, left, top) = (self.plane.read(thread), 2 * x as i32 - 1, 2 * y as i32 - 1);
-            let column = |x| down([plane.at(x, top), plane.at(x, top + 1), plane.at(x, top + 2), plane.at(x, top + 3)]);
-            let (a, b, c, d) = (column(left), column(left + 1), column(left + 2), column(left + 3));
-            self.half.set(thread, x, y, across([a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]]));
+        let strips = self.half.width.div_ceil(4);
+        let (x, y) = (thread.global_index() % strips * 4, thread.global_index() / strips);
+        if y >= self.half.height {
+            return;
         }
+        let (plane, left, mut columns) = (self.plane.read(thread), 2 * x as i32, [[T::default(); 4]; 10]);
+        unrolled::<4>(
+            #[inline(always)]
+            |row| {
+                let top = 2 * y as i32 - 1 + row as i32;
+                let middle = plane.eight(left, top);
+                unrolled::<8>(|index| columns[index + 1][row] = middle[index]);
+                (columns[0][row], columns[9][row]) = (plane.at(left - 1, top), plane.at(left + 8, top));
+            },
+        );
+        unrolled::<4>(
+            #[inline(always)]
+            |index| {
+                let column = |offset: usize| down(columns[2 * index + offset]);
+                let (a, b, c, d) = (column(0), column(1), column(2), column(3));
+                if x + (index as u32) < self.half.width {
+                    self.half.set(
+                        thread,
+                        x + index as u32,
+                        y,
+                        across([a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]]),
+                    );
+                }
+            },
+        );
     }
 }

@@ -150,8 +150,8 @@ pub fn split(field: &EdgeField, chain: &[EdgePoint], is_closed: bool, max_gap: f
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct ListedRun {
-    /// Its chain's head, and how many runs of that chain come before it.
-    pub order: [u32; 2],
+    /// Its chain's. One chain's runs are listed in order.
+    pub head: u32,
     pub run: Run,
 }
 
@@ -180,7 +180,7 @@ impl Kernel for SplitChains<'_> {
             (self.field.read(thread), self.traced.chains.read(thread), self.shape().blocks[0]);
         // Lanes go their own ways, so a warp is quickest with few chains.
         for index in strided(thread.lane() * blocks + thread.block()[0], chains.len() as u32, LANES * blocks) {
-            let (chain, mut count) = (chains[index as usize], 0);
+            let chain = chains[index as usize];
             let points = &self.traced.points.read(thread)[chain.first as usize..][..chain.len as usize];
             split(
                 &field,
@@ -188,10 +188,7 @@ impl Kernel for SplitChains<'_> {
                 chain.is_closed == 1,
                 self.max_gap,
                 #[inline(always)]
-                |run| {
-                    self.runs.push(thread, ListedRun { order: [chain.head, count], run });
-                    count += 1;
-                },
+                |run| self.runs.push(thread, ListedRun { head: chain.head, run }),
             );
         }
     }

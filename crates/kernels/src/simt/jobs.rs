@@ -54,7 +54,9 @@ impl<K: Kernel> Kernel for Jobs<'_, K> {
         }
         let Job { kernel, first_block, columns } = table[job];
         let own = block - first_block;
-        kernel.run(&InJob { thread, block: [own % columns, own / columns] });
+        // Most jobs have one row of blocks, and a division takes longer than some kernels.
+        let row = if own < columns { 0 } else { own / columns };
+        kernel.run(&InJob { thread, block: [own - row * columns, row] });
     }
 }
 

@@ -177,6 +177,24 @@ pub fn strided(start: u32, end: u32, step: u32) -> impl Iterator<Item = u32> {
     })
 }
 
+/// Visits this lane's share of the `8 * LANES` indices from `first` on that pass a cheap test. Testing them all first
+/// lets their loads overlap, and keeps the lanes together for the few that pass.
+#[inline(always)]
+pub fn for_each_passing(thread: &impl Thread, first: u32, passes: impl Fn(u32) -> bool, mut visit: impl FnMut(u32)) {
+    let mut passed = 0u32;
+    unrolled::<8>(
+        #[inline(always)]
+        |turn| passed |= u32::from(passes(first + turn as u32 * LANES + thread.lane())) << turn,
+    );
+    while passed != 0 {
+        visit(first + passed.trailing_zeros() * LANES + thread.lane());
+        passed &= passed - 1;
+    }
+}
+
+/// The indices that a warp takes in [`for_each_passing`].
+pub const SIEVED: u32 = 8 * LANES;
+
 /// Calls `body` with 0 to `N - 1`, at most 16, written out in full. Arrays that are indexed so stay
 /// in registers, where a loop that the compiler unrolls late would leave them in memory.
 #[inline(always)]

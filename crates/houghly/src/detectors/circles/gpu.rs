@@ -16,7 +16,7 @@ use houghly_kernels::{
 use super::{exhaustive, radius_bins::RadiusBins};
 use crate::{
     Result,
-    allocate::{Collect, Grow},
+    allocate::Grow,
     gpu::{
         buffer::{Buffer, Table, adjoining, parts},
         list::ListBuffer,
@@ -27,6 +27,9 @@ use crate::{
 
 /// A list of peaks has room at first for one in so many cells.
 const CELLS_PER_PEAK: usize = 512;
+
+/// So many levels are looked back through for the same accumulators: those of an image.
+const RECENT_LEVELS: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -102,11 +105,22 @@ impl Scratch {
             .zip(fields.iter().zip(&*levels))
             .filter(|(_, (field, bins))| !field.points.is_empty() && bins.cells > 0);
         let bins = voting.clone().map(|(_, (_, bins))| bins);
-        let all: Vec<_> = bins.clone().flat_map(|bins| bins.accumulators.iter().copied()).collect_or_unwind();
+        // Images of one size have the same accumulators, level for level.
+        let (mut all, mut starts) = (Vec::new(), Vec::<usize>::new());
+        for own in bins.clone().map(|bins| &bins.accumulators) {
+            let earlier =
+                starts.iter().rev().take(RECENT_LEVELS).find(|&&start| all[start..].starts_with(own)).copied();
+            starts.push(earlier.unwrap_or_else(|| {
+                all.extend_from_slice_or_unwind(own);
+                all.len() - own.len()
+            }));
+        }
         if all.is_empty() {
             return Ok(());
         }
-        let accumulators = parts(self.accumulators.set(queue, &all)?, bins.clone().map(|bins| bins.accumulators.len()));
+        let table = self.accumulators.set(queue, &all)?;
+        let accumulators =
+            starts.into_iter().zip(bins.clone()).map(|(start, bins)| table.part(start, bins.accumulators.len()));
         let votes = self.votes.get(queue, bins.clone().map(|bins| bins.cells).sum())?;
         let planes = accumulators.zip(parts(votes, bins.map(|bins| bins.cells)));
         let jobs = Vec::from_iter(voting.zip(planes).map(|((job, (field, _)), (accumulators, votes))| {

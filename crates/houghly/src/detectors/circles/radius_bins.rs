@@ -50,7 +50,7 @@ impl RadiusBins {
                 side,
                 level: band.level,
             };
-            self.cells += accumulator.cells().next_multiple_of(FindCentres::THREADS) as usize;
+            self.cells += accumulator.cells().next_multiple_of(FindCentres::ALIGNMENT) as usize;
             self.accumulators.push(accumulator);
             radius += width;
         }

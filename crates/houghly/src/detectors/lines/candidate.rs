@@ -11,6 +11,7 @@ use houghly_kernels::{
 use super::{
     Line, LineOptions,
     params::*,
+    runs::Runs,
     search::Search,
     transform::{Edges, Transform},
     validation::{self, Clutter},
@@ -41,6 +42,7 @@ pub(super) struct Candidate<'a> {
 }
 
 /// What refinement made of a seed, in the pixels of its level.
+#[derive(Clone, Copy)]
 pub(super) struct Refined<'a> {
     pub job: usize,
     report: &'a Report,
@@ -53,6 +55,7 @@ pub(super) struct Refined<'a> {
 
 impl<'a> Refined<'a> {
     /// None if it has too few votes.
+    #[inline(always)]
     pub fn new(search: &Search, transform: &Transform, seed: &Seed, reports: &'a [u32]) -> Option<Self> {
         let (report, rest) = reports[seed.report as usize..].split_at(REPORT_WORDS);
         let report @ Report { line, surroundings } = bytemuck::from_bytes(bytemuck::cast_slice(report));
@@ -75,12 +78,13 @@ impl<'a> Refined<'a> {
 
 impl<'a> Candidate<'a> {
     /// None unless it would be a line on its own, where the picture has this softness.
+    #[inline(always)]
     pub fn new(
         search: &Search,
         transform: &Transform,
         refined: &Refined<'a>,
         softness: f64,
-        mask: &mut Vec<u32>,
+        runs: &mut Runs,
     ) -> Option<Self> {
         let &Refined { report: &Report { line, surroundings }, inliers, blur, .. } = refined;
         let (level, has_directions) = (transform.level, transform.gate().is_some());
@@ -96,9 +100,9 @@ impl<'a> Candidate<'a> {
         if search.log_tests.is_some_and(|log_tests| clutter.greatest_significance(line.support) < log_tests) {
             return None;
         }
-        validation::inlier_mask(inliers, search.log_tests.is_some(), has_directions, mask);
+        runs.set(inliers, search.log_tests.is_some(), has_directions);
         let merit = match search.log_tests {
-            Some(log_tests) => Some(clutter.significance(mask)).filter(|&merit| merit >= log_tests)?,
+            Some(log_tests) => Some(clutter.significance(runs)).filter(|&merit| merit >= log_tests)?,
             None => line.support.into(),
         };
 
@@ -113,7 +117,7 @@ impl<'a> Candidate<'a> {
             normal: to_image(-slope, 1.0) / (1.0 + slope * slope).sqrt(),
             steep,
             steps: steps.into(),
-            ends: ends(mask),
+            ends: runs.ends(),
             same_line: SAME_LINE[usize::from(has_directions)] * scale * spread,
             votes: (line.support << level).min(line.steps(width, height)),
             support: line.support,
@@ -217,22 +221,4 @@ impl Kept {
             (0..).step_by(8).zip(is_near.chunks(8)).filter(|(_, flags)| flags.first_chunk() != Some(&[false; 8]));
         groups.flat_map(|(first, flags)| (first..).zip(flags).filter_map(|(index, &is_near)| is_near.then_some(index)))
     }
-}
-
-/// The first and last steps with an inlier, leaving out outliers beyond the line's ends.
-fn ends(inlier_mask: &[u32]) -> [f64; 2] {
-    let densest = inlier_mask.iter().map(|word| word.count_ones()).max().unwrap_or(0);
-    let is_dense = |word: &u32| 2 * word.count_ones() > densest;
-    let (first, last) =
-        (inlier_mask.iter().position(is_dense).unwrap_or(0), inlier_mask.iter().rposition(is_dense).unwrap_or(0));
-    // The run that enters the first dense word may start in the word before, and likewise at the end.
-    let start = match (inlier_mask[first] & 1, first.checked_sub(1)) {
-        (1, Some(before)) => 32 * first as u32 - inlier_mask[before].leading_ones(),
-        _ => 32 * first as u32 + inlier_mask[first].trailing_zeros() % 32,
-    };
-    let end = match (inlier_mask[last] >> 31, inlier_mask.get(last + 1)) {
-        (1, Some(after)) => 32 * last as u32 + 31 + after.trailing_ones(),
-        _ => 32 * last as u32 + 31 - inlier_mask[last].leading_zeros() % 32,
-    };
-    [start.into(), end.into()]
 }

@@ -137,8 +137,6 @@ pub(super) fn vote<'a>(
             Job { field, angles, votes, grid: transform.grid, tiling }
         },
     ));
-    // Alone, an image needs more warps to fill the GPU.
-    let stretch = (votes.len() / (64 * multiprocessors)).clamp(64, 1024).next_multiple_of(LANES as usize) as u32;
 
     scratch.peaks.expecting(votes.len() / CELLS_PER_PEAK).collect(queue, peaks, |queue, kept| {
         queue.zero(votes)?;
@@ -161,7 +159,6 @@ pub(super) fn vote<'a>(
             grid,
             rule: own.rule,
             job,
-            stretch,
         }))?;
         let Some(gate) = claiming else { return Ok(()) };
         let all = BatchPeaks { accumulators, cells: votes, peaks };
@@ -183,7 +180,8 @@ impl Voted<'_> {
         // Small blocks wait less for their slowest warp, once there are enough of them.
         let threads = match seeds.len() as u32 / self.queue.gpu.multiprocessors {
             ..4 => 448,
-            4..12 => 128,
+            4..16 => 256,
+            16..64 => 2 * LANES,
             _ => LANES,
         };
         let groups = host_seeds.chunk_by(|a, b| a.job == b.job);

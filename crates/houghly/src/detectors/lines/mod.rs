@@ -13,6 +13,7 @@ pub(crate) mod gpu;
 mod options;
 mod params;
 mod peaks;
+mod runs;
 mod search;
 mod seeds;
 mod select;

@@ -23,7 +23,6 @@ pub(super) struct Peaks {
     keys: Vec<u64>,
     /// Where each image's keys end.
     ends: Vec<usize>,
-    first_bins: Vec<i32>,
 }
 
 impl Peaks {
@@ -48,14 +47,12 @@ impl Peaks {
 
     /// An image's peaks, in order.
     pub fn sorted(&mut self, job: usize, grid: Grid, table: &[Angle]) -> impl ExactSizeIterator<Item = Peak> {
-        self.first_bins.clear();
-        self.first_bins.extend_or_unwind(table.iter().map(|&angle| grid.bin_range(angle)[0]));
         let start = job.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let (keys, first_bins) = (&mut self.keys[start..self.ends[job]], &self.first_bins);
+        let keys = &mut self.keys[start..self.ends[job]];
         keys.sort_unstable();
         keys.iter().map(move |&key| {
             let (row, column) = (key as u32 / grid.bins, key as u32 % grid.bins);
-            Peak { row, bin: first_bins[row as usize] + column as i32, votes: !(key >> 32) as u32 }
+            Peak { row, bin: grid.bin_range(table[row as usize])[0] + column as i32, votes: !(key >> 32) as u32 }
         })
     }
 }

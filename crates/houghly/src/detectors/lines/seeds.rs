@@ -14,13 +14,15 @@ use crate::allocate::Grow;
 
 /// Adds a seed for each peak of one level.
 pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Voted, job: usize, seeds: &mut Vec<Seed>) {
-    let Angles::Degrees { first, step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
+    let Angles::Degrees { step, rho_step, .. } = transform.angles else { unreachable!("made by `LineOptions`") };
     // The first pass is over twice as wide as a bin, and wider than the last.
     let min_support = (2 * transform.rule.threshold).min(search.min_votes);
     let needs_streaks = (search.log_tests.is_some() && transform.gate().is_some()).into();
     let [middle_x, middle_y] = [transform.grid.width, transform.grid.height].map(|side| f64::from(side / 2));
+    let table = voted.table;
     seeds.extend_or_unwind(voted.peaks(job, transform).map(|peak| {
-        let (sin, cos) = libm::sincos((first + f64::from(peak.row) * step).to_radians());
+        let (sin, cos) =
+            (f64::from(table[peak.row as usize].sin) * rho_step, f64::from(table[peak.row as usize].cos) * rho_step);
         let rho = f64::from(peak.bin) * rho_step;
         let steep = cos.abs() > sin.abs();
         let (along, across, middle) = if steep { (sin, cos, middle_y) } else { (cos, sin, middle_x) };

@@ -3,20 +3,22 @@
 //! Many peaks lead to the same line, or to one that only borrows its edges. So, best first, a line
 //! is kept only if enough of its inliers lie away from the lines already kept.
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use houghly_kernels::lines::refine::Seed;
 
 use super::{
     Line,
     candidate::{Candidate, Kept, Refined},
     params::*,
+    runs::Runs,
     search::Search,
     softness::SoftnessMap,
     transform::Transform,
-    validation,
 };
 use crate::{
     allocate::{self, Collect, Grow},
-    cpu::Cpu,
+    cpu::{Cpu, vectorized},
     stages::{nms, select::Selection},
 };
 
@@ -26,10 +28,9 @@ const RUN: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Selector {
-    mask: Vec<u32>,
     kept: Kept,
     /// For each thread.
-    masks: Vec<Vec<u32>>,
+    runs: Vec<Runs>,
 }
 
 impl Selector {
@@ -42,27 +43,25 @@ impl Selector {
         seeds: &[Seed],
         reports: &[u32],
     ) -> Vec<Line> {
-        let refine = |seed: &Seed| Refined::new(search, &jobs[seed.job as usize], seed, reports);
-        let refined: Vec<_> = seeds.iter().filter_map(refine).collect_or_unwind();
-        let mut softness = Vec::new();
+        let team = cpu.team.for_work(CANDIDATE_NANOSECONDS * seeds.len() as f64);
+        let mut refined = allocate::filled(None, seeds.len());
+        team.for_each(refined.chunks_mut(RUN).zip(seeds.chunks(RUN)), |(refined, seeds)| {
+            vectorized!(cpu, read_reports(search, jobs, seeds, reports, refined));
+        });
+        let (refined, mut softness): (Vec<_>, _) = (refined.into_iter().flatten().collect_or_unwind(), Vec::new());
         for level in refined.chunk_by(|a, b| a.job == b.job) {
-            let transform = &jobs[level[0].job];
-            let mut map = SoftnessMap::new([transform.grid.width, transform.grid.height]);
-            for line in level {
-                let added = if transform.level > 0 { HALVING_BLUR } else { 0.0 };
-                map.add(line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1]));
-            }
+            let Transform { grid, level: halvings, .. } = &jobs[level[0].job];
+            let added = if *halvings > 0 { HALVING_BLUR } else { 0.0 };
+            let blurs = level.iter().map(|line| (line.place, (line.blur - added).clamp(0.0, LEVEL_BLUR[1])));
+            let map = SoftnessMap::new([grid.width, grid.height], blurs);
             softness.extend_or_unwind(level.iter().map(|line| map.at(line.place)));
         }
         let mut judged = allocate::filled(None, refined.len());
         let runs = judged.chunks_mut(RUN).zip(refined.chunks(RUN).zip(softness.chunks(RUN)));
-        let team = cpu.team.for_work(CANDIDATE_NANOSECONDS * refined.len() as f64);
-        team.for_each_with(&mut self.masks, runs, |mask, (judged, (refined, softness))| {
-            for (slot, (line, &softness)) in judged.iter_mut().zip(refined.iter().zip(softness)) {
-                *slot = Candidate::new(search, &jobs[line.job], line, softness, mask);
-            }
+        team.for_each_with(&mut self.runs, runs, |runs, (judged, (refined, softness))| {
+            vectorized!(cpu, judge(search, jobs, refined, softness, runs, judged));
         });
-        let mut candidates: Vec<_> = judged.into_iter().flatten().collect_or_unwind();
+        let mut candidates: Vec<_> = judged.iter().flatten().collect_or_unwind();
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
         self.kept.clear();
         nms::suppress(&mut candidates, |candidate, kept| {
@@ -76,30 +75,52 @@ impl Selector {
     }
 
     /// Whether a candidate is still a line without the edges of better ones.
-    fn stands_alone(&mut self, search: &Search, candidate: &Candidate, better: &[Candidate]) -> bool {
-        let mut shared = self
-            .kept
-            .near(candidate)
-            .map(|index| candidate.shared_with(&better[index]))
-            .filter(|steps| !steps.is_empty())
-            .peekable();
+    fn stands_alone(&mut self, search: &Search, candidate: &Candidate, better: &[&Candidate]) -> bool {
+        let shared = self.kept.near(candidate).map(|index| candidate.shared_with(better[index]));
+        let mut shared = shared.filter(|steps| !steps.is_empty()).peekable();
         if shared.peek().is_none() {
             return true;
         }
-        validation::inlier_mask(
-            candidate.inliers,
-            search.log_tests.is_some(),
-            search.transform.gate().is_some(),
-            &mut self.mask,
-        );
+        let runs = &mut self.runs[0];
+        runs.set(candidate.inliers, search.log_tests.is_some(), search.transform.gate().is_some());
         let (mut own, least) =
             (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
         for steps in shared {
-            own -= validation::clear(&mut self.mask, steps);
+            own -= runs.remove(steps);
             if f64::from(own) < least {
                 return false;
             }
         }
-        search.log_tests.is_none_or(|log_tests| candidate.clutter.significance(&self.mask) >= log_tests)
+        search.log_tests.is_none_or(|log_tests| candidate.clutter.significance(runs) >= log_tests)
+    }
+}
+
+// These two count many bits, which the baseline has no instruction for.
+#[simd]
+fn read_reports<'a, S: Simd>(
+    _: S,
+    search: &Search,
+    jobs: &[Transform],
+    seeds: &[Seed],
+    reports: &'a [u32],
+    refined: &mut [Option<Refined<'a>>],
+) {
+    for (slot, seed) in refined.iter_mut().zip(seeds) {
+        *slot = Refined::new(search, &jobs[seed.job as usize], seed, reports);
+    }
+}
+
+#[simd]
+fn judge<'a, S: Simd>(
+    _: S,
+    search: &Search,
+    jobs: &[Transform],
+    refined: &[Refined<'a>],
+    softness: &[f64],
+    runs: &mut Runs,
+    judged: &mut [Option<Candidate<'a>>],
+) {
+    for (slot, (line, &softness)) in judged.iter_mut().zip(refined.iter().zip(softness)) {
+        *slot = Candidate::new(search, &jobs[line.job], line, softness, runs);
     }
 }

@@ -3,40 +3,41 @@
 //! The edges of a soft or enlarged picture run on for longer, so a line among them needs more steps to be significant.
 //! One line's own blur is too uncertain a measure of that.
 
+use glam::DVec2;
+
 use super::params::*;
-use crate::allocate;
+use crate::allocate::{self, Collect};
 
 pub(super) struct SoftnessMap {
     counts: [usize; 2],
-    /// For each cell, how many lines it has and the sum of their blurs.
-    cells: Vec<[f64; 2]>,
+    /// For each cell, how many times as blurred as sharp ones the lines in the 3x3 cells round it are, and at least 1.
+    cells: Vec<f64>,
 }
 
 impl SoftnessMap {
-    pub fn new(size: [u32; 2]) -> Self {
-        let counts = size.map(|side| side.div_ceil(SOFTNESS_CELL) as usize);
-        Self { counts, cells: allocate::filled([0.0; 2], counts[0] * counts[1]) }
+    /// `lines` are a pixel of each, and its blur.
+    pub fn new(size: [u32; 2], lines: impl Iterator<Item = ([u32; 2], f64)>) -> Self {
+        let counts @ [columns, rows] = size.map(|side| side.div_ceil(SOFTNESS_CELL) as usize);
+        let mut map = Self { counts, cells: Vec::new() };
+        let mut sums = allocate::filled(DVec2::ZERO, columns * rows);
+        lines.for_each(|(pixel, blur)| sums[map.cell_of(pixel)] += DVec2::new(1.0, blur));
+        let around = |place: usize, count: usize| place.saturating_sub(1)..count.min(place + 2);
+        let softness = |cell: usize| {
+            let near =
+                around(cell / columns, rows).flat_map(|row| &sums[row * columns..][around(cell % columns, columns)]);
+            let [lines, blurs] = near.sum::<DVec2>().to_array();
+            if blurs > lines * SHARP_BLUR { libm::pow(blurs / (lines * SHARP_BLUR), SOFTNESS_POWER) } else { 1.0 }
+        };
+        map.cells = (0..sums.len()).map(softness).collect_or_unwind();
+        map
     }
 
-    fn cell_of(&self, pixel: [u32; 2]) -> [usize; 2] {
-        [0, 1].map(|axis| ((pixel[axis] / SOFTNESS_CELL) as usize).min(self.counts[axis] - 1))
+    fn cell_of(&self, pixel: [u32; 2]) -> usize {
+        let [column, row] = [0, 1].map(|axis| ((pixel[axis] / SOFTNESS_CELL) as usize).min(self.counts[axis] - 1));
+        row * self.counts[0] + column
     }
 
-    pub fn add(&mut self, pixel: [u32; 2], blur: f64) {
-        let [column, row] = self.cell_of(pixel);
-        let [lines, blurs] = &mut self.cells[row * self.counts[0] + column];
-        (*lines, *blurs) = (*lines + 1.0, *blurs + blur);
-    }
-
-    /// How many times as blurred as sharp ones the lines in the 3x3 cells round a pixel are, and at least 1.
     pub fn at(&self, pixel: [u32; 2]) -> f64 {
-        let (cell, mut lines, mut blurs) = (self.cell_of(pixel), 0.0, 0.0);
-        let [columns, rows] = [0, 1].map(|axis| cell[axis].saturating_sub(1)..self.counts[axis].min(cell[axis] + 2));
-        for row in rows {
-            for [count, blur] in &self.cells[row * self.counts[0]..][columns.clone()] {
-                (lines, blurs) = (lines + count, blurs + blur);
-            }
-        }
-        libm::pow((blurs / (lines * SHARP_BLUR)).max(1.0), SOFTNESS_POWER)
+        self.cells[self.cell_of(pixel)]
     }
 }

@@ -14,6 +14,7 @@ use super::{finder::Level, piece::Piece};
 use crate::{
     Result,
     allocate::Grow,
+    cpu::Cpu,
     gpu::{
         buffer::{Buffer, parts},
         list::ListBuffer,
@@ -33,15 +34,15 @@ pub(super) struct Scratch {
     chains: chains::gpu::Scratch,
     runs: ListBuffer,
     listed: Vec<OfJob<ListedRun>>,
-    /// The order and the index of each run.
-    keys: Vec<u128>,
+    /// For each level, the head of each run's chain above its index.
+    keys: Vec<Vec<u64>>,
     stretches: Buffer,
     profiles: Buffer,
 }
 
 impl Scratch {
     /// Sets the pieces of each level to the runs of its field, in the order that the CPU gives them.
-    pub fn grow(&mut self, queue: &mut GpuQueue, fields: &[DeviceField], levels: &mut [Level]) -> Result<()> {
+    pub fn grow(&mut self, cpu: Cpu, queue: &mut GpuQueue, fields: &[DeviceField], levels: &mut [Level]) -> Result<()> {
         let traced = self.chains.trace(queue, fields, MIN_POINTS)?;
         let points: usize = fields.iter().map(|field| field.points.len()).sum();
         // A thread for each chain would leave most of the GPU to wait for a few long warps.
@@ -56,15 +57,17 @@ impl Scratch {
                 points_per_thread,
             }))
         })?;
-        let key = |(index, &OfJob { job, item: ListedRun { order: [head, place], .. } }): (u32, &_)| {
-            [job, head, place, index].into_iter().fold(0, |key, word| key << 32 | u128::from(word))
-        };
-        self.keys.clear();
-        self.keys.extend_or_unwind((0..).zip(&self.listed).map(key));
-        self.keys.sort_unstable();
-        for OfJob { job, item } in self.keys.iter().map(|&key| &self.listed[key as u32 as usize]) {
-            levels[*job as usize].pieces.push_or_unwind(Piece::of(&item.run));
+        self.keys.resize_with(self.keys.len().max(levels.len()), Vec::new);
+        self.keys[..levels.len()].iter_mut().for_each(Vec::clear);
+        for (index, OfJob { job, item }) in (0..).zip(&self.listed) {
+            self.keys[*job as usize].push_or_unwind(u64::from(item.head) << 32 | index);
         }
+        cpu.team.for_each(levels.iter_mut().zip(&mut self.keys), |(level, keys)| {
+            keys.sort_unstable();
+            level
+                .pieces
+                .extend_or_unwind(keys.iter().map(|&key| Piece::of(&self.listed[key as u32 as usize].item.run)));
+        });
         Ok(())
     }
 

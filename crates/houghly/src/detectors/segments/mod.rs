@@ -205,7 +205,7 @@ impl Scratch {
         let mut levels = prepare(&mut self.levels, tasks);
         if first.has_chosen_edges() {
             let fields = edges.fields(cpu, queue, &scenes, &first.plan)?;
-            own.grow(queue, &fields, levels)?;
+            own.grow(cpu, queue, &fields, levels)?;
             return Ok(levels
                 .iter_mut()
                 .zip(tasks)
@@ -218,7 +218,7 @@ impl Scratch {
             &Vec::from_iter(tasks.iter().map(|task| (&task.scene, task.halvings()))),
             &first.plan,
         )?;
-        own.grow(queue, &Vec::from_iter(found.iter().map(|level| level.field)), levels)?;
+        own.grow(cpu, queue, &Vec::from_iter(found.iter().map(|level| level.field)), levels)?;
         finder.join_runs(cpu, levels);
         let mut profiles = own.profiles(queue, &found, levels)?;
         let select = |task: &SegmentsTask| {
