@@ -394,7 +394,7 @@ def test_a_tensor_need_not_be_on_the_current_gpu(side):
         with cuda.device(0):
             edge_map = houghly.edges(tensor)
             assert (edge_map.device.index, cuda.current_device()) == (1, 0)
-    assert_same(gpu.download(edge_map), cpu_edges(image))
+        assert_same(gpu.download(edge_map), cpu_edges(image))
 
 
 def test_pinned_host_tensors_are_host_images():

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::hint::black_box;
 
 use houghly::Engine;
 use pyo3::prelude::*;
@@ -19,6 +20,10 @@ use crate::{devices, masked};
 /// The most images of a stack that the library is given at once. Their jobs then stay in the cache and in memory
 /// that is used again, where those of a long stack would take longer to page in than a GPU takes to do them.
 const MAX_STACK_JOBS: usize = 8192;
+
+/// glibc gives freed memory back to the system beyond twice the largest block that it has seen freed. Without a block
+/// of this size, which is never touched, each part of a long stack would page in its jobs and tasks anew.
+const RETAINED_HEAP_BYTES: usize = 24 << 20;
 
 type Keywords<'py> = Vec<(Cow<'static, str>, Bound<'py, PyAny>)>;
 
@@ -238,6 +243,9 @@ impl<'py> Call<'py> {
         gather: impl FnOnce(Vec<Done>) -> PyResult<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (mut results, mut exception) = (with_capacity(count)?, None);
+        if count > MAX_STACK_JOBS {
+            drop(black_box(with_capacity::<u8>(RETAINED_HEAP_BYTES)));
+        }
         while results.len() < count && exception.is_none() {
             self.py.check_signals()?;
             let part = results.len()..count.min(results.len() + MAX_STACK_JOBS);

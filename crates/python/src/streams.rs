@@ -2,6 +2,8 @@
 //!
 //! The work of an item is queued on the stream of its image, and may still be running when the call returns.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use houghly::{Engine, Memory};
 
 /// What a call owes to streams. It is nothing if all that an item uses is on one stream of torch or CuPy.
@@ -25,10 +27,16 @@ impl Streams {
     /// Does `work` after what is queued on the streams of its arguments, and before what they are given next.
     pub fn around<R>(&self, engine: &Engine, work: impl FnOnce() -> R) -> houghly::Result<R> {
         self.crossings.iter().try_for_each(|&(companion, image)| if_usable(engine.order(companion, image)))?;
-        let done = work();
+        // Ctrl-C unwinds, and may leave the work of earlier items queued.
+        let done = catch_unwind(AssertUnwindSafe(work));
+        let settled = self.settle(engine);
+        let done = done.unwrap_or_else(|payload| resume_unwind(payload));
+        settled.map(|()| done)
+    }
+
+    fn settle(&self, engine: &Engine) -> houghly::Result<()> {
         self.crossings.iter().try_for_each(|&(companion, image)| if_usable(engine.order(image, companion)))?;
-        self.awaited.iter().try_for_each(|&memory| if_usable(engine.wait_for(memory)))?;
-        Ok(done)
+        self.awaited.iter().try_for_each(|&memory| if_usable(engine.wait_for(memory)))
     }
 }
 
