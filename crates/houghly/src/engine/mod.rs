@@ -39,6 +39,8 @@ const SPLITTABLE_PIXELS: usize = 1 << 18;
 /// The most tasks, and about their greatest footprint, that share a GPU launch. That bounds each thread's scratch memory.
 const GROUP_TASKS: usize = 1024;
 const GROUP_PIXELS: usize = 1 << 23;
+/// A smaller group spends more time on its launches and waits than on its work.
+const MIN_GROUP_PIXELS: usize = 1 << 18;
 /// In a batch of so many, checking the small images one after the other would take longer than a GPU does to search them.
 const MANY_JOBS: usize = 4096;
 
@@ -191,7 +193,7 @@ impl Engine {
                 Memory::Host if for_host_images.is_none() => 1,
                 // There is no host work to share out.
                 _ if first.is_asynchronous() => group_len(rest, GROUP_PIXELS),
-                _ => group_len(rest, even_share.min(GROUP_PIXELS)),
+                _ => group_len(rest, even_share.clamp(MIN_GROUP_PIXELS, GROUP_PIXELS)),
             };
             let (pixels, first_is_asynchronous) = (first.extent().pixels(), first.is_asynchronous());
             let outweighs_the_rest = pixels == total || (pixels >= SPLITTABLE_PIXELS && pixels * team.size() > total);

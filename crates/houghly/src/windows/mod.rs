@@ -86,15 +86,9 @@ pub trait TiledDetector {
     #[doc(hidden)]
     fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements>;
 
-    /// The shapes that may belong to a window, in the whole image's coordinates.
+    /// The shapes that may belong to each window, in the whole image's coordinates. They are one batch of the library.
     #[doc(hidden)]
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Self::Shape>>;
-
-    /// The same for each of several windows, as one batch of the library.
-    #[doc(hidden)]
-    fn search_batch(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Self::Shape>>> {
-        tiles.iter().map(|&tile| self.search(engine, tile)).collect()
-    }
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Self::Shape>>>;
 
     /// How much the image is shrunk for shapes that are too large for the windows, if there can be any.
     #[doc(hidden)]
@@ -120,12 +114,8 @@ impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
         D::requirements(self, size)
     }
 
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<D::Shape>> {
-        D::search(self, engine, tile)
-    }
-
-    fn search_batch(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<D::Shape>>> {
-        D::search_batch(self, engine, tiles)
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<D::Shape>>> {
+        D::search(self, engine, tiles)
     }
 
     fn overview_scale(&self, grid: &Grid) -> Option<usize> {
@@ -151,7 +141,6 @@ pub struct TileRequirements {
 }
 
 /// One window, read and ready to search.
-#[derive(Clone, Copy)]
 pub struct Tile<'a> {
     pub(crate) scene: Scene<'a>,
     pub(crate) window: Window,
@@ -213,7 +202,7 @@ impl<S: TiledDetector> Windows<S> {
                 Ok(Tile { scene: cropped(&scene, within)?, window })
             };
             let tiles = indices.clone().map(|index| tile(self.grid.window(index))).collect::<Result<Vec<_>>>()?;
-            self.detector.search_batch(engine, &tiles)
+            self.detector.search(engine, &tiles)
         })?;
         if let (0, Some(scale)) = (indices.start, self.detector.overview_scale(&self.grid))
             && let Some(overview) = Overview::read(image, &self.grid, scale)?

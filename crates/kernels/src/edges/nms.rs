@@ -207,7 +207,7 @@ pub struct NonMaxSuppressField<'a, T, N, const IS_COLOUR: bool> {
 }
 
 impl<T: Level, N: LocalNorm<T::Value>, const IS_COLOUR: bool> Kernel for NonMaxSuppressField<'_, T, N, IS_COLOUR> {
-    const MAX_REGISTERS: u32 = if IS_COLOUR { 255 } else { 128 };
+    const MAX_REGISTERS: u32 = if IS_COLOUR { 255 } else { 168 };
 
     fn shape(&self) -> Shape {
         self.ridges.shape()

@@ -52,10 +52,14 @@ impl TiledDetector for CircleOptions {
         Ok(TileRequirements { margin, plan: self.plan()?, halvings: halvings(most as f32) })
     }
 
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Circle>> {
-        let is_whole = tile.window.core.end() == tile.window.size && tile.window.core.start() == [0; 2];
-        let radius = if is_whole { self.radius } else { Some(self.radii_in_windows()) };
-        Ok(near_core(engine.circles(tile.scene, &self.for_part(radius))?, &tile.window, SLACK))
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Circle>>> {
+        let jobs = tiles.iter().map(|tile| {
+            let is_whole = tile.window.core.end() == tile.window.size && tile.window.core.start() == [0; 2];
+            let radius = if is_whole { self.radius } else { Some(self.radii_in_windows()) };
+            (tile.scene, self.for_part(radius))
+        });
+        let found = engine.circles_batch(&Vec::from_iter(jobs));
+        found.into_iter().zip(tiles).map(|(circles, tile)| Ok(near_core(circles?, &tile.window, SLACK))).collect()
     }
 
     fn overview_scale(&self, grid: &Grid) -> Option<usize> {

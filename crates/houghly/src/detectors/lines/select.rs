@@ -91,7 +91,8 @@ impl Selector {
                 return false;
             }
         }
-        search.log_tests.is_none_or(|log_tests| candidate.clutter.significance(runs) >= log_tests)
+        own == candidate.support
+            || search.log_tests.is_none_or(|log_tests| candidate.clutter.significance(runs) >= log_tests)
     }
 }
 

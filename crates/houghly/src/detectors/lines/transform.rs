@@ -168,7 +168,7 @@ impl<'a> Transform<'a> {
     pub fn cost(&self) -> Cost {
         let pixels = self.extent.pixels() as f64;
         match self.scene.image {
-            Some(_) => Cost { cpu: 25.0 * pixels, gpu: 300_000.0 + 2.0 * pixels },
+            Some(_) => Cost { cpu: 50_000.0 + 25.0 * pixels, gpu: 250_000.0 + 0.7 * pixels },
             None => Cost { cpu: 0.07 * pixels * self.angles.count() as f64, gpu: 40_000.0 + 0.05 * pixels },
         }
     }

@@ -12,15 +12,16 @@ impl TiledDetector for LineOptions {
         Ok(TileRequirements { margin: 0.0, plan: self.edges.plan()?, halvings: 0 })
     }
 
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Line>> {
-        let [x, y] = tile.window.origin();
-        let moved = |line: Line| {
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Line>>> {
+        let moved = |line: Line, [x, y]: [f64; 2]| {
             let (sin, cos) = libm::sincos(line.theta_deg.to_radians());
             let rho = line.rho + x * cos + y * sin;
             Line { rho, x1: line.x1 + x, y1: line.y1 + y, x2: line.x2 + x, y2: line.y2 + y, ..line }
         };
-        let lines = engine.lines(tile.scene, self)?;
-        Ok(lines.into_iter().map(moved).collect())
+        let found = engine.lines_batch(&Vec::from_iter(tiles.iter().map(|tile| (tile.scene, *self))));
+        let part =
+            |lines: Vec<Line>, tile: &Tile| lines.into_iter().map(|line| moved(line, tile.window.origin())).collect();
+        found.into_iter().zip(tiles).map(|(lines, tile)| Ok(part(lines?, tile))).collect()
     }
 
     fn merge(&self, _grid: &Grid, parts: Vec<Vec<Line>>) -> Vec<Line> {

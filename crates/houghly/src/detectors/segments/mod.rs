@@ -132,12 +132,12 @@ impl Task for SegmentsTask<'_> {
     }
 
     fn cost(&self) -> Cost {
-        // What the host does on either device is left out: for a binary map, that is everything.
-        if self.scene.image.is_none() {
-            return Cost { cpu: 0.0, gpu: 0.0 };
+        // The host does everything for a binary map on either device.
+        let pixels = self.extent.pixels() as f64;
+        match self.scene.image {
+            Some(_) => Cost { cpu: 30_000.0 + 22.0 * pixels, gpu: 400_000.0 + 2.5 * pixels },
+            None => Cost { cpu: 0.0, gpu: 0.0 },
         }
-        let (edges, pixels) = (self.plan.cost(self.extent), self.extent.pixels() as f64);
-        Cost { cpu: edges.cpu + 2.0 * pixels, gpu: edges.gpu + 60_000.0 + 0.1 * pixels }
     }
 
     fn footprint(&self) -> usize {

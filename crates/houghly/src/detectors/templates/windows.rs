@@ -43,10 +43,10 @@ impl TiledDetector for (Template, MatchOptions) {
         })
     }
 
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Match>> {
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Match>>> {
         let (template, options) = (&self.0, MatchOptions { limit: None, ..self.1 });
-        let found = engine.matches(tile.scene, template, &options)?;
-        Ok(near_core(found, &tile.window, slack(template)))
+        let found = engine.matches_batch(&Vec::from_iter(tiles.iter().map(|tile| (tile.scene, template, options))));
+        found.into_iter().zip(tiles).map(|(found, tile)| Ok(near_core(found?, &tile.window, slack(template)))).collect()
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Match>>) -> Vec<Match> {

@@ -151,6 +151,7 @@ impl Plan {
 
     pub fn cost(&self, extent: Extent) -> Cost {
         let pixels = extent.pixels() as f64;
-        Cost { cpu: pixels * (1.0 + self.sigma), gpu: 60_000.0 + 0.08 * pixels }
+        let for_thresholds = if let Thresholds::Local(_) = self.thresholds { 10_000.0 + pixels } else { 0.0 };
+        Cost { cpu: 5_000.0 + pixels * (1.0 + self.sigma) + for_thresholds, gpu: 60_000.0 + 0.08 * pixels }
     }
 }

@@ -30,18 +30,26 @@ impl TiledDetector for SegmentOptions {
         Ok(TileRequirements { margin: MARGIN + guard(self), plan: self.plan()?, halvings: self.halvings(size) })
     }
 
-    fn search(&self, engine: &Engine, tile: Tile) -> Result<Vec<Segment>> {
-        let (window, min_length) = (tile.window, self.min_length.min(Self::default().min_length));
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<Segment>>> {
+        let min_length = self.min_length.min(Self::default().min_length);
         let options = Self { min_length, min_score: 0.0, limit: None, ..*self };
-        let ([x, y], mut segments) = (window.origin(), engine.segments(tile.scene, &options)?);
-        segments.retain_mut(|segment| {
-            let Segment { x1, y1, x2, y2, score } = *segment;
-            *segment = Segment { x1: x1 + x, y1: y1 + y, x2: x2 + x, y2: y2 + y, score };
-            // Only a part of a segment on a seam may be in view, and the whole may be wanted.
-            if part::is_inland(segment, &window) { is_wanted(self, segment) } else { part::touches(segment, &window) }
-        });
-        segments.shrink_to_fit();
-        Ok(segments)
+        let found = engine.segments_batch(&Vec::from_iter(tiles.iter().map(|tile| (tile.scene, options))));
+        let part = |(segments, &Tile { window, .. }): (Result<Vec<Segment>>, &Tile)| {
+            let ([x, y], mut segments) = (window.origin(), segments?);
+            segments.retain_mut(|segment| {
+                let Segment { x1, y1, x2, y2, score } = *segment;
+                *segment = Segment { x1: x1 + x, y1: y1 + y, x2: x2 + x, y2: y2 + y, score };
+                // Only a part of a segment on a seam may be in view, and the whole may be wanted.
+                if part::is_inland(segment, &window) {
+                    is_wanted(self, segment)
+                } else {
+                    part::touches(segment, &window)
+                }
+            });
+            segments.shrink_to_fit();
+            Ok(segments)
+        };
+        found.into_iter().zip(tiles).map(part).collect()
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Segment>>) -> Vec<Segment> {
