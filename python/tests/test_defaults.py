@@ -1,5 +1,6 @@
 """What the defaults of all the detectors share: colour, local thresholds, and ways to see why nothing was found."""
 
+import io
 import json
 import subprocess
 import sys
@@ -148,3 +149,20 @@ def test_scattered_missing_pixels_do_not_hide_a_large_circle_in_windows(tmp_path
     levels[np.random.default_rng(1).random(levels.shape) < 0.03] = np.nan
     PIL.Image.fromarray(levels).save(path := tmp_path / "gaps.tif")
     assert_circles(houghly.Windows(path, "circles", window=1024).run(), [(1100, 1000, 700)], 0.5)
+
+
+@pytest.mark.parametrize("quality", [15, 30, 50])
+def test_the_blocks_of_a_compressed_sky_are_no_shapes_and_a_faint_disc_in_it_is_one(device, quality):
+    (y, x), file = np.mgrid[:480, :640], io.BytesIO()
+    sky = photographed(100 + 0.05 * x + 0.08 * y + 25 * discs((480, 640), [(200, 150, 60)]))
+    PIL.Image.fromarray(sky).save(file, "JPEG", quality=quality)
+    image = np.asarray(PIL.Image.open(file))
+    assert not houghly.edges(image, device=device)[np.hypot(x - 200, y - 150) > 75].any()
+    assert len(houghly.lines(image, device=device)) == 0
+    assert_circles(houghly.circles(image, device=device), [(200, 150, 60)], 1)
+
+
+def test_a_faint_drawing_on_the_lattice_of_those_blocks_keeps_its_edges():
+    image = np.full((480, 640), 100, np.uint8)
+    image[80:400, 160:480] = 103
+    assert len(houghly.lines(image)) == 4

@@ -109,3 +109,21 @@ def test_sensitivity_admits_a_shorter_line():
     edge_map[100, 100:125] = True
     image = np.uint8(200 * edge_map)
     assert [len(houghly.lines(image, sensitivity=sensitivity)) for sensitivity in (1, 2)] == [0, 1]
+
+
+@pytest.mark.parametrize("radius", [100, 400])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_drawn_ring_has_no_tangents(radius, width):
+    y, x = np.mgrid[: 2 * radius + 60, : 2 * radius + 60] - radius - 30
+    ring = abs(np.hypot(x, y) - radius) < width / 2
+    assert len(houghly.lines(edges=ring)) == len(houghly.lines(np.uint8(255 * ~ring))) == 0
+
+
+def test_two_far_dashes_are_no_line_but_many_or_close_ones_are():
+    def count(lefts):
+        image = np.full((200, 600), 60, np.uint8)
+        for left in lefts:
+            image[100:102, left : left + 22] = 200
+        return len(houghly.lines(shot(image)))
+
+    assert (count([100, 400]), count([100, 135]), count(range(20, 560, 85))) == (0, 1, 1)

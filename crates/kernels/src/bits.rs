@@ -2,6 +2,8 @@
 //!
 //! Bit `x % 32` of word `x / 32` of a row is pixel `x`. Bits past the width are zero.
 
+use core::ops::Range;
+
 use crate::{
     pixels::Pixels,
     plane::DevicePlane,
@@ -57,6 +59,13 @@ pub fn set_bits(mut word: u64) -> impl Iterator<Item = u32> {
         word &= word.wrapping_sub(1);
         place
     })
+}
+
+/// The bits of the `index`th word of a row that lie in a range of places.
+#[inline(always)]
+pub fn within(index: u32, places: &Range<u32>) -> u32 {
+    let below = |place: u32| ((1u64 << place.saturating_sub(32 * index).min(32)) - 1) as u32;
+    below(places.end) & !below(places.start)
 }
 
 /// The place of the set bit that has `n` below it.

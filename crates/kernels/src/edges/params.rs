@@ -59,6 +59,22 @@ pub const SHADED_BINS: u32 = 11;
 /// Its least step is taken for that of the rounding from this many, about 37 levels.
 pub const QUANTISED_BINS: u32 = 22;
 
+/// The side of JPEG's blocks, in pixels.
+pub const BLOCK: i32 = 8;
+
+/// A step between blocks is from so many half levels, which rounding does not make, to so many, at a quality of 10.
+pub const BLOCK_HEIGHTS: [i32; 2] = [4, 22];
+
+/// An image is blocky if it has this many such steps more than this multiple of those inside blocks,
+pub const LEAST_BLOCK_STEPS: u32 = 32;
+pub const BLOCKY_RATIO: u32 = 3;
+
+/// and more levels than a drawing has whose shapes happen to lie on the lattice.
+pub const BLOCKY_BINS: u32 = 6;
+
+/// It then counts as rounded to this many levels for each half level of their mean height.
+pub const BLOCK_QUANTUM: f32 = 0.33;
+
 /// A low threshold that is not given is at least this share of the high one.
 pub const LOW_TO_HIGH: f32 = 0.4;
 

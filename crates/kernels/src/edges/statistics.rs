@@ -15,6 +15,7 @@ use super::{
     params::*,
 };
 use crate::{
+    math::nearest,
     pixels::GREEN_FROM_CHROMA,
     plane::{DevicePlane, Level, Plane, Value},
     simt::{Kernel, LANES, Shape, Span, Thread},
@@ -38,7 +39,7 @@ pub struct Statistics {
     pub is_noiseless: Key,
 }
 
-/// What a whole image shows of how it was stored. A wider part of it only adds bits to the first, and raises the second.
+/// What a whole image shows of how it was stored. A wider part of it only raises each figure.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct Encoding {
@@ -46,18 +47,31 @@ pub struct Encoding {
     pub level_bins: u32,
     /// `i32::MAX` less the bits of the least step between neighbours, or 0 if none was seen.
     pub fineness: u32,
+    /// The probes of flat cells that cross a small step on JPEG's lattice of blocks, and half a block off it.
+    pub block_steps: [u32; 2],
+    /// The sum of the first kind, in half levels.
+    pub block_heights: u32,
 }
 
 impl Encoding {
     #[inline(always)]
     pub fn joined(self, other: Self) -> Self {
-        Self { level_bins: self.level_bins | other.level_bins, fineness: self.fineness.max(other.fineness) }
+        Self {
+            level_bins: self.level_bins | other.level_bins,
+            fineness: self.fineness.max(other.fineness),
+            block_steps: [self.block_steps[0] + other.block_steps[0], self.block_steps[1] + other.block_steps[1]],
+            block_heights: self.block_heights + other.block_heights,
+        }
     }
 
     /// The step that smooth shading was rounded to, if it was. `known` is that of the samples' type.
     #[inline(always)]
     pub fn quantum(self, known: f32) -> f32 {
+        let [on, off] = self.block_steps;
         match self.level_bins.count_ones() {
+            BLOCKY_BINS.. if on >= LEAST_BLOCK_STEPS + BLOCKY_RATIO * off => {
+                known * BLOCK_QUANTUM * (self.block_heights / on) as f32
+            }
             QUANTISED_BINS.. if self.fineness > 0 => f32::from_bits(i32::MAX as u32 - self.fineness).max(known),
             SHADED_BINS.. => known,
             _ => 0.0,
@@ -168,6 +182,9 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             let own = self.of_probes(lanes, probe, component == 0);
             if component == 0 {
                 (all, encoding) = (own, self.encoding(lanes, cell, |lane| level[lane]));
+                if size_of::<R>() < size_of::<f32>() && own.is_noiseless != 0 {
+                    encoding = self.with_blocks(lanes, cell, encoding);
+                }
             }
             all.white_noise = all.white_noise.max(own.white_noise);
             all.texture = all.texture.max(own.texture);
@@ -235,7 +252,7 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
         let level_bins = lanes.fold(bin, |a, b| a | b) as u32;
         // An 8-bit image's step is known.
         if size_of::<R>() < size_of::<f32>() {
-            return Encoding { level_bins, fineness: 0 };
+            return Encoding { level_bins, ..Encoding::default() };
         }
         let fineness = |lane: usize| {
             let place = place(cell, lane, [self.raw.luma.width(), self.raw.luma.height()]);
@@ -248,7 +265,26 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             let is_step = (step.abs() > LEVEL_PRECISION * level(lane).abs()) & (step.abs() < f32::INFINITY);
             if is_step { i32::MAX - step.abs().to_bits() as i32 } else { 0 }
         };
-        Encoding { level_bins, fineness: lanes.fold(fineness, i32::max) as u32 }
+        Encoding { level_bins, fineness: lanes.fold(fineness, i32::max) as u32, ..Encoding::default() }
+    }
+
+    /// Adds what a cell of an 8-bit image shows of compression, which leaves smooth shading as steps between blocks.
+    #[inline(always)]
+    fn with_blocks(&self, lanes: &impl Lanes, cell: [u32; 2], encoding: Encoding) -> Encoding {
+        let plane = self.raw.luma;
+        // How much greater the step into a pixel is than those on each side. Odd lanes go down, and even ones across.
+        let height = |lane: usize, shift: i32| {
+            let [x, y] = place(cell, lane, [plane.width(), plane.height()]);
+            let at = |offset: i32| {
+                let onwards = |pixel: i32| pixel / BLOCK * BLOCK + shift + offset;
+                if lane % 2 == 0 { plane.at(onwards(x), y) } else { plane.at(x, onwards(y)) }.value().to_f32()
+            };
+            let halves = nearest((3.0 * (at(0) - at(-1)) - (at(1) - at(-2))).abs() / R::UNIT);
+            if (BLOCK_HEIGHTS[0]..=BLOCK_HEIGHTS[1]).contains(&halves) { halves } else { 0 }
+        };
+        let on = lanes.each(|lane| height(lane, BLOCK));
+        let block_steps = [lanes.count(|lane| on[lane] > 0), lanes.count(|lane| height(lane, BLOCK / 2) > 0)];
+        Encoding { block_steps, block_heights: lanes.fold(|lane| on[lane], |a, b| a + b) as u32, ..encoding }
     }
 }
 
@@ -279,12 +315,17 @@ impl<R: Level, T: Level> Kernel for MeasureCells<'_, R, T> {
         if thread.lane() == 0 {
             slot.set(statistics);
             // Nearly every cell has nothing to add, and a load does not queue as an atomic does.
-            if let [level_bins, fineness] = self.encoding.atomics(thread) {
+            if let [level_bins, fineness, on, off, heights] = self.encoding.atomics(thread) {
                 if own.level_bins & !level_bins.load(Relaxed) != 0 {
                     level_bins.fetch_or(own.level_bins, Relaxed);
                 }
                 if own.fineness > fineness.load(Relaxed) {
                     fineness.fetch_max(own.fineness, Relaxed);
+                }
+                if own.block_steps != [0; 2] {
+                    thread.add(on, own.block_steps[0]);
+                    thread.add(off, own.block_steps[1]);
+                    thread.add(heights, own.block_heights);
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The Hough transform for lines, in the order in which its stages run.
 
+pub mod arcs;
 pub mod claims;
 pub mod grid;
 pub mod params;

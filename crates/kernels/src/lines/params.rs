@@ -23,6 +23,25 @@ pub const MAX_SLOPE_UPDATE: f64 = 0.1;
 /// Inliers with a smaller sum of squared steps about their mean give no slope.
 pub const MIN_SPREAD: f64 = 0.25;
 
+// Arcs
+/// A run of inliers bridges gaps of up to so many steps.
+pub const MAX_GAP: u32 = 2;
+/// A shorter run shows no shape. A longer one that bends only a pixel is a line seen through a lens.
+pub const ARC_STEPS: [u32; 2] = [12, 256];
+/// A run is an arc if both its ends lie further to one side than its middle by this much, where being off centre is 1.
+pub const MIN_BEND: f32 = 0.75;
+/// Or if its edge goes on past both ends for half its length, and leaves the line by the first of these distances but
+/// never by the second,
+pub const DRIFT: [f32; 2] = [1.7, 13.0];
+/// nor faster than this, as from a corner of 27 degrees.
+pub const MAX_DRIFT_SLOPE: f32 = 0.5;
+/// It is followed for up to this many times as long, while it stays near.
+pub const PATIENCE: u32 = 3;
+/// Among more edges than this share of the pixels, one could be followed anywhere.
+pub const MAX_FOLLOWED_CLUTTER: f32 = 0.08;
+/// It may be missing at one step, and at one more in so many.
+pub const STEPS_PER_MISS: u32 = 6;
+
 // A line's surroundings
 /// One step in so many is probed,
 pub const PROBE_PERIOD: u32 = 8;

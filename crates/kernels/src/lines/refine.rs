@@ -43,6 +43,8 @@ pub struct Seed {
     pub max_slope_change: f32,
     /// 1 if a run of 32 steps counts only if it [has a streak](has_streak).
     pub needs_streaks: u32,
+    /// 1 if its report leaves out the inliers of [arcs](super::arcs).
+    pub drops_arcs: u32,
     pub job: u32,
     /// Where its report starts: a [`Report`], then the [`Inliers`] of each 32 steps.
     pub report: u32,

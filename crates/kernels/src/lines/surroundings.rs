@@ -4,8 +4,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
+    arcs::drop_arcs,
     params::*,
-    refine::{LineModel, MODEL_WORDS, REPORT_WORDS, RESIDUAL_UNITS, Seed},
+    refine::{LineModel, MODEL_WORDS, REPORT_WORDS, RESIDUAL_UNITS, Report, Seed},
 };
 use crate::{
     bits::set_bits,
@@ -192,7 +193,20 @@ impl<T: Level> Kernel for ProbeSurroundings<'_, T> {
         }
         let sums = thread.block_sums(sums);
         if thread.index() == 0 {
-            unrolled::<SUMS>(|index| report[MODEL_WORDS + index].set((sums[index] as f32).to_bits()));
+            let mut floats = [0.0; SUMS];
+            unrolled::<SUMS>(|index| floats[index] = sums[index] as f32);
+            unrolled::<SUMS>(|index| report[MODEL_WORDS + index].set(floats[index].to_bits()));
+            if seed.drops_arcs == 1 {
+                let word = |index: u32, side: usize| &report[REPORT_WORDS + 2 * index as usize + side];
+                let keep = |index, bits: u32| unrolled::<2>(|side| word(index, side).update(|own| own & bits));
+                drop_arcs(
+                    &prober.field,
+                    &Report { line, surroundings: bytemuck::cast(floats) },
+                    steps.div_ceil(32),
+                    |index| [word(index, 0).get(), word(index, 1).get()],
+                    keep,
+                );
+            }
         }
     }
 }

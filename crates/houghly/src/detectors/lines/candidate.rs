@@ -37,7 +37,7 @@ pub(super) struct Candidate<'a> {
     pub support: u32,
     pub inliers: &'a [Inliers],
     pub clutter: Clutter,
-    /// What it is ranked by: its significance, or its votes if those decide.
+    /// What it is ranked by: its significance and level, or its votes if those decide.
     pub merit: f64,
 }
 
@@ -100,7 +100,12 @@ impl<'a> Candidate<'a> {
         if search.log_tests.is_some_and(|log_tests| clutter.greatest_significance(line.support) < log_tests) {
             return None;
         }
-        runs.set(inliers, search.log_tests.is_some(), has_directions);
+        runs.set(inliers);
+        // What is left beside an arc is often more of the same curve.
+        let is_too_short = runs.count() < search.min_votes.max(line.support / 2);
+        if search.log_tests.is_some() && (is_too_short || has_directions && !runs.are_coherent(search.min_votes)) {
+            return None;
+        }
         let merit = match search.log_tests {
             Some(log_tests) => Some(clutter.significance(runs)).filter(|&merit| merit >= log_tests)?,
             None => line.support.into(),
@@ -123,7 +128,7 @@ impl<'a> Candidate<'a> {
             support: line.support,
             inliers,
             clutter,
-            merit,
+            merit: (0..level).fold(merit, |merit, _| merit * MERIT_PER_HALVING),
         })
     }
 

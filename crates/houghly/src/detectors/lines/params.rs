@@ -74,13 +74,12 @@ pub(super) const SOFTNESS_CELL: u32 = 256;
 /// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.
 pub(super) const LEVEL_BLUR: [f64; 2] = [0.25, 1.5];
 
-// Arcs
-/// A run of inliers bridges gaps of up to so many steps.
-pub(super) const MAX_GAP: u32 = 2;
-/// A shorter run shows no shape. A longer one that bends only a pixel is a line seen through a lens.
-pub(super) const ARC_STEPS: [u32; 2] = [12, 256];
-/// A run is an arc if both its ends lie further to one side than its middle by this much, where being off centre is 1.
-pub(super) const MIN_BEND: f64 = 0.75;
+// Dashes
+/// In an image, pieces are parts of one stretch if the gap between them is at most so many steps, and so many times
+/// the shorter's length. A line needs its least votes in one stretch, as two far pieces line up by chance,
+pub(super) const DASH_GAP: [u32; 2] = [6, 2];
+/// unless it has so many pieces.
+pub(super) const MANY_DASHES: usize = 6;
 
 // Strokes
 /// Two sharp edges back to back that are nearer than this, in pixels, are the sides of one stroke.
@@ -91,6 +90,9 @@ pub(super) const MIN_STROKE_SHARE: f64 = 0.7;
 pub(super) const DARK_STROKE_BIAS: f64 = 0.25;
 
 // Non-maximum suppression
+/// Each halving multiplies a line's merit by this. The same edge is still worth more at a finer level, where it has twice
+/// the steps, but a ripple on the flank of a soft one is not.
+pub(super) const MERIT_PER_HALVING: f64 = 1.25;
 /// Lines nearer than this are one, in pixels: in an edge map, and in an image, where the two sides
 /// of a thin stroke are this far apart.
 pub(super) const SAME_LINE: [f64; 2] = [2.5, 3.5];

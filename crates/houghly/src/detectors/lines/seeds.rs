@@ -32,6 +32,7 @@ pub(super) fn add_seeds(transform: &Transform, search: &Search, voted: &mut Vote
             tolerance: SEARCH_TOLERANCE.max((0.5 * rho_step / across.abs() + SEED_SLACK) as f32),
             min_support,
             needs_streaks,
+            drops_arcs: search.log_tests.is_some().into(),
             // A line is at most half a step from its best row, but the peaks of a short one are as
             // high for some way on each side.
             max_slope_change: ((step.to_radians().max(PEAK_PLAY * rho_step / f64::from(peak.votes)))

@@ -82,7 +82,7 @@ impl Selector {
             return true;
         }
         let runs = &mut self.runs[0];
-        runs.set(candidate.inliers, search.log_tests.is_some(), search.transform.gate().is_some());
+        runs.set(candidate.inliers);
         let (mut own, least) =
             (candidate.support, f64::from(search.min_votes).max(MIN_OWN_SHARE * f64::from(candidate.support)));
         for steps in shared {

@@ -1,6 +1,6 @@
 //! Refining peaks, a seed to a thread.
 
-use std::mem;
+use std::{cell::Cell, mem};
 
 use fearless_simd::{i32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -8,6 +8,7 @@ use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
     lines::{
+        arcs::drop_arcs,
         params::PROBE_PERIOD,
         refine::{
             FitSums, Inliers, LineModel, Pass, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside,
@@ -68,8 +69,18 @@ pub(super) fn refine(
             }
             None => vectorized!(cpu, probe(&Prober::<i16> { field, gradients: None }, &line, inliers)),
         };
+        if seed.drops_arcs == 1 && line.support > 0 {
+            vectorized!(cpu, without_arcs(&field, &Report { line, surroundings }, inliers));
+        }
         report.copy_from_slice(bytemuck::cast_slice(&[Report { line, surroundings }]));
     });
+}
+
+#[simd]
+fn without_arcs<S: Simd>(_: S, field: &EdgeField, report: &Report, inliers: &mut [Inliers]) {
+    let cells = Cell::from_mut(inliers).as_slice_of_cells();
+    let keep = |index: u32, bits: u32| cells[index as usize].update(|sides| sides.map(|side| side & bits));
+    drop_arcs(field, report, cells.len() as u32, |index| cells[index as usize].get(), keep);
 }
 
 #[simd]
