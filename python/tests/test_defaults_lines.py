@@ -99,9 +99,14 @@ def test_noise_has_no_lines():
 
 def test_an_enlarged_or_padded_photograph_keeps_its_lines():
     brick = np.asarray(houghly.read(ROOT / "samples/brick.png"))
-    count = len(houghly.lines(brick))
-    for image in ndimage.zoom(brick, 3), np.pad(brick, 500, constant_values=int(np.median(brick))):
-        assert len(houghly.lines(image)) == pytest.approx(count, rel=0.25)
+    padded = np.pad(brick, 500, constant_values=int(np.median(brick)))
+    # The long joints. Which brick ends happen to line up is a matter of a pixel.
+    counts = [
+        np.count_nonzero(houghly.lines(image)["votes"] > 200 * zoom)
+        for image, zoom in ((brick, 1), (ndimage.zoom(brick, 3), 3), (padded, 1))
+    ]
+    assert counts[0] >= 14
+    assert counts == pytest.approx([counts[0]] * 3, rel=0.25)
 
 
 def test_sensitivity_admits_a_shorter_line():

@@ -28,7 +28,7 @@ def import_graph():
     home = {name: module for module, names in exports for name in re.findall(r"(\w+)(?![\w:])", names)}
     graph = defaultdict(set)
     for path in SOURCE.rglob("*.rs"):
-        if path.stem not in ("lib", "tests", "testing"):
+        if path.stem != "lib" and not path.stem.startswith("test"):
             module = path.relative_to(SOURCE).parts[0].removesuffix(".rs")
             code = re.sub(r"//.*", "", path.read_text())
             for rest in re.findall(r"\bcrate::(?=([^;]*))", code):

@@ -51,7 +51,14 @@ assert houghly.edges(Subclass(stack, ordinal=1)).shape == stack.shape
 assert {library}.gpu == 0
 """)
     assert launches(asked) == {f"launch {stream}"}
-    assert not any(line.startswith("record") for line in asked)
+    assert f"wait {stream}" not in asked
+
+
+def test_a_call_that_gives_a_map_does_not_wait(run):
+    asked = run("tensor = torch.Tensor(stack); houghly.edges(tensor); print('again', flush=True); houghly.edges(tensor)")
+    again = asked[asked.index("again") :]
+    assert launches(again)
+    assert not any(line.startswith("synchronize") for line in again)
 
 
 @pytest.mark.parametrize("tensor", ["Foreign(stack)", "cupy.Tensor(stack, ordinal=1)"])

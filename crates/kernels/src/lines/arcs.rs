@@ -29,11 +29,12 @@ fn bends(inliers: &impl Fn(u32) -> Inliers, run: &Range<u32>, has_directions: bo
 }
 
 /// How far from the line an edge is, after it has been followed from a step for so many more in one `way`, or on
-/// until it has left the line. None if it
-/// breaks off, or turns as at a corner.
+/// until it has left the line. None if it breaks off, or turns as at a corner.
 #[inline(always)]
 fn drift(field: &EdgeField, line: &LineModel, from: u32, way: i32, steps: u32) -> Option<f32> {
     let (mut offset, mut misses) = (0.0f32, 0);
+    // The same turn moves a slanting line further across at each step.
+    let max_slope = MAX_DRIFT_SLOPE * (1.0 + line.slope * line.slope);
     for taken in 1..PATIENCE * steps + 1 {
         let step = from as i32 + way * taken as i32;
         let on_line = line.across_at(field, step as f32);
@@ -48,7 +49,7 @@ fn drift(field: &EdgeField, line: &LineModel, from: u32, way: i32, steps: u32) -
         (offset, misses) = found.map_or((offset, misses + 1), |pixel| (pixel as f32 - on_line, misses));
         if misses > 1 + taken / STEPS_PER_MISS
             || offset.abs() > DRIFT[1]
-            || offset.abs() > DRIFT[0] + MAX_DRIFT_SLOPE * taken as f32
+            || offset.abs() > DRIFT[0] + max_slope * taken as f32
         {
             return None;
         } else if taken >= steps && offset.abs() >= DRIFT[0] {
@@ -67,12 +68,14 @@ fn is_arc(
     run: &Range<u32>,
 ) -> bool {
     let len = run.end - run.start;
+    // A thick curve keeps to a line for longer, and is further from it by the run's ends.
+    let steps = if field.has_points() { len / 2 } else { len / 4 };
     // The flat top of a drawn circle has no bend at all, but the rest of the circle is there.
     (ARC_STEPS[0]..=ARC_STEPS[1]).contains(&len)
         && (bends(inliers, run, field.has_points())
             || is_clear
-                && drift(field, line, run.start, -1, len / 2).is_some_and(|before| {
-                    drift(field, line, run.end - 1, 1, len / 2)
+                && drift(field, line, run.start, -1, steps).is_some_and(|before| {
+                    drift(field, line, run.end - 1, 1, steps)
                         .is_some_and(|after| before >= DRIFT[0] || after >= DRIFT[0])
                 }))
 }

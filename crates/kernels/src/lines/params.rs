@@ -30,7 +30,7 @@ pub const MAX_GAP: u32 = 2;
 pub const ARC_STEPS: [u32; 2] = [12, 256];
 /// A run is an arc if both its ends lie further to one side than its middle by this much, where being off centre is 1.
 pub const MIN_BEND: f32 = 0.75;
-/// Or if its edge goes on past both ends for half its length, and leaves the line by the first of these distances but
+/// Or if its edge goes on past both ends for part of its length, and leaves the line by the first of these distances but
 /// never by the second,
 pub const DRIFT: [f32; 2] = [1.7, 13.0];
 /// nor faster than this, as from a corner of 27 degrees.

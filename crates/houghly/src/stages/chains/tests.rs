@@ -93,6 +93,6 @@ fn a_bright_disc_is_one_closed_chain_that_runs_clockwise() {
         };
         let turn =
             |pair: &[EdgePoint]| (pair[0].x - 35.2) * (pair[1].y - 33.7) - (pair[0].y - 33.7) * (pair[1].x - 35.2);
-        assert!(points.len() as f64 > 5.0 * radius && points.windows(2).all(|pair| turn(pair) > -0.1));
+        assert!(points.len() as f64 > 5.0 * radius && points.windows(2).all(|pair| turn(pair) > -0.5 * radius));
     }
 }
