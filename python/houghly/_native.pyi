@@ -28,6 +28,7 @@ __all__ = [
     "draw_accumulator",
     "edges",
     "edges_seen",
+    "ellipses",
     "find_each",
     "iris",
     "lines",
@@ -134,6 +135,20 @@ class _CircleOptions(_ImageOptions, total=False):
     outermost: _Each[bool]
     min_distance: _Each[float]
     exhaustive: _Each[bool]
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
+    min_score: _Each[float]
+    limit: _Each[int]
+
+class _EllipseOptions(_ImageOptions, total=False):
+    radius: _Each[tuple[float, float]]
+    min_ratio: _Each[float]
+    polarity: _Each[Literal["bright", "dark"]]
+    outermost: _Each[bool]
+    min_distance: _Each[float]
     low: _Each[float]
     high: _Each[float]
     sigma: _Each[float]
@@ -273,6 +288,30 @@ def circles(
     edges: _Each[_Image] = None,
     errors: _Errors = "raise",
     **options: Unpack[_CircleOptions],
+) -> Any: ...
+@overload
+def ellipses(
+    image: _Image | None = None,
+    *,
+    edges: _Image | None = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_EllipseOptions],
+) -> _Rows: ...
+@overload
+def ellipses(
+    image: _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Raise = "raise",
+    **options: Unpack[_EllipseOptions],
+) -> list[_Rows]: ...
+@overload
+def ellipses(
+    image: _Image | _Images | None = None,
+    *,
+    edges: _Each[_Image] = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_EllipseOptions],
 ) -> Any: ...
 @overload
 def iris(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_IrisOptions]) -> _Rows: ...

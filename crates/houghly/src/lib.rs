@@ -34,6 +34,7 @@ pub use cpu::{
 };
 pub use detectors::circles::{Circle, CircleOptions, Polarity};
 pub use detectors::cuts::{Cut, CutFinder, CutKind, CutOptions, Footage, Motion};
+pub use detectors::ellipses::{Ellipse, EllipseOptions};
 pub use detectors::iris::{Iris, IrisOptions, UnwrapOptions};
 pub use detectors::lines::{Accumulator, Line, LineOptions};
 pub use detectors::lines3d::{Line3d, Line3dOptions, Lines3d, MAX_POINTS};

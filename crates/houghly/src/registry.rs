@@ -1,7 +1,7 @@
 //! The one list of detectors, from which the command and Python are built.
 
 pub use crate::declaration::{Detector, ExtraImage, Help, ImageDetector, Input, Tiled};
-use crate::detectors::{circles, cuts, iris, lines, lines3d, models, outlines, segments, templates};
+use crate::detectors::{circles, cuts, ellipses, iris, lines, lines3d, models, outlines, segments, templates};
 pub use crate::options::{Editor, Kind, Options, Setting, Value};
 use crate::rows::fields;
 pub use crate::rows::{Cell, FieldLayout, Fields, Polyline, Row, Scalar, ring};
@@ -24,6 +24,7 @@ pub fn visit(visitor: &mut impl Visitor) {
     visitor.image_detector::<lines::LineOptions>();
     visitor.image_detector::<segments::SegmentOptions>();
     visitor.image_detector::<circles::CircleOptions>();
+    visitor.image_detector::<ellipses::EllipseOptions>();
     visitor.image_detector::<iris::IrisOptions>();
     visitor.detector::<templates::MatchOptions>();
     visitor.detector::<outlines::OutlineOptions>();

@@ -14,6 +14,7 @@ pub mod bits;
 pub mod chains;
 pub mod circles;
 pub mod edges;
+pub mod ellipses;
 mod entries;
 pub mod fit;
 pub mod iris;

@@ -2,6 +2,7 @@
 
 pub(crate) mod circles;
 pub(crate) mod cuts;
+pub(crate) mod ellipses;
 pub(crate) mod iris;
 pub(crate) mod lines;
 pub(crate) mod lines3d;

@@ -3,6 +3,7 @@
 pub(crate) mod chains;
 pub(crate) mod edges;
 pub(crate) mod neighbours;
+pub(crate) mod network;
 pub(crate) mod nms;
 pub(crate) mod outline_search;
 pub(crate) mod pyramid;

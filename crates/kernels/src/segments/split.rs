@@ -16,7 +16,7 @@ use crate::{
     edges::points::{DeviceField, EdgeField, EdgePoint},
     list::JobList,
     math::dot,
-    simt::{Kernel, LANES, Shape, Thread, strided},
+    simt::{Kernel, Shape, Thread, scattered, scattered_shape},
 };
 
 #[inline(always)]
@@ -163,24 +163,21 @@ pub struct SplitChains<'a> {
     pub traced: DeviceChains<'a>,
     pub runs: JobList<'a, ListedRun>,
     pub max_gap: f32,
-    /// About how many points there are to a thread.
-    pub points_per_thread: u32,
+    pub threads: u32,
 }
 
 impl Kernel for SplitChains<'_> {
     const MAX_REGISTERS: u32 = 96;
 
     fn shape(&self) -> Shape {
-        Shape::covering((self.traced.points.len() as u32).div_ceil(self.points_per_thread), LANES)
+        scattered_shape(self.threads)
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
-        let (field, chains, blocks) =
-            (self.field.read(thread), self.traced.chains.read(thread), self.shape().blocks[0]);
-        // Lanes go their own ways, so a warp is quickest with few chains.
-        for index in strided(thread.lane() * blocks + thread.block()[0], chains.len() as u32, LANES * blocks) {
-            let chain = chains[index as usize];
+        let (field, chains) = (self.field.read(thread), self.traced.chains.read(thread));
+        for index in scattered(thread, self.threads, chains.len()) {
+            let chain = chains[index];
             let points = &self.traced.points.read(thread)[chain.first as usize..][..chain.len as usize];
             split(
                 &field,

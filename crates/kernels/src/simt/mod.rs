@@ -177,6 +177,19 @@ pub fn strided(start: u32, end: u32, step: u32) -> impl Iterator<Item = u32> {
     })
 }
 
+/// The launch of about so many threads that use [`scattered`].
+pub fn scattered_shape(threads: u32) -> Shape {
+    Shape::covering(threads, LANES)
+}
+
+/// This thread's share of `len` items that each take a path of their own. Neighbours go to different warps, as a warp is
+/// quickest with few of them.
+#[inline(always)]
+pub fn scattered(thread: &impl Thread, threads: u32, len: usize) -> impl Iterator<Item = usize> {
+    let blocks = threads.div_ceil(LANES);
+    strided(thread.lane() * blocks + thread.block()[0], len as u32, LANES * blocks).map(|index| index as usize)
+}
+
 /// Visits this lane's share of the `8 * LANES` indices from `first` on that pass a cheap test. Testing them all first
 /// lets their loads overlap, and keeps the lanes together for the few that pass.
 #[inline(always)]

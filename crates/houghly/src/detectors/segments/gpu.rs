@@ -45,16 +45,14 @@ impl Scratch {
     pub fn grow(&mut self, cpu: Cpu, queue: &mut GpuQueue, fields: &[DeviceField], levels: &mut [Level]) -> Result<()> {
         let traced = self.chains.trace(queue, fields, MIN_POINTS)?;
         let points: usize = fields.iter().map(|field| field.points.len()).sum();
-        // A thread for each chain would leave most of the GPU to wait for a few long warps.
-        let points_per_thread =
-            (points / (1024 * queue.gpu.multiprocessors as usize)).clamp(1, 2 * POINTS_PER_RUN) as u32;
+        let threads = chains::gpu::thread_counts(queue, fields, 2 * POINTS_PER_RUN);
         self.runs.expecting(points / POINTS_PER_RUN).collect(queue, &mut self.listed, |queue, list| {
             queue.launch_all((0..fields.len()).map(|job| SplitChains {
                 field: fields[job],
                 traced: traced[job],
                 runs: JobList { list, job: job as u32 },
                 max_gap: levels[job].max_gap as f32,
-                points_per_thread,
+                threads: threads[job],
             }))
         })?;
         self.keys.resize_with(self.keys.len().max(levels.len()), Vec::new);

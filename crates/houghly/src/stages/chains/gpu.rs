@@ -58,3 +58,12 @@ impl Scratch {
         Ok(jobs.map(traced).collect())
     }
 }
+
+/// How many threads each field gets for work on items such as chains, of which there is one to about so many points.
+///
+/// A thread for each would leave most of the GPU to wait for a few long warps, unless the fields fill it.
+pub(crate) fn thread_counts(queue: &GpuQueue, fields: &[DeviceField], points_per_item: usize) -> Vec<u32> {
+    let points: usize = fields.iter().map(|field| field.points.len()).sum();
+    let points_per_thread = (points / (1024 * queue.gpu.multiprocessors as usize)).clamp(1, points_per_item);
+    fields.iter().map(|field| field.points.len().div_ceil(points_per_thread) as u32).collect()
+}

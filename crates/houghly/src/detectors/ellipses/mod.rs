@@ -1,0 +1,127 @@
+//! Ellipses, grown from the arcs of edges: see `houghly_kernels::ellipses`.
+//!
+//! At each level of a pyramid: edges -> chains -> arcs -> rims. Then the host classifies the rims, and keeps one for each
+//! edge.
+
+mod classifier;
+mod cpu;
+mod declaration;
+mod gpu;
+mod options;
+mod params;
+mod select;
+mod weights;
+
+use bytemuck::{Pod, Zeroable};
+pub use options::EllipseOptions;
+use select::Selector;
+
+use crate::{
+    Engine, Result, Scene,
+    engine::{Cost, Task, Worker},
+    scene::Extent,
+    stages::edges::{self, plan::Plan},
+};
+
+/// An ellipse, in pixels.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Ellipse {
+    /// The column of the centre.
+    pub x: f64,
+    /// The row of the centre.
+    pub y: f64,
+    /// The greater semi-axis.
+    pub a: f64,
+    /// The lesser semi-axis.
+    pub b: f64,
+    /// The direction of `a`, counter-clockwise on screen from the x axis, from 0 up to 180.
+    pub angle_deg: f64,
+    /// The share of the rim that edges support.
+    pub score: f64,
+}
+
+impl Engine {
+    /// The ellipses of an image or an edge map, each once, the most complete first.
+    ///
+    /// ```
+    /// use houghly::{Device, EllipseOptions, Engine, Image};
+    ///
+    /// let is_inside = |x: f64, y: f64| ((x - 60.0) / 40.0).hypot((y - 45.0) / 15.0) < 1.0;
+    /// let level = |i: u32| if is_inside((i % 120).into(), (i / 120).into()) { 200 } else { 40 };
+    /// let pixels: Vec<u8> = (0..120 * 100).map(level).collect();
+    /// let found = Engine::new(Device::Cpu)?.ellipses(Image::new(&pixels, 120, 100, 1)?, &EllipseOptions::default())?;
+    /// assert_eq!(found.len(), 1);
+    /// assert!((found[0].a - 40.0).abs() < 0.5 && (found[0].b - 15.0).abs() < 0.5);
+    /// # Ok::<(), houghly::Error>(())
+    /// ```
+    pub fn ellipses<'a>(&self, scene: impl Into<Scene<'a>>, options: &EllipseOptions) -> Result<Vec<Ellipse>> {
+        self.run_one(Search::new(scene.into(), options))
+    }
+
+    /// Many [`ellipses`](Self::ellipses) calls at once. One that fails does not affect the rest.
+    pub fn ellipses_batch(&self, jobs: &[(Scene, EllipseOptions)]) -> Vec<Result<Vec<Ellipse>>> {
+        self.run_batch(jobs, |(scene, options)| Search::new(*scene, options))
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    selector: Selector,
+    cpu: cpu::Scratch,
+}
+
+struct Search<'a> {
+    scene: Scene<'a>,
+    extent: Extent,
+    plan: Plan,
+    options: EllipseOptions,
+    halvings: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(scene: Scene<'a>, options: &EllipseOptions) -> Result<Self> {
+        options.check()?;
+        let extent = scene.check()?;
+        let halvings = if scene.edges.is_some() { 0 } else { options.halvings(extent.size.map(|side| side as usize)) };
+        Ok(Self { scene, extent, plan: options.plan()?, options: *options, halvings })
+    }
+
+    /// The variance of the blur that the edges of each level are taken to have.
+    fn blur_variance(&self) -> f32 {
+        if self.scene.image.is_some() { (self.plan.sigma * self.plan.sigma) as f32 + params::OWN_BLUR_VARIANCE } else { 0.0 }
+    }
+}
+
+impl Task for Search<'_> {
+    type Output = Vec<Ellipse>;
+
+    fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    fn cost(&self) -> Cost {
+        let pixels = self.extent.pixels() as f64;
+        Cost { cpu: 30_000.0 + 20.0 * pixels, gpu: 700_000.0 + 0.6 * pixels }
+    }
+
+    fn footprint(&self) -> usize {
+        // Chains take about as much again as the edges.
+        2 * self.extent.pixels() * self.scene.depth()
+    }
+
+    fn joins(&self, other: &Self) -> bool {
+        self.plan == other.plan && self.scene.is_like(&other.scene)
+    }
+
+    fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Ellipse>>> {
+        let (edges, Scratch { selector, cpu: on_cpu }) = host.pair::<edges::cpu::Scratch, Scratch>();
+        let Some((queue, on_gpu)) = gpu else {
+            return Ok(tasks.iter().map(|task| selector.select(task, on_cpu.rims(cpu, edges, task))).collect());
+        };
+        let (edges, on_gpu) = on_gpu.pair::<edges::gpu::Scratch, gpu::Scratch>();
+        let rims = on_gpu.rims(cpu, queue, edges, tasks)?;
+        Ok(tasks.iter().zip(rims).map(|(task, rims)| selector.select(task, rims)).collect())
+    }
+}

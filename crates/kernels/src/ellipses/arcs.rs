@@ -1,0 +1,57 @@
+//! Splitting a chain at its corners and inflections.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::params::*;
+use crate::{
+    edges::points::EdgePoint,
+    math::{cross, dot},
+};
+
+/// Points of a chain that turn one way.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Arc {
+    pub first: u32,
+    pub len: u32,
+    /// Positive if the inside is the brighter.
+    pub turn: f32,
+}
+
+/// About the angle between two normals, if it is under a radian.
+#[inline(always)]
+fn turn_between(from: EdgePoint, to: EdgePoint) -> f32 {
+    // Twice the tangent of half the angle, which goes on growing past a right angle.
+    let (sine, cosine) = (cross(from.normal, to.normal), dot(from.normal, to.normal));
+    2.0 * sine / (1.01 + cosine)
+}
+
+/// Calls `emit` with a chain's arcs.
+#[inline(always)]
+pub fn split(chain: &[EdgePoint], is_closed: bool, mut emit: impl FnMut(Arc)) {
+    let mut emit_part = |first: usize, last: usize, turn: f32| {
+        if last + 1 - first >= MIN_ARC_POINTS && turn.abs() >= MIN_ARC_TURN {
+            emit(Arc { first: first as u32, len: (last + 1 - first) as u32, turn });
+        }
+    };
+    // The arc starts at `first`. It had turned furthest, by `most`, at `peak`, and has since turned back by `back`.
+    let (mut first, mut peak, mut most, mut back) = (0, 0, 0.0f32, 0.0f32);
+    let (mut place, mut total) = (0, 0.0);
+    while place + TURN_SPAN < chain.len() {
+        let turn = turn_between(chain[place], chain[place + TURN_SPAN]);
+        (total, back, place) = (total + turn, back + turn, place + TURN_SPAN);
+        if turn.abs() > CORNER_TURN {
+            emit_part(first, place - TURN_SPAN, most);
+            (first, peak, most, back) = (place, place, 0.0, 0.0);
+        } else if back * most >= 0.0 {
+            (peak, most, back) = (place, most + back, 0.0);
+        } else if back.abs() > MAX_TURN_BACK {
+            emit_part(first, peak, most);
+            (first, peak, most, back) = (peak, place, back, 0.0);
+        }
+    }
+    emit_part(first, chain.len() - 1, most);
+    if is_closed && first > 0 && chain.len() <= SMALL_LOOP_POINTS {
+        emit_part(0, chain.len() - 1, total);
+    }
+}

@@ -1,0 +1,126 @@
+//! The three steps as kernels, with a thread for each chain, arc and oval. Their numbers are known only on the device, so
+//! each thread takes every so many.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    arcs::{Arc, split},
+    grow::grow,
+    rim::{Rim, refine},
+};
+use crate::{
+    chains::trace::DeviceChains,
+    edges::points::{DeviceField, EdgeField, EdgePoint},
+    fit::ellipse::Oval,
+    list::{JobList, List},
+    simt::{Kernel, Shape, Span, Thread, scattered, scattered_shape},
+};
+
+/// All three steps for one chain, as the CPU takes them.
+#[inline(always)]
+pub fn find(field: &EdgeField, chain: &[EdgePoint], is_closed: bool, blur_variance: f32, mut emit: impl FnMut(Rim)) {
+    split(
+        chain,
+        is_closed,
+        #[inline(always)]
+        |arc| {
+            if let Some(oval) = grow(field, chain, arc)
+                && let Some(rim) = refine(field, oval, arc.turn, blur_variance)
+            {
+                emit(rim);
+            }
+        },
+    );
+}
+
+/// Lists the arcs of a field's chains.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ListArcs<'a> {
+    pub traced: DeviceChains<'a>,
+    /// It has room for as many as there can be.
+    pub arcs: List<'a, Arc>,
+    pub threads: u32,
+}
+
+impl Kernel for ListArcs<'_> {
+    fn shape(&self) -> Shape {
+        scattered_shape(self.threads)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let chains = self.traced.chains.read(thread);
+        for index in scattered(thread, self.threads, chains.len()) {
+            let chain = chains[index];
+            let points = &self.traced.points.read(thread)[chain.first as usize..][..chain.len as usize];
+            split(points, chain.is_closed == 1, |arc| self.arcs.push(thread, Arc { first: chain.first + arc.first, ..arc }));
+        }
+    }
+}
+
+/// An oval, and the turn of the arc that it grew from.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Grown {
+    pub oval: Oval,
+    pub turn: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct GrowArcs<'a> {
+    pub field: DeviceField<'a>,
+    /// Those of the chains.
+    pub points: Span<'a, EdgePoint>,
+    pub arcs: List<'a, Arc>,
+    /// It has room for one to an arc.
+    pub grown: List<'a, Grown>,
+    pub threads: u32,
+}
+
+impl Kernel for GrowArcs<'_> {
+    const MAX_REGISTERS: u32 = 128;
+
+    fn shape(&self) -> Shape {
+        scattered_shape(self.threads)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (field, arcs) = (self.field.read(thread), self.arcs.read(thread));
+        for index in scattered(thread, self.threads, arcs.len()) {
+            if let Some(oval) = grow(&field, self.points.read(thread), arcs[index]) {
+                self.grown.push(thread, Grown { oval, turn: arcs[index].turn });
+            }
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct MeasureOvals<'a> {
+    pub field: DeviceField<'a>,
+    pub grown: List<'a, Grown>,
+    pub rims: JobList<'a, Rim>,
+    pub blur_variance: f32,
+    pub threads: u32,
+}
+
+impl Kernel for MeasureOvals<'_> {
+    const MAX_REGISTERS: u32 = 128;
+
+    fn shape(&self) -> Shape {
+        scattered_shape(self.threads)
+    }
+
+    #[inline(always)]
+    fn run(self, thread: &impl Thread) {
+        let (field, grown) = (self.field.read(thread), self.grown.read(thread));
+        for index in scattered(thread, self.threads, grown.len()) {
+            if let Some(rim) = refine(&field, grown[index].oval, grown[index].turn, self.blur_variance) {
+                self.rims.push(thread, rim);
+            }
+        }
+    }
+}
