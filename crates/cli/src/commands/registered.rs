@@ -27,7 +27,10 @@ fn command<D: ImageDetector>() -> Command {
     let mut command = SearchArgs::augment_args(CommonArgs::augment_args(Command::new(D::NAME)));
     command = OptionArgs::<D::Options>::augment_args(command);
     command = if D::TAKES_EDGE_MAPS {
-        let of_edges = D::Options::defaults().into_iter().filter(|setting| setting.group == Some("edges"));
+        // The sensitivity also sets which shapes are admitted, so it bears on a map too.
+        let of_edges = D::Options::defaults()
+            .into_iter()
+            .filter(|setting| setting.group == Some("edges") && setting.name != "sensitivity");
         command.mut_arg("edges", |edges| edges.conflicts_with_all(of_edges.map(|setting| setting.name)))
     } else {
         command.mut_arg("edges", needing_an_image)

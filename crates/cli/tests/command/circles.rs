@@ -13,7 +13,11 @@ fn desk() -> Desk {
 #[test]
 fn an_image_and_an_edge_map_give_their_circle() {
     let desk = desk();
-    for command in ["circles disc.png --draw drawn.png", "circles --edges ring.png --radius 10:25"] {
+    for command in [
+        "circles disc.png --draw drawn.png",
+        "circles --edges ring.png --radius 10:25",
+        "circles --edges ring.png --sensitivity 2",
+    ] {
         let records = desk.records(command);
         let [circle] = shapes(&records[0]) else { panic!("{records:?}") };
         assert_eq!(

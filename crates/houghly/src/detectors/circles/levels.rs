@@ -19,29 +19,32 @@ pub(super) fn scale(level: u32) -> f32 {
     (1u32 << level) as f32
 }
 
+/// The least and the greatest radius that a level is for.
+fn radii_of(level: u32) -> [f32; 2] {
+    match level {
+        0 => [0.0, FIRST_GREATEST_RADIUS],
+        1 => [SECOND_LEAST_RADIUS, COARSE_GREATEST_RADIUS],
+        _ => [COARSE_LEAST_RADIUS, COARSE_GREATEST_RADIUS],
+    }
+}
+
 /// How often an image with room enough is halved for circles up to a radius.
 pub(super) fn halvings(most: f32) -> usize {
-    ((most / COARSE_LEAST_RADIUS) as u32).max(1).ilog2() as usize
+    (1..u32::BITS).take_while(|&level| most / scale(level) >= radii_of(level)[0]).count()
 }
 
 /// The bands of an image and of its halvings. A given edge map has no halvings.
 pub(super) fn bands(search: &Search) -> Vec<Band> {
-    let ([least, most], mut bands) = (search.radii, Vec::new());
+    let [least, most] = search.radii;
     // Blur and close neighbours draw the edge of a small circle inwards.
     let least = (least - EDGE_SHRINKAGE / least).max(LEAST_RADIUS as f32);
-    for level in 0.. {
-        let size = search.extent.size.map(|side| side.div_ceil(1 << level));
-        let [from, to] = match level {
-            0 => [0.0, FIRST_GREATEST_RADIUS],
-            1 => [SECOND_LEAST_RADIUS, COARSE_GREATEST_RADIUS],
-            _ => [COARSE_LEAST_RADIUS, COARSE_GREATEST_RADIUS],
-        };
-        let [least, most] = [least, most].map(|radius| radius / scale(level));
-        if level > 0 && (search.scene.edges.is_some() || most < from || size[0].min(size[1]) < LEAST_SIDE) {
-            break;
-        }
-        bands.push(Band { level, size, radii: [least.max(from), most.min(to)] });
-    }
+    let band = |level: u32| {
+        let (size, [from, to]) = (search.extent.size.map(|side| side.div_ceil(1 << level)), radii_of(level));
+        Band { level, size, radii: [(least / scale(level)).max(from), (most / scale(level)).min(to)] }
+    };
+    let has_room = |band: &Band| band.level == 0 || band.size[0].min(band.size[1]) >= LEAST_SIDE;
+    let halvings = if search.scene.edges.is_some() { 0 } else { halvings(most) as u32 };
+    let mut bands = Vec::from_iter((0..=halvings).map(band).take_while(has_room));
     if let Some(last) = bands.last_mut() {
         last.radii[1] = most / scale(last.level);
     }

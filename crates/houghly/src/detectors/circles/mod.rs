@@ -10,6 +10,7 @@ mod classifier;
 mod cpu;
 mod declaration;
 mod exhaustive;
+mod filters;
 pub(crate) mod gpu;
 mod levels;
 mod options;
@@ -20,7 +21,6 @@ mod rims;
 mod select;
 #[cfg(test)]
 mod tests;
-mod thin;
 mod weights;
 mod windows;
 
@@ -169,6 +169,6 @@ impl Task for Search<'_> {
                 selector.select(search, fitted)
             }
         };
-        Ok(vec![thin::thin(&search.options, circles)])
+        Ok(vec![filters::apply(&search.options, circles)])
     }
 }

@@ -1,5 +1,6 @@
 //! What callers may choose about circles.
 
+use super::params::LOG_ODDS_PER_SENSITIVITY;
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
@@ -80,6 +81,11 @@ impl CircleOptions {
         require!(self.min_distance >= 0.0, "min_distance", "{} is not a number from 0 up", self.min_distance);
         check_min_score(self.min_score)?;
         self.edges.check()
+    }
+
+    /// The log-odds that the sensitivity adds to every circle.
+    pub(super) fn leniency(&self) -> f32 {
+        LOG_ODDS_PER_SENSITIVITY * libm::logf(self.edges.sensitivity as f32)
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {

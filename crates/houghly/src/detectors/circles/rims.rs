@@ -152,7 +152,7 @@ pub(super) struct Rims {
 
 /// The log-odds that a circle needs.
 fn least_log_odds(search: &Search) -> f32 {
-    LEAST_LOG_ODDS - LOG_ODDS_PER_SENSITIVITY * libm::logf(search.options.edges.sensitivity as f32)
+    LEAST_LOG_ODDS - search.options.leniency()
 }
 
 impl Rims {

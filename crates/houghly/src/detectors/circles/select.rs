@@ -22,7 +22,7 @@ fn significance_in_map(fitted: &CircleFit, most_alignment: [f32; 2]) -> f32 {
         < ((5.0 * tangent + 0.05).min(most_alignment[0]) * inside)
             .max((3.2 * tangent).min(most_alignment[1]) * fitted.scans as f32)
     {
-        return -1.0;
+        return f32::NEG_INFINITY;
     }
     // A flank is four pixels wide, and the circle nearly three.
     let flanked = 0.5 * (fitted.flanked[0] + fitted.flanked[1]) as f32 / inside;
@@ -66,11 +66,10 @@ impl Selector {
     pub fn select(&mut self, search: &Search, fits: &[CircleFit]) -> Vec<Circle> {
         let most_alignment = if search.options.exhaustive { ALIGNMENT_BY_DISTANCE } else { ALIGNMENT_BY_NORMAL };
         self.order.clear();
-        let scored = fits
-            .iter()
-            .zip(0..)
-            .filter(|(fitted, _)| fitted.is_plausible())
-            .map(|(fitted, index)| (significance_in_map(fitted, most_alignment), index));
+        let scored =
+            fits.iter().zip(0..).filter(|(fitted, _)| fitted.is_plausible()).map(|(fitted, index)| {
+                (significance_in_map(fitted, most_alignment) + search.options.leniency(), index)
+            });
         self.order.extend_or_unwind(
             scored.filter(|(log_odds, _)| *log_odds > 0.0).map(|(log_odds, index)| (!log_odds.to_bits(), index)),
         );

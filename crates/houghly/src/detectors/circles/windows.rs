@@ -1,6 +1,6 @@
 //! Circles in windows. Those too large for a margin are found in an overview of the whole image.
 
-use super::{levels::halvings, options::DEFAULT_LEAST_RADIUS, thin::thin};
+use super::{filters, levels::halvings, options::DEFAULT_LEAST_RADIUS};
 use crate::allocate::Grow;
 use crate::windows::{
     Grid, Overview, Tile, TileRequirements, TiledDetector,
@@ -87,6 +87,6 @@ impl TiledDetector for CircleOptions {
                 circles.push_or_unwind(circle);
             }
         }
-        thin(self, circles)
+        filters::apply(self, circles)
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The wanted rows, best first.
-pub(super) fn thin(options: &CircleOptions, circles: Vec<Circle>) -> Vec<Circle> {
+pub(super) fn apply(options: &CircleOptions, circles: Vec<Circle>) -> Vec<Circle> {
     let mut circles = Selection { min_score: options.min_score, limit: None }.best(circles, |circle| circle.score);
     let apart = |a: &Circle, b: &Circle| libm::hypot(a.x - b.x, a.y - b.y);
     if options.outermost {
