@@ -24,6 +24,8 @@ class Scene:
     """The chance that a true circle in it has no label, as one in a photograph used for a ground."""
     weight: float = 1.0
     """How much each of its circles counts."""
+    strictness: float = 1.0
+    """How much each false rim counts. One that a pattern gives is repeated over a whole sheet."""
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -152,7 +154,7 @@ def paint_disc(canvas: Canvas, x: float, y: float, r: float) -> None:
 
 
 def paint_other(canvas: Canvas, x: float, y: float, r: float) -> None:
-    """A polygon, a rounded rectangle, a flat ellipse or a blot, filled or in outline."""
+    """A polygon, a rounded rectangle, a heart, a flat ellipse or a blot, filled or in outline."""
     rng = canvas.rng
     levels, offset = canvas.patch(x, y, 1.3 * r)
     if not levels.size:
@@ -166,12 +168,20 @@ def paint_other(canvas: Canvas, x: float, y: float, r: float) -> None:
         depth = inner - np.max(sides, axis=0)
         if r < {3: 2.5, 4: 3.5, 5: 7, 6: 10}[corners] * np.hypot(canvas.sigma, 1):
             canvas.scene.optional.append((x, y, (inner + r) / 2))
-    elif kind < 0.65:
+    elif kind < 0.48:
+        # Two rounded ends at a right angle. Each is half a circle, which runs on into straight sides.
+        lobe, folded = r / 2, offset.real + 1j * np.abs(offset.imag)
+        along = (folded + 0.35 * r) * np.exp(-0.25j * np.pi)
+        depth = np.minimum(lobe - np.abs(along.real.clip(lobe) - lobe + 1j * along.imag), along.real + lobe)
+        if lobe < 8 * np.hypot(canvas.sigma, 1) ** 0.5:
+            centres = (np.array([1 + 1j, 1 - 1j]) * lobe / 2**0.5 - 0.35 * r) / turn
+            canvas.scene.optional += [(x + centre.real, y + centre.imag, lobe) for centre in centres]
+    elif kind < 0.68:
         half = r * np.array([0.85, rng.uniform(0.4, 0.85)])
         corner = rng.uniform(0.1, 0.65) * half[1]
         dx, dy = np.abs(offset.real) - half[0] + corner, np.abs(offset.imag) - half[1] + corner
         depth = corner - np.hypot(dx.clip(0), dy.clip(0)) - np.maximum(dx, dy).clip(None, 0)
-    elif kind < 0.8:
+    elif kind < 0.82:
         ratio = rng.uniform(0.3, 0.68)
         depth = ratio * (r - np.hypot(offset.real, offset.imag / ratio))
     else:
@@ -215,6 +225,24 @@ def packed(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
+def tray(rng: Rng, photos: list[Array]) -> Scene:
+    """Rows of discs or pipes, which larger circles touch all round."""
+    r = log_uniform(rng, 12, 55)
+    canvas = Canvas(rng, photos, int(9 * r), 1.2)
+    canvas.scene.weight, canvas.scene.strictness = 0.2, 3
+    pitch, wall = r * rng.uniform(2.1, 2.8), rng.choice([r, rng.uniform(5, 5 + 0.2 * r)])
+    ground, stagger = float(np.median(canvas.levels)), rng.choice([0, 0.5])
+    face = ground + canvas.contrast(r / 4, ground)
+    for row, y in enumerate(np.arange(1.1 * r, canvas.side - r, pitch)):
+        for x in np.arange(1.1 * r + row % 2 * stagger * pitch, canvas.side - r, pitch):
+            levels, offset = canvas.patch(x, y, r)
+            levels += (
+                (face - levels) * cover(r - np.abs(offset)) * (1 if wall == r else cover(np.abs(offset) - r + wall))
+            )
+            canvas.scene.circles += [(x, y, radius) for radius in (r, r - wall) if radius]
+    return canvas.shoot()
+
+
 def pile(rng: Rng, photos: list[Array]) -> Scene:
     """Embossed coins that lie on each other and cast shadows."""
     r = log_uniform(rng, 14, 70)
@@ -243,6 +271,30 @@ def pile(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
+def ball(rng: Rng, photos: list[Array]) -> Scene:
+    """A close view of a small glossy ball, perhaps on a stalk. A highlight may wipe out part of its rim."""
+    r = log_uniform(rng, 8, 18)
+    canvas = Canvas(rng, photos, int(r * log_uniform(rng, 2.8, 6)), r / 6)
+    x, y = canvas.side / 2 + rng.uniform(-0.2, 0.2, 2) * r
+    levels, offset = canvas.patch(x, y, canvas.side)
+    ground, (light, stalk) = float(np.median(levels)), np.exp(2j * np.pi * rng.random(2))
+    step = canvas.contrast(r / 4, ground)
+    if rng.random() < 0.6:
+        along = offset / stalk
+        levels += canvas.contrast(r, ground) * cover(
+            np.minimum(rng.uniform(0.1, 0.2) * r - np.abs(along.imag), along.real)
+        )
+    spot = (offset / light / r - rng.uniform(0.5, 1)) / rng.uniform(0.3, 0.55)
+    glare = np.exp(-((spot.real**2 + (spot.imag / rng.uniform(1, 3)) ** 2) ** 2))
+    waves = enumerate(rng.uniform(0, [0.1, 0.04, 0.025]), 2)
+    outline = r * (1 + sum(size * np.cos(m * np.angle(offset) + rng.uniform(0, 7)) for m, size in waves))
+    face = ground + step + rng.uniform(0.5, 1.3) * abs(step) * glare
+    levels += (face - levels) * cover(outline - np.abs(offset))
+    canvas.scene.circles = [(x, y, r)]
+    canvas.scene.weight, canvas.scene.unlabelled = 2, 0.3
+    return canvas.shoot()
+
+
 def enlarged(rng: Rng, photos: list[Array]) -> Scene:
     """A photograph, or noise, so much enlarged that its grain is round."""
     span, photo = int(640 / log_uniform(rng, 3, 14)), photos[rng.integers(len(photos))]
@@ -254,7 +306,7 @@ def enlarged(rng: Rng, photos: list[Array]) -> Scene:
 def patterns(rng: Rng, photos: list[Array]) -> Scene:
     """Graph paper, tiles or a chessboard, perhaps with rings drawn on it."""
     canvas = Canvas(rng, photos, 224, 1.5)
-    canvas.scene.unlabelled = 0
+    canvas.scene.unlabelled, canvas.scene.strictness = 0, 3
     widest = rng.choice([20, 90])
     pitch, ground = log_uniform(rng, 8 * max(canvas.sigma, 1), widest), float(np.median(canvas.levels))
     offset = canvas.patch(112 + rng.integers(2) / 2, 112 + rng.integers(2) / 2, 200)[1]
@@ -275,6 +327,21 @@ def patterns(rng: Rng, photos: list[Array]) -> Scene:
             levels, offset = canvas.patch(*place, r + 3)
             levels += (ground + 1.3 * step - levels) * cover(1 - np.abs(np.abs(offset) - r))
             canvas.scene.circles.append((*place, r))
+    return canvas.shoot()
+
+
+def graph_paper(rng: Rng, photos: list[Array]) -> Scene:
+    """Thin lines so close that blur all but rounds their cells."""
+    canvas = Canvas(rng, photos, 128, 1.3)
+    canvas.scene.unlabelled, canvas.scene.strictness = 0, 8
+    pitch, offset = rng.uniform(9.5, 16) * max(canvas.sigma, 1), canvas.patch(64, 64, 128)[1]
+    if rng.random() < 0.6:
+        pitch, offset = round(pitch), offset + rng.choice([0, 0, 0.5 + 0.5j])
+    else:
+        offset = offset * np.exp(2j * np.pi * rng.random())
+    across, down = (np.abs((along + pitch / 2) % pitch - pitch / 2) for along in (offset.real, offset.imag))
+    ground = float(np.median(canvas.levels))
+    canvas.levels += canvas.contrast(1, ground) * cover(log_uniform(rng, 0.4, 1.2) - np.minimum(across, down))
     return canvas.shoot()
 
 
@@ -312,10 +379,13 @@ def clutter(rng: Rng, photos: list[Array]) -> Scene:
 
 GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {
     shapes: 14,
+    tray: 1,
     pile: 2,
     packed: 3,
+    ball: 5,
     enlarged: 1,
     patterns: 6,
+    graph_paper: 8,
     clutter: 4,
 }
 """Each with its share of the pictures."""

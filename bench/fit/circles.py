@@ -10,6 +10,7 @@ import argparse
 import os
 import pickle
 import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -33,10 +34,12 @@ ROUNDS = {"fit": 120, "test": 15}
 SEEDS = {"fit": range(5), "test": range(100, 102)}
 LABELLED = {"coins": (0.3, 1.0), "balls": (0.0, 14.0), "ellipses": (0.5, 1.0)}
 """Each set's `Scene.unlabelled` and `Scene.weight`."""
-UNITS = 24
+UNITS, MEMBERS = 16, 4
+"""The rule is the mean of so many networks of so many units. One alone is erratic where it has seen few examples."""
 DECAY = 3.0
 """The penalty on each squared weight, in units of one example's loss."""
 TRENDS = dict.fromkeys(["support", "aligned_support", "alignment", "log_aligned", "facing", "longest_arc"], 1)
+TRENDS |= {"facing_per_support": 1}
 TRENDS |= dict.fromkeys(["log_residual", "bulge", "two_sided", "three_sided", "four_sided", "six_sided"], -1)
 TRENDS |= dict.fromkeys(["both_tangents", "either_tangent"], -1)
 """The way that the odds must go with these features, which keeps the rule sane where it has seen few examples."""
@@ -91,9 +94,10 @@ def scenes(data: Path, split: str) -> Iterator[tuple[str, Scene]]:
     for generate, share in GENERATORS.items():
         for _ in range(share * ROUNDS[split]):
             yield generate.__name__, generate(rng, photos)
+    flips = [[photo[::down, ::across] for photo in photos] for down in (1, -1) for across in (1, -1)]
     for seed in SEEDS[split]:
         disc_rng = np.random.default_rng(seed)
-        for image, truth in chain(*(disc_scenes(photos, disc_rng) for _ in range(2))):
+        for image, truth in chain(*(disc_scenes(flipped, disc_rng) for flipped in flips)):
             yield "hard discs", Scene(image, list(truth), weight=2)
     for name in LABELLED:
         for scene in labelled(data / "labelled" / name, half, rng):
@@ -137,7 +141,8 @@ class Examples:
             groups += [(row[None], True, EXACT_WEIGHT * scene.weight, 0) for row in exact]
             false = rims.features[(np.c_[true, gaps(rims.places, scene.optional)] > NEAR).all(1)]
             # The cells of one grid are all alike, and tell no more than a few would.
-            groups += [(row[None], False, min(1, MOST_FALSE / len(false)), scene.unlabelled) for row in false]
+            weight = scene.strictness * MOST_FALSE / max(len(false), MOST_FALSE)
+            groups += [(row[None], False, weight, scene.unlabelled) for row in false]
         rows, is_true, weights, unlabelled = zip(*groups, strict=True)
         self.features, self.sizes = np.concatenate(rows), np.array([len(group) for group in rows])
         self.weights = np.array(weights)
@@ -167,19 +172,40 @@ class Network:
         def number(value: float) -> str:
             return np.format_float_positional(value, 4, trim="0")
 
-        text = "//! Written by `python -m bench.fit.circles`. Fit it again, and do not edit it.\n\n"
-        text += "use super::classifier::{Features, Unit};\n\n"
-        text += f"pub(super) const BIAS: f32 = {number(self.bias)};\n\npub(super) const HIDDEN: [Unit; {UNITS}] = [\n"
-        for weights, bias, output in zip(self.weights.T, self.biases, self.outputs, strict=True):
-            text += "    Unit {\n        weights: Features {\n"
-            text += "".join(
-                f"            {name}: {number(value)},\n" for name, value in zip(names, weights, strict=True)
-            )
-            text += f"        }},\n        bias: {number(bias)},\n        output: {number(output)},\n    }},\n"
-        return text + "];\n"
+        def array(values: Array) -> str:
+            return f"[{', '.join(map(number, values))}]"
+
+        fields = "".join(f"{name}: {array(row)}," for name, row in zip(names, self.weights, strict=True))
+        return f"""//! Written by `python -m bench.fit.circles`. Fit it again, and do not edit it.
+
+            // Some weight is bound to resemble a mathematical constant.
+            #![allow(clippy::approx_constant)]
+
+            use super::classifier::Features;
+
+            /// The hidden units.
+            pub(super) const WIDTH: usize = {len(self.biases)};
+            pub(super) const WEIGHTS: Features<[f32; WIDTH]> = Features {{ {fields} }};
+            pub(super) const BIASES: [f32; WIDTH] = {array(self.biases)};
+
+            /// Their weights in the log-odds.
+            pub(super) const OUTPUTS: [f32; WIDTH] = {array(self.outputs)};
+            pub(super) const BIAS: f32 = {number(self.bias)};
+        """
 
 
 def fit(examples: Examples, names: list[str]) -> Network:
+    """The mean of several networks, as one wide one."""
+    members = [fit_member(examples, names, seed) for seed in range(MEMBERS)]
+    return Network(
+        np.hstack([member.weights for member in members]),
+        np.hstack([member.biases for member in members]),
+        np.hstack([member.outputs for member in members]) / MEMBERS,
+        sum(member.bias for member in members) / MEMBERS,
+    )
+
+
+def fit_member(examples: Examples, names: list[str], seed: int) -> Network:
     """Minimises the groups' cross-entropy, on standardised features."""
     mean, spread = examples.features.mean(0), examples.features.std(0)
     inputs = np.c_[(examples.features - mean) / spread, np.ones(len(examples.features))].astype(np.float32)
@@ -201,7 +227,7 @@ def fit(examples: Examples, names: list[str]) -> Network:
     # Units count for a circle and against one by turns.
     sides = np.resize([1, -1], UNITS)
     signs = np.r_[np.outer([TRENDS.get(name, 0) for name in [*names, "bias"]], sides).ravel(), sides, 0]
-    start = np.random.default_rng(0).normal(0, 0.2, len(signs))
+    start = np.random.default_rng(seed).normal(0, 0.2, len(signs))
     start = np.where(signs, signs * np.abs(start), start)
     bounds = Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
@@ -238,6 +264,7 @@ def main() -> None:
     pictures = [rims for rims in splits["fit"] if rims.names]
     network = fit(Examples(pictures), pictures[0].names)
     WEIGHTS.write_text(network.rust(pictures[0].names))
+    subprocess.run(["rustfmt", WEIGHTS], check=True)
     print(f"Wrote {WEIGHTS}. On pictures that it was not fitted to:", file=sys.stderr)
     report(network, splits["test"])
 

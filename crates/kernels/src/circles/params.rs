@@ -10,6 +10,9 @@ pub const MIN_CELL_WIDTH: f32 = 2.0;
 pub const SMALL_CELL_PER_RADIUS: f32 = 0.4;
 /// and at least so many pixels.
 pub const SMALL_CELL_WIDTH: f32 = 1.25;
+/// Straight edges vote in ridges, and two that cross make a peak. A peak's background rises by this share of the
+/// difference between the votes beside it and at its corners. At 3/8, crossing ridges would leave nothing.
+pub const RIDGE_SHARE: f32 = 0.1;
 /// The evidence on an edge,
 pub const ON_EDGE: u8 = 5;
 /// and beside one, for circles that lie between whole centres and radii.
@@ -65,12 +68,12 @@ pub const CANDIDATE_BINS: f32 = 3.0;
 pub const CANDIDATE_SHARE: f32 = 0.02;
 /// and so many pixels.
 pub const CANDIDATE_PIXELS: f32 = 6.0;
-/// The most tilt of the edges that are tested for a grid.
-pub const ALIGNED_TILT: [f32; 2] = [0.1, 0.7];
-/// They are a grid if this share of them face four ways,
-pub const GRID_SHARE: f32 = 0.6;
-/// and the rest, in edges to a ray, are too few for a circle.
-pub const GRID_REST: f32 = 0.15;
+/// A peak's edges are a grid if the first share of them face four ways, and the rest are under the second to a ray.
+pub const GRID_ROUND_PEAK: [f32; 2] = [0.65, 0.5];
+/// The same of a candidate's,
+pub const GRID_ON_CANDIDATE: [f32; 2] = [0.6, 0.25];
+/// which are those within this share of its range. A wider one would mix a cell's sides with its corners.
+pub const GRID_RANGE: f32 = 0.35;
 /// Two edges back to back are the sides of one drawn ring up to so many pixels apart,
 pub const MAX_STROKE: f32 = 4.0;
 /// and from so many, as blur leaves no two nearer.
@@ -159,6 +162,14 @@ pub const ARC_FACING: f32 = 0.35;
 pub const HALF_CONTRAST: f32 = 2.0;
 /// In pixels from a rim: a sharp step has next to no gradient left here, and a soft one has.
 pub const SKIRT: f32 = 2.5;
+/// In pixels: even a soft step is nearly over here,
+pub const CLEAR_OF_RIM: f32 = 3.5;
+/// but a small circle has room for only this share of its radius.
+pub const CLEAR_OF_SMALL_RIM: f32 = 0.5;
+/// The gradient of a step of one level, after the default blur.
+pub const STEP_GRADIENT: f32 = 2.6;
+/// A gradient of so many high thresholds beside a rim counts as half cluttered.
+pub const HALF_CLUTTER: f32 = 0.5;
 
 /// An edge is tested for running straight on so many radii along its tangent, where a circle has left it,
 pub const TANGENT_REACH: f32 = 0.55;

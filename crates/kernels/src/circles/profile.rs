@@ -9,12 +9,13 @@ use super::{
 };
 use crate::{
     edges::{
+        colour::Components,
         field::{Cells, DeviceGradients, GradientField},
         points::EdgePoint,
     },
     list::List,
     math::{cross, dot, nearest, sqrt},
-    plane::Level,
+    plane::{Level, Plane, Value},
     simt::{Kernel, LANES, Shape, Span, Thread, unrolled},
 };
 
@@ -46,8 +47,15 @@ pub struct Profile {
     pub skirts: [i32; 2],
     /// How strong any gradient there is beside the rim's.
     pub surroundings: [i32; 2],
+    /// How strong the gradient along the rim is there, against the threshold: the ground's edges end at an object.
+    pub crossings: [i32; 2],
+    /// How much the colour there changes round the rim, against the threshold.
+    pub unevenness: [i32; 2],
     /// The harmonics 2, 3, 4 and 6 of the gradient's tilt, in which ellipses and polygons show.
     pub harmonics: [[i32; 2]; 4],
+    /// The harmonic 4 of the outer skirt, and of the contrast.
+    pub four_skirts: [i32; 2],
+    pub four_contrasts: [i32; 2],
     /// The samples from which the edge runs straight on, as from a rounded corner: one way round, and the other.
     pub tangents: [i32; 2],
     /// A bit for each sample that faces the centre.
@@ -101,13 +109,28 @@ fn gradient_near<T: Level>(field: &GradientField<T>, [x, y]: [f32; 2]) -> Option
     (scale < f32::INFINITY).then_some((point, scale * length))
 }
 
+/// How much the colours at two places differ, in the component that differs most. It is 0 if either is masked.
+#[inline(always)]
+fn step_between<T: Level>(field: &GradientField<T>, from: [f32; 2], to: [f32; 2]) -> f32 {
+    let step = |plane: &Plane<T>| {
+        let level = |[x, y]: [f32; 2]| plane.at(nearest(x), nearest(y)).value().to_f32();
+        let [from, to] = [level(from), level(to)];
+        let is_masked = |level: f32| T::MASKED.is_some_and(|masked| masked.value().to_f32() == level);
+        let step = (from - to).abs();
+        if (step < f32::INFINITY) & !is_masked(from) & !is_masked(to) { step } else { 0.0 }
+    };
+    let Components { luma, chroma: [blue, red], is_colour } = &field.planes;
+    if *is_colour { step(luma).max(step(blue)).max(step(red)) } else { step(luma) }
+}
+
 /// One sample's part of a [`Profile`]. A drawn ring is sampled on its outer edge.
 #[inline(always)]
 fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, fit: &CircleFit, index: u32) -> [i32; WORDS] {
     let circle = &fit.circle;
     let mut ray = [1.0, 0.0];
     unrolled::<5>(|bit| ray = if index >> bit & 1 == 1 { turned(ray, TURNS[bit]) } else { ray });
-    let radius = circle.radius + circle.stroke.abs() + dot(CircleModel::doubled(ray), circle.oval);
+    let radius_along = |ray| circle.radius + circle.stroke.abs() + dot(CircleModel::doubled(ray), circle.oval);
+    let radius = radius_along(ray);
     let at = |distance: f32| [circle.centre[0] + distance * ray[0], circle.centre[1] + distance * ray[1]];
     let Some((point, length)) = gradient_near(field, at(radius)) else { return [0; WORDS] };
     let Measurement { direction, tilt, polarity, .. } = circle.measure(point);
@@ -117,12 +140,21 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, fit: &CircleFit, in
 
     // Samples look inside and outside by turns.
     let is_outer = index & 1 == 1;
-    let (beside, other) =
-        gradient_near(field, at(radius + if is_outer { SKIRT } else { -SKIRT })).unwrap_or((EdgePoint::default(), 0.0));
+    let way = if is_outer { 1.0 } else { -1.0 };
+    let (beside, other) = gradient_near(field, at(radius + way * SKIRT)).unwrap_or((EdgePoint::default(), 0.0));
     let surrounding = other / (other + length + 1e-30);
     let skirt = surrounding * dot(beside.normal, point.normal) * facing;
     let sided = |value: f32| if is_outer { [0.0, value] } else { [value, 0.0] };
     let (skirts, surroundings) = (sided(skirt), sided(surrounding));
+    let against_threshold = |gradient: f32| sided(gradient / (gradient + HALF_CLUTTER * high + 1e-30));
+    let crossings = against_threshold(other * cross(beside.normal, ray).abs());
+    let place = |ray: [f32; 2]| {
+        let distance = radius_along(ray) + way * CLEAR_OF_RIM.min(CLEAR_OF_SMALL_RIM * circle.radius);
+        [circle.centre[0] + distance * ray[0], circle.centre[1] + distance * ray[1]]
+    };
+    // An odd number of steps on, lest a grid mirror the one place in the other.
+    let further = turned(turned(ray, TURNS[0]), TURNS[1]);
+    let unevenness = against_threshold(STEP_GRADIENT * step_between(field, place(ray), place(further)));
 
     let may_be_corner = (radius >= TANGENT_RADIUS) & ((fit.inliers as f32) < TANGENT_SUPPORT * fit.inside as f32);
     let runs_on = |way: f32| {
@@ -147,6 +179,10 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, fit: &CircleFit, in
         skirts[1],
         surroundings[0],
         surroundings[1],
+        crossings[0],
+        crossings[1],
+        unevenness[0],
+        unevenness[1],
         lean * second[0],
         lean * second[1],
         lean * third[0],
@@ -155,6 +191,10 @@ fn sample<T: Level>(field: &GradientField<T>, cells: &Cells, fit: &CircleFit, in
         lean * fourth[1],
         lean * sixth[0],
         lean * sixth[1],
+        skirts[1] * fourth[0],
+        skirts[1] * fourth[1],
+        contrast * fourth[0],
+        contrast * fourth[1],
         tangents[0],
         tangents[1],
         0.0,

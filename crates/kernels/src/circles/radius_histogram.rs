@@ -180,6 +180,9 @@ impl RadiusEstimator {
     /// Calls `emit` with up to [`RADII_PER_PEAK`] candidates, each with its number.
     #[inline(always)]
     pub fn run(mut self, edges: &mut impl Edges, mut emit: impl FnMut(usize, Candidate)) {
+        if is_grid(edges, self.rays(), GRID_ROUND_PEAK, |_| true) {
+            return;
+        }
         for iteration in 0..NORMAL_ITERATIONS {
             self.move_centre(
                 edges.sum(
@@ -228,11 +231,13 @@ impl RadiusEstimator {
             let search_range = (CANDIDATE_BINS * self.bin_width).min((CANDIDATE_SHARE * radius).max(CANDIDATE_PIXELS));
             let mut candidate = Candidate { circle: CircleModel { radius, ..self.circle }, search_range };
             taken |= 0x1f << bin >> 2;
-            let directions = edges.sum(
+            if is_grid(
+                edges,
+                self.rays(),
+                GRID_ON_CANDIDATE,
                 #[inline(always)]
-                |point| candidate.direction_terms(point),
-            );
-            if is_grid(directions, self.rays()) {
+                |point| candidate.circle.measure(point).residual.abs() < GRID_RANGE * search_range,
+            ) {
                 continue;
             }
             candidate.centre_on_stroke(
@@ -259,29 +264,24 @@ fn centre_terms(weight: f32, direction: [f32; 2], residual: f32) -> CentreTerms 
 /// residuals e and directions (x, y), in 256ths.
 type StrokeTerms = [i32; 6];
 
-/// Sums over the edges that squarely face a candidate's centre: of 1, and of the cosine and sine of four times their
-/// direction, in 256ths.
-type DirectionTerms = [i32; 3];
-
-/// Whether nearly all of those edges face four ways. Graph paper has such a candidate in each cell, at many radii.
+/// Whether nearly all the edges that `count` face four ways, and the rest are too few for a circle. Graph paper has
+/// such peaks and candidates in each cell, at many radii.
 #[inline(always)]
-fn is_grid([all, cos, sin]: [i64; 3], rays: u32) -> bool {
+fn is_grid(edges: &impl Edges, rays: u32, [share, rest]: [f32; 2], counts: impl Fn(EdgePoint) -> bool) -> bool {
+    let [all, cos, sin] = edges.sum(
+        #[inline(always)]
+        |point| {
+            let [cos, sin] = CircleModel::doubled(CircleModel::doubled(point.normal));
+            let one = if counts(point) { 256.0 } else { 0.0 };
+            [nearest(one * dot(point.normal, point.normal)), nearest(one * cos), nearest(one * sin)]
+        },
+    );
     let (all, harmonic) = (all as f32, [cos as f32, sin as f32]);
     let square = sqrt(dot(harmonic, harmonic));
-    square > GRID_SHARE * all && all - square < GRID_REST * 256.0 * rays as f32
+    square > share * all && all - square < rest * 256.0 * rays as f32
 }
 
 impl Candidate {
-    #[inline(always)]
-    fn direction_terms(&self, point: EdgePoint) -> DirectionTerms {
-        let Measurement { residual, tilt, .. } = self.circle.measure(point);
-        let [cos, sin] = CircleModel::doubled(CircleModel::doubled(point.normal));
-        let counts =
-            (residual.abs() < self.search_range + 1.0) & (tilt.abs() < at_radius(ALIGNED_TILT, self.circle.radius));
-        let one = if counts { 256.0 } else { 0.0 };
-        [nearest(one * dot(point.normal, point.normal)), nearest(one * cos), nearest(one * sin)]
-    }
-
     #[inline(always)]
     fn stroke_terms(&self, point: EdgePoint) -> StrokeTerms {
         let Measurement { direction: [x, y], residual, polarity, .. } = self.circle.measure(point);

@@ -10,7 +10,7 @@ use crate::{
     edges::points::EdgePoint,
     list::List,
     math::{nearest, sqrt},
-    simt::{Kernel, Shape, Span, Thread, unrolled},
+    simt::{Kernel, Shape, Span, Thread},
 };
 
 /// A peak is two by two cells, and is judged against this many more on every side.
@@ -103,9 +103,9 @@ impl Accumulator {
         if (own <= earlier) | (own < four(3, 2).max(four(1, 3)).max(four(2, 3)).max(four(3, 3))) {
             return None;
         }
-        let mut all = 0;
-        unrolled::<9>(|block| all += four(block % 3 * 2, block / 3 * 2));
-        let background = (all - own) as f32 / 8.0;
+        let sides = four(2, 0) + four(0, 2) + four(4, 2) + four(2, 4);
+        let corners = four(0, 0) + four(4, 0) + four(0, 4) + four(4, 4);
+        let background = (sides + corners) as f32 / 8.0 + RIDGE_SHARE * sides.abs_diff(corners) as f32;
         let prominence = (own as f32 - background) / sqrt(background + self.least_variance);
         let place = |first: u32, later_votes: u32| {
             (first as f32 + later_votes as f32 / own as f32 - self.margin) / self.cells_per_pixel

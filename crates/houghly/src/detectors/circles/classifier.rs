@@ -1,6 +1,7 @@
 //! Whether a rim is a circle's, or something else that looks like one.
 //!
-//! The rule is a network with one hidden layer. `python -m bench.fit.circles` fits it again and rewrites `weights.rs`.
+//! The rule is a network with one hidden layer of rectified linear units.
+//! `python -m bench.fit.circles` fits it again and rewrites `weights.rs`.
 
 use std::{env, sync::LazyLock};
 
@@ -10,8 +11,8 @@ use houghly_kernels::circles::{
 };
 
 use super::{
-    params::{CUT_SKIRTS, FLAT_SKIRT, LEAST_FACING, ROUGH_RADIUS},
-    weights::{BIAS, HIDDEN},
+    params::{CUT_SKIRTS, FLAT_SKIRT},
+    weights::{BIAS, BIASES, OUTPUTS, WEIGHTS, WIDTH},
 };
 
 /// Whether every rim is written to standard error with its features, for fitting the rule.
@@ -22,15 +23,18 @@ const LARGE_RADIUS: f32 = 150.0;
 
 macro_rules! features {
     ($($(#[$doc:meta])+ $name:ident,)+) => {
-        /// What is known of a rim, in the pixels of its own level.
+        /// What is known of a rim, in the pixels of its own level, or else the weights of those things.
         #[derive(Clone, Copy, Debug)]
-        pub(super) struct Features {
-            $($(#[$doc])+ pub $name: f32,)+
+        pub(super) struct Features<T = f32> {
+            $($(#[$doc])+ pub $name: T,)+
         }
 
         impl Features {
-            fn dot(&self, other: &Self) -> f32 {
-                0.0 $(+ self.$name * other.$name)+
+            /// The inputs of the hidden units, which are summed side by side in vectors.
+            fn hidden(&self) -> [f32; WIDTH] {
+                let mut sums = BIASES;
+                $(sums.iter_mut().zip(&WEIGHTS.$name).for_each(|(sum, weight)| *sum += weight * self.$name);)+
+                sums
             }
         }
     };
@@ -79,6 +83,14 @@ features! {
     inner_gradient,
     /// and those just outside.
     outer_gradient,
+    /// How strong the edges that cross the rim are inside it, from 0 to 1,
+    inner_crossings,
+    /// and outside.
+    outer_crossings,
+    /// How much the colour changes round the inside of the rim, from 0 to 1,
+    inner_unevenness,
+    /// and round the outside.
+    outer_unevenness,
     /// How much the gradients turn as an ellipse's do,
     two_sided,
     /// a triangle's,
@@ -87,6 +99,13 @@ features! {
     four_sided,
     /// or a hexagon's.
     six_sided,
+    /// How much more the outer skirt is on that square's sides than at its corners. A grid's cell has other edges
+    /// beside its sides, and a bead that its neighbours make look square has them at its corners.
+    skirt_on_sides,
+    /// The same of the contrast.
+    contrast_on_sides,
+    /// How squarely the gradients face the centre, for each edge on the rim.
+    facing_per_support,
     /// The longest arc whose gradients face the centre, as a share of the circle.
     longest_arc,
     /// The number of such arcs, to a sample.
@@ -95,15 +114,6 @@ features! {
     both_tangents,
     /// and either way.
     either_tangent,
-}
-
-/// A rectified linear unit.
-#[derive(Clone, Copy)]
-pub(super) struct Unit {
-    pub weights: Features,
-    pub bias: f32,
-    /// Its weight in the log-odds.
-    pub output: f32,
 }
 
 impl Features {
@@ -117,6 +127,10 @@ impl Features {
         let [contrast, squared_contrast] = profile.contrast.map(mean);
         let [two_sided, three_sided, four_sided, six_sided] =
             profile.harmonics.map(|[cos, sin]| (mean(cos) * mean(cos) + mean(sin) * mean(sin)).sqrt());
+        // The tilt is zero in the middle of a side, and falls there.
+        let [lean_cos, lean_sin] = profile.harmonics[2].map(mean);
+        let on_sides = |[cos, sin]: [i32; 2]| mean(sin) * lean_cos - mean(cos) * lean_sin;
+        let support = (inliers / inside).min(1.0);
         let (mut arcs, mut longest_arc) = (profile.arcs, 0);
         while arcs != 0 && longest_arc < SAMPLES {
             (arcs, longest_arc) = (arcs & arcs.rotate_left(1), longest_arc + 1);
@@ -126,7 +140,7 @@ impl Features {
             curvature: 1.0 / radius,
             is_halved: f32::from(*level > 0),
             in_view: inside / scans,
-            support: (inliers / inside).min(1.0),
+            support,
             aligned_support: (aligned / inside).min(1.0),
             alignment: aligned / inliers,
             log_aligned: libm::logf(1.0 + aligned * radius / fit.circle.radius),
@@ -143,10 +157,17 @@ impl Features {
             outer_skirt: of_facing(2 * profile.skirts[1]),
             inner_gradient: mean(2 * profile.surroundings[0]),
             outer_gradient: mean(2 * profile.surroundings[1]),
+            inner_crossings: mean(2 * profile.crossings[0]),
+            outer_crossings: mean(2 * profile.crossings[1]),
+            inner_unevenness: mean(2 * profile.unevenness[0]),
+            outer_unevenness: mean(2 * profile.unevenness[1]),
             two_sided,
             three_sided,
             four_sided,
             six_sided,
+            skirt_on_sides: on_sides(profile.four_skirts),
+            contrast_on_sides: on_sides(profile.four_contrasts),
+            facing_per_support: (mean(profile.facing) / support).min(1.0),
             longest_arc: longest_arc as f32 / SAMPLES as f32,
             arcs: (profile.arcs & !profile.arcs.rotate_left(1)).count_ones() as f32 / SAMPLES as f32,
             both_tangents: profile.tangents[0].min(profile.tangents[1]) as f32 / UNITS,
@@ -154,15 +175,14 @@ impl Features {
         }
     }
 
-    /// Whether the gradient peaks on the rim. It does not in shading, nor on a circle threaded between other edges.
-    pub fn is_ridge(&self) -> bool {
-        let is_shading = self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
-            || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1]);
-        !is_shading && (self.facing > LEAST_FACING * self.support || self.curvature * ROUGH_RADIUS > 1.0)
+    /// Whether the gradient is about as steep beside the rim as on it.
+    pub fn is_shading(&self) -> bool {
+        self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
+            || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1])
     }
 
     /// The log-odds that the rim is a circle's.
     pub fn log_odds(&self) -> f32 {
-        HIDDEN.iter().fold(BIAS, |sum, unit| sum + unit.output * (self.dot(&unit.weights) + unit.bias).max(0.0))
+        self.hidden().iter().zip(&OUTPUTS).fold(BIAS, |sum, (input, output)| sum + output * input.max(0.0))
     }
 }

@@ -21,8 +21,8 @@ const GREATEST_SIGMA: f64 = 2.0;
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
 const FAINT_EDGES: Policy = Policy {
     above_noise: [2.5, 4.5],
-    above_texture: [2.0, 3.5],
-    above_clutter: 0.6,
+    above_texture: [1.0, 2.0],
+    above_clutter: 0.35,
     above_rounding: 8.0,
     ..CLEAR_EDGES
 };

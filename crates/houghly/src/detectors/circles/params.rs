@@ -81,10 +81,6 @@ pub(super) const FREE_LENGTH: f64 = 250_000.0;
 pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
-/// The gradients on a rim face its centre for at least this share of its support,
-pub(super) const LEAST_FACING: f32 = 0.57;
-/// unless its radius is under so many pixels, which sample it too roughly to tell.
-pub(super) const ROUGH_RADIUS: f32 = 4.0;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
@@ -119,8 +115,12 @@ pub(super) const CONCENTRIC_SHARE: f32 = 0.005;
 pub(super) const CLEAN_POLARITY: f32 = 0.75;
 /// edges that face the centre this squarely,
 pub(super) const CLEAN_ALIGNMENT: f32 = 0.82;
-/// and this support.
+/// this support,
 pub(super) const CLEAN_SUPPORT: f32 = 0.55;
+/// and other edges just inside along less than this share, as a bevel has beside a relief,
+pub(super) const CLEAN_FLANK: f32 = 0.3;
+/// unless its own face the centre this squarely.
+pub(super) const EXACT_ALIGNMENT: f32 = 0.95;
 /// Circles nearer than so many pixels are one, as blur leaves no two edges nearer,
 pub(super) const SAME_CIRCLE: f32 = 3.5;
 /// or for small ones this share of the radius.
@@ -129,8 +129,10 @@ pub(super) const SAME_CIRCLE_SHARE: f32 = 0.4;
 pub(super) const WHOLE_SUPPORT: f32 = 0.75;
 /// which lies within this share of the radius of its object.
 pub(super) const SHADOW: f32 = 0.08;
-/// A partial rim of about the same radius is a cast shadow if its centre is within this share of it.
+/// A rim of about the same radius is a cast shadow if it is partial or softer, and its centre is within this share of it,
 pub(super) const CAST_SHADOW: f32 = 0.5;
+/// or if it is both, within this share.
+pub(super) const LONG_SHADOW: f32 = 0.75;
 /// A circle is dropped if a better one accounts for this share of its support.
 pub(super) const MAX_OVERLAP: f32 = 0.4;
 /// A circle lies inside another though it juts out by this share of its own radius.
@@ -146,6 +148,8 @@ pub(super) const MAX_SKIRT: f32 = 0.42;
 pub(super) const REPULSION: f32 = 1.5;
 /// In radii: beyond this, the first-order correction for blur fails.
 pub(super) const MAX_SHRINKAGE: f32 = 0.2;
+/// The most of its score that a small, soft spot loses.
+pub(super) const MAX_ROUNDED_BY_BLUR: f32 = 0.25;
 /// In pixels: a circle of exactly the range's end may be measured just beyond it.
 pub(super) const RANGE_SLACK: f64 = 0.5;
 

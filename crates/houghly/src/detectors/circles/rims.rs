@@ -30,9 +30,9 @@ struct JudgedRim {
     radius: f32,
     /// How far its edges lie from the circle by design: an oval's bulge, or half a stroke.
     spread: f32,
-    /// The share of the whole rim that edges support.
+    /// The share of the whole rim that edges support, less what it owes to blur, which makes any speck round.
     score: f32,
-    /// The same of the part in view.
+    /// The share of the part in view.
     support: f32,
     /// That part, with each edge counted by how squarely it faces.
     aligned: f32,
@@ -44,35 +44,40 @@ struct JudgedRim {
     log_odds: f32,
 }
 
-/// The variance of a rim's blur in square pixels: that of the Gaussian through its gradient and its skirts.
-fn blur_variance(search: &Search, features: &Features) -> f32 {
+/// The variances of a sharp rim's blur and of this one's, in square pixels. That is the Gaussian's through its gradient
+/// and its skirts.
+fn blur_variances(search: &Search, features: &Features) -> [f32; 2] {
     let skirt = (0.5 * (features.inner_skirt + features.outer_skirt)).clamp(0.01, MAX_SKIRT);
     let measured = MEASURED_BLUR * 0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt);
-    measured.max(search.plan.sigma.powi(2) as f32 + INHERENT_BLUR)
+    let sharp = search.plan.sigma.powi(2) as f32 + INHERENT_BLUR;
+    [sharp, measured.max(sharp)]
 }
 
 impl JudgedRim {
     fn new(search: &Search, rim: &Rim) -> Option<Self> {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
-        if !features.is_ridge() {
+        if features.is_shading() {
             return None;
         }
         // Blur draws a curved edge towards its centre.
-        let shrinkage = blur_variance(search, &features) / (2.0 * circle.radius);
+        let [sharp, variance] = blur_variances(search, &features);
+        let shrinkage = variance / (2.0 * circle.radius);
         // Two edges back to back push each other apart, as between packed beads.
         let [inner, outer] = [features.inner_skirt, features.outer_skirt].map(|skirt| (-skirt).clamp(0.0, MAX_SKIRT));
         let repulsion = if circle.stroke == 0.0 { REPULSION * (outer - inner) } else { 0.0 };
+        let rounded_by_blur = ((variance - sharp) / circle.radius.powi(2)).min(MAX_ROUNDED_BY_BLUR);
         let own = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
             radius: scale * (circle.radius + repulsion + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
             spread: scale * (rim.fit.bulge() + circle.stroke.abs()),
-            score: rim.fit.inliers as f32 / rim.fit.scans as f32,
+            score: rim.fit.inliers as f32 / rim.fit.scans as f32 * (1.0 - rounded_by_blur),
             support: features.support,
             aligned: features.aligned_support,
             is_clean: features.one_polarity > CLEAN_POLARITY
                 && features.alignment > CLEAN_ALIGNMENT
-                && features.support > CLEAN_SUPPORT,
+                && features.support > CLEAN_SUPPORT
+                && (features.inner_flank < CLEAN_FLANK || features.alignment > EXACT_ALIGNMENT),
             merit: MERIT_PER_SUPPORT * features.aligned_support
                 + MERIT_PER_SIZE * libm::logf(scale * circle.radius)
                 + if rim.level == 0 { MERIT_OF_STROKE * features.is_stroke * features.aligned_support } else { 0.0 }
@@ -89,9 +94,9 @@ impl JudgedRim {
         Some(own)
     }
 
-    /// For finding the rims whose centres are within half the radius.
+    /// For finding the rims whose centres are within a long shadow.
     fn place(&self) -> ([f32; 2], f32) {
-        (self.centre, 2.0 * self.radius)
+        (self.centre, 4.0 * LONG_SHADOW * self.radius)
     }
 
     fn centre_gap(&self, other: &Self) -> f32 {
@@ -133,9 +138,13 @@ impl JudgedRim {
         let slack = if lesser.support < WHOLE_SUPPORT || !lesser.is_clean { SHADOW * self.radius } else { 0.0 };
         let near = (SAME_CIRCLE.min(SAME_CIRCLE_SHARE * self.radius).max(pixel) + self.spread + slack)
             .min(SAME_CIRCLE_SHARE * self.radius);
-        let is_cast_shadow = lesser.support < WHOLE_SUPPORT
-            && self.centre_gap(lesser) < CAST_SHADOW * self.radius
-            && outer.radius - inner.radius < ONE_OBJECT * outer.radius;
+        let reach = match (lesser.support < WHOLE_SUPPORT, lesser.level > self.level) {
+            (true, true) => LONG_SHADOW,
+            (false, false) => 0.0,
+            _ => CAST_SHADOW,
+        };
+        let is_cast_shadow =
+            self.centre_gap(lesser) < reach * self.radius && outer.radius - inner.radius < ONE_OBJECT * outer.radius;
         is_cast_shadow
             || self.gap(lesser) < ONE_OBJECT * outer.radius
             || share_along(lesser.radius, self.centre_gap(lesser), self.radius, near) >= MAX_OVERLAP * lesser.score

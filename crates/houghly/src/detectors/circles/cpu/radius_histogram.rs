@@ -43,10 +43,12 @@ pub(super) fn estimate_radii<S: Simd>(
         );
         pixels.clear(32 * rays * estimator.pieces().count());
         // Loads wait for earlier stores whose place depends on a load, so each stage has a loop of its own.
-        found.clear();
-        for (first, len) in estimator.pieces() {
-            let across = |scan: ScanLine| field.edges_across(scan.x, scan.y, scan.is_along_row, first, len);
-            found.extend((0..rays).map(|ray| across(scans.get(ray))));
+        found.resize(found.len().max(rays * estimator.pieces().count()), 0);
+        for ((first, len), words) in estimator.pieces().zip(found.chunks_mut(rays)) {
+            for (ray, word) in words.iter_mut().enumerate() {
+                let ScanLine { x, y, is_along_row } = scans.get(ray);
+                *word = field.edges_across(x, y, is_along_row, first, len);
+            }
         }
         for ray in 0..rays {
             for (piece, (first, _)) in estimator.pieces().enumerate() {
