@@ -291,7 +291,7 @@ def ball(rng: Rng, photos: list[Array]) -> Scene:
     face = ground + step + rng.uniform(0.5, 1.3) * abs(step) * glare
     levels += (face - levels) * cover(outline - np.abs(offset))
     canvas.scene.circles = [(x, y, r)]
-    canvas.scene.weight, canvas.scene.unlabelled = 2, 0.3
+    canvas.scene.weight, canvas.scene.unlabelled = 10, 0.3
     return canvas.shoot()
 
 
@@ -345,6 +345,26 @@ def graph_paper(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
+def paving(rng: Rng, photos: list[Array]) -> Scene:
+    """Even tiles or stones of four to six sides, with joints between them that may be ragged."""
+    canvas = Canvas(rng, photos, 256, 1.5)
+    canvas.scene.unlabelled, canvas.scene.strictness = 0, 3
+    pitch, jitter = log_uniform(rng, 24 * max(canvas.sigma, 1), 100), rng.choice([0, rng.uniform(0.1, 0.3)])
+    lattice = np.mgrid[-9:10, -9:10].reshape(2, -1).T + rng.normal(0, jitter, (361, 2))
+    centres = pitch * (lattice @ [1, 1j]) * (np.exp(2j * np.pi * rng.random()) if rng.random() < 0.6 else 1)
+    pixels = np.mgrid[-128:128, -128:128].reshape(2, -1).T + rng.uniform(0, pitch, 2)
+    distances, nearest = KDTree(np.c_[centres.real, centres.imag]).query(pixels, 3)
+    first, second, third = distances.T.reshape(3, 256, 256)
+    # Joints widen where they meet.
+    joint = np.minimum(second - first, third - first - pitch * rng.uniform(0, 0.2)) / 2
+    joint += pitch * rng.uniform(0, 0.015) * mottle(rng, 256, pitch / 8)
+    ground = float(np.median(canvas.levels))
+    step = canvas.contrast(3, ground)
+    faces = ground + step * rng.normal(0, rng.uniform(0, 0.2), 361)[nearest[:, 0]].reshape(256, 256)
+    canvas.levels = faces + step * cover(pitch * rng.uniform(0.01, 0.07) - joint)
+    return canvas.shoot()
+
+
 def clutter(rng: Rng, photos: list[Array]) -> Scene:
     """Lettering, strokes, a tray of capsules, or noise of any grain."""
     canvas = Canvas(rng, photos, 384)
@@ -386,6 +406,7 @@ GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {
     enlarged: 1,
     patterns: 6,
     graph_paper: 8,
+    paving: 2,
     clutter: 4,
 }
 """Each with its share of the pictures."""

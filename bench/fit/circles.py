@@ -73,7 +73,7 @@ def labelled(folder: Path, half: slice, rng: np.random.Generator) -> Iterator[Sc
         discs, is_round = np.c_[labels[:, :2], axes.mean(1)], axes.min(1) > 0.85 * axes.max(1)
         zooms = {
             "coins": [1, rng.uniform(0.5, 0.9), rng.uniform(0.25, 0.5)],
-            "balls": [1, *rng.uniform(1, [1.3, 2, 6])],
+            "balls": [1, *rng.uniform(0.65, 1, 5), *rng.uniform(1, [1.3, 2, 6])],
         }
         for zoom in zooms.get(folder.name, [1]):
             seen = cv2.resize(

@@ -1,9 +1,7 @@
 //! The tuned numbers of circles on the host.
 
-/// The image itself is searched up to this radius in pixels. Larger circles cost less in its halvings,
-pub(super) const FIRST_GREATEST_RADIUS: f32 = 20.0;
-/// which are searched up to this radius in their own pixels, where a thin ring or a short arc still shows.
-pub(super) const COARSE_GREATEST_RADIUS: f32 = 48.0;
+/// Each level is searched up to this radius in its own pixels, where a thin ring, a short arc or a rim in clutter shows.
+pub(super) const GREATEST_RADIUS: f32 = 48.0;
 /// The first halving is searched from this radius, for small circles that are soft and faint,
 pub(super) const SECOND_LEAST_RADIUS: f32 = 5.0;
 /// and the others from this, below which any blob looks round.
@@ -21,6 +19,10 @@ pub(super) const PROMINENT_RADIUS: f32 = 7.0;
 pub(super) const BIN_OVERLAP: f32 = 0.6;
 /// Edges are decimated down to the votes of a circle of this radius in pixels, which suffice for a peak.
 pub(super) const DENSE_RADIUS: f32 = 14.0;
+/// Circles above this radius cost less at the next level, if there is one,
+pub(super) const SHARED_RADIUS: f32 = 20.0;
+/// so they get only the votes of this radius, which find the clear ones.
+pub(super) const SHARED_DENSE_RADIUS: f32 = 7.0;
 /// Centres are sought so many radii outside the image, where a third of a circle is in view.
 pub(super) const VOTE_MARGIN: f32 = 0.5;
 /// The length of a digital circle: four times the root of 2.
@@ -42,7 +44,7 @@ pub(super) const HIDING_PROMINENCE: f32 = 10.0;
 /// and this radius in pixels
 pub(super) const HIDING_RADIUS: f32 = 10.0;
 /// implies one so many times as large.
-pub(super) const HIDDEN_RADIUS_RATIO: f32 = 1.35;
+pub(super) const HIDDEN_RADIUS_RATIO: f32 = 1.5;
 /// So many peaks are taken in strips, which keeps the edges round them in the cache,
 pub(super) const MANY_PEAKS: usize = 768;
 /// of so many rows.

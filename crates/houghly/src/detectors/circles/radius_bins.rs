@@ -20,7 +20,10 @@ pub(super) struct RadiusBins {
 impl RadiusBins {
     /// For the whole of a search at one level.
     pub fn prepare(&mut self, search: &Search) -> &mut Self {
-        self.prepare_band(Band { level: 0, size: search.extent.size, radii: search.radii }, search.options.polarity)
+        self.prepare_band(
+            Band { level: 0, size: search.extent.size, radii: search.radii, is_last: true },
+            search.options.polarity,
+        )
     }
 
     pub fn prepare_band(&mut self, band: Band, polarity: Option<Polarity>) -> &mut Self {
@@ -31,7 +34,9 @@ impl RadiusBins {
         let mut radius = least + 0.5 * cell_width(least).min(most - least);
         while least <= most && radius - BIN_OVERLAP * cell_width(radius) < most {
             let width = cell_width(radius);
-            let decimation = ((radius / DENSE_RADIUS) as u32).max(1).ilog2();
+            let is_shared = radius > SHARED_RADIUS && !band.is_last;
+            let decimation =
+                ((radius / if is_shared { SHARED_DENSE_RADIUS } else { DENSE_RADIUS }) as u32).max(1).ilog2();
             let margin = (VOTE_MARGIN * radius / width).ceil() as u32 + SURROUND;
             let size = band.size.map(|side| (side as f32 / width) as u32 + 2 + 2 * margin);
             let circumference = PIXELS_PER_RADIUS * radius / (1 << decimation) as f32;

@@ -47,11 +47,12 @@ pub(super) fn run_pass<S: Simd>(_: S, field: &EdgeField, pass: &FitPass, pixels:
         normal: [0.0; 2],
     };
     for run in pixels.all().chunks(RUN) {
-        let padded = run.len().next_multiple_of(8).min(RUN);
+        let padded = run.len().next_multiple_of(16).min(RUN);
         (0..RUN).zip(run).for_each(|(index, &[x, y, _])| points.set(index, field.point_of(x, y)));
         (run.len()..padded).for_each(|index| points.set(index, filler));
         let (mut totals, mut counted) = ([0; TERMS], [0u32; RUN]);
-        for (index, counted) in counted[..padded].iter_mut().enumerate() {
+        // With a bounds check left in this loop, its last vector would be run a point at a time.
+        for (index, counted) in (0..padded.min(RUN)).zip(&mut counted) {
             let (counts, terms) = weigh(&pass, points.get(index));
             unrolled::<TERMS>(
                 #[inline(always)]

@@ -115,6 +115,9 @@ fn find_peaks<S: Simd>(simd: S, accumulator: &Accumulator, votes: &[u32], sums: 
         for first in (SURROUND..width - SURROUND - 1).step_by(16) {
             let (upper, lower) = (&upper[first as usize..][..17], &lower[first as usize..][..17]);
             let own = (load(simd, upper, 0) + load(simd, upper, 1)) + (load(simd, lower, 0) + load(simd, lower, 1));
+            if own.simd_ge(accumulator.least_votes).to_bitmask() == 0 {
+                continue;
+            }
             let sums = &sums[(first - SURROUND) as usize..][..21];
             let all = (load(simd, sums, 0) + load(simd, sums, 1) + load(simd, sums, 2))
                 + (load(simd, sums, 3) + load(simd, sums, 4) + load(simd, sums, 5));
