@@ -10,6 +10,7 @@ mod classifier;
 mod cpu;
 mod declaration;
 mod exhaustive;
+mod filters;
 pub(crate) mod gpu;
 mod levels;
 mod options;
@@ -20,7 +21,6 @@ mod rims;
 mod select;
 #[cfg(test)]
 mod tests;
-mod thin;
 mod weights;
 mod windows;
 
@@ -164,7 +164,7 @@ impl Task for Search<'_> {
             None => vec![scratch.on_cpu(cpu, edges, &searches[0])],
             Some((queue, on_gpu)) => scratch.on_gpu(cpu, queue, on_gpu.pair(), searches)?,
         };
-        Ok(searches.iter().zip(found).map(|(search, circles)| thin::thin(&search.options, circles)).collect())
+        Ok(searches.iter().zip(found).map(|(search, circles)| filters::apply(&search.options, circles)).collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! What callers may choose about circles.
 
+use super::params::LOG_ODDS_PER_SENSITIVITY;
 use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
@@ -20,8 +21,8 @@ const GREATEST_SIGMA: f64 = 2.0;
 /// A rim may be faint beside the rest of a picture, and a stray edge does little harm.
 const FAINT_EDGES: Policy = Policy {
     above_noise: [2.5, 4.5],
-    above_texture: [2.0, 3.5],
-    above_clutter: 0.6,
+    above_texture: [1.0, 2.0],
+    above_clutter: 0.35,
     above_rounding: 8.0,
     ..CLEAR_EDGES
 };
@@ -80,6 +81,11 @@ impl CircleOptions {
         require!(self.min_distance >= 0.0, "min_distance", "{} is not a number from 0 up", self.min_distance);
         check_min_score(self.min_score)?;
         self.edges.check()
+    }
+
+    /// The log-odds that the sensitivity adds to every circle.
+    pub(super) fn leniency(&self) -> f32 {
+        LOG_ODDS_PER_SENSITIVITY * libm::logf(self.edges.sensitivity as f32)
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {

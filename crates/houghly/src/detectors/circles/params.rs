@@ -1,9 +1,7 @@
 //! The tuned numbers of circles on the host.
 
-/// The image itself is searched up to this radius in pixels. Larger circles cost less in its halvings,
-pub(super) const FIRST_GREATEST_RADIUS: f32 = 20.0;
-/// which are searched up to this radius in their own pixels, where a thin ring or a short arc still shows.
-pub(super) const COARSE_GREATEST_RADIUS: f32 = 48.0;
+/// Each level is searched up to this radius in its own pixels, where a thin ring, a short arc or a rim in clutter shows.
+pub(super) const GREATEST_RADIUS: f32 = 48.0;
 /// The first halving is searched from this radius, for small circles that are soft and faint,
 pub(super) const SECOND_LEAST_RADIUS: f32 = 5.0;
 /// and the others from this, below which any blob looks round.
@@ -21,6 +19,10 @@ pub(super) const PROMINENT_RADIUS: f32 = 7.0;
 pub(super) const BIN_OVERLAP: f32 = 0.6;
 /// Edges are decimated down to the votes of a circle of this radius in pixels, which suffice for a peak.
 pub(super) const DENSE_RADIUS: f32 = 14.0;
+/// Circles above this radius cost less at the next level, if there is one,
+pub(super) const SHARED_RADIUS: f32 = 20.0;
+/// so they get only the votes of this radius, which find the clear ones.
+pub(super) const SHARED_DENSE_RADIUS: f32 = 7.0;
 /// Centres are sought so many radii outside the image, where a third of a circle is in view.
 pub(super) const VOTE_MARGIN: f32 = 0.5;
 /// The length of a digital circle: four times the root of 2.
@@ -42,7 +44,7 @@ pub(super) const HIDING_PROMINENCE: f32 = 10.0;
 /// and this radius in pixels
 pub(super) const HIDING_RADIUS: f32 = 10.0;
 /// implies one so many times as large.
-pub(super) const HIDDEN_RADIUS_RATIO: f32 = 1.35;
+pub(super) const HIDDEN_RADIUS_RATIO: f32 = 1.5;
 /// So many peaks are taken in strips, which keeps the edges round them in the cache,
 pub(super) const MANY_PEAKS: usize = 768;
 /// of so many rows.
@@ -81,10 +83,6 @@ pub(super) const FREE_LENGTH: f64 = 250_000.0;
 pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
-/// The gradients on a rim face its centre for at least this share of its support,
-pub(super) const LEAST_FACING: f32 = 0.57;
-/// unless its radius is under so many pixels, which sample it too roughly to tell.
-pub(super) const ROUGH_RADIUS: f32 = 4.0;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
@@ -119,8 +117,12 @@ pub(super) const CONCENTRIC_SHARE: f32 = 0.005;
 pub(super) const CLEAN_POLARITY: f32 = 0.75;
 /// edges that face the centre this squarely,
 pub(super) const CLEAN_ALIGNMENT: f32 = 0.82;
-/// and this support.
+/// this support,
 pub(super) const CLEAN_SUPPORT: f32 = 0.55;
+/// and other edges just inside along less than this share, as a bevel has beside a relief,
+pub(super) const CLEAN_FLANK: f32 = 0.3;
+/// unless its own face the centre this squarely.
+pub(super) const EXACT_ALIGNMENT: f32 = 0.95;
 /// Circles nearer than so many pixels are one, as blur leaves no two edges nearer,
 pub(super) const SAME_CIRCLE: f32 = 3.5;
 /// or for small ones this share of the radius.
@@ -129,8 +131,10 @@ pub(super) const SAME_CIRCLE_SHARE: f32 = 0.4;
 pub(super) const WHOLE_SUPPORT: f32 = 0.75;
 /// which lies within this share of the radius of its object.
 pub(super) const SHADOW: f32 = 0.08;
-/// A partial rim of about the same radius is a cast shadow if its centre is within this share of it.
+/// A rim of about the same radius is a cast shadow if it is partial or softer, and its centre is within this share of it,
 pub(super) const CAST_SHADOW: f32 = 0.5;
+/// or if it is both, within this share.
+pub(super) const LONG_SHADOW: f32 = 0.75;
 /// A circle is dropped if a better one accounts for this share of its support.
 pub(super) const MAX_OVERLAP: f32 = 0.4;
 /// A circle lies inside another though it juts out by this share of its own radius.
@@ -146,6 +150,8 @@ pub(super) const MAX_SKIRT: f32 = 0.42;
 pub(super) const REPULSION: f32 = 1.5;
 /// In radii: beyond this, the first-order correction for blur fails.
 pub(super) const MAX_SHRINKAGE: f32 = 0.2;
+/// The most of its score that a small, soft spot loses.
+pub(super) const MAX_ROUNDED_BY_BLUR: f32 = 0.25;
 /// In pixels: a circle of exactly the range's end may be measured just beyond it.
 pub(super) const RANGE_SLACK: f64 = 0.5;
 
