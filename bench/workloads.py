@@ -190,3 +190,10 @@ def discs(pictures: list[Array], rng: np.random.Generator) -> Named:
 SETS: dict[str, Callable[[list[Array], np.random.Generator], Named]] = {
     make.__name__: make for make in (sizes, photos, tiles, frames, discs, hard_discs)
 }
+
+
+def oval_depth(offset: Array, a: float, b: float, angle_deg: float) -> Array:
+    """How far inside an ellipse some places are, to first order. They are complex offsets from its centre."""
+    turned = offset * np.exp(1j * np.radians(angle_deg))
+    level = np.hypot(turned.real / a, turned.imag / b) + 1e-9
+    return np.asarray((1 - level) * level / (np.hypot(turned.real / a**2, turned.imag / b**2) + 1e-12))

@@ -26,6 +26,8 @@ class Scene:
     """How much each of its circles counts."""
     strictness: float = 1.0
     """How much each false rim counts. One that a pattern gives is repeated over a whole sheet."""
+    flat: list[tuple[float, float, float, float, float]] = field(default_factory=list)
+    """Ellipses that are no circles: x, y, a, b and the angle."""
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -184,6 +186,7 @@ def paint_other(canvas: Canvas, x: float, y: float, r: float) -> None:
     elif kind < 0.82:
         ratio = rng.uniform(0.3, 0.68)
         depth = ratio * (r - np.hypot(offset.real, offset.imag / ratio))
+        canvas.scene.flat.append((x, y, r, ratio * r, np.degrees(np.angle(turn))))
     else:
         wave = sum(rng.normal() / m * np.cos(m * np.angle(offset) + rng.uniform(0, 7)) for m in range(2, 8))
         depth = 0.75 * r * (1 + rng.uniform(0.3, 0.5) * wave / np.abs(wave).max()) - np.abs(offset)

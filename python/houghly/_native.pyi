@@ -21,6 +21,7 @@ __all__ = [
     "accumulator",
     "check_options",
     "circles",
+    "contours",
     "cuts",
     "declarations",
     "devices",
@@ -99,6 +100,14 @@ class _Frames(_ImageOptions, total=False):
 _Tiled: TypeAlias = Literal["lines", "segments", "circles"]
 
 class _EdgeOptions(_ImageOptions, total=False):
+    low: _Each[float]
+    high: _Each[float]
+    sigma: _Each[float]
+    norm: _Each[Literal["l1", "l2"]]
+    sensitivity: _Each[float]
+
+class _ContourOptions(_ImageOptions, total=False):
+    min_length: _Each[float]
     low: _Each[float]
     high: _Each[float]
     sigma: _Each[float]
@@ -217,6 +226,12 @@ class _UnwrapOptions(_WithAxes, total=False):
     width: _Each[int]
     height: _Each[int]
 
+@overload
+def contours(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_ContourOptions]) -> _Rows: ...
+@overload
+def contours(image: _Images, *, errors: _Raise = "raise", **options: Unpack[_ContourOptions]) -> list[_Rows]: ...
+@overload
+def contours(image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_ContourOptions]) -> Any: ...
 @overload
 def lines(
     image: _Image | None = None,

@@ -100,7 +100,7 @@ impl HardwareArgs {
 /// What every search for shapes takes.
 #[derive(Args)]
 pub struct SearchArgs {
-    /// Write the table to a .jsonl, .csv or .geojson file instead of standard output
+    /// Write the table to a .jsonl, .csv, .geojson or .svg file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

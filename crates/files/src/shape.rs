@@ -24,6 +24,20 @@ pub trait Shape {
     fn outline(&self) -> Vec<Polyline> {
         Vec::new()
     }
+
+    /// Whether the next shape's outline goes on from its own, as the points of a contour do. The first field then names
+    /// their figure.
+    fn is_joined_to(&self, _next: &Self) -> bool {
+        false
+    }
+}
+
+/// Each shape, or each run of joined ones, with its outline.
+pub(crate) fn figures<S: Shape>(shapes: &[S]) -> impl Iterator<Item = (&[S], Vec<Polyline>)> {
+    shapes.chunk_by(S::is_joined_to).map(|figure| match figure {
+        [only] => (figure, only.outline()),
+        _ => (figure, vec![figure.iter().flat_map(S::outline).flatten().collect()]),
+    })
 }
 
 /// The rows of all the library's detectors.
@@ -43,6 +57,10 @@ impl<R: Row> Shape for R {
 
     fn outline(&self) -> Vec<Polyline> {
         Row::outline(self)
+    }
+
+    fn is_joined_to(&self, next: &Self) -> bool {
+        Row::is_joined_to(self, next)
     }
 }
 

@@ -33,6 +33,7 @@ pub use cpu::{
     team::{set_threads, threads},
 };
 pub use detectors::circles::{Circle, CircleOptions, Polarity};
+pub use detectors::contours::{ContourOptions, ContourPoint};
 pub use detectors::cuts::{Cut, CutFinder, CutKind, CutOptions, Footage, Motion};
 pub use detectors::ellipses::{Ellipse, EllipseOptions};
 pub use detectors::iris::{Iris, IrisOptions, UnwrapOptions};

@@ -1,7 +1,9 @@
 //! The one list of detectors, from which the command and Python are built.
 
 pub use crate::declaration::{Detector, ExtraImage, Help, ImageDetector, Input, Tiled};
-use crate::detectors::{circles, cuts, ellipses, iris, lines, lines3d, models, outlines, segments, templates};
+use crate::detectors::{
+    circles, contours, cuts, ellipses, iris, lines, lines3d, models, outlines, segments, templates,
+};
 pub use crate::options::{Editor, Kind, Options, Setting, Value};
 use crate::rows::fields;
 pub use crate::rows::{Cell, FieldLayout, Fields, Polyline, Row, Scalar, ring};
@@ -21,6 +23,7 @@ pub trait Visitor {
 /// Shows every detector to `visitor`. Each goes by the type of its options.
 pub fn visit(visitor: &mut impl Visitor) {
     visitor.detector::<EdgeOptions>();
+    visitor.image_detector::<contours::ContourOptions>();
     visitor.image_detector::<lines::LineOptions>();
     visitor.image_detector::<segments::SegmentOptions>();
     visitor.image_detector::<circles::CircleOptions>();

@@ -121,6 +121,12 @@ pub trait Row: Fields {
     fn outline(&self) -> Vec<Polyline> {
         Vec::new()
     }
+
+    /// Whether the next row's outline goes on from its own, as the points of a contour do. The first field then names
+    /// their figure.
+    fn is_joined_to(&self, _next: &Self) -> bool {
+        false
+    }
 }
 
 /// A circle as a closed polyline that strays from it by under a twentieth of a pixel, up to a radius of 4e7.

@@ -17,8 +17,8 @@ use crate::template::Template;
 ///
 /// Args:
 ///     image: One image in host memory. Unless it is uint8, its range is stretched for display.
-///     result: Lines, segments, circles, irises, matches or poses, or an edge map of the image's size. Of a
-///         stack's table, give the rows of this image.
+///     result: Contours, lines, segments, circles, ellipses, irises, matches or poses, or an edge map of the image's
+///         size. Of a stack's table, give the rows of this image.
 ///     template: The `Template` that found the rows, to show its outline. Without it, a match is marked by its
 ///         centre and its direction.
 ///     model: The `Model` that found the rows, which poses need. Each shows its outline, and the mesh's x, y and z
@@ -66,7 +66,7 @@ pub fn draw<'py>(
         if result.cast::<PyUntypedArray>().is_ok_and(|array| array.dtype().has_fields()) {
             return Err(invalid(
                 "result",
-                "only rows of lines, segments, circles, irises, matches and poses are drawn",
+                "only rows of contours, lines, segments, circles, ellipses, irises, matches and poses are drawn",
             ));
         }
         let map =

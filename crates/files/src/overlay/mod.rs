@@ -8,7 +8,7 @@ use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Tran
 use self::clip::clip;
 use crate::picture::check_size;
 use crate::raster::displayable;
-use crate::{Error, Polyline, Posed, Raster, Shape};
+use crate::{Error, Polyline, Posed, Raster, Shape, shape::figures};
 
 /// A green that photographs seldom contain.
 const INK: [u8; 4] = [0, 255, 64, 255];
@@ -54,7 +54,9 @@ impl Overlay {
     ///
     /// What lies outside the image or is not finite is left out.
     pub fn draw<S: Shape>(&mut self, shapes: &[S]) {
-        shapes.iter().flat_map(S::outline).for_each(|polyline| self.stroke(&polyline, INK, self.pen_width()));
+        figures(shapes)
+            .flat_map(|(_, outline)| outline)
+            .for_each(|polyline| self.stroke(&polyline, INK, self.pen_width()));
     }
 
     /// Strokes the supported stretch of each line.

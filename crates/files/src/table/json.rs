@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Record;
-use crate::{Georeference, Polyline, Shape, path_text, printable};
+use crate::{Georeference, Polyline, Shape, path_text, printable, shape::figures};
 
 pub(super) const COLLECTION_START: &[u8] = br#"{"type":"FeatureCollection","features":["#;
 pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
@@ -31,12 +31,12 @@ impl<'a, T> InImage<'a, T> {
     }
 }
 
-/// A shape as an object, with its fields in order.
-struct Fields<'a, S>(&'a S);
+/// A figure as an object: a shape's fields in order, or the one that joined shapes share.
+struct Fields<'a, S>(&'a [S]);
 
 impl<S: Shape> Serialize for Fields<'_, S> {
     fn serialize<Out: Serializer>(&self, out: Out) -> Result<Out::Ok, Out::Error> {
-        out.collect_map(self.0.members())
+        out.collect_map(self.0[0].members().into_iter().take(if self.0.len() > 1 { 1 } else { usize::MAX }))
     }
 }
 
@@ -67,7 +67,7 @@ enum Geometry<'a> {
 }
 
 pub(super) fn line<S: Shape>(out: impl Write, record: &Record<S>) -> io::Result<()> {
-    let shapes = Shapes { shapes: record.shapes.iter().map(Fields).collect() };
+    let shapes = Shapes { shapes: record.shapes.chunks(1).map(Fields).collect() };
     write_line(out, &InImage::new(&path_text(record.source), record, shapes))
 }
 
@@ -75,7 +75,7 @@ pub(super) fn error_line(out: impl Write, source: &Path, error: &str) -> io::Res
     write_line(out, &Failure { source: path_text(source).as_str(), error })
 }
 
-/// Adds a record's shapes to a collection that already has `written` features.
+/// Adds a record's shapes to a collection that already has `written` of them.
 pub(super) fn features<S: Shape>(
     mut out: impl Write,
     record: &Record<S>,
@@ -83,8 +83,7 @@ pub(super) fn features<S: Shape>(
     written: usize,
 ) -> io::Result<()> {
     let source = path_text(record.source);
-    for (index, shape) in (written..).zip(record.shapes) {
-        let mut outline = shape.outline();
+    for (index, (figure, mut outline)) in (written..).zip(figures(record.shapes)) {
         if let Some(place) = place {
             // A shape that reaches off the map keeps its properties, and has no geometry.
             outline = place.outline(&outline).unwrap_or_default();
@@ -94,7 +93,7 @@ pub(super) fn features<S: Shape>(
             [only] => Some(Geometry::LineString(only)),
             several => Some(Geometry::MultiLineString(several)),
         };
-        let properties = InImage::new(&source, record, Fields(shape));
+        let properties = InImage::new(&source, record, Fields(figure));
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
         serde_json::to_writer(&mut out, &Feature { geometry, properties })?;
     }

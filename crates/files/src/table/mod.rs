@@ -2,6 +2,7 @@
 
 mod csv;
 mod json;
+mod svg;
 mod terminal;
 
 use std::io::{self, Write};
@@ -24,11 +25,13 @@ pub enum TableFormat {
     Csv,
     /// A feature for each shape, in WGS 84 if its image has a place on the Earth and otherwise in pixels.
     GeoJson,
+    /// A path for each shape, in a group for each image, on a page of the first image's size.
+    Svg,
 }
 
 impl TableFormat {
     /// The extensions that [`of`](Self::of) knows, for messages.
-    pub const EXTENSIONS: &str = ".jsonl, .csv or .geojson";
+    pub const EXTENSIONS: &str = ".jsonl, .csv, .geojson or .svg";
 
     /// The format that a file's extension asks for.
     pub fn of(path: &Path) -> Option<Self> {
@@ -36,6 +39,7 @@ impl TableFormat {
             "jsonl" | "ndjson" => Some(Self::JsonLines),
             "csv" => Some(Self::Csv),
             "geojson" => Some(Self::GeoJson),
+            "svg" => Some(Self::Svg),
             _ => None,
         }
     }
@@ -64,7 +68,9 @@ pub fn starts_a_table(bytes: &[u8], fields: &[&[&str]]) -> bool {
         let mut heading = Vec::new();
         csv::header(&mut heading, fields, has_times).is_ok() && bytes.starts_with(&heading)
     };
-    json::starts_a_table(bytes) || fields.iter().any(|fields| is_heading(fields, false) || is_heading(fields, true))
+    json::starts_a_table(bytes)
+        || bytes.starts_with(svg::START.as_bytes())
+        || fields.iter().any(|fields| is_heading(fields, false) || is_heading(fields, true))
 }
 
 /// What a table must remember of the part that it has written.
@@ -73,7 +79,7 @@ pub struct TableState {
     format: TableFormat,
     rows: usize,
     has_times: bool,
-    /// CSV's header waits for the first record, which may bring a column of times.
+    /// A header waits for the first record, which may bring CSV a column of times, and brings SVG its size.
     owes_header: bool,
 }
 
@@ -91,7 +97,8 @@ impl<S: Shape, W: Write> Table<S, W> {
         if format == TableFormat::GeoJson {
             out.write_all(json::COLLECTION_START)?;
         }
-        Ok(Self::resume(TableState { format, rows: 0, has_times: false, owes_header: format == TableFormat::Csv }, out))
+        let owes_header = matches!(format, TableFormat::Csv | TableFormat::Svg);
+        Ok(Self::resume(TableState { format, rows: 0, has_times: false, owes_header }, out))
     }
 
     /// Goes on with a table that had reached `state`. `out` gets only what follows.
@@ -126,13 +133,14 @@ impl<S: Shape, W: Write> Table<S, W> {
         if record.time_s.is_some() {
             self.expect_times();
         }
-        self.write_header()?;
+        self.write_header([record.width, record.height])?;
         let out = &mut self.out;
         match self.state.format {
             TableFormat::Terminal => terminal::section(out, record),
             TableFormat::JsonLines => json::line(out, record),
             TableFormat::Csv => csv::rows(out, record, self.state.has_times),
             TableFormat::GeoJson => json::features(out, record, place, self.state.rows),
+            TableFormat::Svg => svg::group(out, record),
         }?;
         self.state.rows += record.shapes.len();
         Ok(())
@@ -153,19 +161,21 @@ impl<S: Shape, W: Write> Table<S, W> {
 
     /// Writes what comes after the last record, flushes, and gives the writer back.
     pub fn finish(mut self) -> io::Result<W> {
-        self.write_header()?;
-        if self.state.format == TableFormat::GeoJson {
-            self.out.write_all(json::COLLECTION_END)?;
+        self.write_header([0; 2])?;
+        match self.state.format {
+            TableFormat::GeoJson => self.out.write_all(json::COLLECTION_END)?,
+            TableFormat::Svg => self.out.write_all(svg::END)?,
+            _ => {}
         }
         self.flush()?;
         Ok(self.out)
     }
 
-    fn write_header(&mut self) -> io::Result<()> {
-        if mem::take(&mut self.state.owes_header) {
-            csv::header(&mut self.out, S::FIELDS, self.state.has_times)
-        } else {
-            Ok(())
+    fn write_header(&mut self, size: [usize; 2]) -> io::Result<()> {
+        match (mem::take(&mut self.state.owes_header), self.state.format) {
+            (false, _) => Ok(()),
+            (true, TableFormat::Svg) => svg::header(&mut self.out, size),
+            (true, _) => csv::header(&mut self.out, S::FIELDS, self.state.has_times),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A folder for each detector. It builds on the stages, which know of none.
 
 pub(crate) mod circles;
+pub(crate) mod contours;
 pub(crate) mod cuts;
 pub(crate) mod ellipses;
 pub(crate) mod iris;

@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use fearless_simd::Level;
 
 use crate::{
-    CircleOptions, EdgeMap, EdgeOptions, Engine, GpuImage, LineOptions, MatchOptions, Memory, Result, Scene,
-    SegmentOptions, TemplateOptions,
+    CircleOptions, ContourOptions, EdgeMap, EdgeOptions, EllipseOptions, Engine, GpuImage, LineOptions, MatchOptions,
+    Memory, Result, Scene, SegmentOptions, TemplateOptions,
     gpu::emulated,
     opencv::{Canny, HoughLines},
     testing::{BACKENDS, Picture, coverage},
@@ -102,6 +102,19 @@ fn segments() {
 #[test]
 fn circles() {
     assert_eq!(check(true, |engine, scenes| engine.circles_batch(&with(scenes, CircleOptions::default()))), 9);
+}
+
+#[test]
+fn ellipses() {
+    assert_eq!(check(true, |engine, scenes| engine.ellipses_batch(&with(scenes, EllipseOptions::default()))), 9);
+}
+
+#[test]
+fn contours() {
+    for edges in [EdgeOptions::default(), GIVEN] {
+        let options = ContourOptions { edges, ..Default::default() };
+        assert!(check(false, |engine, scenes| engine.contours_batch(&with(scenes, options))) > 1000);
+    }
 }
 
 #[test]

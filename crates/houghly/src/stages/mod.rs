@@ -2,6 +2,7 @@
 
 pub(crate) mod chains;
 pub(crate) mod edges;
+pub(crate) mod filters;
 pub(crate) mod neighbours;
 pub(crate) mod network;
 pub(crate) mod nms;

@@ -8,10 +8,13 @@
 
 pub mod link;
 mod params;
+pub mod strength;
 pub mod trace;
 
 crate::entries! {
     chains_choose & chains_choose_jobs: link::ChooseNeighbours<'a>,
     chains_link & chains_link_jobs: link::KeepMutual<'a>,
     chains_trace & chains_trace_jobs: trace::TraceChains<'a>,
+    chains_measure_i16 & chains_measure_i16_jobs: strength::MeasurePoints<'a, i16>,
+    chains_measure_f32 & chains_measure_f32_jobs: strength::MeasurePoints<'a, f32>,
 }

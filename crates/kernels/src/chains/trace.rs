@@ -58,6 +58,8 @@ pub struct DeviceChains<'a> {
     /// It has room for as many as there can be.
     pub chains: List<'a, Chain>,
     pub points: Span<'a, EdgePoint>,
+    /// One counter of those, which starts at zero.
+    pub point_count: Span<'a, u32>,
 }
 
 /// Lists the chains that have `min_len` points. A thread takes a point, and its chain if it is the head.
@@ -68,8 +70,6 @@ pub struct TraceChains<'a> {
     pub links: Span<'a, Links>,
     pub pixels: Span<'a, u32>,
     pub traced: DeviceChains<'a>,
-    /// One counter of the traced points, which starts at zero.
-    pub point_count: Span<'a, u32>,
     pub min_len: u32,
 }
 
@@ -85,7 +85,7 @@ impl Kernel for TraceChains<'_> {
         let Some(is_closed) = head(links, index, |index| pixels[index as usize]) else { return };
         let len = follow(links, index).fold(0, |len, _| len + 1);
         if len >= self.min_len {
-            let first = self.point_count.atomics(thread)[0].fetch_add(len, Relaxed);
+            let first = self.traced.point_count.atomics(thread)[0].fetch_add(len, Relaxed);
             self.traced.chains.push(thread, Chain { head: pixel, first, len, is_closed: is_closed.into() });
             let (points, mut next) = (self.points.read(thread), index as usize);
             for slot in self.traced.points.part(first as usize, len as usize).cells(thread) {

@@ -118,7 +118,11 @@ pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval>
         if let Some(started) = start(field, points, arc) {
             break started;
         }
-        arc = Arc { first: whole.first + (attempt + 1) % 3 * (whole.len / 4), len: whole.len / 2, turn: 0.5 * whole.turn };
+        arc = Arc {
+            first: whole.first + (attempt + 1) % 3 * (whole.len / 4),
+            len: whole.len / 2,
+            turn: 0.5 * whole.turn,
+        };
         attempt += 1;
         if attempt > 3 || (arc.len as usize) < MIN_ARC_POINTS || arc.turn.abs() < MIN_ARC_TURN {
             return None;

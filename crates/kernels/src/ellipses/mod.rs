@@ -7,14 +7,14 @@
 //! another.
 
 pub mod arcs;
-pub mod find;
-mod grow;
+pub mod grow;
+pub mod launches;
 pub mod params;
 mod probe;
 pub mod rim;
 
 crate::entries! {
-    ellipses_arcs & ellipses_arcs_jobs: find::ListArcs<'a>,
-    ellipses_grow & ellipses_grow_jobs: find::GrowArcs<'a>,
-    ellipses_measure & ellipses_measure_jobs: find::MeasureOvals<'a>,
+    ellipses_arcs & ellipses_arcs_jobs: launches::ListArcs<'a>,
+    ellipses_grow & ellipses_grow_jobs: launches::GrowArcs<'a>,
+    ellipses_measure & ellipses_measure_jobs: launches::MeasureOvals<'a>,
 }

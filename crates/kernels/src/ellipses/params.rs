@@ -4,13 +4,13 @@
 /// A chain's turn is measured over so many points.
 pub const TURN_SPAN: usize = 2;
 /// An arc has at least so many points,
-pub const MIN_ARC_POINTS: usize = 10;
+pub const MIN_ARC_POINTS: usize = 12;
 /// and turns by this much.
 pub const MIN_ARC_TURN: f32 = 0.5;
 /// It ends where it has turned back by this much,
 pub const MAX_TURN_BACK: f32 = 0.25;
 /// or at a corner, where it turns by this much at once.
-pub const CORNER_TURN: f32 = 0.6;
+pub const CORNER_TURN: f32 = 0.9;
 /// A closed chain of up to so many points is tried whole, as the tips of a small ellipse are corners.
 pub const SMALL_LOOP_POINTS: usize = 128;
 /// An arc is fitted at up to so many points.
@@ -20,24 +20,24 @@ pub const MAX_ARC_SCATTER: [f32; 2] = [0.3, 0.002];
 
 // Growing
 /// How strongly a conic is drawn towards a circle, as a squared distance, and how strongly if it was no ellipse.
-pub const DAMPING: [f32; 2] = [0.1, 3.0];
+pub const DAMPING: [f32; 2] = [0.2, 3.0];
 /// Probes are so far apart,
 pub const GROWTH_SPACING: f32 = 2.5;
 /// within these numbers to a turn.
 pub const GROWTH_PROBES: [f32; 2] = [16.0, 56.0];
 /// Between fits, each end goes on by this share of the probes so far.
-pub const GROWTH_RATE: f32 = 0.25;
+pub const GROWTH_RATE: f32 = 0.4;
 pub const MAX_ROUNDS: u32 = 10;
 /// A probe reaches the first of these distances, and the second further for each pixel since the last edge.
-pub const GROWTH_REACH: [f32; 2] = [1.2, 0.12];
-pub const MAX_REACH: f32 = 5.0;
+pub const GROWTH_REACH: [f32; 2] = [1.2, 0.2];
+pub const MAX_REACH: f32 = 7.0;
 /// Two probes in a row have found one edge if their offsets differ by less than the first of these, plus the second for
 /// each pixel between them.
 pub const SAME_EDGE: [f32; 2] = [0.6, 0.08];
 /// Growth stops when it has so many misses for each hit.
 pub const MISSES_PER_HIT: f32 = 1.3;
 /// An oval is measured if so many of the probes of a turn were hits.
-pub const MIN_GROWN_SHARE: f32 = 0.3;
+pub const MIN_GROWN_SHARE: f32 = 0.35;
 /// While it grows, an oval may be flatter or smaller than any that is wanted.
 pub const MIN_GROWN_RATIO: f32 = 0.08;
 pub const MIN_GROWN_RADIUS: f32 = 1.5;
@@ -54,14 +54,14 @@ pub const POLARITY_COST: f32 = 1.5;
 
 // Rims
 /// The reach of each pass of refinement. The last measures the rim too.
-pub const REFINEMENT_REACH: [f32; 3] = [2.5, 2.0, 2.0];
+pub const REFINEMENT_REACH: [f32; 3] = [4.0, 3.0, 2.0];
 /// Probes are so far apart,
 pub const RIM_SPACING: f32 = 1.5;
 /// within these numbers to a turn, which are multiplied by the pass's.
 pub const RIM_PROBES: [f32; 2] = [14.0, 48.0];
 pub const PASS_DENSITY: [f32; 3] = [1.0, 1.0, 2.0];
 /// A rim is dropped if less than this share of its part in view has a continued edge.
-pub const MIN_SUPPORT: f32 = 0.25;
+pub const MIN_SUPPORT: f32 = 0.3;
 /// Or if less than this share of it is in view.
 pub const MIN_IN_VIEW: f32 = 0.25;
 /// An inlier is tight within this distance and cosine.

@@ -73,15 +73,20 @@ pub fn probe(field: &EdgeField, place: &OnOval, [reach, span]: [f32; 2], polarit
     let (mut best, mut least) = (None, f32::INFINITY);
     for bit in set_bits(edges.into()) {
         let step = bit as i32 - steps;
-        let point = if is_row { field.point_of((x + step) as u32, y as u32) } else { field.point_of(x as u32, (y + step) as u32) };
+        let point = if is_row {
+            field.point_of((x + step) as u32, y as u32)
+        } else {
+            field.point_of(x as u32, (y + step) as u32)
+        };
         let apart = [point.x - at[0], point.y - at[1]];
         let aside = cross(outwards, apart);
         // The oval has curved a little by the time it passes the point.
         let turn = bounded(curvature * aside, [-0.5, 0.5]);
         let offset = dot(apart, outwards) + 0.5 * turn * aside;
         let cosine = (0.5 * turn * turn - 1.0) * dot(point.normal, outwards) - turn * cross(outwards, point.normal);
-        let cost =
-            offset.abs() + ANGLE_COST * (1.0 - cosine.abs()) + if cosine * polarity < 0.0 { POLARITY_COST } else { 0.0 };
+        let cost = offset.abs()
+            + ANGLE_COST * (1.0 - cosine.abs())
+            + if cosine * polarity < 0.0 { POLARITY_COST } else { 0.0 };
         if (offset.abs() < reach) & (cosine.abs() > MIN_COSINE) & (cost < least) {
             (best, least) = (Some(Hit { point: [point.x, point.y], offset, cosine }), cost);
         }

@@ -173,7 +173,8 @@ impl ConicFit {
 fn an_exact_arc_gives_its_ellipse() {
     for case in 0..200 {
         let wave = |rate: f32| (rate * case as f32).sin();
-        let oval = Oval { centre: [300.0 * wave(1.0), 90.0], matrix: [60.0 + 30.0 * wave(2.1), 15.0 * wave(3.3), 45.0] };
+        let oval =
+            Oval { centre: [300.0 * wave(1.0), 90.0], matrix: [60.0 + 30.0 * wave(2.1), 15.0 * wave(3.3), 45.0] };
         let place = |turn: f32| oval.at([(case as f32 + turn).cos(), (case as f32 + turn).sin()]);
         let mut fit = ConicFit::new(place(0.0).at, place(0.1).outwards.map(|part| -part));
         (-8..9).for_each(|step| fit.add(place(0.2 * step as f32).at));

@@ -3,42 +3,16 @@
 //! The rule is a network with one hidden layer of rectified linear units.
 //! `python -m bench.fit.circles` fits it again and rewrites `weights.rs`.
 
-use std::{env, sync::LazyLock};
-
 use houghly_kernels::circles::{
     params::UNITS,
     profile::{Rim, SAMPLES},
 };
 
-use super::{
-    params::{CUT_SKIRTS, FLAT_SKIRT},
-    weights::{BIAS, BIASES, OUTPUTS, WEIGHTS, WIDTH},
-};
-
-/// Whether every rim is written to standard error with its features, for fitting the rule.
-pub(super) static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_RIMS").is_some());
+use super::params::{CUT_SKIRTS, FLAT_SKIRT};
+use crate::stages::network::features;
 
 /// Circles of more pixels of radius than this are judged alike.
 const LARGE_RADIUS: f32 = 150.0;
-
-macro_rules! features {
-    ($($(#[$doc:meta])+ $name:ident,)+) => {
-        /// What is known of a rim, in the pixels of its own level, or else the weights of those things.
-        #[derive(Clone, Copy, Debug)]
-        pub(super) struct Features<T = f32> {
-            $($(#[$doc])+ pub $name: T,)+
-        }
-
-        impl Features {
-            /// The inputs of the hidden units, which are summed side by side in vectors.
-            fn hidden(&self) -> [f32; WIDTH] {
-                let mut sums = BIASES;
-                $(sums.iter_mut().zip(&WEIGHTS.$name).for_each(|(sum, weight)| *sum += weight * self.$name);)+
-                sums
-            }
-        }
-    };
-}
 
 features! {
     /// The logarithm of the radius.
@@ -179,10 +153,5 @@ impl Features {
     pub fn is_shading(&self) -> bool {
         self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
             || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1])
-    }
-
-    /// The log-odds that the rim is a circle's.
-    pub fn log_odds(&self) -> f32 {
-        self.hidden().iter().zip(&OUTPUTS).fold(BIAS, |sum, (input, output)| sum + output * input.max(0.0))
     }
 }

@@ -10,7 +10,6 @@ mod classifier;
 mod cpu;
 mod declaration;
 mod exhaustive;
-mod filters;
 pub(crate) mod gpu;
 mod levels;
 mod options;
@@ -25,6 +24,7 @@ mod weights;
 mod windows;
 
 use bytemuck::{Pod, Zeroable};
+use glam::DVec2;
 use houghly_kernels::circles::refine::CircleFit;
 pub use options::{CircleOptions, Polarity};
 use options::{DEFAULT_LEAST_RADIUS, LEAST_RADIUS};
@@ -39,6 +39,7 @@ use crate::{
     gpu::queue::GpuQueue,
     scene::Extent,
     stages::edges::plan::Plan,
+    stages::filters::{INSIDE_SLACK, Round},
 };
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
@@ -60,6 +61,24 @@ pub struct Circle {
     pub r: f64,
     /// The share of the whole rim that edges support.
     pub score: f64,
+}
+
+impl Round for Circle {
+    fn centre(&self) -> DVec2 {
+        DVec2::new(self.x, self.y)
+    }
+
+    fn reach(&self) -> f64 {
+        self.r
+    }
+
+    fn score(&self) -> f64 {
+        self.score
+    }
+
+    fn encloses(&self, inner: &Self) -> bool {
+        inner.r < self.r && self.centre().distance(inner.centre()) + (1.0 - INSIDE_SLACK) * inner.r <= self.r
+    }
 }
 
 impl Engine {
@@ -164,7 +183,7 @@ impl Task for Search<'_> {
             None => vec![scratch.on_cpu(cpu, edges, &searches[0])],
             Some((queue, on_gpu)) => scratch.on_gpu(cpu, queue, on_gpu.pair(), searches)?,
         };
-        Ok(searches.iter().zip(found).map(|(search, circles)| filters::apply(&search.options, circles)).collect())
+        Ok(searches.iter().zip(found).map(|(search, circles)| search.options.filters().apply(circles)).collect())
     }
 }
 

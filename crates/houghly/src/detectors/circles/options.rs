@@ -9,6 +9,7 @@ use crate::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
     },
+    stages::{filters::Filters, select::Selection},
 };
 
 /// Smaller circles have too few pixels to tell from any other speck.
@@ -86,6 +87,11 @@ impl CircleOptions {
     /// The log-odds that the sensitivity adds to every circle.
     pub(super) fn leniency(&self) -> f32 {
         LOG_ODDS_PER_SENSITIVITY * libm::logf(self.edges.sensitivity as f32)
+    }
+
+    pub(super) fn filters(&self) -> Filters {
+        let Self { outermost, min_distance, min_score, limit, .. } = *self;
+        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {

@@ -137,8 +137,6 @@ pub(super) const CAST_SHADOW: f32 = 0.5;
 pub(super) const LONG_SHADOW: f32 = 0.75;
 /// A circle is dropped if a better one accounts for this share of its support.
 pub(super) const MAX_OVERLAP: f32 = 0.4;
-/// A circle lies inside another though it juts out by this share of its own radius.
-pub(super) const INSIDE_SLACK: f64 = 0.2;
 
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
 pub(super) const INHERENT_BLUR: f32 = 0.75;

@@ -11,7 +11,7 @@ use houghly_kernels::{
 
 use super::{
     Circle, Polarity, Search,
-    classifier::{Features, IS_DUMPING},
+    classifier::Features,
     levels::scale,
     params::*,
     radius_bins::RadiusBins,
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     allocate::{Collect, Grow, sort_by},
+    stages::network::IS_DUMPING,
     stages::{neighbours::Neighbours, nms::suppress_nearby},
 };
 

@@ -1,6 +1,6 @@
 //! Circles in windows. Those too large for a margin are found in an overview of the whole image.
 
-use super::{filters, levels::halvings, options::DEFAULT_LEAST_RADIUS};
+use super::{levels::halvings, options::DEFAULT_LEAST_RADIUS};
 use crate::allocate::Grow;
 use crate::windows::{
     Grid, Overview, Tile, TileRequirements, TiledDetector,
@@ -91,6 +91,6 @@ impl TiledDetector for CircleOptions {
                 circles.push_or_unwind(circle);
             }
         }
-        filters::apply(self, circles)
+        self.filters().apply(circles)
     }
 }

@@ -6,11 +6,8 @@ use std::f32::consts::TAU;
 
 use houghly_kernels::{ellipses::rim::Rim, math::dot};
 
-use super::{
-    select::LevelRim,
-    weights::{BIAS, HIDDEN},
-};
-use crate::stages::network::{features, log_odds};
+use super::select::LevelRim;
+use crate::stages::network::features;
 
 /// Ellipses of more pixels of mean radius than this are judged alike.
 const LARGE_RADIUS: f32 = 150.0;
@@ -74,10 +71,5 @@ impl Features {
             misalignment: (2.0 * sums.misalignment.max(0.0) / sums.supported).sqrt(),
             clutter: (sums.edges - sums.supported) / sums.in_view,
         }
-    }
-
-    /// The log-odds that the rim is an ellipse's.
-    pub fn log_odds(&self) -> f32 {
-        log_odds(self, &HIDDEN, BIAS)
     }
 }

@@ -4,7 +4,12 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use houghly_kernels::{
     edges::points::{EdgeField, EdgePoint},
-    ellipses::{find::find, params::MIN_ARC_POINTS, rim::Rim},
+    ellipses::{
+        arcs::{Arc, split},
+        grow::grow,
+        params::MIN_ARC_POINTS,
+        rim::{Rim, refine},
+    },
 };
 
 use super::{Search, select::LevelRim};
@@ -22,8 +27,8 @@ pub(super) struct Scratch {
 }
 
 #[simd]
-fn add_rims<S: Simd>(_: S, field: &EdgeField, chain: &[EdgePoint], is_closed: bool, blur: f32, rims: &mut Vec<Rim>) {
-    find(field, chain, is_closed, blur, |rim| rims.push_or_unwind(rim));
+fn rim_of<S: Simd>(_: S, field: &EdgeField, chain: &[EdgePoint], arc: Arc, blur_variance: f32) -> Option<Rim> {
+    refine(field, grow(field, chain, arc)?, arc.turn, blur_variance)
 }
 
 impl Scratch {
@@ -33,10 +38,13 @@ impl Scratch {
             Some(_) => edges.pyramid(cpu, scene, plan, *halvings).iter().map(|level| level.field).collect(),
             None => vec![edges.map_field(cpu, scene)],
         };
+        let blur_variance = search.blur_variance();
         self.rims.clear();
         for (level, field) in (0..).zip(&fields) {
             self.chains.trace(cpu, field, MIN_ARC_POINTS, &mut self.bands, |chain, is_closed, rims| {
-                vectorized!(cpu, add_rims(field, chain, is_closed, search.blur_variance(), rims));
+                split(chain, is_closed, |arc| {
+                    rims.extend_or_unwind(vectorized!(cpu, rim_of(field, chain, arc, blur_variance)))
+                });
             });
             self.rims.extend_or_unwind(self.bands.iter().flatten().map(|&rim| LevelRim { level, rim }));
         }

@@ -2,7 +2,7 @@
 
 use houghly_kernels::{
     ellipses::{
-        find::{GrowArcs, ListArcs, MeasureOvals},
+        launches::{GrowArcs, ListArcs, MeasureOvals},
         params::{MIN_ARC_POINTS, TURN_SPAN},
         rim::Rim,
     },
@@ -85,7 +85,10 @@ impl Scratch {
             }))
         })?;
 
-        let levels = searches.iter().enumerate().flat_map(|(index, search)| (0..=search.halvings as u32).map(move |level| (index, level)));
+        let levels = searches
+            .iter()
+            .enumerate()
+            .flat_map(|(index, search)| (0..=search.halvings as u32).map(move |level| (index, level)));
         let levels = Vec::from_iter(levels);
         self.of_searches.resize_with(searches.len(), Vec::new);
         self.of_searches.iter_mut().for_each(Vec::clear);

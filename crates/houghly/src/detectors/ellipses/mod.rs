@@ -7,20 +7,27 @@ mod classifier;
 mod cpu;
 mod declaration;
 mod gpu;
+mod neighbours;
 mod options;
 mod params;
 mod select;
 mod weights;
 
+use std::f64::consts::TAU;
+
 use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, dvec2};
 pub use options::EllipseOptions;
-use select::Selector;
+use select::{LevelRim, Selector};
 
 use crate::{
     Engine, Result, Scene,
     engine::{Cost, Task, Worker},
     scene::Extent,
-    stages::edges::{self, plan::Plan},
+    stages::{
+        edges::{self, plan::Plan},
+        filters::{INSIDE_SLACK, Round},
+    },
 };
 
 /// An ellipse, in pixels.
@@ -40,6 +47,43 @@ pub struct Ellipse {
     pub angle_deg: f64,
     /// The share of the rim that edges support.
     pub score: f64,
+}
+
+impl Ellipse {
+    /// Its point at an angle of the circle that it is a stretched copy of.
+    fn point(&self, phase: f64) -> DVec2 {
+        let (sin, cos) = libm::sincos(phase);
+        dvec2(self.x, self.y) + self.major_axis().rotate(dvec2(self.a * cos, self.b * sin))
+    }
+
+    fn major_axis(&self) -> DVec2 {
+        let (sin, cos) = libm::sincos(self.angle_deg.to_radians());
+        dvec2(cos, -sin)
+    }
+}
+
+impl Round for Ellipse {
+    fn centre(&self) -> DVec2 {
+        dvec2(self.x, self.y)
+    }
+
+    fn reach(&self) -> f64 {
+        self.a
+    }
+
+    fn score(&self) -> f64 {
+        self.score
+    }
+
+    fn encloses(&self, inner: &Self) -> bool {
+        let (axis, places) = (self.major_axis(), params::COMPARED_PLACES);
+        let holds = |index: usize| {
+            let point =
+                inner.point(TAU * index as f64 / places as f64).lerp(inner.centre(), INSIDE_SLACK) - self.centre();
+            dvec2(axis.dot(point) / self.a, axis.perp_dot(point) / self.b).length_squared() <= 1.0
+        };
+        inner.a * inner.b < self.a * self.b && (0..places).all(holds)
+    }
 }
 
 impl Engine {
@@ -88,9 +132,17 @@ impl<'a> Search<'a> {
         Ok(Self { scene, extent, plan: options.plan()?, options: *options, halvings })
     }
 
+    fn rows(&self, selector: &mut Selector, rims: &[LevelRim]) -> Vec<Ellipse> {
+        self.options.filters().apply(selector.select(&self.options, rims))
+    }
+
     /// The variance of the blur that the edges of each level are taken to have.
     fn blur_variance(&self) -> f32 {
-        if self.scene.image.is_some() { (self.plan.sigma * self.plan.sigma) as f32 + params::OWN_BLUR_VARIANCE } else { 0.0 }
+        if self.scene.image.is_some() {
+            (self.plan.sigma * self.plan.sigma) as f32 + params::OWN_BLUR_VARIANCE
+        } else {
+            0.0
+        }
     }
 }
 
@@ -118,10 +170,10 @@ impl Task for Search<'_> {
     fn run(tasks: &mut [Self], Worker { cpu, host, gpu }: Worker) -> Result<Vec<Vec<Ellipse>>> {
         let (edges, Scratch { selector, cpu: on_cpu }) = host.pair::<edges::cpu::Scratch, Scratch>();
         let Some((queue, on_gpu)) = gpu else {
-            return Ok(tasks.iter().map(|task| selector.select(task, on_cpu.rims(cpu, edges, task))).collect());
+            return Ok(tasks.iter().map(|task| task.rows(selector, on_cpu.rims(cpu, edges, task))).collect());
         };
         let (edges, on_gpu) = on_gpu.pair::<edges::gpu::Scratch, gpu::Scratch>();
         let rims = on_gpu.rims(cpu, queue, edges, tasks)?;
-        Ok(tasks.iter().zip(rims).map(|(task, rims)| selector.select(task, rims)).collect())
+        Ok(tasks.iter().zip(rims).map(|(task, rims)| task.rows(selector, rims)).collect())
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     EdgeOptions, Polarity, Result,
     error::{check_min_score, require},
     options::options,
-    stages::edges::plan::Plan,
+    stages::{edges::plan::Plan, filters::Filters, select::Selection},
 };
 
 options! {
@@ -23,7 +23,7 @@ options! {
         pub outermost: bool,
         /// Of two ellipses whose centres are nearer than this many pixels, keep the one with the higher score.
         pub min_distance: f64,
-        /// How edges are found, if the scene has no edge map.
+        /// How edges are found, if the scene has no edge map. Here `sigma` is 0.8 by default.
         pub edges: EdgeOptions,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
@@ -40,7 +40,7 @@ impl Default for EllipseOptions {
             polarity: None,
             outermost: false,
             min_distance: 0.0,
-            edges: EdgeOptions::default(),
+            edges: EdgeOptions { sigma: SIGMA, ..EdgeOptions::default() },
             min_score: 0.0,
             limit: None,
         }
@@ -64,6 +64,11 @@ impl EllipseOptions {
         self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, f64::INFINITY))
     }
 
+    pub(super) fn filters(&self) -> Filters {
+        let Self { outermost, min_distance, min_score, limit, .. } = *self;
+        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
+    }
+
     pub(crate) fn plan(&self) -> Result<Plan> {
         self.edges.plan_with(FAINT_EDGES)
     }
@@ -71,7 +76,8 @@ impl EllipseOptions {
     /// How often an image is halved in search of soft or rough rims. Thresholds that are given hold for its own pixels only.
     pub(super) fn halvings(&self, [width, height]: [usize; 2]) -> usize {
         let has_room = |&level: &usize| {
-            width.min(height) >> level >= MIN_LEVEL_SIDE && self.radii().1 >= f64::from(MIN_HALVED_RADIUS) * (level as f64).exp2()
+            width.min(height) >> level >= MIN_LEVEL_SIDE
+                && self.radii().1 >= f64::from(MIN_HALVED_RADIUS) * (level as f64).exp2()
         };
         if self.edges.low.or(self.edges.high).is_some() { 0 } else { (1..=MAX_HALVINGS).take_while(has_room).count() }
     }

@@ -1,25 +1,152 @@
-use houghly_kernels::{ellipses::rim::Rim, fit::ellipse::Oval};
-use super::{Ellipse, Search, classifier::Features};
-use crate::stages::network::IS_DUMPING;
+//! From the rims of all levels to results: which are ellipses, and which repeat another.
+
+use std::f32::consts::TAU;
+
+use houghly_kernels::{
+    ellipses::rim::{Evidence, Rim},
+    fit::ellipse::Oval,
+    math::ramp,
+};
+
+use super::{Ellipse, EllipseOptions, classifier::Features, neighbours::Neighbours, params::*};
+use crate::{
+    Polarity,
+    allocate::{Collect, Grow},
+    checkpoint_at,
+    stages::{network::IS_DUMPING, nms::suppress},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct LevelRim {
     pub level: u32,
     pub rim: Rim,
 }
-#[derive(Default)]
-pub(super) struct Selector;
-impl Selector {
-    pub fn select(&mut self, _search: &Search, rims: &[LevelRim]) -> Vec<Ellipse> {
-        let mut text = String::new();
-        for own in rims.iter().filter(|_| *IS_DUMPING) {
-            let scale = (1 << own.level) as f32;
-            let oval = Oval { centre: own.rim.oval.centre.map(|p| (p + 0.5) * scale - 0.5), matrix: own.rim.oval.matrix.map(|m| m * scale) };
-            let ([a, b], [xx, xy, yy]) = (oval.semi_axes(), oval.matrix);
-            let angle = (-0.5 * (2.0 * xy).atan2(xx - yy)).to_degrees().rem_euclid(180.0);
-            text += &format!("{} {} {a} {b} {angle} {} {} {:?}\n", oval.centre[0], oval.centre[1], own.level, own.rim.evidence.brighter.signum(), Features::of(own));
-        }
-        eprint!("{text}");
-        Vec::new()
+
+/// An accepted rim.
+#[derive(Clone, Copy)]
+struct Candidate {
+    /// In the image's pixels.
+    oval: Oval,
+    /// The width of its level's pixels.
+    scale: f32,
+    evidence: Evidence,
+    merit: f32,
+    /// Whether it is the middle of a stroke already.
+    is_stroke: bool,
+}
+
+impl Candidate {
+    fn of(&LevelRim { level, rim: Rim { oval, evidence } }: &LevelRim, log_odds: f32) -> Self {
+        let scale = (1 << level) as f32;
+        let oval = Oval {
+            centre: oval.centre.map(|place| (place + 0.5) * scale - 0.5),
+            matrix: oval.matrix.map(|entry| entry * scale),
+        };
+        // Among rims that are sure, the finest and most complete is measured best.
+        let merit = log_odds.min(SURE_LOG_ODDS) - MERIT_PER_HALVING * level as f32
+            + MERIT_PER_SUPPORT * evidence.continued / evidence.length;
+        Self { oval, scale, evidence, merit, is_stroke: false }
     }
+
+    /// How near another rim it is part of that one. A rough rim is one of the many of a tyre or a plate.
+    fn reach(&self, other: &Self) -> f32 {
+        let roughness = ramp((1.0 - self.evidence.tight / self.evidence.supported) / ROUGH_SHARE);
+        (SAME_RIM * self.scale.max(other.scale)).max(ONE_OBJECT * roughness * self.oval.mean_radius())
+    }
+
+    fn support(&self) -> f32 {
+        self.evidence.supported / self.evidence.length
+    }
+
+    /// The middle of a stroke, if the other rim is its far side.
+    fn stroke_with(&self, other: &Self, distances: &[f32]) -> Option<Oval> {
+        let width = distances.iter().sum::<f32>() / distances.len() as f32;
+        let is_stroke = !self.is_stroke
+            && self.scale == other.scale
+            && self.evidence.brighter * other.evidence.brighter < 0.0
+            && other.support() > MIN_STROKE_SHARE * self.support()
+            && (1.0..MAX_STROKE_WIDTH).contains(&(width.abs() / self.scale))
+            && distances.iter().all(|distance| (distance - width).abs() < MAX_STROKE_SWELL * width.abs());
+        let mean = |own: f32, other: f32| 0.5 * (own + other);
+        is_stroke.then(|| Oval {
+            centre: [0, 1].map(|axis| mean(self.oval.centre[axis], other.oval.centre[axis])),
+            matrix: [0, 1, 2].map(|entry| mean(self.oval.matrix[entry], other.oval.matrix[entry])),
+        })
+    }
+
+    fn row(&self) -> Ellipse {
+        let ([x, y], [a, b]) = (self.oval.centre.map(f64::from), self.oval.semi_axes().map(f64::from));
+        let [xx, xy, yy] = self.oval.matrix.map(f64::from);
+        let angle_deg = (180.0 - 0.5 * libm::atan2(2.0 * xy, xx - yy).to_degrees()) % 180.0;
+        Ellipse { x, y, a, b, angle_deg, score: self.support().into() }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Selector {
+    candidates: Vec<Candidate>,
+    neighbours: Neighbours,
+}
+
+impl Selector {
+    /// The ellipses that the options allow, but for those that choose among them. The rims may be in any order.
+    pub fn select(&mut self, options: &EllipseOptions, rims: &[LevelRim]) -> Vec<Ellipse> {
+        let Self { candidates, neighbours } = self;
+        let least_log_odds = LEAST_LOG_ODDS - LOG_ODDS_PER_SENSITIVITY * libm::logf(options.edges.sensitivity as f32);
+        candidates.clear();
+        for (index, rim) in rims.iter().enumerate() {
+            checkpoint_at(index);
+            let [a, b] = rim.rim.oval.semi_axes();
+            if b > LEAST_RATIO as f32 * a && (rim.level == 0 || b > MIN_HALVED_RADIUS) {
+                let features = Features::of(rim);
+                let log_odds = features.log_odds();
+                if *IS_DUMPING {
+                    let Ellipse { x, y, a, b, angle_deg, .. } = Candidate::of(rim, log_odds).row();
+                    eprint!("{}", format_args!("{x} {y} {a} {b} {angle_deg} {features:?}\n").to_string());
+                }
+                candidates.extend_or_unwind((log_odds > least_log_odds).then(|| Candidate::of(rim, log_odds)));
+            }
+        }
+        let tie_break =
+            |own: &Candidate| (bytemuck::cast::<_, [u32; 5]>(own.oval), bytemuck::cast::<_, [u32; 15]>(own.evidence));
+        candidates.sort_unstable_by(|a, b| b.merit.total_cmp(&a.merit).then_with(|| tie_break(a).cmp(&tie_break(b))));
+
+        let phases: [_; COMPARED_PLACES] = std::array::from_fn(|index| {
+            let (sin, cos) = libm::sincosf(TAU * index as f32 / COMPARED_PLACES as f32);
+            [cos, sin]
+        });
+        neighbours.clear();
+        suppress(candidates, |own, kept| {
+            let (places, mut shared) = (phases.map(|phase| own.oval.point(phase)), 0u32);
+            for index in neighbours.near(own.oval.centre) {
+                let better = &mut kept[index];
+                let (distances, reach) = (places.map(|place| better.oval.distance(place)), own.reach(better));
+                if let Some(middle) = better.stroke_with(own, &distances) {
+                    // The stroke's own contrast is that inside its outer side.
+                    let outer = if distances[0] > 0.0 { own.evidence } else { better.evidence };
+                    (better.oval, better.evidence.brighter, better.is_stroke) = (middle, outer.brighter, true);
+                    return false;
+                }
+                let reach = if better.is_stroke { reach.max(STROKE_REACH * better.scale) } else { reach };
+                (0..).zip(distances).for_each(|(bit, distance)| shared |= u32::from(distance.abs() < reach) << bit);
+            }
+            let is_new = (shared.count_ones() as f32) < MAX_SHARED * COMPARED_PLACES as f32 * own.support();
+            if is_new {
+                neighbours.push(own.oval.centre, own.oval.semi_axes()[0]);
+            }
+            is_new
+        });
+        candidates.iter().filter_map(|own| allowed(options, own)).collect_or_unwind()
+    }
+}
+
+/// The row, if its size, shape and polarity are as asked.
+fn allowed(options: &EllipseOptions, candidate: &Candidate) -> Option<Ellipse> {
+    let (row, (least, most)) = (candidate.row(), options.radii());
+    let polarity = if candidate.evidence.brighter > 0.0 { Polarity::Bright } else { Polarity::Dark };
+    let is_allowed = row.b >= least.max(LEAST_RADIUS) - RANGE_SLACK
+        && row.a <= most + RANGE_SLACK
+        && row.b >= options.min_ratio * row.a - RANGE_SLACK
+        && options.polarity.is_none_or(|wanted| wanted == polarity);
+    is_allowed.then_some(row)
 }

@@ -43,6 +43,7 @@ impl Scratch {
         let traced = |job: usize| DeviceChains {
             chains: List { count: counts.part(2 * job, 1), items: chains[job] },
             points: points[job],
+            point_count: counts.part(2 * job + 1, 1),
         };
         queue.zero(counts)?;
         queue.launch_all(jobs.clone().map(neighbours))?;
@@ -52,7 +53,6 @@ impl Scratch {
             links: links[job],
             pixels: pixels[job],
             traced: traced(job),
-            point_count: counts.part(2 * job + 1, 1),
             min_len: min_len as u32,
         }))?;
         Ok(jobs.map(traced).collect())

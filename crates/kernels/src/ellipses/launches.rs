@@ -10,28 +10,11 @@ use super::{
 };
 use crate::{
     chains::trace::DeviceChains,
-    edges::points::{DeviceField, EdgeField, EdgePoint},
+    edges::points::{DeviceField, EdgePoint},
     fit::ellipse::Oval,
     list::{JobList, List},
     simt::{Kernel, Shape, Span, Thread, scattered, scattered_shape},
 };
-
-/// All three steps for one chain, as the CPU takes them.
-#[inline(always)]
-pub fn find(field: &EdgeField, chain: &[EdgePoint], is_closed: bool, blur_variance: f32, mut emit: impl FnMut(Rim)) {
-    split(
-        chain,
-        is_closed,
-        #[inline(always)]
-        |arc| {
-            if let Some(oval) = grow(field, chain, arc)
-                && let Some(rim) = refine(field, oval, arc.turn, blur_variance)
-            {
-                emit(rim);
-            }
-        },
-    );
-}
 
 /// Lists the arcs of a field's chains.
 #[repr(C)]
@@ -54,7 +37,9 @@ impl Kernel for ListArcs<'_> {
         for index in scattered(thread, self.threads, chains.len()) {
             let chain = chains[index];
             let points = &self.traced.points.read(thread)[chain.first as usize..][..chain.len as usize];
-            split(points, chain.is_closed == 1, |arc| self.arcs.push(thread, Arc { first: chain.first + arc.first, ..arc }));
+            split(points, chain.is_closed == 1, |arc| {
+                self.arcs.push(thread, Arc { first: chain.first + arc.first, ..arc })
+            });
         }
     }
 }

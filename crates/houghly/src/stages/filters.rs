@@ -1,0 +1,66 @@
+//! The options that choose among circles or ellipses: `min_score`, `outermost`, `min_distance` and `limit`.
+
+use glam::DVec2;
+
+use super::select::Selection;
+use crate::{
+    allocate::{self, Collect},
+    checkpoint_at,
+};
+
+/// A shape that juts out of another by this share of its own radius is still inside it.
+pub(crate) const INSIDE_SLACK: f64 = 0.2;
+
+pub(crate) trait Round {
+    fn centre(&self) -> DVec2;
+
+    /// How far from its centre it reaches.
+    fn reach(&self) -> f64;
+
+    fn score(&self) -> f64;
+
+    fn encloses(&self, inner: &Self) -> bool;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Filters {
+    pub outermost: bool,
+    pub min_distance: f64,
+    pub selection: Selection,
+}
+
+impl Filters {
+    /// The wanted rows, best first.
+    pub fn apply<T: Round>(self, shapes: Vec<T>) -> Vec<T> {
+        let mut shapes = Selection { limit: None, ..self.selection }.best(shapes, T::score);
+        if self.outermost {
+            strike_out(&mut shapes, T::reach, T::encloses);
+        }
+        if self.min_distance > 0.0 {
+            strike_out(&mut shapes, |_| self.min_distance, |a, b| a.centre().distance(b.centre()) < self.min_distance);
+        }
+        shapes.truncate(self.selection.limit.unwrap_or(usize::MAX));
+        shapes
+    }
+}
+
+/// Lets each shape that is left, in turn, remove the others that it `beats`. Their centres are within its `reach`.
+fn strike_out<T: Round>(shapes: &mut Vec<T>, reach: impl Fn(&T) -> f64, beats: impl Fn(&T, &T) -> bool) {
+    let mut by_column = (0..shapes.len()).collect_or_unwind();
+    by_column.sort_unstable_by(|&a, &b| shapes[a].centre().x.total_cmp(&shapes[b].centre().x));
+    let mut is_left = allocate::filled(true, shapes.len());
+    for (index, shape) in shapes.iter().enumerate() {
+        checkpoint_at(index);
+        if is_left[index] {
+            let first = by_column.partition_point(|&other| shapes[other].centre().x < shape.centre().x - reach(shape));
+            for &other in by_column[first..]
+                .iter()
+                .take_while(|&&other| shapes[other].centre().x <= shape.centre().x + reach(shape))
+            {
+                is_left[other] &= other == index || !beats(shape, &shapes[other]);
+            }
+        }
+    }
+    let mut is_left = is_left.into_iter();
+    shapes.retain(|_| is_left.next() == Some(true));
+}
