@@ -1,5 +1,6 @@
 """Labelled pictures for fitting the rule that accepts ellipses: those of circles seen from the side, and some more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -73,3 +74,45 @@ def ovals(rng: Rng, photos: list[Array]) -> OvalScene:
             a, b = a - inset * a / b, b - inset
     found, is_due = np.reshape(rows, (-1, 5)), shown.mean(1) > 0.45
     return OvalScene(canvas.shoot().image, found[is_due], found[~is_due], weight=2)
+
+
+def dots(rng: Rng, photos: list[Array]) -> OvalScene:
+    """A calibration target of dots or rings, seen from the side, that runs off the picture."""
+    a = log_uniform(rng, 6, 30)
+    canvas = Canvas(rng, photos, int(9 * a), 1.2)
+    b, angle, turn = max(a * rng.uniform(0.35, 1), 4.5), rng.uniform(0, 180), np.exp(2j * np.pi * rng.random())
+    lattice = (np.mgrid[-9:10, -9:10].reshape(2, -1).T + rng.random(2)) @ [1, 1j] * rng.uniform(2.8, 4) * turn
+    unit = np.r_[lattice, np.exp(2j * np.pi * np.arange(40) / 40)]
+    seen = (a * unit.real + 1j * b * unit.imag) * np.exp(-1j * np.radians(angle))
+    centres, rim = seen[:-40] + canvas.side / 2 * (1 + 1j), seen[-40:]
+    step, rows, shown = canvas.contrast(b / 4, float(np.median(canvas.levels))), [], []
+    for sign, share in [(1, 1), (-1, 0.5)][: 1 + (b > 9 and rng.random() < 0.5)]:
+        for centre in centres:
+            points = centre + share * rim
+            in_view = (np.minimum(points.real, points.imag) > 0) & (np.maximum(points.real, points.imag) < canvas.side - 1)
+            if in_view.any():
+                levels, offset = canvas.patch(centre.real, centre.imag, a + 2)
+                levels += sign * step * cover(oval_depth(offset, share * a, share * b, angle))
+                rows.append((centre.real, centre.imag, share * a, share * b, angle))
+                shown.append(in_view.mean())
+    found, is_due = np.reshape(rows, (-1, 5)), np.array(shown) > 0.42
+    return OvalScene(canvas.shoot().image, found[is_due], found[~is_due])
+
+
+def nuts(rng: Rng, photos: list[Array]) -> OvalScene:
+    """Polygons of five to eight sides, seen from the side and large enough to show their corners."""
+    canvas, ratio = Canvas(rng, photos, 320, 1.2), rng.uniform(0.5, 1)
+    for corners in rng.choice([5, 6, 6, 8], 10):
+        r = corners**2 / 2.5 * log_uniform(rng, 1, 3)
+        if place := canvas.place(r, may_jut=False):
+            levels, offset = canvas.patch(*place, r)
+            offset = offset * np.exp(2j * np.pi * rng.random())
+            normals = np.exp(2j * np.pi * (np.arange(corners) / corners + rng.random()))
+            sides = ((offset.real + 1j * offset.imag / ratio)[..., None] * normals).real
+            ground = float(np.median(levels))
+            levels += (ground + canvas.contrast(r / 4, ground) - levels) * cover(r * np.cos(np.pi / corners) - sides.max(2))
+    return OvalScene(canvas.shoot().image, np.empty((0, 5)), np.empty((0, 5)))
+
+
+OVAL_GENERATORS: dict[Callable[[Rng, list[Array]], OvalScene], int] = {ovals: 20, dots: 4, nuts: 4}
+"""Each with its share of the pictures."""

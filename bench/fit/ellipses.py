@@ -16,7 +16,7 @@ import numpy as np
 
 import houghly
 from bench.fit.circle_scenes import GENERATORS, Rng
-from bench.fit.ellipse_scenes import OvalScene, mapped, ovals, tilted
+from bench.fit.ellipse_scenes import OVAL_GENERATORS, OvalScene, mapped, tilted
 from bench.fit.network import Examples, Group, Network, dumped, fit
 from bench.scores.circles import read_as_stored
 from bench.scores.ellipses import ellipse_iou, read_labels
@@ -25,8 +25,7 @@ from bench.workloads import Array, read_photo
 WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/ellipses/weights.rs"
 ROUNDS = {"fit": 30, "test": 6}
 """How many times each generator gives its share of pictures."""
-OVALS_SHARE = 20
-PHOTO_WEIGHT, PHOTO_UNLABELLED = 2.0, 0.2
+PHOTO_WEIGHT, PHOTO_UNLABELLED = 3.0, 0.2
 TRENDS = dict.fromkeys(["support", "tight_support", "continued_support", "turn_support", "log_continued"], 1)
 TRENDS |= {"longest_run": 1} | dict.fromkeys(["log_residual", "waviness", "misalignment"], -1)
 SAME, EXACT, NEAR = 0.8, 0.93, 0.7
@@ -67,8 +66,9 @@ def scenes(data: Path, split: str) -> Iterator[tuple[str, OvalScene]]:
     for generate, share in GENERATORS.items():
         for _ in range(share * ROUNDS[split]):
             yield generate.__name__, tilted(generate(rng, photos), rng)
-    for _ in range(OVALS_SHARE * ROUNDS[split]):
-        yield "ovals", ovals(rng, photos)
+    for draw, share in OVAL_GENERATORS.items():
+        for _ in range(share * ROUNDS[split]):
+            yield draw.__name__, draw(rng, photos)
     for scene in photographs(data / "labelled" / "ellipses", half, rng):
         yield "photographs", scene
 

@@ -105,7 +105,12 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
         squares += growth.fit.squared_distance(sample(index));
     }
     let scatter = MAX_ARC_SCATTER[0] + MAX_ARC_SCATTER[1] * arc.len as f32;
-    (squares < scatter * scatter * count as f32).then_some((growth, oval))
+    if squares >= scatter * scatter * count as f32 {
+        return None;
+    }
+    // A clean arc speaks for itself.
+    growth.damping_unit *= bounded(squares / (DAMPED_SCATTER * DAMPED_SCATTER * count as f32), [LEAST_DAMPING_SHARE, 1.0]);
+    Some((growth, oval))
 }
 
 /// The oval that an arc of some points grows into, unless too few edges lie on it.

@@ -21,6 +21,9 @@ pub const MAX_ARC_SCATTER: [f32; 2] = [0.3, 0.002];
 // Growing
 /// How strongly a conic is drawn towards a circle, as a squared distance, and how strongly if it was no ellipse.
 pub const DAMPING: [f32; 2] = [0.2, 3.0];
+/// That is for an arc with this scatter or more. A cleaner one has less, down to this share.
+pub const DAMPED_SCATTER: f32 = 0.15;
+pub const LEAST_DAMPING_SHARE: f32 = 0.01;
 /// Probes are so far apart,
 pub const GROWTH_SPACING: f32 = 2.5;
 /// within these numbers to a turn.
@@ -69,7 +72,7 @@ pub const TIGHT: [f32; 2] = [0.6, 0.98];
 /// Other edges are counted within this distance.
 pub const CLUTTER_REACH: f32 = 4.0;
 /// Keeps a step of refinement short where few probes constrain it.
-pub const REFINEMENT_DAMPING: f32 = 0.01;
+pub const REFINEMENT_DAMPING: f32 = 0.001;
 /// An edge whose other side is the brighter may be the far side of a stroke, so it counts for less.
 pub const REVERSED_WEIGHT: f32 = 0.3;
 /// The most by which blur is taken to have moved an edge.

@@ -58,7 +58,7 @@ pub fn rotated([x, y]: [f32; 2], [cos, sin]: [f32; 2]) -> [f32; 2] {
 
 #[inline(always)]
 pub fn is_in_view(field: &EdgeField, [x, y]: [f32; 2]) -> bool {
-    (x >= 1.0) & (y >= 1.0) & (x <= field.width as f32 - 2.0) & (y <= field.height as f32 - 2.0)
+    (x >= 0.5) & (y >= 0.5) & (x <= field.width as f32 - 1.5) & (y <= field.height as f32 - 1.5)
 }
 
 /// The best edge within `reach` of a place in view, and how many edges lie within `span`, which is no less.

@@ -31,7 +31,7 @@ pub(super) const MIN_HALVED_RADIUS: f32 = 4.0;
 
 // Choosing
 /// A rim is accepted above these log-odds,
-pub(super) const LEAST_LOG_ODDS: f32 = 0.0;
+pub(super) const LEAST_LOG_ODDS: f32 = 0.8;
 /// less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// Rims are ranked by their log-odds up to these,
@@ -49,7 +49,7 @@ pub(super) const ONE_OBJECT: f32 = 0.1;
 /// which it is fully if this share of its edges do not lie closely along it.
 pub(super) const ROUGH_SHARE: f32 = 0.2;
 /// A rim repeats better ones if this share of its supported part is on them.
-pub(super) const MAX_SHARED: f32 = 0.5;
+pub(super) const MAX_SHARED: f32 = 0.6;
 
 // Strokes
 /// Two rims back to back are the sides of one stroke up to so many pixels of their level apart,
