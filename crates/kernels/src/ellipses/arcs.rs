@@ -1,5 +1,7 @@
 //! Splitting a chain at its corners and inflections.
 
+use core::f32::consts::TAU;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::params::*;
@@ -18,6 +20,15 @@ pub struct Arc {
     pub turn: f32,
 }
 
+impl Arc {
+    /// Whether it is long and bent enough to grow from.
+    #[inline(always)]
+    pub fn is_enough(&self) -> bool {
+        let turn = self.turn.abs();
+        (self.len as usize >= MIN_ARC_POINTS) & (turn >= MIN_ARC_TURN) & (self.len as f32 * turn >= MIN_ARC_BULGE)
+    }
+}
+
 /// About the angle between two normals, if it is under a radian.
 #[inline(always)]
 fn turn_between(from: EdgePoint, to: EdgePoint) -> f32 {
@@ -30,16 +41,19 @@ fn turn_between(from: EdgePoint, to: EdgePoint) -> f32 {
 #[inline(always)]
 pub fn split(chain: &[EdgePoint], is_closed: bool, mut emit: impl FnMut(Arc)) {
     let mut emit_part = |first: usize, last: usize, turn: f32| {
-        if last + 1 - first >= MIN_ARC_POINTS && turn.abs() >= MIN_ARC_TURN {
-            emit(Arc { first: first as u32, len: (last + 1 - first) as u32, turn });
+        let arc = Arc { first: first as u32, len: (last + 1 - first) as u32, turn };
+        if arc.is_enough() {
+            emit(arc);
         }
     };
     // The arc starts at `first`. It had turned furthest, by `most`, at `peak`, and has since turned back by `back`.
     let (mut first, mut peak, mut most, mut back) = (0, 0, 0.0f32, 0.0f32);
-    let (mut place, mut total) = (0, 0.0);
+    let (mut place, mut area) = (0, 0.0);
+    let from_head = |place: usize| [chain[place].x - chain[0].x, chain[place].y - chain[0].y];
     while place + TURN_SPAN < chain.len() {
         let turn = turn_between(chain[place], chain[place + TURN_SPAN]);
-        (total, back, place) = (total + turn, back + turn, place + TURN_SPAN);
+        area += cross(from_head(place), from_head(place + TURN_SPAN));
+        (back, place) = (back + turn, place + TURN_SPAN);
         if turn.abs() > CORNER_TURN {
             emit_part(first, place - TURN_SPAN, most);
             (first, peak, most, back) = (place, place, 0.0, 0.0);
@@ -51,7 +65,8 @@ pub fn split(chain: &[EdgePoint], is_closed: bool, mut emit: impl FnMut(Arc)) {
         }
     }
     emit_part(first, chain.len() - 1, most);
-    if is_closed && first > 0 && chain.len() <= SMALL_LOOP_POINTS {
-        emit_part(0, chain.len() - 1, total);
+    // The tips of a small or flat ellipse are corners, so a loop is tried whole too.
+    if is_closed && first > 0 {
+        emit_part(0, chain.len() - 1, if area > 0.0 { TAU } else { -TAU });
     }
 }

@@ -109,7 +109,8 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
         return None;
     }
     // A clean arc speaks for itself.
-    growth.damping_unit *= bounded(squares / (DAMPED_SCATTER * DAMPED_SCATTER * count as f32), [LEAST_DAMPING_SHARE, 1.0]);
+    growth.damping_unit *=
+        bounded(squares / (DAMPED_SCATTER * DAMPED_SCATTER * count as f32), [LEAST_DAMPING_SHARE, 1.0]);
     Some((growth, oval))
 }
 
@@ -129,7 +130,7 @@ pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval>
             turn: 0.5 * whole.turn,
         };
         attempt += 1;
-        if attempt > 3 || (arc.len as usize) < MIN_ARC_POINTS || arc.turn.abs() < MIN_ARC_TURN {
+        if attempt > 3 || !arc.is_enough() {
             return None;
         }
     };

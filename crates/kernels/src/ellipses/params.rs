@@ -4,15 +4,15 @@
 /// A chain's turn is measured over so many points.
 pub const TURN_SPAN: usize = 2;
 /// An arc has at least so many points,
-pub const MIN_ARC_POINTS: usize = 12;
-/// and turns by this much.
+pub const MIN_ARC_POINTS: usize = 8;
+/// and turns by this much,
 pub const MIN_ARC_TURN: f32 = 0.5;
+/// or by more if it is short: its points times its turn are at least this.
+pub const MIN_ARC_BULGE: f32 = 7.5;
 /// It ends where it has turned back by this much,
 pub const MAX_TURN_BACK: f32 = 0.25;
 /// or at a corner, where it turns by this much at once.
 pub const CORNER_TURN: f32 = 0.9;
-/// A closed chain of up to so many points is tried whole, as the tips of a small ellipse are corners.
-pub const SMALL_LOOP_POINTS: usize = 128;
 /// An arc is fitted at up to so many points.
 pub const ARC_SAMPLES: u32 = 16;
 /// Their scatter about the fit is at most the first of these, plus the second for each point of the arc.

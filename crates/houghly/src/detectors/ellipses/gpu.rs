@@ -24,7 +24,7 @@ use crate::{
 /// About so many points of a photograph make a chain, an arc, an oval and a rim.
 const POINTS_PER_ITEM: [usize; 4] = [32, 64, 256, 128];
 
-/// Arcs share their ends, and a small loop is an arc besides its parts.
+/// Arcs share their ends, and a loop is an arc besides its parts.
 const LEAST_POINTS_PER_ARC: usize = (MIN_ARC_POINTS - TURN_SPAN) / 2;
 
 #[derive(Default)]

@@ -102,7 +102,8 @@ impl Selector {
                 let log_odds = features.log_odds();
                 if *IS_DUMPING {
                     let Ellipse { x, y, a, b, angle_deg, .. } = Candidate::of(rim, log_odds).row();
-                    eprint!("{}", format_args!("{x} {y} {a} {b} {angle_deg} {features:?}\n").to_string());
+                    let line = format!("{x} {y} {a} {b} {angle_deg} {features:?}");
+                    eprintln!("{line}");
                 }
                 candidates.extend_or_unwind((log_odds > least_log_odds).then(|| Candidate::of(rim, log_odds)));
             }
