@@ -93,3 +93,34 @@ def test_graph_paper_has_no_circles(pitch):
     image = np.full((240, 240), 230)
     image[::pitch] = image[:, ::pitch] = 60
     assert len(houghly.circles(shot(image))) == 0
+
+
+@pytest.mark.parametrize("pitch", [11, 12, 13])
+def test_no_cell_of_a_large_sheet_of_graph_paper_is_a_circle(pitch):
+    image = np.full((960, 1280), 230)
+    image[::pitch] = image[:, ::pitch] = 60
+    assert len(houghly.circles(shot(image))) == 0
+
+
+def test_beads_packed_in_squares_are_no_grid():
+    truth = [(20.3 + 19 * i, 20.6 + 19 * j, 9) for i in range(8) for j in range(8)]
+    image = shot(40 + 150 * sum(disc(175, *circle) for circle in truth), 1)
+    assert tally(houghly.circles(image), truth) == (64, 0)
+
+
+def test_no_circle_is_threaded_through_a_tray_of_pipes():
+    truth = spaced(52, 120)
+    image = shot(30 + 180 * sum(disc(480, x, y, r) - disc(480, x, y, r - 5) for x, y, r in truth))
+    assert tally(houghly.circles(image, outermost=True), truth, 0.02) == (16, 0)
+
+
+def test_plain_discs_on_a_busy_ground_are_found():
+    truth, cover = spaced(34, 100), sum(disc(400, *circle) for circle in spaced(34, 100))
+    ground = np.kron(np.random.default_rng(0).uniform(20, 235, (25, 25)), np.ones((16, 16)))
+    assert tally(houghly.circles(shot(ground + (128 - ground) * cover)), truth, 0.03) == (16, 0)
+
+
+def test_a_soft_speck_ranks_below_a_disc_with_a_chip():
+    levels = 40 + 150 * disc(300, 150, 150, 90) * (1 - disc(300, 240, 150, 8))
+    levels += 250 * cv2.GaussianBlur(disc(300, 30, 30, 4.5), (0, 0), 3)
+    assert houghly.circles(shot(levels, noise=1), radius=(4, 100))["r"] == pytest.approx([90, 5], abs=1)

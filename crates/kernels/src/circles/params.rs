@@ -71,9 +71,9 @@ pub const CANDIDATE_PIXELS: f32 = 6.0;
 /// A peak's edges are a grid if the first share of them face four ways, and the rest are under the second to a ray.
 pub const GRID_ROUND_PEAK: [f32; 2] = [0.65, 0.5];
 /// The same of a candidate's,
-pub const GRID_ON_CANDIDATE: [f32; 2] = [0.6, 0.25];
+pub const GRID_ON_CANDIDATE: [f32; 2] = [0.6, 0.15];
 /// which are those within this share of its range. A wider one would mix a cell's sides with its corners.
-pub const GRID_RANGE: f32 = 0.35;
+pub const GRID_RANGE: f32 = 0.38;
 /// Two edges back to back are the sides of one drawn ring up to so many pixels apart,
 pub const MAX_STROKE: f32 = 4.0;
 /// and from so many, as blur leaves no two nearer.

@@ -83,6 +83,10 @@ pub(super) const FREE_LENGTH: f64 = 250_000.0;
 pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
+/// The gradients face the centre on at least this share of a rim,
+pub(super) const LEAST_FACING: f32 = 0.35;
+/// and of its support. With less it is threaded between other edges.
+pub(super) const LEAST_FACING_PER_SUPPORT: f32 = 0.42;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.

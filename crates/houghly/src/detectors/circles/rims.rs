@@ -56,7 +56,7 @@ fn blur_variances(search: &Search, features: &Features) -> [f32; 2] {
 impl JudgedRim {
     fn new(search: &Search, rim: &Rim) -> Option<Self> {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
-        if features.is_shading() {
+        if features.is_shading() || features.facing < LEAST_FACING.max(LEAST_FACING_PER_SUPPORT * features.support) {
             return None;
         }
         // Blur draws a curved edge towards its centre.
