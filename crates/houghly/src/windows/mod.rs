@@ -89,10 +89,29 @@ pub trait TiledDetector {
         None
     }
 
-    /// Those shapes, in the whole image's coordinates. They join the first window's.
+    /// Those shapes, roughly, in the whole image's coordinates.
     #[doc(hidden)]
     fn search_overview(&self, _engine: &Engine, _overview: &Overview) -> Result<Vec<Self::Shape>> {
         Ok(Vec::new())
+    }
+
+    /// The first and the last corner of what a close-up of one of them must show.
+    #[doc(hidden)]
+    fn surroundings(&self, _rough: &Self::Shape) -> [[f64; 2]; 2] {
+        [[0.0; 2]; 2]
+    }
+
+    /// What the rough shape of this index turns out to be, given a close-up if a finer one fits in memory. These shapes
+    /// join the first window's.
+    #[doc(hidden)]
+    fn search_close_up(
+        &self,
+        _engine: &Engine,
+        _close_up: Option<&Overview>,
+        rough: &[Self::Shape],
+        index: usize,
+    ) -> Result<Vec<Self::Shape>> {
+        Ok(vec![rough[index]])
     }
 
     /// The results, from those of each window.
@@ -117,6 +136,20 @@ impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
 
     fn search_overview(&self, engine: &Engine, overview: &Overview) -> Result<Vec<D::Shape>> {
         D::search_overview(self, engine, overview)
+    }
+
+    fn surroundings(&self, rough: &D::Shape) -> [[f64; 2]; 2] {
+        D::surroundings(self, rough)
+    }
+
+    fn search_close_up(
+        &self,
+        engine: &Engine,
+        close_up: Option<&Overview>,
+        rough: &[D::Shape],
+        index: usize,
+    ) -> Result<Vec<D::Shape>> {
+        D::search_close_up(self, engine, close_up, rough, index)
     }
 
     fn merge(&self, grid: &Grid, parts: Vec<Vec<D::Shape>>) -> Vec<D::Shape> {
@@ -180,10 +213,8 @@ impl<S: TiledDetector> Windows<S> {
         let window = self.grid.checked_window(image.size(), index)?;
         let mut shapes =
             show_checked(image, window.view, |scene| self.detector.search(engine, Tile { scene, window }))?;
-        if let (0, Some(scale)) = (index, self.detector.overview_scale(&self.grid))
-            && let Some(overview) = Overview::read(image, &self.grid, scale)?
-        {
-            shapes.extend(self.detector.search_overview(engine, &overview)?);
+        if index == 0 {
+            shapes.extend(overview::search_large(&self.detector, engine, image, &self.grid)?);
         }
         Ok(shapes)
     }

@@ -1,45 +1,53 @@
 //! A large image shrunk to fit in memory, for shapes that are larger than a window's margin.
 
-use super::{Grid, LargeImage, Region, show_checked};
+use super::{Grid, LargeImage, Region, TiledDetector, show_checked};
 use crate::{
-    Error, Image, Result, Scene,
+    Engine, Error, Image, Result, Scene,
     allocate::{self, fallible},
     cpu::grey::Grey,
 };
 
 /// An overview has about as many pixels as a window, but at least those of this side.
-const LEAST_SIDE: usize = 1024;
+const LEAST_SIDE: usize = 2048;
 
-/// The means of square blocks of an image. A block that is wholly masked is NaN.
+/// The means of square blocks of an image, or of a part of it. A block that is wholly masked is NaN.
 pub struct Overview {
     levels: Vec<f32>,
     size: [usize; 2],
     channels: usize,
+    /// The first block's first pixel.
+    origin: [usize; 2],
     /// The side of a block.
     pub(crate) scale: usize,
 }
 
 impl Overview {
-    /// The side of the blocks for a grid, which is at most `greatest`.
-    pub(crate) fn scale_of(grid: &Grid, greatest: usize) -> usize {
-        let side = (grid.size[0] as f64 * grid.size[1] as f64).sqrt();
-        ((side / grid.side.max(LEAST_SIDE) as f64).ceil() as usize).min(greatest)
+    /// The side of the blocks for a part of this size.
+    pub(crate) fn scale_of(grid: &Grid, [width, height]: [usize; 2]) -> usize {
+        ((width as f64 * height as f64).sqrt() / grid.side.max(LEAST_SIDE) as f64).ceil() as usize
     }
 
-    /// Reads the whole image, a window's worth at a time. An edge map has no overview.
-    pub(super) fn read<I: LargeImage>(image: &I, grid: &Grid, scale: usize) -> Result<Option<Self>, I::Error> {
-        let size = grid.size.map(|side| side / scale);
-        let (mut overview, step) = (Self { levels: Vec::new(), size, channels: 0, scale }, grid.side.div_ceil(scale));
+    /// Reads a part of the image, a window's worth at a time. An edge map has no overview.
+    fn read<I: LargeImage>(image: &I, grid: &Grid, part: Region, scale: usize) -> Result<Option<Self>, I::Error> {
+        let (size, origin) = ([part.width, part.height].map(|side| side / scale), part.start());
+        let mut overview = Self { levels: Vec::new(), size, channels: 0, origin, scale };
+        let place = |block: [usize; 2]| [0, 1].map(|axis| origin[axis] + block[axis] * scale);
+        let step = grid.side.div_ceil(scale);
         for top in (0..size[1]).step_by(step) {
             for left in (0..size[0]).step_by(step) {
                 let end = [(left + step).min(size[0]), (top + step).min(size[1])];
-                let region = Region::between([left, top].map(|at| at * scale), end.map(|at| at * scale));
+                let region = Region::between(place([left, top]), place(end));
                 if !show_checked(image, region, |scene| overview.add(scene, [left, top]))? {
                     return Ok(None);
                 }
             }
         }
         Ok((overview.channels > 0).then_some(overview))
+    }
+
+    /// The whole image's coordinates of a place of the overview.
+    pub(crate) fn in_image(&self, place: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| self.origin[axis] as f64 + (place[axis] + 0.5) * self.scale as f64 - 0.5)
     }
 
     /// Adds whole blocks that start at a place of the overview, and tells whether the scene is an image alone.
@@ -76,4 +84,29 @@ impl Overview {
     pub(crate) fn image(&self) -> Result<Image<'_>> {
         Image::new(&self.levels, self.size[0], self.size[1], self.channels)
     }
+}
+
+/// The shapes that are too large for the windows. Each is found in an overview of the whole image, and then sought again
+/// in a close-up, which is an overview of its surroundings alone.
+pub(super) fn search_large<S: TiledDetector, I: LargeImage>(
+    detector: &S,
+    engine: &Engine,
+    image: &I,
+    grid: &Grid,
+) -> Result<Vec<S::Shape>, I::Error> {
+    let Some(scale) = detector.overview_scale(grid) else { return Ok(Vec::new()) };
+    let rough = match Overview::read(image, grid, Region::between([0; 2], grid.size), scale)? {
+        Some(overview) => detector.search_overview(engine, &overview)?,
+        None => Vec::new(),
+    };
+    let mut shapes = Vec::new();
+    for (index, shape) in rough.iter().enumerate() {
+        let [start, end] =
+            detector.surroundings(shape).map(|corner| [0, 1].map(|axis| (corner[axis] as usize).min(grid.size[axis])));
+        let part = Region::between(start, end);
+        let finer = Overview::scale_of(grid, [part.width, part.height]);
+        let close_up = if (1..scale).contains(&finer) { Overview::read(image, grid, part, finer)? } else { None };
+        shapes.extend(detector.search_close_up(engine, close_up.as_ref(), &rough, index)?);
+    }
+    Ok(shapes)
 }
