@@ -28,7 +28,9 @@ def mapped(ellipses: Array, affine: Array) -> Array:
     """Ellipses under an affine map of two rows."""
     x, y, a, b, angle = np.reshape(ellipses, (-1, 5)).T
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    axes, lengths, _ = np.linalg.svd(affine[:, :2] @ np.array([[a * cos, b * sin], [-a * sin, b * cos]]).transpose(2, 0, 1))
+    axes, lengths, _ = np.linalg.svd(
+        affine[:, :2] @ np.array([[a * cos, b * sin], [-a * sin, b * cos]]).transpose(2, 0, 1)
+    )
     angle = np.degrees(np.arctan2(-axes[:, 1, 0], axes[:, 0, 0])) % 180
     return np.column_stack([np.column_stack([x, y]) @ affine[:, :2].T + affine[:, 2], lengths, angle])
 
@@ -39,7 +41,9 @@ def tilted(scene: Scene, rng: Rng) -> OvalScene:
     ratio, shear = (1, 0) if rng.random() < 0.4 else (rng.uniform(0.3, 1), rng.uniform(-0.5, 0.5))
     sheared = np.array([[1, shear, max(0, -shear * height)], [0, 1, 0]], float)
     wide = round(width + abs(shear) * height)
-    image = cv2.warpAffine(scene.image, sheared, (wide, height), flags=cv2.INTER_CUBIC, borderValue=[float(np.median(scene.image))])
+    image = cv2.warpAffine(
+        scene.image, sheared, (wide, height), flags=cv2.INTER_CUBIC, borderValue=[float(np.median(scene.image))]
+    )
     image = cv2.resize(image, (round(ratio * wide), height), interpolation=cv2.INTER_AREA)
     ratio = image.shape[1] / wide
     affine = sheared * [[ratio], [1]] + [[0, 0, (ratio - 1) / 2], [0, 0, 0]]
@@ -48,7 +52,9 @@ def tilted(scene: Scene, rng: Rng) -> OvalScene:
         for discs, more in ((scene.circles, []), (scene.optional, scene.flat))
     )
     is_due = true[:, 3] > LEAST_SEMI_AXIS
-    return OvalScene(image, true[is_due], np.r_[optional, true[~is_due]], scene.unlabelled, scene.weight, scene.strictness)
+    return OvalScene(
+        image, true[is_due], np.r_[optional, true[~is_due]], scene.unlabelled, scene.weight, scene.strictness
+    )
 
 
 def ovals(rng: Rng, photos: list[Array]) -> OvalScene:
@@ -89,7 +95,9 @@ def dots(rng: Rng, photos: list[Array]) -> OvalScene:
     for sign, share in [(1, 1), (-1, 0.5)][: 1 + (b > 9 and rng.random() < 0.5)]:
         for centre in centres:
             points = centre + share * rim
-            in_view = (np.minimum(points.real, points.imag) > 0) & (np.maximum(points.real, points.imag) < canvas.side - 1)
+            in_view = (np.minimum(points.real, points.imag) > 0) & (
+                np.maximum(points.real, points.imag) < canvas.side - 1
+            )
             if in_view.any():
                 levels, offset = canvas.patch(centre.real, centre.imag, a + 2)
                 levels += sign * step * cover(oval_depth(offset, share * a, share * b, angle))
@@ -110,7 +118,9 @@ def nuts(rng: Rng, photos: list[Array]) -> OvalScene:
             normals = np.exp(2j * np.pi * (np.arange(corners) / corners + rng.random()))
             sides = ((offset.real + 1j * offset.imag / ratio)[..., None] * normals).real
             ground = float(np.median(levels))
-            levels += (ground + canvas.contrast(r / 4, ground) - levels) * cover(r * np.cos(np.pi / corners) - sides.max(2))
+            levels += (ground + canvas.contrast(r / 4, ground) - levels) * cover(
+                r * np.cos(np.pi / corners) - sides.max(2)
+            )
     return OvalScene(canvas.shoot().image, np.empty((0, 5)), np.empty((0, 5)))
 
 

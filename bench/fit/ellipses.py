@@ -17,7 +17,7 @@ import numpy as np
 import houghly
 from bench.fit.circle_scenes import GENERATORS, Rng
 from bench.fit.ellipse_scenes import OVAL_GENERATORS, OvalScene, mapped, tilted
-from bench.fit.network import Examples, Group, Network, dumped, fit
+from bench.fit.network import Examples, Group, Network, dumped, false_groups, fit
 from bench.scores.circles import read_as_stored
 from bench.scores.ellipses import ellipse_iou, read_labels
 from bench.workloads import Array, read_photo
@@ -31,8 +31,7 @@ TRENDS |= {"longest_run": 1} | dict.fromkeys(["log_residual", "waviness", "misal
 SAME, EXACT, NEAR = 0.8, 0.93, 0.7
 """Overlaps with a label: of a rim that finds it, one that must itself be accepted, and one that may be true."""
 EXACT_WEIGHT = 0.25
-MOST_FALSE = 100
-"""The most weight that one picture's false rims have in all."""
+DECAY = 3.0
 
 
 @dataclass
@@ -79,9 +78,7 @@ def rims_of(source: str, scene: OvalScene) -> Rims:
     is_false = (np.c_[overlaps, ellipse_iou(places, scene.optional)] < NEAR).all(1)
     groups: list[Group] = [(features[own > SAME], True, scene.weight, 0) for own in overlaps.T if (own > SAME).any()]
     groups += [(row[None], True, EXACT_WEIGHT * scene.weight, 0) for row in features[(overlaps > EXACT).any(1)]]
-    # The cells of one grid are all alike, and tell no more than a few would.
-    weight = scene.strictness * MOST_FALSE / max(is_false.sum(), MOST_FALSE)
-    groups += [(row[None], False, weight, scene.unlabelled) for row in features[is_false]]
+    groups += false_groups(features[is_false], scene.strictness, scene.unlabelled)
     return Rims(source, features, names, overlaps, is_false, groups)
 
 
@@ -105,7 +102,7 @@ def main() -> None:
     splits = {split: [rims_of(*scene) for scene in scenes(data, split)] for split in ROUNDS}
     names = max(rims.names for rims in splits["fit"])
     examples = Examples([group for rims in splits["fit"] for group in rims.groups])
-    network = fit(examples, [TRENDS.get(name, 0) for name in names])
+    network = fit(examples, [TRENDS.get(name, 0) for name in names], DECAY)
     network.write(WEIGHTS, names)
     print(f"Wrote {WEIGHTS}. On pictures that it was not fitted to:")
     report(network, splits["test"])

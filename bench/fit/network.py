@@ -16,8 +16,8 @@ from bench.workloads import Array
 
 UNITS, MEMBERS = 16, 4
 """A rule is the mean of so many networks of so many units. One alone is erratic where it has seen few examples."""
-DECAY = 6.0
-"""The penalty on each squared weight, in units of one example's loss."""
+MOST_FALSE = 100
+"""The most weight that one picture's false rims have in all."""
 SLIP = 1e-4
 """The chance that any label is wrong."""
 
@@ -43,6 +43,11 @@ def dumped(detect: Callable[[], object], columns: int) -> tuple[Array, Array, li
         return np.empty((0, columns)), np.empty((0, 0)), []
     values = np.array([re.findall(r"(?<!\w)-?\d[\d.e-]*", line) for line in lines], np.float32)
     return values[:, :columns], values[:, columns:], re.findall(r"(\w+):", lines[0])
+
+
+def false_groups(features: Array, weight: float, unlabelled: float) -> list[Group]:
+    """Those of one picture. The cells of one grid are all alike, and tell no more than a few would."""
+    return [(row[None], False, weight * MOST_FALSE / max(len(features), MOST_FALSE), unlabelled) for row in features]
 
 
 class Examples:
@@ -104,13 +109,13 @@ class Network:
         subprocess.run(["rustfmt", path], check=True)
 
 
-def fit(examples: Examples, trends: list[int]) -> Network:
+def fit(examples: Examples, trends: list[int], decay: float) -> Network:
     """The mean of several networks, as one wide one.
 
     Each feature's trend is the way that the odds must go with it, or 0. That keeps the rule sane where it has
-    seen few examples.
+    seen few examples. The decay is the penalty on each squared weight, in units of one example's loss.
     """
-    members = [fit_member(examples, trends, seed) for seed in range(MEMBERS)]
+    members = [fit_member(examples, trends, decay, seed) for seed in range(MEMBERS)]
     return Network(
         np.hstack([member.weights for member in members]),
         np.hstack([member.biases for member in members]),
@@ -119,7 +124,7 @@ def fit(examples: Examples, trends: list[int]) -> Network:
     )
 
 
-def fit_member(examples: Examples, trends: list[int], seed: int) -> Network:
+def fit_member(examples: Examples, trends: list[int], decay: float, seed: int) -> Network:
     """Minimises the groups' cross-entropy, on standardised features."""
     mean, spread = examples.features.mean(0), examples.features.std(0)
     inputs = np.c_[(examples.features - mean) / spread, np.ones(len(examples.features))].astype(np.float32)
@@ -136,7 +141,7 @@ def fit_member(examples: Examples, trends: list[int], seed: int) -> Network:
         error = examples.weights * (expit(pooled) - expit(labelled_odds - examples.if_not))
         slope = (shares * error.repeat(examples.sizes)).astype(np.float32)
         gradient = np.r_[(inputs.T @ ((hidden > 0) * slope[:, None]) * outputs).ravel(), slope @ hidden, slope.sum()]
-        return cost + DECAY * vector @ vector, gradient + 2 * DECAY * vector
+        return cost + decay * vector @ vector, gradient + 2 * decay * vector
 
     # Units count for a shape and against one by turns.
     sides = np.resize([1, -1], UNITS)

@@ -55,7 +55,9 @@ assert {library}.gpu == 0
 
 
 def test_a_call_that_gives_a_map_does_not_wait(run):
-    asked = run("tensor = torch.Tensor(stack); houghly.edges(tensor); print('again', flush=True); houghly.edges(tensor)")
+    asked = run(
+        "tensor = torch.Tensor(stack); houghly.edges(tensor); print('again', flush=True); houghly.edges(tensor)"
+    )
     again = asked[asked.index("again") :]
     assert launches(again)
     assert not any(line.startswith("synchronize") for line in again)

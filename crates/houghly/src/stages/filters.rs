@@ -11,8 +11,17 @@ use crate::{
 /// A shape that juts out of another by this share of its own radius is still inside it.
 pub(crate) const INSIDE_SLACK: f64 = 0.2;
 
-pub(crate) trait Round {
+/// A circle or an ellipse.
+pub trait Round: Copy + Send + Sync + 'static {
     fn centre(&self) -> DVec2;
+
+    fn centre_mut(&mut self) -> [&mut f64; 2];
+
+    /// Multiplies its size about its centre.
+    fn enlarge(&mut self, scale: f64);
+
+    /// The farthest that two rims would be apart if they had one centre.
+    fn misfit(&self, other: &Self) -> f64;
 
     /// How far from its centre it reaches.
     fn reach(&self) -> f64;
@@ -23,15 +32,15 @@ pub(crate) trait Round {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Filters {
-    pub outermost: bool,
-    pub min_distance: f64,
-    pub selection: Selection,
+pub struct Filters {
+    pub(crate) outermost: bool,
+    pub(crate) min_distance: f64,
+    pub(crate) selection: Selection,
 }
 
 impl Filters {
     /// The wanted rows, best first.
-    pub fn apply<T: Round>(self, shapes: Vec<T>) -> Vec<T> {
+    pub(crate) fn apply<T: Round>(self, shapes: Vec<T>) -> Vec<T> {
         let mut shapes = Selection { limit: None, ..self.selection }.best(shapes, T::score);
         if self.outermost {
             strike_out(&mut shapes, T::reach, T::encloses);

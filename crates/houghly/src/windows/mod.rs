@@ -9,6 +9,7 @@ pub(crate) mod centred;
 mod edges;
 pub(crate) mod grid;
 mod overview;
+pub(crate) mod round;
 #[cfg(test)]
 mod tests;
 
@@ -96,10 +97,29 @@ pub trait TiledDetector {
         None
     }
 
-    /// Those shapes, in the whole image's coordinates. They join the first window's.
+    /// Those shapes, roughly, in the whole image's coordinates.
     #[doc(hidden)]
     fn search_overview(&self, _engine: &Engine, _overview: &Overview) -> Result<Vec<Self::Shape>> {
         Ok(Vec::new())
+    }
+
+    /// The first and the last corner of what a close-up of one of them must show.
+    #[doc(hidden)]
+    fn surroundings(&self, _rough: &Self::Shape) -> [[f64; 2]; 2] {
+        [[0.0; 2]; 2]
+    }
+
+    /// What the rough shape of this index turns out to be, given a close-up if a finer one fits in memory. These shapes
+    /// join the first window's.
+    #[doc(hidden)]
+    fn search_close_up(
+        &self,
+        _engine: &Engine,
+        _close_up: Option<&Overview>,
+        rough: &[Self::Shape],
+        index: usize,
+    ) -> Result<Vec<Self::Shape>> {
+        Ok(vec![rough[index]])
     }
 
     /// The results, from those of each window.
@@ -107,27 +127,41 @@ pub trait TiledDetector {
     fn merge(&self, grid: &Grid, parts: Vec<Vec<Self::Shape>>) -> Vec<Self::Shape>;
 }
 
-impl<D: TiledDetector + ?Sized> TiledDetector for Box<D> {
-    type Shape = D::Shape;
+impl<R: Copy> TiledDetector for Box<dyn TiledDetector<Shape = R> + Send + Sync> {
+    type Shape = R;
 
     fn requirements(&self, size: [usize; 2]) -> Result<TileRequirements> {
-        D::requirements(self, size)
+        (**self).requirements(size)
     }
 
-    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<D::Shape>>> {
-        D::search(self, engine, tiles)
+    fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<R>>> {
+        (**self).search(engine, tiles)
     }
 
     fn overview_scale(&self, grid: &Grid) -> Option<usize> {
-        D::overview_scale(self, grid)
+        (**self).overview_scale(grid)
     }
 
-    fn search_overview(&self, engine: &Engine, overview: &Overview) -> Result<Vec<D::Shape>> {
-        D::search_overview(self, engine, overview)
+    fn search_overview(&self, engine: &Engine, overview: &Overview) -> Result<Vec<R>> {
+        (**self).search_overview(engine, overview)
     }
 
-    fn merge(&self, grid: &Grid, parts: Vec<Vec<D::Shape>>) -> Vec<D::Shape> {
-        D::merge(self, grid, parts)
+    fn surroundings(&self, rough: &R) -> [[f64; 2]; 2] {
+        (**self).surroundings(rough)
+    }
+
+    fn search_close_up(
+        &self,
+        engine: &Engine,
+        close_up: Option<&Overview>,
+        rough: &[R],
+        index: usize,
+    ) -> Result<Vec<R>> {
+        (**self).search_close_up(engine, close_up, rough, index)
+    }
+
+    fn merge(&self, grid: &Grid, parts: Vec<Vec<R>>) -> Vec<R> {
+        (**self).merge(grid, parts)
     }
 }
 
@@ -204,10 +238,8 @@ impl<S: TiledDetector> Windows<S> {
             let tiles = indices.clone().map(|index| tile(self.grid.window(index))).collect::<Result<Vec<_>>>()?;
             self.detector.search(engine, &tiles)
         })?;
-        if let (0, Some(scale)) = (indices.start, self.detector.overview_scale(&self.grid))
-            && let Some(overview) = Overview::read(image, &self.grid, scale)?
-        {
-            parts[0].extend(self.detector.search_overview(engine, &overview)?);
+        if indices.start == 0 {
+            parts[0].extend(overview::search_large(&self.detector, engine, image, &self.grid)?);
         }
         Ok(parts)
     }

@@ -40,6 +40,7 @@ use crate::{
     scene::Extent,
     stages::edges::plan::Plan,
     stages::filters::{INSIDE_SLACK, Round},
+    windows::round::RoundDetector,
 };
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
@@ -66,6 +67,18 @@ pub struct Circle {
 impl Round for Circle {
     fn centre(&self) -> DVec2 {
         DVec2::new(self.x, self.y)
+    }
+
+    fn centre_mut(&mut self) -> [&mut f64; 2] {
+        [&mut self.x, &mut self.y]
+    }
+
+    fn enlarge(&mut self, scale: f64) {
+        self.r *= scale;
+    }
+
+    fn misfit(&self, other: &Self) -> f64 {
+        (self.r - other.r).abs()
     }
 
     fn reach(&self) -> f64 {

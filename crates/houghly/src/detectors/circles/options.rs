@@ -9,7 +9,6 @@ use crate::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
     },
-    stages::{filters::Filters, select::Selection},
 };
 
 /// Smaller circles have too few pixels to tell from any other speck.
@@ -87,11 +86,6 @@ impl CircleOptions {
     /// The log-odds that the sensitivity adds to every circle.
     pub(super) fn leniency(&self) -> f32 {
         LOG_ODDS_PER_SENSITIVITY * libm::logf(self.edges.sensitivity as f32)
-    }
-
-    pub(super) fn filters(&self) -> Filters {
-        let Self { outermost, min_distance, min_score, limit, .. } = *self;
-        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
     }
 
     pub(crate) fn plan(&self) -> Result<Plan> {

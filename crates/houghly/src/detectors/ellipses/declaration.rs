@@ -54,7 +54,7 @@ impl ImageDetector for EllipseOptions {
         engine.ellipses_batch(jobs)
     }
 
-    fn tiled(_options: Self) -> Option<Tiled<Ellipse>> {
-        None
+    fn tiled(options: Self) -> Option<Tiled<Ellipse>> {
+        Some(Box::new(options))
     }
 }

@@ -11,7 +11,10 @@ mod neighbours;
 mod options;
 mod params;
 mod select;
+#[cfg(test)]
+mod tests;
 mod weights;
+mod windows;
 
 use std::f64::consts::TAU;
 
@@ -28,6 +31,7 @@ use crate::{
         edges::{self, plan::Plan},
         filters::{INSIDE_SLACK, Round},
     },
+    windows::round::RoundDetector,
 };
 
 /// An ellipse, in pixels.
@@ -65,6 +69,20 @@ impl Ellipse {
 impl Round for Ellipse {
     fn centre(&self) -> DVec2 {
         dvec2(self.x, self.y)
+    }
+
+    fn centre_mut(&mut self) -> [&mut f64; 2] {
+        [&mut self.x, &mut self.y]
+    }
+
+    fn enlarge(&mut self, scale: f64) {
+        (self.a, self.b) = (self.a * scale, self.b * scale);
+    }
+
+    fn misfit(&self, other: &Self) -> f64 {
+        // Twice the angle of the major axis turns with the shape, and its excess over a circle says how much that counts.
+        let excess = |own: &Self| own.major_axis().rotate(own.major_axis()) * (own.a - own.b);
+        0.5 * ((self.a + self.b - other.a - other.b).abs() + excess(self).distance(excess(other)))
     }
 
     fn reach(&self) -> f64 {

@@ -5,7 +5,7 @@ use crate::{
     EdgeOptions, Polarity, Result,
     error::{check_min_score, require},
     options::options,
-    stages::{edges::plan::Plan, filters::Filters, select::Selection},
+    stages::edges::plan::Plan,
 };
 
 options! {
@@ -64,11 +64,6 @@ impl EllipseOptions {
         self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, f64::INFINITY))
     }
 
-    pub(super) fn filters(&self) -> Filters {
-        let Self { outermost, min_distance, min_score, limit, .. } = *self;
-        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
-    }
-
     pub(crate) fn plan(&self) -> Result<Plan> {
         self.edges.plan_with(FAINT_EDGES)
     }
@@ -77,7 +72,7 @@ impl EllipseOptions {
     pub(super) fn halvings(&self, [width, height]: [usize; 2]) -> usize {
         let has_room = |&level: &usize| {
             width.min(height) >> level >= MIN_LEVEL_SIDE
-                && self.radii().1 >= f64::from(MIN_HALVED_RADIUS) * (level as f64).exp2()
+                && self.radii().1 >= LEAST_SOUGHT_RADIUS * (level as f64).exp2()
         };
         if self.edges.low.or(self.edges.high).is_some() { 0 } else { (1..=MAX_HALVINGS).take_while(has_room).count() }
     }

@@ -28,6 +28,8 @@ pub(super) const MAX_HALVINGS: usize = 7;
 pub(super) const MIN_LEVEL_SIDE: usize = 24;
 /// In a halving, a smaller semi-axis in its own pixels is that of any blob.
 pub(super) const MIN_HALVED_RADIUS: f32 = 4.0;
+/// A halving is searched only if the greatest radius that is wanted is this much there.
+pub(super) const LEAST_SOUGHT_RADIUS: f64 = 12.0;
 
 // Choosing
 /// A rim is accepted above these log-odds,
