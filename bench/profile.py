@@ -27,7 +27,7 @@ def _calls(workloads: Workloads, pattern: re.Pattern[str]) -> Iterator[tuple[str
             detect, stack = case.prepare(workloads)
             yield case.name, partial(detect, to_gpu(stack), device="cuda")
     image = workloads.load("sizes/gray_1920")
-    for detect in houghly.edges, houghly.lines, houghly.circles, houghly.segments:
+    for detect in houghly.edges, houghly.lines, houghly.circles, houghly.segments, houghly.contours, houghly.ellipses:
         if pattern.search(name := f"{detect.__name__}, 1920x1080"):
             yield name, partial(detect, image, device="cuda")
 

@@ -89,6 +89,7 @@ CASES = [
     StackCase("lines, 1,024 frames", partial(_plain, houghly.lines, frames), 20, 25),
     StackCase("circles, 1,024 frames", partial(_plain, houghly.circles, frames), 25, 30),
     StackCase("segments, 1,024 frames", partial(_plain, houghly.segments, frames), 80, 90),
+    StackCase("ellipses, 1,024 frames", partial(_plain, houghly.ellipses, frames), 120, 130),
     StackCase("Template, 1,024 frames", _part, 40, 45),
     StackCase("edges, 100,000 tiles", partial(_plain, houghly.edges, tiles), 10, 40),
     StackCase("lines, 100,000 tiles", partial(_plain, houghly.lines, tiles), 100, 120),

@@ -1,13 +1,28 @@
 """A module for each feature, which lists its rows by section of docs/benchmarks.md."""
 
 from bench.case import Case
-from bench.features import circles, cuts, edges, iris, lines, lines3d, outlines, poses, segments, templates
+from bench.features import (
+    circles,
+    contours,
+    cuts,
+    edges,
+    ellipses,
+    iris,
+    lines,
+    lines3d,
+    outlines,
+    poses,
+    segments,
+    templates,
+)
 
 SECTIONS: dict[str, list[Case]] = {
     "cuda": [
         *edges.GPU,
         *lines.GPU,
         *circles.GPU,
+        *contours.GPU,
+        *ellipses.GPU,
         *iris.GPU,
         *segments.GPU,
         *templates.GPU,
@@ -20,6 +35,8 @@ SECTIONS: dict[str, list[Case]] = {
         *edges.CPU,
         *lines.CPU,
         *circles.CPU,
+        *contours.CPU,
+        *ellipses.CPU,
         *iris.CPU,
         *segments.CPU,
         *templates.CPU,
@@ -31,6 +48,7 @@ SECTIONS: dict[str, list[Case]] = {
     "accuracy": [
         *lines.ACCURACY,
         *circles.ACCURACY,
+        *ellipses.ACCURACY,
         *iris.ACCURACY,
         *segments.ACCURACY,
         *templates.ACCURACY,

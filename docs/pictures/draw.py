@@ -64,9 +64,12 @@ if __name__ == "__main__":
     save("lines", houghly.draw(wall, houghly.lines(wall)))
     save("segments", houghly.draw(man, houghly.segments(man)))
     save("circles", houghly.draw(coins, houghly.circles(coins)))
+    tilted = cv2.warpPerspective(coins, np.array([(1.5, 0.5, -30), (0, 1.5, 5), (0, 0.0013, 1)]), (440, 330))
+    save("ellipses", houghly.draw(tilted, houghly.ellipses(tilted)))
     save("iris", houghly.draw(eye, houghly.iris(eye)))
 
     scene, template = read("spanners.jpg"), houghly.Template(read("spanner.png"))
+    save("contours", houghly.draw(scene, houghly.contours(scene, min_length=60)))
     save("templates", houghly.draw(scene, template.find(scene), template=template))
     scene, model = read("cups.jpg"), houghly.Model(SAMPLES / "cup.obj", camera=(600, 600, 319.5, 239.5))
     save("poses", houghly.draw(scene, model.find(scene), model=model))

@@ -1,4 +1,4 @@
-"""Edges, lines, circles, irises, any shape, 3D poses and video edits, on an NVIDIA GPU or the CPU, with one answer.
+"""Edges, lines, circles, ellipses, any shape, 3D poses and video edits, on an NVIDIA GPU or the CPU, with one answer.
 
 x is the column and y the row, with pixel centres at integers. Angles are degrees.
 A list of images, or one array of many, is one batch.

@@ -97,7 +97,7 @@ class _Frames(_ImageOptions, total=False):
     fps: float | None
 
 # From here on, `cargo xtask stubs` writes.
-_Tiled: TypeAlias = Literal["lines", "segments", "circles"]
+_Tiled: TypeAlias = Literal["lines", "segments", "circles", "ellipses"]
 
 class _EdgeOptions(_ImageOptions, total=False):
     low: _Each[float]

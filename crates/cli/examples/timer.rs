@@ -13,8 +13,8 @@ use std::io::{self, BufRead, Write};
 use std::time::{Duration, Instant};
 
 use houghly::{
-    CircleOptions, EdgeOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut, Memory, Scene, SegmentOptions,
-    opencv,
+    CircleOptions, ContourOptions, EdgeOptions, EllipseOptions, Engine, Image, IrisOptions, Line, LineOptions, MapMut,
+    Memory, Scene, SegmentOptions, opencv,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -97,6 +97,16 @@ impl Timer {
                 let (median, eyes) =
                     self.median(|| engine.iris_batch(&batch).into_iter().collect::<houghly::Result<Vec<_>>>())?;
                 Ok((median, eyes.iter().map(|eye| bytemuck::cast_slice(eye.as_slice()).to_vec()).collect()))
+            }
+            (["contours"], &[image]) => {
+                let (median, points) = self.median(|| engine.contours(image, &ContourOptions::default()))?;
+                Ok((median, vec![bytemuck::cast_slice(&points).to_vec()]))
+            }
+            (["ellipses"], _) => {
+                let batch: Vec<_> = images.iter().map(|&image| (image.into(), EllipseOptions::default())).collect();
+                let (median, found) =
+                    self.median(|| engine.ellipses_batch(&batch).into_iter().collect::<houghly::Result<Vec<_>>>())?;
+                Ok((median, found.iter().map(|rows| bytemuck::cast_slice(rows.as_slice()).to_vec()).collect()))
             }
             (["segments"], &[image]) => {
                 let (median, segments) = self.median(|| engine.segments(image, &SegmentOptions::default()))?;

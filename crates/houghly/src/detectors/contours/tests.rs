@@ -46,6 +46,8 @@ fn a_least_length_keeps_the_longer_contours_as_they_are() {
         let (all, long) = (of_length(0.0), of_length(12.5));
         assert!(all.iter().filter(|contour| length(contour) >= 12.5).map(places).eq(long.iter().map(places)));
         assert!((0..).zip(&all).all(|(index, contour)| contour[0].contour == index && contour.len() > 1));
-        everywhere_resident(picture.view().into(), |engine, scene| engine.contours(scene, &ContourOptions::default()));
+        everywhere_resident(picture.view().into(), |engine, scene| {
+            engine.contours(scene, &ContourOptions::default()).unwrap()
+        });
     }
 }
