@@ -98,7 +98,7 @@ def test_the_command_writes_the_edges_seen(tmp_path):
 
 
 def test_only_a_detector_that_works_from_edges_shows_them():
-    with pytest.raises(houghly.Error, match="one of 'lines', 'segments', 'circles', not"):
+    with pytest.raises(houghly.Error, match="one of 'lines', 'segments', 'circles', 'ellipses', not"):
         houghly.edges_seen("iris", red_on_green())
 
 

@@ -69,7 +69,7 @@ def test_every_detector_is_in_python_and_the_command(name):
 
 
 def test_rows_that_have_no_picture_are_refused_as_such():
-    with pytest.raises(houghly.Error, match="only rows of lines"):
+    with pytest.raises(houghly.Error, match="only rows of contours, lines"):
         houghly.draw(step(), houghly.cuts([step()]))
 
 

@@ -89,7 +89,9 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
     let (middle, polarity) = (points[(arc.first + arc.len / 2) as usize], if arc.turn > 0.0 { 1.0 } else { -1.0 });
     let fit = ConicFit::new([middle.x, middle.y], [polarity * middle.normal[0], polarity * middle.normal[1]]);
     let diameter = 2.0 * arc.len as f32 / arc.turn;
-    let mut growth = Growth { field, fit, damping_unit: diameter * diameter, polarity, hits: 0.0, misses: 0.0 };
+    // An arc that goes most of the way round needs no guess at its shape.
+    let damping_unit = diameter * diameter * bounded(UNDAMPED_TURN - arc.turn.abs(), [LEAST_DAMPING_SHARE, 1.0]);
+    let mut growth = Growth { field, fit, damping_unit, polarity, hits: 0.0, misses: 0.0 };
     // The very ends are bent by whatever ended the arc.
     let count = (arc.len - 2).min(ARC_SAMPLES);
     let stride = ((arc.len - 3) << 8) / (count - 1);

@@ -24,6 +24,8 @@ pub const DAMPING: [f32; 2] = [0.2, 3.0];
 /// That is for an arc with this scatter or more. A cleaner one has less, down to this share.
 pub const DAMPED_SCATTER: f32 = 0.15;
 pub const LEAST_DAMPING_SHARE: f32 = 0.01;
+/// So has one that turns by this much.
+pub const UNDAMPED_TURN: f32 = 4.0;
 /// Probes are so far apart,
 pub const GROWTH_SPACING: f32 = 2.5;
 /// within these numbers to a turn.

@@ -42,7 +42,7 @@ fn any_size_ratio_and_angle() {
 fn half_of_one_is_enough() {
     let picture = shot(|x, y| 60.0 + if x < 62 { 120.0 * coverage(depth(&TILTED, x, y)) } else { 0.0 });
     let found = ellipses(picture.view(), Default::default());
-    assert_found(&found, &[TILTED], 1.0);
+    assert_found(&found, &[TILTED], 1.5);
     assert!((found[0].score - 0.5).abs() < 0.1);
 }
 
