@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::trace::{Chain, DeviceChains};
 use crate::{
     edges::{
-        field::{DeviceGradients, GradientField},
+        field::{Cells, DeviceGradients, GradientField},
         points::EdgePoint,
     },
     list::JobList,
@@ -27,8 +27,8 @@ pub struct Measured {
 
 #[inline(always)]
 pub fn measure<T: Level>(field: &GradientField<T>, EdgePoint { x, y, normal }: EdgePoint) -> Measured {
-    let (column, row) = (nearest(x), nearest(y));
-    let gradient = field.around(column, row).at(column, row);
+    // Shading is left in, as it is for thresholds that are given.
+    let gradient = GradientField { cells: Cells { cells: &[], ..field.cells }, ..*field }.at(nearest(x), nearest(y));
     // Dividing first keeps the squares in range whatever the units.
     let size = gradient.dx.abs() + gradient.dy.abs();
     let (dx, dy) = (gradient.dx / size, gradient.dy / size);

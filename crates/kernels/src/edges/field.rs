@@ -133,6 +133,14 @@ impl Cells<'_> {
     }
 }
 
+/// A plane's gradient at a pixel, and whether it touches a masked one.
+#[inline(always)]
+fn sobel<T: Level>(plane: &Plane<T>, x: i32, y: i32) -> (Gradient<T::Value>, bool) {
+    let window = plane.window(x, y);
+    let of_column = |x: usize| column::<T>(window[x].value(), window[3 + x].value(), window[6 + x].value());
+    gradient::<T>([of_column(0), of_column(1), of_column(2)])
+}
+
 #[derive(Clone, Copy)]
 pub struct GradientField<'a, T> {
     /// Blurred.
@@ -157,17 +165,12 @@ impl<'a, T: Level> GradientField<'a, T> {
     /// The gradient at a pixel of the image. It is NaN where it touches a masked pixel.
     #[inline(always)]
     pub fn at(&self, x: i32, y: i32) -> Gradient<f32> {
-        let of = |plane: &Plane<T>| {
-            let window = plane.window(x, y);
-            let of_column = |x: usize| column::<T>(window[x].value(), window[3 + x].value(), window[6 + x].value());
-            gradient::<T>([of_column(0), of_column(1), of_column(2)])
-        };
-        let (mut found, is_masked) = of(&self.planes.luma);
+        let (mut found, is_masked) = sobel(&self.planes.luma, x, y);
         if !self.cells.cells.is_empty() {
             found = self.cells.less_slope(found, [x, y]);
         }
         if self.planes.is_colour {
-            found = strongest(found, of(&self.planes.chroma[0]).0, of(&self.planes.chroma[1]).0);
+            found = strongest(found, sobel(&self.planes.chroma[0], x, y).0, sobel(&self.planes.chroma[1], x, y).0);
         }
         Gradient { dx: if is_masked { f32::NAN } else { found.dx.to_f32() }, dy: found.dy.to_f32() }
     }

@@ -25,8 +25,22 @@ pub(super) struct Scratch {
 #[simd]
 fn add<S: Simd>(_: S, field: &AnyGradients, chain: &[EdgePoint], is_closed: bool, least: f64, rows: &mut Vec<Row>) {
     match field {
-        AnyGradients::I16(field) => rows::add(chain.iter().map(|&point| measure(field, point)), is_closed, least, rows),
-        AnyGradients::F32(field) => rows::add(chain.iter().map(|&point| measure(field, point)), is_closed, least, rows),
+        AnyGradients::I16(field) => rows::add(
+            chain,
+            #[inline(always)]
+            |point| measure(field, point),
+            is_closed,
+            least,
+            rows,
+        ),
+        AnyGradients::F32(field) => rows::add(
+            chain,
+            #[inline(always)]
+            |point| measure(field, point),
+            is_closed,
+            least,
+            rows,
+        ),
     }
 }
 

@@ -76,8 +76,8 @@ impl Scratch {
                 let mut own = std::mem::take(share);
                 own.clear();
                 for &OfJob { item: Chain { first, len, is_closed, .. }, .. } in chains {
-                    let chain = points[first as usize..][..len as usize].iter().copied();
-                    rows::add(chain, is_closed == 1, options.min_length, &mut own);
+                    let chain = &points[first as usize..][..len as usize];
+                    rows::add(chain, |point| point, is_closed == 1, options.min_length, &mut own);
                 }
                 *share = own;
             });
