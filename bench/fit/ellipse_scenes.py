@@ -9,7 +9,7 @@ import numpy as np
 from bench.fit.circle_scenes import Canvas, Rng, Scene, cover, log_uniform
 from bench.workloads import Array, oval_depth
 
-LEAST_SEMI_AXIS = 4.0
+LEAST_SEMI_AXIS = 3.0
 
 
 @dataclass
@@ -59,7 +59,7 @@ def tilted(scene: Scene, rng: Rng) -> OvalScene:
 
 def ovals(rng: Rng, photos: list[Array]) -> OvalScene:
     """Ellipses of any ratio that overlap, lie in each other, jut out or are drawn as strokes."""
-    largest = log_uniform(rng, 12, 300)
+    largest = log_uniform(rng, 5, 300)
     canvas = Canvas(rng, photos, int(np.clip(5 * largest, 128, 480)), max(1.2, largest / 20))
     least, rows = LEAST_SEMI_AXIS * max(canvas.sigma, 1), []
     phases, rims, shown = np.exp(2j * np.pi * np.arange(40) / 40), np.empty((0, 40)), np.empty((0, 40), bool)

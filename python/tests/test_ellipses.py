@@ -146,3 +146,16 @@ def test_dots_calibrate_a_camera_as_well_as_opencvs_own():
     ours, opencvs = (cv2.calibrateCamera([grid] * 5, points, (640, 480), None, None)[:2] for points in views)
     assert ours[0] <= opencvs[0]
     assert ours[1][0, 0] == pytest.approx(800, rel=0.002)
+
+
+@pytest.mark.parametrize(("a", "b"), [(20, 10), (40, 15), (80, 20), (30, 25)])
+def test_the_end_of_a_cylinder(a, b):
+    y, x = np.mgrid[:200, :200]
+    levels = 40 + 150 * np.clip(a + 0.5 - abs(x - 100), 0, 1) * (y > 80)
+    levels += (150 - levels) * oval(levels.shape, 100, 80, a, b, 0)
+    assert_found(houghly.ellipses(shot(levels)), [(100, 80, a, b, 0)], 1)
+
+
+def test_an_edge_map_has_no_polarity():
+    with pytest.raises(ValueError, match="polarity"):
+        houghly.ellipses(edges=houghly.edges(shot(SCENE)), polarity="dark")

@@ -32,7 +32,7 @@ pub use cpu::{
     grey::Grey,
     team::{set_threads, threads},
 };
-pub use detectors::circles::{Circle, CircleOptions, Polarity};
+pub use detectors::circles::{Circle, CircleOptions};
 pub use detectors::contours::{ContourOptions, ContourPoint};
 pub use detectors::cuts::{Cut, CutFinder, CutKind, CutOptions, Footage, Motion};
 pub use detectors::ellipses::{Ellipse, EllipseOptions};
@@ -55,4 +55,5 @@ pub use interrupt::{checkpoint, checkpoint_at};
 pub use map::{EdgeMap, MapMut};
 pub use scene::Scene;
 pub use stages::edges::{EdgeDetector, EdgeOptions, EdgePoint, Norm};
+pub use stages::polarity::Polarity;
 pub use windows::{EdgeWindows, LEAST_WINDOW, LargeImage, Region, TiledDetector, Windows};

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::sync::Mutex;
 
-use bytemuck::{Pod, pod_read_unaligned};
+use bytemuck::{Pod, TransparentWrapper, allocation::TransparentWrapperAlloc, pod_read_unaligned};
 use houghly::registry::{Cell, FieldLayout, Fields, Scalar};
 use numpy::ndarray::{Array, IntoDimension};
 use numpy::{Element, IntoPyArray, PyArrayDescr, PyArrayDescrMethods};
@@ -108,7 +108,7 @@ pub fn copied<T: Copy>(items: &[T]) -> PyResult<Vec<T>> {
 
 /// Lets NumPy's trait be implemented for the library's structs.
 #[repr(transparent)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, TransparentWrapper)]
 struct Row<R>(R);
 
 // SAFETY: a record is plain data, and its dtype has its size and holds only numbers.
@@ -126,7 +126,7 @@ unsafe impl<R: Record> Element for Row<R> {
 
 /// A structured array with a row for each record.
 pub fn structured<R: Record>(py: Python<'_>, records: Vec<R>) -> PyResult<Bound<'_, PyAny>> {
-    Ok(records.into_iter().map(Row).collect::<Vec<_>>().into_pyarray(py).into_any())
+    Ok(Row::wrap_vec(records).into_pyarray(py).into_any())
 }
 
 /// One structured array for the records of all the images of a stack.

@@ -55,16 +55,21 @@ impl Filters {
 
 /// Lets each shape that is left, in turn, remove the others that it `beats`. Their centres are within its `reach`.
 fn strike_out<T: Round>(shapes: &mut Vec<T>, reach: impl Fn(&T) -> f64, beats: impl Fn(&T, &T) -> bool) {
-    let mut by_column = (0..shapes.len()).collect_or_unwind();
-    by_column.sort_unstable_by(|&a, &b| shapes[a].centre().x.total_cmp(&shapes[b].centre().x));
+    // The sweep is along the longer side, as a line-scan camera's strip has all its shapes in a few columns.
+    let [least, most] =
+        [DVec2::min, DVec2::max].map(|pick| shapes.iter().map(T::centre).reduce(pick).unwrap_or_default());
+    let axis = (most - least).max_position();
+    let mut in_order = (0..shapes.len()).collect_or_unwind();
+    in_order.sort_unstable_by(|&a, &b| shapes[a].centre()[axis].total_cmp(&shapes[b].centre()[axis]));
     let mut is_left = allocate::filled(true, shapes.len());
     for (index, shape) in shapes.iter().enumerate() {
         checkpoint_at(index);
         if is_left[index] {
-            let first = by_column.partition_point(|&other| shapes[other].centre().x < shape.centre().x - reach(shape));
-            for &other in by_column[first..]
+            let first =
+                in_order.partition_point(|&other| shapes[other].centre()[axis] < shape.centre()[axis] - reach(shape));
+            for &other in in_order[first..]
                 .iter()
-                .take_while(|&&other| shapes[other].centre().x <= shape.centre().x + reach(shape))
+                .take_while(|&&other| shapes[other].centre()[axis] <= shape.centre()[axis] + reach(shape))
             {
                 is_left[other] &= other == index || !beats(shape, &shapes[other]);
             }

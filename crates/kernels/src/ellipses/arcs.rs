@@ -27,6 +27,23 @@ impl Arc {
         let turn = self.turn.abs();
         (self.len as usize >= MIN_ARC_POINTS) & (turn >= MIN_ARC_TURN) & (self.len as f32 * turn >= MIN_ARC_BULGE)
     }
+
+    /// The same without straight ends, such as the sides of a cylinder that run into its rim.
+    #[inline(always)]
+    pub fn trimmed(self, points: &[EdgePoint]) -> Self {
+        let (mut first, mut last) = (self.first as usize, (self.first + self.len - 1) as usize);
+        // The very ends are bent by whatever ended the arc.
+        let (start, end) = (points[first + TURN_SPAN], points[last - TURN_SPAN]);
+        let has_turned =
+            |from: EdgePoint, to: EdgePoint| turn_between(from, to) * self.turn > STRAIGHT_TURN * self.turn.abs();
+        while first + TURN_SPAN < last && !has_turned(start, points[first + TURN_SPAN]) {
+            first += 1;
+        }
+        while first + TURN_SPAN < last && !has_turned(points[last - TURN_SPAN], end) {
+            last -= 1;
+        }
+        Self { first: first as u32, len: (last + 1 - first) as u32, turn: self.turn }
+    }
 }
 
 /// About the angle between two normals, if it is under a radian.

@@ -118,21 +118,23 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
 
 /// The oval that an arc of some points grows into, unless too few edges lie on it.
 ///
-/// An arc that is no ellipse's may have run on into another edge, so its middle is tried, and then each half.
+/// An arc that is no ellipse's may have run on into another edge, so it is trimmed, and then its middle and each half
+/// are tried.
 #[inline(always)]
 pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval> {
-    let (mut arc, mut attempt) = (whole, 0);
+    let (mut whole, mut arc, mut attempt) = (whole, whole, 0);
     let (mut growth, mut oval) = loop {
         if let Some(started) = start(field, points, arc) {
             break started;
         }
-        arc = Arc {
-            first: whole.first + (attempt + 1) % 3 * (whole.len / 4),
-            len: whole.len / 2,
-            turn: 0.5 * whole.turn,
+        arc = if attempt == 0 {
+            whole = whole.trimmed(points);
+            whole
+        } else {
+            Arc { first: whole.first + attempt % 3 * (whole.len / 4), len: whole.len / 2, turn: 0.5 * whole.turn }
         };
         attempt += 1;
-        if attempt > 3 || !arc.is_enough() {
+        if attempt > 4 || !arc.is_enough() {
             return None;
         }
     };

@@ -26,13 +26,13 @@ mod windows;
 use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
 use houghly_kernels::circles::refine::CircleFit;
-pub use options::{CircleOptions, Polarity};
+pub use options::CircleOptions;
 use options::{DEFAULT_LEAST_RADIUS, LEAST_RADIUS};
 use params::*;
 
 use crate::stages::edges;
 use crate::{
-    Engine, Error, Result, Scene,
+    Engine, Error, Polarity, Result, Scene,
     cpu::Cpu,
     engine::{Cost, Task, Worker},
     error::require,
@@ -145,11 +145,7 @@ impl<'a> Search<'a> {
         Error::check_size("the image, for circles,", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
         let [width, height] = extent.size.map(f64::from);
         let has_image = scene.image.is_some();
-        require!(
-            has_image || options.polarity.is_none(),
-            "polarity",
-            "needs the image: an edge map has no bright side"
-        );
+        Polarity::check(options.polarity, &scene)?;
         require!(!(has_image && options.exhaustive), "exhaustive", "is for an edge map with no image");
         let greatest = if options.exhaustive { width.min(height) / 2.0 } else { f64::INFINITY };
         let (least, most) = options.radius.unwrap_or((DEFAULT_LEAST_RADIUS, greatest));

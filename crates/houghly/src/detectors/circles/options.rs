@@ -2,9 +2,9 @@
 
 use super::params::LOG_ODDS_PER_SENSITIVITY;
 use crate::{
-    EdgeOptions, Result,
+    EdgeOptions, Polarity, Result,
     error::{check_min_score, require},
-    options::{Choice, options},
+    options::options,
     stages::edges::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
@@ -26,21 +26,6 @@ const FAINT_EDGES: Policy = Policy {
     above_rounding: 8.0,
     ..CLEAR_EDGES
 };
-
-/// Which side of a rim is the brighter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
-pub enum Polarity {
-    /// Brighter inside than outside.
-    Bright,
-    /// Darker inside than outside.
-    Dark,
-}
-
-impl Choice for Polarity {
-    const VARIANTS: &[Self] = &[Self::Bright, Self::Dark];
-    const NAMES: &[&str] = &["bright", "dark"];
-}
 
 options! {
     /// How circles are found.

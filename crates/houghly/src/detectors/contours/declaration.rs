@@ -29,9 +29,10 @@ impl ImageDetector for ContourOptions {
     const HELP: Help = Help {
         summary: "Trace edges as chains of sub-pixel points",
         details: "\
-            Each row is a point, and those of one contour come in order, with the brighter side on the right.\n\
-            A closed contour ends on its first point. x is the column and y the row. angle_deg points to the\n\
-            brighter side, counter-clockwise on screen, and the strength is the length of the gradient.",
+            Each row is a point. Those of a contour come in order, with the brighter side on the right.\n\
+            A closed contour ends on its first point. x is the column and y the row.\n\
+            angle_deg points to the brighter side, counter-clockwise on screen.\n\
+            The strength is the length of the gradient.",
         command_examples: &[
             "part.png --draw overlay.png",
             "part.png -o outline.svg",

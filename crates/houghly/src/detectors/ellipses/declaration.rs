@@ -32,9 +32,10 @@ impl ImageDetector for EllipseOptions {
     const HELP: Help = Help {
         summary: "Find ellipses, the most complete first",
         details: "\
-            They may be of either polarity, concentric, overlapping, partly hidden, or centred outside the image.\n\
-            x is the column and y the row of the centre, and a >= b are the semi-axes. angle_deg is the direction of a,\n\
-            counter-clockwise on screen. The score is the share of the rim that edges support.",
+            They may be concentric, overlapping, partly hidden, or centred outside the image.\n\
+            x is the column and y the row of the centre, and a >= b are the semi-axes.\n\
+            angle_deg is the direction of a, counter-clockwise on screen.\n\
+            The score is the share of the rim that edges support.",
         command_examples: &[
             "bicycle.jpg --draw overlay.png",
             "targets -o dots.csv --polarity dark",

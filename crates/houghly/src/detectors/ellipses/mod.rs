@@ -7,9 +7,9 @@ mod classifier;
 mod cpu;
 mod declaration;
 mod gpu;
-mod neighbours;
 mod options;
 mod params;
+mod reach_grid;
 mod select;
 #[cfg(test)]
 mod tests;
@@ -24,7 +24,7 @@ pub use options::EllipseOptions;
 use select::{LevelRim, Selector};
 
 use crate::{
-    Engine, Result, Scene,
+    Engine, Polarity, Result, Scene,
     engine::{Cost, Task, Worker},
     scene::Extent,
     stages::{
@@ -146,6 +146,7 @@ impl<'a> Search<'a> {
     fn new(scene: Scene<'a>, options: &EllipseOptions) -> Result<Self> {
         options.check()?;
         let extent = scene.check()?;
+        Polarity::check(options.polarity, &scene)?;
         let halvings = if scene.edges.is_some() { 0 } else { options.halvings(extent.size.map(|side| side as usize)) };
         Ok(Self { scene, extent, plan: options.plan()?, options: *options, halvings })
     }

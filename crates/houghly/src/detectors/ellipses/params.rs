@@ -4,7 +4,7 @@ use crate::stages::edges::thresholds::{CLEAR_EDGES, Policy};
 
 // Limits
 /// Smaller ellipses have too few pixels to tell from any other speck.
-pub(super) const LEAST_RADIUS: f64 = 2.0;
+pub(super) const LEAST_RADIUS: f64 = 3.0;
 pub(super) const DEFAULT_LEAST_RADIUS: f64 = 4.0;
 /// Flatter ones are two lines.
 pub(super) const LEAST_RATIO: f64 = 0.1;
@@ -52,6 +52,10 @@ pub(super) const ONE_OBJECT: f32 = 0.1;
 pub(super) const ROUGH_SHARE: f32 = 0.2;
 /// A rim repeats better ones if this share of its supported part is on them.
 pub(super) const MAX_SHARED: f32 = 0.6;
+/// A shadow's does so from this share,
+pub(super) const MAX_SHADOWED: f32 = 0.3;
+/// if its centre is off the thing's by this share of the radius.
+pub(super) const LEAST_SHADOW: f32 = 0.08;
 
 // Strokes
 /// Two rims back to back are the sides of one stroke up to so many pixels of their level apart,

@@ -2,13 +2,14 @@
 
 use std::f32::consts::TAU;
 
+use glam::Vec2;
 use houghly_kernels::{
     ellipses::rim::{Evidence, Rim},
     fit::ellipse::Oval,
     math::ramp,
 };
 
-use super::{Ellipse, EllipseOptions, classifier::Features, neighbours::Neighbours, params::*};
+use super::{Ellipse, EllipseOptions, classifier::Features, params::*, reach_grid::ReachGrid};
 use crate::{
     Polarity,
     allocate::{Collect, Grow},
@@ -54,6 +55,14 @@ impl Candidate {
         (SAME_RIM * self.scale.max(other.scale)).max(ONE_OBJECT * roughness * self.oval.mean_radius())
     }
 
+    /// A thing and its shadow together have a softer and larger rim than the thing, and lie to one side.
+    fn may_be_shadow_of(&self, thing: &Self) -> bool {
+        let gap = Vec2::from(self.oval.centre).distance(thing.oval.centre.into());
+        self.scale > thing.scale
+            && self.oval.determinant() > thing.oval.determinant()
+            && gap > LEAST_SHADOW * thing.oval.mean_radius()
+    }
+
     fn support(&self) -> f32 {
         self.evidence.supported / self.evidence.length
     }
@@ -85,13 +94,13 @@ impl Candidate {
 #[derive(Default)]
 pub(super) struct Selector {
     candidates: Vec<Candidate>,
-    neighbours: Neighbours,
+    grid: ReachGrid,
 }
 
 impl Selector {
     /// The ellipses that the options allow, but for those that choose among them. The rims may be in any order.
     pub fn select(&mut self, options: &EllipseOptions, rims: &[LevelRim]) -> Vec<Ellipse> {
-        let Self { candidates, neighbours } = self;
+        let Self { candidates, grid } = self;
         let least_log_odds = LEAST_LOG_ODDS - LOG_ODDS_PER_SENSITIVITY * libm::logf(options.edges.sensitivity as f32);
         candidates.clear();
         for (index, rim) in rims.iter().enumerate() {
@@ -116,10 +125,11 @@ impl Selector {
             let (sin, cos) = libm::sincosf(TAU * index as f32 / COMPARED_PLACES as f32);
             [cos, sin]
         });
-        neighbours.clear();
+        grid.clear();
         suppress(candidates, |own, kept| {
-            let (places, mut shared) = (phases.map(|phase| own.oval.point(phase)), 0u32);
-            for index in neighbours.near(own.oval.centre) {
+            // A bit for each place that is on a better rim, and on one that it may be the shadow of.
+            let (places, mut shared, mut shadowed) = (phases.map(|phase| own.oval.point(phase)), 0u32, 0u32);
+            for index in grid.near(own.oval.centre) {
                 let better = &mut kept[index];
                 let (distances, reach) = (places.map(|place| better.oval.distance(place)), own.reach(better));
                 if let Some(middle) = better.stroke_with(own, &distances) {
@@ -129,11 +139,16 @@ impl Selector {
                     return false;
                 }
                 let reach = if better.is_stroke { reach.max(STROKE_REACH * better.scale) } else { reach };
-                (0..).zip(distances).for_each(|(bit, distance)| shared |= u32::from(distance.abs() < reach) << bit);
+                let on_it = (0..)
+                    .zip(distances)
+                    .fold(0, |bits, (bit, distance)| bits | u32::from(distance.abs() < reach) << bit);
+                shared |= on_it;
+                shadowed |= if own.may_be_shadow_of(better) { on_it } else { 0 };
             }
-            let is_new = (shared.count_ones() as f32) < MAX_SHARED * COMPARED_PLACES as f32 * own.support();
+            let share = |bits: u32| bits.count_ones() as f32 / (COMPARED_PLACES as f32 * own.support());
+            let is_new = share(shared) < MAX_SHARED && share(shadowed) < MAX_SHADOWED;
             if is_new {
-                neighbours.push(own.oval.centre, own.oval.semi_axes()[0]);
+                grid.push(own.oval.centre, own.oval.semi_axes()[0]);
             }
             is_new
         });

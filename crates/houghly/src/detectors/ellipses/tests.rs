@@ -79,7 +79,7 @@ fn every_device_agrees_in_clutter() {
     let edges = crate::EdgeOptions { sensitivity: 10.0, ..Default::default() };
     let count = |seed: u64| {
         let picture = clutter(&mut fastrand::Rng::with_seed(seed), 1 + 2 * (seed as usize % 2));
-        let options = EllipseOptions { edges, radius: Some((2.0, f64::INFINITY)), ..Default::default() };
+        let options = EllipseOptions { edges, radius: Some((3.0, f64::INFINITY)), ..Default::default() };
         everywhere_resident(picture.view().into(), |engine, scene| engine.ellipses(scene, &options).unwrap()).len()
     };
     assert!((0..8).map(count).sum::<usize>() > 0);

@@ -6,7 +6,7 @@ use crate::allocate::{Grow, Reserve};
 
 /// Shapes are known by the order in which they were pushed.
 #[derive(Default)]
-pub(super) struct Neighbours {
+pub(super) struct ReachGrid {
     /// The last entry of each cell, by its octave, column and row.
     cells: HashMap<[i32; 3], usize>,
     /// A shape, and the entry before it in its cell.
@@ -21,7 +21,7 @@ fn cell(place: f32, octave: u32) -> i32 {
     place as i32 >> octave
 }
 
-impl Neighbours {
+impl ReachGrid {
     pub fn clear(&mut self) {
         self.cells.clear();
         self.entries.clear();
@@ -59,7 +59,7 @@ impl Neighbours {
 
 #[test]
 fn it_finds_what_a_plain_search_does() {
-    let (mut random, mut grid) = (fastrand::Rng::with_seed(1), Neighbours::default());
+    let (mut random, mut grid) = (fastrand::Rng::with_seed(1), ReachGrid::default());
     let mut disc =
         |_| ([900.0 * random.f32() - 200.0, 700.0 * random.f32() - 200.0], (1.0 + 6.0 * random.f32()).exp2());
     let discs = Vec::from_iter((0..400).map(&mut disc));
