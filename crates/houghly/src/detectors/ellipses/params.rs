@@ -33,13 +33,13 @@ pub(super) const LEAST_SOUGHT_RADIUS: f64 = 12.0;
 
 // Choosing
 /// A rim is accepted above these log-odds,
-pub(super) const LEAST_LOG_ODDS: f32 = 0.8;
+pub(super) const LEAST_LOG_ODDS: f32 = 1.3;
 /// less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// Rims are ranked by their log-odds up to these,
 pub(super) const SURE_LOG_ODDS: f32 = 4.0;
 /// less this for each halving,
-pub(super) const MERIT_PER_HALVING: f32 = 0.8;
+pub(super) const MERIT_PER_HALVING: f32 = 0.5;
 /// plus this times their share of continued edges.
 pub(super) const MERIT_PER_SUPPORT: f32 = 2.0;
 /// Two rims are compared at so many places.
@@ -55,7 +55,7 @@ pub(super) const MAX_SHARED: f32 = 0.6;
 /// A shadow's does so from this share,
 pub(super) const MAX_SHADOWED: f32 = 0.3;
 /// if its centre is off the thing's by this share of the radius.
-pub(super) const LEAST_SHADOW: f32 = 0.08;
+pub(super) const LEAST_SHADOW: f32 = 0.14;
 
 // Strokes
 /// Two rims back to back are the sides of one stroke up to so many pixels of their level apart,
