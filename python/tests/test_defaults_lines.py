@@ -116,7 +116,7 @@ def test_sensitivity_admits_a_shorter_line():
     assert [len(houghly.lines(image, sensitivity=sensitivity)) for sensitivity in (1, 2)] == [0, 1]
 
 
-@pytest.mark.parametrize("radius", [100, 400])
+@pytest.mark.parametrize("radius", [100, 150, 400])
 @pytest.mark.parametrize("width", [1, 3])
 def test_a_drawn_ring_has_no_tangents(radius, width):
     y, x = np.mgrid[: 2 * radius + 60, : 2 * radius + 60] - radius - 30
@@ -132,3 +132,31 @@ def test_two_far_dashes_are_no_line_but_many_or_close_ones_are():
         return len(houghly.lines(shot(image)))
 
     assert (count([100, 400]), count([100, 135]), count(range(20, 560, 85))) == (0, 1, 1)
+
+
+def test_a_line_does_not_reach_out_to_a_far_short_piece():
+    image = np.full((200, 600), 60, np.uint8)
+    image[100:102, 100:125] = image[100:102, 400:480] = 200
+    (line,) = houghly.lines(shot(image))
+    assert [line["x1"], line["x2"]] == pytest.approx([400, 479], abs=3)
+
+
+@pytest.mark.parametrize(("side", "theta_deg"), [(6, 0), (6, 20), (8, 0), (8, 7), (8, 20), (10, 33)])
+def test_a_fine_checkerboard_gives_its_lines_and_no_others(device, side, theta_deg):
+    across, along = (np.sin((distance / 4) * np.pi / side) > 0 for distance in axes((1440, 1440), theta_deg))
+    image = shot((60 + 120.0 * (across ^ along)).reshape(360, 4, 360, 4).mean((1, 3)), 0.7)
+    found = houghly.lines(image, device=device)
+    assert abs((found["theta_deg"] - theta_deg + 45) % 90 - 45).max() < 1
+    for angle in theta_deg, theta_deg + 90:
+        own = found[abs((found["theta_deg"] - angle + 90) % 180 - 90) < 1]
+        middle = [offset for offset in offsets(own, image.shape, angle).mean(1) if abs(offset) < 8.5 * side]
+        assert middle == pytest.approx(side * np.arange(-8, 9), abs=0.5)
+
+
+@pytest.mark.parametrize(("width", "sigma"), [(5, 1.2), (6, 1.2), (8, 1.2), (15, 1.2), (2, 2)])
+@pytest.mark.parametrize("theta_deg", [20, 45])
+def test_a_soft_bar_gives_its_sides_and_a_soft_stroke_its_middle(width, sigma, theta_deg):
+    across, along = axes((400, 400), theta_deg)
+    image = shot(160 - 120 * cover(width / 2 - abs(across)) * cover(140 - abs(along)), sigma)
+    expected = [-width / 2, width / 2] if width > 3 else [0]
+    assert offsets(houghly.lines(image), image.shape, theta_deg).mean(1) == pytest.approx(expected, abs=0.4)

@@ -134,6 +134,18 @@ def test_no_images():
     assert [len(table) for table in houghly.find_each(templates, stack, **named)] == [0, 0]
 
 
+@pytest.mark.parametrize("function", [houghly.edges, houghly.lines])
+def test_an_empty_stack_needs_no_axes_but_good_options(function):
+    assert len(function(frames()[:0])) == 0
+    with pytest.raises(houghly.Error, match="sigma"):
+        function(frames()[:0], sigma=-1)
+
+
+def test_too_many_channels_names_both_readings():
+    with pytest.raises(houghly.Error, match="8 channels as axes='NHWC' and 50 channels as axes='NCHW'"):
+        houghly.lines(np.zeros((2, 50, 60, 8)))
+
+
 def test_masks_are_shared_or_one_for_each():
     stack, images = in_layout("NCHW")
     masks = np.stack([50 + 15 * index > COLUMNS for index in range(5)])

@@ -55,10 +55,21 @@ assert {library}.gpu == 0
 
 
 def test_a_call_that_gives_a_map_does_not_wait(run):
-    asked = run("tensor = torch.Tensor(stack); houghly.edges(tensor); print('again', flush=True); houghly.edges(tensor)")
+    asked = run(
+        "tensor = torch.Tensor(stack); houghly.edges(tensor); print('again', flush=True); houghly.edges(tensor)"
+    )
     again = asked[asked.index("again") :]
     assert launches(again)
     assert not any(line.startswith("synchronize") for line in again)
+
+
+def test_tens_of_calls_queue_without_waiting(run):
+    asked = run("""
+tensor = torch.Tensor(np.zeros((40, 16, 24), np.uint8))
+for _ in range(100):
+    houghly.edges(tensor)
+""")
+    assert sum(line.startswith("synchronize") for line in asked) <= 3
 
 
 @pytest.mark.parametrize("tensor", ["Foreign(stack)", "cupy.Tensor(stack, ordinal=1)"])

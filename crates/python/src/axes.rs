@@ -42,9 +42,17 @@ impl Axes {
                     format_args!("'{name}' has {} axes, but {argument} has the shape {}", name.len(), text(shape));
                 Err(invalid("axes", reason))
             }
-            (None, &[first, _, last]) if first <= MAX_CHANNELS && last > MAX_CHANNELS => {
+            (None, &[1..=MAX_CHANNELS, _, last]) if last > MAX_CHANNELS => {
                 let choice = "pass axes='CHW' for one image with its channels first, or axes='NHW' for a stack";
                 Err(invalid(argument, format_args!("the shape {} is ambiguous: {choice}", text(shape))))
+            }
+            (None, &[_, second, _, last]) if second.min(last) > MAX_CHANNELS => {
+                let reason = format_args!(
+                    "the shape {} has {last} channels as axes='NHWC' and {second} channels as axes='NCHW', where 1 to \
+                     {MAX_CHANNELS} are understood",
+                    text(shape)
+                );
+                Err(invalid(argument, reason))
             }
             (None, _) => Self::usual(argument, shape),
         }

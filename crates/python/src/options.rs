@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::arguments::Argument;
 use crate::call::Call;
-use crate::error::{describe, invalid};
+use crate::error::{describe, error, invalid};
 use crate::help::one_of;
 
 /// An option struct whose fields Python sets by name.
@@ -16,6 +16,11 @@ pub trait Options: Copy + Send {
 
     /// Sets an option that it has.
     fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()>;
+
+    /// The library's verdict on their ranges, if it gives one without an image.
+    fn verdict(&self) -> houghly::Result<()> {
+        Ok(())
+    }
 }
 
 impl<O: registry::Options> Options for O {
@@ -37,6 +42,10 @@ impl<O: registry::Options> Options for O {
             parsed.map_err(|failure| outcome = Err(failure)).ok()
         });
         outcome
+    }
+
+    fn verdict(&self) -> houghly::Result<()> {
+        self.check()
     }
 }
 
@@ -130,6 +139,10 @@ impl<'py, O: Options> ItemOptions<'py, O> {
                 Argument::Shared(value) => options.shared.set(&keyword, &value)?,
                 Argument::PerItem(values) => options.per_item.push((keyword.into(), values)),
             }
+        }
+        // Otherwise each item meets a bad option, and `errors=` decides.
+        if call.len() == 0 {
+            options.shared.verdict().map_err(error)?;
         }
         Ok(options)
     }

@@ -32,6 +32,10 @@ use crate::{
 /// The most that an upload stages before it waits for the copies to catch up.
 const MAX_STAGED_BYTES: usize = 128 << 20;
 
+/// Staging grows until so many calls that do not wait can follow each other, or until it has so many bytes.
+const QUEUED_CALLS: usize = 64;
+const MAX_QUEUED_BYTES: usize = 32 << 20;
+
 /// An upload is sent in sections, each as soon as it is staged. A copy costs up to ten microseconds
 /// to start, so sections are few, and no smaller than this.
 const MAX_SECTIONS: usize = 16;
@@ -52,6 +56,8 @@ pub(crate) struct GpuQueue {
     staged: usize,
     /// How much of that belongs to earlier calls, which did not wait.
     inherited: usize,
+    /// How many calls those are.
+    queued_calls: usize,
     is_idle: bool,
     pending: Pending,
     /// Where the pending launches' tables go.
@@ -73,6 +79,7 @@ impl GpuQueue {
             staged: 0,
             is_idle: true,
             inherited: 0,
+            queued_calls: 0,
             pending: Pending::default(),
             tables: None,
             retired: RefCell::default(),
@@ -83,6 +90,7 @@ impl GpuQueue {
     /// Starts a call, behind the work that produces its images. A call that `shares` their stream runs on it. On the
     /// queue's own, it overlaps other calls.
     pub fn follow(&mut self, memory: Memory, shares: bool) -> Result<()> {
+        self.queued_calls += usize::from(self.staged > self.inherited);
         self.inherited = self.staged;
         match memory {
             Memory::Cuda { stream, .. } if shares => self.move_to(Stream(stream)),
@@ -179,7 +187,7 @@ impl GpuQueue {
         if !self.is_idle {
             self.gpu.driver.wait(Some(self.stream))?;
         }
-        (self.is_idle, self.staged, self.inherited) = (true, 0, 0);
+        (self.is_idle, self.staged, self.inherited, self.queued_calls) = (true, 0, 0, 0);
         Ok(())
     }
 
@@ -188,7 +196,8 @@ impl GpuQueue {
         self.flush()?;
         let bytes = (len * size_of::<T>()).next_multiple_of(256);
         if self.staging.as_ref().is_none_or(|staging| self.staged + bytes > staging.bytes) {
-            let wanted = (self.staged - self.inherited + bytes).min(MAX_STAGED_BYTES).max(bytes);
+            let for_queue = (self.inherited / self.queued_calls.max(1) * QUEUED_CALLS).min(MAX_QUEUED_BYTES);
+            let wanted = (self.staged - self.inherited + bytes).min(MAX_STAGED_BYTES).max(bytes).max(for_queue);
             self.wait_for_sent()?;
             Allocation::reserve(&mut self.staging, self.gpu, Place::Pinned, wanted)?;
         }

@@ -1,5 +1,6 @@
 //! Canny's stages: blur -> statistics -> thresholds -> nms -> hysteresis -> points.
 
+pub mod blocks;
 pub mod blur;
 pub mod blur_bytes;
 pub mod colour;

@@ -63,11 +63,17 @@ pub const QUANTISED_BINS: u32 = 22;
 pub const BLOCK: i32 = 8;
 
 /// A step between blocks is from so many half levels, which rounding does not make, to so many, at a quality of 10.
-pub const BLOCK_HEIGHTS: [i32; 2] = [4, 22];
+pub const BLOCK_HEIGHTS: [f32; 2] = [3.5, 22.5];
 
-/// An image is blocky if it has this many such steps more than this multiple of those inside blocks,
+/// A level of an image that is not of 8 bits is its least step, but no more than its range over this.
+pub const LEAST_LEVELS: f32 = 64.0;
+
+/// An image is blocky if it has this many such steps at one phase more than this multiple of those at the next best,
 pub const LEAST_BLOCK_STEPS: u32 = 32;
 pub const BLOCKY_RATIO: u32 = 3;
+
+/// on more lines than the sides of a few upright shapes share,
+pub const LEAST_BLOCK_LINES: u32 = 8;
 
 /// and more levels than a drawing has whose shapes happen to lie on the lattice.
 pub const BLOCKY_BINS: u32 = 6;

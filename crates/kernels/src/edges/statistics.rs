@@ -4,18 +4,18 @@
 //! as smooth as a picture, and is known by its gradients' following the Rayleigh law: a pattern's have a shorter tail,
 //! and those of a cell with edges a longer one.
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{
+    blocks::{self, Lattice, Phases, Tallies, Tally},
     colour::Components,
     gradient::{Gradient, column, float_gradient, length},
     order::{ABSENT, Key, Lanes, Ordered, Warp, key, value},
     params::*,
 };
 use crate::{
-    math::nearest,
     pixels::GREEN_FROM_CHROMA,
     plane::{DevicePlane, Level, Plane, Value},
     simt::{Kernel, LANES, Shape, Span, Thread},
@@ -36,7 +36,8 @@ pub struct Statistics {
     /// What the rounding of floats may leave.
     pub precision: Key,
     /// 1 if most of the luma is exactly flat or straight, and otherwise 0.
-    pub is_noiseless: Key,
+    pub is_noiseless: u8,
+    pub step_phases: Phases,
 }
 
 /// What a whole image shows of how it was stored. A wider part of it only raises each figure.
@@ -47,10 +48,19 @@ pub struct Encoding {
     pub level_bins: u32,
     /// `i32::MAX` less the bits of the least step between neighbours, or 0 if none was seen.
     pub fineness: u32,
-    /// The probes of flat cells that cross a small step on JPEG's lattice of blocks, and half a block off it.
-    pub block_steps: [u32; 2],
-    /// The sum of the first kind, in half levels.
-    pub block_heights: u32,
+    /// The greatest level and the greatest negated one, in the form of [`ordered`], or 0 if none was seen.
+    pub extremes: [u32; 2],
+}
+
+/// Bits that order as a float does.
+#[inline(always)]
+fn ordered(level: f32) -> u32 {
+    if level.is_sign_negative() { !level.to_bits() } else { level.to_bits() | 1 << 31 }
+}
+
+#[inline(always)]
+fn from_ordered(bits: u32) -> f32 {
+    f32::from_bits(if bits >> 31 == 0 { !bits } else { bits & !(1 << 31) })
 }
 
 impl Encoding {
@@ -59,22 +69,63 @@ impl Encoding {
         Self {
             level_bins: self.level_bins | other.level_bins,
             fineness: self.fineness.max(other.fineness),
-            block_steps: [self.block_steps[0] + other.block_steps[0], self.block_steps[1] + other.block_steps[1]],
-            block_heights: self.block_heights + other.block_heights,
+            extremes: [self.extremes[0].max(other.extremes[0]), self.extremes[1].max(other.extremes[1])],
+        }
+    }
+
+    #[inline(always)]
+    fn least_step(self) -> f32 {
+        f32::from_bits(i32::MAX as u32 - self.fineness)
+    }
+
+    /// What one level of an 8-bit original has become, or 0 if that is not known.
+    #[inline(always)]
+    pub fn level<R: Level>(self) -> f32 {
+        if is_of_bytes::<R>() {
+            return R::UNIT;
+        }
+        let coarsest = (from_ordered(self.extremes[0]) + from_ordered(self.extremes[1])) * (1.0 / LEAST_LEVELS);
+        match self.fineness {
+            0 => 0.0,
+            _ if self.least_step() < coarsest => self.least_step(),
+            _ => coarsest,
         }
     }
 
     /// The step that smooth shading was rounded to, if it was. `known` is that of the samples' type.
     #[inline(always)]
     pub fn quantum(self, known: f32) -> f32 {
-        let [on, off] = self.block_steps;
         match self.level_bins.count_ones() {
-            BLOCKY_BINS.. if on >= LEAST_BLOCK_STEPS + BLOCKY_RATIO * off => {
-                known * BLOCK_QUANTUM * (self.block_heights / on) as f32
-            }
-            QUANTISED_BINS.. if self.fineness > 0 => f32::from_bits(i32::MAX as u32 - self.fineness).max(known),
+            QUANTISED_BINS.. if self.fineness > 0 => self.least_step().max(known),
             SHADED_BINS.. => known,
             _ => 0.0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn lattice(self, tallies: &Tallies) -> Option<Lattice> {
+        if self.level_bins.count_ones() >= BLOCKY_BINS { Lattice::find(tallies) } else { None }
+    }
+}
+
+/// Whether a plane is that of an 8-bit image, whose step is known.
+#[inline(always)]
+pub const fn is_of_bytes<R: Level>() -> bool {
+    size_of::<R>() < size_of::<f32>()
+}
+
+impl Statistics {
+    /// Notes the steps of a cell of `plane` if it is flat but not blank, and gives them to `add`.
+    #[inline(always)]
+    pub fn measure_steps<R: Level>(
+        &mut self,
+        lanes: &impl Lanes,
+        (plane, encoding): (&Plane<R>, Encoding),
+        cell: [u32; 2],
+        add: impl FnMut(usize, Tally),
+    ) {
+        if self.is_noiseless != 0 && self.strongest != 0 && encoding.level::<R>() > 0.0 {
+            self.step_phases = blocks::measure(lanes, plane, cell, encoding.level::<R>(), add);
         }
     }
 }
@@ -87,7 +138,7 @@ pub fn cell_counts([width, height]: [u32; 2]) -> [u32; 2] {
 
 /// Where a lane probes: a lattice with one place in each row and column. A last cell is moved back into the image.
 #[inline(always)]
-fn place(cell: [u32; 2], lane: usize, [width, height]: [u32; 2]) -> [i32; 2] {
+pub(super) fn place(cell: [u32; 2], lane: usize, [width, height]: [u32; 2]) -> [i32; 2] {
     let along = |cell: u32, offset: u32, len: u32| {
         ((CELL * cell).min(len.saturating_sub(CELL)) + offset * len.min(CELL) / CELL) as i32
     };
@@ -182,9 +233,6 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             let own = self.of_probes(lanes, probe, component == 0);
             if component == 0 {
                 (all, encoding) = (own, self.encoding(lanes, cell, |lane| level[lane]));
-                if size_of::<R>() < size_of::<f32>() && own.is_noiseless != 0 {
-                    encoding = self.with_blocks(lanes, cell, encoding);
-                }
             }
             all.white_noise = all.white_noise.max(own.white_noise);
             all.texture = all.texture.max(own.texture);
@@ -240,6 +288,7 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             strongest: figure(key(strongest)),
             precision: figure(key(LEVEL_PRECISION * value(least_level))),
             is_noiseless: (seen > 0 && roughness == 0.0).into(),
+            step_phases: 0,
         }
     }
 
@@ -250,8 +299,7 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             i32::from(level(lane).abs() < f32::INFINITY) << ((hash ^ hash >> 15).wrapping_mul(0x85EB_CA6B) >> 27)
         };
         let level_bins = lanes.fold(bin, |a, b| a | b) as u32;
-        // An 8-bit image's step is known.
-        if size_of::<R>() < size_of::<f32>() {
+        if is_of_bytes::<R>() {
             return Encoding { level_bins, ..Encoding::default() };
         }
         let fineness = |lane: usize| {
@@ -265,26 +313,13 @@ impl<'a, R: Level, T: Level> Sampler<'a, R, T> {
             let is_step = (step.abs() > LEVEL_PRECISION * level(lane).abs()) & (step.abs() < f32::INFINITY);
             if is_step { i32::MAX - step.abs().to_bits() as i32 } else { 0 }
         };
-        Encoding { level_bins, fineness: lanes.fold(fineness, i32::max) as u32, ..Encoding::default() }
-    }
-
-    /// Adds what a cell of an 8-bit image shows of compression, which leaves smooth shading as steps between blocks.
-    #[inline(always)]
-    fn with_blocks(&self, lanes: &impl Lanes, cell: [u32; 2], encoding: Encoding) -> Encoding {
-        let plane = self.raw.luma;
-        // How much greater the step into a pixel is than those on each side. Odd lanes go down, and even ones across.
-        let height = |lane: usize, shift: i32| {
-            let [x, y] = place(cell, lane, [plane.width(), plane.height()]);
-            let at = |offset: i32| {
-                let onwards = |pixel: i32| pixel / BLOCK * BLOCK + shift + offset;
-                if lane % 2 == 0 { plane.at(onwards(x), y) } else { plane.at(x, onwards(y)) }.value().to_f32()
-            };
-            let halves = nearest((3.0 * (at(0) - at(-1)) - (at(1) - at(-2))).abs() / R::UNIT);
-            if (BLOCK_HEIGHTS[0]..=BLOCK_HEIGHTS[1]).contains(&halves) { halves } else { 0 }
+        let greatest = |sign: f32| {
+            // Flipping the top bit makes the order that of signed integers.
+            let bits = |lane: usize| if level(lane).abs() < f32::INFINITY { ordered(sign * level(lane)) } else { 0 };
+            lanes.fold(|lane| (bits(lane) ^ 1 << 31) as i32, i32::max) as u32 ^ 1 << 31
         };
-        let on = lanes.each(|lane| height(lane, BLOCK));
-        let block_steps = [lanes.count(|lane| on[lane] > 0), lanes.count(|lane| height(lane, BLOCK / 2) > 0)];
-        Encoding { block_steps, block_heights: lanes.fold(|lane| on[lane], |a, b| a + b) as u32, ..encoding }
+        let fineness = lanes.fold(fineness, i32::max) as u32;
+        Encoding { level_bins, fineness, extremes: [greatest(1.0), greatest(-1.0)] }
     }
 }
 
@@ -298,6 +333,10 @@ pub struct MeasureCells<'a, R, T> {
     pub cells: Span<'a, Statistics>,
     /// The words of an [`Encoding`] that starts at zero. Empty for a level of a pyramid, whose halving hides it.
     pub encoding: Span<'a, u32>,
+    /// The same, of [`Tallies`].
+    pub tallies: Span<'a, u32>,
+    /// 1 in a second launch, which measures the steps of an image that is not of 8 bits once its encoding is known.
+    pub is_second: u32,
 }
 
 impl<R: Level, T: Level> Kernel for MeasureCells<'_, R, T> {
@@ -311,22 +350,40 @@ impl<R: Level, T: Level> Kernel for MeasureCells<'_, R, T> {
         let Some(slot) = self.cells.cells(thread).get(index as usize) else { return };
         let (raw, blurred) = (self.raw.read(thread), self.blurred.read(thread));
         let sampler = Sampler { raw, blurred, noise_per_roughness: self.noise_per_roughness };
-        let (statistics, own) = sampler.measure(&Warp(thread), [index % columns, index / columns]);
-        if thread.lane() == 0 {
+        let (warp, cell) = (Warp(thread), [index % columns, index / columns]);
+        let is_second = !is_of_bytes::<R>() && self.is_second == 1;
+        let (mut statistics, own) = if is_second {
+            (slot.get(), self.encoding.cast::<Encoding>().read(thread)[0])
+        } else {
+            sampler.measure(&warp, cell)
+        };
+        if (is_of_bytes::<R>() || is_second) && !self.tallies.is_empty() {
+            statistics.measure_steps(&warp, (&raw.luma, own), cell, |index, tally| {
+                if thread.lane() == 0 {
+                    let words = &self.tallies.atomics(thread)[3 * index..];
+                    thread.add(&words[0], tally.steps);
+                    thread.add(&words[1], tally.heights);
+                    if tally.lines & !words[2].load(Relaxed) != 0 {
+                        words[2].fetch_or(tally.lines, Relaxed);
+                    }
+                }
+            });
+        }
+        if thread.lane() == 0 && (!is_second || statistics.step_phases != 0) {
             slot.set(statistics);
             // Nearly every cell has nothing to add, and a load does not queue as an atomic does.
-            if let [level_bins, fineness, on, off, heights] = self.encoding.atomics(thread) {
+            if !is_second && let [level_bins, fineness, greatest, least] = self.encoding.atomics(thread) {
                 if own.level_bins & !level_bins.load(Relaxed) != 0 {
                     level_bins.fetch_or(own.level_bins, Relaxed);
                 }
-                if own.fineness > fineness.load(Relaxed) {
-                    fineness.fetch_max(own.fineness, Relaxed);
-                }
-                if own.block_steps != [0; 2] {
-                    thread.add(on, own.block_steps[0]);
-                    thread.add(off, own.block_steps[1]);
-                    thread.add(heights, own.block_heights);
-                }
+                let raise = |word: &AtomicU32, own: u32| {
+                    if !is_of_bytes::<R>() && own > word.load(Relaxed) {
+                        word.fetch_max(own, Relaxed);
+                    }
+                };
+                raise(fineness, own.fineness);
+                raise(greatest, own.extremes[0]);
+                raise(least, own.extremes[1]);
             }
         }
     }

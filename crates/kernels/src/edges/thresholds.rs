@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
+    blocks::{Lattice, Tallies},
     gradient::{Gradient, length},
     order::{ABSENT, Key, Lanes, Ordered, Warp, value},
     params::*,
@@ -64,6 +65,15 @@ pub struct Rule {
     pub size: [u32; 2],
 }
 
+/// What an image shows of how it was stored, which holds for its halvings too.
+#[derive(Clone, Copy)]
+pub struct Storage<'a> {
+    pub encoding: Encoding,
+    pub lattice: Option<Lattice>,
+    /// Its cells and how many there are across and down, which only a lattice needs.
+    pub cells: (&'a [Statistics], [u32; 2]),
+}
+
 /// Comparisons, unlike `max`, mean the same on every device.
 #[inline(always)]
 fn larger(a: f32, b: f32) -> f32 {
@@ -77,7 +87,7 @@ fn smaller(a: f32, b: f32) -> f32 {
 
 impl Rule {
     #[inline(always)]
-    pub fn apply(&self, lanes: &impl Lanes, cells: &[Statistics], encoding: Encoding, [x, y]: [u32; 2]) -> Cell {
+    pub fn apply(&self, lanes: &impl Lanes, cells: &[Statistics], storage: &Storage, [x, y]: [u32; 2]) -> Cell {
         let (policy, [columns, rows]) = (self.policy, self.size);
         let offset = |lane: usize| [lane as i32 % 5 - 2, lane as i32 / 5 - 2];
         let [slopes_x, slopes_y, white_noises, textures, typicals, strongests] = lanes.gather(
@@ -103,7 +113,16 @@ impl Rule {
             policy.above_clutter * Ordered::new(lanes, |lane| typicals[lane]).median(),
             PATTERN_CEILING * Ordered::new(lanes, |lane| strongests[lane]).median(),
         );
-        let mut floor = policy.above_rounding * encoding.quantum(self.known_quantum);
+        let mut quantum = storage.encoding.quantum(self.known_quantum);
+        if let Some(lattice) = storage.lattice
+            && lattice.is_near(lanes, storage.cells, ([x, y], self.size))
+        {
+            // Only the encoding of an image that is not of 8 bits has a fineness.
+            let level =
+                if storage.encoding.fineness > 0 { storage.encoding.level::<f32>() } else { self.known_quantum };
+            quantum = larger(quantum, level * lattice.quantum);
+        }
+        let mut floor = policy.above_rounding * quantum;
         floor = larger(floor, if own.precision == ABSENT { 0.0 } else { value(own.precision) });
         if own.is_noiseless != 0 {
             floor = larger(floor, RINGING * lanes.greatest(|lane| adjacent(lane, strongests[lane])));
@@ -138,8 +157,12 @@ impl Rule {
 pub struct ChooseThresholds<'a> {
     pub rule: Rule,
     pub statistics: Span<'a, Statistics>,
-    /// One.
+    /// One of each.
     pub encoding: Span<'a, Encoding>,
+    pub tallies: Span<'a, Tallies>,
+    /// Those of the pyramid's first level, and how many they are across and down.
+    pub finest: Span<'a, Statistics>,
+    pub finest_counts: [u32; 2],
     pub cells: Span<'a, Cell>,
 }
 
@@ -153,7 +176,9 @@ impl Kernel for ChooseThresholds<'_> {
         let (index, columns) = (thread.global_index() / LANES, self.rule.size[0]);
         let Some(slot) = self.cells.cells(thread).get(index as usize) else { return };
         let (statistics, encoding) = (self.statistics.read(thread), self.encoding.read(thread)[0]);
-        let cell = self.rule.apply(&Warp(thread), statistics, encoding, [index % columns, index / columns]);
+        let lattice = encoding.lattice(&self.tallies.read(thread)[0]);
+        let storage = Storage { encoding, lattice, cells: (self.finest.read(thread), self.finest_counts) };
+        let cell = self.rule.apply(&Warp(thread), statistics, &storage, [index % columns, index / columns]);
         if thread.lane() == 0 {
             slot.set(cell);
         }

@@ -33,23 +33,33 @@ fn bends(inliers: &impl Fn(u32) -> Inliers, run: &Range<u32>, has_directions: bo
 #[inline(always)]
 fn drift(field: &EdgeField, line: &LineModel, from: u32, way: i32, steps: u32) -> Option<f32> {
     let (mut offset, mut misses) = (0.0f32, 0);
-    // The same turn moves a slanting line further across at each step.
-    let max_slope = MAX_DRIFT_SLOPE * (1.0 + line.slope * line.slope);
+    // The same turn moves a slanting line further across at each step, and more so where it makes the line steeper.
+    let stretch = 1.0 + line.slope * line.slope;
+    let reach = if field.has_points() { FOLLOWING_REACH[1] } else { FOLLOWING_REACH[0] };
+    // A thick line of a map may be some way off already where its run ends.
+    let mut slack = DRIFT[0];
     for taken in 1..PATIENCE * steps + 1 {
         let step = from as i32 + way * taken as i32;
         let on_line = line.across_at(field, step as f32);
         let expected = nearest(on_line + offset);
         let (x, y) = if line.steep == 1 { (expected, step) } else { (step, expected) };
-        let (five, outwards) = (field.edges_across(x, y, line.steep == 1, -2, 5), if offset < 0.0 { -1 } else { 1 });
-        let mut found = None;
+        let near = field.edges_across(x, y, line.steep == 1, -reach, 2 * reach as u32 + 1);
+        let (outwards, mut found) = (if offset < 0.0 { -1 } else { 1 }, None);
         // The last to be found is the nearest.
-        for shift in [-2 * outwards, 2 * outwards, -outwards, outwards, 0] {
-            found = if five >> (shift + 2) & 1 == 1 { Some(expected + shift) } else { found };
+        for distance in (0..reach + 1).rev() {
+            for shift in [-distance * outwards, distance * outwards] {
+                found = if near >> (shift + reach) & 1 == 1 { Some(expected + shift) } else { found };
+            }
         }
         (offset, misses) = found.map_or((offset, misses + 1), |pixel| (pixel as f32 - on_line, misses));
+        if taken == 1 && !field.has_points() && offset.abs() > slack {
+            slack = offset.abs();
+        }
+        let steepening = if offset * way as f32 > 0.0 { line.slope } else { -line.slope };
         if misses > 1 + taken / STEPS_PER_MISS
-            || offset.abs() > DRIFT[1]
-            || offset.abs() > DRIFT[0] + max_slope * taken as f32
+            || offset * offset > DRIFT[1] * DRIFT[1] * stretch
+            || (offset.abs() - slack) * (1.0 - MAX_DRIFT_SLOPE * if steepening > 0.0 { steepening } else { 0.0 })
+                > MAX_DRIFT_SLOPE * stretch * taken as f32
         {
             return None;
         } else if taken >= steps && offset.abs() >= DRIFT[0] {

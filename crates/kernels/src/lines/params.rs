@@ -14,6 +14,8 @@ pub const MAX_ITERATIONS: u32 = 8;
 pub const CONVERGED: f32 = 0.25;
 /// Edges at fewer steps in a row than this are clutter that crosses a line, or than the second at an end of 32 steps.
 pub const MIN_STREAK: [u32; 2] = [7, 4];
+/// Edges at so many of 32 steps are a line all the same, which breaks as at each corner of a fine checkerboard.
+pub const MIN_DENSE_STEPS: u32 = 21;
 /// A fit that gains no more than one inlier in so many has stalled.
 pub const MIN_GAIN_DIVISOR: u32 = 16;
 /// Edges of opposite polarity that are further apart than this are two sides, and not one edge.
@@ -35,6 +37,8 @@ pub const MIN_BEND: f32 = 0.75;
 pub const DRIFT: [f32; 2] = [1.7, 13.0];
 /// nor faster than this, as from a corner of 27 degrees.
 pub const MAX_DRIFT_SLOPE: f32 = 0.5;
+/// The edge is sought this far from where it was: in a map, whose thick lines are ragged once thinned, and in an image.
+pub const FOLLOWING_REACH: [i32; 2] = [3, 2];
 /// It is followed for up to this many times as long, while it stays near.
 pub const PATIENCE: u32 = 3;
 /// Among more edges than this share of the pixels, one could be followed anywhere.
@@ -48,6 +52,7 @@ pub const PROBE_PERIOD: u32 = 8;
 /// or in a multiple of that if it leaves a line this many probes.
 pub const ENOUGH_PROBES: u32 = 10;
 /// In an image, only where at least so many of them have an inlier. Fewer are clutter that the line crosses.
+/// A line that has no such place is probed for clutter alone, wherever it has one.
 pub const MIN_PROBED_INLIERS: u32 = 6;
 /// How far the other side of a stroke is sought.
 pub const STROKE_REACH: i32 = 8;

@@ -149,12 +149,15 @@ impl StepInliers {
     }
 }
 
-/// Whether some of 32 steps, with a bit for each that has any edge, follow one for longer than clutter does.
+/// Whether some of 32 steps, with a bit for each that has any edge, follow one for longer or more often than clutter does.
 #[inline(always)]
 pub fn has_streak(edges: u32) -> bool {
     let [within, at_end] = MIN_STREAK;
     let fours = edges & edges >> 1 & edges >> 2 & edges >> 3;
-    (fours & fours >> (within - 4) != 0) | (edges.trailing_ones() >= at_end) | (edges.leading_ones() >= at_end)
+    (fours & fours >> (within - 4) != 0)
+        | (edges.trailing_ones() >= at_end)
+        | (edges.leading_ones() >= at_end)
+        | (edges.count_ones() >= MIN_DENSE_STEPS)
 }
 
 /// How many pixels on each side of the middle one a step looks at.

@@ -31,9 +31,10 @@ pub struct Surroundings {
     pub probes: f32,
     /// The edges in the bands on both sides, and the pixels of those.
     pub clutter: [f32; 2],
-    /// The probes that found an edge back to back with the line's, on its darker side and on its brighter,
+    /// The probes that found an edge back to back with the line's, on its darker side and on its brighter. Those
+    /// before the line count as negative, so that the two sides of a checkerboard's line cancel.
     pub partners: [f32; 2],
-    /// and how far across those are from the line, in the units of residuals.
+    /// How far across those are from the line, in the units of residuals.
     pub gaps: [f32; 2],
     /// The gradient at the line, and a spacing away on its darker and its brighter side.
     pub profile: [f32; 3],
@@ -54,15 +55,28 @@ pub struct Prober<'a, T> {
 }
 
 impl<T: Level> Prober<'_, T> {
+    /// The fields of [`Surroundings`], given a way to sum the probes that have at least so many inliers.
+    #[inline(always)]
+    pub fn survey(&self, mut sum: impl FnMut(u32) -> [i64; SUMS]) -> [i64; SUMS] {
+        let mut least = if self.field.has_points() { MIN_PROBED_INLIERS } else { 1 };
+        loop {
+            // A line of scattered inliers must not pass for one on a clear ground.
+            let sums = sum(least);
+            if sums[0] > 0 || least == 1 {
+                return sums;
+            }
+            least = 1;
+        }
+    }
+
     /// Adds the probe of the `index`th few steps to the fields of [`Surroundings`], given the inliers of their run.
     #[inline(always)]
-    pub fn add(&self, sums: &mut [i64; SUMS], line: &LineModel, index: u32, inlier_mask: u32) {
+    pub fn add(&self, sums: &mut [i64; SUMS], line: &LineModel, index: u32, inlier_mask: u32, least: u32) {
         let (field, first) = (&self.field, index * PROBE_PERIOD);
         let own = inlier_mask >> (first % 32) & ((1 << PROBE_PERIOD) - 1);
         // An odd multiple suits any dashes whose period is a power of two.
         let multiple = (line.support / (PROBE_PERIOD * ENOUGH_PROBES)).saturating_sub(1) | 1;
-        if own.count_ones() < if field.has_points() { MIN_PROBED_INLIERS } else { 1 } || !index.is_multiple_of(multiple)
-        {
+        if own.count_ones() < least || !index.is_multiple_of(multiple) {
             return;
         }
         let later_half = own & !0 << (PROBE_PERIOD / 2);
@@ -70,9 +84,9 @@ impl<T: Level> Prober<'_, T> {
         let mut probe = [0; SUMS];
         probe[0] = 1;
         [probe[1], probe[2]] = self.clutter(line, step);
-        if field.has_points() {
+        if field.has_points() && least == MIN_PROBED_INLIERS {
             let (polarity, [darker, brighter]) = self.partners(line, step);
-            (probe[3], probe[4], probe[5], probe[6]) = ((darker != 0).into(), (brighter != 0).into(), darker, brighter);
+            (probe[3], probe[4], probe[5], probe[6]) = (darker.signum(), brighter.signum(), darker, brighter);
             if let Some(gradients) = &self.gradients {
                 [probe[7], probe[8], probe[9], probe[10]] = self.profile(gradients, line, step, polarity);
             }
@@ -185,13 +199,19 @@ impl<T: Level> Kernel for ProbeSurroundings<'_, T> {
             return;
         }
         let gradients = if self.gradients.planes.luma.width > 0 { Some(self.gradients.read(thread)) } else { None };
-        let (prober, mut sums) = (Prober { field: self.field.read(thread), gradients }, [0; SUMS]);
+        let prober = Prober { field: self.field.read(thread), gradients };
         let steps = line.steps(prober.field.width, prober.field.height);
-        for index in strided(thread.index(), steps.div_ceil(PROBE_PERIOD), thread.count()) {
-            let run = REPORT_WORDS + 2 * (index * PROBE_PERIOD / 32) as usize;
-            prober.add(&mut sums, &line, index, report[run].get() | report[run + 1].get());
-        }
-        let sums = thread.block_sums(sums);
+        let sums = prober.survey(
+            #[inline(always)]
+            |least| {
+                let mut sums = [0; SUMS];
+                for index in strided(thread.index(), steps.div_ceil(PROBE_PERIOD), thread.count()) {
+                    let run = REPORT_WORDS + 2 * (index * PROBE_PERIOD / 32) as usize;
+                    prober.add(&mut sums, &line, index, report[run].get() | report[run + 1].get(), least);
+                }
+                thread.block_sums(sums)
+            },
+        );
         if thread.index() == 0 {
             let mut floats = [0.0; SUMS];
             unrolled::<SUMS>(|index| floats[index] = sums[index] as f32);

@@ -31,6 +31,9 @@ pub(super) struct Candidate<'a> {
     ends: [f64; 2],
     /// A line nearer than this is the same one.
     same_line: f64,
+    /// How far its sides are from it, if it is the middle of a stroke.
+    half_width: f64,
+    level: usize,
     /// In columns or rows of the image.
     pub votes: u32,
     /// The steps with an inlier.
@@ -89,7 +92,10 @@ impl<'a> Candidate<'a> {
         let &Refined { report: &Report { line, surroundings }, inliers, blur, .. } = refined;
         let (level, has_directions) = (transform.level, transform.gate().is_some());
         let has_coarser = matches!(transform.edges, Edges::Pyramid { halvings } if level < halvings);
-        let is_too_soft = blur > LEVEL_BLUR[1] || (softness > MAX_SOFTNESS && blur > CRISP_BLUR);
+        let is_too_soft = blur > LEVEL_BLUR[1]
+            || (softness > MAX_SOFTNESS
+                && blur > CRISP_BLUR
+                && !validation::is_side_of_bar(&line, &surroundings, blur));
         // A sharp edge of a halving is a finer one again, or the outline of a pattern that the halving blurred away.
         if (level > 0 && blur < LEVEL_BLUR[0]) || (has_coarser && is_too_soft) {
             return None;
@@ -103,8 +109,11 @@ impl<'a> Candidate<'a> {
         runs.set(inliers);
         // What is left beside an arc is often more of the same curve.
         let is_too_short = runs.count() < search.min_votes.max(line.support / 2);
-        if search.log_tests.is_some() && (is_too_short || has_directions && !runs.are_coherent(search.min_votes)) {
+        if search.log_tests.is_some() && is_too_short {
             return None;
+        }
+        if search.log_tests.is_some() && has_directions {
+            runs.keep_coherent(search.min_votes);
         }
         let merit = match search.log_tests {
             Some(log_tests) => Some(clutter.significance(runs)).filter(|&merit| merit >= log_tests)?,
@@ -114,7 +123,8 @@ impl<'a> Candidate<'a> {
         let (slope, scale, steep) = (f64::from(line.slope), f64::from(1 << level), line.steep == 1);
         let to_image =
             |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
-        let offset = f64::from(line.offset) + validation::stroke_offset(&line, &surroundings, spread);
+        let to_middle = validation::stroke_offset(&line, &surroundings, spread);
+        let offset = f64::from(line.offset) + to_middle;
         let [width, height] = transform.extent.size;
         Some(Self {
             origin: scale * to_image(0.0, offset - slope * f64::from(steps / 2)) + 0.5 * (scale - 1.0),
@@ -124,6 +134,8 @@ impl<'a> Candidate<'a> {
             steps: steps.into(),
             ends: runs.ends(),
             same_line: SAME_LINE[usize::from(has_directions)] * scale * spread,
+            half_width: scale * to_middle.abs() / (1.0 + slope * slope).sqrt(),
+            level,
             votes: (line.support << level).min(line.steps(width, height)),
             support: line.support,
             inliers,
@@ -163,6 +175,26 @@ impl<'a> Candidate<'a> {
         let [near, far] = [-distance, distance].map(|bound| (bound - start) / rate);
         let [a, b] = better.ends.map(|end| self.step_of(better.at(end)));
         near.min(far).max(a.min(b)) as u32..near.max(far).min(a.max(b) + 1.0) as u32
+    }
+
+    /// Whether it is the middle of a stroke whose two sides are among the lines of finer levels.
+    pub fn is_between(&self, others: &[&Self]) -> bool {
+        if self.level == 0 || self.half_width == 0.0 {
+            return false;
+        }
+        let band = (0.5 * MAX_STROKE_WIDTH).max(MIN_SIDE_DISTANCE * self.half_width)
+            ..self.half_width + f64::from(1 << self.level);
+        [-1.0, 1.0].into_iter().all(|side| {
+            let is_beside = |point: DVec2| band.contains(&(side * self.normal.dot(point - self.origin)));
+            others.iter().filter(|other| other.level < self.level).any(|other| {
+                let ends = other.ends.map(|end| other.at(end));
+                ends.into_iter().all(is_beside) && {
+                    let [from, to] = ends.map(|end| self.step_of(end));
+                    let overlap = from.max(to).min(self.ends[1]) - from.min(to).max(self.ends[0]);
+                    overlap >= MIN_SIDE_OVERLAP * (self.ends[1] - self.ends[0])
+                }
+            })
+        })
     }
 
     /// The result, if its angle is in the range asked for.

@@ -52,6 +52,8 @@ pub(super) const STEPS_PER_TRIAL: [f64; 2] = [4.0, 8.0];
 pub(super) const INLIER_PIXELS: [f64; 2] = [1.8, 0.3];
 /// The share of the pixels beside a line that one lone edge fills, such as the next side at a corner. It is no clutter.
 pub(super) const LONE_EDGE_DENSITY: f64 = 0.016;
+/// The share of the pixels that the edges of sharp clutter fill, past the thresholds. Clutter twice as soft fills half that.
+pub(super) const SHARP_DENSITY: f64 = 0.2;
 /// The chance of an inlier at a step where no clutter is seen, however soft the picture.
 pub(super) const LEAST_CHANCE: f64 = 0.0005;
 /// The shares of their steps at which solid, dashed and dotted lines have inliers. The best stretch is sought for each.
@@ -76,9 +78,9 @@ pub(super) const LEVEL_BLUR: [f64; 2] = [0.25, 1.5];
 
 // Dashes
 /// In an image, pieces are parts of one stretch if the gap between them is at most so many steps, and so many times
-/// the shorter's length. A line needs its least votes in one stretch, as two far pieces line up by chance,
+/// the shorter's length. Only a stretch with the least votes of a line counts, as far pieces line up by chance,
 pub(super) const DASH_GAP: [u32; 2] = [6, 2];
-/// unless it has so many pieces.
+/// unless the line has so many pieces.
 pub(super) const MANY_DASHES: usize = 6;
 
 // Strokes
@@ -88,6 +90,10 @@ pub(super) const MAX_STROKE_WIDTH: f64 = 4.0;
 pub(super) const MIN_STROKE_SHARE: f64 = 0.7;
 /// Between dark and bright strokes whose widths differ by less than this, in pixels, the dark ones are the lines.
 pub(super) const DARK_STROKE_BIAS: f64 = 0.25;
+/// A stroke of a halving is a bar if finer lines follow both its sides for this share of its length,
+pub(super) const MIN_SIDE_OVERLAP: f64 = 0.5;
+/// no nearer to its middle than this share of where the halving's blur has moved them.
+pub(super) const MIN_SIDE_DISTANCE: f64 = 0.5;
 
 // Non-maximum suppression
 /// Each halving multiplies a line's merit by this. The same edge is still worth more at a finer level, where it has twice

@@ -19,6 +19,7 @@ pub(super) struct Runs {
     runs: Vec<Range<u32>>,
     /// For each 32 steps.
     counts: Vec<u32>,
+    stretches: Vec<Range<u32>>,
 }
 
 impl Runs {
@@ -39,20 +40,29 @@ impl Runs {
         }
     }
 
-    /// Whether they are many dashes, or some that lie close together have so many inliers.
-    pub fn are_coherent(&self, least: u32) -> bool {
+    /// Unless they are many dashes, keeps only the stretches of close ones that have so many steps.
+    pub fn keep_coherent(&mut self, least: u32) {
         // Breaks of a step or two do not part a dash.
         let dashes = self
             .runs
             .chunk_by(|one, next| next.start - one.end <= MAX_GAP)
             .map(|parts| parts[0].start..parts[parts.len() - 1].end);
-        let (mut stretch, mut last) = (0, 0..0);
-        dashes.clone().filter(|dash| dash.len() as u32 >= MIN_STREAK[1]).count() >= MANY_DASHES
-            || dashes.into_iter().any(|dash| {
-                let is_close = dash.start - last.end <= DASH_GAP[0] + DASH_GAP[1] * dash.len().min(last.len()) as u32;
-                (stretch, last) = (dash.len() as u32 + if is_close { stretch } else { 0 }, dash);
-                stretch >= least
-            })
+        if dashes.clone().filter(|dash| dash.len() as u32 >= MIN_STREAK[1]).count() >= MANY_DASHES {
+            return;
+        }
+        let (mut steps, mut first, mut last) = (0, 0, 0..0);
+        self.stretches.clear();
+        for dash in dashes {
+            if steps == 0 || dash.start - last.end > DASH_GAP[0] + DASH_GAP[1] * dash.len().min(last.len()) as u32 {
+                (steps, first) = (0, dash.start);
+            }
+            (steps, last) = (steps + dash.len() as u32, dash);
+            if steps >= least {
+                self.stretches.pop_if(|stretch| stretch.start == first);
+                self.stretches.push_or_unwind(first..last.end);
+            }
+        }
+        self.runs.retain(|run| self.stretches.iter().any(|stretch| stretch.contains(&run.start)));
     }
 
     pub fn count(&self) -> u32 {

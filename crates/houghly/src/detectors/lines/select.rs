@@ -61,11 +61,14 @@ impl Selector {
         team.for_each_with(&mut self.runs, runs, |runs, (judged, (refined, softness))| {
             vectorized!(cpu, judge(search, jobs, refined, softness, runs, judged));
         });
-        let mut candidates: Vec<_> = judged.iter().flatten().collect_or_unwind();
+        let all: Vec<_> = judged.iter().flatten().collect_or_unwind();
+        let mut candidates: Vec<_> = all.iter().copied().collect_or_unwind();
         allocate::sort_by(&mut candidates, |a, b| b.merit.total_cmp(&a.merit));
         self.kept.clear();
         nms::suppress(&mut candidates, |candidate, kept| {
-            self.stands_alone(search, candidate, kept).then(|| self.kept.push(candidate)).is_some()
+            (self.stands_alone(search, candidate, kept) && !candidate.is_between(&all))
+                .then(|| self.kept.push(candidate))
+                .is_some()
         });
 
         allocate::sort_by(&mut candidates, |a, b| b.votes.cmp(&a.votes));

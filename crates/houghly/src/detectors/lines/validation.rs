@@ -32,23 +32,41 @@ pub(super) fn blur(line: &LineModel, surroundings: &Surroundings, level: usize, 
     };
     // A second edge cuts one side short, and turns it negative in a stroke, whose other side it narrows too.
     let stroke_share = if at > 0.0 { (-darker.min(brighter) / at).clamp(0.0, 1.0) } else { 0.0 };
-    let widest = variance_by(darker, -off_centre).max(variance_by(brighter, off_centre)) * (1.0 + stroke_share);
+    // Within a stroke the profile says nothing of the blur: it may straddle the peak, which a halving moves outwards.
+    let [is_dark_within, is_bright_within] = stroke_sides(line, surroundings, 1.0).map(|gap| gap.is_some());
+    let by_darker = if is_dark_within { 0.0 } else { variance_by(darker, -off_centre) };
+    let by_brighter = if is_bright_within && !is_dark_within { 0.0 } else { variance_by(brighter, off_centre) };
+    let widest = by_darker.max(by_brighter) * (1.0 + stroke_share);
     let variance = widest - sigma * sigma - STEP_VARIANCE;
     variance.max(0.0).sqrt() / if level > 0 { 2.0 } else { 1.0 }
 }
 
+/// How far across from a line the edges back to back with it are, on its darker and its brighter side.
+fn partners(surroundings: &Surroundings) -> [Option<f64>; 2] {
+    [0, 1].map(|side| {
+        let (partners, gaps) = (f64::from(surroundings.partners[side].abs()), f64::from(surroundings.gaps[side]));
+        (partners > MIN_STROKE_SHARE * f64::from(surroundings.probes))
+            .then(|| gaps / (partners * f64::from(RESIDUAL_UNITS)))
+    })
+}
+
+/// Those of them that are near enough to be the other side of a stroke.
+fn stroke_sides(line: &LineModel, surroundings: &Surroundings, spread: f64) -> [Option<f64>; 2] {
+    let widest = MAX_STROKE_WIDTH * spread * f64::from(1.0 + line.slope * line.slope).sqrt();
+    partners(surroundings).map(|gap| gap.filter(|gap| gap.abs() <= widest))
+}
+
 /// How far across from a line the middle of its stroke is, or zero if it is a lone edge.
 pub(super) fn stroke_offset(line: &LineModel, surroundings: &Surroundings, spread: f64) -> f64 {
-    let widest = MAX_STROKE_WIDTH * spread * f64::from(1.0 + line.slope * line.slope).sqrt();
-    let gap = |side: usize| {
-        let (partners, gaps) = (f64::from(surroundings.partners[side]), f64::from(surroundings.gaps[side]));
-        let gap = gaps / (partners * f64::from(RESIDUAL_UNITS));
-        (partners > MIN_STROKE_SHARE * f64::from(surroundings.probes) && gap.abs() <= widest).then_some(gap)
-    };
-    0.5 * match (gap(0), gap(1)) {
-        (Some(dark), Some(bright)) if bright.abs() + DARK_STROKE_BIAS < dark.abs() => bright,
-        (dark, bright) => dark.or(bright).unwrap_or(0.0),
+    0.5 * match stroke_sides(line, surroundings, spread) {
+        [Some(dark), Some(bright)] if bright.abs() + DARK_STROKE_BIAS < dark.abs() => bright,
+        [dark, bright] => dark.or(bright).unwrap_or(0.0),
     }
+}
+
+/// Whether a line is one side of a bar that is too wide for a thin stroke with this blur, but which a halving would merge.
+pub(super) fn is_side_of_bar(line: &LineModel, surroundings: &Surroundings, blur: f64) -> bool {
+    partners(surroundings) != [None; 2] && stroke_offset(line, surroundings, blur.max(1.0)) == 0.0
 }
 
 /// What a line meets by chance where it is.
@@ -65,7 +83,10 @@ impl Clutter {
         let ([edges, pixels], kind) = (surroundings.clutter.map(f64::from), usize::from(has_directions));
         // An edge that is square to a diagonal line takes up to two pixels of a row.
         let lone_edge = if has_directions { LONE_EDGE_DENSITY * f64::from(1.0 + line.slope * line.slope) } else { 0.0 };
-        let density = (softness * (edges / pixels.max(1.0) - lone_edge).max(0.0)).min(0.999);
+        let seen = (edges / pixels.max(1.0) - lone_edge).max(0.0);
+        // Edges that lie close together are short, however blurred each is, as in a fine checkerboard.
+        let softness = softness.min((SHARP_DENSITY / seen).max(1.0));
+        let density = (softness * seen).min(0.999);
         let chance = 1.0 - power(1.0 - density, INLIER_PIXELS[kind]);
         Self {
             chance: chance + power(LEAST_CHANCE, softness) * (1.0 - chance),

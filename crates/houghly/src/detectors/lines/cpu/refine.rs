@@ -85,12 +85,18 @@ fn without_arcs<S: Simd>(_: S, field: &EdgeField, report: &Report, inliers: &mut
 
 #[simd]
 fn probe<S: Simd, T: Level>(_: S, prober: &Prober<T>, line: &LineModel, inliers: &[Inliers]) -> Surroundings {
-    let (mut sums, per_run) = ([0; SUMS], 32 / PROBE_PERIOD);
-    for (run, [not_before, not_after]) in (0..).zip(inliers).filter(|(_, sides)| **sides != [0; 2]) {
-        for index in run * per_run..(run + 1) * per_run {
-            prober.add(&mut sums, line, index, not_before | not_after);
-        }
-    }
+    let sums = prober.survey(
+        #[inline(always)]
+        |least| {
+            let (mut sums, per_run) = ([0; SUMS], 32 / PROBE_PERIOD);
+            for (run, [not_before, not_after]) in (0..).zip(inliers).filter(|(_, sides)| **sides != [0; 2]) {
+                for index in run * per_run..(run + 1) * per_run {
+                    prober.add(&mut sums, line, index, not_before | not_after, least);
+                }
+            }
+            sums
+        },
+    );
     bytemuck::cast(sums.map(|sum| sum as f32))
 }
 

@@ -99,16 +99,16 @@ impl Levels {
         let pyramids =
             Vec::from_iter(pyramids.map(|(pyramid, &plane)| pyramid.of(cpu, plane, halvings.count, halvings.border)));
         self.thresholds.resize_with(self.thresholds.len().max(halvings.count + 1), Default::default);
-        let mut encoding = None;
+        let mut stored = None;
         let levels = self.thresholds[..=halvings.count].iter_mut().enumerate().map(|(level, thresholds)| {
             let blurred = Components::of(&Vec::from_iter(pyramids.iter().map(|pyramid| pyramid[level])));
             wrap(if level == 0 {
                 let noise = plan.noise_per_roughness::<R, T>();
-                thresholds.field(cpu, (Components::of(raw), blurred), noise, sample, plan, &mut encoding)
+                thresholds.field(cpu, (Components::of(raw), blurred), noise, sample, plan, &mut stored)
             } else {
                 let plan = pyramid::plan_at(level, halvings.plan);
                 let noise = plan.noise_per_blurred_roughness();
-                thresholds.field(cpu, (blurred, blurred), noise, sample, &plan, &mut encoding)
+                thresholds.field(cpu, (blurred, blurred), noise, sample, &plan, &mut stored)
             })
         });
         levels.collect()

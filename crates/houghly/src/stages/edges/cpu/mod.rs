@@ -19,7 +19,6 @@ use houghly_kernels::{
         field::GradientField,
         gradient::{Limits, LocalNorm, Norm, RoundedL2},
         points::{DeviceField, EdgeField},
-        statistics::Encoding,
     },
     pixels::Component,
     plane::{Level, Plane},
@@ -76,7 +75,7 @@ struct Request<'a> {
     /// The scene's own edge map and its mask, which stand for the first level's edges.
     map: Option<(Image<'a>, Option<Image<'a>>)>,
     wants_points: bool,
-    encoding: Option<Encoding>,
+    stored: Option<thresholds::Stored>,
 }
 
 /// The stages after the blur.
@@ -132,7 +131,7 @@ impl Finder {
         request: &mut Request,
     ) -> (Bits<'a>, EdgeField<'a>, GradientField<'a, T>) {
         let (plan, noise) = (request.plan, request.plan.noise_per_roughness::<R, T>());
-        let gradients = self.thresholds.field(cpu, (raw, planes), noise, request.sample, plan, &mut request.encoding);
+        let gradients = self.thresholds.field(cpu, (raw, planes), noise, request.sample, plan, &mut request.stored);
         let bits = match request.map.take() {
             Some((map, mask)) => pack(cpu, &map, mask.as_ref(), &mut self.canny.edges),
             None => self.canny.by_norm(cpu, &gradients, plan.norm),
@@ -205,7 +204,7 @@ impl Scratch {
         self.coarser.resize_with(halvings.max(self.coarser.len()), Default::default);
         let coarser = self.coarser[..halvings].iter_mut().map(|(blurs, finder)| (blurs, finder));
         let map = scene.edges.map(|map| (map, scene.mask));
-        let mut request = Request { plan, sample: image.layout().sample, map, wants_points, encoding: None };
+        let mut request = Request { plan, sample: image.layout().sample, map, wants_points, stored: None };
         let levels = iter::once((&mut self.planes.blurs, &mut self.finder)).chain(coarser).enumerate();
         let of_level = |level: usize| Vec::from_iter(pyramids.iter().map(|pyramid| pyramid[level]));
         levels.map(|(level, (blurs, finder))| finder.level(cpu, &of_level(level), blurs, &mut request)).collect()

@@ -2,9 +2,10 @@
 
 use houghly_kernels::{
     edges::{
+        blocks::Tallies,
         colour::Components,
         field::DeviceGradients,
-        statistics::{Encoding, MeasureCells, cell_counts},
+        statistics::{Encoding, MeasureCells, cell_counts, is_of_bytes},
         thresholds::{ChooseThresholds, Rule},
     },
     plane::{DevicePlane, Level},
@@ -66,18 +67,30 @@ impl Chooser {
         let counts = Vec::from_iter(gradients.iter().map(|field| cell_counts(field.planes.luma.size())));
         let lens = counts.iter().map(|&[columns, rows]| columns as usize * rows as usize);
         let (statistics, cells) = (self.statistics.spans(queue, lens.clone())?, self.cells.spans(queue, lens)?);
-        let encodings = self.encodings.get::<Encoding>(queue, pyramids.len())?;
-        queue.zero(encodings.cast())?;
+        // One span, so that one command clears both.
+        let [encoding_words, tally_words] =
+            [size_of::<Encoding>(), size_of::<Tallies>()].map(|bytes| bytes / 4 * pyramids.len());
+        let words = self.encodings.get::<u32>(queue, encoding_words + tally_words)?;
+        queue.zero(words)?;
+        let encodings = words.part(0, encoding_words).cast::<Encoding>();
+        let tallies = words.part(encoding_words, tally_words).cast::<Tallies>();
 
         let noise_per_roughness = plan.noise_per_roughness::<R, T>();
         let with_raw = (0..jobs.len()).filter(|&job| has_raw(jobs[job].1));
-        queue.launch_all(with_raw.zip(raw.chunks(count)).map(|(job, raw)| MeasureCells {
+        let measures = with_raw.zip(raw.chunks(count)).map(|(job, raw)| MeasureCells {
             raw: Components::of(raw),
             blurred: gradients[job].planes,
             noise_per_roughness,
             cells: statistics[job],
             encoding: if let (scene, 0) = jobs[job] { encodings.part(scene, 1).cast() } else { Span::default() },
-        }))?;
+            tallies: if let (scene, 0) = jobs[job] { tallies.part(scene, 1).cast() } else { Span::default() },
+            is_second: 0,
+        });
+        queue.launch_all(measures.clone())?;
+        if !is_of_bytes::<R>() {
+            let finest = measures.filter(|measure| !measure.tallies.is_empty());
+            queue.launch_all(finest.map(|measure| MeasureCells { is_second: 1, ..measure }))?;
+        }
         if raw.len() < blurred.len() {
             let noises = Vec::from_iter(plans.iter().map(Plan::noise_per_blurred_roughness));
             queue.launch_all((0..jobs.len()).filter(|&job| !has_raw(jobs[job].1)).map(|job| MeasureCells {
@@ -86,12 +99,17 @@ impl Chooser {
                 noise_per_roughness: noises[jobs[job].1],
                 cells: statistics[job],
                 encoding: Span::default(),
+                tallies: Span::default(),
+                is_second: 0,
             }))?;
         }
         queue.launch_all(jobs.iter().enumerate().map(|(job, &(scene, level))| ChooseThresholds {
             rule: Rule { size: counts[job], ..rules[level] },
             statistics: statistics[job],
             encoding: encodings.part(scene, 1),
+            tallies: tallies.part(scene, 1),
+            finest: statistics[job - level],
+            finest_counts: counts[job - level],
             cells: cells[job],
         }))?;
         gradients.iter_mut().zip(cells).for_each(|(field, cells)| field.cells = cells);
