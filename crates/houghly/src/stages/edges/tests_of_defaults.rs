@@ -160,3 +160,19 @@ fn a_table_of_levels_gives_the_same_points_everywhere() {
     }
     assert!(coarse_points > 100);
 }
+
+#[test]
+fn blocks_of_any_phase_hide_only_their_own_steps_at_every_level() {
+    let bytes = Picture::from_fn(384, 128, |x, y| match (x, y) {
+        (..160, _) => 40 + 6 * ((x + 3) / 16 + (y + 5) / 24) as u8,
+        (330..360, 40..90) => 208,
+        _ => 200,
+    });
+    let floats = bytes.map(|level| f32::from(level) / 255.0);
+    for image in [bytes.view(), floats.view()] {
+        let plan = EdgeOptions::default().plan().unwrap();
+        let found = everywhere_resident(image.into(), |engine, scene| engine.run_one(Ok(Levels(scene, plan))).unwrap());
+        assert!(found[0].iter().all(|point| point.x > 150.0));
+        assert!(found[0].iter().filter(|point| point.x > 320.0).count() > 140);
+    }
+}
