@@ -63,6 +63,15 @@ def test_a_call_that_gives_a_map_does_not_wait(run):
     assert not any(line.startswith("synchronize") for line in again)
 
 
+def test_tens_of_calls_queue_without_waiting(run):
+    asked = run("""
+tensor = torch.Tensor(np.zeros((40, 16, 24), np.uint8))
+for _ in range(100):
+    houghly.edges(tensor)
+""")
+    assert sum(line.startswith("synchronize") for line in asked) <= 3
+
+
 @pytest.mark.parametrize("tensor", ["Foreign(stack)", "cupy.Tensor(stack, ordinal=1)"])
 def test_without_a_stream_that_all_threads_can_name_the_call_waits(run, tensor):
     asked = run(f"cupy.streams = [2, 2]; tensor = {tensor}; houghly.edges(tensor); assert tensor.asked_for == 1")
