@@ -6,7 +6,11 @@ use super::{
     params::*,
     refine::{Inliers, LineModel, Report},
 };
-use crate::{bits::within, edges::points::EdgeField, math::nearest};
+use crate::{
+    bits::{set_bits, within},
+    edges::points::EdgeField,
+    math::nearest,
+};
 
 /// Whether a run of inliers leaves the line to the same side at both ends, as a curve leaves its tangent, or merely
 /// crosses it.
@@ -90,34 +94,52 @@ fn is_arc(
                 }))
 }
 
-/// Clears the arcs among so many words of inliers, given a way to read one and to keep only some of its bits.
-#[inline(always)]
-pub fn drop_arcs(
-    field: &EdgeField,
-    Report { line, surroundings }: &Report,
-    words: u32,
-    inliers: impl Fn(u32) -> Inliers,
-    keep: impl Fn(u32, u32),
-) {
-    let is_clear = surroundings.clutter[0] <= MAX_FOLLOWED_CLUTTER * surroundings.clutter[1];
-    // The runs that small gaps join.
-    let mut joined = 0..0;
-    for index in 0..words + 1 {
-        // A last run that is never judged ends the one before.
-        let mut word = if index < words { inliers(index)[0] | inliers(index)[1] } else { 1 << 31 };
-        while word != 0 {
-            let offset = word.trailing_zeros();
-            let start = 32 * index + offset;
-            if joined.is_empty() || start - joined.end > MAX_GAP {
-                if is_arc(field, line, is_clear, &inliers, &joined) {
-                    for index in joined.start / 32..joined.end.div_ceil(32) {
-                        keep(index, !within(index, &joined));
-                    }
-                }
-                joined.start = start;
+/// A line's inliers, as runs that small gaps join.
+pub struct JoinedRuns<F> {
+    pub words: u32,
+    pub inliers: F,
+}
+
+impl<F: Fn(u32) -> Inliers> JoinedRuns<F> {
+    /// The steps of a word that have an inlier, and none for a word before or after the line.
+    #[inline(always)]
+    fn either(&self, index: u32) -> u64 {
+        if index < self.words { ((self.inliers)(index)[0] | (self.inliers)(index)[1]).into() } else { 0 }
+    }
+
+    /// The run that starts at a bit of a word.
+    #[inline(always)]
+    fn run(&self, word: u32, bit: u32) -> Range<u32> {
+        let (mut index, mut wanted) = (word, u32::MAX << bit);
+        loop {
+            let bits = self.either(index) | self.either(index + 1) << 32;
+            let lasts = (1..MAX_GAP + 2).fold(bits, |lasts, gap| lasts & !(bits >> gap)) as u32 & wanted;
+            if lasts != 0 {
+                return 32 * word + bit..32 * index + lasts.trailing_zeros() + 1;
             }
-            joined.end = start + (word >> offset).trailing_ones();
-            word &= word.wrapping_add(1 << offset);
+            (index, wanted) = (index + 1, u32::MAX);
+        }
+    }
+
+    /// A bit for the start of each arc that starts in a word. Dropping other arcs does not change it.
+    #[inline(always)]
+    pub fn arcs_in(&self, field: &EdgeField, Report { line, surroundings }: &Report, word: u32) -> u32 {
+        let is_clear = surroundings.clutter[0] <= MAX_FOLLOWED_CLUTTER * surroundings.clutter[1];
+        let (bits, mut arcs) = (self.either(word) << 32 | self.either(word.wrapping_sub(1)), 0);
+        for bit in set_bits((1..MAX_GAP + 2).fold(bits, |starts, gap| starts & !(bits << gap)) >> 32) {
+            arcs |= u32::from(is_arc(field, line, is_clear, &self.inliers, &self.run(word, bit))) << bit;
+        }
+        arcs
+    }
+
+    /// Clears those arcs, given a way to keep only some of a word's bits.
+    #[inline(always)]
+    pub fn drop_arcs(&self, word: u32, arcs: u32, keep: impl Fn(u32, u32)) {
+        for bit in set_bits(arcs.into()) {
+            let run = self.run(word, bit);
+            for index in word..run.end.div_ceil(32) {
+                keep(index, !within(index, &run));
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    arcs::drop_arcs,
+    arcs::JoinedRuns,
     params::*,
     refine::{LineModel, MODEL_WORDS, REPORT_WORDS, RESIDUAL_UNITS, Report, Seed},
 };
@@ -212,21 +212,31 @@ impl<T: Level> Kernel for ProbeSurroundings<'_, T> {
                 thread.block_sums(sums)
             },
         );
+        let mut floats = [0.0; SUMS];
+        unrolled::<SUMS>(|index| floats[index] = sums[index] as f32);
         if thread.index() == 0 {
-            let mut floats = [0.0; SUMS];
-            unrolled::<SUMS>(|index| floats[index] = sums[index] as f32);
             unrolled::<SUMS>(|index| report[MODEL_WORDS + index].set(floats[index].to_bits()));
-            if seed.drops_arcs == 1 {
-                let word = |index: u32, side: usize| &report[REPORT_WORDS + 2 * index as usize + side];
-                let keep = |index, bits: u32| unrolled::<2>(|side| word(index, side).update(|own| own & bits));
-                drop_arcs(
-                    &prober.field,
-                    &Report { line, surroundings: bytemuck::cast(floats) },
-                    steps.div_ceil(32),
-                    |index| [word(index, 0).get(), word(index, 1).get()],
-                    keep,
-                );
+        }
+        let word = |index: u32, side: usize| &report[REPORT_WORDS + 2 * index as usize + side];
+        let runs =
+            JoinedRuns { words: steps.div_ceil(32), inliers: |index| [word(index, 0).get(), word(index, 1).get()] };
+        // Each lane judges the runs of a word, and one lane clears the few that are arcs.
+        for first in strided(0, if seed.drops_arcs == 1 { runs.words } else { 0 }, LANES) {
+            let arcs = runs.arcs_in(
+                &prober.field,
+                &Report { line, surroundings: bytemuck::cast(floats) },
+                first + thread.lane(),
+            );
+            thread.sync_warp();
+            for lane in set_bits(thread.ballot(arcs != 0).into()) {
+                let arcs = thread.shuffle(arcs, lane);
+                if thread.lane() == 0 {
+                    runs.drop_arcs(first + lane, arcs, |index, bits| {
+                        unrolled::<2>(|side| word(index, side).update(|own| own & bits))
+                    });
+                }
             }
+            thread.sync_warp();
         }
     }
 }

@@ -8,7 +8,7 @@ use houghly_kernels::{
     bits::set_bits,
     edges::points::EdgeField,
     lines::{
-        arcs::drop_arcs,
+        arcs::JoinedRuns,
         params::PROBE_PERIOD,
         refine::{
             FitSums, Inliers, LineModel, Pass, REPORT_WORDS, Report, Seed, StepInliers, has_streak, pixels_aside,
@@ -80,7 +80,10 @@ pub(super) fn refine(
 fn without_arcs<S: Simd>(_: S, field: &EdgeField, report: &Report, inliers: &mut [Inliers]) {
     let cells = Cell::from_mut(inliers).as_slice_of_cells();
     let keep = |index: u32, bits: u32| cells[index as usize].update(|sides| sides.map(|side| side & bits));
-    drop_arcs(field, report, cells.len() as u32, |index| cells[index as usize].get(), keep);
+    let runs = JoinedRuns { words: cells.len() as u32, inliers: |index: u32| cells[index as usize].get() };
+    for word in 0..runs.words {
+        runs.drop_arcs(word, runs.arcs_in(field, report, word), keep);
+    }
 }
 
 #[simd]
