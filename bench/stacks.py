@@ -13,7 +13,7 @@ from bench.gpu import finished, to_gpu
 from bench.job import WrongAnswerError
 from bench.results import MET, MISSED, Row
 from bench.searches import part_scenes
-from bench.timing import medians_ms
+from bench.timing import Call, medians_ms
 from bench.workloads import Array, Workloads
 
 FRAMES, TILES, TILE_SIDE = 1024, 100_000, 64
@@ -27,7 +27,8 @@ Prepare = Callable[[Workloads], tuple[Detect, Array]]
 
 
 def frames(workloads: Workloads) -> Array:
-    return np.resize(np.stack(workloads.load("photos")), (FRAMES, 480, 640))
+    photos = workloads.load("photos")
+    return np.asarray(photos)[np.arange(FRAMES) % len(photos)]
 
 
 def tiles(workloads: Workloads) -> Array:
@@ -70,7 +71,7 @@ class StackCase:
     def measure(self, setup: Setup) -> list[Row]:
         detect, stack = self.prepare(setup.workloads)
         resident, on_device = to_gpu(stack), partial(detect, device=setup.device)
-        calls = {"Resident": finished(partial(on_device, resident)), "Host": partial(on_device, stack)}
+        calls: dict[str, Call] = {"Resident": finished(partial(on_device, resident)), "Host": partial(on_device, stack)}
         for call in calls.values():
             _check(call(), detect, stack)
         if len(stack) == FRAMES:
