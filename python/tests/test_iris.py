@@ -15,10 +15,35 @@ def eye(shift=0):
 
 def test_both_circles_are_found_and_drawn(device):
     found = houghly.iris(eye(), device=device)
-    assert found.dtype.names == ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r", "score")
-    assert found.tolist() == [pytest.approx((162, 121, 30, 160, 120, 80, 1), abs=0.25)]
+    assert found.dtype.names[:7] == ("pupil_x", "pupil_y", "pupil_r", "iris_x", "iris_y", "iris_r", "score")
+    assert found.dtype.names[7:] == ("pupil_a", "pupil_b", "pupil_angle_deg", "iris_a", "iris_b", "iris_angle_deg")
+    assert found[0].tolist()[:7] == pytest.approx((162, 121, 30, 160, 120, 80, 1), abs=0.25)
+    assert found[0][["pupil_a", "pupil_b", "iris_a", "iris_b"]].tolist() == pytest.approx((30, 30, 80, 80), abs=0.5)
     changed = (houghly.draw(eye(), found) != eye()[..., None]).any(axis=2)
     assert changed[121, [192, 210, 240]].tolist() == [True, False, True]
+
+
+def test_a_pupil_alone_is_drawn_but_not_unwrapped(device):
+    y, x = np.mgrid[:240, :320]
+    image = np.where(np.hypot((x - 150) / 30, (y - 120) / 20) < 1, 30, 100 + x // 8).astype(np.uint8)
+    found = houghly.iris(image, device=device)
+    assert found[0][["pupil_x", "pupil_a", "pupil_b"]].tolist() == pytest.approx((150, 30, 20), abs=0.4)
+    assert [name for name in found.dtype.names if np.isnan(found[0][name])] == [
+        name for name in found.dtype.names if name.startswith("iris")
+    ]
+    changed = (houghly.draw(image, found) != image[..., None]).any(axis=2)
+    assert changed[[120, 100, 90], [180, 150, 150]].tolist() == [True, True, False]
+    with pytest.raises(houghly.Error, match=r"^row.*no iris"):
+        houghly.unwrap_iris(image, found)
+
+
+def test_a_poor_fit_scores_low():
+    y, x = np.mgrid[:240, :320]
+    distance, turn = np.hypot(x - 160, y - 120), np.arctan2(y - 120, x - 160)
+    blots = [np.where(distance < 30 + ripple * np.sin(7 * turn), 30, 100 + x // 8) for ripple in (0, 5)]
+    clean, ragged = (houghly.iris(blot.astype(np.uint8), sensitivity=10)["score"].sum() for blot in blots)
+    assert clean > 0.85
+    assert ragged < 0.5
 
 
 def test_a_batch_has_a_row_for_each_eye(device):
@@ -45,7 +70,7 @@ def test_bad_arguments_are_named():
         houghly.iris(eye(), min_score=2)
     with pytest.raises(houghly.Error, match=r"^width"):
         houghly.unwrap_iris(eye(), found, width=0)
-    for row in (None, np.zeros(7), np.tile(found, 2), houghly.lines(eye())):
+    for row in (None, np.zeros(13), np.tile(found, 2), houghly.lines(eye())):
         with pytest.raises(houghly.Error, match=r"^row"):
             houghly.unwrap_iris(eye(), row)
 

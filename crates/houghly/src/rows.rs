@@ -132,3 +132,10 @@ pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
     };
     (0..=corners).map(corner).collect()
 }
+
+/// An ellipse as a closed polyline, as fine as a [`ring`] of radius `a`. The angle is counter-clockwise on screen.
+pub fn oval(x: f64, y: f64, a: f64, b: f64, angle_deg: f64) -> Polyline {
+    let ((sin, cos), ratio) = (angle_deg.to_radians().sin_cos(), if a == b { 1.0 } else { b / a });
+    let place = |[u, v]: [f64; 2]| [x + u * cos + ratio * v * sin, y - u * sin + ratio * v * cos];
+    ring(0.0, 0.0, a).into_iter().map(place).collect()
+}

@@ -26,6 +26,16 @@ fn only_an_eye_gets_a_row_and_a_ring() {
 }
 
 #[test]
+fn a_pupil_alone_has_a_null_iris_and_no_ring() {
+    let desk = Desk::new();
+    desk.image("in/pupil.png", |x, y| if (f64::from(x) - 50.0).hypot(f64::from(y) - 32.0) < 10.0 { 20 } else { 110 });
+    let records = desk.records("iris in --unwrap rings --draw drawn");
+    let [eye] = shapes(&records[0]) else { panic!("{records:?}") };
+    assert!(eye["pupil_a"].is_f64() && eye["iris_r"].is_null() && eye["iris_angle_deg"].is_null());
+    assert!(!desk.path("rings/pupil.png").exists() && desk.path("drawn/pupil.png").exists());
+}
+
+#[test]
 fn wrong_usage_is_refused() {
     let desk = desk();
     desk.refuses("iris in --unwrap rings --width 0", "--width");

@@ -94,12 +94,18 @@ pub fn solve<const N: usize, const COLUMNS: usize>(mut rows: [[f32; COLUMNS]; N]
         #[inline(always)]
         |pivot| {
             let inverse = 1.0 / rows[pivot][pivot];
-            unrolled::<COLUMNS>(|column| rows[pivot][column] *= inverse);
+            unrolled::<COLUMNS>(
+                #[inline(always)]
+                |column| rows[pivot][column] *= inverse,
+            );
             unrolled::<N>(
                 #[inline(always)]
                 |row| {
                     let factor = if row == pivot { 0.0 } else { rows[row][pivot] };
-                    unrolled::<COLUMNS>(|column| rows[row][column] -= factor * rows[pivot][column]);
+                    unrolled::<COLUMNS>(
+                        #[inline(always)]
+                        |column| rows[row][column] -= factor * rows[pivot][column],
+                    );
                 },
             );
         },

@@ -1,62 +1,103 @@
-//! Fits a pupil and an iris from a candidate, and tests whether they are an eye.
+//! Fits a pupil from a candidate, then an iris round it, and measures both.
 
 use core::f32::consts::FRAC_PI_2;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use super::boundary::Circle;
 use super::{
-    boundary::{self, Boundary},
+    boundary::{self, Boundary, Expected},
+    ellipse::Ellipse,
     limbus,
     params::*,
+    parts::{IrisParts, PupilParts},
     pyramid::{Pyramid, PyramidLayout},
-    shading,
+    rays,
     workgroup::{Block, SCRATCH_SLOTS, Workgroup},
 };
 use crate::{
-    math::sqrt,
+    math::dot,
     simt::{Kernel, Shape, Span, Thread},
 };
+
+/// The eye's horizontal, if it is not rolled.
+pub const LEVEL: [f32; 2] = [1.0, 0.0];
+
+const ALL_ROUND: [f32; 2] = [-FRAC_PI_2, FRAC_PI_2];
 
 /// A rough pupil in one image of a batch.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Candidate {
-    pub circle: Circle,
+    pub pupil: Ellipse,
+    /// 1 for a dark pupil and -1 for a bright one.
+    pub polarity: f32,
+    /// The unit vector from one corner of the eye to the other.
+    pub level: [f32; 2],
     pub image: u32,
     /// The least step between that image's levels: 1 for integers and 0 for floats.
     pub quantum: f32,
-    /// What the least score is divided by.
-    pub leniency: f32,
 }
 
-/// The fit from one candidate. The score is zero unless it is an eye.
+/// The fit from one candidate. What was not found is all zeros.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct EyeFit {
-    pub pupil: Circle,
-    pub iris: Circle,
-    pub score: f32,
+    pub pupil: Ellipse,
+    pub pupil_parts: PupilParts,
+    pub iris: Ellipse,
+    pub iris_parts: IrisParts,
 }
 
-/// The eye whose pupil is near `candidate`, if there is one.
+/// The pupil near `candidate`, if there may be one, and its iris.
 #[inline(always)]
 pub fn fit_eye(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -> Option<EyeFit> {
-    let is_round = |boundary: &Boundary| {
-        mean(boundary.support) >= MIN_PUPIL_SUPPORT && boundary.circle.r > MIN_PUPIL_SHRINK * candidate.circle.r
-    };
-    boundary::spread_rays(group, [-FRAC_PI_2, FRAC_PI_2]);
-    let rough = Some(boundary::fit(group, pyramid, candidate.circle, ROUGH_PUPIL)).filter(is_round)?;
-    let pupil = Some(boundary::fit(group, pyramid, rough.circle, PUPIL)).filter(is_round)?;
-    let inner = Some(pupil.circle).filter(|circle| pupil.blur < MAX_BLURS[0] * circle.r)?;
+    let pupil = fit_pupil(group, pyramid, candidate)?;
+    let pupil_parts = PupilParts::measure(group, pyramid, &pupil, candidate)?;
+    let (iris, iris_parts) = fit_iris(group, pyramid, &pupil, pupil_parts.step, candidate).unwrap_or_default();
+    Some(EyeFit { pupil: pupil.ellipse, pupil_parts, iris, iris_parts })
+}
 
-    boundary::spread_rays(group, SIDE_ARC);
+#[inline(always)]
+fn fit_pupil(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -> Option<Boundary> {
+    rays::spread(group, ALL_ROUND, LEVEL);
+    let least_radius = (MIN_PUPIL_SHRINK * candidate.pupil.r).max(MIN_PUPIL_RADIUS);
+    let expected = Expected { polarity: candidate.polarity, stretch: [0.0; 2] };
+    let (mut rough, mut search, mut passes) = (candidate.pupil, PUPIL, 0);
+    loop {
+        let pupil = boundary::fit(group, pyramid, rough, expected, search);
+        (rough, passes) = (pupil.ellipse, passes + 1);
+        if !(pupil.support >= MIN_PUPIL_SUPPORT && rough.r > least_radius && rough.flatness() < MAX_FLATNESS) {
+            return None;
+        }
+        if passes == PUPIL_PASSES {
+            return (pupil.blur < MAX_BLURS[0] * rough.r).then_some(pupil);
+        }
+        search.spacing *= PASS_SHARES[0];
+        search.tolerance *= PASS_SHARES[1];
+    }
+}
+
+#[inline(always)]
+fn fit_iris(
+    group: &impl Workgroup,
+    pyramid: &Pyramid,
+    pupil: &Boundary,
+    pupil_step: f32,
+    candidate: &Candidate,
+) -> Option<(Ellipse, IrisParts)> {
+    rays::spread(group, SIDE_ARC, candidate.level);
+    // Both lie in about one plane, so a view from the side flattens them alike.
+    let inner = pupil.ellipse;
+    let squared = dot(inner.stretch, inner.stretch);
+    let half = HALF_FLATNESS[1] + pupil.support * (HALF_FLATNESS[0] - HALF_FLATNESS[1]);
+    let share = squared / (squared + half * half);
+    let stretch = [share * inner.stretch[0], share * inner.stretch[1]];
     // The frame of a picture on a page is a longer and a clearer edge than a faint limbus.
     let mut reach = f32::INFINITY;
     let iris = loop {
-        let rough = limbus::search(group, pyramid, &pupil, reach);
-        let iris = boundary::fit(group, pyramid, rough, IRIS);
-        if !boundary::has_straight_side(group, rough, iris.circle) {
+        let rough = limbus::search(group, pyramid, Ellipse { stretch, ..inner }, pupil.rise, candidate.level, reach);
+        let iris = boundary::fit(group, pyramid, rough, Expected { polarity: 1.0, stretch }, IRIS);
+        if !boundary::has_straight_side(group, &iris) {
             break iris;
         }
         if reach < f32::INFINITY {
@@ -65,20 +106,32 @@ pub fn fit_eye(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate)
         reach = WITHIN_FRAME * rough.r;
     };
     let extra_blur = (iris.blur - iris.least_blur.max(pupil.blur)).max(0.0);
-    let outer = Circle { r: iris.circle.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.circle };
-    let is_ring = inner.distance(&outer) + inner.r < MAX_PUPIL_EXTENT * outer.r && iris.blur < MAX_BLURS[1] * outer.r;
-    if !is_ring {
+    let outer = Ellipse { r: iris.ellipse.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.ellipse };
+    if !(surrounds(outer, inner) && iris.blur < MAX_BLURS[1] * outer.r) {
         return None;
     }
-    let score = sqrt(mean(pupil.support) * mean(iris.support))
-        * shading::uniformity(group, pyramid, inner, outer, candidate.quantum);
-    let chance = CHANCE * sqrt(sqrt(pyramid.layout.area(0) as f32)) / outer.r;
-    (score * candidate.leniency >= MIN_SCORE + chance).then_some(EyeFit { pupil: inner, iris: outer, score })
+    let parts = IrisParts::measure(group, pyramid, inner, outer, &iris);
+    let is_step = parts.step > (MIN_STEP_QUANTA * candidate.quantum).max(MIN_STEP_SHARE * pupil_step);
+    if !is_step {
+        return None;
+    }
+    if parts.support < MIN_WHOLE_SUPPORT {
+        return Some((outer, parts));
+    }
+    // Where the lids leave most of the rim, it gives its own shape.
+    rays::spread(group, ALL_ROUND, LEVEL);
+    let expected = Expected { polarity: 1.0, stretch: iris.ellipse.stretch };
+    let whole = boundary::fit(group, pyramid, iris.ellipse, expected, WHOLE_IRIS);
+    let is_better = whole.support > WHOLE_SUPPORT_SHARE * parts.support && surrounds(whole.ellipse, inner);
+    Some((
+        if is_better { Ellipse { r: whole.ellipse.r - (iris.ellipse.r - outer.r), ..whole.ellipse } } else { outer },
+        parts,
+    ))
 }
 
 #[inline(always)]
-fn mean([right, left]: [f32; 2]) -> f32 {
-    0.5 * (right + left)
+fn surrounds(iris: Ellipse, pupil: Ellipse) -> bool {
+    iris.offset_of(&pupil) + pupil.r / iris.r < MAX_PUPIL_EXTENT
 }
 
 /// Sets each of `eyes` to the fit from its candidate, a block to each.

@@ -3,12 +3,14 @@
 //! Rays from the pupil's centre are sampled at distances that grow by a fixed ratio. There a circle
 //! whose centre is off by a share of its radius is the same shift of each ray, whatever that radius,
 //! so Daugman's integral of the radial slope is a sum of shifted rows. Slopes are capped, so that
-//! the longest edge wins and not the strongest.
+//! the longest edge wins and not the strongest. All this is in the frame in which the pupil is round.
 
 use super::{
-    boundary::{Boundary, Circle, FREE_SLOTS, direction},
+    boundary::FREE_SLOTS,
+    ellipse::Ellipse,
     params::*,
     pyramid::Pyramid,
+    rays::{direction, turned},
     workgroup::{RAYS, SCRATCH_SLOTS, Workgroup, in_registers},
 };
 use crate::math::{nearest, sqrt};
@@ -35,10 +37,17 @@ const _: () = assert!(ROWS + RAYS * ROW <= SCRATCH_SLOTS);
 const SCORES: u32 = PROFILES;
 const BEST_RADII: u32 = SCORES + CENTRES;
 
-/// The likeliest circle within `reach` of the pupil's centre.
+/// The likeliest ellipse of the pupil's shape within `reach` of its centre. `rise` is that of the pupil's edge,
+/// and `level` is as for the rays.
 #[inline(always)]
-pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: &Boundary, reach: f32) -> Circle {
-    let (steepest, pupil) = (MAX_SLOPE_RISES * pupil.rise, pupil.circle);
+pub fn search(
+    group: &impl Workgroup,
+    pyramid: &Pyramid,
+    pupil: Ellipse,
+    rise: f32,
+    level: [f32; 2],
+    reach: f32,
+) -> Ellipse {
     group.each(
         1,
         #[inline(always)]
@@ -58,16 +67,17 @@ pub fn search(group: &impl Workgroup, pyramid: &Pyramid, pupil: &Boundary, reach
         #[inline(always)]
         |step, ray| pupil.towards(direction(group, ray), group.get(DISTANCES + step)),
     );
-    take_slopes(group, steepest, reach);
+    take_slopes(group, MAX_SLOPE_RISES * rise, reach);
     cap_slopes(group);
     group.each(
         CENTRES,
         #[inline(always)]
-        |centre| find_best_radius(group, centre),
+        |centre| find_best_radius(group, centre, level),
     );
     let centre = group.argmax(SCORES, CENTRES);
-    let (r, [across, down]) = (group.get(BEST_RADII + centre), shift(centre));
-    Circle { x: pupil.x + across * GROWTH * r, y: pupil.y + down * GROWTH * r, r }
+    let r = group.get(BEST_RADII + centre);
+    let [x, y] = pupil.towards(turned(shift(centre), level), GROWTH * r);
+    Ellipse { x, y, r, ..pupil }
 }
 
 #[inline(always)]
@@ -129,10 +139,11 @@ fn cap_slopes(group: &impl Workgroup) {
 }
 
 #[inline(always)]
-fn find_best_radius(group: &impl Workgroup, centre: u32) {
+fn find_best_radius(group: &impl Workgroup, centre: u32, level: [f32; 2]) {
     const STEP_BITS: i32 = 63;
     let [across, down] = shift(centre);
-    let (right, left) = (side_sums(group, 0, [across, down]), side_sums(group, RAYS / 2, [across, down]));
+    let moved = turned([across, down], level);
+    let (right, left) = (side_sums(group, 0, moved), side_sums(group, RAYS / 2, moved));
     // Positive floats order as their bits do, and the lowest of those can carry the step.
     let mut best = 0;
     in_registers::<{ RADII as usize }>(

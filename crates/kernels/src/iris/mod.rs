@@ -1,12 +1,14 @@
-//! Pupil and iris: a pyramid, dark rings on it as candidates, and a pair of circles fitted from each.
+//! Pupil and iris: a pyramid, rings on it as candidates, and a pair of ellipses fitted from each.
 
 mod boundary;
+pub mod ellipse;
 pub mod eye;
 mod limbus;
 pub mod params;
+pub mod parts;
 pub mod pyramid;
+mod rays;
 pub mod rings;
-mod shading;
 pub mod sheet;
 pub mod workgroup;
 

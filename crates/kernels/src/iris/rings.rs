@@ -1,4 +1,4 @@
-//! Where a layer's gradients point outwards all round a small ring: the places that may be pupils.
+//! Where a layer's gradients point outwards, or inwards, all round a small ring: the places that may be pupils.
 //!
 //! This is the gathering form of the circle transform, with three radii to a layer. Only directions
 //! count, and strength up to a cap, so a dim pupil outvotes bright lashes and highlights.
@@ -18,12 +18,14 @@ use crate::{
 const OCTANTS: [[[i32; 2]; 3]; 3] = [[[3, 0], [3, 1], [2, 2]], [[4, 0], [4, 2], [3, 3]], [[6, 0], [5, 2], [4, 4]]];
 /// The mean radius of each ring.
 pub const RADII: [f32; 3] = [3.04, 4.3, 5.6];
-/// How far a ring reaches, and so how near the border its centre may be.
+/// How far a ring reaches.
 pub const MAX_RING_RADIUS: u32 = 6;
 /// What a strong gradient gives that points straight out. Each 256th of a turn away takes one off.
 const FULL_VOTE: f32 = 31.0;
 /// The best ring is kept for each tile of this size.
 pub const TILE: [u32; 2] = [32, 8];
+/// A lower key stands for no ring.
+pub const MIN_KEY: u32 = MIN_VOTES << 10;
 
 #[inline(always)]
 fn gradient(above: [f32; 3], level: [f32; 3], below: [f32; 3]) -> [f32; 2] {
@@ -139,25 +141,35 @@ fn orientation(gradient: [f32; 2], typical: f32) -> (u8, u8) {
     (angle(gradient), nearest(if share > 0.0 { FULL_VOTE * share } else { 0.0 }) as u8)
 }
 
-/// The orientations of a layer's pixels. Those on its border have no weight.
+/// The size of a layer's orientations, which have a margin so that a ring may reach out of the image.
+/// The margin before a row serves the row above too.
+#[inline(always)]
+pub fn padded([width, height]: [u32; 2]) -> [u32; 2] {
+    [width + MAX_RING_RADIUS, height + 2 * MAX_RING_RADIUS + 1]
+}
+
+/// The orientations of a layer's pixels. Those on its border and in the margin have no weight.
 #[derive(Clone, Copy)]
 pub struct Orientations<'a> {
     pub angles: &'a [u8],
     pub weights: &'a [u8],
+    /// With the margin.
     pub width: u32,
 }
 
 impl Orientations<'_> {
-    /// For `N` centres from `index` on, the votes of the best ring times four, plus which it is.
+    /// For `N` centres from a pixel on, the votes of the best ring times four, plus which it is: for rings that are
+    /// dark inside, and for those that are bright.
     #[inline(always)]
-    pub fn best_rings<const N: usize>(&self, index: usize) -> [u16; N] {
-        let (mut best, reach) = ([0; N], MAX_RING_RADIUS as usize * (self.width as usize + 1));
-        assert!(index >= reach && index + reach + N <= self.angles.len().min(self.weights.len()));
+    pub fn best_rings<const N: usize>(&self, [x, y]: [u32; 2]) -> [[u16; N]; 2] {
+        let (mut best, reach) = ([[0; N]; 2], MAX_RING_RADIUS as usize * (self.width as usize + 1));
+        let index = reach + y as usize * self.width as usize + x as usize;
+        assert!(index + reach + N <= self.angles.len().min(self.weights.len()));
         unrolled::<3>(
             #[inline(always)]
             |ring| {
                 // Eight votes fit a byte.
-                let mut halves = [[0u8; N]; 2];
+                let (mut dark, mut bright) = ([[0u8; N]; 2], [[0u8; N]; 2]);
                 unrolled::<16>(
                     #[inline(always)]
                     |point| {
@@ -169,13 +181,17 @@ impl Orientations<'_> {
                         let outwards = angle([dx as f32, dy as f32]);
                         for lane in 0..N {
                             let angle_error = (angles[lane].wrapping_sub(outwards) as i8).unsigned_abs();
-                            halves[point / 8][lane] += weights[lane].saturating_sub(angle_error);
+                            dark[point / 8][lane] += weights[lane].saturating_sub(angle_error);
+                            bright[point / 8][lane] += weights[lane].saturating_sub(128 - angle_error);
                         }
                     },
                 );
                 for lane in 0..N {
-                    let votes = u16::from(halves[0][lane]) + u16::from(halves[1][lane]);
-                    best[lane] = best[lane].max(votes << 2 | ring as u16);
+                    let key = |halves: &[[u8; N]; 2]| {
+                        (u16::from(halves[0][lane]) + u16::from(halves[1][lane])) << 2 | ring as u16
+                    };
+                    best[0][lane] = best[0][lane].max(key(&dark));
+                    best[1][lane] = best[1][lane].max(key(&bright));
                 }
             },
         );
@@ -258,34 +274,40 @@ pub struct Orient<'a> {
 
 impl Kernel for Orient<'_> {
     fn shape(&self) -> Shape {
-        self.orientations.layout.shape(self.orientations.layer)
+        let DeviceOrientations { layout, layer, .. } = self.orientations;
+        let [width, height] = padded(layout.size(layer));
+        Shape { blocks: [(width * height).div_ceil(256), layout.images], threads: 256, shared_words: 0 }
     }
 
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let (DeviceOrientations { angles, weights, layout, layer }, image) = (self.orientations, thread.block()[1]);
-        let Some([x, y]) = layout.place(layer, thread) else { return };
+        let ([width, height], index) = (padded(layout.size(layer)), thread.global_index());
+        if index >= width * height {
+            return;
+        }
+        let [x, y] = [(index % width).wrapping_sub(MAX_RING_RADIUS), (index / width).wrapping_sub(MAX_RING_RADIUS)];
         let levels = Pyramid { layout, levels: self.levels.read(thread), image }.layer(layer);
         let (mut angle, mut weight) = ([0], [0]);
-        if x > 0 && y > 0 && x + 1 < levels.size()[0] && y + 1 < levels.size()[1] {
+        if (1..levels.size()[0] - 1).contains(&x) && (1..levels.size()[1] - 1).contains(&y) {
             let [across, down] = cells(levels.size());
             let cell = (image * down + (y - 1) / CELL) * across + (x - 1) / CELL;
             orient_run(&levels, [x, y], self.typical.read(thread)[cell as usize], &mut angle, &mut weight);
         }
-        let index = layout.area(layer) * image as usize + thread.global_index() as usize;
+        let index = (width * height) as usize * image as usize + index as usize;
         angles.cells(thread)[index].set(angle[0]);
         weights.cells(thread)[index].set(weight[0]);
     }
 }
 
-/// Raises the keys of a layer's tiles, which begin at `first_key` of each image's share of `keys`.
+/// Raises the dark and the bright key of each of a layer's tiles, which begin at `first_tile` of each image's.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Gather<'a> {
     pub orientations: DeviceOrientations<'a>,
     pub keys: Span<'a, u32>,
-    pub first_key: u32,
-    pub keys_per_image: u32,
+    pub first_tile: u32,
+    pub tiles_per_image: u32,
 }
 
 impl Kernel for Gather<'_> {
@@ -296,14 +318,20 @@ impl Kernel for Gather<'_> {
     #[inline(always)]
     fn run(self, thread: &impl Thread) {
         let (DeviceOrientations { angles, weights, layout, layer }, image) = (self.orientations, thread.block()[1]);
-        let (Some([x, y]), [width, height]) = (layout.place(layer, thread), layout.size(layer)) else { return };
-        if x < MAX_RING_RADIUS || y < MAX_RING_RADIUS || x + MAX_RING_RADIUS >= width || y + MAX_RING_RADIUS >= height {
-            return;
-        }
-        let orientations = Orientations { angles: angles.read(thread), weights: weights.read(thread), width };
-        let [ring] = orientations.best_rings(layout.area(layer) * image as usize + thread.global_index() as usize);
-        let tile = y / TILE[1] * tiles([width, height])[0] + x / TILE[0];
-        let slot = &self.keys.atomics(thread)[(image * self.keys_per_image + self.first_key + tile) as usize];
-        slot.fetch_max(tile_key(ring, [x, y]), Relaxed);
+        let (Some([x, y]), [width, height]) = (layout.place(layer, thread), padded(layout.size(layer))) else { return };
+        let first = (width * height) as usize * image as usize;
+        let orientations =
+            Orientations { angles: &angles.read(thread)[first..], weights: &weights.read(thread)[first..], width };
+        let rings = orientations.best_rings::<1>([x, y]);
+        let tile = y / TILE[1] * tiles(layout.size(layer))[0] + x / TILE[0];
+        let first_key = 2 * (image * self.tiles_per_image + self.first_tile + tile) as usize;
+        unrolled::<2>(
+            #[inline(always)]
+            |kind| {
+                if let Some(key) = Some(tile_key(rings[kind][0], [x, y])).filter(|&key| key >= MIN_KEY) {
+                    self.keys.atomics(thread)[first_key + kind].fetch_max(key, Relaxed);
+                }
+            },
+        );
     }
 }

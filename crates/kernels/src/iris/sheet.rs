@@ -1,9 +1,6 @@
-//! Daugman's rubber sheet: the ring between two circles as a rectangle.
+//! Daugman's rubber sheet: the ring between two ellipses as a rectangle.
 
-use super::{
-    boundary::{Circle, lerp},
-    pyramid::bilinear,
-};
+use super::{ellipse::Ellipse, pyramid::bilinear, rays::lerp};
 use crate::{
     math::nearest,
     pixels::Pixels,
@@ -16,8 +13,8 @@ pub struct RubberSheet<'a> {
     pub image: Pixels<'a>,
     /// The image's width and height.
     pub size: [u32; 2],
-    pub pupil: Circle,
-    pub iris: Circle,
+    pub pupil: Ellipse,
+    pub iris: Ellipse,
     pub rows: u32,
 }
 

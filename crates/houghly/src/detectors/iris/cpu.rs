@@ -8,21 +8,25 @@ use houghly_kernels::iris::{
     eye::{Candidate, EyeFit, fit_eye},
     params::CELL,
     pyramid::{Layer, Pyramid, PyramidLayout, halve},
-    rings::{MAX_RING_RADIUS, Orientations, TILE, orient_run, tile_key, tiles, typical_gradient},
+    rings::{MAX_RING_RADIUS, Orientations, TILE, orient_run, padded, tile_key, tiles, typical_gradient},
     workgroup::Serial,
 };
 
 use super::{
     IrisTask,
-    candidates::{CandidatePicker, keys_per_image, searched_layers},
+    candidates::{TileKeys, searched_layers, tiles_per_image},
+    rounds::Rounds,
+    score::Eye,
 };
 use crate::{
     Result,
+    allocate::Grow,
     cpu::{Cpu, Store, grey::fill_rows, vectorized},
 };
 
 const LANES: usize = TILE[0] as usize;
-const FIT_NANOSECONDS: f64 = 12_000.0;
+const MARGIN: usize = MAX_RING_RADIUS as usize;
+const FIT_NANOSECONDS: f64 = 25_000.0;
 const ORIENT_NANOSECONDS: f64 = 2.0;
 
 #[derive(Default)]
@@ -30,7 +34,6 @@ pub(super) struct Scratch {
     levels: Store,
     angles: Store,
     weights: Store,
-    keys: Store,
 }
 
 /// The best eye of one image.
@@ -39,23 +42,24 @@ pub(super) fn search(
     scratch: &mut Scratch,
     task: &IrisTask,
     layout: PyramidLayout,
-    picker: &mut CandidatePicker,
-) -> Result<Vec<Option<EyeFit>>> {
+    rounds: &mut Rounds,
+) -> Result<Vec<Option<Eye>>> {
     let levels = scratch.levels.get(layout.pixels());
     build_pyramid(cpu, task, layout, levels);
     let pyramid = Pyramid { layout, levels, image: 0 };
 
-    let keys = scratch.keys.get(keys_per_image(layout));
+    rounds.keys.clear();
+    rounds.keys.extend_or_unwind((0..tiles_per_image(layout)).map(|_| [0; 2]));
     for (layer, range) in searched_layers(layout) {
         // The last vector of a row may run past the last row.
-        let len = layout.area(layer) + LANES;
+        let [width, height] = padded(layout.size(layer));
+        let len = width as usize * height as usize + LANES;
         let (layer, angles, weights) = (pyramid.layer(layer), scratch.angles.get(len), scratch.weights.get(len));
         orient(cpu, &layer, angles, weights);
-        gather(cpu, Orientations { angles, weights, width: layer.size()[0] }, layer.size(), &mut keys[range]);
+        gather(cpu, Orientations { angles, weights, width }, layer.size(), &mut rounds.keys[range]);
     }
 
-    picker.pick(slice::from_ref(task), layout, keys);
-    picker.best_eyes(1, |candidates, eyes| {
+    rounds.best_eyes(slice::from_ref(task), layout, |candidates, eyes| {
         let team = cpu.team.for_work(FIT_NANOSECONDS * candidates.len() as f64);
         team.for_each(candidates.iter().zip(eyes), |(candidate, eye)| {
             *eye = vectorized!(cpu, fit_serially(&pyramid, candidate))
@@ -93,32 +97,32 @@ fn halve_rows<S: Simd>(_: S, from: &[f32], width: usize, to: &mut [f32]) {
 
 fn orient(cpu: Cpu, layer: &Layer, angles: &mut [u8], weights: &mut [u8]) {
     let [width, height] = layer.size().map(|side| side as usize);
-    let (inner, len) = (width..width * (height - 1), CELL as usize * width);
-    weights[..inner.start].fill(0);
-    weights[inner.end..].fill(0);
+    let stride = padded(layer.size())[0] as usize;
+    let (inner, len) = (stride * (MARGIN + 1)..stride * (MARGIN + height - 1), CELL as usize * stride);
+    weights.fill(0);
     let bands = angles[inner.clone()].chunks_mut(len).zip(weights[inner].chunks_mut(len));
-    cpu.team.for_work(ORIENT_NANOSECONDS * (width * height) as f64).for_each(
-        bands.enumerate(),
-        |(row, (angles, weights))| {
-            vectorized!(cpu, orient_cells(layer, row as u32, angles, weights));
-            weights.chunks_mut(width).for_each(|row| (row[0], row[width - 1]) = (0, 0));
-        },
-    );
+    cpu.team
+        .for_work(ORIENT_NANOSECONDS * (width * height) as f64)
+        .for_each(bands.enumerate(), |(row, (angles, weights))| {
+            vectorized!(cpu, orient_cells(layer, row as u32, angles, weights))
+        });
 }
 
 /// Sets the orientations of a row of cells.
 #[simd]
 fn orient_cells<S: Simd>(_: S, layer: &Layer, row: u32, angles: &mut [u8], weights: &mut [u8]) {
-    let width = layer.size()[0] as usize;
+    let (width, stride) = (layer.size()[0] as usize, padded(layer.size())[0] as usize);
     for (column, left) in (0..).zip((1..width - 1).step_by(CELL as usize)) {
-        let (typical, run) = (typical_gradient(layer, [column, row]), left..(left + CELL as usize).min(width - 1));
-        for (y, (angles, weights)) in (1 + row * CELL..).zip(angles.chunks_mut(width).zip(weights.chunks_mut(width))) {
+        let typical = typical_gradient(layer, [column, row]);
+        let run = MARGIN + left..MARGIN + (left + CELL as usize).min(width - 1);
+        for (y, (angles, weights)) in (1 + row * CELL..).zip(angles.chunks_mut(stride).zip(weights.chunks_mut(stride)))
+        {
             orient_run(layer, [left as u32, y], typical, &mut angles[run.clone()], &mut weights[run.clone()]);
         }
     }
 }
 
-fn gather(cpu: Cpu, orientations: Orientations, size: [u32; 2], keys: &mut [u32]) {
+fn gather(cpu: Cpu, orientations: Orientations, size: [u32; 2], keys: &mut [TileKeys]) {
     let [across, down] = tiles(size).map(|count| count as usize);
     let share = cpu.team.share(down, f64::from(TILE[1] * size[0]));
     cpu.team.for_each(keys.chunks_mut(share * across).enumerate(), |(index, band)| {
@@ -130,18 +134,20 @@ fn gather(cpu: Cpu, orientations: Orientations, size: [u32; 2], keys: &mut [u32]
 
 /// Sets the keys of the row of tiles that begins at row `top`.
 #[simd]
-fn gather_tiles<S: Simd>(_: S, orientations: Orientations, [width, height]: [u32; 2], top: u32, keys: &mut [u32]) {
-    for (tile, key) in (0..).zip(keys) {
-        let (left, mut best) = (tile * TILE[0], [0; LANES]);
-        // The first tile starts where its centres do, so that no ring reaches before the first pixel.
-        let (first, end) = (left.max(MAX_RING_RADIUS), (left + TILE[0]).min(width - MAX_RING_RADIUS));
-        for y in (top.max(MAX_RING_RADIUS)..(top + TILE[1]).min(height - MAX_RING_RADIUS)).take_while(|_| first < end) {
-            let rings = orientations.best_rings::<LANES>(y as usize * width as usize + first as usize);
-            for lane in 0..LANES {
-                best[lane] = best[lane].max(tile_key(rings[lane], [first + lane as u32, y]));
+fn gather_tiles<S: Simd>(_: S, orientations: Orientations, [width, height]: [u32; 2], top: u32, keys: &mut [TileKeys]) {
+    for (tile, keys) in (0..).zip(keys) {
+        let (left, mut best) = (tile * TILE[0], [[0; LANES]; 2]);
+        for y in top..(top + TILE[1]).min(height) {
+            let rings = orientations.best_rings::<LANES>([left, y]);
+            for (best, rings) in best.iter_mut().zip(&rings) {
+                for lane in 0..LANES {
+                    best[lane] = best[lane].max(tile_key(rings[lane], [lane as u32, y]));
+                }
             }
         }
-        *key = best[..end.saturating_sub(first) as usize].iter().fold(0, |most, &key| most.max(key));
+        for (key, best) in keys.iter_mut().zip(&best) {
+            *key = best[..LANES.min((width - left) as usize)].iter().fold(0, |most, &key| most.max(key));
+        }
     }
 }
 

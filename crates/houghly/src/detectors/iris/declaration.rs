@@ -4,14 +4,29 @@ use super::{Iris, IrisOptions, UnwrapOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, ExtraImage, Help, ImageDetector, Tiled},
-    rows::{Polyline, Row, fields, ring},
+    rows::{Polyline, Row, fields, oval},
 };
 
-fields!(Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score });
+fields!(Iris {
+    pupil_x,
+    pupil_y,
+    pupil_r,
+    iris_x,
+    iris_y,
+    iris_r,
+    score,
+    pupil_a,
+    pupil_b,
+    pupil_angle_deg,
+    iris_a,
+    iris_b,
+    iris_angle_deg
+});
 
 impl Row for Iris {
     fn outline(&self) -> Vec<Polyline> {
-        vec![ring(self.pupil_x, self.pupil_y, self.pupil_r), ring(self.iris_x, self.iris_y, self.iris_r)]
+        let seen = self.ellipses().into_iter().filter(|ellipse| !ellipse.iter().any(|field| field.is_nan()));
+        seen.map(|[x, y, a, b, angle_deg]| oval(x, y, a, b, angle_deg)).collect()
     }
 }
 
@@ -25,8 +40,8 @@ impl ImageDetector for IrisOptions {
     const HELP: Help = Help {
         summary: "Find the pupil and the iris of an eye",
         details: "\
-            The eye may have any size and place, and should be roughly level. The pupil must be darker than the iris.\n\
-            An image gives one row, or none if it shows no eye. Centres and radii are in pixels.",
+            The eye may have any size, place and roll, and be seen from the side. Both edges are fitted as ellipses.\n\
+            An image gives one row, or none if it shows no eye. If only the pupil shows, the iris's fields are NaN.",
         command_examples: &["eye.png --draw overlay.png", "eyes -o eyes.csv --unwrap rings"],
         python_example: &[
             ">>> y, x = np.mgrid[:120, :160]",
@@ -53,7 +68,8 @@ impl ImageDetector for IrisOptions {
         rows: &[Iris],
         size: &UnwrapOptions,
     ) -> Result<Option<ExtraImage>> {
-        let levels = scene.image.zip(rows.first()).map(|(image, eye)| engine.unwrap_iris(image, eye, size));
+        let eye = rows.first().filter(|eye| !eye.iris_r.is_nan());
+        let levels = scene.image.zip(eye).map(|(image, eye)| engine.unwrap_iris(image, eye, size));
         Ok(levels.transpose()?.map(|levels| ExtraImage::Levels { levels, width: size.width, height: size.height }))
     }
 }

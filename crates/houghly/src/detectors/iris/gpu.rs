@@ -2,9 +2,9 @@
 
 use houghly_kernels::{
     iris::{
-        eye::{EyeFit, FitEyes},
+        eye::FitEyes,
         pyramid::{Halve, PyramidLayout},
-        rings::{DeviceOrientations, Gather, GradientScale, Orient, cells},
+        rings::{DeviceOrientations, Gather, GradientScale, Orient, cells, padded},
     },
     pixels::{Grey, Pixels},
     plane::DevicePlane,
@@ -13,10 +13,13 @@ use houghly_kernels::{
 
 use super::{
     IrisTask,
-    candidates::{CandidatePicker, keys_per_image, searched_layers},
+    candidates::{searched_layers, tiles_per_image},
+    rounds::Rounds,
+    score::Eye,
 };
 use crate::{
     Memory, Result, SampleType,
+    allocate::Grow,
     cpu::{Cpu, grey::fill_rows},
     gpu::{
         buffer::{Buffer, Table},
@@ -46,18 +49,19 @@ pub(super) fn search(
     scratch: &mut Scratch,
     tasks: &[IrisTask],
     layout: PyramidLayout,
-    picker: &mut CandidatePicker,
-) -> Result<Vec<Option<EyeFit>>> {
+    rounds: &mut Rounds,
+) -> Result<Vec<Option<Eye>>> {
     let levels = scratch.levels.get(queue, layout.pixels())?;
     load(cpu, queue, tasks, layout, &mut scratch.bytes, levels)?;
     (1..layout.layers).try_for_each(|layer| queue.launch(Halve { levels, layout, layer }))?;
 
-    let keys_per_image = keys_per_image(layout);
-    let keys = scratch.keys.get(queue, tasks.len() * keys_per_image)?;
+    let tiles_per_image = tiles_per_image(layout);
+    let keys = scratch.keys.get(queue, 2 * tasks.len() * tiles_per_image)?;
     queue.zero(keys)?;
     // The largest layer comes first, so no buffer grows while it is in use.
     for (layer, range) in searched_layers(layout) {
-        let len = tasks.len() * layout.area(layer);
+        let [width, height] = padded(layout.size(layer));
+        let len = tasks.len() * width as usize * height as usize;
         let (angles, weights) = (scratch.angles.get(queue, len)?, scratch.weights.get(queue, len)?);
         let orientations = DeviceOrientations { angles, weights, layout, layer };
         let [across, down] = cells(layout.size(layer));
@@ -67,13 +71,14 @@ pub(super) fn search(
         queue.launch(Gather {
             orientations,
             keys,
-            first_key: range.start as u32,
-            keys_per_image: keys_per_image as u32,
+            first_tile: range.start as u32,
+            tiles_per_image: tiles_per_image as u32,
         })?;
     }
 
-    picker.pick(tasks, layout, queue.download(keys)?);
-    picker.best_eyes(tasks.len(), |picked, found| {
+    rounds.keys.clear();
+    rounds.keys.extend_or_unwind(queue.download(keys)?.as_chunks().0.iter().copied());
+    rounds.best_eyes(tasks, layout, |picked, found| {
         let (candidates, eyes) = (scratch.candidates.copy_of(queue, picked)?, scratch.eyes.get(queue, picked.len())?);
         queue.launch(FitEyes { levels, candidates, eyes, layout })?;
         found.copy_from_slice(queue.download(eyes)?);

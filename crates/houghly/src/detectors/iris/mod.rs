@@ -1,6 +1,6 @@
 //! The pupil and the iris of an eye: the use to which Askari et al. put their circle transform.
 //!
-//! pyramid -> dark rings at every scale -> NMS -> two circles fitted from each candidate -> the best
+//! pyramid -> rings at every scale -> NMS -> two ellipses fitted from each candidate -> a score -> the best
 
 mod candidates;
 mod cpu;
@@ -8,17 +8,21 @@ mod declaration;
 pub(crate) mod gpu;
 mod options;
 mod params;
+mod rounds;
+mod score;
 #[cfg(test)]
 mod tests;
 mod unwrap;
+mod weights;
 
 use bytemuck::{Pod, Zeroable};
 use houghly_kernels::iris::{
-    eye::EyeFit,
+    ellipse::Ellipse,
     pyramid::{MIN_SIDE, PyramidLayout},
 };
 pub use options::IrisOptions;
 use params::*;
+use score::Eye;
 pub use unwrap::UnwrapOptions;
 
 use crate::{
@@ -30,7 +34,7 @@ use crate::{
     stages::select::Selection,
 };
 
-/// The two circles of an eye. They need not share a centre.
+/// The two ellipses of an eye. They need not share a centre. The iris's fields are NaN if only the pupil shows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -39,20 +43,71 @@ pub struct Iris {
     pub pupil_x: f64,
     /// Its row.
     pub pupil_y: f64,
-    /// The pupil's radius.
+    /// The mean of the pupil's semi-axes.
     pub pupil_r: f64,
     /// The column of the centre of the iris's outer edge.
     pub iris_x: f64,
     /// Its row.
     pub iris_y: f64,
-    /// The radius of that edge.
+    /// The mean of that edge's semi-axes.
     pub iris_r: f64,
-    /// From 0 to 1: how much of the pupil's rim, and of the iris's left and right arcs, is clear to see.
+    /// From 0 to 1: how much it looks like an eye, and how well the ellipses fit.
     pub score: f64,
+    /// The pupil's longer semi-axis.
+    pub pupil_a: f64,
+    /// Its shorter one.
+    pub pupil_b: f64,
+    /// The direction of the longer, counter-clockwise on screen, from 0 to below 180.
+    pub pupil_angle_deg: f64,
+    /// The iris's longer semi-axis.
+    pub iris_a: f64,
+    /// Its shorter one.
+    pub iris_b: f64,
+    /// The direction of the longer.
+    pub iris_angle_deg: f64,
+}
+
+impl Iris {
+    /// An eye of two ellipses, each as `[x, y, a, b, angle_deg]`, such as one to unwrap that was found by other means.
+    pub fn new(pupil: [f64; 5], iris: [f64; 5], score: f64) -> Self {
+        let [pupil_x, pupil_y, pupil_a, pupil_b, pupil_angle_deg] = pupil;
+        let [iris_x, iris_y, iris_a, iris_b, iris_angle_deg] = iris;
+        let (pupil_r, iris_r) = (pupil_a.midpoint(pupil_b), iris_a.midpoint(iris_b));
+        Self {
+            pupil_x,
+            pupil_y,
+            pupil_r,
+            iris_x,
+            iris_y,
+            iris_r,
+            score,
+            pupil_a,
+            pupil_b,
+            pupil_angle_deg,
+            iris_a,
+            iris_b,
+            iris_angle_deg,
+        }
+    }
+
+    /// The pupil and the iris, as [`new`](Self::new) takes them.
+    fn ellipses(&self) -> [[f64; 5]; 2] {
+        [
+            [self.pupil_x, self.pupil_y, self.pupil_a, self.pupil_b, self.pupil_angle_deg],
+            [self.iris_x, self.iris_y, self.iris_a, self.iris_b, self.iris_angle_deg],
+        ]
+    }
+}
+
+/// An ellipse as `[x, y, a, b, angle_deg]`.
+fn with_axes(ellipse: Ellipse) -> [f64; 5] {
+    let [x, y, r, flatness] = [ellipse.x, ellipse.y, ellipse.r, ellipse.flatness()].map(f64::from);
+    let clockwise = 0.5 * libm::atan2(ellipse.stretch[1].into(), ellipse.stretch[0].into()).to_degrees();
+    [x, y, r * (1.0 + flatness), r * (1.0 - flatness), (180.0 - clockwise) % 180.0]
 }
 
 impl Engine {
-    /// The clearest eye of an image, if it has one: a dark pupil in an iris that is darker than its sides.
+    /// The clearest eye of an image, if it has one: a dark or a bright pupil, and its iris if that shows.
     ///
     /// ```
     /// use houghly::{Device, Engine, Image, IrisOptions};
@@ -74,14 +129,14 @@ impl Engine {
 
     /// Many [`iris`](Self::iris) calls at once. One that fails does not affect the rest.
     pub fn iris_batch(&self, jobs: &[(Scene, IrisOptions)]) -> Vec<Result<Option<Iris>>> {
-        self.run(jobs.iter().map(|(scene, options)| IrisTask::new(*scene, options)))
+        self.run_batch(jobs, |(scene, options)| IrisTask::new(*scene, options))
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     cpu: cpu::Scratch,
-    picker: candidates::CandidatePicker,
+    rounds: rounds::Rounds,
     /// The direction of each column of the last unwrapped iris.
     directions: Vec<[f32; 2]>,
     sheet: Store,
@@ -103,23 +158,29 @@ impl<'a> IrisTask<'a> {
         Ok(Self { image, mask: scene.mask, extent: scene.check()?, options: *options })
     }
 
+    fn leniency(&self) -> f32 {
+        (self.options.sensitivity as f32).sqrt()
+    }
+
+    fn least_score(&self) -> f32 {
+        MIN_SCORE / self.leniency()
+    }
+
     /// The row of an eye, if it is wanted.
-    fn report(&self, EyeFit { pupil, iris, score }: EyeFit) -> Option<Iris> {
-        let [pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score] =
-            [pupil.x, pupil.y, pupil.r, iris.x, iris.y, iris.r, score].map(f64::from);
-        let best = Iris { pupil_x, pupil_y, pupil_r, iris_x, iris_y, iris_r, score };
+    fn report(&self, eye: Eye) -> Option<Iris> {
+        let best = Iris::new(with_axes(eye.pupil), eye.iris.map_or([f64::NAN; 5], with_axes), eye.score.into());
         Selection { min_score: self.options.min_score, limit: self.options.limit }.first([best], |row| row.score).pop()
     }
 }
 
 /// The best eye of each of some images of one size.
-fn search(tasks: &[IrisTask], Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Option<EyeFit>>> {
-    let Scratch { cpu: scratch, picker, .. } = host.get();
+fn search(tasks: &[IrisTask], Worker { cpu, host, gpu }: &mut Worker) -> Result<Vec<Option<Eye>>> {
+    let Scratch { cpu: scratch, rounds, .. } = host.get();
     let layout = PyramidLayout::new(tasks[0].extent.size, tasks.len() as u32);
     match gpu {
         _ if layout.width.min(layout.height) < MIN_SIDE => Ok(vec![None; tasks.len()]),
-        Some((queue, scratch)) => gpu::search(*cpu, queue, scratch.get(), tasks, layout, picker),
-        None => cpu::search(*cpu, scratch, &tasks[0], layout, picker),
+        Some((queue, scratch)) => gpu::search(*cpu, queue, scratch.get(), tasks, layout, rounds),
+        None => cpu::search(*cpu, scratch, &tasks[0], layout, rounds),
     }
 }
 
@@ -141,15 +202,20 @@ impl Task for IrisTask<'_> {
 
     fn run(tasks: &mut [Self], mut worker: Worker) -> Result<Vec<Option<Iris>>> {
         let mut eyes = search(tasks, &mut worker)?;
-        // An eye that differs from its surroundings only in colour is dark in at least one channel.
-        let unseen =
-            Vec::from_iter((0..tasks.len()).filter(|&at| eyes[at].is_none() && tasks[at].image.layout().channels >= 3));
-        for channel in (0..3).filter(|_| !unseen.is_empty()) {
+        // A brown iris is lightest in red, and an eye that differs from its surroundings only in colour is dark in
+        // at least one channel.
+        for channel in 0..3 {
+            let is_wanted = |&at: &usize| eyes[at].is_none_or(|eye: Eye| channel == 0 && !eye.is_sure());
+            let wanted =
+                Vec::from_iter((0..tasks.len()).filter(|&at| tasks[at].image.layout().channels >= 3).filter(is_wanted));
+            if wanted.is_empty() {
+                break;
+            }
             let in_channel = |&at: &usize| Some(Self { image: tasks[at].image.channel(channel)?, ..tasks[at] });
             for (&at, eye) in
-                unseen.iter().zip(search(&Vec::from_iter(unseen.iter().filter_map(in_channel)), &mut worker)?)
+                wanted.iter().zip(search(&Vec::from_iter(wanted.iter().filter_map(in_channel)), &mut worker)?)
             {
-                eyes[at] = eye.into_iter().chain(eyes[at]).max_by(|one, other| one.score.total_cmp(&other.score));
+                eyes[at] = eye.into_iter().chain(eyes[at]).reduce(Eye::better);
             }
         }
         Ok(tasks.iter().zip(eyes).map(|(task, eye)| task.report(eye?)).collect())

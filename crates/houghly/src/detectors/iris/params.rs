@@ -4,26 +4,44 @@ use crate::engine::Cost;
 
 /// An image up to this large is searched at full size too, where the smallest pupils show best.
 pub(super) const SMALL_PIXELS: usize = 160 * 160;
-/// How many rings are fitted in the smallest image,
-pub(super) const MIN_CANDIDATES: usize = 4;
-/// and one more for so many pixels of side, as clutter may outrank a pupil.
-pub(super) const PIXELS_PER_CANDIDATE: usize = 128;
-/// About a quarter of what a perfect ring gets.
-pub(super) const MIN_VOTES: u32 = 120;
+/// How many rings are fitted first, and how many next.
+pub(super) const FIRST_CANDIDATES: [usize; 2] = [2, 4];
+/// Unless one is a clear eye, so many more are,
+pub(super) const MORE_CANDIDATES: usize = 4;
+/// one for so many pixels of the image's side, as clutter may outrank a pupil,
+pub(super) const PIXELS_PER_CANDIDATE: usize = 64;
+/// so many on each layer,
+pub(super) const LAYER_CANDIDATES: usize = 2;
+/// and so many bright ones.
+pub(super) const BRIGHT_CANDIDATES: usize = 6;
 /// Votes added for each step up in size, as small rings arise by chance more often.
 pub(super) const SIZE_BONUS: u32 = 10;
 /// In radii: candidates this near all round converge on the same edge.
 pub(super) const SAME_EDGE: f32 = 0.4;
-/// A ring of this radius in pixels may be an iris round a faint pupil,
-pub(super) const MIN_IRIS_RADIUS: f32 = 16.0;
+/// Of the best fits, so many are tried again rolled, and as irises.
+pub(super) const VARIED_EYES: usize = 2;
+/// One of this radius in pixels may be an iris round a faint pupil,
+pub(super) const MIN_IRIS_RADIUS: f32 = 12.0;
 /// which is tried at these shares of it.
-pub(super) const PUPIL_SHARES: [f32; 2] = [0.33, 0.6];
-/// An eye that scores less may have only a part of its pupil, as where a shadow crosses it,
-pub(super) const SURE_SCORE: f32 = 0.6;
-/// so pupils of these shares of its iris are tried in the middle.
-pub(super) const SECOND_PUPIL_SHARES: [f32; 3] = [0.25, 0.38, 0.55];
-/// One of those must score this many times as much to replace it.
-pub(super) const SECOND_MARGIN: f32 = 1.2;
+pub(super) const PUPIL_SHARES: [f32; 3] = [0.22, 0.34, 0.5];
+/// The score that pictures with no eye seldom reach. `bench.fit.iris` shifts the weights to make it so.
+pub(super) const MIN_SCORE: f32 = 0.33;
+/// An iris is reported from these log odds up. They are cautious, as they are fitted to many false eyes.
+pub(super) const MIN_IRIS_ODDS: f32 = -1.5;
+/// What those of a rolled iris lose beside another of the same pupil, as most eyes are level.
+pub(super) const ROLL_COST: f32 = 1.5;
+/// More discs than this with no iris are dots or coins, not pupils,
+pub(super) const MAX_LONE_PUPILS: usize = 2;
+/// if they have this share of the best one's score.
+pub(super) const LIKE_SCORE_SHARE: f32 = 0.8;
+/// Between these log odds, a likelier iris makes a likelier pupil.
+pub(super) const IRIS_ODDS_RANGE: [f32; 2] = [-3.0, 5.0];
+/// A pupil under this share of the image's side needs more to speak for it, as small blots are common.
+pub(super) const USUAL_PUPIL_SHARE: f32 = 0.05;
+/// An eye of this score,
+pub(super) const SURE_SCORE: f32 = 0.7;
+/// whose iris has these log odds, is seldom bettered.
+pub(super) const SURE_IRIS_ODDS: f32 = 0.5;
 /// Nanoseconds, for choosing a device: for each call,
 pub(super) const CALL_COST: Cost = Cost { cpu: 45_000.0, gpu: 150_000.0 };
 /// and for each pixel.

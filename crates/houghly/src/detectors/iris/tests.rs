@@ -2,6 +2,7 @@
 
 use crate::{
     Engine, Error, Grey, Iris, IrisOptions, Scene, UnwrapOptions,
+    rows::{Row, oval},
     testing::{BACKENDS, Picture, clutter, coverage, everywhere, everywhere_resident, gaussian},
 };
 
@@ -28,7 +29,10 @@ fn byte(level: f64) -> u8 {
 }
 
 fn find(scene: Scene) -> Option<Iris> {
-    everywhere_resident(scene, |engine, scene| engine.iris(scene, &IrisOptions::default()).unwrap())
+    // As bits, since NaN equals nothing.
+    let bits = |eye: Iris| bytemuck::cast::<_, [u64; 13]>(eye);
+    everywhere_resident(scene, |engine, scene| engine.iris(scene, &IrisOptions::default()).unwrap().map(bits))
+        .map(bytemuck::cast)
 }
 
 /// For sweeps, which would take the emulator long.
@@ -79,6 +83,79 @@ fn eyes_of_any_size_are_found_despite_lids_lashes_highlights_and_low_contrast() 
     }
 }
 
+/// `[x, y, a, b, angle_deg]`.
+type Oval = [f64; 5];
+
+fn inside_oval([centre_x, centre_y, a, b, angle_deg]: Oval, x: usize, y: usize) -> f64 {
+    let ((sin, cos), dx, dy) = (angle_deg.to_radians().sin_cos(), x as f64 - centre_x, y as f64 - centre_y);
+    let (u, v) = ((dx * cos - dy * sin) / a, (dx * sin + dy * cos) / b);
+    let distance = u.hypot(v).max(1e-9);
+    coverage((1.0 - distance) * distance / (u / a).hypot(v / b).max(1e-12))
+}
+
+#[track_caller]
+fn assert_same_oval(found: Oval, drawn: Oval, tolerance: f64) {
+    let drift = (drawn[2] - drawn[3]) * (found[4] - drawn[4]).to_radians().sin();
+    let is_near = (0..4).all(|i| (found[i] - drawn[i]).abs() < tolerance) && drift.abs() < tolerance;
+    assert!(is_near && (0.0..180.0).contains(&found[4]), "{found:?} is not {drawn:?}");
+}
+
+#[test]
+fn an_eye_from_the_side_is_two_ellipses() {
+    for (ratio, angle) in [(0.9, 100.0), (0.7, 30.0), (0.5, 75.0), (0.6, 170.0)] {
+        let (pupil, iris) = ([61.3, 55.2, 19.0, 19.0 * ratio, angle], [60.0, 56.0, 46.0, 46.0 * ratio, angle]);
+        let level = |x, y| byte(220.0 - 110.0 * inside_oval(iris, x, y) - 90.0 * inside_oval(pupil, x, y));
+        let eye = find(Picture::from_fn(120, 112, level).view().into()).unwrap();
+        assert_same_oval(eye.ellipses()[0], pupil, 0.25);
+        assert_same_oval(eye.ellipses()[1], iris, 0.6);
+        assert_eq!(eye.outline()[1], oval(eye.iris_x, eye.iris_y, eye.iris_a, eye.iris_b, eye.iris_angle_deg));
+    }
+}
+
+#[test]
+fn a_pupil_alone_has_no_iris_even_at_the_border() {
+    for pupil in [[60.2, 40.0, 16.0, 11.0, 60.0], [12.0, 70.5, 16.0, 13.0, 120.0]] {
+        let picture = Picture::from_fn(120, 90, |x, y| byte(90.0 + 0.2 * x as f64 - 60.0 * inside_oval(pupil, x, y)));
+        let eye = find(picture.view().into()).unwrap();
+        assert_same_oval(eye.ellipses()[0], pupil, 0.6);
+        assert!(eye.ellipses()[1].iter().all(|field| field.is_nan()) && eye.outline().len() == 1);
+        assert_eq!(blamed(BACKENDS[0].engine.unwrap_iris(picture.view(), &eye, &UnwrapOptions::default())), "row");
+    }
+}
+
+#[test]
+fn a_bright_pupil_is_found() {
+    let picture =
+        Picture::from_fn(97, 81, |x, y| byte(150.0 - 70.0 * inside(IRIS, x, y) + 140.0 * inside(PUPIL, x, y)));
+    assert_near(find(picture.view().into()), PUPIL, IRIS, [0.1, 0.2]);
+}
+
+#[test]
+fn a_half_shut_eye_is_found_at_any_roll() {
+    let (pupil, iris) = ([101.0, 100.0, 22.0], [100.0, 100.0, 64.0]);
+    let open = eye(200, 200, pupil, iris);
+    for roll in (0..360).step_by(30) {
+        let (sin, cos) = f64::from(roll).to_radians().sin_cos();
+        let picture = Picture::from_fn(200, 200, |x, y| {
+            let down = (x as f64 - 100.0) * sin + (y as f64 - 100.0) * cos;
+            let lids = coverage((-14.0 - down).max(down - 45.0));
+            byte(170.0 * lids + (1.0 - lids) * open.samples[y * 200 + x])
+        });
+        assert_near(find_on_cpu(&picture), pupil, iris, [1.0, 3.0]);
+    }
+}
+
+#[test]
+fn unwrapping_follows_ellipses() {
+    let (pupil, iris) = ([50.0, 50.0, 16.0, 8.0, 30.0], [50.0, 50.0, 44.0, 22.0, 30.0]);
+    let picture = Picture::from_fn(100, 100, |x, y| {
+        byte(220.0 - 110.0 * inside_oval(iris, x, y) - 90.0 * inside_oval(pupil, x, y))
+    });
+    let size = UnwrapOptions { width: 40, height: 2 };
+    let sheet = BACKENDS[0].engine.unwrap_iris(picture.view(), &Iris::new(pupil, iris, 1.0), &size);
+    assert_eq!(sheet, Ok(Grey::U8(vec![110; 80])));
+}
+
 #[test]
 fn a_small_eye_is_found_in_a_large_image() {
     let (pupil, iris) = ([1101.0, 140.4, 6.5], [1100.2, 140.0, 19.0]);
@@ -120,13 +197,13 @@ fn levels_may_have_any_type_scale_and_order_in_memory() {
 #[test]
 fn what_is_no_eye_gives_no_row() {
     let mut random = fastrand::Rng::with_seed(2);
-    for (dark, bright, noise) in
-        [(40.0, 40.0, 0.0), (128.0, 128.0, 30.0), (40.0, 200.0, 0.0), (40.0, 200.0, 4.0), (200.0, 40.0, 4.0)]
-    {
+    for (dark, bright, noise) in [(40.0, 40.0, 0.0), (128.0, 128.0, 30.0), (200.0, 40.0, 0.0), (200.0, 40.0, 4.0)] {
         let level =
             |x, y| byte(bright + (dark - bright) * inside([48.0, 40.0, 13.0], x, y) + noise * gaussian(&mut random));
         assert_eq!(find(Picture::from_fn(96, 80, level).view().into()), None);
     }
+    let dots = Picture::from_fn(160, 80, |x, y| byte(200.0 - 160.0 * inside([20.0, 20.0, 11.0], x % 40, y % 40)));
+    assert_eq!(find_on_cpu(&dots), None);
     let terraces = eye(96, 80, PUPIL, IRIS).map(|level| byte(level / 100.0));
     assert_eq!(find(terraces.view().into()), None);
     for _ in 0..100 {
@@ -146,7 +223,8 @@ fn a_mask_chooses_between_eyes_and_its_rim_is_no_iris() {
     let masked = |mask: Picture<bool>| find(Scene::from(two.view()).with_mask(mask.view()));
     assert_near(masked(Picture::from_fn(194, 81, |x, _| x < 97)), PUPIL, IRIS, [0.1, 0.1]);
     assert_near(masked(Picture::from_fn(194, 81, |x, y| x >= 97 && y > 18)), right(PUPIL), right(IRIS), [0.1, 0.1]);
-    assert_eq!(masked(Picture::from_fn(194, 81, |x, y| inside([50.0, 40.0, 24.0], x, y) > 0.5)), None);
+    let cut = masked(Picture::from_fn(194, 81, |x, y| inside([50.0, 40.0, 24.0], x, y) > 0.5)).unwrap();
+    assert!((cut.pupil_r - PUPIL[2]).abs() < 0.1 && cut.iris_r.is_nan(), "{cut:?}");
 }
 
 #[test]
@@ -161,8 +239,8 @@ fn scattered_holes_do_not_hide_an_eye() {
 fn a_batch_equals_its_calls() {
     let picture = |index: usize| {
         let (shift, height) = (index as f64, if index == 17 { 50 } else { 48 });
-        let pupil = [24.0 + 0.5 * shift, 24.0, if index % 5 == 3 { -9.0 } else { 7.0 }];
-        eye(64, height, pupil, [23.5 + 0.5 * shift, 24.0, 18.0]).map(byte)
+        let size = if index % 5 == 3 { -1.0 } else { 1.0 };
+        eye(64, height, [24.0 + 0.5 * shift, 24.0, 7.0 * size], [23.5 + 0.5 * shift, 24.0, 18.0 * size]).map(byte)
     };
     let (pictures, deep): (Vec<_>, _) = ((0..20).map(picture).collect(), picture(1).map(f32::from));
     let mut jobs: Vec<_> = pictures.iter().map(|picture| (picture.view().into(), IrisOptions::default())).collect();
@@ -197,7 +275,12 @@ fn options_filter_the_row_and_bad_ones_are_named() {
         [unwrap(eye, 0, 1), unwrap(eye, 1, 0), unwrap(eye, usize::MAX, 2)],
         ["width", "height", "width times height"]
     );
-    for row in [Iris { iris_x: f64::NAN, ..eye }, Iris { pupil_r: -1.0, ..eye }, Iris { pupil_r: 40.0, ..eye }] {
+    for row in [
+        Iris { iris_x: f64::NAN, ..eye },
+        Iris { iris_b: -1.0, ..eye },
+        Iris { pupil_r: -1.0, ..eye },
+        Iris { pupil_r: 40.0, ..eye },
+    ] {
         assert_eq!(unwrap(row, 8, 8), "row");
     }
 }
@@ -205,7 +288,7 @@ fn options_filter_the_row_and_bad_ones_are_named() {
 #[test]
 fn unwrapping_runs_from_one_rim_to_the_other() {
     let ramp = Picture::from_fn(60, 50, |x, y| (x + 100 * y) as u16);
-    let row = Iris { pupil_x: 33.0, pupil_y: 22.0, pupil_r: 6.0, iris_x: 30.0, iris_y: 20.0, iris_r: 27.0, score: 1.0 };
+    let row = Iris::new([33.0, 22.0, 6.0, 6.0, 0.0], [30.0, 20.0, 27.0, 27.0, 0.0], 1.0);
     let unwrap = |engine: &Engine, scene: Scene| match engine
         .unwrap_iris(scene.image.unwrap(), &row, &UnwrapOptions { width: 12, height: 5 })
         .unwrap()

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use houghly_kernels::iris::{
-    eye::Circle,
+    ellipse::Ellipse,
     sheet::{RubberSheet, Unwrap},
 };
 
@@ -48,18 +48,18 @@ impl UnwrapOptions {
 }
 
 impl Engine {
-    /// The grey levels between the two circles of `row`, stretched to a rectangle: Daugman's rubber sheet.
+    /// The grey levels between the two ellipses of `row`, stretched to a rectangle: Daugman's rubber sheet.
     ///
     /// Column 0 points right, and the columns go counter-clockwise on screen. Row 0 borders the pupil and the
     /// last row the iris's outer edge. Points outside the image are 0 in bytes and NaN in floats.
+    /// Each ellipse has its size from `*_r`, and its shape from `*_a`, `*_b` and `*_angle_deg`. A row with no iris fails.
     ///
     /// ```
     /// use houghly::{Device, Engine, Grey, Image, Iris, UnwrapOptions};
     ///
     /// // Each pixel's level is its column.
     /// let pixels: Vec<u8> = (0..100 * 100).map(|i| (i % 100) as u8).collect();
-    /// let (x, y) = (50.0, 50.0);
-    /// let row = Iris { pupil_x: x, pupil_y: y, pupil_r: 10.0, iris_x: x, iris_y: y, iris_r: 30.0, score: 1.0 };
+    /// let row = Iris::new([50.0, 50.0, 10.0, 10.0, 0.0], [50.0, 50.0, 30.0, 20.0, 0.0], 1.0);
     /// let (image, size) = (Image::new(&pixels, 100, 100, 1)?, UnwrapOptions { width: 4, height: 1 });
     /// assert_eq!(Engine::new(Device::Auto)?.unwrap_iris(image, &row, &size)?, Grey::U8(vec![70, 50, 30, 50]));
     /// # Ok::<(), houghly::Error>(())
@@ -84,15 +84,22 @@ struct UnwrapTask<'a> {
 impl<'a> UnwrapTask<'a> {
     fn new(image: Image<'a>, row: &Iris, options: &UnwrapOptions) -> Result<Self> {
         options.check()?;
-        let circle = |x: f64, y: f64, r: f64| Circle { x: x as f32, y: y as f32, r: r as f32 };
-        let (pupil, iris) = (circle(row.pupil_x, row.pupil_y, row.pupil_r), circle(row.iris_x, row.iris_y, row.iris_r));
-        let is_finite = [pupil, iris].iter().all(|Circle { x, y, r }| (x + y + r).is_finite());
-        require!(is_finite, "row", "its centres and radii must be finite");
         let Iris { pupil_r, iris_r, .. } = *row;
+        require!(!iris_r.is_nan(), "row", "only its pupil was seen, so it has no iris to unwrap");
+        let [pupil, iris] = row.ellipses();
+        let (pupil, iris) = (stretched_circle(pupil, pupil_r), stretched_circle(iris, iris_r));
+        let is_sound = |ellipse: &Ellipse| (ellipse.x + ellipse.y + ellipse.r).is_finite() && ellipse.flatness() < 1.0;
+        require!(is_sound(&pupil) && is_sound(&iris), "row", "its fields must be finite, and its semi-axes positive");
         require!((0.0..iris_r).contains(&pupil_r), "row", "pupil_r {pupil_r} is not from 0 to below iris_r {iris_r}");
         let sheet = RubberSheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
         Ok(Self { image, sheet, columns: options.width })
     }
+}
+
+fn stretched_circle([x, y, a, b, angle_deg]: [f64; 5], r: f64) -> Ellipse {
+    let (flatness, (sin, cos)) =
+        (if a == b { 0.0 } else { (a - b) / (a + b) }, libm::sincos(-2.0 * angle_deg.to_radians()));
+    Ellipse { x: x as f32, y: y as f32, r: r as f32, stretch: [(flatness * cos) as f32, (flatness * sin) as f32] }
 }
 
 impl Task for UnwrapTask<'_> {

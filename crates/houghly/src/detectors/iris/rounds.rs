@@ -1,0 +1,141 @@
+//! The rounds in which candidates are fitted. A clear eye needs only the first.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use houghly_kernels::iris::{
+    ellipse::Ellipse,
+    eye::{Candidate, EyeFit, LEVEL},
+    pyramid::PyramidLayout,
+};
+
+use super::{
+    IrisTask,
+    candidates::{Rings, TileKeys, is_same_edge, searched_layers, tiles_per_image},
+    params::*,
+    score::Eye,
+};
+use crate::{Result, SampleType, allocate::Grow};
+
+/// With the side arcs' width, these and the level cover every roll.
+const ROLLS: [[f32; 2]; 3] = [[FRAC_1_SQRT_2, FRAC_1_SQRT_2], [0.0, 1.0], [FRAC_1_SQRT_2, -FRAC_1_SQRT_2]];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// The best few dark rings.
+    Likeliest,
+    /// The next few.
+    Likely,
+    /// Many more, and bright ones.
+    Others,
+    /// Pupils within the best fits so far, and those fits with the eye rolled.
+    Variants,
+}
+
+#[derive(Default)]
+pub(super) struct Rounds {
+    /// The keys of all tiles of all images.
+    pub keys: Vec<TileKeys>,
+    rings: Rings,
+    candidates: Vec<Candidate>,
+    fits: Vec<EyeFit>,
+}
+
+impl Rounds {
+    /// The best eye of each image, given a way to fit candidates.
+    pub fn best_eyes(
+        &mut self,
+        tasks: &[IrisTask],
+        layout: PyramidLayout,
+        mut fit: impl FnMut(&[Candidate], &mut [EyeFit]) -> Result<()>,
+    ) -> Result<Vec<Option<Eye>>> {
+        // Those of each image, best first.
+        let mut eyes = vec![Vec::<Eye>::new(); tasks.len()];
+        for round in [Round::Likeliest, Round::Likely, Round::Others, Round::Variants] {
+            self.candidates.clear();
+            for ((image, task), eyes) in (0..).zip(tasks).zip(&eyes) {
+                let is_done = if round == Round::Variants { Eye::is_sure } else { Eye::is_clear };
+                if !eyes.first().is_some_and(is_done) {
+                    self.propose(round, image, task, layout, eyes);
+                }
+            }
+            if self.candidates.is_empty() {
+                continue;
+            }
+            self.fits.clear();
+            self.fits.extend_or_unwind(self.candidates.iter().map(|_| EyeFit::default()));
+            fit(&self.candidates, &mut self.fits)?;
+            for (candidate, fit) in self.candidates.iter().zip(&self.fits) {
+                if let Some(eye) = Eye::judge(candidate, fit, layout) {
+                    let eyes = &mut eyes[candidate.image as usize];
+                    eyes.insert(eyes.partition_point(|better| better.score >= eye.score), eye);
+                }
+            }
+        }
+        Ok(tasks.iter().zip(&eyes).map(|(task, eyes)| choose(eyes, task.least_score())).collect())
+    }
+
+    fn propose(&mut self, round: Round, image: u32, task: &IrisTask, layout: PyramidLayout, eyes: &[Eye]) {
+        let Self { keys, rings, candidates, .. } = self;
+        let keys = &keys[image as usize * tiles_per_image(layout)..];
+        let is_float = matches!(task.image.layout().sample, SampleType::F16 | SampleType::F32 | SampleType::F64);
+        let quantum = if is_float { 0.0 } else { 1.0 };
+        let mut add = |pupils: &[Ellipse], polarity: f32, level: [f32; 2]| {
+            candidates.extend_or_unwind(pupils.iter().map(|&pupil| Candidate {
+                pupil,
+                polarity,
+                level,
+                image,
+                quantum,
+            }));
+        };
+        if round == Round::Variants {
+            let is_first =
+                |&(at, eye): &(usize, &Eye)| !eyes[..at].iter().any(|own| is_same_edge(&eye.pupil, &own.pupil));
+            let count = if eyes.first().is_some_and(Eye::is_clear) { 1 } else { VARIED_EYES };
+            for (_, eye) in eyes.iter().enumerate().filter(is_first).take(count) {
+                ROLLS.into_iter().for_each(|level| add(&[eye.pupil], eye.polarity, level));
+                // A shadow may have left only part of the pupil, and what passed for a pupil may be a dark iris.
+                let irises = eye.iris.into_iter().chain((eye.polarity > 0.0).then_some(eye.pupil));
+                for iris in irises.filter(|iris| iris.r >= MIN_IRIS_RADIUS) {
+                    add(&PUPIL_SHARES.map(|share| Ellipse { r: share * iris.r, ..iris }), 1.0, LEVEL);
+                }
+            }
+            return;
+        }
+        rings.list(layout, keys, false);
+        for (own, count) in [Round::Likeliest, Round::Likely].into_iter().zip(FIRST_CANDIDATES) {
+            let picked = rings.pick(count);
+            if round == own {
+                return add(picked, 1.0, LEVEL);
+            }
+        }
+        let usual = MORE_CANDIDATES + layout.area(0).isqrt() / PIXELS_PER_CANDIDATE;
+        add(rings.pick((usual as f32 * task.leniency().max(1.0)) as usize), 1.0, LEVEL);
+        // The grain of a large, soft picture makes better rings than its pupil, but on other layers.
+        for (layer, _) in searched_layers(layout) {
+            add(rings.pick_from(LAYER_CANDIDATES, layer..layer + 1), 1.0, LEVEL);
+        }
+        rings.list(layout, keys, true);
+        add(rings.pick(BRIGHT_CANDIDATES), -1.0, LEVEL);
+    }
+}
+
+/// The best of an image's eyes, unless its pupil is the iris of another.
+fn choose(eyes: &[Eye], least_score: f32) -> Option<Eye> {
+    let passed = &eyes[..eyes.partition_point(|eye| eye.score >= least_score)];
+    let best = passed.first()?;
+    let eye = passed.iter().find(|eye| eye.is_within(best)).unwrap_or(best);
+    // Fits of one pupil may differ in their irises.
+    let alike = passed.iter().filter(|other| other.iris.is_some() && is_same_edge(&other.pupil, &eye.pupil));
+    match alike.max_by(|one, other| one.iris_odds.total_cmp(&other.iris_odds)) {
+        Some(&Eye { iris, iris_odds, .. }) => Some(Eye { iris, iris_odds, ..*eye }),
+        None => (count_likes(eyes, eye) <= MAX_LONE_PUPILS).then_some(*eye),
+    }
+}
+
+/// In how many separate places there is a fit nearly as good as this one.
+fn count_likes(eyes: &[Eye], eye: &Eye) -> usize {
+    let likes = &eyes[..eyes.partition_point(|other| other.score >= LIKE_SCORE_SHARE * eye.score)];
+    let overlap = |one: &Eye, other: &Eye| one.pupil.distance(&other.pupil) < one.pupil.r.max(other.pupil.r);
+    (0..likes.len()).filter(|&at| !likes[..at].iter().any(|better| overlap(&likes[at], better))).count()
+}
