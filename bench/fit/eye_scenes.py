@@ -1,4 +1,4 @@
-"""Hard eyes with known pupils, and pictures with no eye. Half 0 of the files and seeds is for fitting, half 1 for tests."""
+"""Hard eyes with known pupils, and pictures with no eye. Half 0 of the files and seeds is for fitting."""
 
 import csv
 from collections.abc import Callable, Iterator
@@ -165,12 +165,13 @@ def _draw_eye(canvas: Canvas, centre: Array, radius: float, look: Look) -> tuple
     above, below = lid(u, top, bends[0]) - v, v - lid(u, bottom, bends[1])
     outside = np.maximum(above, below)
     canvas.levels *= 1 - rng.uniform(0, 0.5) * np.exp(-abs(above) / rng.uniform(0.05, 0.4))
-    skin = 1 + rng.uniform(0.02, 0.12) * canvas.mottle(0.7 * radius) + 0.03 * canvas.mottle(0.05 * radius)
+    skin = 1 + rng.uniform(0.02, 0.12) * canvas.mottle(0.7 * radius)
+    skin += _log_uniform(rng, 0.02, 0.12) * canvas.mottle(rng.uniform(0.03, 0.12) * radius)
     skin *= 1 - rng.uniform(0, 0.5) * np.exp(-abs(above - rng.uniform(0.3, 0.9)) / rng.uniform(0.04, 0.2))
     skin *= 1 - rng.uniform(0, 0.85) * np.exp(-((above / rng.uniform(0.03, 0.2)) ** 2))
     in_skin = _step(outside, 0.02)
     canvas.paint(look.skin * skin, in_skin)
-    for at, bend, most, length in (top, bends[0], 150, rng.choice([-1, -1, -0.6, 0.7])), (bottom, bends[1], 40, 0.5):
+    for at, bend, most, length in (top, bends[0], 240, rng.choice([-1.3, -1, -0.6, 0.7])), (bottom, bends[1], 70, 0.6):
         across = middle + rng.uniform(-2, 2, rng.integers(most // 6, most))
         roots = np.c_[across, lid(across, at, bend) + rng.normal(0.05 * np.sign(bend) * -1, 0.04, len(across))]
         canvas.lashes(centre + radius * roots @ turned.T, np.sign(length) * turned[:, 1], abs(length) * radius)
@@ -188,7 +189,7 @@ def _infrared(rng: Rng, pupil_share: float, lid: float, most_tilt_deg: float = 6
     white, skin = iris * rng.uniform(0.95, 1.7), iris * rng.uniform(1, 2.2)
     look = Look(pupil_share * iris, iris, white, skin, _log_uniform(rng, 0.03, 0.25), most_tilt_deg, _roll(rng), lid)
     truth, _ = _draw_eye(canvas, canvas.size * (0.06 + 0.88 * rng.beta(1.6, 1.6, 2)), radius, look)
-    canvas.uneven_light(1)
+    canvas.uneven_light(rng.uniform(0.2, 1.1))
     canvas.reflections(truth[0], radius)
     return Scene(canvas.shot(), truth)
 

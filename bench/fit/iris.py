@@ -40,7 +40,7 @@ DECAY = 0.3
 """The penalty on each squared weight, in units of one example's loss."""
 RISING = {"support", "exact", "aligned", "enclosed", "iris"}
 RISING |= {"radius", "share_of_image", "share_without_iris", "small_pupil"}
-"""The terms that can only speak for an eye. The rest can only speak against one, so no quirk of the drawings is learnt."""
+"""The terms that can only speak for an eye. The rest can only speak against, so that few quirks are learnt."""
 TOLERANCE = 5
 """In pixels, for a pupil's centre."""
 

@@ -86,6 +86,13 @@ fn options_take_defaults_for_missing_fields_and_refuse_unknown_ones() {
     assert_eq!(camera, Camera::new(5.0, 6.0, 7.0, 8.0));
 }
 
+#[test]
+fn an_iris_that_was_not_seen_survives_json() {
+    let form = to_value(houghly::Iris::new([1.0, 2.0, 4.0, 3.0, 5.0], [f64::NAN; 5], 0.5)).unwrap();
+    let eye: houghly::Iris = from_value(form).unwrap();
+    assert!(eye.pupil_r == 3.5 && eye.iris_r.is_nan());
+}
+
 fn check_form<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: T, form: serde_json::Value) {
     assert_eq!(to_value(&value).unwrap(), form);
     assert_eq!(from_value::<T>(form).unwrap(), value);

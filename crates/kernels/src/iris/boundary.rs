@@ -210,10 +210,18 @@ fn find_edges(group: &impl Workgroup, polarity: f32, spacing: f32, search: EdgeS
 /// About the median rise of the nine rays round one: Tukey's ninther.
 #[inline(always)]
 fn rise_around(group: &impl Workgroup, ray: u32) -> f32 {
-    let middle = |a: f32, b: f32, c: f32| a.min(b).max(a.max(b).min(c));
-    let rise = |step: u32| group.get(WRAPPED_RISES + ray + step);
-    let third = |first: u32| middle(rise(first), rise(first + 3), rise(first + 6));
-    middle(third(0), third(1), third(2))
+    middle(middle_third(group, ray), middle_third(group, ray + 1), middle_third(group, ray + 2))
+}
+
+#[inline(always)]
+fn middle_third(group: &impl Workgroup, first: u32) -> f32 {
+    let rise = |step: u32| group.get(WRAPPED_RISES + first + step);
+    middle(rise(0), rise(3), rise(6))
+}
+
+#[inline(always)]
+fn middle(a: f32, b: f32, c: f32) -> f32 {
+    a.min(b).max(a.max(b).min(c))
 }
 
 #[inline(always)]

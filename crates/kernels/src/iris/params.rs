@@ -111,8 +111,8 @@ pub const SCLERA_PROBE: f32 = 1.15;
 /// The weight of variation along a ray, which real irises have, beside that between rays.
 pub const RADIAL_VARIATION: f32 = 0.7;
 /// A step must be so many levels, as rounding turns a smooth hollow into rings of one level each.
-pub const MIN_STEP_QUANTA: f32 = 2.1;
+pub const MIN_STEP_QUANTA: f32 = 1.5;
 /// The step to the white must be this share of the pupil's, or there is only one disc.
 pub const MIN_STEP_SHARE: f32 = 0.04;
-/// Near points are this share of the image's side apart.
-pub const SURVEY_STEP: f32 = 0.014;
+/// The whole image's shades are read from pixels that are this share of its side.
+pub const SURVEY_PIXEL: f32 = 0.007;

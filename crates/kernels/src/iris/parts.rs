@@ -25,11 +25,11 @@ const OUTER: u32 = 3;
 const SURVEYS: u32 = 4;
 
 // Arrays of slots with an element for each ray: for each ring of probes; for four points round the rim;
-// for the survey, then the points right of it and below it; and for whatever is worked out from those.
+// for the survey; and for whatever is worked out from those.
 const RINGS: u32 = FREE_SLOTS;
 const RIM: u32 = RINGS + PUPIL_PROBES.len() as u32 * RAYS;
 const SURVEY: u32 = RIM + 4 * RAYS;
-const VALUES: u32 = SURVEY + 3 * SURVEYS * RAYS;
+const VALUES: u32 = SURVEY + SURVEYS * RAYS;
 
 /// "Dark" means the reverse for a bright pupil. Levels are in the image's units, and shares run from 0 to 1.
 #[repr(C)]
@@ -45,16 +45,12 @@ pub struct PupilParts {
     pub enclosed: f32,
     /// and of the whole image that is.
     pub rivals: f32,
-    /// The edge's width in pixels.
-    pub blur: f32,
     /// The median step in level at the rim,
     pub step: f32,
     /// how much darker again the middle is,
     pub hollow: f32,
     /// and the median difference between places just outside.
     pub variation: f32,
-    /// How much near points of the image differ, over how much far ones do. It is low in a close view of an eye.
-    pub detail: f32,
 }
 
 impl PupilParts {
@@ -103,9 +99,8 @@ impl PupilParts {
             #[inline(always)]
             |first| mean(group, first),
         );
-        let [rivals, detail] = survey(group, pyramid, floor, step, polarity);
-        let (support, blur) = (fitted.support, fitted.blur);
-        Some(Self { support, exact, aligned, enclosed, rivals, blur, step, hollow, variation, detail })
+        let rivals = rivals(group, pyramid, floor, step, polarity);
+        Some(Self { support: fitted.support, exact, aligned, enclosed, rivals, step, hollow, variation })
     }
 }
 
@@ -137,51 +132,37 @@ fn sample_pupil(group: &impl Workgroup, pyramid: &Pyramid, pupil: Ellipse) {
     );
 }
 
-/// The rivals and the detail of [`PupilParts`], for a pupil at the level `floor`.
+/// The share of the image that is about as dark as a pupil at the level `floor`.
 #[inline(always)]
-fn survey(group: &impl Workgroup, pyramid: &Pyramid, floor: f32, step: f32, polarity: f32) -> [f32; 2] {
+fn rivals(group: &impl Workgroup, pyramid: &Pyramid, floor: f32, step: f32, polarity: f32) -> f32 {
     const POINTS: u32 = SURVEYS * RAYS;
     /// It makes an even lattice of that many points.
     const LATTICE_STRIDE: u32 = 47;
-    let near = (SURVEY_STEP * sqrt(pyramid.layout.area(0) as f32)).max(2.0);
-    let layer = pyramid.layer_for(0.5 * near);
+    let layer = pyramid.layer_for(SURVEY_PIXEL * sqrt(pyramid.layout.area(0) as f32));
     group.sample_rays(
         SURVEY,
-        3 * SURVEYS,
+        SURVEYS,
         |_| layer,
         #[inline(always)]
         |row, ray| {
-            let point = SURVEYS * ray + row % SURVEYS;
-            let along = |point: u32, side: u32, axis: u32| {
-                (point as f32 + 0.5) * (side as f32 / POINTS as f32) + if row / SURVEYS == axis { near } else { 0.0 }
-            };
-            [along(point, pyramid.layout.width, 1), along(point * LATTICE_STRIDE % POINTS, pyramid.layout.height, 2)]
+            let point = SURVEYS * ray + row;
+            let along = |point: u32, side: u32| (point as f32 + 0.5) * (side as f32 / POINTS as f32);
+            [along(point, pyramid.layout.width), along(point * LATTICE_STRIDE % POINTS, pyramid.layout.height)]
         },
     );
-    let [rivals, near, far] = over_rays(
-        group,
+    group.each(
+        RAYS,
         #[inline(always)]
         |ray| {
-            let mut sums = [0.0; 3];
+            let mut sum = 0.0;
             unrolled::<{ SURVEYS as usize }>(
                 #[inline(always)]
-                |row| {
-                    let level = |part: u32, ray: u32| group.get(SURVEY + (part * SURVEYS + row as u32) * RAYS + ray);
-                    let own = level(0, ray);
-                    let near = (own - level(1, ray)).abs() + (own - level(2, ray)).abs();
-                    let far = (own - level(0, ray ^ 10)).abs();
-                    let is_seen = (near + far).is_finite();
-                    sums[0] += ramp(1.0 - 2.0 * (polarity * own - floor) / step);
-                    sums[1] += if is_seen { near } else { 0.0 };
-                    sums[2] += if is_seen { far } else { 0.0 };
-                },
+                |row| sum += ramp(1.0 - 2.0 * (polarity * group.get(SURVEY + row as u32 * RAYS + ray) - floor) / step),
             );
-            sums
+            group.set(VALUES + ray, sum / SURVEYS as f32);
         },
-        #[inline(always)]
-        |first| mean(group, first),
     );
-    [rivals / SURVEYS as f32, if far > 0.0 { near / far } else { 0.0 }]
+    mean(group, VALUES)
 }
 
 #[repr(C)]

@@ -46,10 +46,13 @@ pub struct Iris {
     /// The mean of the pupil's semi-axes.
     pub pupil_r: f64,
     /// The column of the centre of the iris's outer edge.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_x: f64,
     /// Its row.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_y: f64,
     /// The mean of that edge's semi-axes.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_r: f64,
     /// From 0 to 1: how much it looks like an eye, and how well the ellipses fit.
     pub score: f64,
@@ -60,11 +63,28 @@ pub struct Iris {
     /// The direction of the longer, counter-clockwise on screen, from 0 to below 180.
     pub pupil_angle_deg: f64,
     /// The iris's longer semi-axis.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_a: f64,
     /// Its shorter one.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_b: f64,
     /// The direction of the longer.
+    #[cfg_attr(feature = "serde", serde(with = "nan_as_none"))]
     pub iris_angle_deg: f64,
+}
+
+/// JSON has no NaN, so a field that was not seen is written and read as none.
+#[cfg(feature = "serde")]
+mod nan_as_none {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(field: &f64, out: S) -> Result<S::Ok, S::Error> {
+        Some(field).filter(|field| !field.is_nan()).serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+        Ok(Option::deserialize(from)?.unwrap_or(f64::NAN))
+    }
 }
 
 impl Iris {

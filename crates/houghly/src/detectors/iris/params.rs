@@ -30,7 +30,7 @@ pub(super) const MIN_SCORE: f32 = 0.33;
 pub(super) const MIN_IRIS_ODDS: f32 = -1.5;
 /// What those of a rolled iris lose beside another of the same pupil, as most eyes are level.
 pub(super) const ROLL_COST: f32 = 1.5;
-/// More discs than this with no iris are dots or coins, not pupils,
+/// More discs than this with no sure iris are dots or coins, not pupils,
 pub(super) const MAX_LONE_PUPILS: usize = 2;
 /// if they have this share of the best one's score.
 pub(super) const LIKE_SCORE_SHARE: f32 = 0.8;

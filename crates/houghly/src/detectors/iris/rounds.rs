@@ -127,10 +127,13 @@ fn choose(eyes: &[Eye], least_score: f32) -> Option<Eye> {
     let eye = passed.iter().find(|eye| eye.is_within(best)).unwrap_or(best);
     // Fits of one pupil may differ in their irises.
     let alike = passed.iter().filter(|other| other.iris.is_some() && is_same_edge(&other.pupil, &eye.pupil));
-    match alike.max_by(|one, other| one.iris_odds.total_cmp(&other.iris_odds)) {
-        Some(&Eye { iris, iris_odds, .. }) => Some(Eye { iris, iris_odds, ..*eye }),
-        None => (count_likes(eyes, eye) <= MAX_LONE_PUPILS).then_some(*eye),
-    }
+    let Eye { iris, iris_odds, .. } =
+        *alike.max_by(|one, other| one.iris_odds.total_cmp(&other.iris_odds)).unwrap_or(eye);
+    (iris_odds >= SURE_IRIS_ODDS || count_likes(eyes, eye) <= MAX_LONE_PUPILS).then_some(Eye {
+        iris,
+        iris_odds,
+        ..*eye
+    })
 }
 
 /// In how many separate places there is a fit nearly as good as this one.

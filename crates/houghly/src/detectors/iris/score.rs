@@ -81,7 +81,7 @@ fn log_within(ratio: f32, least: f32, most: f32) -> f32 {
     libm::logf(ratio.min(most).max(least))
 }
 
-fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_odds: f32) -> [Term; 17] {
+fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_odds: f32) -> [Term; 15] {
     let EyeFit { pupil, pupil_parts: parts, .. } = fit;
     let (side, iris_range) = ((layout.area(0) as f32).sqrt(), IRIS_ODDS_RANGE[1] - IRIS_ODDS_RANGE[0]);
     let share_of_image = log_within(pupil.r / (USUAL_PUPIL_SHARE * side), 0.25, 1.0);
@@ -93,10 +93,8 @@ fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_
         ("aligned", parts.aligned),
         ("enclosed", parts.enclosed),
         ("rivals", log_within(parts.rivals, 0.03, 1.0)),
-        ("blur", log_within(parts.blur / pupil.r, 0.1, 1.0)),
         ("hollow", ramp(parts.hollow / parts.step)),
         ("variation", log_within(parts.variation / parts.step, 0.15, 4.0)),
-        ("detail", log_within(parts.detail, 0.15, 0.8)),
         ("flatness", pupil.flatness()),
         ("radius", log_within(pupil.r, 1.0, 16.0)),
         ("share_of_image", share_of_image),

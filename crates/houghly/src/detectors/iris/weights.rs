@@ -2,34 +2,32 @@
 
 #[rustfmt::skip]
 pub(super) const IRIS: [f32; 9] = [
-    -20.759, // constant
-    10.790, // support
-    -1.446, // variation
-    -10.982, // offset
-    -18.983, // other_shape
-    4.785, // small_pupil
-    -6.208, // large_pupil
-    4.973, // radius
-    -1.458, // bright
+    -19.580, // constant
+    10.608, // support
+    -1.504, // variation
+    -11.067, // offset
+    -18.718, // other_shape
+    5.322, // small_pupil
+    -5.244, // large_pupil
+    4.986, // radius
+    -1.371, // bright
 ];
 
 #[rustfmt::skip]
-pub(super) const PUPIL: [f32; 17] = [
-    -15.441, // constant
-    3.064, // support
-    1.193, // exact
-    2.754, // aligned
-    0.433, // enclosed
-    -0.192, // rivals
-    -0.108, // blur
-    -1.224, // hollow
-    -0.111, // variation
-    -1.052, // detail
-    -1.538, // flatness
-    0.400, // radius
-    1.283, // share_of_image
-    0.766, // share_without_iris
-    -3.726, // excess_of_image
-    -1.909, // bright
-    0.637, // iris
+pub(super) const PUPIL: [f32; 15] = [
+    -14.054, // constant
+    3.314, // support
+    1.383, // exact
+    2.385, // aligned
+    0.017, // enclosed
+    -0.416, // rivals
+    -0.879, // hollow
+    -0.239, // variation
+    -1.042, // flatness
+    0.743, // radius
+    0.944, // share_of_image
+    1.262, // share_without_iris
+    -3.023, // excess_of_image
+    -1.552, // bright
+    0.658, // iris
 ];
