@@ -108,6 +108,8 @@ pub const EXACT_TOLERANCE: f32 = 0.03;
 pub const IRIS_PROBES: [f32; 2] = [0.35, 0.7];
 /// In iris radii, past the limbus's blur.
 pub const SCLERA_PROBE: f32 = 1.15;
+/// Even shading rises about so many times as much from the outer probe to that one as between the two.
+pub const SHADING_REACH: f32 = 1.2;
 /// The weight of variation along a ray, which real irises have, beside that between rays.
 pub const RADIAL_VARIATION: f32 = 0.7;
 /// A step must be so many levels, as rounding turns a smooth hollow into rings of one level each.

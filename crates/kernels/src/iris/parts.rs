@@ -170,7 +170,7 @@ fn rivals(group: &impl Workgroup, pyramid: &Pyramid, floor: f32, step: f32, pola
 pub struct IrisParts {
     /// The share of the side arcs that is a clear edge.
     pub support: f32,
-    /// The median step in level to the white,
+    /// The median step in level to the white, less what even shading would give,
     pub step: f32,
     /// and the median difference between places in the iris.
     pub variation: f32,
@@ -206,7 +206,10 @@ impl IrisParts {
                 let ring = |ring: u32, ray: u32| group.get(RINGS + ring * RAYS + ray);
                 let (near, far) = (ring(0, ray), ring(1, ray));
                 let around = (near - ring(0, ray ^ 4)).abs() + (far - ring(1, ray ^ 4)).abs();
-                [ring(2, ray) - far, around + RADIAL_VARIATION * (far - near).abs()]
+                [
+                    ring(2, ray) - far - SHADING_REACH * (far - near).max(0.0),
+                    around + RADIAL_VARIATION * (far - near).abs(),
+                ]
             },
             #[inline(always)]
             |first| median(group, first),
