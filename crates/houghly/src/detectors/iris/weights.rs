@@ -2,32 +2,32 @@
 
 #[rustfmt::skip]
 pub(super) const IRIS: [f32; 9] = [
-    -19.580, // constant
-    10.608, // support
-    -1.504, // variation
-    -11.067, // offset
-    -18.718, // other_shape
-    5.322, // small_pupil
-    -5.244, // large_pupil
-    4.986, // radius
-    -1.371, // bright
+    -18.373, // constant
+    10.210, // support
+    -1.487, // variation
+    -11.599, // offset
+    -17.872, // other_shape
+    5.134, // small_pupil
+    -4.281, // large_pupil
+    4.853, // radius
+    -1.510, // bright
 ];
 
 #[rustfmt::skip]
 pub(super) const PUPIL: [f32; 15] = [
-    -14.054, // constant
-    3.314, // support
-    1.383, // exact
-    2.385, // aligned
-    0.017, // enclosed
-    -0.416, // rivals
-    -0.879, // hollow
-    -0.239, // variation
-    -1.042, // flatness
-    0.743, // radius
-    0.944, // share_of_image
-    1.262, // share_without_iris
-    -3.023, // excess_of_image
-    -1.552, // bright
-    0.658, // iris
+    -14.189, // constant
+    3.327, // support
+    1.474, // exact
+    2.370, // aligned
+    0.066, // enclosed
+    -0.406, // rivals
+    -0.932, // hollow
+    -0.233, // variation
+    -1.073, // flatness
+    0.759, // radius
+    0.835, // share_of_image
+    1.267, // share_without_iris
+    -3.015, // excess_of_image
+    -1.610, // bright
+    0.650, // iris
 ];
