@@ -42,9 +42,9 @@ pub const MIN_TOLERANCE: f32 = 0.6;
 /// What an edge loses for each squared sample that it lies from the rough ellipse.
 pub const DISTANCE_COST: f32 = 0.015;
 /// The rises that count in full, as multiples of the median.
-pub const RISE_RANGE: [f32; 2] = [0.27, 2.2];
+pub const RISE_RANGE: [f32; 2] = [0.27, 1.7];
 /// How far an edge counts that is typical only of its neighbours: it may be in a shadow, or a lid's.
-pub const NEIGHBOURS_TRUST: f32 = 0.8;
+pub const NEIGHBOURS_TRUST: f32 = 0.65;
 /// The share of the typical rise that scores half as much as any can.
 pub const HALF_RISE: f32 = 1.0;
 /// From each ray of a sample of five to the next. They span 180 and 270 degrees.

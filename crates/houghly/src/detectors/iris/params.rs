@@ -42,6 +42,8 @@ pub(super) const USUAL_PUPIL_SHARE: f32 = 0.05;
 pub(super) const SURE_SCORE: f32 = 0.7;
 /// whose iris has these log odds, is seldom bettered.
 pub(super) const SURE_IRIS_ODDS: f32 = 0.5;
+/// A pupil whose middle is darker again by this share of its step may be an iris, however well it scores.
+pub(super) const MAX_HOLLOW: f32 = 0.4;
 /// Nanoseconds, for choosing a device: for each call,
 pub(super) const CALL_COST: Cost = Cost { cpu: 45_000.0, gpu: 150_000.0 };
 /// and for each pixel.

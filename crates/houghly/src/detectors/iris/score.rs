@@ -23,6 +23,8 @@ pub(super) struct Eye {
     pub score: f32,
     /// The log odds that the iris is right.
     pub iris_odds: f32,
+    /// Whether its pupil is darker again in the middle, as an iris is.
+    pub is_hollow: bool,
 }
 
 impl Eye {
@@ -43,10 +45,18 @@ impl Eye {
             let iris_terms = named(iris_terms.as_ref().map_or(&[], |terms| terms));
             eprintln!("{:?};{};{}", shapes.as_flattened(), named(&terms).join(" "), iris_terms.join(" "));
         }
+        let is_hollow = fit.pupil_parts.hollow > MAX_HOLLOW * fit.pupil_parts.step;
         let score = 1.0 / (1.0 + libm::expf(-weighted(&terms, &weights::PUPIL)));
         let iris = (iris_odds > MIN_IRIS_ODDS).then_some(fit.iris);
         let iris_odds = iris_odds - if candidate.level == LEVEL { 0.0 } else { ROLL_COST };
-        (score > 0.0).then_some(Self { pupil: fit.pupil, iris, polarity: candidate.polarity, score, iris_odds })
+        (score > 0.0).then_some(Self {
+            pupil: fit.pupil,
+            iris,
+            polarity: candidate.polarity,
+            score,
+            iris_odds,
+            is_hollow,
+        })
     }
 
     /// Whether this one's dark pupil lies in an iris that the other took for its pupil.
@@ -61,7 +71,7 @@ impl Eye {
 
     /// Whether there is no need to look elsewhere.
     pub fn is_clear(&self) -> bool {
-        self.score >= SURE_SCORE && self.iris.is_some()
+        self.score >= SURE_SCORE && self.iris.is_some() && !self.is_hollow
     }
 
     /// Whether there is no need to look further at all.
