@@ -28,6 +28,14 @@ impl Arc {
         (self.len as usize >= MIN_ARC_POINTS) & (turn >= MIN_ARC_TURN) & (self.len as f32 * turn >= MIN_ARC_BULGE)
     }
 
+    /// The point that a conic is fitted about. It must not be a tip, as the middle of a loop often is.
+    #[inline(always)]
+    pub fn anchor(&self, points: &[EdgePoint]) -> EdgePoint {
+        let (middle, quarter) = ((self.first + self.len / 2) as usize, (self.first + self.len / 4) as usize);
+        let bend = |place: usize| turn_between(points[place - TURN_SPAN], points[place + TURN_SPAN]).abs();
+        points[if self.turn.abs() > UNDAMPED_TURN && bend(quarter) < bend(middle) { quarter } else { middle }]
+    }
+
     /// The same without straight ends, such as the sides of a cylinder that run into its rim.
     #[inline(always)]
     pub fn trimmed(self, points: &[EdgePoint]) -> Self {

@@ -86,8 +86,8 @@ impl Growth<'_> {
 /// The growth that starts from an arc, and its first oval, if the arc is an ellipse's.
 #[inline(always)]
 fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Growth<'a>, Oval)> {
-    let (middle, polarity) = (points[(arc.first + arc.len / 2) as usize], if arc.turn > 0.0 { 1.0 } else { -1.0 });
-    let fit = ConicFit::new([middle.x, middle.y], [polarity * middle.normal[0], polarity * middle.normal[1]]);
+    let (anchor, polarity) = (arc.anchor(points), if arc.turn > 0.0 { 1.0 } else { -1.0 });
+    let fit = ConicFit::new([anchor.x, anchor.y], [polarity * anchor.normal[0], polarity * anchor.normal[1]]);
     let diameter = 2.0 * arc.len as f32 / arc.turn;
     // An arc that goes most of the way round needs no guess at its shape.
     let damping_unit = diameter * diameter * bounded(UNDAMPED_TURN - arc.turn.abs(), [LEAST_DAMPING_SHARE, 1.0]);

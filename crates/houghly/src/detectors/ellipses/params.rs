@@ -33,8 +33,10 @@ pub(super) const LEAST_SOUGHT_RADIUS: f64 = 12.0;
 
 // Choosing
 /// A rim is accepted above these log-odds,
-pub(super) const LEAST_LOG_ODDS: f32 = 1.3;
-/// less so many times the logarithm of the sensitivity.
+pub(super) const LEAST_LOG_ODDS: f32 = 1.5;
+/// less up to this for one that has edges all round, as a real thing may be more uneven than a drawn one,
+pub(super) const WHOLE_RIM_ALLOWANCE: f32 = 1.5;
+/// and less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// Rims are ranked by their log-odds up to these,
 pub(super) const SURE_LOG_ODDS: f32 = 4.0;

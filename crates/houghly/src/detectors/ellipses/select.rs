@@ -114,7 +114,10 @@ impl Selector {
                     let line = format!("{x} {y} {a} {b} {angle_deg} {features:?}");
                     eprintln!("{line}");
                 }
-                candidates.extend_or_unwind((log_odds > least_log_odds).then(|| Candidate::of(rim, log_odds)));
+                candidates.extend_or_unwind(
+                    (log_odds + WHOLE_RIM_ALLOWANCE * ramp(2.0 * features.continued_support - 1.0) > least_log_odds)
+                        .then(|| Candidate::of(rim, log_odds)),
+                );
             }
         }
         let tie_break =
