@@ -64,7 +64,7 @@ fn turn_between(from: EdgePoint, to: EdgePoint) -> f32 {
 
 /// Calls `emit` with a chain's arcs.
 #[inline(always)]
-pub fn split(chain: &[EdgePoint], is_closed: bool, mut emit: impl FnMut(Arc)) {
+pub fn split(chain: &[EdgePoint], mut emit: impl FnMut(Arc)) {
     let mut emit_part = |first: usize, last: usize, turn: f32| {
         let arc = Arc { first: first as u32, len: (last + 1 - first) as u32, turn };
         if arc.is_enough() {
@@ -90,8 +90,9 @@ pub fn split(chain: &[EdgePoint], is_closed: bool, mut emit: impl FnMut(Arc)) {
         }
     }
     emit_part(first, chain.len() - 1, most);
-    // The tips of a small or flat ellipse are corners, so a loop is tried whole too.
-    if is_closed && first > 0 {
+    // The tips of a small or flat ellipse are corners, and may even break its chain, so a loop is tried whole too.
+    let gap = from_head(chain.len() - 1);
+    if first > 0 && dot(gap, gap) < LOOP_GAP * LOOP_GAP {
         emit_part(0, chain.len() - 1, if area > 0.0 { TAU } else { -TAU });
     }
 }

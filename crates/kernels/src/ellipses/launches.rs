@@ -37,9 +37,7 @@ impl Kernel for ListArcs<'_> {
         for index in scattered(thread, self.threads, chains.len()) {
             let chain = chains[index];
             let points = &self.traced.points.read(thread)[chain.first as usize..][..chain.len as usize];
-            split(points, chain.is_closed == 1, |arc| {
-                self.arcs.push(thread, Arc { first: chain.first + arc.first, ..arc })
-            });
+            split(points, |arc| self.arcs.push(thread, Arc { first: chain.first + arc.first, ..arc }));
         }
     }
 }

@@ -13,6 +13,8 @@ pub const MIN_ARC_BULGE: f32 = 7.5;
 pub const MAX_TURN_BACK: f32 = 0.25;
 /// or at a corner, where it turns by this much at once.
 pub const CORNER_TURN: f32 = 0.9;
+/// A chain whose ends are within this of each other is a loop.
+pub const LOOP_GAP: f32 = 4.0;
 /// An end of an arc is straight while it has turned by less than this.
 pub const STRAIGHT_TURN: f32 = 0.2;
 /// An arc is fitted at up to so many points.

@@ -41,10 +41,8 @@ impl Scratch {
         let blur_variance = search.blur_variance();
         self.rims.clear();
         for (level, field) in (0..).zip(&fields) {
-            self.chains.trace(cpu, field, MIN_ARC_POINTS, &mut self.bands, |chain, is_closed, rims| {
-                split(chain, is_closed, |arc| {
-                    rims.extend_or_unwind(vectorized!(cpu, rim_of(field, chain, arc, blur_variance)))
-                });
+            self.chains.trace(cpu, field, MIN_ARC_POINTS, &mut self.bands, |chain, _, rims| {
+                split(chain, |arc| rims.extend_or_unwind(vectorized!(cpu, rim_of(field, chain, arc, blur_variance))));
             });
             self.rims.extend_or_unwind(self.bands.iter().flatten().map(|&rim| LevelRim { level, rim }));
         }

@@ -36,6 +36,8 @@ pub(super) const LEAST_SOUGHT_RADIUS: f64 = 12.0;
 pub(super) const LEAST_LOG_ODDS: f32 = 1.5;
 /// less up to this for one that has edges all round, as a real thing may be more uneven than a drawn one,
 pub(super) const WHOLE_RIM_ALLOWANCE: f32 = 1.5;
+/// if its mean radius is this many pixels, and not at all if it is half that,
+pub(super) const UNEVEN_RADIUS: f32 = 24.0;
 /// and less so many times the logarithm of the sensitivity.
 pub(super) const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
 /// Rims are ranked by their log-odds up to these,

@@ -114,10 +114,11 @@ impl Selector {
                     let line = format!("{x} {y} {a} {b} {angle_deg} {features:?}");
                     eprintln!("{line}");
                 }
-                candidates.extend_or_unwind(
-                    (log_odds + WHOLE_RIM_ALLOWANCE * ramp(2.0 * features.continued_support - 1.0) > least_log_odds)
-                        .then(|| Candidate::of(rim, log_odds)),
-                );
+                let size = rim.rim.oval.mean_radius() * (1 << rim.level) as f32 / UNEVEN_RADIUS;
+                let allowance =
+                    WHOLE_RIM_ALLOWANCE * ramp(2.0 * features.continued_support - 1.0) * ramp(2.0 * size - 1.0);
+                candidates
+                    .extend_or_unwind((log_odds + allowance > least_log_odds).then(|| Candidate::of(rim, log_odds)));
             }
         }
         let tie_break =
