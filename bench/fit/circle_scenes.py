@@ -298,6 +298,43 @@ def ball(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
+def capped_ball(rng: Rng, photos: list[Array]) -> Scene:
+    """A close view of a small dark ball whose top mirrors the lamps, and so is about as bright as the ground."""
+    r = log_uniform(rng, 8, 16)
+    canvas = Canvas(rng, photos, int(r * log_uniform(rng, 2.8, 4)), r / 6)
+    x, y = canvas.side / 2 + rng.uniform(-0.2, 0.2, 2) * r
+    levels, offset = canvas.patch(x, y, canvas.side)
+    ground, turned = float(np.median(levels)), offset * np.exp(2j * np.pi * rng.random())
+    dark = ground * rng.uniform(0, 0.3)
+    height = turned.real - r * rng.uniform(0.4, 0.8) - rng.uniform(-0.25, 0.25) * turned.imag**2 / r
+    cap = cover(height / (r * rng.uniform(0.1, 0.5)))
+    face = dark + (ground - dark) * rng.uniform(0.5, 1.1) * cap
+    outline = r * (1 + rng.uniform(0, 0.06) * np.cos(2 * np.angle(offset) + rng.uniform(0, 7)))
+    levels += (face - levels) * cover(outline - np.abs(offset))
+    canvas.scene.circles = [(x, y, r)]
+    canvas.scene.weight, canvas.scene.unlabelled = 10, 0.3
+    return canvas.shoot()
+
+
+def tilted_dots(rng: Rng, photos: list[Array]) -> Scene:
+    """A calibration target's dots or rings, as flat as a circle may be."""
+    r = log_uniform(rng, 4.5, 20)
+    canvas = Canvas(rng, photos, int(14 * r), max(1.1, r / 8))
+    ratio, turn = rng.uniform(0.79, 0.86), np.exp(2j * np.pi * rng.random())
+    ground = float(np.median(canvas.levels))
+    face = ground + canvas.contrast(r / 4, ground)
+    for _ in range(8):
+        hole = r * rng.uniform(0.5, 1) * (rng.random() < 0.4)
+        radii = [r + hole, r] if hole > 4 * max(canvas.sigma, 1) else [r]
+        if place := canvas.place(1.2 * radii[0], may_jut=False):
+            levels, offset = canvas.patch(*place, 1.2 * radii[0])
+            distance = np.hypot((offset * turn).real, (offset * turn).imag / ratio) * (1 + ratio) / 2
+            alpha = cover(radii[0] - distance) - sum(cover(inner - distance) for inner in radii[1:])
+            levels += (face - levels) * alpha
+            canvas.scene.circles += [(*place, radius) for radius in radii]
+    return canvas.shoot()
+
+
 def enlarged(rng: Rng, photos: list[Array]) -> Scene:
     """A photograph, or noise, so much enlarged that its grain is round."""
     span, photo = int(640 / log_uniform(rng, 3, 14)), photos[rng.integers(len(photos))]
@@ -413,3 +450,5 @@ GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {
     clutter: 4,
 }
 """Each with its share of the pictures."""
+CIRCLE_GENERATORS = GENERATORS | {capped_ball: 2, tilted_dots: 1}
+"""Those, and the ones that only the rule for circles learns from."""

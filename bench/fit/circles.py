@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 import houghly
-from bench.fit.circle_scenes import GENERATORS, Scene
+from bench.fit.circle_scenes import CIRCLE_GENERATORS, Scene
 from bench.fit.network import Examples, Group, Network, dumped, false_groups, fit
 from bench.scores.circles import read_as_stored
 from bench.workloads import Array, disc_scenes, read_photo
@@ -78,7 +78,7 @@ def scenes(data: Path, split: str) -> Iterator[tuple[str, Scene]]:
     half = slice(split == "test", None, 2)
     photos = [read_photo(path) for path in sorted((data / "urban").glob("*.jpg"))[half]]
     rng = np.random.default_rng(SEEDS[split][0])
-    for generate, share in GENERATORS.items():
+    for generate, share in CIRCLE_GENERATORS.items():
         for _ in range(share * ROUNDS[split]):
             yield generate.__name__, generate(rng, photos)
     flips = [[photo[::down, ::across] for photo in photos] for down in (1, -1) for across in (1, -1)]

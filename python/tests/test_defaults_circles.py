@@ -16,6 +16,13 @@ def disc(side, x, y, r):
     return np.clip(r + 0.5 - np.hypot(columns - x, rows - y), 0, 1)
 
 
+def oval(side, x, y, a, b, turn):
+    rows, columns = np.ogrid[:side, :side]
+    offset = (columns - x + 1j * (rows - y)) * np.exp(1j * turn)
+    level = np.hypot(offset.real / a, offset.imag / b)
+    return np.clip(0.5 - (level - 1) * level / np.hypot(offset.real / a**2, offset.imag / b**2), 0, 1)
+
+
 def shot(levels, sigma=0.8, noise=2):
     blurred = cv2.GaussianBlur(np.float32(levels), (0, 0), sigma)
     return np.rint(blurred + np.random.default_rng(0).normal(0, noise, blurred.shape)).clip(0, 255).astype(np.uint8)
@@ -46,6 +53,44 @@ def test_faint_soft_discs_are_found():
     truth = spaced(14, 90)
     image = shot(80 - 12 * sum(disc(360, *circle) for circle in truth), 2.5, 3)
     assert tally(houghly.circles(image), truth, 0.2) == (16, 0)
+
+
+@pytest.mark.parametrize("radius", [6, 9, 12, 18, 30])
+def test_discs_blurred_by_a_third_of_their_radius_are_found(radius):
+    truth = spaced(radius, 5 * radius)
+    image = shot(60 + 100 * sum(disc(20 * radius, *circle) for circle in truth), radius / 3)
+    assert tally(houghly.circles(image), truth, 0.06) == (16, 0)
+
+
+@pytest.mark.parametrize("width", [9, 20, 45])
+def test_a_pool_of_light_is_no_circle(width):
+    y, x = np.mgrid[:240, :240] - 120.3
+    assert len(houghly.circles(shot(60 + 120 * np.exp(-(x * x + y * y) / (2 * width**2))))) == 0
+
+
+@pytest.mark.parametrize("radius", [14, 40, 150])
+@pytest.mark.parametrize("sigma", [1, 2, 3])
+def test_a_blurred_drawn_ring_is_one_circle(radius, sigma):
+    side = 3 * radius + 20
+    x, y = side / 2 + 0.3, side / 2 - 0.4
+    image = shot(220 - 180 * (disc(side, x, y, radius + 1) - disc(side, x, y, radius - 1)), sigma)
+    assert tally(houghly.circles(image), [(x, y, radius)], 0.02) == (1, 0)
+
+
+@pytest.mark.parametrize("is_drawn", [False, True])
+@pytest.mark.parametrize("ratio", [0.35, 0.55, 0.66, 0.72, 0.8, 0.84, 0.92])
+def test_an_ellipse_is_a_circle_of_its_mean_radius_or_nothing(ratio, is_drawn):
+    rng = np.random.default_rng(0)
+    for a in (16, 35, 70, 125, 260) if is_drawn else (7, 16, 35, 70, 125, 260):
+        # The picture is tight, so that most of a circle along a flat side is out of view.
+        side, b, turn = int(2.3 * a + 30), ratio * a, rng.uniform(0, np.pi)
+        x, y = side / 2 + rng.uniform(-2, 2, 2)
+        if is_drawn:
+            cover = oval(side, x, y, a + 1, b + 1, turn) - oval(side, x, y, a - 1, b - 1, turn)
+        else:
+            cover = oval(side, x, y, a, b, turn)
+        found = houghly.circles(shot(125 + rng.choice([-150, 150]) * (cover - 0.5), rng.uniform(0.5, 1.5)))
+        assert tally(found, [(x, y, (a + b) / 2)], 0.02) == (ratio >= 0.8, 0), a
 
 
 def test_small_beads_are_found():

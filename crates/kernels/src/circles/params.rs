@@ -152,8 +152,8 @@ pub const KEEP_OVAL_INLIERS: f32 = 0.85;
 /// and an amplitude, squared, above half a pixel.
 pub const KEEP_OVAL_SQUARED: f32 = 0.3;
 
-/// A circle that bulges by more than this share of its radius, an axis ratio of 0.8, is an ellipse.
-pub const MAX_BULGE: f32 = 0.115;
+/// An oval is followed up to a bulge of this share of its radius, an axis ratio of 0.6. No circle hugs a flatter one.
+pub const MAX_BULGE: f32 = 0.25;
 /// The inverse of the squared tilt at which a gradient counts as half facing the centre.
 pub const FACING_TILT_COST: f32 = 30.0;
 /// It is part of an arc if it faces by this much: a tilt of about 14 degrees.

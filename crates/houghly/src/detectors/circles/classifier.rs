@@ -8,7 +8,7 @@ use houghly_kernels::circles::{
     profile::{Rim, SAMPLES},
 };
 
-use super::params::{CUT_SKIRTS, FLAT_SKIRT};
+use super::params::{CUT_SKIRTS, FLAT_SKIRT, SOFT_DISC_FACING, SOFT_DISC_RADIUS, SOFT_DISC_SKIRT};
 use crate::stages::network::features;
 
 /// Circles of more pixels of radius than this are judged alike.
@@ -151,7 +151,12 @@ impl Features {
 
     /// Whether the gradient is about as steep beside the rim as on it.
     pub fn is_shading(&self) -> bool {
-        self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
-            || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1])
+        let is_soft_disc = self.curvature * SOFT_DISC_RADIUS > 1.0
+            && self.in_view >= 1.0
+            && self.facing > SOFT_DISC_FACING
+            && self.inner_skirt + self.outer_skirt < 2.0 * SOFT_DISC_SKIRT;
+        let is_flat = self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
+            || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1]);
+        is_flat && !is_soft_disc
     }
 }

@@ -83,10 +83,33 @@ pub(super) const FREE_LENGTH: f64 = 250_000.0;
 pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
+/// No coarser level has room for a rim under this radius in pixels,
+pub(super) const SOFT_DISC_RADIUS: f32 = 12.0;
+/// so if its gradients face the centre on this share of it,
+pub(super) const SOFT_DISC_FACING: f32 = 0.85;
+/// it is a disc up to these skirts. A pool of light's are 0.48.
+pub(super) const SOFT_DISC_SKIRT: f32 = 0.46;
 /// The gradients face the centre on at least this share of a rim,
 pub(super) const LEAST_FACING: f32 = 0.35;
 /// and of its support. With less it is threaded between other edges.
 pub(super) const LEAST_FACING_PER_SUPPORT: f32 = 0.42;
+/// A rim that bulges by more than this share of its radius, an axis ratio of 0.78, is an ellipse.
+pub(super) const ROUND_BULGE: f32 = 0.125;
+/// An ellipse's mean distance from its centre is under the mean of its axes, by so many squares of that share.
+pub(super) const OVAL_SHRINKAGE: f32 = 0.75;
+/// An oval with this aligned support is an outline, and a partial circle that hugs its flat side is none.
+pub(super) const WHOLE_OVAL: f32 = 0.8;
+/// Such a circle passes within this share of the oval's radius of that side,
+pub(super) const FLANK_GAP: f32 = 0.08;
+/// and its centre is within so many bulges of the oval's. The centre of curvature is four or five away.
+pub(super) const FLANK_BULGES: f32 = 6.0;
+/// The sides of a thin line are one deviation of the blur from its middle. Rims within so many, as their skirts
+/// measure it, are a blurred line's,
+pub(super) const LINE_SIDE_BLURS: f32 = 1.4;
+/// unless those skirts are under this, as a sharp pipe's are.
+pub(super) const LINE_SIDE_SKIRT: f32 = 0.24;
+/// Other rims within so many times that distance of the line are its sides too.
+pub(super) const LINE_REACH: f32 = 1.7;
 /// The log-odds that a circle needs,
 pub(super) const LEAST_LOG_ODDS: f32 = 0.2;
 /// less so many times the logarithm of the sensitivity.
@@ -145,7 +168,7 @@ pub(super) const MAX_OVERLAP: f32 = 0.4;
 /// The variance in square pixels that a sharp picture and the gradient add to the blur.
 pub(super) const INHERENT_BLUR: f32 = 0.75;
 /// The share of a measured variance that is real: whole pixels sample a rim off its peak.
-pub(super) const MEASURED_BLUR: f32 = 0.7;
+pub(super) const MEASURED_BLUR: f32 = 0.85;
 /// A higher skirt than this, a blur of about 3 pixels, is rather shading or another edge.
 pub(super) const MAX_SKIRT: f32 = 0.42;
 /// In pixels, for each unit of a skirt that faces the other way: how far that edge pushes a rim.

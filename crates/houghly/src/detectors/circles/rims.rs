@@ -2,7 +2,10 @@
 //!
 //! 1. A rim gives way to the same rim at a finer level, if the edge holds up there, and hands on its odds.
 //! 2. The likely ones that are left above the first level are sought again at the finer ones.
-//! 3. From the best down, a rim is dropped if it is the bevel or the shadow of a better one, or borrows its edges.
+//! 3. The flat sides of ellipses and the two sides of blurred lines are dropped.
+//! 4. From the best down, a rim is dropped if it is the bevel or the shadow of a better one, or borrows its edges.
+
+use std::cmp::Reverse;
 
 use houghly_kernels::{
     circles::{params::SKIRT, profile::Rim, vote::Peak},
@@ -15,7 +18,7 @@ use super::{
     levels::scale,
     params::*,
     radius_bins::RadiusBins,
-    select::{in_range, share_along},
+    select::{in_range, is_round, share_along},
 };
 use crate::{
     allocate::{Collect, Grow, sort_by},
@@ -23,14 +26,23 @@ use crate::{
     stages::{neighbours::Neighbours, nms::suppress_nearby},
 };
 
+/// The log-odds of a rim that is out of the running.
+const DROPPED: f32 = f32::NEG_INFINITY;
+
 /// A rim in the pixels of the first level.
 #[derive(Clone, Copy)]
 struct JudgedRim {
     level: u32,
     centre: [f32; 2],
     radius: f32,
-    /// How far its edges lie from the circle by design: an oval's bulge, or half a stroke.
-    spread: f32,
+    /// How far an oval departs from the circle.
+    bulge: f32,
+    /// Half the width of a drawn ring, or 0.
+    stroke: f32,
+    /// The deviation of the blur that its gradient shows inwards and outwards, or 0 where it is sharp.
+    softness: [f32; 2],
+    /// What was added to the radius for edges back to back.
+    repulsion: f32,
     /// The share of the whole rim that edges support, less what it owes to blur, which makes any speck round.
     score: f32,
     /// The share of the part in view.
@@ -45,11 +57,15 @@ struct JudgedRim {
     log_odds: f32,
 }
 
-/// The variances of a sharp rim's blur and of this one's, in square pixels. That is the Gaussian's through its gradient
-/// and its skirts.
+/// In square pixels, that of the Gaussian through a rim's gradient and its skirt.
+fn skirt_variance(skirt: f32) -> f32 {
+    let skirt = skirt.clamp(0.01, MAX_SKIRT);
+    0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt)
+}
+
+/// The variances of a sharp rim's blur and of this one's, in square pixels.
 fn blur_variances(search: &Search, features: &Features) -> [f32; 2] {
-    let skirt = (0.5 * (features.inner_skirt + features.outer_skirt)).clamp(0.01, MAX_SKIRT);
-    let measured = MEASURED_BLUR * 0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt);
+    let measured = MEASURED_BLUR * skirt_variance(0.5 * (features.inner_skirt + features.outer_skirt));
     let sharp = search.plan.sigma.powi(2) as f32 + INHERENT_BLUR;
     [sharp, measured.max(sharp)]
 }
@@ -67,11 +83,16 @@ impl JudgedRim {
         let [inner, outer] = [features.inner_skirt, features.outer_skirt].map(|skirt| (-skirt).clamp(0.0, MAX_SKIRT));
         let repulsion = if circle.stroke == 0.0 { REPULSION * (outer - inner) } else { 0.0 };
         let rounded_by_blur = ((variance - sharp) / circle.radius.powi(2)).min(MAX_ROUNDED_BY_BLUR);
+        let to_mean_axis = OVAL_SHRINKAGE * features.bulge * rim.fit.bulge();
+        let softness = |skirt: f32| if skirt > LINE_SIDE_SKIRT { scale * skirt_variance(skirt).sqrt() } else { 0.0 };
         let own = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
-            radius: scale * (circle.radius + repulsion + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
-            spread: scale * (rim.fit.bulge() + circle.stroke.abs()),
+            radius: scale * (circle.radius + to_mean_axis + repulsion + shrinkage.min(MAX_SHRINKAGE * circle.radius)),
+            bulge: scale * rim.fit.bulge(),
+            stroke: scale * circle.stroke.abs(),
+            softness: [features.inner_skirt, features.outer_skirt].map(softness),
+            repulsion: scale * repulsion,
             score: rim.fit.inliers as f32 / rim.fit.scans as f32 * (1.0 - rounded_by_blur),
             support: features.support,
             aligned: features.aligned_support,
@@ -87,12 +108,17 @@ impl JudgedRim {
             polarity: if rim.profile.polarity > 0 { Polarity::Dark } else { Polarity::Bright },
             log_odds: features.log_odds(),
         };
-        if *IS_DUMPING {
+        if *IS_DUMPING && is_round(&rim.fit) {
             let Self { centre: [x, y], radius, level, .. } = own;
             let line = format!("{x} {y} {radius} {level} {features:?}");
             eprintln!("{line}");
         }
         Some(own)
+    }
+
+    /// How far its edges lie from the circle by design.
+    fn spread(&self) -> f32 {
+        self.bulge + self.stroke
     }
 
     /// For finding the rims whose centres are within a long shadow.
@@ -112,11 +138,31 @@ impl JudgedRim {
 
     /// Whether it is the same rim as one at a coarser level, and about as complete.
     fn refines(&self, coarse: &Self) -> bool {
-        let reach = (SAME_RIM * scale(coarse.level)).min(ONE_OBJECT * coarse.radius) + coarse.spread;
+        let reach = (SAME_RIM * scale(coarse.level)).min(ONE_OBJECT * coarse.radius) + coarse.spread();
         self.level < coarse.level
             && self.support >= KEPT_SUPPORT * coarse.support
             && self.aligned >= KEPT_ALIGNED * coarse.aligned
             && self.gap(coarse) < reach
+    }
+
+    /// Whether it is a partial circle along the flat side of an oval.
+    fn is_flank_of(&self, oval: &Self) -> bool {
+        let apart = self.centre_gap(oval);
+        self.score < WHOLE_SUPPORT
+            && self.radius > oval.radius
+            && apart < FLANK_BULGES * oval.bulge
+            && (self.radius - apart - (oval.radius - oval.bulge)).abs() < FLANK_GAP * oval.radius + oval.stroke
+    }
+
+    /// Whether it is one side of a drawn ring.
+    fn is_side_of(&self, ring: &Self) -> bool {
+        self.stroke == 0.0 && self.gap(ring) < LINE_REACH * ring.stroke
+    }
+
+    /// Whether, as such a side, it is no farther from the ring's middle than blur puts a thin line's.
+    fn is_blur_of(&self, ring: &Self) -> bool {
+        let offset = self.radius - self.repulsion - ring.radius;
+        offset.abs() < LINE_SIDE_BLURS * self.softness[usize::from(offset > 0.0)]
     }
 
     /// The greater wins.
@@ -137,7 +183,7 @@ impl JudgedRim {
         }
         // Shadows and bevels make partial circles close to a whole one.
         let slack = if lesser.support < WHOLE_SUPPORT || !lesser.is_clean { SHADOW * self.radius } else { 0.0 };
-        let near = (SAME_CIRCLE.min(SAME_CIRCLE_SHARE * self.radius).max(pixel) + self.spread + slack)
+        let near = (SAME_CIRCLE.min(SAME_CIRCLE_SHARE * self.radius).max(pixel) + self.spread() + slack)
             .min(SAME_CIRCLE_SHARE * self.radius);
         let reach = match (lesser.support < WHOLE_SUPPORT, lesser.level > self.level) {
             (true, true) => LONG_SHADOW,
@@ -157,6 +203,8 @@ pub(super) struct Rims {
     /// What a pass over the levels found, in any order.
     pub found: Vec<Rim>,
     judged: Vec<JudgedRim>,
+    /// The whole ovals, even those too flat for a circle.
+    ovals: Vec<JudgedRim>,
     neighbours: Neighbours,
 }
 
@@ -169,7 +217,10 @@ impl Rims {
     /// Takes in what the votes led to, and sets each level's peaks to the rims that it may refine.
     pub fn seek_finer(&mut self, search: &Search, levels: &mut [RadiusBins]) {
         self.judged.clear();
+        self.ovals.clear();
         self.take_found(search);
+        // Only the finest level tells a drawn ring from a pipe.
+        self.give_way(|coarse, fine| coarse.stroke == 0.0 || fine.stroke > 0.0);
         // What the rule is fitted to must not depend on the rule.
         let least = if *IS_DUMPING { f32::MIN } else { least_log_odds(search) - SECOND_LOOK };
         for (level, bins) in (0..).zip(levels) {
@@ -190,6 +241,11 @@ impl Rims {
     pub fn circles(&mut self, search: &Search) -> Vec<Circle> {
         self.take_found(search);
         let least = least_log_odds(search);
+        if search.options.polarity.is_none() {
+            self.drop_sides_of_lines(least);
+        }
+        self.give_way(|_, _| true);
+        self.drop_flanks();
         let row = |&JudgedRim { centre: [x, y], radius, score, .. }: &JudgedRim| {
             in_range(search, Circle { x: x.into(), y: y.into(), r: radius.into(), score: score.into() })
         };
@@ -204,21 +260,63 @@ impl Rims {
     }
 
     fn take_found(&mut self, search: &Search) {
-        let Self { found, judged, neighbours } = self;
+        let Self { found, judged, ovals, neighbours } = self;
         found.sort_unstable_by_key(|rim| (rim.level, rim.number));
-        judged.extend_or_unwind(found.drain(..).filter_map(|rim| JudgedRim::new(search, &rim)));
-
+        for rim in found.drain(..) {
+            let Some(own) = JudgedRim::new(search, &rim) else { continue };
+            if own.bulge > 0.0 && own.aligned > WHOLE_OVAL {
+                ovals.push_or_unwind(own);
+            }
+            if is_round(&rim.fit) {
+                judged.push_or_unwind(own);
+            }
+        }
         sort_by(judged, |a, b| b.level.cmp(&a.level));
         neighbours.clear(judged.len());
         judged.iter().for_each(|own| neighbours.push(own.centre, own.radius));
+    }
+
+    /// Drops each coarse rim that a finer one refines and `may_succeed`.
+    fn give_way(&mut self, may_succeed: impl Fn(&JudgedRim, &JudgedRim) -> bool) {
+        let Self { judged, neighbours, .. } = self;
         for index in 0..judged.partition_point(|own| own.level > 0) {
             let coarse = judged[index];
-            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| judged[other].refines(&coarse));
+            let is_heir =
+                |fine: &JudgedRim| fine.log_odds > DROPPED && fine.refines(&coarse) && may_succeed(&coarse, fine);
+            let finer = neighbours.near(coarse.centre, coarse.radius).filter(|&other| is_heir(&judged[other]));
             if let Some(heir) = finer.max_by_key(|&other| (judged[other].aligned.to_bits(), other)) {
                 judged[heir].log_odds = judged[heir].log_odds.max(coarse.log_odds);
-                judged[index].log_odds = f32::NEG_INFINITY;
+                judged[index].log_odds = DROPPED;
             }
         }
-        judged.retain(|own| own.log_odds > f32::NEG_INFINITY);
+        judged.retain(|own| own.log_odds > DROPPED);
+    }
+
+    /// A blurred line's sides are too far apart to pair up, except at a coarser level. That level's ring stands for them.
+    fn drop_sides_of_lines(&mut self, least: f32) {
+        let Self { judged, neighbours, .. } = self;
+        let mut sides = Vec::new();
+        for index in 0..judged.partition_point(|own| own.level > 0) {
+            let ring = judged[index];
+            if ring.stroke == 0.0 || ring.log_odds <= least {
+                continue;
+            }
+            sides.clear();
+            let near = neighbours.near(ring.centre, ring.radius);
+            sides.extend_or_unwind(near.filter(|&other| judged[other].is_side_of(&ring)));
+            let finer = sides.iter().map(|&side| &judged[side]).filter(|side| side.refines(&ring));
+            let finest = finer.max_by_key(|side| (Reverse(side.level), side.aligned.to_bits(), side.radius.to_bits()));
+            if finest.is_some_and(|side| side.is_blur_of(&ring)) {
+                sides.iter().for_each(|&side| judged[side].log_odds = DROPPED);
+            }
+        }
+    }
+
+    fn drop_flanks(&mut self) {
+        let Self { judged, ovals, neighbours, .. } = self;
+        // This finds centres within a radius of each other, and ovals from half a flank's radius to all of it.
+        neighbours.clear(ovals.len());
+        ovals.iter().for_each(|oval| neighbours.push(oval.centre, 4.0 * oval.radius));
+        judged.retain(|own| !neighbours.near(own.centre, 3.0 * own.radius).any(|oval| own.is_flank_of(&ovals[oval])));
     }
 }

@@ -13,6 +13,11 @@ use crate::{
     stages::{neighbours::Neighbours, nms::suppress_nearby, significance::binomial},
 };
 
+/// Whether it is a circle rather than an ellipse.
+pub(super) fn is_round(fitted: &CircleFit) -> bool {
+    fitted.bulge() < ROUND_BULGE * fitted.circle.radius
+}
+
 /// Above zero for a circle in an edge map that the edges beside it are very unlikely to make by chance.
 fn significance_in_map(fitted: &CircleFit, most_alignment: [f32; 2]) -> f32 {
     let (inside, share) = (fitted.inside as f32, (fitted.inliers as f32 / fitted.inside as f32).min(0.99));
@@ -67,9 +72,9 @@ impl Selector {
         let most_alignment = if search.options.exhaustive { ALIGNMENT_BY_DISTANCE } else { ALIGNMENT_BY_NORMAL };
         self.order.clear();
         let scored =
-            fits.iter().zip(0..).filter(|(fitted, _)| fitted.is_plausible()).map(|(fitted, index)| {
-                (significance_in_map(fitted, most_alignment) + search.options.leniency(), index)
-            });
+            fits.iter().zip(0..).filter(|(fitted, _)| fitted.is_plausible() && is_round(fitted)).map(
+                |(fitted, index)| (significance_in_map(fitted, most_alignment) + search.options.leniency(), index),
+            );
         self.order.extend_or_unwind(
             scored.filter(|(log_odds, _)| *log_odds > 0.0).map(|(log_odds, index)| (!log_odds.to_bits(), index)),
         );
