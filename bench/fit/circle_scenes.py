@@ -335,6 +335,20 @@ def tilted_dots(rng: Rng, photos: list[Array]) -> Scene:
     return canvas.shoot()
 
 
+def flat_oval(rng: Rng, photos: list[Array]) -> Scene:
+    """An ellipse that fills the picture, so that most of a circle along its flat side is out of view."""
+    a, ratio = log_uniform(rng, 12, 110), rng.uniform(0.58, 0.74)
+    canvas = Canvas(rng, photos, int(a * rng.uniform(2, 2.6) + 20), max(1.1, a / 30))
+    canvas.scene.strictness = 2
+    levels, offset = canvas.patch(canvas.side / 2, canvas.side / 2, canvas.side)
+    turned = offset * np.exp(2j * np.pi * rng.random())
+    depth = ratio**0.5 * (a - np.hypot(turned.real, turned.imag / ratio))
+    ground = float(np.median(levels))
+    alpha = cover(depth if rng.random() < 0.5 else rng.uniform(0.7, 1.5) - np.abs(depth))
+    levels += (ground + canvas.contrast(3, ground) - levels) * alpha
+    return canvas.shoot()
+
+
 def enlarged(rng: Rng, photos: list[Array]) -> Scene:
     """A photograph, or noise, so much enlarged that its grain is round."""
     span, photo = int(640 / log_uniform(rng, 3, 14)), photos[rng.integers(len(photos))]
@@ -450,5 +464,5 @@ GENERATORS: dict[Callable[[Rng, list[Array]], Scene], int] = {
     clutter: 4,
 }
 """Each with its share of the pictures."""
-CIRCLE_GENERATORS = GENERATORS | {capped_ball: 2, tilted_dots: 1}
+CIRCLE_GENERATORS = GENERATORS | {capped_ball: 2, tilted_dots: 1, flat_oval: 3}
 """Those, and the ones that only the rule for circles learns from."""

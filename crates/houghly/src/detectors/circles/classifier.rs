@@ -4,11 +4,11 @@
 //! `python -m bench.fit.circles` fits it again and rewrites `weights.rs`.
 
 use houghly_kernels::circles::{
-    params::UNITS,
+    params::{SKIRT, UNITS},
     profile::{Rim, SAMPLES},
 };
 
-use super::params::{CUT_SKIRTS, FLAT_SKIRT, SOFT_DISC_FACING, SOFT_DISC_RADIUS, SOFT_DISC_SKIRT};
+use super::params::*;
 use crate::stages::network::features;
 
 /// Circles of more pixels of radius than this are judged alike.
@@ -90,6 +90,12 @@ features! {
     either_tangent,
 }
 
+/// In square pixels, that of the Gaussian through a rim's gradient and its skirt. A skirt of a half would be flat.
+pub(super) fn skirt_variance(skirt: f32) -> f32 {
+    let skirt = skirt.clamp(0.01, 0.499);
+    0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt)
+}
+
 impl Features {
     pub fn of(Rim { level, fit, profile, .. }: &Rim) -> Self {
         let (radius, is_stroke) = (fit.circle.radius.min(LARGE_RADIUS), fit.circle.stroke != 0.0);
@@ -149,12 +155,18 @@ impl Features {
         }
     }
 
+    /// The mean of the two.
+    pub fn skirt(&self) -> f32 {
+        0.5 * (self.inner_skirt + self.outer_skirt)
+    }
+
     /// Whether the gradient is about as steep beside the rim as on it.
     pub fn is_shading(&self) -> bool {
         let is_soft_disc = self.curvature * SOFT_DISC_RADIUS > 1.0
             && self.in_view >= 1.0
-            && self.facing > SOFT_DISC_FACING
-            && self.inner_skirt + self.outer_skirt < 2.0 * SOFT_DISC_SKIRT;
+            && self.aligned_support > SOFT_DISC_SUPPORT
+            && (self.inner_skirt - self.outer_skirt).abs() < SOFT_DISC_ASYMMETRY
+            && skirt_variance(self.skirt()).sqrt() * self.curvature < SOFT_DISC_BLUR;
         let is_flat = self.inner_skirt.min(self.outer_skirt) >= FLAT_SKIRT
             || (self.inner_skirt > CUT_SKIRTS[0] && self.outer_skirt > CUT_SKIRTS[1]);
         is_flat && !is_soft_disc

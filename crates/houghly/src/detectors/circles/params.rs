@@ -84,11 +84,13 @@ pub(super) const FLAT_SKIRT: f32 = 0.4;
 /// The picture's border may cut the outer one, so an inner and an outer skirt above these are shading too.
 pub(super) const CUT_SKIRTS: [f32; 2] = [0.43, 0.22];
 /// No coarser level has room for a rim under this radius in pixels,
-pub(super) const SOFT_DISC_RADIUS: f32 = 12.0;
-/// so if its gradients face the centre on this share of it,
-pub(super) const SOFT_DISC_FACING: f32 = 0.85;
-/// it is a disc up to these skirts. A pool of light's are 0.48.
-pub(super) const SOFT_DISC_SKIRT: f32 = 0.46;
+pub(super) const SOFT_DISC_RADIUS: f32 = 2.0 * COARSE_LEAST_RADIUS;
+/// so if it has this aligned support,
+pub(super) const SOFT_DISC_SUPPORT: f32 = 0.85;
+/// skirts that differ by less than this,
+pub(super) const SOFT_DISC_ASYMMETRY: f32 = 0.06;
+/// and a blur under this share of its radius, it is a disc. A pool of light's measures 0.55 or more.
+pub(super) const SOFT_DISC_BLUR: f32 = 0.47;
 /// The gradients face the centre on at least this share of a rim,
 pub(super) const LEAST_FACING: f32 = 0.35;
 /// and of its support. With less it is threaded between other edges.

@@ -8,13 +8,13 @@
 use std::cmp::Reverse;
 
 use houghly_kernels::{
-    circles::{params::SKIRT, profile::Rim, vote::Peak},
+    circles::{profile::Rim, vote::Peak},
     math::dot,
 };
 
 use super::{
     Circle, Polarity, Search,
-    classifier::Features,
+    classifier::{Features, skirt_variance},
     levels::scale,
     params::*,
     radius_bins::RadiusBins,
@@ -57,15 +57,9 @@ struct JudgedRim {
     log_odds: f32,
 }
 
-/// In square pixels, that of the Gaussian through a rim's gradient and its skirt.
-fn skirt_variance(skirt: f32) -> f32 {
-    let skirt = skirt.clamp(0.01, MAX_SKIRT);
-    0.5 * SKIRT * SKIRT / libm::logf((1.0 - skirt) / skirt)
-}
-
 /// The variances of a sharp rim's blur and of this one's, in square pixels.
 fn blur_variances(search: &Search, features: &Features) -> [f32; 2] {
-    let measured = MEASURED_BLUR * skirt_variance(0.5 * (features.inner_skirt + features.outer_skirt));
+    let measured = MEASURED_BLUR * skirt_variance(features.skirt().min(MAX_SKIRT));
     let sharp = search.plan.sigma.powi(2) as f32 + INHERENT_BLUR;
     [sharp, measured.max(sharp)]
 }
@@ -84,7 +78,9 @@ impl JudgedRim {
         let repulsion = if circle.stroke == 0.0 { REPULSION * (outer - inner) } else { 0.0 };
         let rounded_by_blur = ((variance - sharp) / circle.radius.powi(2)).min(MAX_ROUNDED_BY_BLUR);
         let to_mean_axis = OVAL_SHRINKAGE * features.bulge * rim.fit.bulge();
-        let softness = |skirt: f32| if skirt > LINE_SIDE_SKIRT { scale * skirt_variance(skirt).sqrt() } else { 0.0 };
+        // Noise turns the gradients, which shortens a skirt.
+        let blur = |skirt: f32| scale * (skirt_variance(skirt.min(MAX_SKIRT)) / features.facing).sqrt();
+        let softness = |skirt: f32| if skirt > LINE_SIDE_SKIRT { blur(skirt) } else { 0.0 };
         let own = Self {
             level: rim.level,
             centre: circle.centre.map(|place| (place + 0.5) * scale - 0.5),
@@ -165,6 +161,16 @@ impl JudgedRim {
         offset.abs() < LINE_SIDE_BLURS * self.softness[usize::from(offset > 0.0)]
     }
 
+    /// The blurred drawn ring whose outer side it is, if another rim is the inner one.
+    fn ring_with(&self, inner: &Self) -> Option<Self> {
+        let stroke = 0.5 * (self.radius - inner.radius);
+        let centre = [0, 1].map(|axis| 0.5 * (self.centre[axis] + inner.centre[axis]));
+        let ring = Self { centre, radius: self.radius - stroke, stroke, ..*self };
+        let is_side = |side: &Self| side.is_clean && side.is_side_of(&ring) && side.is_blur_of(&ring);
+        (self.level == inner.level && self.polarity != inner.polarity && is_side(self) && is_side(inner))
+            .then_some(ring)
+    }
+
     /// The greater wins.
     fn rank(&self) -> f32 {
         self.log_odds.min(CERTAIN) + self.merit
@@ -243,6 +249,7 @@ impl Rims {
         let least = least_log_odds(search);
         if search.options.polarity.is_none() {
             self.drop_sides_of_lines(least);
+            self.pair_sides_of_lines(least);
         }
         self.give_way(|_, _| true);
         self.drop_flanks();
@@ -308,6 +315,27 @@ impl Rims {
             let finest = finer.max_by_key(|side| (Reverse(side.level), side.aligned.to_bits(), side.radius.to_bits()));
             if finest.is_some_and(|side| side.is_blur_of(&ring)) {
                 sides.iter().for_each(|&side| judged[side].log_odds = DROPPED);
+            }
+        }
+    }
+
+    /// A small ring has no coarser level to pair up at, so the middle of its sides stands for them.
+    fn pair_sides_of_lines(&mut self, least: f32) {
+        let Self { judged, neighbours, .. } = self;
+        for index in (0..judged.len()).rev() {
+            let outer = judged[index];
+            if outer.softness[1] == 0.0 || outer.log_odds <= least {
+                continue;
+            }
+            // This reaches from half its radius to all of it.
+            let near = || neighbours.near(outer.centre, 0.75 * outer.radius);
+            if let Some(ring) = near().find_map(|inner| outer.ring_with(&judged[inner])) {
+                for other in near().chain(neighbours.near(outer.centre, outer.radius)) {
+                    if judged[other].is_side_of(&ring) {
+                        judged[other].log_odds = DROPPED;
+                    }
+                }
+                judged[index] = ring;
             }
         }
     }
