@@ -107,7 +107,7 @@ pub(super) const FLANK_GAP: f32 = 0.08;
 pub(super) const FLANK_BULGES: f32 = 6.0;
 /// The sides of a thin line are one deviation of the blur from its middle. Rims within so many, as their skirts
 /// measure it, are a blurred line's,
-pub(super) const LINE_SIDE_BLURS: f32 = 1.4;
+pub(super) const LINE_SIDE_BLURS: f32 = 1.35;
 /// unless those skirts are under this, as a sharp pipe's are.
 pub(super) const LINE_SIDE_SKIRT: f32 = 0.24;
 /// Other rims within so many times that distance of the line are its sides too.

@@ -5,8 +5,6 @@
 //! 3. The flat sides of ellipses and the two sides of blurred lines are dropped.
 //! 4. From the best down, a rim is dropped if it is the bevel or the shadow of a better one, or borrows its edges.
 
-use std::cmp::Reverse;
-
 use houghly_kernels::{
     circles::{profile::Rim, vote::Peak},
     math::dot,
@@ -312,8 +310,8 @@ impl Rims {
             let near = neighbours.near(ring.centre, ring.radius);
             sides.extend_or_unwind(near.filter(|&other| judged[other].is_side_of(&ring)));
             let finer = sides.iter().map(|&side| &judged[side]).filter(|side| side.refines(&ring));
-            let finest = finer.max_by_key(|side| (Reverse(side.level), side.aligned.to_bits(), side.radius.to_bits()));
-            if finest.is_some_and(|side| side.is_blur_of(&ring)) {
+            let finest = finer.clone().map(|side| side.level).min();
+            if finest.is_some() && finer.filter(|side| Some(side.level) == finest).all(|side| side.is_blur_of(&ring)) {
                 sides.iter().for_each(|&side| judged[side].log_odds = DROPPED);
             }
         }
