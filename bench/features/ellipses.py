@@ -75,4 +75,4 @@ ACCURACY = [LabelledEllipses()]
 
 CPU = [PhotographSpeed()]
 
-GPU = [GpuCase(ELLIPSES, "sizes/gray_1920", "host", 3)]
+GPU = [GpuCase(ELLIPSES, "discs/discs_1920", "host", 3)]

@@ -32,7 +32,7 @@ def _rotation(angle: float) -> Array:
 
 
 def _squeeze(ratio: float, angle: float) -> Array:
-    return _rotation(angle) @ np.diag([ratio, 1]) @ _rotation(-angle)
+    return np.asarray(_rotation(angle) @ np.diag([ratio, 1]) @ _rotation(-angle))
 
 
 def _log_uniform(rng: Rng, least: float, most: float) -> float:
@@ -104,7 +104,7 @@ class Canvas:
         blur = _log_uniform(rng, 0.6, most_blur) * max(1, self.size[0] / 480)
         levels = cv2.GaussianBlur(levels, (0, 0), blur, sigmaY=blur * rng.uniform(0.7, 1.4))
         gain = _log_uniform(rng, 80, 330)
-        noise = rng.standard_normal(levels.shape, np.float32)
+        noise: Array = rng.standard_normal(levels.shape, np.float32)
         noise = noise if rng.random() < 0.5 else 2 * cv2.GaussianBlur(noise, (0, 0), 0.8)
         levels = gain * levels + rng.uniform(0, 35) + _log_uniform(rng, 0.7, 4.5) * noise
         image: Array = levels.round().clip(0, 255).astype(np.uint8)
@@ -234,7 +234,7 @@ def _warp(canvas: Canvas, image: Array, truth: Array, shape: Array, centre: Arra
     shift = centre - shape @ truth[0, :2]
     warped = cv2.warpAffine(image, np.c_[shape, shift], canvas.size, borderMode=cv2.BORDER_REPLICATE)
     canvas.levels = warped.astype(np.float32) / float(1.2 * np.percentile(image, 95))
-    return np.c_[truth[:, :2] @ shape.T + shift, truth[:, 2] * np.linalg.svd(shape)[1].mean()]
+    return np.column_stack([truth[:, :2] @ shape.T + shift, truth[:, 2] * np.linalg.svd(shape)[1].mean()])
 
 
 def frontal(rng: Rng, data: Path, half: int) -> Scene:

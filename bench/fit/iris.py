@@ -126,9 +126,9 @@ def fit_weights(pictures: Iterable[tuple[str, Scene]]) -> None:
     is_plain = is_right | (errors[ringed, 1] > 0.22)
     iris = _logistic(terms, is_right, is_plain * np.sqrt(_shares([fits[index] for index in ringed], is_right)))
     for index, odds in zip(ringed, _table(terms) @ iris, strict=True):
-        pupil, evidence = fits[index].pupil, np.clip(odds, *IRIS_ODDS_RANGE) - IRIS_ODDS_RANGE[0]
+        own, evidence = fits[index].pupil, np.clip(odds, *IRIS_ODDS_RANGE) - IRIS_ODDS_RANGE[0]
         without_iris = 1 - evidence / np.ptp(IRIS_ODDS_RANGE)
-        pupil.update(iris=evidence, share_without_iris=without_iris * pupil["share_of_image"])
+        own.update(iris=evidence, share_without_iris=without_iris * own["share_of_image"])
 
     is_right, terms = errors[:, 0] < 0.18, [fit.pupil for fit in fits]
     pupil = _logistic(terms, is_right, (is_right | (errors[:, 0] > 0.3)) * _shares(fits, is_right)) / TEMPERATURE

@@ -140,6 +140,14 @@ def test_graph_paper_has_no_circles(pitch):
     assert len(houghly.circles(shot(image))) == 0
 
 
+@pytest.mark.parametrize("seed", [25, 30])
+def test_no_circle_in_the_corner_where_a_grid_meets_the_border(seed):
+    image = np.full((480, 640), 230, np.float32)
+    image[::12] = image[:, ::12] = 60
+    levels = cv2.GaussianBlur(image, (0, 0), 0.8) + np.random.default_rng(seed).normal(0, 2, image.shape)
+    assert len(houghly.circles(np.uint8(np.rint(levels)))) == 0
+
+
 @pytest.mark.parametrize("pitch", [11, 12, 13])
 def test_no_cell_of_a_large_sheet_of_graph_paper_is_a_circle(pitch):
     image = np.full((960, 1280), 230)

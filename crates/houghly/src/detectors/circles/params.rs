@@ -188,3 +188,9 @@ pub(super) const CPU_PIXEL_NANOSECONDS: f64 = 20.0;
 pub(super) const GPU_PIXEL_NANOSECONDS: f64 = 0.3;
 /// and that of its launches and waits.
 pub(super) const GPU_CALL_NANOSECONDS: f64 = 150_000.0;
+
+// A picture's frame
+/// A rim touches the border within so many pixels of its level.
+pub(super) const FRAME_REACH: f32 = 1.0;
+/// One that touches two borders needs this share of support.
+pub(super) const FRAME_SUPPORT: f32 = 0.55;

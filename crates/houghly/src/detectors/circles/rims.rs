@@ -107,7 +107,16 @@ impl JudgedRim {
             let line = format!("{x} {y} {radius} {level} {features:?}");
             eprintln!("{line}");
         }
-        Some(own)
+        (!own.is_in_frames_corner(search)).then_some(own)
+    }
+
+    /// Halving rounds the corner of a line along the image's border, and the rest of the line is out of view.
+    fn is_in_frames_corner(&self, search: &Search) -> bool {
+        let touches = |axis: usize| {
+            let room = self.centre[axis].min(search.extent.size[axis] as f32 - 1.0 - self.centre[axis]);
+            (room - self.radius).abs() < FRAME_REACH * scale(self.level)
+        };
+        self.level > 0 && self.support < FRAME_SUPPORT && touches(0) && touches(1)
     }
 
     /// How far its edges lie from the circle by design.
