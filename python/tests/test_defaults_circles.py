@@ -141,7 +141,7 @@ def test_graph_paper_has_no_circles(pitch):
 
 
 @pytest.mark.parametrize("seed", [25, 30])
-def test_no_circle_in_the_corner_where_a_grid_meets_the_border(seed):
+def test_no_circle_is_threaded_through_the_corner_of_a_grid(seed):
     image = np.full((480, 640), 230, np.float32)
     image[::12] = image[:, ::12] = 60
     levels = cv2.GaussianBlur(image, (0, 0), 0.8) + np.random.default_rng(seed).normal(0, 2, image.shape)

@@ -160,6 +160,11 @@ impl Features {
         0.5 * (self.inner_skirt + self.outer_skirt)
     }
 
+    /// Whether it only brushes many edges, as a circle threaded through a grid does, and follows none.
+    pub fn is_threaded(&self) -> bool {
+        self.aligned_support < THREADED_ALIGNED_SUPPORT && self.longest_arc < THREADED_ARC
+    }
+
     /// Whether the gradient is about as steep beside the rim as on it.
     pub fn is_shading(&self) -> bool {
         let is_soft_disc = self.curvature * SOFT_DISC_RADIUS > 1.0

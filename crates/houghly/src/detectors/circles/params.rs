@@ -189,8 +189,8 @@ pub(super) const GPU_PIXEL_NANOSECONDS: f64 = 0.3;
 /// and that of its launches and waits.
 pub(super) const GPU_CALL_NANOSECONDS: f64 = 150_000.0;
 
-// A picture's frame
-/// A rim touches the border within so many pixels of its level.
-pub(super) const FRAME_REACH: f32 = 1.0;
-/// One that touches two borders needs this share of support.
-pub(super) const FRAME_SUPPORT: f32 = 0.55;
+// Threading
+/// A rim is threaded between edges if under this share of it has aligned ones,
+pub(super) const THREADED_ALIGNED_SUPPORT: f32 = 0.28;
+/// and its longest arc is under this share.
+pub(super) const THREADED_ARC: f32 = 0.12;

@@ -65,7 +65,10 @@ fn blur_variances(search: &Search, features: &Features) -> [f32; 2] {
 impl JudgedRim {
     fn new(search: &Search, rim: &Rim) -> Option<Self> {
         let (features, circle, scale) = (Features::of(rim), rim.fit.circle, scale(rim.level));
-        if features.is_shading() || features.facing < LEAST_FACING.max(LEAST_FACING_PER_SUPPORT * features.support) {
+        if features.is_shading()
+            || features.is_threaded()
+            || features.facing < LEAST_FACING.max(LEAST_FACING_PER_SUPPORT * features.support)
+        {
             return None;
         }
         // Blur draws a curved edge towards its centre.
@@ -107,16 +110,7 @@ impl JudgedRim {
             let line = format!("{x} {y} {radius} {level} {features:?}");
             eprintln!("{line}");
         }
-        (!own.is_in_frames_corner(search)).then_some(own)
-    }
-
-    /// Halving rounds the corner of a line along the image's border, and the rest of the line is out of view.
-    fn is_in_frames_corner(&self, search: &Search) -> bool {
-        let touches = |axis: usize| {
-            let room = self.centre[axis].min(search.extent.size[axis] as f32 - 1.0 - self.centre[axis]);
-            (room - self.radius).abs() < FRAME_REACH * scale(self.level)
-        };
-        self.level > 0 && self.support < FRAME_SUPPORT && touches(0) && touches(1)
+        Some(own)
     }
 
     /// How far its edges lie from the circle by design.
