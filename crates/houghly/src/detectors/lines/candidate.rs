@@ -120,7 +120,8 @@ impl<'a> Candidate<'a> {
             None => line.support.into(),
         };
 
-        let (slope, scale, steep) = (f64::from(line.slope), f64::from(1 << level), line.steep == 1);
+        let slope = if line.slope.abs() * steps as f32 > ROUNDING_RISE { f64::from(line.slope) } else { 0.0 };
+        let (scale, steep) = (f64::from(1 << level), line.steep == 1);
         let to_image =
             |along: f64, across: f64| if steep { DVec2::new(across, along) } else { DVec2::new(along, across) };
         let to_middle = validation::stroke_offset(&line, &surroundings, spread);

@@ -76,6 +76,9 @@ pub(super) const SOFTNESS_CELL: u32 = 256;
 /// The least blur of an edge of a halving, and the most of one that has a coarser level, in pixels of its own.
 pub(super) const LEVEL_BLUR: [f64; 2] = [0.25, 1.5];
 
+/// A line that rises by less than this many pixels in all is level or upright, but for the rounding of its fit.
+pub(super) const ROUNDING_RISE: f32 = 0.003;
+
 // Dashes
 /// In an image, pieces are parts of one stretch if the gap between them is at most so many steps, and so many times
 /// the shorter's length. Only a stretch with the least votes of a line counts, as far pieces line up by chance,
