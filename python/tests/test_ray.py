@@ -222,7 +222,10 @@ def test_a_collection_answers_from_memory_and_reloads_after_a_death(cluster, pho
     expected = [in_one_process(paths, function, **options) for _, function, options in queries]
     with Collection(paths) as collection:
         Path(paths[-1]).rename(tmp_path / "away")
-        assert [filled(collection.find(sought, **options)) for sought, _, options in queries] == expected
+        # A lone disc is a pupil whose iris is NaN, which this takes to equal itself.
+        np.testing.assert_equal(
+            [filled(collection.find(sought, **options)) for sought, _, options in queries], expected
+        )
         (tmp_path / "away").rename(paths[-1])
 
         before = collection.shares()
