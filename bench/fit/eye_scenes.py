@@ -207,6 +207,19 @@ def bright_pupil(rng: Rng, data: Path, half: int) -> Scene:
     return _infrared(rng, rng.uniform(1.4, 2.8), 0.5 + _lid(rng), 40)
 
 
+def lone_pupil(rng: Rng, data: Path, half: int) -> Scene:
+    """A pupil under a lid, in an iris that fills the picture or is as light as the white."""
+    canvas = Canvas(rng, (320, 240))
+    centre, radius = canvas.size * rng.uniform(0.3, 0.7, 2), rng.uniform(12, 45)
+    shape, ground = radius * _squeeze(rng.uniform(0.6, 1), rng.uniform(0, np.pi)), rng.uniform(0.3, 0.6)
+    canvas.levels += ground * (1 + rng.uniform(0, 0.04) * canvas.mottle(0.4 * radius))
+    canvas.paint(ground * rng.uniform(0.1, 0.6), _step(1 - np.hypot(*canvas.frame(centre, shape)), 1 / radius))
+    u, v = canvas.frame(centre, radius * _rotation(_roll(rng)))
+    canvas.paint(ground * rng.uniform(1, 1.6), _step(0.06 * u * u - rng.uniform(0.2, 1.2) - v, 1 / radius))
+    pupil = [*centre, np.linalg.svd(shape)[1].mean()]
+    return Scene(canvas.shot(), np.array([pupil, [*centre, 10 * radius]]))
+
+
 def daylight(rng: Rng, data: Path, half: int) -> Scene:
     canvas = Canvas(rng, ((400, 300), (200, 150), (320, 240))[rng.integers(3)])
     radius, iris = canvas.size[0] * rng.uniform(0.09, 0.25), _log_uniform(rng, 0.07, 0.4)
@@ -237,10 +250,14 @@ def _warp(canvas: Canvas, image: Array, truth: Array, shape: Array, centre: Arra
     return np.column_stack([truth[:, :2] @ shape.T + shift, truth[:, 2] * np.linalg.svd(shape)[1].mean()])
 
 
-def frontal(rng: Rng, data: Path, half: int) -> Scene:
-    """A real eye, moved, zoomed and rolled."""
+def rolled(rng: Rng, data: Path, half: int) -> Scene:
+    return frontal(rng, data, half, rng.uniform(0, 2 * np.pi))
+
+
+def frontal(rng: Rng, data: Path, half: int, roll: float = 0) -> Scene:
+    """A real eye, moved, zoomed and turned a little from a roll."""
     (image, truth), canvas = _real_eye(rng, data, half), Canvas(rng, (320, 280))
-    shape = rng.uniform(35, 110) * _rotation(_roll(rng))
+    shape = rng.uniform(35, 110) * _rotation(roll + rng.normal(0, 0.25))
     truth = _warp(canvas, image, truth, shape, canvas.size * rng.uniform(0.35, 0.65, 2))
     return Scene((canvas.levels * 1.2 * np.percentile(image, 95)).round().astype(np.uint8), truth)
 
@@ -302,6 +319,8 @@ KINDS: dict[Callable[[Rng, Path, int], Scene], float] = {
     street: 2,
     texture: 0.7,
     wide: 0.4,
+    lone_pupil: 0.7,
+    rolled: 1.5,
 }
 """Each generator, and its share of the pictures."""
 

@@ -39,7 +39,7 @@ TEMPERATURE = 2.2
 DECAY = 0.3
 """The penalty on each squared weight, in units of one example's loss."""
 RISING = {"support", "exact", "aligned", "enclosed", "iris"}
-RISING |= {"radius", "share_of_image", "share_without_iris", "small_pupil"}
+RISING |= {"radius", "share_of_image", "share_without_iris", "small_pupil", "contrast"}
 """The terms that can only speak for an eye. The rest can only speak against, so that few quirks are learnt."""
 TOLERANCE = 5
 """In pixels, for a pupil's centre."""

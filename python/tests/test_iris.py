@@ -37,6 +37,34 @@ def test_a_pupil_alone_is_drawn_but_not_unwrapped(device):
         houghly.unwrap_iris(image, found)
 
 
+def lidded(pupil=25, iris_level=100, white=200, lid=-70, roll_deg=0, noise=2):
+    y, x = np.mgrid[:300, :300] - 150.0
+    cos, sin = np.cos(np.radians(roll_deg)), np.sin(np.radians(roll_deg))
+    across, down, distance = x * cos - y * sin, x * sin + y * cos, np.hypot(x, y)
+    levels = np.select([down < lid + across**2 / 500, distance < pupil, distance < 70], [160, 20, iris_level], white)
+    return (levels + np.random.default_rng(0).normal(0, noise, levels.shape)).round().astype(np.uint8)
+
+
+@pytest.mark.parametrize("lid", [-55, -40, -15])
+def test_no_roll_makes_a_lid_the_iris(lid):
+    found = np.concatenate(houghly.iris([lidded(lid=lid, roll_deg=roll) for roll in range(0, 360, 15)]))
+    assert np.abs(np.c_[found["iris_x"], found["iris_y"], found["iris_r"]] - (150, 150, 70)).max() < 5
+
+
+def test_noise_in_a_lone_pupil_is_no_pupil():
+    for pupil in (25, 35):
+        for lid in (-0.4, -0.2):
+            for noise in (2, 4):
+                (found,) = houghly.iris(lidded(pupil, 120, 120, lid * pupil, noise=noise))
+                assert found["pupil_r"] == pytest.approx(pupil, rel=0.1)
+
+
+def test_a_snug_mask_does_not_shrink_the_iris():
+    for radius in range(66, 84, 2):
+        (found,) = houghly.iris(lidded(), mask=np.hypot(*(np.mgrid[:300, :300] - 150)) < radius)
+        assert found["iris_r"] == pytest.approx(70, abs=1) or (radius < 80 and np.isnan(found["iris_r"]))
+
+
 def test_a_poor_fit_scores_low():
     y, x = np.mgrid[:240, :320]
     distance, turn = np.hypot(x - 160, y - 120), np.arctan2(y - 120, x - 160)

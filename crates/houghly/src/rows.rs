@@ -140,8 +140,15 @@ pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
 }
 
 /// An ellipse as a closed polyline, as fine as a [`ring`] of radius `a`. The angle is counter-clockwise on screen.
-pub fn oval(x: f64, y: f64, a: f64, b: f64, angle_deg: f64) -> Polyline {
+pub fn ellipse_outline(x: f64, y: f64, a: f64, b: f64, angle_deg: f64) -> Polyline {
     let ((sin, cos), ratio) = (angle_deg.to_radians().sin_cos(), if a == b { 1.0 } else { b / a });
     let place = |[u, v]: [f64; 2]| [x + u * cos + ratio * v * sin, y - u * sin + ratio * v * cos];
     ring(0.0, 0.0, a).into_iter().map(place).collect()
+}
+
+/// An ellipse as the `[x, y, a, b, angle_deg]` of a row.
+pub(crate) fn axes(ellipse: houghly_kernels::fit::ellipse::Ellipse) -> [f64; 5] {
+    let ([x, y], [a, b]) = (ellipse.centre.map(f64::from), ellipse.semi_axes().map(f64::from));
+    let [xx, xy, yy] = ellipse.matrix.map(f64::from);
+    [x, y, a, b, (180.0 - 0.5 * libm::atan2(2.0 * xy, xx - yy).to_degrees()) % 180.0]
 }

@@ -6,8 +6,9 @@ use super::{
     centred::{Centred, near_core, once_each},
 };
 use crate::{
-    Engine, Result, Scene,
+    Engine, Result,
     allocate::Grow,
+    declaration::ImageDetector,
     stages::filters::{Filters, Round},
 };
 
@@ -24,9 +25,7 @@ const SLACK: f64 = 3.0;
 const COMPANY: f64 = 1.25;
 
 /// The options of a detector of [`Round`] shapes. A range of radii is of their least and their greatest.
-pub trait RoundDetector: Copy {
-    type Row: Round;
-
+pub trait RoundDetector: Copy + ImageDetector<Options = Self, Row: Round> + Into<Filters> {
     fn radius(&self) -> Option<(f64, f64)>;
 
     /// The same with no filters, as choosing among shapes must wait until all are known, and for those of a greatest radius
@@ -35,10 +34,6 @@ pub trait RoundDetector: Copy {
 
     /// What windows need in order to find shapes up to a radius, given how far round it a rim must be seen.
     fn requirements_up_to(&self, radius: f64, margin: f64) -> Result<TileRequirements>;
-
-    fn filters(&self) -> Filters;
-
-    fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Self::Row>>>;
 }
 
 /// How far round its centre a shape must be seen, but for blur. That also shows the better ones that it may owe its edges
@@ -154,6 +149,6 @@ impl<D: RoundDetector> TiledDetector for D {
                 shapes.push_or_unwind(shape);
             }
         }
-        self.filters().apply(shapes)
+        (*self).into().apply(shapes)
     }
 }

@@ -1,18 +1,18 @@
-//! Growing an arc into an oval.
+//! Growing an arc into an ellipse.
 
 use core::f32::consts::TAU;
 
 use super::{arcs::Arc, params::*, probe::*};
 use crate::{
     edges::points::{EdgeField, EdgePoint},
-    fit::ellipse::{ConicFit, Oval},
+    fit::ellipse::{ConicFit, Ellipse},
     math::{bearing_deg, cross, dot, nearest},
 };
 
-/// Whether an oval could still become one that is wanted. NaN could not.
+/// Whether an ellipse could still become one that is wanted. NaN could not.
 #[inline(always)]
-pub fn is_sound(field: &EdgeField, oval: &Oval) -> bool {
-    let [a, b] = oval.semi_axes();
+pub fn is_sound(field: &EdgeField, ellipse: &Ellipse) -> bool {
+    let [a, b] = ellipse.semi_axes();
     (b > MIN_GROWN_RADIUS) & (b > MIN_GROWN_RATIO * a) & (a < MAX_GROWN_SIDES * field.width.max(field.height) as f32)
 }
 
@@ -38,12 +38,12 @@ struct Growth<'a> {
 
 impl Growth<'_> {
     #[inline(always)]
-    fn solve(&mut self) -> Option<Oval> {
+    fn solve(&mut self) -> Option<Ellipse> {
         let mut attempt = 0;
         // A loop, so that the solver's code is there once.
         while attempt < DAMPING.len() {
             let damping = self.damping_unit * if attempt == 0 { DAMPING[0] } else { DAMPING[1] };
-            if let found @ Some(_) = self.fit.solve(damping).filter(|oval| is_sound(self.field, oval)) {
+            if let found @ Some(_) = self.fit.solve(damping).filter(|ellipse| is_sound(self.field, ellipse)) {
                 return found;
             }
             attempt += 1;
@@ -53,11 +53,11 @@ impl Growth<'_> {
 
     /// Moves an end on by so many probes, each a `step` of phase from the last.
     #[inline(always)]
-    fn advance(&mut self, oval: &Oval, end: &mut End, count: i32, step: f32) {
-        let (mut phase, turn) = (oval.phase_of(end.at), rotation(step));
+    fn advance(&mut self, ellipse: &Ellipse, end: &mut End, count: i32, step: f32) {
+        let (mut phase, turn) = (ellipse.phase_of(end.at), rotation(step));
         for _ in 0..count {
             phase = rotated(phase, turn);
-            let place = oval.at(phase);
+            let place = ellipse.at(phase);
             let (spacing, held) = (place.speed * step.abs(), end.held.take());
             (end.at, end.gap) = (place.at, end.gap + spacing);
             if !is_in_view(self.field, place.at) {
@@ -83,9 +83,9 @@ impl Growth<'_> {
     }
 }
 
-/// The growth that starts from an arc, and its first oval, if the arc is an ellipse's.
+/// The growth that starts from an arc, and its first ellipse, if the arc is an ellipse's.
 #[inline(always)]
-fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Growth<'a>, Oval)> {
+fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Growth<'a>, Ellipse)> {
     let (anchor, polarity) = (arc.anchor(points), if arc.turn > 0.0 { 1.0 } else { -1.0 });
     let fit = ConicFit::new([anchor.x, anchor.y], [polarity * anchor.normal[0], polarity * anchor.normal[1]]);
     let diameter = 2.0 * arc.len as f32 / arc.turn;
@@ -102,7 +102,7 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
     for index in 0..count {
         growth.fit.add(sample(index));
     }
-    let (oval, mut squares) = (growth.solve()?, 0.0);
+    let (ellipse, mut squares) = (growth.solve()?, 0.0);
     for index in 0..count {
         squares += growth.fit.squared_distance(sample(index));
     }
@@ -113,17 +113,17 @@ fn start<'a>(field: &'a EdgeField, points: &[EdgePoint], arc: Arc) -> Option<(Gr
     // A clean arc speaks for itself.
     growth.damping_unit *=
         bounded(squares / (DAMPED_SCATTER * DAMPED_SCATTER * count as f32), [LEAST_DAMPING_SHARE, 1.0]);
-    Some((growth, oval))
+    Some((growth, ellipse))
 }
 
-/// The oval that an arc of some points grows into, unless too few edges lie on it.
+/// The ellipse that an arc of some points grows into, unless too few edges lie on it.
 ///
 /// An arc that is no ellipse's may have run on into another edge, so it is trimmed, and then its middle and each half
 /// are tried.
 #[inline(always)]
-pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval> {
+pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Ellipse> {
     let (mut whole, mut arc, mut attempt) = (whole, whole, 0);
-    let (mut growth, mut oval) = loop {
+    let (mut growth, mut ellipse) = loop {
         if let Some(started) = start(field, points, arc) {
             break started;
         }
@@ -144,8 +144,8 @@ pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval>
     let (mut ahead, mut behind) = if arc.turn > 0.0 { (last, first) } else { (first, last) };
     let mut probes = 0.0;
     for round in 0..MAX_ROUNDS {
-        probes = probes_round(&oval, GROWTH_SPACING, GROWTH_PROBES) as f32;
-        let (from, to) = (oval.phase_of(ahead.at), oval.phase_of(behind.at));
+        probes = probes_round(&ellipse, GROWTH_SPACING, GROWTH_PROBES) as f32;
+        let (from, to) = (ellipse.phase_of(ahead.at), ellipse.phase_of(behind.at));
         let left = bearing_deg([dot(from, to), cross(from, to)]) * (1.0 / 360.0) * probes;
         if round == 0 {
             growth.hits = probes - left;
@@ -153,15 +153,15 @@ pub fn grow(field: &EdgeField, points: &[EdgePoint], whole: Arc) -> Option<Oval>
         let (count, half) = (nearest(GROWTH_RATE * (probes - left)).max(2), nearest(0.5 * left - 0.75));
         let count = count.min(half);
         for way in [1.0, -1.0] {
-            growth.advance(&oval, &mut ahead, count, way * TAU / probes);
+            growth.advance(&ellipse, &mut ahead, count, way * TAU / probes);
             (ahead, behind) = (behind, ahead);
         }
-        oval = growth.solve()?;
+        ellipse = growth.solve()?;
         if count == half || growth.misses > MISSES_PER_HIT * growth.hits {
             break;
         }
     }
     // What is out of view is neither a hit nor a miss.
     let is_mostly_hits = growth.hits > growth.misses;
-    (growth.hits >= MIN_GROWN_SHARE * probes || is_mostly_hits).then_some(oval)
+    (growth.hits >= MIN_GROWN_SHARE * probes || is_mostly_hits).then_some(ellipse)
 }

@@ -1,4 +1,4 @@
-//! The three steps as kernels, with a thread for each chain, arc and oval. Their numbers are known only on the device, so
+//! The three steps as kernels, with a thread for each chain, arc and ellipse. Their numbers are known only on the device, so
 //! each thread takes every so many.
 
 use bytemuck::{Pod, Zeroable};
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     chains::trace::DeviceChains,
     edges::points::{DeviceField, EdgePoint},
-    fit::ellipse::Oval,
+    fit::ellipse::Ellipse,
     list::{JobList, List},
     simt::{Kernel, Shape, Span, Thread, scattered, scattered_shape},
 };
@@ -42,11 +42,11 @@ impl Kernel for ListArcs<'_> {
     }
 }
 
-/// An oval, and the turn of the arc that it grew from.
+/// An ellipse, and the turn of the arc that it grew from.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Grown {
-    pub oval: Oval,
+    pub ellipse: Ellipse,
     pub turn: f32,
 }
 
@@ -73,8 +73,8 @@ impl Kernel for GrowArcs<'_> {
     fn run(self, thread: &impl Thread) {
         let (field, arcs) = (self.field.read(thread), self.arcs.read(thread));
         for index in scattered(thread, self.threads, arcs.len()) {
-            if let Some(oval) = grow(&field, self.points.read(thread), arcs[index]) {
-                self.grown.push(thread, Grown { oval, turn: arcs[index].turn });
+            if let Some(ellipse) = grow(&field, self.points.read(thread), arcs[index]) {
+                self.grown.push(thread, Grown { ellipse, turn: arcs[index].turn });
             }
         }
     }
@@ -82,7 +82,7 @@ impl Kernel for GrowArcs<'_> {
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct MeasureOvals<'a> {
+pub struct MeasureEllipses<'a> {
     pub field: DeviceField<'a>,
     pub grown: List<'a, Grown>,
     pub rims: JobList<'a, Rim>,
@@ -90,7 +90,7 @@ pub struct MeasureOvals<'a> {
     pub threads: u32,
 }
 
-impl Kernel for MeasureOvals<'_> {
+impl Kernel for MeasureEllipses<'_> {
     const MAX_REGISTERS: u32 = 128;
 
     fn shape(&self) -> Shape {
@@ -101,7 +101,7 @@ impl Kernel for MeasureOvals<'_> {
     fn run(self, thread: &impl Thread) {
         let (field, grown) = (self.field.read(thread), self.grown.read(thread));
         for index in scattered(thread, self.threads, grown.len()) {
-            if let Some(rim) = refine(&field, grown[index].oval, grown[index].turn, self.blur_variance) {
+            if let Some(rim) = refine(&field, grown[index].ellipse, grown[index].turn, self.blur_variance) {
                 self.rims.push(thread, rim);
             }
         }

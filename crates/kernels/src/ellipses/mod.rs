@@ -16,5 +16,5 @@ pub mod rim;
 crate::entries! {
     ellipses_arcs & ellipses_arcs_jobs: launches::ListArcs<'a>,
     ellipses_grow & ellipses_grow_jobs: launches::GrowArcs<'a>,
-    ellipses_measure & ellipses_measure_jobs: launches::MeasureOvals<'a>,
+    ellipses_measure & ellipses_measure_jobs: launches::MeasureEllipses<'a>,
 }

@@ -45,16 +45,16 @@ pub const MAX_REACH: f32 = 7.0;
 pub const SAME_EDGE: [f32; 2] = [0.6, 0.08];
 /// Growth stops when it has so many misses for each hit.
 pub const MISSES_PER_HIT: f32 = 1.3;
-/// An oval is measured if so many of the probes of a turn were hits.
+/// An ellipse is measured if so many of the probes of a turn were hits.
 pub const MIN_GROWN_SHARE: f32 = 0.35;
-/// While it grows, an oval may be flatter or smaller than any that is wanted.
+/// While it grows, an ellipse may be flatter or smaller than any that is wanted.
 pub const MIN_GROWN_RATIO: f32 = 0.08;
 pub const MIN_GROWN_RADIUS: f32 = 1.5;
 /// And its greater semi-axis may be so many times the level's longer side.
 pub const MAX_GROWN_SIDES: f32 = 2.0;
 
 // Probes
-/// An edge's normal is within this cosine of the oval's.
+/// An edge's normal is within this cosine of the ellipse's.
 pub const MIN_COSINE: f32 = 0.9;
 /// An edge costs its distance, plus this times 1 less its cosine,
 pub const ANGLE_COST: f32 = 12.0;

@@ -1,4 +1,4 @@
-//! Looking for an edge across an oval.
+//! Looking for an edge across an ellipse.
 
 use core::f32::consts::TAU;
 
@@ -6,7 +6,7 @@ use super::params::*;
 use crate::{
     bits::set_bits,
     edges::points::EdgeField,
-    fit::ellipse::{OnOval, Oval},
+    fit::ellipse::{Ellipse, RimPoint},
     math::{cross, dot, nearest},
 };
 
@@ -14,9 +14,9 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Hit {
     pub point: [f32; 2],
-    /// How far outside the oval it lies.
+    /// How far outside the ellipse it lies.
     pub offset: f32,
-    /// Of the angle between its normal and the oval's inward one, so positive if the inside is the brighter.
+    /// Of the angle between its normal and the ellipse's inward one, so positive if the inside is the brighter.
     pub cosine: f32,
 }
 
@@ -35,10 +35,10 @@ pub fn bounded(value: f32, [least, most]: [f32; 2]) -> f32 {
     if value < most { value } else { most }
 }
 
-/// How many probes go round an oval.
+/// How many probes go round an ellipse.
 #[inline(always)]
-pub fn probes_round(oval: &Oval, spacing: f32, bounds: [f32; 2]) -> i32 {
-    nearest(bounded(TAU / spacing * oval.mean_radius(), bounds))
+pub fn probes_round(ellipse: &Ellipse, spacing: f32, bounds: [f32; 2]) -> i32 {
+    nearest(bounded(TAU / spacing * ellipse.mean_radius(), bounds))
 }
 
 /// The cosine and sine of an angle of under half a radian.
@@ -65,8 +65,8 @@ pub fn is_in_view(field: &EdgeField, [x, y]: [f32; 2]) -> bool {
 ///
 /// `polarity` has the sign of the cosine that is preferred.
 #[inline(always)]
-pub fn probe(field: &EdgeField, place: &OnOval, [reach, span]: [f32; 2], polarity: f32) -> (Option<Hit>, u32) {
-    let OnOval { at, outwards, curvature, .. } = *place;
+pub fn probe(field: &EdgeField, place: &RimPoint, [reach, span]: [f32; 2], polarity: f32) -> (Option<Hit>, u32) {
+    let RimPoint { at, outwards, curvature, .. } = *place;
     let (x, y, is_row) = (nearest(at[0]), nearest(at[1]), outwards[0].abs() >= outwards[1].abs());
     let steps = nearest(span + 0.75);
     let edges = field.edges_across(x, y, is_row, -steps, 2 * steps as u32 + 1);
@@ -80,7 +80,7 @@ pub fn probe(field: &EdgeField, place: &OnOval, [reach, span]: [f32; 2], polarit
         };
         let apart = [point.x - at[0], point.y - at[1]];
         let aside = cross(outwards, apart);
-        // The oval has curved a little by the time it passes the point.
+        // The ellipse has curved a little by the time it passes the point.
         let turn = bounded(curvature * aside, [-0.5, 0.5]);
         let offset = dot(apart, outwards) + 0.5 * turn * aside;
         let cosine = (0.5 * turn * turn - 1.0) * dot(point.normal, outwards) - turn * cross(outwards, point.normal);

@@ -1,4 +1,4 @@
-//! Refining an oval by Gauss-Newton steps on its distances from the edges, and measuring how they support it.
+//! Refining an ellipse by Gauss-Newton steps on its distances from the edges, and measuring how they support it.
 
 use core::f32::consts::TAU;
 
@@ -8,14 +8,14 @@ use super::{grow::is_sound, params::*, probe::*};
 use crate::{
     edges::points::EdgeField,
     fit::{
-        ellipse::{OnOval, Oval},
+        ellipse::{Ellipse, RimPoint},
         normal_equations::NormalEquations,
         robust::tukey,
     },
     math::nearest,
 };
 
-/// Sums over an oval's probes, each of which counts for its length of arc.
+/// Sums over an ellipse's probes, each of which counts for its length of arc.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Evidence {
@@ -35,7 +35,7 @@ pub struct Evidence {
     pub products: f32,
     /// and of 1 less the cosines.
     pub misalignment: f32,
-    /// The angle through which the oval turns where it is in view,
+    /// The angle through which the ellipse turns where it is in view,
     pub turn_in_view: f32,
     /// and where continued.
     pub turn_continued: f32,
@@ -46,11 +46,11 @@ pub struct Evidence {
     pub imbalance: [f32; 2],
 }
 
-/// A refined oval.
+/// A refined ellipse.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Rim {
-    pub oval: Oval,
+    pub ellipse: Ellipse,
     pub evidence: Evidence,
 }
 
@@ -64,7 +64,7 @@ struct Tally {
 
 impl Tally {
     #[inline(always)]
-    fn add(&mut self, phase: [f32; 2], place: &OnOval, length: f32, (hit, edges): (Option<Hit>, u32)) {
+    fn add(&mut self, phase: [f32; 2], place: &RimPoint, length: f32, (hit, edges): (Option<Hit>, u32)) {
         let Self { sums, last, run } = self;
         sums.in_view += length;
         sums.turn_in_view += length * place.curvature;
@@ -90,22 +90,22 @@ impl Tally {
     }
 }
 
-/// The rim near an oval, unless too little of one is there.
+/// The rim near an ellipse, unless too little of one is there.
 ///
 /// `polarity` is positive to prefer edges with a brighter inside. Blur draws an edge towards its centre of curvature by
 /// half the `blur_variance` times the curvature, which is made up for.
 #[inline(always)]
-pub fn refine(field: &EdgeField, mut oval: Oval, polarity: f32, blur_variance: f32) -> Option<Rim> {
+pub fn refine(field: &EdgeField, mut ellipse: Ellipse, polarity: f32, blur_variance: f32) -> Option<Rim> {
     let mut pass = 0;
     loop {
         let (reach, is_last) = (REFINEMENT_REACH[pass], pass + 1 == REFINEMENT_REACH.len());
-        let count = nearest(PASS_DENSITY[pass]) * probes_round(&oval, PASS_DENSITY[pass] * RIM_SPACING, RIM_PROBES);
+        let count = nearest(PASS_DENSITY[pass]) * probes_round(&ellipse, PASS_DENSITY[pass] * RIM_SPACING, RIM_PROBES);
         let (step, span) = (TAU / count as f32, if is_last { CLUTTER_REACH } else { reach });
         let (mut equations, mut tally) = (NormalEquations::<5, 6>::ZERO, Tally::default());
         let (mut phase, turn) = ([1.0, 0.0], rotation(step));
         for _ in 0..count {
             phase = rotated(phase, turn);
-            let place = oval.at(phase);
+            let place = ellipse.at(phase);
             tally.sums.length += step * place.speed;
             if is_in_view(field, place.at) {
                 let (hit, edges) = probe(field, &place, [reach, span], polarity);
@@ -114,20 +114,20 @@ pub fn refine(field: &EdgeField, mut oval: Oval, polarity: f32, blur_variance: f
                 if let Some(Hit { offset, cosine, .. }) = hit {
                     let weight = if cosine * polarity > 0.0 { 1.0 } else { REVERSED_WEIGHT };
                     let weight = tukey(weight, offset * offset * (1.0 / (reach * reach)));
-                    equations.add(weight, Oval::jacobian(phase, place.outwards), offset);
+                    equations.add(weight, Ellipse::jacobian(phase, place.outwards), offset);
                 }
                 tally.add(phase, &place, step * place.speed, (hit, edges));
             }
         }
         let evidence = tally.sums;
-        oval = oval.stepped(equations.solve_damped([REFINEMENT_DAMPING; 5]));
+        ellipse = ellipse.stepped(equations.solve_damped([REFINEMENT_DAMPING; 5]));
         if evidence.in_view < MIN_IN_VIEW * evidence.length
             || evidence.continued < MIN_SUPPORT * evidence.in_view
-            || !is_sound(field, &oval)
+            || !is_sound(field, &ellipse)
         {
             return None;
         } else if is_last {
-            return Some(Rim { oval, evidence });
+            return Some(Rim { ellipse, evidence });
         }
         pass += 1;
     }

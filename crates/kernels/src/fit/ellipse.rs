@@ -8,15 +8,15 @@ use crate::math::{dot, sqrt};
 /// The points `centre + M u` for unit vectors `u`, which are their phases. `M` is symmetric and positive definite.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub struct Oval {
+pub struct Ellipse {
     pub centre: [f32; 2],
     /// The entries xx, xy and yy of `M`.
     pub matrix: [f32; 3],
 }
 
-/// A place on an [`Oval`].
+/// A place on an [`Ellipse`].
 #[derive(Clone, Copy)]
-pub struct OnOval {
+pub struct RimPoint {
     pub at: [f32; 2],
     pub outwards: [f32; 2],
     /// The length of arc to a radian of phase.
@@ -24,7 +24,7 @@ pub struct OnOval {
     pub curvature: f32,
 }
 
-impl Oval {
+impl Ellipse {
     #[inline(always)]
     fn times(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         let [xx, xy, yy] = self.matrix;
@@ -57,11 +57,11 @@ impl Oval {
     }
 
     #[inline(always)]
-    pub fn at(&self, phase: [f32; 2]) -> OnOval {
+    pub fn at(&self, phase: [f32; 2]) -> RimPoint {
         let tangent = self.times([-phase[1], phase[0]]);
         let speed = sqrt(dot(tangent, tangent));
         let per_speed = 1.0 / speed;
-        OnOval {
+        RimPoint {
             at: self.point(phase),
             outwards: [tangent[1] * per_speed, -tangent[0] * per_speed],
             speed,
@@ -69,7 +69,7 @@ impl Oval {
         }
     }
 
-    /// The phase of the oval's point on the ray from its centre through another.
+    /// The phase of the ellipse's point on the ray from its centre through another.
     #[inline(always)]
     pub fn phase_of(&self, [x, y]: [f32; 2]) -> [f32; 2] {
         let ([xx, xy, yy], x, y) = (self.matrix, x - self.centre[0], y - self.centre[1]);
@@ -81,7 +81,7 @@ impl Oval {
     /// How far a point lies outside, to first order.
     #[inline(always)]
     pub fn distance(&self, point: [f32; 2]) -> f32 {
-        let OnOval { at, outwards, .. } = self.at(self.phase_of(point));
+        let RimPoint { at, outwards, .. } = self.at(self.phase_of(point));
         dot([point[0] - at[0], point[1] - at[1]], outwards)
     }
 
@@ -143,7 +143,7 @@ impl ConicFit {
 
     /// The best conic, if it is an ellipse. `damping` draws it towards a circle.
     #[inline(always)]
-    pub fn solve(&mut self, damping: f32) -> Option<Oval> {
+    pub fn solve(&mut self, damping: f32) -> Option<Ellipse> {
         self.terms = self.equations.solve_damped([0.0, damping, damping, 0.0, 0.0]);
         let [k, p, q, d, e] = self.terms;
         let (xx, xy, yy) = (k, 0.5 * q, k + p);
@@ -162,7 +162,7 @@ impl ConicFit {
         let entry = |[t1, n1]: [f32; 2], [t2, n2]: [f32; 2]| {
             (along * t1 * t2 + both * (t1 * n2 + n1 * t2) + across * n1 * n2) * per_trace
         };
-        Some(Oval {
+        Some(Ellipse {
             centre: [self.origin[0] + x * tx + y * nx, self.origin[1] + x * ty + y * ny],
             matrix: [entry([tx, nx], [tx, nx]), entry([tx, nx], [ty, ny]), entry([ty, ny], [ty, ny])],
         })
@@ -173,15 +173,15 @@ impl ConicFit {
 fn an_exact_arc_gives_its_ellipse() {
     for case in 0..200 {
         let wave = |rate: f32| (rate * case as f32).sin();
-        let oval =
-            Oval { centre: [300.0 * wave(1.0), 90.0], matrix: [60.0 + 30.0 * wave(2.1), 15.0 * wave(3.3), 45.0] };
-        let place = |turn: f32| oval.at([(case as f32 + turn).cos(), (case as f32 + turn).sin()]);
+        let ellipse =
+            Ellipse { centre: [300.0 * wave(1.0), 90.0], matrix: [60.0 + 30.0 * wave(2.1), 15.0 * wave(3.3), 45.0] };
+        let place = |turn: f32| ellipse.at([(case as f32 + turn).cos(), (case as f32 + turn).sin()]);
         let mut fit = ConicFit::new(place(0.0).at, place(0.1).outwards.map(|part| -part));
         (-8..9).for_each(|step| fit.add(place(0.2 * step as f32).at));
         let found = fit.solve(0.0).unwrap();
-        for OnOval { at: [x, y], outwards: [nx, ny], .. } in (0..7).map(|turn| place(turn as f32)) {
+        for RimPoint { at: [x, y], outwards: [nx, ny], .. } in (0..7).map(|turn| place(turn as f32)) {
             assert!(found.distance([x, y]).abs() < 0.05, "{case}");
-            assert!((oval.distance([x + nx, y + ny]) - 1.0).abs() < 0.1);
+            assert!((ellipse.distance([x + nx, y + ny]) - 1.0).abs() < 0.1);
             assert!((fit.squared_distance([x + nx, y + ny]) - 1.0).abs() < 0.25);
         }
     }

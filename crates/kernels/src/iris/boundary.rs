@@ -7,10 +7,10 @@
 use core::hint::select_unpredictable;
 
 use super::{
-    ellipse::{Conic, Ellipse},
     params::*,
     pyramid::Pyramid,
     rays::{RAY_SLOTS, direction, mean, median},
+    stretched_circle::{Conic, StretchedCircle},
     workgroup::{RAYS, Workgroup},
 };
 use crate::{
@@ -77,7 +77,7 @@ pub struct Expected {
 
 #[derive(Clone, Copy)]
 pub struct Boundary {
-    pub ellipse: Ellipse,
+    pub ellipse: StretchedCircle,
     /// The share of the rays that meet a clear edge on the ellipse.
     pub support: f32,
     /// The width of those edges, as the sigma of a blur, and the least that the samples could have shown.
@@ -85,7 +85,7 @@ pub struct Boundary {
     pub least_blur: f32,
     /// The median slope of those edges.
     pub rise: f32,
-    rough: Ellipse,
+    rough: StretchedCircle,
     conic: Conic,
 }
 
@@ -101,7 +101,7 @@ impl Boundary {
 pub fn fit(
     group: &impl Workgroup,
     pyramid: &Pyramid,
-    rough: Ellipse,
+    rough: StretchedCircle,
     expected: Expected,
     search: EdgeSearch,
 ) -> Boundary {
@@ -141,7 +141,7 @@ fn edge(group: &impl Workgroup, ray: u32) -> [f32; 2] {
 
 /// What turns a conic's residuals into tolerances.
 #[inline(always)]
-fn residual_scale(rough: &Ellipse, fitted: &Ellipse, tolerance: f32) -> f32 {
+fn residual_scale(rough: &StretchedCircle, fitted: &StretchedCircle, tolerance: f32) -> f32 {
     0.5 * rough.r * rough.r / (fitted.r * (tolerance * rough.r).max(MIN_TOLERANCE))
 }
 
@@ -277,7 +277,7 @@ fn find_edge(group: &impl Workgroup, ray: u32, polarity: f32, spacing: f32, typi
 /// Of the conics through five rays' edges, the one with the most inlier weight. Some fives span only half of the
 /// rays, so that the rest may be hidden.
 #[inline(always)]
-fn ransac(group: &impl Workgroup, rough: &Ellipse, expected: Expected, search: EdgeSearch) -> Conic {
+fn ransac(group: &impl Workgroup, rough: &StretchedCircle, expected: Expected, search: EdgeSearch) -> Conic {
     let (prior, mut best, mut most) = (Prior::new(rough, expected, search), Conic([1.0, 0.0, 0.0, 0.0, 0.0]), f32::MIN);
     for stride in RANSAC_STRIDES {
         group.each(
@@ -349,7 +349,7 @@ struct Prior {
 
 impl Prior {
     #[inline(always)]
-    fn new(rough: &Ellipse, expected: Expected, search: EdgeSearch) -> Self {
+    fn new(rough: &StretchedCircle, expected: Expected, search: EdgeSearch) -> Self {
         let change = |axis: usize| 2.0 * (expected.stretch[axis] - rough.stretch[axis]);
         let weights = [CENTRE_DAMPING, CENTRE_DAMPING, CENTRE_DAMPING, search.stiffness, search.stiffness];
         Self { weights, conic: [1.0, 0.0, 0.0, change(0), change(1)] }

@@ -5,13 +5,13 @@ use core::f32::consts::FRAC_PI_2;
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    boundary::{self, Boundary, Expected},
-    ellipse::Ellipse,
+    boundary::{self, Boundary, EdgeSearch, Expected},
     limbus,
     params::*,
     parts::{IrisParts, PupilParts},
     pyramid::{Pyramid, PyramidLayout},
     rays,
+    stretched_circle::StretchedCircle,
     workgroup::{Block, SCRATCH_SLOTS, Workgroup},
 };
 use crate::{
@@ -28,7 +28,7 @@ const ALL_ROUND: [f32; 2] = [-FRAC_PI_2, FRAC_PI_2];
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Candidate {
-    pub pupil: Ellipse,
+    pub pupil: StretchedCircle,
     /// 1 for a dark pupil and -1 for a bright one.
     pub polarity: f32,
     /// The unit vector from one corner of the eye to the other.
@@ -36,15 +36,17 @@ pub struct Candidate {
     pub image: u32,
     /// The least step between that image's levels: 1 for integers and 0 for floats.
     pub quantum: f32,
+    /// How many of the passes that fit a pupil this one has been through.
+    pub passes: u32,
 }
 
 /// The fit from one candidate. What was not found is all zeros.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct EyeFit {
-    pub pupil: Ellipse,
+    pub pupil: StretchedCircle,
     pub pupil_parts: PupilParts,
-    pub iris: Ellipse,
+    pub iris: StretchedCircle,
     pub iris_parts: IrisParts,
 }
 
@@ -63,6 +65,9 @@ fn fit_pupil(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -
     let least_radius = (MIN_PUPIL_SHRINK * candidate.pupil.r).max(MIN_PUPIL_RADIUS);
     let expected = Expected { polarity: candidate.polarity, stretch: [0.0; 2] };
     let (mut rough, mut search, mut passes) = (candidate.pupil, PUPIL, 0);
+    while passes < candidate.passes {
+        (search, passes) = (finer(search), passes + 1);
+    }
     loop {
         let pupil = boundary::fit(group, pyramid, rough, expected, search);
         (rough, passes) = (pupil.ellipse, passes + 1);
@@ -72,9 +77,13 @@ fn fit_pupil(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -
         if passes == PUPIL_PASSES {
             return (pupil.blur < MAX_BLURS[0] * rough.r).then_some(pupil);
         }
-        search.spacing *= PASS_SHARES[0];
-        search.tolerance *= PASS_SHARES[1];
+        search = finer(search);
     }
+}
+
+#[inline(always)]
+fn finer(search: EdgeSearch) -> EdgeSearch {
+    EdgeSearch { spacing: PASS_SHARES[0] * search.spacing, tolerance: PASS_SHARES[1] * search.tolerance, ..search }
 }
 
 #[inline(always)]
@@ -84,7 +93,7 @@ fn fit_iris(
     pupil: &Boundary,
     pupil_step: f32,
     candidate: &Candidate,
-) -> Option<(Ellipse, IrisParts)> {
+) -> Option<(StretchedCircle, IrisParts)> {
     rays::spread(group, SIDE_ARC, candidate.level);
     // Both lie in about one plane, so a view from the side flattens them alike.
     let inner = pupil.ellipse;
@@ -95,7 +104,8 @@ fn fit_iris(
     // The frame of a picture on a page is a longer and a clearer edge than a faint limbus.
     let mut reach = f32::INFINITY;
     let iris = loop {
-        let rough = limbus::search(group, pyramid, Ellipse { stretch, ..inner }, pupil.rise, candidate.level, reach);
+        let rough =
+            limbus::search(group, pyramid, StretchedCircle { stretch, ..inner }, pupil.rise, candidate.level, reach);
         let iris = boundary::fit(group, pyramid, rough, Expected { polarity: 1.0, stretch }, IRIS);
         if !boundary::has_straight_side(group, &iris) {
             break iris;
@@ -106,13 +116,16 @@ fn fit_iris(
         reach = WITHIN_FRAME * rough.r;
     };
     let extra_blur = (iris.blur - iris.least_blur.max(pupil.blur)).max(0.0);
-    let outer = Ellipse { r: iris.ellipse.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.ellipse };
+    let outer = StretchedCircle { r: iris.ellipse.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.ellipse };
     if !(surrounds(outer, inner) && iris.blur < MAX_BLURS[1] * outer.r) {
         return None;
     }
     let parts = IrisParts::measure(group, pyramid, inner, outer, &iris);
-    let is_step = parts.step > (MIN_STEP_QUANTA * candidate.quantum).max(MIN_STEP_SHARE * pupil_step);
-    if !is_step {
+    // A bright pupil's step is the lamp's, and dwarfs that of any iris.
+    let support = if candidate.polarity < 0.0 { 1.0 } else { parts.support };
+    let least_step = MIN_STEP_SHARE * pupil_step / (support * support);
+    let is_step = parts.step > (MIN_STEP_QUANTA * candidate.quantum).max(least_step);
+    if !(is_step && iris.rise > MIN_RISE_SHARE * parts.step) {
         return None;
     }
     if parts.support < MIN_WHOLE_SUPPORT {
@@ -124,13 +137,17 @@ fn fit_iris(
     let whole = boundary::fit(group, pyramid, iris.ellipse, expected, WHOLE_IRIS);
     let is_better = whole.support > WHOLE_SUPPORT_SHARE * parts.support && surrounds(whole.ellipse, inner);
     Some((
-        if is_better { Ellipse { r: whole.ellipse.r - (iris.ellipse.r - outer.r), ..whole.ellipse } } else { outer },
+        if is_better {
+            StretchedCircle { r: whole.ellipse.r - (iris.ellipse.r - outer.r), ..whole.ellipse }
+        } else {
+            outer
+        },
         parts,
     ))
 }
 
 #[inline(always)]
-fn surrounds(iris: Ellipse, pupil: Ellipse) -> bool {
+fn surrounds(iris: StretchedCircle, pupil: StretchedCircle) -> bool {
     iris.offset_of(&pupil) + pupil.r / iris.r < MAX_PUPIL_EXTENT
 }
 

@@ -7,10 +7,10 @@
 
 use super::{
     boundary::FREE_SLOTS,
-    ellipse::Ellipse,
     params::*,
     pyramid::Pyramid,
     rays::{direction, turned},
+    stretched_circle::StretchedCircle,
     workgroup::{RAYS, SCRATCH_SLOTS, Workgroup, in_registers},
 };
 use crate::math::{nearest, sqrt};
@@ -43,11 +43,11 @@ const BEST_RADII: u32 = SCORES + CENTRES;
 pub fn search(
     group: &impl Workgroup,
     pyramid: &Pyramid,
-    pupil: Ellipse,
+    pupil: StretchedCircle,
     rise: f32,
     level: [f32; 2],
     reach: f32,
-) -> Ellipse {
+) -> StretchedCircle {
     group.each(
         1,
         #[inline(always)]
@@ -77,7 +77,7 @@ pub fn search(
     let centre = group.argmax(SCORES, CENTRES);
     let r = group.get(BEST_RADII + centre);
     let [x, y] = pupil.towards(turned(shift(centre), level), GROWTH * r);
-    Ellipse { x, y, r, ..pupil }
+    StretchedCircle { x, y, r, ..pupil }
 }
 
 #[inline(always)]

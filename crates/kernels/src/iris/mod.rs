@@ -1,7 +1,6 @@
 //! Pupil and iris: a pyramid, rings on it as candidates, and a pair of ellipses fitted from each.
 
 mod boundary;
-pub mod ellipse;
 pub mod eye;
 mod limbus;
 pub mod params;
@@ -10,6 +9,7 @@ pub mod pyramid;
 mod rays;
 pub mod rings;
 pub mod sheet;
+pub mod stretched_circle;
 pub mod workgroup;
 
 crate::entries! {

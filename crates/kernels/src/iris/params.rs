@@ -114,7 +114,12 @@ pub const SHADING_REACH: f32 = 1.2;
 pub const RADIAL_VARIATION: f32 = 0.7;
 /// A step must be so many levels, as rounding turns a smooth hollow into rings of one level each.
 pub const MIN_STEP_QUANTA: f32 = 1.5;
-/// The step to the white must be this share of the pupil's, or there is only one disc.
-pub const MIN_STEP_SHARE: f32 = 0.04;
+/// A pupil's step, times the share of its rim that points out, must be this multiple of the variation round it.
+/// Otherwise any blot of noise in a dark disc would make that an iris.
+pub const MIN_SALIENCE: f32 = 0.25;
+/// The step to the white must be this share of the pupil's, over the square of its support, or there is only one disc.
+pub const MIN_STEP_SHARE: f32 = 0.02;
+/// The fitted edge must rise by this share of that step, half as much as the softest does, or the step lies beyond it.
+pub const MIN_RISE_SHARE: f32 = 0.13;
 /// The whole image's shades are read from pixels that are this share of its side.
 pub const SURVEY_PIXEL: f32 = 0.007;

@@ -5,11 +5,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     boundary::{Boundary, FREE_SLOTS},
-    ellipse::Ellipse,
     eye::Candidate,
     params::*,
     pyramid::Pyramid,
     rays::{direction, lerp, mean, median},
+    stretched_circle::StretchedCircle,
     workgroup::{RAYS, Workgroup},
 };
 use crate::{
@@ -54,7 +54,7 @@ pub struct PupilParts {
 }
 
 impl PupilParts {
-    /// Straight after the pupil's fit. It gives nothing if there is no step to speak of.
+    /// Straight after the pupil's fit. It gives nothing if there is no step to speak of, or only one of noise.
     #[inline(always)]
     pub(super) fn measure(
         group: &impl Workgroup,
@@ -99,13 +99,16 @@ impl PupilParts {
             #[inline(always)]
             |first| mean(group, first),
         );
+        if aligned * step < MIN_SALIENCE * variation {
+            return None;
+        }
         let rivals = rivals(group, pyramid, floor, step, polarity);
         Some(Self { support: fitted.support, exact, aligned, enclosed, rivals, step, hollow, variation })
     }
 }
 
 #[inline(always)]
-fn sample_pupil(group: &impl Workgroup, pyramid: &Pyramid, pupil: Ellipse) {
+fn sample_pupil(group: &impl Workgroup, pyramid: &Pyramid, pupil: StretchedCircle) {
     let layer = pyramid.layer_for(PUPIL_PIXEL * pupil.r);
     group.each(
         1,
@@ -168,8 +171,10 @@ fn rivals(group: &impl Workgroup, pyramid: &Pyramid, floor: f32, step: f32, pola
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct IrisParts {
-    /// The share of the side arcs that is a clear edge.
+    /// The share of the side arcs that is a clear edge,
     pub support: f32,
+    /// and that has an edge exactly on it, as a lid has not.
+    pub exact: f32,
     /// The median step in level to the white, less what even shading would give,
     pub step: f32,
     /// and the median difference between places in the iris.
@@ -182,8 +187,8 @@ impl IrisParts {
     pub(super) fn measure(
         group: &impl Workgroup,
         pyramid: &Pyramid,
-        pupil: Ellipse,
-        iris: Ellipse,
+        pupil: StretchedCircle,
+        iris: StretchedCircle,
         fitted: &Boundary,
     ) -> Self {
         let layer = pyramid.layer_for(IRIS_PIXEL * iris.r);
@@ -214,7 +219,17 @@ impl IrisParts {
             #[inline(always)]
             |first| median(group, first),
         );
-        Self { support: fitted.support, step, variation }
+        let [exact] = over_rays(
+            group,
+            #[inline(always)]
+            |ray| {
+                let miss = fitted.miss(group, ray, EXACT_TOLERANCE);
+                [tukey(1.0, miss * miss)]
+            },
+            #[inline(always)]
+            |first| mean(group, first),
+        );
+        Self { support: fitted.support, exact, step, variation }
     }
 }
 

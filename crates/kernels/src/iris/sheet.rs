@@ -1,6 +1,6 @@
 //! Daugman's rubber sheet: the ring between two ellipses as a rectangle.
 
-use super::{ellipse::Ellipse, pyramid::bilinear, rays::lerp};
+use super::{pyramid::bilinear, rays::lerp, stretched_circle::StretchedCircle};
 use crate::{
     math::nearest,
     pixels::Pixels,
@@ -13,8 +13,8 @@ pub struct RubberSheet<'a> {
     pub image: Pixels<'a>,
     /// The image's width and height.
     pub size: [u32; 2],
-    pub pupil: Ellipse,
-    pub iris: Ellipse,
+    pub pupil: StretchedCircle,
+    pub iris: StretchedCircle,
     pub rows: u32,
 }
 

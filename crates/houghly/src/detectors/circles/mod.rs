@@ -39,8 +39,8 @@ use crate::{
     gpu::queue::GpuQueue,
     scene::Extent,
     stages::edges::plan::Plan,
+    stages::filters::Filters,
     stages::filters::{INSIDE_SLACK, Round},
-    windows::round::RoundDetector,
 };
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.
@@ -192,7 +192,7 @@ impl Task for Search<'_> {
             None => vec![scratch.on_cpu(cpu, edges, &searches[0])],
             Some((queue, on_gpu)) => scratch.on_gpu(cpu, queue, on_gpu.pair(), searches)?,
         };
-        Ok(searches.iter().zip(found).map(|(search, circles)| search.options.filters().apply(circles)).collect())
+        Ok(searches.iter().zip(found).map(|(search, circles)| Filters::from(search.options).apply(circles)).collect())
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
     },
+    stages::filters::Filters,
 };
 
 /// Smaller circles have too few pixels to tell from any other speck.
@@ -80,5 +81,11 @@ impl CircleOptions {
         let [low, high] =
             [self.edges.low, self.edges.high].map(|given| given.map(|threshold| (threshold * scale).min(f64::MAX)));
         EdgeOptions { low, high, sigma: self.edges.sigma / scale, ..self.edges }.plan_with(FAINT_EDGES)
+    }
+}
+
+impl From<CircleOptions> for Filters {
+    fn from(options: CircleOptions) -> Self {
+        Self::new(options.min_score, options.outermost, options.min_distance, options.limit)
     }
 }

@@ -1,15 +1,12 @@
 //! Circles in windows.
 
-use super::{Circle, CircleOptions, levels::halvings, options::DEFAULT_LEAST_RADIUS};
+use super::{CircleOptions, levels::halvings, options::DEFAULT_LEAST_RADIUS};
 use crate::{
-    Engine, Result, Scene,
-    stages::{filters::Filters, select::Selection},
+    Result,
     windows::{TileRequirements, round::RoundDetector},
 };
 
 impl RoundDetector for CircleOptions {
-    type Row = Circle;
-
     fn radius(&self) -> Option<(f64, f64)> {
         self.radius
     }
@@ -23,14 +20,5 @@ impl RoundDetector for CircleOptions {
         self.check()?;
         let halvings = halvings(radius as f32);
         Ok(TileRequirements { margin: margin + 3.0 * self.edges.sigma, plan: self.plan()?, halvings })
-    }
-
-    fn filters(&self) -> Filters {
-        let Self { outermost, min_distance, min_score, limit, .. } = *self;
-        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
-    }
-
-    fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Circle>>> {
-        engine.circles_batch(jobs)
     }
 }

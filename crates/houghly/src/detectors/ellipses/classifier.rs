@@ -50,8 +50,8 @@ features! {
 }
 
 impl Features {
-    pub fn of(LevelRim { level, rim: Rim { oval, evidence: sums } }: &LevelRim) -> Self {
-        let ([a, b], radius) = (oval.semi_axes(), oval.mean_radius().min(LARGE_RADIUS));
+    pub fn of(LevelRim { level, rim: Rim { ellipse, evidence: sums } }: &LevelRim) -> Self {
+        let ([a, b], radius) = (ellipse.semi_axes(), ellipse.mean_radius().min(LARGE_RADIUS));
         Self {
             log_radius: libm::logf(radius),
             curvature: 1.0 / b,

@@ -4,7 +4,7 @@ use super::{Ellipse, EllipseOptions, Search};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, EdgesSeen, Help, ImageDetector, Tiled},
-    rows::{Polyline, Row, fields, oval},
+    rows::{Polyline, Row, ellipse_outline, fields},
     stages::edges::{EdgeDetector, EdgeSearch},
 };
 
@@ -12,7 +12,7 @@ fields!(Ellipse { x, y, a, b, angle_deg, score });
 
 impl Row for Ellipse {
     fn outline(&self) -> Vec<Polyline> {
-        vec![oval(self.x, self.y, self.a, self.b, self.angle_deg)]
+        vec![ellipse_outline(self.x, self.y, self.a, self.b, self.angle_deg)]
     }
 }
 

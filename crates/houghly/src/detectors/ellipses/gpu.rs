@@ -2,7 +2,7 @@
 
 use houghly_kernels::{
     ellipses::{
-        launches::{GrowArcs, ListArcs, MeasureOvals},
+        launches::{GrowArcs, ListArcs, MeasureEllipses},
         params::{MIN_ARC_POINTS, TURN_SPAN},
         rim::Rim,
     },
@@ -21,7 +21,7 @@ use crate::{
     },
 };
 
-/// About so many points of a photograph make a chain, an arc, an oval and a rim.
+/// About so many points of a photograph make a chain, an arc, an ellipse and a rim.
 const POINTS_PER_ITEM: [usize; 4] = [32, 64, 256, 128];
 
 /// Arcs share their ends, and a loop is an arc besides its parts.
@@ -76,7 +76,7 @@ impl Scratch {
         }))?;
         let points: usize = fields.iter().map(|field| field.points.len()).sum();
         self.rims.expecting(points / POINTS_PER_ITEM[3]).collect(queue, &mut self.listed, |queue, list| {
-            queue.launch_all(jobs.clone().map(|job| MeasureOvals {
+            queue.launch_all(jobs.clone().map(|job| MeasureEllipses {
                 field: fields[job],
                 grown: grown(job),
                 rims: JobList { list, job: job as u32 },

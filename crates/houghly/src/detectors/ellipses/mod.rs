@@ -27,11 +27,11 @@ use crate::{
     Engine, Polarity, Result, Scene,
     engine::{Cost, Task, Worker},
     scene::Extent,
+    stages::filters::Filters,
     stages::{
         edges::{self, plan::Plan},
         filters::{INSIDE_SLACK, Round},
     },
-    windows::round::RoundDetector,
 };
 
 /// An ellipse, in pixels.
@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
     }
 
     fn rows(&self, selector: &mut Selector, rims: &[LevelRim]) -> Vec<Ellipse> {
-        self.options.filters().apply(selector.select(&self.options, rims))
+        Filters::from(self.options).apply(selector.select(&self.options, rims))
     }
 
     /// The variance of the blur that the edges of each level are taken to have.

@@ -6,6 +6,7 @@ use crate::{
     error::{check_min_score, require},
     options::options,
     stages::edges::plan::Plan,
+    stages::filters::Filters,
 };
 
 options! {
@@ -75,5 +76,11 @@ impl EllipseOptions {
                 && self.radii().1 >= LEAST_SOUGHT_RADIUS * (level as f64).exp2()
         };
         if self.edges.low.or(self.edges.high).is_some() { 0 } else { (1..=MAX_HALVINGS).take_while(has_room).count() }
+    }
+}
+
+impl From<EllipseOptions> for Filters {
+    fn from(options: EllipseOptions) -> Self {
+        Self::new(options.min_score, options.outermost, options.min_distance, options.limit)
     }
 }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 use houghly_kernels::{
     ellipses::rim::{Evidence, Rim},
-    fit::ellipse::Oval,
+    fit::ellipse,
     math::ramp,
 };
 
@@ -14,6 +14,7 @@ use crate::{
     Polarity,
     allocate::{Collect, Grow},
     checkpoint_at,
+    rows::axes,
     stages::{network::IS_DUMPING, nms::suppress},
 };
 
@@ -27,7 +28,7 @@ pub(super) struct LevelRim {
 #[derive(Clone, Copy)]
 struct Candidate {
     /// In the image's pixels.
-    oval: Oval,
+    ellipse: ellipse::Ellipse,
     /// The width of its level's pixels.
     scale: f32,
     evidence: Evidence,
@@ -37,30 +38,30 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn of(&LevelRim { level, rim: Rim { oval, evidence } }: &LevelRim, log_odds: f32) -> Self {
+    fn of(&LevelRim { level, rim: Rim { ellipse, evidence } }: &LevelRim, log_odds: f32) -> Self {
         let scale = (1 << level) as f32;
-        let oval = Oval {
-            centre: oval.centre.map(|place| (place + 0.5) * scale - 0.5),
-            matrix: oval.matrix.map(|entry| entry * scale),
+        let ellipse = ellipse::Ellipse {
+            centre: ellipse.centre.map(|place| (place + 0.5) * scale - 0.5),
+            matrix: ellipse.matrix.map(|entry| entry * scale),
         };
         // Among rims that are sure, the finest and most complete is measured best.
         let merit = log_odds.min(SURE_LOG_ODDS) - MERIT_PER_HALVING * level as f32
             + MERIT_PER_SUPPORT * evidence.continued / evidence.length;
-        Self { oval, scale, evidence, merit, is_stroke: false }
+        Self { ellipse, scale, evidence, merit, is_stroke: false }
     }
 
     /// How near another rim it is part of that one. A rough rim is one of the many of a tyre or a plate.
     fn reach(&self, other: &Self) -> f32 {
         let roughness = ramp((1.0 - self.evidence.tight / self.evidence.supported) / ROUGH_SHARE);
-        (SAME_RIM * self.scale.max(other.scale)).max(ONE_OBJECT * roughness * self.oval.mean_radius())
+        (SAME_RIM * self.scale.max(other.scale)).max(ONE_OBJECT * roughness * self.ellipse.mean_radius())
     }
 
     /// A thing and its shadow together have a softer and larger rim than the thing, and lie to one side.
     fn may_be_shadow_of(&self, thing: &Self) -> bool {
-        let gap = Vec2::from(self.oval.centre).distance(thing.oval.centre.into());
+        let gap = Vec2::from(self.ellipse.centre).distance(thing.ellipse.centre.into());
         self.scale > thing.scale
-            && self.oval.determinant() > thing.oval.determinant()
-            && gap > LEAST_SHADOW * thing.oval.mean_radius()
+            && self.ellipse.determinant() > thing.ellipse.determinant()
+            && gap > LEAST_SHADOW * thing.ellipse.mean_radius()
     }
 
     fn support(&self) -> f32 {
@@ -68,7 +69,7 @@ impl Candidate {
     }
 
     /// The middle of a stroke, if the other rim is its far side.
-    fn stroke_with(&self, other: &Self, distances: &[f32]) -> Option<Oval> {
+    fn stroke_with(&self, other: &Self, distances: &[f32]) -> Option<ellipse::Ellipse> {
         let width = distances.iter().sum::<f32>() / distances.len() as f32;
         let is_stroke = !self.is_stroke
             && self.scale == other.scale
@@ -77,16 +78,14 @@ impl Candidate {
             && (1.0..MAX_STROKE_WIDTH).contains(&(width.abs() / self.scale))
             && distances.iter().all(|distance| (distance - width).abs() < MAX_STROKE_SWELL * width.abs());
         let mean = |own: f32, other: f32| 0.5 * (own + other);
-        is_stroke.then(|| Oval {
-            centre: [0, 1].map(|axis| mean(self.oval.centre[axis], other.oval.centre[axis])),
-            matrix: [0, 1, 2].map(|entry| mean(self.oval.matrix[entry], other.oval.matrix[entry])),
+        is_stroke.then(|| ellipse::Ellipse {
+            centre: [0, 1].map(|axis| mean(self.ellipse.centre[axis], other.ellipse.centre[axis])),
+            matrix: [0, 1, 2].map(|entry| mean(self.ellipse.matrix[entry], other.ellipse.matrix[entry])),
         })
     }
 
     fn row(&self) -> Ellipse {
-        let ([x, y], [a, b]) = (self.oval.centre.map(f64::from), self.oval.semi_axes().map(f64::from));
-        let [xx, xy, yy] = self.oval.matrix.map(f64::from);
-        let angle_deg = (180.0 - 0.5 * libm::atan2(2.0 * xy, xx - yy).to_degrees()) % 180.0;
+        let [x, y, a, b, angle_deg] = axes(self.ellipse);
         Ellipse { x, y, a, b, angle_deg, score: self.support().into() }
     }
 }
@@ -105,7 +104,7 @@ impl Selector {
         candidates.clear();
         for (index, rim) in rims.iter().enumerate() {
             checkpoint_at(index);
-            let [a, b] = rim.rim.oval.semi_axes();
+            let [a, b] = rim.rim.ellipse.semi_axes();
             if b > LEAST_RATIO as f32 * a && (rim.level == 0 || b > MIN_HALVED_RADIUS) {
                 let features = Features::of(rim);
                 let log_odds = features.log_odds();
@@ -114,15 +113,16 @@ impl Selector {
                     let line = format!("{x} {y} {a} {b} {angle_deg} {features:?}");
                     eprintln!("{line}");
                 }
-                let size = rim.rim.oval.mean_radius() * (1 << rim.level) as f32 / UNEVEN_RADIUS;
+                let size = rim.rim.ellipse.mean_radius() * (1 << rim.level) as f32 / UNEVEN_RADIUS;
                 let allowance =
                     WHOLE_RIM_ALLOWANCE * ramp(2.0 * features.continued_support - 1.0) * ramp(2.0 * size - 1.0);
                 candidates
                     .extend_or_unwind((log_odds + allowance > least_log_odds).then(|| Candidate::of(rim, log_odds)));
             }
         }
-        let tie_break =
-            |own: &Candidate| (bytemuck::cast::<_, [u32; 5]>(own.oval), bytemuck::cast::<_, [u32; 15]>(own.evidence));
+        let tie_break = |own: &Candidate| {
+            (bytemuck::cast::<_, [u32; 5]>(own.ellipse), bytemuck::cast::<_, [u32; 15]>(own.evidence))
+        };
         candidates.sort_unstable_by(|a, b| b.merit.total_cmp(&a.merit).then_with(|| tie_break(a).cmp(&tie_break(b))));
 
         let phases: [_; COMPARED_PLACES] = std::array::from_fn(|index| {
@@ -132,14 +132,14 @@ impl Selector {
         grid.clear();
         suppress(candidates, |own, kept| {
             // A bit for each place that is on a better rim, and on one that it may be the shadow of.
-            let (places, mut shared, mut shadowed) = (phases.map(|phase| own.oval.point(phase)), 0u32, 0u32);
-            for index in grid.near(own.oval.centre) {
+            let (places, mut shared, mut shadowed) = (phases.map(|phase| own.ellipse.point(phase)), 0u32, 0u32);
+            for index in grid.near(own.ellipse.centre) {
                 let better = &mut kept[index];
-                let (distances, reach) = (places.map(|place| better.oval.distance(place)), own.reach(better));
+                let (distances, reach) = (places.map(|place| better.ellipse.distance(place)), own.reach(better));
                 if let Some(middle) = better.stroke_with(own, &distances) {
                     // The stroke's own contrast is that inside its outer side.
                     let outer = if distances[0] > 0.0 { own.evidence } else { better.evidence };
-                    (better.oval, better.evidence.brighter, better.is_stroke) = (middle, outer.brighter, true);
+                    (better.ellipse, better.evidence.brighter, better.is_stroke) = (middle, outer.brighter, true);
                     return false;
                 }
                 let reach = if better.is_stroke { reach.max(STROKE_REACH * better.scale) } else { reach };
@@ -152,7 +152,7 @@ impl Selector {
             let share = |bits: u32| bits.count_ones() as f32 / (COMPARED_PLACES as f32 * own.support());
             let is_new = share(shared) < MAX_SHARED && share(shadowed) < MAX_SHADOWED;
             if is_new {
-                grid.push(own.oval.centre, own.oval.semi_axes()[0]);
+                grid.push(own.ellipse.centre, own.ellipse.semi_axes()[0]);
             }
             is_new
         });

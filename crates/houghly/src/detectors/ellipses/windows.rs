@@ -1,15 +1,12 @@
 //! Ellipses in windows.
 
-use super::{Ellipse, EllipseOptions, params::DEFAULT_LEAST_RADIUS};
+use super::{EllipseOptions, params::DEFAULT_LEAST_RADIUS};
 use crate::{
-    Engine, Result, Scene,
-    stages::{filters::Filters, select::Selection},
+    Result,
     windows::{TileRequirements, round::RoundDetector},
 };
 
 impl RoundDetector for EllipseOptions {
-    type Row = Ellipse;
-
     fn radius(&self) -> Option<(f64, f64)> {
         self.radius
     }
@@ -24,14 +21,5 @@ impl RoundDetector for EllipseOptions {
         self.check()?;
         let halvings = Self { radius: Some((0.0, radius)), ..*self }.halvings([usize::MAX; 2]);
         Ok(TileRequirements { margin: margin + 3.0 * self.edges.sigma, plan: self.plan()?, halvings })
-    }
-
-    fn filters(&self) -> Filters {
-        let Self { outermost, min_distance, min_score, limit, .. } = *self;
-        Filters { outermost, min_distance, selection: Selection { min_score, limit } }
-    }
-
-    fn detect(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Ellipse>>> {
-        engine.ellipses_batch(jobs)
     }
 }

@@ -3,9 +3,9 @@
 use std::{cmp::Reverse, ops::Range};
 
 use houghly_kernels::iris::{
-    ellipse::Ellipse,
     pyramid::PyramidLayout,
     rings::{MIN_KEY, RADII, TILE, decode_key, tiles},
+    stretched_circle::StretchedCircle,
 };
 
 use super::params::*;
@@ -29,7 +29,7 @@ pub(super) fn tiles_per_image(layout: PyramidLayout) -> usize {
 }
 
 struct Ring {
-    circle: Ellipse,
+    circle: StretchedCircle,
     layer: u32,
     score: u32,
 }
@@ -38,7 +38,7 @@ struct Ring {
 #[derive(Default)]
 pub(super) struct Rings {
     rings: Vec<Ring>,
-    picked: Vec<Ellipse>,
+    picked: Vec<StretchedCircle>,
 }
 
 impl Rings {
@@ -52,23 +52,23 @@ impl Rings {
                 let (votes, ring, [x, y]) = decode_key(key);
                 let [x, y] = [tile % across * TILE[0] + x, tile / across * TILE[1] + y];
                 let [x, y] = [x, y].map(|place| (place as f32 + 0.5) * pixel - 0.5);
-                let circle = Ellipse { x, y, r: RADII[ring] * pixel, stretch: [0.0; 2] };
+                let circle = StretchedCircle { x, y, r: RADII[ring] * pixel, stretch: [0.0; 2] };
                 let score = votes + SIZE_BONUS * (layer + ring as u32);
                 self.rings.push_or_unwind(Ring { circle, layer, score });
             }
         }
-        self.rings.sort_unstable_by_key(|&Ring { circle: Ellipse { x, y, r, .. }, score, .. }| {
+        self.rings.sort_unstable_by_key(|&Ring { circle: StretchedCircle { x, y, r, .. }, score, .. }| {
             (Reverse(score), [r, y, x].map(f32::to_bits))
         });
     }
 
     /// The best `count` distinct rings that were not picked before.
-    pub fn pick(&mut self, count: usize) -> &[Ellipse] {
+    pub fn pick(&mut self, count: usize) -> &[StretchedCircle] {
         self.pick_from(count, 0..u32::MAX)
     }
 
     /// The same from some layers only.
-    pub fn pick_from(&mut self, count: usize, layers: Range<u32>) -> &[Ellipse] {
+    pub fn pick_from(&mut self, count: usize, layers: Range<u32>) -> &[StretchedCircle] {
         let first = self.picked.len();
         for ring in self.rings.iter().filter(|ring| layers.contains(&ring.layer)) {
             if self.picked.len() == first + count {
@@ -83,6 +83,6 @@ impl Rings {
 }
 
 /// Whether one ellipse is near enough to another to converge on the same edge.
-pub(super) fn is_same_edge(one: &Ellipse, other: &Ellipse) -> bool {
+pub(super) fn is_same_edge(one: &StretchedCircle, other: &StretchedCircle) -> bool {
     other.distance(one) + (other.r - one.r).abs() < SAME_EDGE * other.r
 }

@@ -4,7 +4,7 @@ use super::{Iris, IrisOptions, UnwrapOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, ExtraImage, Help, ImageDetector, Tiled},
-    rows::{Polyline, Row, fields, oval},
+    rows::{Polyline, Row, ellipse_outline, fields},
 };
 
 fields!(Iris {
@@ -26,7 +26,7 @@ fields!(Iris {
 impl Row for Iris {
     fn outline(&self) -> Vec<Polyline> {
         let seen = self.ellipses().into_iter().filter(|ellipse| !ellipse.iter().any(|field| field.is_nan()));
-        seen.map(|[x, y, a, b, angle_deg]| oval(x, y, a, b, angle_deg)).collect()
+        seen.map(|[x, y, a, b, angle_deg]| ellipse_outline(x, y, a, b, angle_deg)).collect()
     }
 }
 

@@ -16,10 +16,7 @@ mod unwrap;
 mod weights;
 
 use bytemuck::{Pod, Zeroable};
-use houghly_kernels::iris::{
-    ellipse::Ellipse,
-    pyramid::{MIN_SIDE, PyramidLayout},
-};
+use houghly_kernels::iris::pyramid::{MIN_SIDE, PyramidLayout};
 pub use options::IrisOptions;
 use params::*;
 use score::Eye;
@@ -30,6 +27,7 @@ use crate::{
     cpu::Store,
     engine::{Cost, Task, Worker},
     error::require,
+    rows::axes,
     scene::Extent,
     stages::select::Selection,
 };
@@ -119,13 +117,6 @@ impl Iris {
     }
 }
 
-/// An ellipse as `[x, y, a, b, angle_deg]`.
-fn with_axes(ellipse: Ellipse) -> [f64; 5] {
-    let [x, y, r, flatness] = [ellipse.x, ellipse.y, ellipse.r, ellipse.flatness()].map(f64::from);
-    let clockwise = 0.5 * libm::atan2(ellipse.stretch[1].into(), ellipse.stretch[0].into()).to_degrees();
-    [x, y, r * (1.0 + flatness), r * (1.0 - flatness), (180.0 - clockwise) % 180.0]
-}
-
 impl Engine {
     /// The clearest eye of an image, if it has one: a dark or a bright pupil, and its iris if that shows.
     ///
@@ -188,7 +179,8 @@ impl<'a> IrisTask<'a> {
 
     /// The row of an eye, if it is wanted.
     fn report(&self, eye: Eye) -> Option<Iris> {
-        let best = Iris::new(with_axes(eye.pupil), eye.iris.map_or([f64::NAN; 5], with_axes), eye.score.into());
+        let [pupil, iris] = [Some(eye.pupil), eye.iris].map(|rim| rim.map_or([f64::NAN; 5], |rim| axes(rim.into())));
+        let best = Iris::new(pupil, iris, eye.score.into());
         Selection { min_score: self.options.min_score, limit: self.options.limit }.first([best], |row| row.score).pop()
     }
 }

@@ -3,9 +3,10 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use houghly_kernels::iris::{
-    ellipse::Ellipse,
     eye::{Candidate, EyeFit, LEVEL},
+    params::PUPIL_PASSES,
     pyramid::PyramidLayout,
+    stretched_circle::StretchedCircle,
 };
 
 use super::{
@@ -17,7 +18,10 @@ use super::{
 use crate::{Result, SampleType, allocate::Grow};
 
 /// With the side arcs' width, these and the level cover every roll.
-const ROLLS: [[f32; 2]; 3] = [[FRAC_1_SQRT_2, FRAC_1_SQRT_2], [0.0, 1.0], [FRAC_1_SQRT_2, -FRAC_1_SQRT_2]];
+const ROLLS: [[f32; 2]; 7] = {
+    let half = FRAC_1_SQRT_2;
+    [[half, half], [0.0, 1.0], [-half, half], [-1.0, 0.0], [-half, -half], [0.0, -1.0], [half, -half]]
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Round {
@@ -27,8 +31,10 @@ enum Round {
     Likely,
     /// Many more, and bright ones.
     Others,
-    /// Pupils within the best fits so far, and those fits with the eye rolled.
-    Variants,
+    /// Pupils within the best fits so far.
+    Within,
+    /// The best fits, with the eye rolled.
+    Rolled,
 }
 
 #[derive(Default)]
@@ -50,10 +56,14 @@ impl Rounds {
     ) -> Result<Vec<Option<Eye>>> {
         // Those of each image, best first.
         let mut eyes = vec![Vec::<Eye>::new(); tasks.len()];
-        for round in [Round::Likeliest, Round::Likely, Round::Others, Round::Variants] {
+        for round in [Round::Likeliest, Round::Likely, Round::Others, Round::Within, Round::Rolled] {
             self.candidates.clear();
             for ((image, task), eyes) in (0..).zip(tasks).zip(&eyes) {
-                let is_done = if round == Round::Variants { Eye::is_sure } else { Eye::is_clear };
+                let is_done = match round {
+                    Round::Within => Eye::is_sure,
+                    Round::Rolled => Eye::is_level,
+                    _ => Eye::is_clear,
+                };
                 if !eyes.first().is_some_and(is_done) {
                     self.propose(round, image, task, layout, eyes);
                 }
@@ -79,25 +89,30 @@ impl Rounds {
         let keys = &keys[image as usize * tiles_per_image(layout)..];
         let is_float = matches!(task.image.layout().sample, SampleType::F16 | SampleType::F32 | SampleType::F64);
         let quantum = if is_float { 0.0 } else { 1.0 };
-        let mut add = |pupils: &[Ellipse], polarity: f32, level: [f32; 2]| {
+        let passes = if round == Round::Rolled { PUPIL_PASSES - 1 } else { 0 };
+        let mut add = |pupils: &[StretchedCircle], polarity: f32, level: [f32; 2]| {
             candidates.extend_or_unwind(pupils.iter().map(|&pupil| Candidate {
                 pupil,
                 polarity,
                 level,
                 image,
                 quantum,
+                passes,
             }));
         };
-        if round == Round::Variants {
+        if matches!(round, Round::Within | Round::Rolled) {
             let is_first =
                 |&(at, eye): &(usize, &Eye)| !eyes[..at].iter().any(|own| is_same_edge(&eye.pupil, &own.pupil));
             let count = if eyes.first().is_some_and(Eye::is_clear) { 1 } else { VARIED_EYES };
             for (_, eye) in eyes.iter().enumerate().filter(is_first).take(count) {
-                ROLLS.into_iter().for_each(|level| add(&[eye.pupil], eye.polarity, level));
+                if round == Round::Rolled {
+                    ROLLS.into_iter().for_each(|level| add(&[eye.pupil], eye.polarity, level));
+                    continue;
+                }
                 // A shadow may have left only part of the pupil, and what passed for a pupil may be a dark iris.
                 let irises = eye.iris.into_iter().chain((eye.polarity > 0.0).then_some(eye.pupil));
                 for iris in irises.filter(|iris| iris.r >= MIN_IRIS_RADIUS) {
-                    add(&PUPIL_SHARES.map(|share| Ellipse { r: share * iris.r, ..iris }), 1.0, LEVEL);
+                    add(&PUPIL_SHARES.map(|share| StretchedCircle { r: share * iris.r, ..iris }), 1.0, LEVEL);
                 }
             }
             return;

@@ -3,9 +3,9 @@
 use std::{env, sync::LazyLock};
 
 use houghly_kernels::iris::{
-    ellipse::Ellipse,
     eye::{Candidate, EyeFit, LEVEL},
     pyramid::PyramidLayout,
+    stretched_circle::StretchedCircle,
 };
 use houghly_kernels::math::ramp;
 
@@ -17,8 +17,8 @@ static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_E
 /// A scored fit.
 #[derive(Clone, Copy)]
 pub(super) struct Eye {
-    pub pupil: Ellipse,
-    pub iris: Option<Ellipse>,
+    pub pupil: StretchedCircle,
+    pub iris: Option<StretchedCircle>,
     pub polarity: f32,
     pub score: f32,
     /// The log odds that the iris is right.
@@ -40,7 +40,7 @@ impl Eye {
         }
         let terms = pupil_terms(candidate, fit, layout, iris_odds);
         if *IS_DUMPING {
-            let shapes = [fit.pupil, fit.iris].map(|Ellipse { x, y, r, .. }| [x, y, r]);
+            let shapes = [fit.pupil, fit.iris].map(|StretchedCircle { x, y, r, .. }| [x, y, r]);
             let named = |terms: &[Term]| Vec::from_iter(terms.iter().map(|(name, value)| format!("{name}={value}")));
             let iris_terms = named(iris_terms.as_ref().map_or(&[], |terms| terms));
             eprintln!("{:?};{};{}", shapes.as_flattened(), named(&terms).join(" "), iris_terms.join(" "));
@@ -74,9 +74,15 @@ impl Eye {
         self.score >= SURE_SCORE && self.iris.is_some() && !self.is_hollow
     }
 
-    /// Whether there is no need to look further at all.
+    /// Whether there is no need to look for a pupil within it.
     pub fn is_sure(&self) -> bool {
         self.is_clear() && self.iris_odds >= SURE_IRIS_ODDS
+    }
+
+    /// Whether its iris is so good that neither side can be a lid.
+    pub fn is_level(&self) -> bool {
+        let is_centred = self.iris.is_some_and(|iris| iris.offset_of(&self.pupil) < MAX_LEVEL_OFFSET);
+        self.is_clear() && self.iris_odds >= LEVEL_IRIS_ODDS && is_centred
     }
 }
 
@@ -115,12 +121,14 @@ fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_
     ]
 }
 
-fn iris_terms(candidate: &Candidate, fit: &EyeFit) -> [Term; 9] {
+fn iris_terms(candidate: &Candidate, fit: &EyeFit) -> [Term; 11] {
     let EyeFit { pupil, pupil_parts, iris, iris_parts: parts } = fit;
-    let change = Ellipse { stretch: [0, 1].map(|axis| iris.stretch[axis] - pupil.stretch[axis]), ..*iris };
+    let change = StretchedCircle { stretch: [0, 1].map(|axis| iris.stretch[axis] - pupil.stretch[axis]), ..*iris };
     [
         ("constant", 1.0),
         ("support", parts.support),
+        ("exact", parts.exact),
+        ("contrast", log_within(parts.step / pupil_parts.step, 0.04, 0.5)),
         ("variation", log_within(parts.variation / (parts.step + pupil_parts.step), 0.05, 4.0)),
         ("offset", iris.offset_of(pupil).max(0.08)),
         ("other_shape", change.flatness()),

@@ -2,7 +2,7 @@
 
 use crate::{
     Engine, Error, Grey, Iris, IrisOptions, Scene, UnwrapOptions,
-    rows::{Row, oval},
+    rows::{Row, ellipse_outline},
     testing::{BACKENDS, Picture, clutter, coverage, everywhere, everywhere_resident, gaussian},
 };
 
@@ -84,9 +84,9 @@ fn eyes_of_any_size_are_found_despite_lids_lashes_highlights_and_low_contrast() 
 }
 
 /// `[x, y, a, b, angle_deg]`.
-type Oval = [f64; 5];
+type Axes = [f64; 5];
 
-fn inside_oval([centre_x, centre_y, a, b, angle_deg]: Oval, x: usize, y: usize) -> f64 {
+fn inside_ellipse([centre_x, centre_y, a, b, angle_deg]: Axes, x: usize, y: usize) -> f64 {
     let ((sin, cos), dx, dy) = (angle_deg.to_radians().sin_cos(), x as f64 - centre_x, y as f64 - centre_y);
     let (u, v) = ((dx * cos - dy * sin) / a, (dx * sin + dy * cos) / b);
     let distance = u.hypot(v).max(1e-9);
@@ -94,7 +94,7 @@ fn inside_oval([centre_x, centre_y, a, b, angle_deg]: Oval, x: usize, y: usize) 
 }
 
 #[track_caller]
-fn assert_same_oval(found: Oval, drawn: Oval, tolerance: f64) {
+fn assert_same_ellipse(found: Axes, drawn: Axes, tolerance: f64) {
     let drift = (drawn[2] - drawn[3]) * (found[4] - drawn[4]).to_radians().sin();
     let is_near = (0..4).all(|i| (found[i] - drawn[i]).abs() < tolerance) && drift.abs() < tolerance;
     assert!(is_near && (0.0..180.0).contains(&found[4]), "{found:?} is not {drawn:?}");
@@ -104,20 +104,24 @@ fn assert_same_oval(found: Oval, drawn: Oval, tolerance: f64) {
 fn an_eye_from_the_side_is_two_ellipses() {
     for (ratio, angle) in [(0.9, 100.0), (0.7, 30.0), (0.5, 75.0), (0.6, 170.0)] {
         let (pupil, iris) = ([61.3, 55.2, 19.0, 19.0 * ratio, angle], [60.0, 56.0, 46.0, 46.0 * ratio, angle]);
-        let level = |x, y| byte(220.0 - 110.0 * inside_oval(iris, x, y) - 90.0 * inside_oval(pupil, x, y));
+        let level = |x, y| byte(220.0 - 110.0 * inside_ellipse(iris, x, y) - 90.0 * inside_ellipse(pupil, x, y));
         let eye = find(Picture::from_fn(120, 112, level).view().into()).unwrap();
-        assert_same_oval(eye.ellipses()[0], pupil, 0.25);
-        assert_same_oval(eye.ellipses()[1], iris, 0.6);
-        assert_eq!(eye.outline()[1], oval(eye.iris_x, eye.iris_y, eye.iris_a, eye.iris_b, eye.iris_angle_deg));
+        assert_same_ellipse(eye.ellipses()[0], pupil, 0.25);
+        assert_same_ellipse(eye.ellipses()[1], iris, 0.6);
+        assert_eq!(
+            eye.outline()[1],
+            ellipse_outline(eye.iris_x, eye.iris_y, eye.iris_a, eye.iris_b, eye.iris_angle_deg)
+        );
     }
 }
 
 #[test]
 fn a_pupil_alone_has_no_iris_even_at_the_border() {
     for pupil in [[60.2, 40.0, 16.0, 11.0, 60.0], [12.0, 70.5, 16.0, 13.0, 120.0]] {
-        let picture = Picture::from_fn(120, 90, |x, y| byte(90.0 + 0.2 * x as f64 - 60.0 * inside_oval(pupil, x, y)));
+        let picture =
+            Picture::from_fn(120, 90, |x, y| byte(90.0 + 0.2 * x as f64 - 60.0 * inside_ellipse(pupil, x, y)));
         let eye = find(picture.view().into()).unwrap();
-        assert_same_oval(eye.ellipses()[0], pupil, 0.6);
+        assert_same_ellipse(eye.ellipses()[0], pupil, 0.6);
         assert!(eye.ellipses()[1].iter().all(|field| field.is_nan()) && eye.outline().len() == 1);
         assert_eq!(blamed(BACKENDS[0].engine.unwrap_iris(picture.view(), &eye, &UnwrapOptions::default())), "row");
     }
@@ -149,7 +153,7 @@ fn a_half_shut_eye_is_found_at_any_roll() {
 fn unwrapping_follows_ellipses() {
     let (pupil, iris) = ([50.0, 50.0, 16.0, 8.0, 30.0], [50.0, 50.0, 44.0, 22.0, 30.0]);
     let picture = Picture::from_fn(100, 100, |x, y| {
-        byte(220.0 - 110.0 * inside_oval(iris, x, y) - 90.0 * inside_oval(pupil, x, y))
+        byte(220.0 - 110.0 * inside_ellipse(iris, x, y) - 90.0 * inside_ellipse(pupil, x, y))
     });
     let size = UnwrapOptions { width: 40, height: 2 };
     let sheet = BACKENDS[0].engine.unwrap_iris(picture.view(), &Iris::new(pupil, iris, 1.0), &size);

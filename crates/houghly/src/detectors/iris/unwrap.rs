@@ -3,8 +3,8 @@
 use std::f64::consts::TAU;
 
 use houghly_kernels::iris::{
-    ellipse::Ellipse,
     sheet::{RubberSheet, Unwrap},
+    stretched_circle::StretchedCircle,
 };
 
 use super::Iris;
@@ -88,7 +88,8 @@ impl<'a> UnwrapTask<'a> {
         require!(!iris_r.is_nan(), "row", "only its pupil was seen, so it has no iris to unwrap");
         let [pupil, iris] = row.ellipses();
         let (pupil, iris) = (stretched_circle(pupil, pupil_r), stretched_circle(iris, iris_r));
-        let is_sound = |ellipse: &Ellipse| (ellipse.x + ellipse.y + ellipse.r).is_finite() && ellipse.flatness() < 1.0;
+        let is_sound =
+            |ellipse: &StretchedCircle| (ellipse.x + ellipse.y + ellipse.r).is_finite() && ellipse.flatness() < 1.0;
         require!(is_sound(&pupil) && is_sound(&iris), "row", "its fields must be finite, and its semi-axes positive");
         require!((0.0..iris_r).contains(&pupil_r), "row", "pupil_r {pupil_r} is not from 0 to below iris_r {iris_r}");
         let sheet = RubberSheet { image: image.pixels(), size: image.size(), pupil, iris, rows: options.height as u32 };
@@ -96,10 +97,15 @@ impl<'a> UnwrapTask<'a> {
     }
 }
 
-fn stretched_circle([x, y, a, b, angle_deg]: [f64; 5], r: f64) -> Ellipse {
+fn stretched_circle([x, y, a, b, angle_deg]: [f64; 5], r: f64) -> StretchedCircle {
     let (flatness, (sin, cos)) =
         (if a == b { 0.0 } else { (a - b) / (a + b) }, libm::sincos(-2.0 * angle_deg.to_radians()));
-    Ellipse { x: x as f32, y: y as f32, r: r as f32, stretch: [(flatness * cos) as f32, (flatness * sin) as f32] }
+    StretchedCircle {
+        x: x as f32,
+        y: y as f32,
+        r: r as f32,
+        stretch: [(flatness * cos) as f32, (flatness * sin) as f32],
+    }
 }
 
 impl Task for UnwrapTask<'_> {

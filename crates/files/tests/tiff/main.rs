@@ -1,14 +1,19 @@
 //! TIFF in its many forms, written here byte by byte, and what damage to any format costs.
 
+mod builder;
+mod sidecars;
+mod stacks;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Seek, SeekFrom, Write};
 
-use houghly_files::{Cause, Error, Georeference, Media, Picture, Samples, Selection, Sheet, Source, with_samples};
+use houghly_files::{Cause, Error, Samples, Selection, Sheet};
 use image::{ImageFormat, Rgb, RgbImage};
-use tiff::tags::Tag::{self, *};
+use tiff::tags::Tag::*;
+
+use crate::builder::*;
 
 thread_local!(static LARGEST_REQUEST: Cell<usize> = const { Cell::new(0) });
 
@@ -37,108 +42,7 @@ fn watched<T>(work: impl FnOnce() -> T) -> (T, usize) {
     (work(), LARGEST_REQUEST.get())
 }
 
-/// A directory: the type and the bytes of each tag, and the chunks.
-#[derive(Clone, Default)]
-struct Page {
-    tags: BTreeMap<u16, (u16, Vec<u8>)>,
-    chunks: Vec<Vec<u8>>,
-}
-
-impl Page {
-    /// Grey, in one strip.
-    fn new(width: usize, height: usize, bits: u16, data: &[u8]) -> Self {
-        let page = Self { chunks: vec![data.into()], ..Self::default() };
-        let page = page.longs(ImageWidth, [width]).longs(ImageLength, [height]);
-        page.with(BitsPerSample, &[bits]).with(PhotometricInterpretation, &[1])
-    }
-
-    fn tag(mut self, tag: Tag, kind: u16, bytes: Vec<u8>) -> Self {
-        self.tags.insert(tag.to_u16(), (kind, bytes));
-        self
-    }
-
-    fn with(self, tag: Tag, values: &[u16]) -> Self {
-        self.tag(tag, 3, values.iter().flat_map(|value| value.to_le_bytes()).collect())
-    }
-
-    fn longs(self, tag: Tag, values: impl IntoIterator<Item = usize>) -> Self {
-        self.tag(tag, 4, values.into_iter().flat_map(|value| (value as u32).to_le_bytes()).collect())
-    }
-
-    fn no_data(self, text: &str) -> Self {
-        self.tag(GdalNodata, 2, format!("{text}\0").into())
-    }
-
-    fn colour(self, photometric: u16, bands: u16) -> Self {
-        self.with(PhotometricInterpretation, &[photometric]).with(SamplesPerPixel, &[bands])
-    }
-
-    fn source(self) -> Source {
-        open(&file(&[self])).unwrap()
-    }
-
-    fn read(self) -> Picture {
-        self.source().read_colour().unwrap()
-    }
-}
-
-/// The chunks of each page, then its long values, then its directory.
-fn file(pages: &[Page]) -> Vec<u8> {
-    let (mut bytes, mut link) = (b"II*\0\0\0\0\0".to_vec(), 4);
-    let append = |bytes: &mut Vec<u8>, data: &[u8]| {
-        bytes.extend(data);
-        if data.is_empty() { 0 } else { bytes.len() - data.len() }
-    };
-    for page in pages {
-        let is_tiled = page.tags.contains_key(&TileWidth.to_u16());
-        let (offsets, lengths) = if is_tiled { (TileOffsets, TileByteCounts) } else { (StripOffsets, StripByteCounts) };
-        let placed = page.clone().longs(offsets, page.chunks.iter().map(|chunk| append(&mut bytes, chunk)));
-        let mut tags = placed.longs(lengths, page.chunks.iter().map(Vec::len)).tags;
-        tags.extend(page.tags.clone());
-        let mut directory = (tags.len() as u16).to_le_bytes().to_vec();
-        for (tag, (kind, mut value)) in tags {
-            let count = value.len() / [1, 1, 2, 4, 8][usize::from(kind.min(5)) - 1];
-            if value.len() > 4 {
-                value = (append(&mut bytes, &value) as u32).to_le_bytes().into();
-            }
-            value.resize(4, 0);
-            directory
-                .extend([&tag.to_le_bytes()[..], &kind.to_le_bytes(), &(count as u32).to_le_bytes(), &value].concat());
-        }
-        let start = append(&mut bytes, &directory) as u32;
-        bytes[link..link + 4].copy_from_slice(&start.to_le_bytes());
-        link = append(&mut bytes, &[0; 4]);
-    }
-    bytes
-}
-
-fn open(bytes: &[u8]) -> Result<Source, Error> {
-    Source::from_stream("name.dat".as_ref(), bytes)
-}
-
-fn levels(picture: &Picture) -> Vec<f64> {
-    with_samples!(picture.samples(), samples => samples.iter().map(|&level| num_traits::cast(level).unwrap()).collect())
-}
-
-fn bytes<T: bytemuck::Pod>(samples: &[T]) -> &[u8] {
-    bytemuck::cast_slice(samples)
-}
-
 const CODECS: [u16; 5] = [1, 5, 8, 32773, 50000];
-
-fn compress(codec: u16, data: &[u8]) -> Vec<u8> {
-    match codec {
-        5 => weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8).encode(data).unwrap(),
-        8 => {
-            let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-            encoder.write_all(data).unwrap();
-            encoder.finish().unwrap()
-        }
-        32773 => data.chunks(100).flat_map(|run| [&[128, run.len() as u8 - 1], run].concat()).collect(),
-        50000 => ruzstd::encoding::compress_to_vec(data, ruzstd::encoding::CompressionLevel::Fastest),
-        _ => data.into(),
-    }
-}
 
 fn level(x: usize, y: usize, band: usize) -> u16 {
     ((x * 7919) ^ (y * 613) ^ (band * 20011)) as u16
@@ -401,137 +305,6 @@ fn damage_to_any_format_causes_no_panic_and_no_huge_allocation() {
             let has_panicked = outcome.is_err_and(|error| error.to_string().contains("gave up"));
             assert!(!has_panicked && request <= 1 << 28, "file {index}, byte {place}: {request} bytes");
         }
-    }
-}
-
-/// One directory for planes of 3x2 pixels, and then `levels`, as ImageJ lays a stack out.
-fn stack(page: impl Fn(Page) -> Page, levels: &[u8]) -> Vec<u8> {
-    let page = page(Page::new(3, 2, 8, &[]).with(RowsPerStrip, &[1]).longs(StripByteCounts, [3, 3]));
-    let header = |start| file(&[page.clone().longs(StripOffsets, [start, start + 3])]);
-    [header(header(0).len()), levels.into()].concat()
-}
-
-fn described(text: &str) -> impl Fn(Page) -> Page {
-    move |page| page.tag(ImageDescription, 2, format!("{text}\0").into())
-}
-
-const IMAGEJ: &str = "ImageJ=1.54f\nimages=4\nslices=4\n";
-
-#[test]
-fn every_plane_of_a_stack_with_one_directory_is_a_page() {
-    let all: Vec<u8> = (0..24).collect();
-    for bytes in [
-        stack(described(IMAGEJ), &all),
-        stack(described(r#"{"shape": [2, 2, 2, 3], "truncated": true}"#), &all),
-        stack(|page| page.tag(Unknown(33629), 5, vec![1; 4 * 8]), &all),
-    ] {
-        let source = open(&bytes).unwrap();
-        let planes =
-            (0..source.pages()).flat_map(|page| levels(&source.select(page, None).unwrap().read_grey().unwrap()));
-        assert!(planes.eq((0..24).map(f64::from)));
-        let sheet = source.sheet(&Selection { page: 3, ..Selection::default() }).unwrap();
-        assert_eq!(levels(&sheet.read_window(1, 1, 2, 1).unwrap()), [22.0, 23.0]);
-        for missing in [1, 15] {
-            assert!(open(&bytes[..bytes.len() - missing]).unwrap_err().to_string().contains("for the 4 planes"));
-        }
-    }
-}
-
-#[test]
-fn a_description_that_was_copied_from_a_stack_adds_no_pages() {
-    let plane = described(IMAGEJ)(Page::new(3, 2, 8, &[7; 6]));
-    let packed = Page { chunks: vec![compress(8, &[7; 6])], ..plane.clone() }.with(Compression, &[8]);
-    assert_eq!(open(&stack(described(IMAGEJ), &[7; 6])).unwrap().pages(), 1);
-    assert_eq!(open(&file(&vec![plane.clone(); 4])).unwrap().pages(), 4);
-    assert_eq!([plane, packed].map(|page| page.source().pages()), [1, 1]);
-}
-
-/// A thumbnail, and below it a directory that is not in the chain.
-fn under_a_thumbnail(image: Page) -> Vec<u8> {
-    let thumbnail = |child| Page::new(1, 1, 8, &[9]).longs(NewSubfileType, [1]).longs(SubIfd, [child]);
-    let start_of = |bytes: &[u8]| u32::from_le_bytes(bytes[4..8].try_into().unwrap()) as usize;
-    let alone = file(std::slice::from_ref(&image));
-    let mut bytes = file(&[image, thumbnail(start_of(&alone))]);
-    let link = alone.len() - 4..alone.len();
-    bytes.copy_within(link.clone(), 4);
-    bytes[link].fill(0);
-    bytes
-}
-
-#[test]
-fn a_thumbnail_is_not_the_image() {
-    let image = Page::new(2, 1, 8, &[1, 2]);
-    let source = open(&under_a_thumbnail(image.clone())).unwrap();
-    assert_eq!((source.pages(), levels(&source.read_grey().unwrap())), (1, vec![1.0, 2.0]));
-
-    for opened in [
-        open(&under_a_thumbnail(image.clone().colour(32803, 1).with(Compression, &[34713]))),
-        open(&file(&[image.clone().tag(Unknown(50706), 1, vec![1, 4, 0, 0])])),
-        Source::from_stream("a.IIQ".as_ref(), &file(&[image])[..]),
-    ] {
-        assert!(opened.unwrap_err().to_string().contains("camera raw"));
-    }
-}
-
-#[test]
-fn sidecars_tell_which_pixels_are_missing() {
-    let folder = tempfile::tempdir().unwrap();
-    let save = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
-    save("a.tif", &file(&[Page::new(4, 1, 8, &[1, 2, 3, 4]).no_data("4")]));
-    image::GrayImage::from_raw(4, 1, vec![1, 2, 3, 4]).unwrap().save(folder.path().join("a.png")).unwrap();
-    for name in ["a.tif", "a.png"] {
-        let path = folder.path().join(name);
-        save(&format!("{name}.msk"), &file(&[Page::new(4, 1, 8, &[255, 0, 255, 255])]));
-        let band = r#"<PAMRasterBand band="1"><NoDataValue>3.00000000000000E+00</NoDataValue></PAMRasterBand>"#;
-        save(&format!("{name}.aux.xml"), format!("<PAMDataset>{band}</PAMDataset>").as_bytes());
-        assert_eq!(houghly_files::read_grey(&path).unwrap().visible().unwrap(), [255, 0, 0, 255]);
-        let sheet = Sheet::open(&path, &Selection::default()).unwrap();
-        assert_eq!(sheet.read_window(1, 0, 3, 1).unwrap().visible().unwrap(), [0, 0, 255]);
-
-        save(&format!("{name}.msk"), &file(&[Page::new(1, 1, 8, &[0])]));
-        assert!(Source::open(&path).unwrap_err().to_string().contains(&format!("{name}.msk beside it")));
-    }
-    let is_image = ["a.tif.msk", "a.tif.OVR", "a.tif.msk.ovr", "alone.ovr"].map(|name| {
-        save(name, &file(&[Page::new(1, 1, 8, &[0])]));
-        houghly_files::looks_like_image(&folder.path().join(name))
-    });
-    assert_eq!(is_image, [false, false, false, true]);
-    let refusal = Media::open(&folder.path().join("a.tif.OVR")).err().unwrap();
-    assert!(refusal.to_string().contains("overviews of a.tif"));
-    assert!(Source::open(&folder.path().join("a.tif.msk")).is_ok(), "it may be asked for as a mask");
-}
-
-#[test]
-fn an_aux_xml_overrules_the_geographic_tags() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a.tif");
-    let place = |raster_type, xml: &str| {
-        let page = Page::new(2, 1, 8, &[1, 2])
-            .tag(ModelPixelScaleTag, 12, bytes(&[2.0, 2.0, 0.0]).into())
-            .tag(ModelTiepointTag, 12, bytes(&[0.0, 0.0, 0.0, 500_000.0, 0.0, 0.0]).into())
-            .with(GeoKeyDirectoryTag, &[1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, raster_type, 3072, 0, 1, 32633]);
-        fs::write(&path, file(&[page])).unwrap();
-        fs::write(path.with_added_extension("aux.xml"), format!("<PAMDataset>{xml}</PAMDataset>")).unwrap();
-        let place = Georeference::new(&path, Source::open(&path)?.geo_tags().unwrap())?.unwrap();
-        Ok::<_, Error>(place.place([0.0; 2]).unwrap().map(|degrees| (degrees * 1e3).round() / 1e3))
-    };
-    let zone_34 = r#"<SRS>PROJCS["UTM 34N",GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]],AUTHORITY["EPSG","32634"]]</SRS>"#;
-    let degrees = r#"<SRS dataAxisToSRSAxisMapping="2,1">GEOGCRS["WGS 84",ID["EPSG",4326]]</SRS>
-        <GeoTransform> 1.0e+01, 2, 0, 50, 0, -4</GeoTransform>"#;
-    for raster_type in [1, 2] {
-        assert_eq!(place(raster_type, "<SRS></SRS>").unwrap(), [15.0, 0.0]);
-        assert_eq!(place(raster_type, zone_34).unwrap(), [21.0, 0.0]);
-        assert_eq!(place(raster_type, degrees).unwrap(), [11.0, 48.0]);
-    }
-    for (xml, words) in [
-        (
-            r#"<SRS>PROJCS["Site",UNIT["metre",1,AUTHORITY["EPSG","9001"]]]</SRS>"#,
-            r#""Site", is not understood (it is the SRS"#,
-        ),
-        ("<GeoTransform>1, 2</GeoTransform>", "a.tif.aux.xml beside it"),
-    ] {
-        let message = place(1, xml).unwrap_err().to_string();
-        assert!(message.contains(words), "{message}");
     }
 }
 

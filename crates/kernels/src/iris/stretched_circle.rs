@@ -2,12 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{dot, sqrt};
+use crate::{
+    fit::ellipse::Ellipse,
+    math::{dot, sqrt},
+};
 
 /// A circle under the symmetric map `[[1 + s0, s1], [s1, 1 - s0]]`. Unlike an angle, `stretch` is steady near a circle.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Ellipse {
+pub struct StretchedCircle {
     pub x: f32,
     pub y: f32,
     /// The mean of the semi-axes.
@@ -16,7 +19,7 @@ pub struct Ellipse {
     pub stretch: [f32; 2],
 }
 
-impl Ellipse {
+impl StretchedCircle {
     /// From centre to centre.
     #[inline(always)]
     pub fn distance(&self, other: &Self) -> f32 {
@@ -59,6 +62,12 @@ impl Ellipse {
     }
 }
 
+impl From<StretchedCircle> for Ellipse {
+    fn from(StretchedCircle { x, y, r, stretch: [along, across] }: StretchedCircle) -> Self {
+        Self { centre: [x, y], matrix: [r + r * along, r * across, r - r * along] }
+    }
+}
+
 /// The points where `x² + y² = k0 + k1 x + k2 y + k3 (x² - y²) + k4 2xy`, which is linear in the five `k`.
 /// Its frame is that in which a rough ellipse is the unit circle.
 #[derive(Clone, Copy)]
@@ -80,10 +89,10 @@ impl Conic {
 
     /// In the image. It has NaN in it if the conic is no ellipse.
     #[inline(always)]
-    pub fn ellipse(&self, frame: &Ellipse) -> Ellipse {
+    pub fn ellipse(&self, frame: &StretchedCircle) -> StretchedCircle {
         let [k0, k1, k2, k3, k4] = self.0;
         let determinant = 1.0 - (k3 * k3 + k4 * k4);
-        let spread = Ellipse { stretch: [k3, k4], ..*frame };
+        let spread = StretchedCircle { stretch: [k3, k4], ..*frame };
         let [dx, dy] = spread.stretched([k1, k2]);
         let centre = [0.5 * dx / determinant, 0.5 * dy / determinant];
         let size = (k0 + 0.5 * dot(centre, [k1, k2])) / determinant;
@@ -93,6 +102,6 @@ impl Conic {
         let xy = dot(first, spread.stretched(second));
         let trace = xx + yy + 2.0 * sqrt(xx * yy - xy * xy);
         let [x, y] = frame.towards(centre, frame.r);
-        Ellipse { x, y, r: 0.5 * frame.r * sqrt(size * trace), stretch: [(xx - yy) / trace, 2.0 * xy / trace] }
+        StretchedCircle { x, y, r: 0.5 * frame.r * sqrt(size * trace), stretch: [(xx - yy) / trace, 2.0 * xy / trace] }
     }
 }
