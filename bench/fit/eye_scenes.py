@@ -279,6 +279,15 @@ def warped(rng: Rng, data: Path, half: int) -> Scene:
     return Scene(canvas.shot(most_blur=1.5), truth)
 
 
+def close_up(rng: Rng, data: Path, half: int) -> Scene:
+    """A real pupil that fills much of the picture."""
+    (image, truth), side = _real_eye(rng, data, half), int(rng.integers(50, 200))
+    canvas, pupil_radius = Canvas(rng, (side, side)), side / rng.uniform(2.8, 6)
+    shape = pupil_radius * truth[1, 2] / truth[0, 2] * _rotation(_roll(rng))
+    truth = _warp(canvas, image, truth, shape, side * rng.uniform(0.45, 0.55, 2))
+    return Scene((200 * canvas.levels).round().clip(0, 255).astype(np.uint8), truth)
+
+
 def shut(rng: Rng, data: Path, half: int) -> Scene:
     return Scene(_infrared(rng, 0.3, -rng.uniform(1.6, 3)).image)
 
@@ -321,6 +330,7 @@ KINDS: dict[Callable[[Rng, Path, int], Scene], float] = {
     wide: 0.4,
     lone_pupil: 0.7,
     rolled: 1.5,
+    close_up: 0.7,
 }
 """Each generator, and its share of the pictures."""
 

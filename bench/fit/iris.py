@@ -32,7 +32,7 @@ IRIS_ODDS_RANGE = (-3, 5)
 BLANKS = ("street", "texture")
 BLANK_SHARE = 8
 """How many examples a fit in one of those is."""
-FALSE_SHARE = 0.015
+FALSE_SHARE = 0.01
 """Of the streets and textures, the share that may give a row."""
 TEMPERATURE = 2.2
 """What the log odds are divided by, so that the scores of good fits still differ."""

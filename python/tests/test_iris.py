@@ -59,6 +59,19 @@ def test_noise_in_a_lone_pupil_is_no_pupil():
                 assert found["pupil_r"] == pytest.approx(pupil, rel=0.1)
 
 
+def test_the_lids_are_no_iris_when_its_sides_are_hidden():
+    y, x = np.mgrid[:300, :300] - 150
+    image = np.where(abs(y) > 52 - x**2 / 250, 160, lidded()).astype(np.uint8)
+    (found,) = houghly.iris(image[:, 85:215])
+    assert found["pupil_r"] == pytest.approx(25, abs=0.5)
+    assert np.isnan(found["iris_r"])
+
+
+def test_a_pupil_may_fill_the_picture():
+    (found,) = houghly.iris(houghly.read(ROOT / "samples/eye.jpg")[112:192, 164:244])
+    assert found["pupil_r"] == pytest.approx(27, abs=1)
+
+
 def test_a_snug_mask_does_not_shrink_the_iris():
     for radius in range(66, 84, 2):
         (found,) = houghly.iris(lidded(), mask=np.hypot(*(np.mgrid[:300, :300] - 150)) < radius)

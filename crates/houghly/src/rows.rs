@@ -147,7 +147,7 @@ pub fn ellipse_outline(x: f64, y: f64, a: f64, b: f64, angle_deg: f64) -> Polyli
 }
 
 /// An ellipse as the `[x, y, a, b, angle_deg]` of a row.
-pub(crate) fn axes(ellipse: houghly_kernels::fit::ellipse::Ellipse) -> [f64; 5] {
+pub(crate) fn ellipse_fields(ellipse: houghly_kernels::fit::ellipse::Ellipse) -> [f64; 5] {
     let ([x, y], [a, b]) = (ellipse.centre.map(f64::from), ellipse.semi_axes().map(f64::from));
     let [xx, xy, yy] = ellipse.matrix.map(f64::from);
     [x, y, a, b, (180.0 - 0.5 * libm::atan2(2.0 * xy, xx - yy).to_degrees()) % 180.0]

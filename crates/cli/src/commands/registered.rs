@@ -1,6 +1,7 @@
 //! The subcommand of any detector that needs only an image and its options.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clap::{Arg, ArgMatches, Args, Command, value_parser};
 use houghly::registry::{ExtraImage, Help, ImageDetector, Options};
@@ -10,7 +11,7 @@ use houghly_files::Raster;
 use super::Subcommand;
 use crate::args::{CommonArgs, SearchArgs, needing_an_image};
 use crate::detector::{Detection, Detector, Found};
-use crate::failure::Failure;
+use crate::failure::{Failure, tell};
 use crate::job;
 use crate::options::OptionArgs;
 use crate::windows::{Large, WindowArgs, Windowed, parse_side};
@@ -86,10 +87,15 @@ fn run<D: ImageDetector>(name: &str, given: &ArgMatches) -> Result<(), Failure> 
         arguments: super::parsed(given),
         options: options(given),
         extra_options: extra_image.map(|_| options(given)),
+        without_extra_image: AtomicUsize::new(0),
         side: D::is_tiled().then(|| given.get_one(side_argument::<D>()).copied()).flatten(),
     };
     let rasters = extra_image.or(edges_seen).map(|(option, path)| (option, path.as_path()));
-    job::run(&search, &common, search.arguments.output.as_deref(), rasters)
+    let outcome = job::run(&search, &common, search.arguments.output.as_deref(), rasters);
+    if let (Some((option, _)), count @ 1..) = (extra_image, search.without_extra_image.into_inner()) {
+        tell(format_args!("{option}: {count} of the images showed no {}, so nothing is written for them", D::NAME));
+    }
+    outcome
 }
 
 fn options<O: Options>(given: &ArgMatches) -> O {
@@ -101,6 +107,7 @@ struct Search<D: ImageDetector> {
     options: D::Options,
     /// None unless the extra image is wanted.
     extra_options: Option<D::ExtraOptions>,
+    without_extra_image: AtomicUsize,
     shows_edges: bool,
     side: Option<usize>,
 }
@@ -131,6 +138,7 @@ impl<D: ImageDetector> Detector for Search<D> {
                 return Ok(Found { shapes, raster: Some(Raster::grey(map.into(), width, height)) });
             }
             let image = self.extra_options.map_or(Ok(None), |extra| D::extra_image(engine, job, &shapes, &extra))?;
+            self.without_extra_image.fetch_add(image.is_none().into(), Relaxed);
             Ok(Found { shapes, raster: image.map(raster) })
         };
         D::detect(engine, &jobs).into_iter().zip(&jobs).map(found).collect()

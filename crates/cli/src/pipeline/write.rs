@@ -1,12 +1,12 @@
 //! The last stage: overlays and the detector's own images are saved.
 
-use houghly_files::{GeoTags, Overlay, printable};
+use houghly_files::{GeoTags, Overlay};
 
 use super::detect::{Backdrop, Detected};
 use super::read::Pixels;
 use super::{Batch, Done, Item, Pipeline};
 use crate::detector::{Detector, Found};
-use crate::failure::{Failure, tell};
+use crate::failure::Failure;
 use crate::windows::{check_drawable, whole_of};
 
 impl<D: Detector> Pipeline<'_, D> {
@@ -19,13 +19,7 @@ impl<D: Detector> Pipeline<'_, D> {
     }
 
     fn save_raster(item: Item, geo_tags: Option<&GeoTags>, found: &Found<D::Shape>) -> Result<(), Failure> {
-        let Some(path) = &item.task.raster else { return Ok(()) };
-        let Some(raster) = &found.raster else {
-            if !D::MAKES_MAPS {
-                tell(format_args!("{}: nothing was found to make an image of", printable(&item.task.input.path)));
-            }
-            return Ok(());
-        };
+        let (Some(path), Some(raster)) = (&item.task.raster, &found.raster) else { return Ok(()) };
         let path = item.output(path)?;
         Ok(if D::MAKES_MAPS { raster.save_map(&path, geo_tags) } else { raster.save(&path) }?)
     }

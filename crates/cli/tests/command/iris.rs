@@ -16,7 +16,9 @@ fn desk() -> Desk {
 #[test]
 fn only_an_eye_gets_a_row_and_a_ring() {
     let desk = desk();
-    let records = desk.records("iris in --unwrap rings --width 40 --height 6 --draw drawn");
+    let run = desk.run("iris in --unwrap rings --width 40 --height 6 --draw drawn");
+    assert_eq!((run.status, run.stderr.contains("--unwrap: 1 of the images showed no iris")), (0, true));
+    let records = run.records();
     let ([eye], []) = (shapes(&records[0]), shapes(&records[1])) else { panic!("{records:?}") };
     let rounded = ["pupil_x", "pupil_r", "iris_x", "iris_r"].map(|field| eye[field].as_f64().unwrap().round());
     assert_eq!(rounded, [50.0, 10.0, 48.0, 26.0]);
@@ -29,7 +31,7 @@ fn only_an_eye_gets_a_row_and_a_ring() {
 fn a_pupil_alone_has_a_null_iris_and_no_ring() {
     let desk = Desk::new();
     desk.image("in/pupil.png", |x, y| if (f64::from(x) - 50.0).hypot(f64::from(y) - 32.0) < 10.0 { 20 } else { 110 });
-    let records = desk.records("iris in --unwrap rings --draw drawn");
+    let records = desk.run("iris in --unwrap rings --draw drawn").records();
     let [eye] = shapes(&records[0]) else { panic!("{records:?}") };
     assert!(eye["pupil_a"].is_f64() && eye["iris_r"].is_null() && eye["iris_angle_deg"].is_null());
     assert!(!desk.path("rings/pupil.png").exists() && desk.path("drawn/pupil.png").exists());

@@ -33,16 +33,12 @@ pub trait Round: Copy + Send + Sync + 'static {
 
 #[derive(Clone, Copy)]
 pub struct Filters {
-    outermost: bool,
-    min_distance: f64,
-    selection: Selection,
+    pub(crate) outermost: bool,
+    pub(crate) min_distance: f64,
+    pub(crate) selection: Selection,
 }
 
 impl Filters {
-    pub(crate) fn new(min_score: f64, outermost: bool, min_distance: f64, limit: Option<usize>) -> Self {
-        Self { outermost, min_distance, selection: Selection { min_score, limit } }
-    }
-
     /// The wanted rows, best first.
     pub(crate) fn apply<T: Round>(self, shapes: Vec<T>) -> Vec<T> {
         let mut shapes = Selection { limit: None, ..self.selection }.best(shapes, T::score);

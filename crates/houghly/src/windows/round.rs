@@ -149,6 +149,6 @@ impl<D: RoundDetector> TiledDetector for D {
                 shapes.push_or_unwind(shape);
             }
         }
-        (*self).into().apply(shapes)
+        Into::<Filters>::into(*self).apply(shapes)
     }
 }

@@ -77,7 +77,7 @@ pub struct Expected {
 
 #[derive(Clone, Copy)]
 pub struct Boundary {
-    pub ellipse: StretchedCircle,
+    pub rim: StretchedCircle,
     /// The share of the rays that meet a clear edge on the ellipse.
     pub support: f32,
     /// The width of those edges, as the sigma of a blur, and the least that the samples could have shown.
@@ -93,7 +93,7 @@ impl Boundary {
     /// How far outside a ray's edge lies, in tolerances, which are shares of the radius. It holds until the next fit.
     #[inline(always)]
     pub fn miss(&self, group: &impl Workgroup, ray: u32, tolerance: f32) -> f32 {
-        self.conic.residual(edge(group, ray)) * residual_scale(&self.rough, &self.ellipse, tolerance)
+        self.conic.residual(edge(group, ray)) * residual_scale(&self.rough, &self.rim, tolerance)
     }
 }
 
@@ -119,19 +119,19 @@ pub fn fit(
     let prior = Prior::new(&rough, expected, search);
     let mut conic = ransac(group, &rough, expected, search);
     for _ in 0..IRLS_ITERATIONS {
-        weigh(group, conic, residual_scale(&rough, &conic.ellipse(&rough), search.tolerance));
+        weigh(group, conic, residual_scale(&rough, &conic.rim(&rough), search.tolerance));
         let mut sums = prior.sums();
         for ray in 0..RAYS {
             sums.add(edge(group, ray), group.get(WEIGHTS + ray));
         }
         conic = sums.solve();
     }
-    let ellipse = conic.ellipse(&rough);
+    let ellipse = conic.rim(&rough);
     weigh(group, conic, residual_scale(&rough, &ellipse, search.tolerance));
 
     let support = mean(group, WEIGHTS);
     let blur = spacing * sqrt(support / mean(group, SCORES));
-    Boundary { ellipse, support, blur, least_blur: SLOPE_BLUR * spacing, rise, rough, conic }
+    Boundary { rim: ellipse, support, blur, least_blur: SLOPE_BLUR * spacing, rise, rough, conic }
 }
 
 #[inline(always)]
@@ -305,7 +305,7 @@ fn ransac(group: &impl Workgroup, rough: &StretchedCircle, expected: Expected, s
             #[inline(always)]
             |first| {
                 let (conic, mut inliers) = (sampled_conic(group, first), 0.0);
-                let ellipse = conic.ellipse(rough);
+                let ellipse = conic.rim(rough);
                 let scale = residual_scale(rough, &ellipse, search.tolerance);
                 unrolled::<{ RAYS as usize / 2 }>(
                     #[inline(always)]

@@ -37,7 +37,7 @@ pub struct Candidate {
     /// The least step between that image's levels: 1 for integers and 0 for floats.
     pub quantum: f32,
     /// How many of the passes that fit a pupil this one has been through.
-    pub passes: u32,
+    pub passes_done: u32,
 }
 
 /// The fit from one candidate. What was not found is all zeros.
@@ -55,8 +55,10 @@ pub struct EyeFit {
 pub fn fit_eye(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -> Option<EyeFit> {
     let pupil = fit_pupil(group, pyramid, candidate)?;
     let pupil_parts = PupilParts::measure(group, pyramid, &pupil, candidate)?;
-    let (iris, iris_parts) = fit_iris(group, pyramid, &pupil, pupil_parts.step, candidate).unwrap_or_default();
-    Some(EyeFit { pupil: pupil.ellipse, pupil_parts, iris, iris_parts })
+    let (iris, iris_parts) = fit_iris(group, pyramid, &pupil, &pupil_parts, candidate).unwrap_or_default();
+    // Beside a strong edge, a faint and ragged blot is noise or a codec's block, and that edge is the pupil's.
+    let is_blot = pupil_parts.step * pupil_parts.aligned * pupil_parts.aligned < MIN_PUPIL_STEP_SHARE * iris_parts.step;
+    (!is_blot).then_some(EyeFit { pupil: pupil.rim, pupil_parts, iris, iris_parts })
 }
 
 #[inline(always)]
@@ -65,12 +67,12 @@ fn fit_pupil(group: &impl Workgroup, pyramid: &Pyramid, candidate: &Candidate) -
     let least_radius = (MIN_PUPIL_SHRINK * candidate.pupil.r).max(MIN_PUPIL_RADIUS);
     let expected = Expected { polarity: candidate.polarity, stretch: [0.0; 2] };
     let (mut rough, mut search, mut passes) = (candidate.pupil, PUPIL, 0);
-    while passes < candidate.passes {
+    while passes < candidate.passes_done {
         (search, passes) = (finer(search), passes + 1);
     }
     loop {
         let pupil = boundary::fit(group, pyramid, rough, expected, search);
-        (rough, passes) = (pupil.ellipse, passes + 1);
+        (rough, passes) = (pupil.rim, passes + 1);
         if !(pupil.support >= MIN_PUPIL_SUPPORT && rough.r > least_radius && rough.flatness() < MAX_FLATNESS) {
             return None;
         }
@@ -91,12 +93,12 @@ fn fit_iris(
     group: &impl Workgroup,
     pyramid: &Pyramid,
     pupil: &Boundary,
-    pupil_step: f32,
+    pupil_parts: &PupilParts,
     candidate: &Candidate,
 ) -> Option<(StretchedCircle, IrisParts)> {
     rays::spread(group, SIDE_ARC, candidate.level);
     // Both lie in about one plane, so a view from the side flattens them alike.
-    let inner = pupil.ellipse;
+    let inner = pupil.rim;
     let squared = dot(inner.stretch, inner.stretch);
     let half = HALF_FLATNESS[1] + pupil.support * (HALF_FLATNESS[0] - HALF_FLATNESS[1]);
     let share = squared / (squared + half * half);
@@ -116,16 +118,12 @@ fn fit_iris(
         reach = WITHIN_FRAME * rough.r;
     };
     let extra_blur = (iris.blur - iris.least_blur.max(pupil.blur)).max(0.0);
-    let outer = StretchedCircle { r: iris.ellipse.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.ellipse };
+    let outer = StretchedCircle { r: iris.rim.r - EXTRA_BLUR_SHARE * extra_blur, ..iris.rim };
     if !(surrounds(outer, inner) && iris.blur < MAX_BLURS[1] * outer.r) {
         return None;
     }
     let parts = IrisParts::measure(group, pyramid, inner, outer, &iris);
-    // A bright pupil's step is the lamp's, and dwarfs that of any iris.
-    let support = if candidate.polarity < 0.0 { 1.0 } else { parts.support };
-    let least_step = MIN_STEP_SHARE * pupil_step / (support * support);
-    let is_step = parts.step > (MIN_STEP_QUANTA * candidate.quantum).max(least_step);
-    if !(is_step && iris.rise > MIN_RISE_SHARE * parts.step) {
+    if !is_real(&iris, &parts, pupil_parts, candidate) || is_cramped(pyramid, outer, &parts, candidate) {
         return None;
     }
     if parts.support < MIN_WHOLE_SUPPORT {
@@ -133,17 +131,32 @@ fn fit_iris(
     }
     // Where the lids leave most of the rim, it gives its own shape.
     rays::spread(group, ALL_ROUND, LEVEL);
-    let expected = Expected { polarity: 1.0, stretch: iris.ellipse.stretch };
-    let whole = boundary::fit(group, pyramid, iris.ellipse, expected, WHOLE_IRIS);
-    let is_better = whole.support > WHOLE_SUPPORT_SHARE * parts.support && surrounds(whole.ellipse, inner);
+    let expected = Expected { polarity: 1.0, stretch: iris.rim.stretch };
+    let whole = boundary::fit(group, pyramid, iris.rim, expected, WHOLE_IRIS);
+    let is_better = whole.support > WHOLE_SUPPORT_SHARE * parts.support && surrounds(whole.rim, inner);
     Some((
-        if is_better {
-            StretchedCircle { r: whole.ellipse.r - (iris.ellipse.r - outer.r), ..whole.ellipse }
-        } else {
-            outer
-        },
+        if is_better { StretchedCircle { r: whole.rim.r - (iris.rim.r - outer.r), ..whole.rim } } else { outer },
         parts,
     ))
+}
+
+/// Whether the edge that was fitted is a step to the white, and not noise.
+#[inline(always)]
+fn is_real(iris: &Boundary, parts: &IrisParts, pupil: &PupilParts, candidate: &Candidate) -> bool {
+    // A bright pupil's step is the lamp's, and dwarfs that of any iris.
+    let trust = if candidate.polarity < 0.0 { 1.0 } else { parts.support * parts.support };
+    parts.step > MIN_STEP_QUANTA * candidate.quantum
+        && trust * parts.step > MIN_STEP_SHARE * pupil.step
+        && iris.rise > MIN_RISE_SHARE * parts.step
+}
+
+/// Whether the sides of a level eye are masked or out of the picture, and this is likelier its lids or its texture.
+#[inline(always)]
+fn is_cramped(pyramid: &Pyramid, iris: StretchedCircle, parts: &IrisParts, candidate: &Candidate) -> bool {
+    let is_weak = parts.support < MIN_CRAMPED_SUPPORT;
+    let room = if is_weak { BEYOND_TEXTURE } else { BEYOND_LIDS } * iris.r;
+    let is_hidden = |side: f32| pyramid.layer(0).sample([iris.x + side * room, iris.y]).is_nan();
+    (is_weak || candidate.level[1] != 0.0) && is_hidden(-1.0) && is_hidden(1.0)
 }
 
 #[inline(always)]

@@ -92,6 +92,12 @@ pub const MIN_PUPIL_RADIUS: f32 = 3.0;
 pub const MAX_BLURS: [f32; 2] = [0.35, 0.14];
 /// How far the pupil may reach from the centre of the iris, as a share of its radius.
 pub const MAX_PUPIL_EXTENT: f32 = 0.85;
+/// An iris and the white beside it reach up to so many times as far as a circle between its lids,
+pub const BEYOND_LIDS: f32 = 1.45;
+/// and as a ring in its texture,
+pub const BEYOND_TEXTURE: f32 = 2.0;
+/// which has less support than this.
+pub const MIN_CRAMPED_SUPPORT: f32 = 0.55;
 /// Shades are read from pixels this wide, which averages out texture: in pupil radii,
 pub const PUPIL_PIXEL: f32 = 0.2;
 /// and in iris radii.
@@ -119,7 +125,9 @@ pub const MIN_STEP_QUANTA: f32 = 1.5;
 pub const MIN_SALIENCE: f32 = 0.25;
 /// The step to the white must be this share of the pupil's, over the square of its support, or there is only one disc.
 pub const MIN_STEP_SHARE: f32 = 0.02;
-/// The fitted edge must rise by this share of that step, half as much as the softest does, or the step lies beyond it.
+/// The pupil's step, times the square of the share of its rim that points out, must be this share of that one.
+pub const MIN_PUPIL_STEP_SHARE: f32 = 0.007;
+/// The rise at the fitted edge must be this share of that step, or the step lies beyond it. The softest edge has 0.26.
 pub const MIN_RISE_SHARE: f32 = 0.13;
 /// The whole image's shades are read from pixels that are this share of its side.
 pub const SURVEY_PIXEL: f32 = 0.007;

@@ -62,7 +62,7 @@ impl PupilParts {
         fitted: &Boundary,
         candidate: &Candidate,
     ) -> Option<Self> {
-        let (pupil, polarity) = (fitted.ellipse, candidate.polarity);
+        let (pupil, polarity) = (fitted.rim, candidate.polarity);
         sample_pupil(group, pyramid, pupil);
         let ring = |ring: u32, ray: u32| polarity * group.get(RINGS + ring * RAYS + ray);
         let [floor, step, hollow, variation] = over_rays(

@@ -89,7 +89,7 @@ impl Conic {
 
     /// In the image. It has NaN in it if the conic is no ellipse.
     #[inline(always)]
-    pub fn ellipse(&self, frame: &StretchedCircle) -> StretchedCircle {
+    pub fn rim(&self, frame: &StretchedCircle) -> StretchedCircle {
         let [k0, k1, k2, k3, k4] = self.0;
         let determinant = 1.0 - (k3 * k3 + k4 * k4);
         let spread = StretchedCircle { stretch: [k3, k4], ..*frame };

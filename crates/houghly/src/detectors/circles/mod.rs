@@ -39,8 +39,7 @@ use crate::{
     gpu::queue::GpuQueue,
     scene::Extent,
     stages::edges::plan::Plan,
-    stages::filters::Filters,
-    stages::filters::{INSIDE_SLACK, Round},
+    stages::filters::{Filters, INSIDE_SLACK, Round},
 };
 
 /// The accumulators have up to three cells to a pixel, and are indexed by 32 bits.

@@ -9,7 +9,7 @@ use crate::{
         plan::Plan,
         thresholds::{CLEAR_EDGES, Policy},
     },
-    stages::filters::Filters,
+    stages::{filters::Filters, select::Selection},
 };
 
 /// Smaller circles have too few pixels to tell from any other speck.
@@ -85,7 +85,7 @@ impl CircleOptions {
 }
 
 impl From<CircleOptions> for Filters {
-    fn from(options: CircleOptions) -> Self {
-        Self::new(options.min_score, options.outermost, options.min_distance, options.limit)
+    fn from(CircleOptions { outermost, min_distance, min_score, limit, .. }: CircleOptions) -> Self {
+        Self { outermost, min_distance, selection: Selection { min_score, limit } }
     }
 }

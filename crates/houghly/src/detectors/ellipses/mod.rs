@@ -27,10 +27,9 @@ use crate::{
     Engine, Polarity, Result, Scene,
     engine::{Cost, Task, Worker},
     scene::Extent,
-    stages::filters::Filters,
     stages::{
         edges::{self, plan::Plan},
-        filters::{INSIDE_SLACK, Round},
+        filters::{Filters, INSIDE_SLACK, Round},
     },
 };
 

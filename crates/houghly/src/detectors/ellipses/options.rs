@@ -6,7 +6,7 @@ use crate::{
     error::{check_min_score, require},
     options::options,
     stages::edges::plan::Plan,
-    stages::filters::Filters,
+    stages::{filters::Filters, select::Selection},
 };
 
 options! {
@@ -80,7 +80,7 @@ impl EllipseOptions {
 }
 
 impl From<EllipseOptions> for Filters {
-    fn from(options: EllipseOptions) -> Self {
-        Self::new(options.min_score, options.outermost, options.min_distance, options.limit)
+    fn from(EllipseOptions { outermost, min_distance, min_score, limit, .. }: EllipseOptions) -> Self {
+        Self { outermost, min_distance, selection: Selection { min_score, limit } }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     Polarity,
     allocate::{Collect, Grow},
     checkpoint_at,
-    rows::axes,
+    rows::ellipse_fields,
     stages::{network::IS_DUMPING, nms::suppress},
 };
 
@@ -85,7 +85,7 @@ impl Candidate {
     }
 
     fn row(&self) -> Ellipse {
-        let [x, y, a, b, angle_deg] = axes(self.ellipse);
+        let [x, y, a, b, angle_deg] = ellipse_fields(self.ellipse);
         Ellipse { x, y, a, b, angle_deg, score: self.support().into() }
     }
 }

@@ -27,7 +27,7 @@ use crate::{
     cpu::Store,
     engine::{Cost, Task, Worker},
     error::require,
-    rows::axes,
+    rows::ellipse_fields,
     scene::Extent,
     stages::select::Selection,
 };
@@ -179,7 +179,8 @@ impl<'a> IrisTask<'a> {
 
     /// The row of an eye, if it is wanted.
     fn report(&self, eye: Eye) -> Option<Iris> {
-        let [pupil, iris] = [Some(eye.pupil), eye.iris].map(|rim| rim.map_or([f64::NAN; 5], |rim| axes(rim.into())));
+        let [pupil, iris] =
+            [Some(eye.pupil), eye.iris].map(|rim| rim.map_or([f64::NAN; 5], |rim| ellipse_fields(rim.into())));
         let best = Iris::new(pupil, iris, eye.score.into());
         Selection { min_score: self.options.min_score, limit: self.options.limit }.first([best], |row| row.score).pop()
     }

@@ -28,7 +28,7 @@ pub(super) const PUPIL_SHARES: [f32; 3] = [0.22, 0.34, 0.5];
 pub(super) const MIN_SCORE: f32 = 0.33;
 /// An iris is reported from these log odds up. They are cautious, as they are fitted to many false eyes.
 pub(super) const MIN_IRIS_ODDS: f32 = -1.5;
-/// What those of a rolled iris lose beside another of the same pupil, as most eyes are level.
+/// What those of a rolled iris lose after that, as most eyes are level.
 pub(super) const ROLL_COST: f32 = 1.0;
 /// More discs than this with no sure iris are dots or coins, not pupils,
 pub(super) const MAX_LONE_PUPILS: usize = 2;
@@ -43,9 +43,9 @@ pub(super) const SURE_SCORE: f32 = 0.7;
 /// whose iris has these log odds, is seldom bettered.
 pub(super) const SURE_IRIS_ODDS: f32 = 0.5;
 /// From these log odds up, an iris is seldom bettered by trying the eye rolled,
-pub(super) const LEVEL_IRIS_ODDS: f32 = 3.0;
+pub(super) const SETTLED_IRIS_ODDS: f32 = 3.0;
 /// if its pupil is within this share of its radius of its centre. A lid on one side pushes it off.
-pub(super) const MAX_LEVEL_OFFSET: f32 = 0.12;
+pub(super) const MAX_SETTLED_OFFSET: f32 = 0.12;
 /// A pupil whose middle is darker again by this share of its step may be an iris, however well it scores.
 pub(super) const MAX_HOLLOW: f32 = 0.4;
 /// Nanoseconds, for choosing a device: for each call,

@@ -1,4 +1,4 @@
-//! The rounds in which candidates are fitted. A clear eye needs only the first.
+//! The rounds in which candidates are fitted. A clear, level eye needs only the first.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -61,7 +61,7 @@ impl Rounds {
             for ((image, task), eyes) in (0..).zip(tasks).zip(&eyes) {
                 let is_done = match round {
                     Round::Within => Eye::is_sure,
-                    Round::Rolled => Eye::is_level,
+                    Round::Rolled => Eye::is_settled,
                     _ => Eye::is_clear,
                 };
                 if !eyes.first().is_some_and(is_done) {
@@ -89,7 +89,7 @@ impl Rounds {
         let keys = &keys[image as usize * tiles_per_image(layout)..];
         let is_float = matches!(task.image.layout().sample, SampleType::F16 | SampleType::F32 | SampleType::F64);
         let quantum = if is_float { 0.0 } else { 1.0 };
-        let passes = if round == Round::Rolled { PUPIL_PASSES - 1 } else { 0 };
+        let passes_done = if round == Round::Rolled { PUPIL_PASSES - 1 } else { 0 };
         let mut add = |pupils: &[StretchedCircle], polarity: f32, level: [f32; 2]| {
             candidates.extend_or_unwind(pupils.iter().map(|&pupil| Candidate {
                 pupil,
@@ -97,25 +97,16 @@ impl Rounds {
                 level,
                 image,
                 quantum,
-                passes,
+                passes_done,
             }));
         };
-        if matches!(round, Round::Within | Round::Rolled) {
-            let is_first =
-                |&(at, eye): &(usize, &Eye)| !eyes[..at].iter().any(|own| is_same_edge(&eye.pupil, &own.pupil));
-            let count = if eyes.first().is_some_and(Eye::is_clear) { 1 } else { VARIED_EYES };
-            for (_, eye) in eyes.iter().enumerate().filter(is_first).take(count) {
-                if round == Round::Rolled {
-                    ROLLS.into_iter().for_each(|level| add(&[eye.pupil], eye.polarity, level));
-                    continue;
-                }
-                // A shadow may have left only part of the pupil, and what passed for a pupil may be a dark iris.
-                let irises = eye.iris.into_iter().chain((eye.polarity > 0.0).then_some(eye.pupil));
-                for iris in irises.filter(|iris| iris.r >= MIN_IRIS_RADIUS) {
-                    add(&PUPIL_SHARES.map(|share| StretchedCircle { r: share * iris.r, ..iris }), 1.0, LEVEL);
-                }
+        match round {
+            Round::Rolled => {
+                return varied(eyes)
+                    .for_each(|eye| ROLLS.into_iter().for_each(|roll| add(&[eye.pupil], eye.polarity, roll)));
             }
-            return;
+            Round::Within => return varied(eyes).flat_map(pupils_within).for_each(|pupils| add(&pupils, 1.0, LEVEL)),
+            Round::Likeliest | Round::Likely | Round::Others => {}
         }
         rings.list(layout, keys, false);
         for (own, count) in [Round::Likeliest, Round::Likely].into_iter().zip(FIRST_CANDIDATES) {
@@ -133,6 +124,20 @@ impl Rounds {
         rings.list(layout, keys, true);
         add(rings.pick(BRIGHT_CANDIDATES), -1.0, LEVEL);
     }
+}
+
+/// The best few distinct eyes, which are worth fitting in other ways.
+fn varied(eyes: &[Eye]) -> impl Iterator<Item = &Eye> {
+    let is_first = |&(at, eye): &(usize, &Eye)| !eyes[..at].iter().any(|own| is_same_edge(&eye.pupil, &own.pupil));
+    let count = if eyes.first().is_some_and(Eye::is_clear) { 1 } else { VARIED_EYES };
+    eyes.iter().enumerate().filter(is_first).take(count).map(|(_, eye)| eye)
+}
+
+/// A shadow may have left only part of the pupil, and what passed for a pupil may be a dark iris.
+fn pupils_within(eye: &Eye) -> impl Iterator<Item = [StretchedCircle; PUPIL_SHARES.len()]> {
+    let irises = eye.iris.into_iter().chain((eye.polarity > 0.0).then_some(eye.pupil));
+    let large = irises.filter(|iris| iris.r >= MIN_IRIS_RADIUS);
+    large.map(|iris| PUPIL_SHARES.map(|share| StretchedCircle { r: share * iris.r, ..iris }))
 }
 
 /// The best of an image's eyes, unless its pupil is the iris of another.

@@ -21,7 +21,7 @@ pub(super) struct Eye {
     pub iris: Option<StretchedCircle>,
     pub polarity: f32,
     pub score: f32,
-    /// The log odds that the iris is right.
+    /// The log odds that the iris is right, with the prior against a roll.
     pub iris_odds: f32,
     /// Whether its pupil is darker again in the middle, as an iris is.
     pub is_hollow: bool,
@@ -61,7 +61,8 @@ impl Eye {
 
     /// Whether this one's dark pupil lies in an iris that the other took for its pupil.
     pub fn is_within(&self, other: &Self) -> bool {
-        self.polarity > 0.0 && !other.is_sure() && self.iris.is_some_and(|iris| is_same_edge(&iris, &other.pupil))
+        let is_inner = self.polarity > 0.0 && !is_same_edge(&self.pupil, &other.pupil);
+        is_inner && !other.is_sure() && self.iris.is_some_and(|iris| is_same_edge(&iris, &other.pupil))
     }
 
     /// Of two that are both good enough. A tie goes to the other.
@@ -79,10 +80,10 @@ impl Eye {
         self.is_clear() && self.iris_odds >= SURE_IRIS_ODDS
     }
 
-    /// Whether its iris is so good that neither side can be a lid.
-    pub fn is_level(&self) -> bool {
-        let is_centred = self.iris.is_some_and(|iris| iris.offset_of(&self.pupil) < MAX_LEVEL_OFFSET);
-        self.is_clear() && self.iris_odds >= LEVEL_IRIS_ODDS && is_centred
+    /// Whether its iris is so good that other rolls are not worth trying.
+    pub fn is_settled(&self) -> bool {
+        let is_centred = self.iris.is_some_and(|iris| iris.offset_of(&self.pupil) < MAX_SETTLED_OFFSET);
+        self.is_clear() && self.iris_odds >= SETTLED_IRIS_ODDS && is_centred
     }
 }
 
@@ -97,7 +98,7 @@ fn log_within(ratio: f32, least: f32, most: f32) -> f32 {
     libm::logf(ratio.min(most).max(least))
 }
 
-fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_odds: f32) -> [Term; 15] {
+fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_odds: f32) -> [Term; 14] {
     let EyeFit { pupil, pupil_parts: parts, .. } = fit;
     let (side, iris_range) = ((layout.area(0) as f32).sqrt(), IRIS_ODDS_RANGE[1] - IRIS_ODDS_RANGE[0]);
     let share_of_image = log_within(pupil.r / (USUAL_PUPIL_SHARE * side), 0.25, 1.0);
@@ -115,7 +116,6 @@ fn pupil_terms(candidate: &Candidate, fit: &EyeFit, layout: PyramidLayout, iris_
         ("radius", log_within(pupil.r, 1.0, 16.0)),
         ("share_of_image", share_of_image),
         ("share_without_iris", share_of_image * (1.0 - iris / iris_range)),
-        ("excess_of_image", log_within(pupil.r / side, 0.13, 0.3)),
         ("bright", f32::from(candidate.polarity < 0.0)),
         ("iris", iris),
     ]

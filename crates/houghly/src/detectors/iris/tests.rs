@@ -84,9 +84,9 @@ fn eyes_of_any_size_are_found_despite_lids_lashes_highlights_and_low_contrast() 
 }
 
 /// `[x, y, a, b, angle_deg]`.
-type Axes = [f64; 5];
+type EllipseFields = [f64; 5];
 
-fn inside_ellipse([centre_x, centre_y, a, b, angle_deg]: Axes, x: usize, y: usize) -> f64 {
+fn inside_ellipse([centre_x, centre_y, a, b, angle_deg]: EllipseFields, x: usize, y: usize) -> f64 {
     let ((sin, cos), dx, dy) = (angle_deg.to_radians().sin_cos(), x as f64 - centre_x, y as f64 - centre_y);
     let (u, v) = ((dx * cos - dy * sin) / a, (dx * sin + dy * cos) / b);
     let distance = u.hypot(v).max(1e-9);
@@ -94,7 +94,7 @@ fn inside_ellipse([centre_x, centre_y, a, b, angle_deg]: Axes, x: usize, y: usiz
 }
 
 #[track_caller]
-fn assert_same_ellipse(found: Axes, drawn: Axes, tolerance: f64) {
+fn assert_same_ellipse(found: EllipseFields, drawn: EllipseFields, tolerance: f64) {
     let drift = (drawn[2] - drawn[3]) * (found[4] - drawn[4]).to_radians().sin();
     let is_near = (0..4).all(|i| (found[i] - drawn[i]).abs() < tolerance) && drift.abs() < tolerance;
     assert!(is_near && (0.0..180.0).contains(&found[4]), "{found:?} is not {drawn:?}");

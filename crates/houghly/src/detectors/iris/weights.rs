@@ -2,34 +2,33 @@
 
 #[rustfmt::skip]
 pub(super) const IRIS: [f32; 11] = [
-    -15.639, // constant
-    5.874, // support
-    3.850, // exact
-    0.144, // contrast
-    -1.263, // variation
-    -15.544, // offset
-    -19.949, // other_shape
-    5.628, // small_pupil
-    -6.833, // large_pupil
-    4.340, // radius
-    -1.464, // bright
+    -15.056, // constant
+    5.605, // support
+    3.736, // exact
+    0.214, // contrast
+    -1.259, // variation
+    -15.525, // offset
+    -19.791, // other_shape
+    5.822, // small_pupil
+    -6.834, // large_pupil
+    4.323, // radius
+    -1.446, // bright
 ];
 
 #[rustfmt::skip]
-pub(super) const PUPIL: [f32; 15] = [
-    -15.642, // constant
-    1.394, // support
-    2.551, // exact
-    3.499, // aligned
-    0.573, // enclosed
-    -0.437, // rivals
-    -1.199, // hollow
-    -0.491, // variation
-    -1.702, // flatness
-    0.896, // radius
-    0.762, // share_of_image
-    1.314, // share_without_iris
-    -3.242, // excess_of_image
-    -2.308, // bright
-    0.583, // iris
+pub(super) const PUPIL: [f32; 14] = [
+    -9.375, // constant
+    0.666, // support
+    1.946, // exact
+    3.849, // aligned
+    1.221, // enclosed
+    -0.382, // rivals
+    -1.481, // hollow
+    -0.484, // variation
+    -2.290, // flatness
+    1.049, // radius
+    0.352, // share_of_image
+    1.373, // share_without_iris
+    -2.271, // bright
+    0.549, // iris
 ];
