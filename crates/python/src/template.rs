@@ -68,6 +68,12 @@ impl Template {
         (self.prepared.height(), self.prepared.width())
     }
 
+    /// The edges that it was taught: a uint8 map of its shape, 255 at each. `draw(image, template.edges)` shows them.
+    #[getter]
+    fn edges<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
+        shaped(py, [self.prepared.height(), self.prepared.width()], self.prepared.edge_map())
+    }
+
     #[doc = concat!("find($self, scene, *, ", keywords!(MatchOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
     /// Find every copy of the shape: one sub-pixel row for each, best first.
     ///
@@ -79,10 +85,11 @@ impl Template {
     ///     mask, axes, device, errors: As for `edges`.
     ///
     /// Returns:
-    ///     A structured array with the fields x and y (where the template's centre lands), angle_deg (0 to 360,
-    ///     counter-clockwise on screen), scale and score: the share of the template's edges that the scene bears
-    ///     out. A list of images gives a list, and a stack one table with the field `image` first. For both, every
-    ///     option may be a list with one value per image.
+    ///     A structured array with the fields x and y (where the template's centre lands), angle_deg (counter-clockwise
+    ///     on screen, in the range asked for), scale and score: the share of the template's edges that the scene
+    ///     supports, less what extra edges, unlike grey levels and lost contrast cost. A list of images gives a list,
+    ///     and a stack one table with the field `image` first. For both, every option may be a list with one value
+    ///     per image.
     #[pyo3(signature = (scene, **keywords), text_signature = None)]
     fn find<'py>(
         &self,
@@ -131,7 +138,7 @@ fn recipe<'py>(options: &Bound<'py, PyDict>, scenes: &Scenes<'_, 'py>) -> PyResu
 #[doc = concat!("find_each(templates, scene, *, ", keywords!(MatchOptions), ", mask=None, axes=None, device=None, errors='raise')\n--\n")]
 /// Find several templates in a scene, whose edges they share.
 ///
-/// The other arguments are those of `Template.find`.
+/// The other arguments are those of `Template.find`. With `compete`, an object is a match of one template only.
 ///
 /// Returns:
 ///     A list with what `Template.find` gives for each template. A list of scenes gives a list of those lists, and

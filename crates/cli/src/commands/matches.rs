@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use houghly::{Engine, MatchOptions, Scene, Template, TemplateOptions};
+use houghly::{Engine, Image, MatchOptions, Scene, Template, TemplateOptions};
 use houghly_files::{Overlay, Polyline, Shape, Source, Value, path_text, read_grey};
 
 use super::Run;
@@ -12,6 +12,7 @@ use crate::detector::{Detection, Detector, Found};
 use crate::failure::Failure;
 use crate::job::Job;
 use crate::options::OptionArgs;
+use crate::outputs::Claims;
 use crate::windows::{Large, WindowArgs, Windowed};
 
 const EXAMPLES: &str = "\
@@ -20,14 +21,17 @@ Examples:
   houghly match trays --template nut.png --template bolt.png -o parts.csv
   houghly match belt.mp4 --template cap.png --angle-deg -20:20 --scale 0.8:1.2
   houghly match plate.png --template drawing.png --template-edges
+  houghly match --template clip.png --draw-template taught.png
 
 x and y are where the template's centre lands, and it is turned counter-clockwise on screen.
-The score is the share of its edges that the image bears out.";
+The score is the share of its edges that the image supports, less what extra edges, unlike
+grey levels and lost contrast cost.";
 
 /// Find a template's shape at any angle and scale, best first
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("edges", needing_an_image))]
+#[command(mut_arg("inputs", |inputs| inputs.required(false).required_unless_present("draw_template")))]
 pub struct Matches {
     #[command(flatten)]
     common: CommonArgs,
@@ -47,6 +51,10 @@ pub struct Matches {
     #[arg(long, help_heading = "Templates")]
     template_edges: bool,
 
+    /// Search nothing, but draw the edges that a template teaches over it. Give one for each template
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["inputs", "output", "draw"], help_heading = "Templates")]
+    draw_template: Vec<PathBuf>,
+
     #[command(flatten)]
     template_options: OptionArgs<TemplateOptions>,
 
@@ -65,13 +73,20 @@ impl Run for Matches {
     fn run(&self) -> Result<(), Failure> {
         let mut finder = Finder { arguments: self, templates: Vec::new() };
         finder.check().map_err(Failure::option)?;
-        let (templates, masks) = (self.template.len(), self.template_mask.len());
-        if masks != 0 && masks != templates {
-            return Err(Failure::Usage(format!(
-                "--template-mask: give one for each template, not {masks} for {templates}"
-            )));
+        let templates = self.template.len();
+        for (option, given) in
+            [("--template-mask", self.template_mask.len()), ("--draw-template", self.draw_template.len())]
+        {
+            if given != 0 && given != templates {
+                return Err(Failure::Usage(format!(
+                    "{option}: give one for each template, not {given} for {templates}"
+                )));
+            }
         }
         let files = [self.template.as_slice(), &self.template_mask].concat();
+        if !self.draw_template.is_empty() {
+            return self.draw_templates(&files);
+        }
         let job = Job::plan(&self.common, self.search.output.as_deref(), None, &files)?;
         for (index, path) in self.template.iter().enumerate() {
             finder.templates.push(self.prepare(&job.engine, path, self.template_mask.get(index))?);
@@ -81,6 +96,20 @@ impl Run for Matches {
 }
 
 impl Matches {
+    /// No drawing may replace the files in `read`.
+    fn draw_templates(&self, read: &[PathBuf]) -> Result<(), Failure> {
+        let mut claims = Claims::protecting(read.iter(), self.common.writing.overwrite());
+        self.draw_template.iter().try_for_each(|path| claims.claim("--draw-template", path))?;
+        let engine = Engine::new(self.common.hardware.apply()?)?;
+        for (index, (path, drawing)) in self.template.iter().zip(&self.draw_template).enumerate() {
+            let template = self.prepare(&engine, path, self.template_mask.get(index))?;
+            let mut overlay = Overlay::new(&Source::open(path)?.read_colour()?.image())?;
+            overlay.draw_edges(&Image::new(&template.edge_map(), template.width(), template.height(), 1)?)?;
+            overlay.into_raster().save(drawing)?;
+        }
+        Ok(())
+    }
+
     fn prepare(&self, engine: &Engine, path: &Path, mask: Option<&PathBuf>) -> Result<Template, Failure> {
         let refused = |cause| Failure::Prepare { option: "--template", path: path.into(), cause };
         let source = Source::open(path)?;
@@ -172,7 +201,10 @@ impl<'a> Windowed<Row<'a>> for Finder<'a> {
 
     fn detect_in_windows(&self, engine: &Engine, large: Large) -> Result<Found<Row<'a>>, Failure> {
         let (options, is_edge_map) = (self.arguments.options.0, self.arguments.search.edges);
-        let search = |template: &Template| Ok(large.search(engine, (template.clone(), options), is_edge_map)?.shapes);
-        Ok(self.merge(self.templates.iter().map(search).collect::<Result<_, Failure>>()?))
+        let unlimited = MatchOptions { limit: None, ..options };
+        let search = |template: &Template| Ok(large.search(engine, (template.clone(), unlimited), is_edge_map)?.shapes);
+        let mut of_each: Vec<_> = self.templates.iter().map(search).collect::<Result<_, Failure>>()?;
+        options.select_among(&Vec::from_iter(&self.templates), &mut of_each);
+        Ok(self.merge(of_each))
     }
 }

@@ -44,12 +44,30 @@ impl Similarity2 {
         [self.heading[0] * x - self.heading[1] * y, self.heading[1] * x + self.heading[0] * y]
     }
 
+    /// Where a place in the template lands.
+    #[inline(always)]
+    pub fn place(&self, at: [f32; 2]) -> [f32; 2] {
+        let [x, y] = self.rotate(at);
+        [self.at[0] + self.radius * x, self.at[1] + self.radius * y]
+    }
+
     #[inline(always)]
     pub fn search_line(&self, point: &ModelPoint) -> SearchLine {
-        let [x, y] = self.rotate(point.at);
-        SearchLine {
-            at: [self.at[0] + self.radius * x, self.at[1] + self.radius * y],
-            normal: self.rotate(point.normal),
+        SearchLine { at: self.place(point.at), normal: self.rotate(point.normal) }
+    }
+
+    /// This pose of a template that has first been moved within itself.
+    pub fn after(&self, first: &Self) -> Self {
+        Self { at: self.place(first.at), heading: self.rotate(first.heading), radius: self.radius * first.radius }
+    }
+
+    /// The same pose within the template that `frame` places.
+    pub fn relative_to(&self, frame: &Self) -> Self {
+        let back = Self { heading: [frame.heading[0], -frame.heading[1]], ..*frame };
+        Self {
+            at: back.rotate([self.at[0] - frame.at[0], self.at[1] - frame.at[1]]).map(|at| at / frame.radius),
+            heading: back.rotate(self.heading),
+            radius: self.radius / frame.radius,
         }
     }
 

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     fit::{Bounds, ModelPoint, Similarity2, Sums, TALLIES, TERMS, point_terms},
     params::*,
+    verify::Likeness,
 };
 use crate::{
     edges::field::DeviceGradients,
@@ -52,6 +53,10 @@ pub struct IcpResult {
     pub tight_inliers: f32,
     /// How many other edges a point sees close by.
     pub clutter: f32,
+    /// The support that it had in the last screening, which is only carried along.
+    pub coarse_support: f32,
+    /// All zero until it is verified.
+    pub likeness: Likeness,
 }
 
 impl IcpParams {
@@ -69,7 +74,15 @@ impl IcpParams {
             }
             (pose, iterations) = (fitted, iterations + 1);
             if (is_narrowest && step_length < self.tolerance) || iterations == self.max_iterations {
-                return IcpResult { pose, inliers, reversed, tight_inliers, clutter, ..start };
+                return IcpResult {
+                    pose,
+                    inliers,
+                    reversed,
+                    tight_inliers,
+                    clutter,
+                    likeness: Likeness::default(),
+                    ..start
+                };
             }
             let next = if RADIUS_DECAY * search_radius > RADIUS_PER_STEP * step_length {
                 RADIUS_DECAY * search_radius

@@ -15,3 +15,12 @@ pub const MAX_STEP: f32 = 16.0;
 pub const RADIUS_DECAY: f32 = 0.5;
 /// The search radius stays this many times the last step, since the pose may be as far off again.
 pub const RADIUS_PER_STEP: f32 = 2.0;
+
+/// An edge counts as even from this share of the contrast that the others lead one to expect, and fully from the next.
+pub const LEAST_EVEN_CONTRAST: f32 = 0.15;
+pub const FULL_EVEN_CONTRAST: f32 = 0.45;
+/// A gradient counts as an edge from this share of the strong edges', and fully from the next.
+pub const LEAST_EDGE: f32 = 0.15;
+pub const FULL_EDGE: f32 = 0.5;
+/// A scene's gradient may be so many times the template's, which allows for a pixel's misplacement.
+pub const EXPLAINED_GRADIENT: f32 = 1.5;

@@ -9,16 +9,17 @@ use houghly_kernels::{
         Area,
         directions::{CHANNELS, SearchGrid},
     },
-    templates::fit::ModelPoint,
+    templates::fit::{ModelPoint, Similarity2},
 };
 
 use super::{
     TemplateOptions,
+    appearance::{Appearance, AppearanceSource},
     classifier::MatchClassifier,
     outline::{EDGE_NANOSECONDS, Outline, OutlineLevel},
     params::*,
     pose_table::{PoseGrid, PoseTable},
-    symmetry::Symmetry,
+    symmetry::{Symmetry, lookalikes},
 };
 use crate::{
     Result,
@@ -32,6 +33,8 @@ pub(super) struct IcpStage {
     pub weight: f32,
     /// The weight of all the points that these stand for: about the pixels along the outline.
     pub length: f32,
+    /// What the poses are then verified with, if they are.
+    pub appearance: Option<Appearance>,
 }
 
 /// The outline search of a band.
@@ -72,6 +75,7 @@ pub(super) struct Band {
     pub polishing: Vec<IcpStage>,
     /// Found when it is first needed, which for a video's frame is never.
     symmetry: OnceLock<Option<Symmetry>>,
+    lookalikes: OnceLock<Vec<Similarity2>>,
 }
 
 /// A template's scales, in bands.
@@ -137,7 +141,19 @@ impl<'a> BandLayout<'a> {
     fn stage(&self, outline: &Outline, level: usize, count: usize) -> IcpStage {
         let detail = outline.detail_near(self.own_level(level));
         let (points, length) = (detail.sample(count), detail.points.iter().map(|point| point.weight).sum());
-        IcpStage { level, length, weight: points.iter().map(|point| point.weight).sum(), points }
+        IcpStage { level, length, weight: points.iter().map(|point| point.weight).sum(), points, appearance: None }
+    }
+
+    /// The level of the last screening, in which poses are also verified, after a coarse search of a level.
+    fn screened_level(&self, level: usize) -> usize {
+        level.saturating_sub(1).max(self.finest_level())
+    }
+
+    /// Has a stage verify its poses in a level, with so many probes.
+    fn verify_in(&self, outline: &Outline, level: usize, probes: [usize; 2], stage: &mut IcpStage) {
+        let (own_level, radius) = (self.own_level(level), self.detail_at(outline, level).1);
+        let source = AppearanceSource { outline, own_level, level, radius, is_signed: self.is_signed(outline) };
+        stage.appearance = Some(source.appearance(stage.level, probes));
     }
 
     fn is_signed(&self, outline: &Outline) -> bool {
@@ -159,18 +175,22 @@ impl<'a> BandLayout<'a> {
         level: usize,
         pitch: f64,
         count: usize,
+        is_verified: bool,
     ) -> Result<CoarseSearch> {
         let (detail, places) = (outline.detail_near(self.own_level(level)), outline.radius / pitch as f32);
         let channels = if self.is_signed(outline) { CHANNELS } else { CHANNELS / 2 };
         let table =
             self.grid(outline, pitch).table(cpu, &detail.resample(count.min(detail.points.len())), places, channels)?;
         let (pitch, radius_places) = ((pitch / f64::from(1 << level)) as f32, places * self.middle as f32);
-        let finer = level.saturating_sub(1).max(self.finest_level());
-        let screening = (finer..=level).rev().map(|level| self.stage(outline, level, SCREENING_POINTS)).collect();
+        let levels = (self.screened_level(level)..=level).rev();
+        let mut screening = Vec::from_iter(levels.map(|level| self.stage(outline, level, SCREENING_POINTS)));
+        if is_verified && let Some(last) = screening.last_mut() {
+            self.verify_in(outline, last.level, SCREENING_PROBES, last);
+        }
         Ok(CoarseSearch { level, pitch, radius_places, channels, table, screening })
     }
 
-    pub fn band(&self, cpu: Cpu, outline: &Outline) -> Result<Band> {
+    pub fn band(&self, cpu: Cpu, outline: &Outline, is_verified: bool) -> Result<Band> {
         let (finest, pitch) = (self.finest_level(), self.pitch(outline.radius.into()));
         // Thin strokes fade as they shrink, and a narrow shape loses its sides.
         let keeps_its_edges = |level: &usize| {
@@ -185,8 +205,8 @@ impl<'a> BandLayout<'a> {
 
         let team = cpu.team.for_work(EDGE_NANOSECONDS * outline.details[0].points.len() as f64);
         let (coarse_search, (scoring, classifier, polishing)) = team.join(
-            || self.coarse_search(cpu, outline, level, pitch, SEARCH_POINTS),
-            || self.fine_stages(outline, level),
+            || self.coarse_search(cpu, outline, level, pitch, SEARCH_POINTS, is_verified),
+            || self.fine_stages(outline, level, is_verified),
         );
         let loose_axis = self.detail_at(outline, scoring.level).0.loose_axis();
         Ok(Band {
@@ -196,16 +216,26 @@ impl<'a> BandLayout<'a> {
             loose_axis,
             polishing,
             symmetry: OnceLock::new(),
+            lookalikes: OnceLock::new(),
         })
     }
 
     /// The scoring, its classifier and the polishing that follow a coarse search of a level.
-    fn fine_stages(&self, outline: &Outline, level: usize) -> (IcpStage, MatchClassifier, Vec<IcpStage>) {
+    fn fine_stages(
+        &self,
+        outline: &Outline,
+        level: usize,
+        is_verified: bool,
+    ) -> (IcpStage, MatchClassifier, Vec<IcpStage>) {
         let finest = self.finest_level();
-        let scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_POINTS);
+        let mut scoring = self.stage(outline, level.saturating_sub(2).max(finest), SCORING_POINTS);
+        if is_verified {
+            self.verify_in(outline, self.screened_level(level), SCORING_PROBES, &mut scoring);
+        }
         let (detail, radius) = self.detail_at(outline, scoring.level);
         let classifier = MatchClassifier {
             is_signed: self.is_signed(outline),
+            contrast: scoring.appearance.as_ref().and_then(|appearance| appearance.contrast),
             length: scoring.length,
             line_entropy: detail.line_entropy(radius),
             corner: detail.corner(radius),
@@ -231,6 +261,12 @@ impl<'a> BandLayout<'a> {
         band.symmetry.get()?.as_ref()
     }
 
+    /// The turns of the template that leave much of it as it was.
+    pub fn lookalikes<'b>(&self, outline: &Outline, band: &'b Band) -> &'b [Similarity2] {
+        let (detail, radius) = self.detail_at(outline, band.coarse_search.level);
+        band.lookalikes.get_or_init(|| lookalikes(detail, radius, band.classifier.is_signed))
+    }
+
     /// The detail for a level of the scene, and its radius in the pixels there.
     fn detail_at<'b>(&self, outline: &'b Outline, level: usize) -> (&'b OutlineLevel, f32) {
         (outline.detail_near(self.own_level(level)), outline.radius * self.middle as f32 / (1 << level) as f32)
@@ -246,7 +282,7 @@ impl<'a> BandLayout<'a> {
 
     pub fn exhaustive_search(&self, cpu: Cpu, outline: &Outline, band: &Band) -> Result<CoarseSearch> {
         let (level, pitch) = self.finest_pitch(outline, band);
-        self.coarse_search(cpu, outline, level, pitch, EXHAUSTIVE_POINTS)
+        self.coarse_search(cpu, outline, level, pitch, EXHAUSTIVE_POINTS, true)
     }
 
     /// The points of the exhaustive search's table, and the scene's pixels from one place to the next.

@@ -1,7 +1,7 @@
 //! Coarse-to-fine search of one band of scales.
 //!
-//! Peaks of the generalized Hough transform start ICP in coarse levels, with few points. The survivors are scored in a
-//! finer level, and pass through NMS. Peaks go best first, in batches that double, until the later half gives no match.
+//! Peaks of the generalized Hough transform start ICP in coarse levels, with few points. The survivors are verified, scored
+//! in a finer level, and pass through NMS. Peaks go best first, in batches that double, until the later half gives no match.
 
 use houghly_kernels::{
     outlines::MAX_EVIDENCE,
@@ -13,12 +13,14 @@ use houghly_kernels::{
 };
 
 use super::{
+    Match,
     band::{Band, BandLayout, CoarseSearch, IcpStage, search_grid},
     lockstep::{self, Refiner},
     nms::{Candidate, Suppressor, is_near},
     params::*,
     peaks::Peaks,
     pose_table::heading,
+    ranges::Lifted,
     restarts::{perturbed, shifted_along, shifted_around},
     scene_pyramids::ScenePyramids,
     search::Search,
@@ -28,7 +30,7 @@ use crate::{
     Result,
     allocate::{Collect, Grow},
     cpu::Cpu,
-    stages::neighbours::Neighbours,
+    stages::{neighbours::Neighbours, network::IS_DUMPING},
 };
 
 #[derive(Default)]
@@ -50,6 +52,11 @@ pub(super) struct BandSearch<'a> {
     pub layout: BandLayout<'a>,
 }
 
+/// The size of one stage's level, over that of another's.
+fn zoom(from: &IcpStage, to: &IcpStage) -> f32 {
+    libm::ldexpf(1.0, from.level as i32 - to.level as i32)
+}
+
 impl BandSearch<'_> {
     /// The score that the search is pruned for.
     fn least_score(&self) -> f32 {
@@ -59,31 +66,54 @@ impl BandSearch<'_> {
             .map_or(LEAST_SCORE, |score| (score as f32).clamp(LOWEST_PRUNING_SCORE, LEAST_SCORE))
     }
 
-    fn is_match(&self, refined: &IcpResult) -> bool {
-        let (score, min_score) = (self.band.classifier.score(refined), self.search.options.min_score.unwrap_or(0.0));
-        score >= self.least_score() && f64::from(score) >= min_score && self.passes_classifier(refined, 0.0)
+    /// The log-odds that a pose in the scoring stage's pixels is a copy.
+    fn log_odds(&self, refined: &IcpResult, is_screened: bool) -> f32 {
+        let features = self.band.classifier.features(refined, is_screened);
+        if *IS_DUMPING {
+            let pose = refined.pose.rescaled((1 << self.band.scoring.level) as f32);
+            let Match { x, y, .. } = self.search.report(&pose, 0.0);
+            // Standard error has no buffer, and would be written to for each field.
+            let line = format!("{x} {y} {features:?}");
+            eprintln!("{line}");
+        }
+        features.log_odds() + self.band.classifier.leniency
     }
 
-    /// Whether a candidate is reason to look further: it is within `slack` of a match by the
-    /// default rule, or near any score that is asked for.
+    /// A pose that the scoring stage has refined.
+    fn candidate(&self, refined: IcpResult) -> Candidate {
+        let (classifier, log_odds) = (&self.band.classifier, self.log_odds(&refined, false));
+        let (support, score) = (classifier.support(&refined), classifier.score(&refined));
+        let is_accepted = self.search.options.min_score.map_or(log_odds >= 0.0, |least| f64::from(score) >= least);
+        Candidate {
+            pose: refined.pose.rescaled((1 << self.band.scoring.level) as f32),
+            support,
+            score,
+            log_odds,
+            is_match: support >= self.least_score() && is_accepted,
+            refined,
+            band: self.index,
+        }
+    }
+
+    /// Whether a candidate is reason to look further: it is near any score that is asked for, or else within `slack`
+    /// of a match by the default rule.
     fn is_near_miss(&self, found: &Candidate, slack: f32) -> bool {
-        self.band.classifier.log_odds(&found.refined) + slack >= 0.0
-            || self.search.options.min_score.is_some_and(|score| found.score >= NEAR_MISS * score as f32)
+        let min_score = self.search.options.min_score;
+        min_score.map_or(found.log_odds + slack >= 0.0, |score| found.support >= NEAR_MISS * score as f32)
     }
 
-    /// Whether a pose may yet become a match.
-    fn may_become_match(&self, refined: &IcpResult) -> bool {
+    fn has_some_support(&self, refined: &IcpResult) -> bool {
+        self.band.classifier.support(refined) >= COARSE_SCORE_SHARE * self.least_score()
+    }
+
+    /// Whether a pose with these log-odds may yet become a match.
+    fn may_become_match(&self, refined: &IcpResult, log_odds: f32) -> bool {
         let slack = if refined.peak_rank < TOP_PEAKS { TOP_PEAK_SLACK } else { PEAK_SLACK };
-        self.band.classifier.score(refined) >= COARSE_SCORE_SHARE * self.least_score()
-            && self.passes_classifier(refined, slack)
-    }
-
-    fn passes_classifier(&self, refined: &IcpResult, slack: f32) -> bool {
-        self.search.options.min_score.is_some() || self.band.classifier.log_odds(refined) + slack >= 0.0
+        self.search.options.min_score.is_some() || log_odds + slack >= 0.0
     }
 
     /// How a stage refines, for edges down to a share of the low threshold.
-    fn params(&self, stage: &IcpStage, threshold_share: f32) -> IcpParams {
+    pub fn params(&self, stage: &IcpStage, threshold_share: f32) -> IcpParams {
         let (Prepared { options, outline, .. }, zoom) = (self.search.template, 1.0 / (1 << stage.level) as f32);
         let radii = [options.scale.0, options.scale.1].map(|scale| outline.radius * scale as f32 * zoom);
         let headings = [options.angle_deg.0 + options.span_deg(), options.angle_deg.0].map(heading);
@@ -163,7 +193,7 @@ impl BandSearch<'_> {
             // poses around each doubtful match are tried too.
             let is_fresh = |found: &Candidate| found.band == self.index && found.refined.peak_rank >= seen;
             let needs_restart = |found: &Candidate| {
-                is_fresh(found) && found.score < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
+                is_fresh(found) && found.support < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
             };
             self.restart(refiner, coarse_search, scratch, usize::MAX, needs_restart, shifted_around).await;
 
@@ -177,7 +207,7 @@ impl BandSearch<'_> {
             // In a regular pattern, such as a wall of windows, the true place is one of many that look alike,
             // and a fit that starts near it may settle a window away.
             let lacks_fair_match =
-                |suppressor: &Suppressor| is_large && !suppressor.kept.iter().any(|found| found.score >= FAIR_SCORE);
+                |suppressor: &Suppressor| is_large && !suppressor.kept.iter().any(|found| found.support >= FAIR_SCORE);
             batch = scratch.peaks.tried();
             if lacks_fair_match(&scratch.suppressor) {
                 self.restart(
@@ -222,7 +252,8 @@ impl BandSearch<'_> {
         self.refine(refiner, last, scratch).await;
     }
 
-    /// Gives each of the band's matches the turn that shows most of its discriminative points, if it has any.
+    /// Gives each of the band's matches the turn that shows most of its discriminative points, if it has any. One whose turn
+    /// is outside the range is marked as no match.
     pub async fn resolve_symmetry<'t>(
         &'t self,
         cpu: Cpu,
@@ -236,9 +267,9 @@ impl BandSearch<'_> {
         let Some(symmetry) = symmetry else { return };
         let own = own.collect_or_unwind();
         let (stage, order) = (&symmetry.discriminative_points, symmetry.order());
-        let zoom = (1 << stage.level) as f32;
         let turned = |found: &Candidate, step: usize| IcpResult {
             pose: symmetry.turned(&found.pose_at(stage.level), step),
+            coarse_support: found.refined.coarse_support,
             ..IcpResult::default()
         };
         refined.clear();
@@ -246,15 +277,28 @@ impl BandSearch<'_> {
         refiner
             .refine_poses(
                 stage,
-                IcpParams { min_matched: 0.0, max_iterations: 1, ..self.params(stage, EDGE_THRESHOLD_SHARE) },
+                Lifted::Angle.params(IcpParams {
+                    min_matched: 0.0,
+                    max_iterations: 1,
+                    ..self.params(stage, EDGE_THRESHOLD_SHARE)
+                }),
                 refined,
             )
             .await;
 
         let rivals = own.into_iter().zip(refined.chunks(order)).filter_map(|(found, trials)| {
-            let shown = |step: usize| self.band.classifier.score(&trials[step]);
-            let best = (1..order).max_by(|&one, &other| shown(one).total_cmp(&shown(other)))?;
-            (shown(best) > shown(0) + SYMMETRY_MARGIN).then(|| (turned(found, best), found))
+            let shown = |step: usize| self.band.classifier.support(&trials[step]);
+            let is_outside =
+                |step| self.search.template.excess(Lifted::Angle, &symmetry.turned(&found.pose, step)) > 1.0;
+            let best_of = |outside: bool| {
+                let steps = (1..order).filter(|&step| is_outside(step) == outside);
+                steps.max_by(|&one, &other| shown(one).total_cmp(&shown(other)))
+            };
+            let (best, best_outside) = (best_of(false), best_of(true));
+            let most = best.map_or(0.0, shown).max(shown(0));
+            found.is_match &= best_outside.is_none_or(|step| shown(step) < most + OUTSIDE_SYMMETRY_MARGIN);
+            let best = best.filter(|&best| found.is_match && shown(best) > shown(0) + SYMMETRY_MARGIN)?;
+            Some((turned(found, best), found))
         });
         let doubted = rivals.collect_or_unwind();
         let mut rivals = doubted.iter().map(|&(rival, _)| rival).collect_or_unwind();
@@ -262,10 +306,38 @@ impl BandSearch<'_> {
             .refine_poses(&self.band.scoring, self.params(&self.band.scoring, EDGE_THRESHOLD_SHARE), &mut rivals)
             .await;
         for ((_, found), refined) in doubted.into_iter().zip(rivals) {
-            let score = self.band.classifier.score(&refined);
-            if self.is_match(&refined) && score > found.score - SCORE_NOISE {
-                *found = Candidate { pose: refined.pose.rescaled(zoom), score, refined, ..*found };
+            let rival = self.candidate(refined);
+            if rival.is_match && rival.score > found.score - SCORE_NOISE {
+                *found = rival;
             }
+        }
+    }
+
+    /// Refines poses from the first of some stages to the last, and leaves the survivors in the scoring stage's pixels.
+    pub async fn screen<'t>(
+        &'t self,
+        refiner: &Refiner<'t>,
+        screening: &'t [IcpStage],
+        lifted: Option<Lifted>,
+        refined: &mut Vec<IcpResult>,
+    ) {
+        for (index, stage) in screening.iter().enumerate() {
+            let (search_radius, max_iterations) =
+                if index == 0 { (MAX_SEARCH_RADIUS, FIRST_ITERATIONS) } else { (SEARCH_RADIUS, COARSE_ITERATIONS) };
+            let params = IcpParams {
+                min_matched: COARSE_MATCHED_SHARE * self.least_score(),
+                tolerance: COARSE_TOLERANCE,
+                search_radius,
+                max_iterations,
+                ..self.params(stage, EDGE_THRESHOLD_SHARE)
+            };
+            refiner.refine_poses(stage, lifted.map_or(params, |range| range.params(params)), refined).await;
+            let zoom = zoom(stage, screening.get(index + 1).unwrap_or(&self.band.scoring));
+            refined.retain_mut(|refined| {
+                refined.pose = refined.pose.rescaled(zoom);
+                refined.coarse_support = self.band.classifier.support(refined);
+                refined.inliers > 0.0
+            });
         }
     }
 
@@ -273,54 +345,25 @@ impl BandSearch<'_> {
     async fn refine<'t>(&'t self, refiner: &Refiner<'t>, screening: &'t [IcpStage], scratch: &mut Scratch) {
         let Scratch { refined, scored, neighbours, candidates, suppressor, .. } = scratch;
         let scoring = &self.band.scoring;
-        let zoom = |from: &IcpStage, to: &IcpStage| libm::ldexpf(1.0, from.level as i32 - to.level as i32);
-        for (index, stage) in screening.iter().enumerate() {
-            let params = IcpParams {
-                min_matched: COARSE_MATCHED_SHARE * self.least_score(),
-                tolerance: COARSE_TOLERANCE,
-                max_iterations: COARSE_ITERATIONS,
-                ..self.params(stage, EDGE_THRESHOLD_SHARE)
-            };
-            refiner
-                .refine_poses(
-                    stage,
-                    if index == 0 {
-                        IcpParams { search_radius: MAX_SEARCH_RADIUS, max_iterations: FIRST_ITERATIONS, ..params }
-                    } else {
-                        params
-                    },
-                    refined,
-                )
-                .await;
-            let next = screening.get(index + 1);
-            refined.retain_mut(|refined| {
-                let own = refined.pose;
-                refined.pose = own.rescaled(zoom(stage, next.unwrap_or(scoring)));
-                if next.is_some() {
-                    return refined.inliers > 0.0;
-                }
-                let is_new = self.may_become_match(refined)
-                    && !neighbours
-                        .near(own.at, NEIGHBOUR_SPAN)
-                        .any(|index| is_near(&own, &scored[index], SAME_POSE_PIXELS));
-                if is_new {
-                    neighbours.push(own.at, NEIGHBOUR_SPAN);
-                    scored.push_or_unwind(own);
-                }
-                is_new
-            });
-        }
-        refiner.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined).await;
-        candidates.extend_or_unwind(refined.iter().filter(|refined| self.may_become_match(refined)).map(|&refined| {
-            Candidate {
-                pose: refined.pose.rescaled((1 << scoring.level) as f32),
-                score: self.band.classifier.score(&refined),
-                is_match: self.is_match(&refined),
-                refined,
-                band: self.index,
+        self.screen(refiner, screening, None, refined).await;
+        refined.retain(|refined| {
+            let own = refined.pose.rescaled(zoom(scoring, &screening[screening.len() - 1]));
+            let is_new = self.has_some_support(refined)
+                && !neighbours
+                    .near(own.at, NEIGHBOUR_SPAN)
+                    .any(|index| is_near(&own, &scored[index], SAME_POSE_PIXELS))
+                && self.may_become_match(refined, self.log_odds(refined, true));
+            if is_new {
+                neighbours.push(own.at, NEIGHBOUR_SPAN);
+                scored.push_or_unwind(own);
             }
-        }));
-        suppressor.select(candidates, &self.search.template.overlap);
+            is_new
+        });
+        refiner.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined).await;
+        let fresh =
+            refined.iter().filter(|refined| self.has_some_support(refined)).map(|&refined| self.candidate(refined));
+        candidates.extend_or_unwind(fresh.filter(|found| self.may_become_match(&found.refined, found.log_odds)));
+        suppressor.select(candidates, self.search.template, self.search.options.max_overlap);
     }
 
     /// Fits the band's matches to finer and finer detail.
@@ -342,7 +385,7 @@ impl BandSearch<'_> {
             refiner.refine_poses(stage, params, refined).await;
             for (found, refined) in matches.iter_mut().filter(own).zip(&*refined) {
                 // Fine detail that this copy does not share would only lead the fit astray.
-                if refined.inliers >= MIN_POLISHED_SHARE * found.score {
+                if refined.inliers >= MIN_POLISHED_SHARE * found.support {
                     found.pose = refined.pose.rescaled(zoom);
                 }
             }

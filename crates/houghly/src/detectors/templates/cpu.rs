@@ -18,10 +18,12 @@ use houghly_kernels::{
     templates::{
         fit::{ModelPoint, Similarity2, Sums, TALLIES, TERMS, point_terms},
         icp::{IcpParams, IcpResult},
+        verify::{Serial, VerifyParams},
     },
 };
 
 use super::{
+    appearance::Appearance,
     band::IcpStage,
     scene_pyramids::{Refinement, ScenePyramids},
 };
@@ -77,7 +79,13 @@ impl ScenePyramids for CpuPyramid<'_> {
         cpu.team.for_work(nanoseconds * refined.len() as f64).for_each(refined.chunks_mut(share), |refined| {
             with_gradients!(AnyGradients, self.levels[stage.level], field => {
                 refined.iter_mut().for_each(|refined| refine_pose(cpu, &field, stage, params, refined))
-            })
+            });
+            if let Some(Appearance { level, probes, params: own, .. }) = &stage.appearance {
+                let own = VerifyParams { min_inliers: params.min_matched, ..*own };
+                with_gradients!(AnyGradients, self.levels[*level], field => {
+                    refined.iter_mut().for_each(|refined| refined.likeness = own.run(&Serial, &field, probes, refined))
+                });
+            }
         });
         Ok(())
     }

@@ -67,6 +67,11 @@ impl Footprint {
         self.directions(point) & direction_bit(point) != 0
     }
 
+    /// Whether any edge is in or beside the cell of a place.
+    pub fn is_near_an_edge(&self, [x, y]: [f32; 2]) -> bool {
+        self.directions(EdgePoint { x, y, normal: [0.0; 2] }) != 0
+    }
+
     fn directions(&self, point: EdgePoint) -> u16 {
         self.index(point, 0.5).map_or(0, |index| self.cells[index])
     }

@@ -4,7 +4,10 @@ use std::ptr;
 
 use houghly_kernels::{
     outlines::{Hit, directions::SearchGrid},
-    templates::icp::RefinePoses,
+    templates::{
+        icp::RefinePoses,
+        verify::{VerifyParams, VerifyPoses},
+    },
 };
 
 use super::scene_pyramids::{Refinement, ScenePyramids};
@@ -31,6 +34,7 @@ pub(super) struct Stages {
     finder: halved::LevelFinder,
     search: directions::GpuScratch,
     points: Buffer,
+    probes: Buffer,
     refined: Buffer,
 }
 
@@ -68,18 +72,28 @@ impl ScenePyramids for GpuPyramids<'_> {
         let stages = refinements.chunk_by(|one, other| ptr::eq(one.stage, other.stage));
         let points = self.stages.points.copies_of(queue, stages.clone().map(|alike| &alike[0].stage.points[..]))?;
         let poses = self.stages.refined.copies_of(queue, refinements.iter().map(|own| &own.poses[..]))?;
+        let appearances = stages.clone().map(|alike| alike[0].stage.appearance.as_ref());
+        let probe_lists = appearances.map(|appearance| appearance.map_or(&[][..], |own| &own.probes));
+        let probes = parts(self.stages.probes.copies_of(queue, probe_lists.clone())?, probe_lists.map(<[_]>::len));
+        let points = parts(points, stages.clone().map(|alike| alike[0].stage.points.len()));
         let mut spans = parts(poses, refinements.iter().map(|own| own.poses.len()));
-        for (alike, points) in stages.clone().zip(parts(points, stages.map(|alike| alike[0].stage.points.len()))) {
-            let jobs = alike
-                .iter()
-                .zip(&mut spans)
-                .map(|(own, refined)| (self.levels[own.scene][own.stage.level], (own.params, refined)));
-            launch_with_gradients!(queue, jobs, |gradients, (params, refined)| RefinePoses {
-                gradients,
-                params,
-                points,
-                refined
+        for ((alike, points), probes) in stages.zip(points).zip(probes) {
+            let jobs = Vec::from_iter(alike.iter().zip(&mut spans));
+            let in_level = |level: usize| {
+                let levels = &self.levels;
+                jobs.iter().map(move |&(own, refined)| (levels[own.scene][level], (own.params, refined)))
+            };
+            launch_with_gradients!(queue, in_level(alike[0].stage.level), |gradients, (params, refined)| {
+                RefinePoses { gradients, params, points, refined }
             })?;
+            if let Some(own) = &alike[0].stage.appearance {
+                launch_with_gradients!(queue, in_level(own.level), |gradients, (params, refined)| VerifyPoses {
+                    gradients,
+                    params: VerifyParams { min_inliers: params.min_matched, ..own.params },
+                    probes,
+                    refined
+                })?;
+            }
         }
         drop(spans);
         let mut refined = queue.download(poses)?;

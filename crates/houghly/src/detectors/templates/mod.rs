@@ -2,11 +2,13 @@
 //!
 //! template -> edges at each level of detail -> a table of poses
 //!
-//! scene -> halvings -> coarse edges -> the outline search -> peaks, refined from coarse to fine
+//! scene -> halvings -> coarse edges -> the outline search -> peaks, refined from coarse to fine -> verified
 
+mod appearance;
 mod band;
 mod classifier;
 mod coarse_to_fine;
+mod competition;
 mod cpu;
 mod declaration;
 mod footprint;
@@ -18,9 +20,12 @@ mod outline;
 mod params;
 mod peaks;
 mod pose_table;
+mod ranges;
+mod region;
 mod restarts;
 mod scene_pyramids;
 mod search;
+mod shading;
 mod silhouette;
 mod source;
 mod symmetry;
@@ -28,6 +33,7 @@ mod task;
 mod template;
 #[cfg(test)]
 mod tests;
+mod weights;
 mod windows;
 
 use std::slice;
@@ -55,11 +61,12 @@ pub struct Match {
     pub x: f64,
     /// Its row.
     pub y: f64,
-    /// How far it is turned counter-clockwise on screen, from 0 up to 360.
+    /// How far it is turned counter-clockwise on screen, in the template's range of angles.
     pub angle_deg: f64,
     /// Its size, as a multiple of the template's.
     pub scale: f64,
-    /// The share of the template's edges that the scene supports.
+    /// The share of the template's edges that the scene supports, less what extra edges, unlike grey levels and lost
+    /// contrast cost.
     pub score: f64,
 }
 
@@ -72,7 +79,7 @@ impl Engine {
         self.run_one(Preparation::new(scene.into(), options))
     }
 
-    /// The copies of a template in an image, each once, the most complete first.
+    /// The copies of a template in an image, each once, the best first.
     ///
     /// ```
     /// use houghly::{Device, Engine, Image, MatchOptions, TemplateOptions};
@@ -99,6 +106,8 @@ impl Engine {
     }
 
     /// The [`matches`](Self::matches) of each of several templates, which share the scene's edges.
+    ///
+    /// With [`MatchOptions::compete`], an object is a match of one template only.
     pub fn matches_of_each<'a>(
         &self,
         scene: impl Into<Scene<'a>>,
@@ -121,6 +130,8 @@ impl Engine {
     }
 
     /// For each frame but the last, its best match in the next, unless nothing fits at all.
+    ///
+    /// It is not verified, so its score is the share of the edges alone. Its angle is from 0 up to 360.
     pub fn motions(&self, frames: &[Scene], options: &TemplateOptions) -> Vec<Result<Option<Match>>> {
         self.run(frames.windows(2).map(|pair| MotionTask::new(pair[0], pair[1], options)))
     }

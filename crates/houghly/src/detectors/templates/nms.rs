@@ -1,4 +1,4 @@
-//! Non-maximum suppression (NMS) of poses, by the share of their outlines that they have in common.
+//! Non-maximum suppression (NMS) of poses, by the share of their outlines and of their areas that they have in common.
 
 use houghly_kernels::{
     math::{cross, dot},
@@ -12,6 +12,8 @@ use super::{
     footprint::{Footprint, placed},
     outline::Outline,
     params::*,
+    region::overlap,
+    template::Prepared,
 };
 use crate::{
     allocate::Grow,
@@ -22,7 +24,10 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Candidate {
     pub pose: Similarity2,
+    pub support: f32,
     pub score: f32,
+    /// That it is a copy.
+    pub log_odds: f32,
     pub refined: IcpResult,
     /// One that is not is kept only so that its surroundings are tried.
     pub is_match: bool,
@@ -52,12 +57,7 @@ impl Overlap {
 
     /// A bit for each probe of `one` that lies on the outline of `other`.
     fn shared(&self, one: &Similarity2, other: &Similarity2) -> u64 {
-        let back = Similarity2 { heading: [other.heading[0], -other.heading[1]], ..*other };
-        let within = Similarity2 {
-            at: back.rotate([one.at[0] - other.at[0], one.at[1] - other.at[1]]).map(|at| at / other.radius),
-            heading: back.rotate(one.heading),
-            radius: one.radius / other.radius,
-        };
+        let within = one.relative_to(other);
         self.probes.iter().fold(0, |bits, probe| bits << 1 | u64::from(self.footprint.holds(placed(&within, probe))))
     }
 }
@@ -69,6 +69,12 @@ pub(super) fn is_near(one: &Similarity2, other: &Similarity2, pixels: f32) -> bo
     dot(one.heading, other.heading) > 0.0 && dot(shift, shift) + 0.5 * dot(deformation, deformation) < pixels * pixels
 }
 
+/// Whether two poses are near enough to overlap at all.
+pub(super) fn are_within_reach(one: &Similarity2, other: &Similarity2) -> bool {
+    let gap = [one.at[0] - other.at[0], one.at[1] - other.at[1]];
+    dot(gap, gap) <= (one.radius + other.radius).powi(2)
+}
+
 #[derive(Default)]
 pub(super) struct Suppressor {
     neighbours: Neighbours,
@@ -76,8 +82,8 @@ pub(super) struct Suppressor {
 }
 
 impl Suppressor {
-    /// Keeps, best first, the candidates that do not owe their edges to a better one.
-    pub fn select(&mut self, candidates: &mut [Candidate], overlap: &Overlap) {
+    /// Keeps, best first, the candidates that are not of the same object as a better one.
+    pub fn select(&mut self, candidates: &mut [Candidate], template: &Prepared, max_overlap: Option<f64>) {
         let key = |found: &Candidate| {
             (
                 !found.is_match,
@@ -89,7 +95,7 @@ impl Suppressor {
         };
         candidates.sort_unstable_by_key(key);
         // The grid finds what is within a quarter of this.
-        let span = 8.0 * candidates.iter().map(|found| found.pose.radius).fold(0.0, f32::max);
+        let span = NEIGHBOUR_SPAN * candidates.iter().map(|found| found.pose.radius).fold(0.0, f32::max);
         self.kept.clear();
         self.kept.extend_from_slice_or_unwind(candidates);
         suppress_nearby(
@@ -100,15 +106,25 @@ impl Suppressor {
                 let (own, share) = (&found.pose, |bits: u64| bits.count_ones() as f32 / u64::BITS as f32);
                 let mut borrowed = 0;
                 !nearby.iter().any(|better| {
-                    let (other, gap) = (&better.pose, [own.at[0] - better.pose.at[0], own.at[1] - better.pose.at[1]]);
-                    if dot(gap, gap) > (own.radius + other.radius).powi(2) {
+                    let (other, region) = (&better.pose, &template.outline.region);
+                    if !are_within_reach(own, other) {
                         return false;
                     }
-                    let shared = overlap.shared(own, other);
+                    if is_near(own, other, NMS_RADII * other.radius) {
+                        return true;
+                    }
+                    let covered = || overlap((region, own), (region, other));
+                    if let Some(most) = max_overlap.filter(|_| found.is_match) {
+                        // A symmetric part fits at several angles.
+                        let is_turn =
+                            is_near(&Similarity2 { heading: other.heading, ..*own }, other, NMS_RADII * other.radius);
+                        return is_turn || covered() > most as f32;
+                    }
+                    let shared = template.overlap.shared(own, other);
                     borrowed |= if found.score < CLEARLY_WORSE * better.score { shared } else { 0 };
-                    is_near(own, other, NMS_RADII * other.radius)
-                        || share(shared) > MAX_SHARED * found.score
-                        || share(borrowed) > MAX_BORROWED * found.score
+                    share(shared) > MAX_SHARED * found.support
+                        || share(borrowed) > MAX_BORROWED * found.support
+                        || (found.is_match && found.support < COMPLETE_SUPPORT && covered() > MAX_OVERLAP)
                 })
             },
         );

@@ -88,6 +88,11 @@ options! {
         pub exhaustive: bool,
         /// The lowest score to keep, from 0 to 1. By default, what chance could explain is dropped.
         pub min_score: Option<f64>,
+        /// The most of its area, from 0 to 1, that a match may share with a better one. By default it is a half, but a
+        /// nearly complete copy with edges of its own may share more.
+        pub max_overlap: Option<f64>,
+        /// Among several templates, give each object only to the one that fits it best.
+        pub compete: bool,
         /// The most matches to keep.
         pub limit: Option<usize>,
     }
@@ -96,6 +101,8 @@ options! {
 impl MatchOptions {
     /// Fails if any option makes no sense, whatever the scene.
     pub fn check(&self) -> Result<()> {
+        let overlap = self.max_overlap.unwrap_or(0.0);
+        require!((0.0..=1.0).contains(&overlap), "max_overlap", "{overlap} is not between 0 and 1");
         self.min_score.map_or(Ok(()), check_min_score)
     }
 }

@@ -1,11 +1,16 @@
 //! A template's edges at each level of detail: Lucena's reference table.
 
 use houghly_kernels::{
-    math::{bearing_deg, dot, nearest},
+    math::{bearing_deg, cross, dot, nearest},
     templates::fit::ModelPoint,
 };
 
-use super::{params::*, source::Edge};
+use super::{
+    params::*,
+    region::Region,
+    shading::Shading,
+    source::{Edge, Taught},
+};
 use crate::{
     Error, Result,
     allocate::{self, Collect},
@@ -32,6 +37,11 @@ pub(super) struct Outline {
     pub typical_radius: f32,
     /// From full resolution on.
     pub details: Vec<OutlineLevel>,
+    /// One for each of those, unless it has no picture or is not verified.
+    pub shadings: Vec<Shading>,
+    pub region: Region,
+    /// The furthest that a turn of one radian moves an edge across itself, in radii.
+    pub lever: f32,
     /// Whether its edges know which side is brighter.
     pub is_signed: bool,
 }
@@ -59,8 +69,8 @@ pub(super) fn finest_usable(levels: &[Vec<Edge>]) -> Option<&Vec<Edge>> {
 }
 
 impl Outline {
-    /// From the edges at each level.
-    pub fn new(team: Team, levels: &[Vec<Edge>], is_signed: bool) -> Result<Self> {
+    pub fn new(team: Team, Taught { levels, shadings }: Taught, is_signed: bool) -> Result<Self> {
+        let levels = &levels[..];
         let Some(finest) = finest_usable(levels) else {
             let reason = "it has no edges; it must show the shape with a little background around it, or cut out";
             return Err(Error::invalid("template", reason));
@@ -89,14 +99,29 @@ impl Outline {
         let (mut details, coarser): (Vec<_>, Vec<_>) =
             team.join(|| vec![detail(&levels[0])], || levels[1..].iter().map(detail).collect());
         details.extend(coarser);
-        Ok(Self { anchor, radius, typical_radius, details, is_signed })
+        let usable = details.iter().find(|detail| detail.points.len() >= MIN_POINTS).expect("checked above");
+        let points = usable.sample(REGION_EDGES);
+        let lever =
+            percentile(points.iter().map(|point| cross(point.at, point.normal).abs()).collect(), LEVER_QUANTILE);
+        Ok(Self { anchor, radius, typical_radius, details, shadings, region: Region::new(&points), lever, is_signed })
     }
 
     /// The level nearest one that has enough points, finer ones first.
-    pub fn detail_near(&self, level: usize) -> &OutlineLevel {
-        let (finer, coarser) = self.details.split_at((level + 1).min(self.details.len()));
-        finer.iter().rev().chain(coarser).find(|detail| detail.points.len() >= MIN_POINTS).expect("checked by `new`")
+    pub fn level_near(&self, level: usize) -> usize {
+        let split = (level + 1).min(self.details.len());
+        let mut levels = (0..split).rev().chain(split..self.details.len());
+        levels.find(|&level| self.details[level].points.len() >= MIN_POINTS).expect("checked by `new`")
     }
+
+    pub fn detail_near(&self, level: usize) -> &OutlineLevel {
+        &self.details[self.level_near(level)]
+    }
+}
+
+/// Whether a point lies on the straight edge through another, for a radius of so many pixels.
+pub(super) fn is_collinear(line: &ModelPoint, point: &ModelPoint, radius: f32) -> bool {
+    let offset = dot(line.normal, [point.at[0] - line.at[0], point.at[1] - line.at[1]]);
+    (dot(line.normal, point.normal) > COLLINEAR_COSINE) & (offset.abs() * radius < COLLINEAR_PIXELS)
 }
 
 impl OutlineLevel {
@@ -118,10 +143,7 @@ impl OutlineLevel {
     /// The share of the points that the two fullest straight lines hold, for a radius of so many pixels.
     pub fn corner(&self, radius: f32) -> f32 {
         const COUNT: usize = 128;
-        let is_along = |line: &ModelPoint, point: &ModelPoint| {
-            let offset = dot(line.normal, [point.at[0] - line.at[0], point.at[1] - line.at[1]]);
-            (dot(line.normal, point.normal) > COLLINEAR_COSINE) & (offset.abs() * radius < COLLINEAR_PIXELS)
-        };
+        let is_along = |line: &ModelPoint, point: &ModelPoint| is_collinear(line, point, radius);
         let mut rest = self.resample(COUNT);
         for _ in 0..2 {
             let held = |line: &&ModelPoint| rest.iter().filter(|point| is_along(line, point)).count();
@@ -150,17 +172,22 @@ impl OutlineLevel {
 
     /// Exactly `count` points of equal weight that stand for all. Some may repeat.
     pub fn resample(&self, count: usize) -> Vec<ModelPoint> {
+        self.picks(count).map(|point| ModelPoint { weight: 1.0, ..point }).collect()
+    }
+
+    /// Exactly `count` points, each as likely to be picked as its weight says.
+    pub fn picks(&self, count: usize) -> impl Iterator<Item = ModelPoint> {
         let step = self.points.iter().map(|point| f64::from(point.weight)).sum::<f64>() / count as f64;
         let (mut index, mut passed) = (0, f64::from(self.points[0].weight));
-        let pick = |number: usize| {
+        let pick = move |number: usize| {
             // An uneven stride keeps the picks from falling in step with the edges of a row.
             let target = step * (number as f64 + 0.3 + 0.4 * (number as f64 * 0.618).fract());
             while passed < target && index + 1 < self.points.len() {
                 index += 1;
                 passed += f64::from(self.points[index].weight);
             }
-            ModelPoint { weight: 1.0, ..self.points[index] }
+            self.points[index]
         };
-        (0..count).map(pick).collect()
+        (0..count).map(pick)
     }
 }

@@ -15,10 +15,8 @@ pub const MIN_EDGE_SHARE: f32 = 0.1;
 /// A copy of the shape may be faint, and lie on a texture.
 pub const FAINT_EDGES: Policy =
     Policy { above_noise: [2.0, 3.5], above_texture: [0.0, 0.0], above_clutter: 0.6, ..CLEAR_EDGES };
-/// The score that faint edges lend to a mere corner, for each edge of clutter that a point sees close by.
-pub const SCORE_PER_CLUTTER: f32 = 0.03;
-/// The log-odds that each doubling of the sensitivity adds to a pose: about a tenth of the outline.
-pub const ODDS_PER_SENSITIVITY: f32 = 4.0;
+/// The log-odds that each doubling of the sensitivity adds to a pose.
+pub const ODDS_PER_SENSITIVITY: f32 = 2.5;
 /// The lowest score that a frame's motion may have.
 pub const LEAST_MOTION_SCORE: f64 = 0.15;
 
@@ -119,8 +117,8 @@ pub const TOP_PEAKS: u32 = 16;
 /// The search is never pruned for a lower score, which clutter gives everywhere.
 pub const LOWEST_PRUNING_SCORE: f32 = 0.05;
 /// Log-odds that finer ICP may yet add to one of the highest peaks, and to another.
-pub const TOP_PEAK_SLACK: f32 = 12.0;
-pub const PEAK_SLACK: f32 = 3.0;
+pub const TOP_PEAK_SLACK: f32 = 7.0;
+pub const PEAK_SLACK: f32 = 3.5;
 /// The share of the least score that a pose needs before it is refined.
 pub const COARSE_SCORE_SHARE: f32 = 0.8;
 /// The share of it that must find any edge for coarse ICP to go on.
@@ -158,7 +156,7 @@ pub const PEAK_THRESHOLD: f32 = 0.35;
 /// Peaks in the first batch, besides one for each square radius of the scene.
 pub const FIRST_BATCH: usize = 24;
 /// Log-odds that a restart may add.
-pub const RESTART_SLACK: f32 = 6.0;
+pub const RESTART_SLACK: f32 = 4.0;
 /// How many of a large template's best candidates are restarted at random.
 pub const PERTURBED_CANDIDATES: usize = 3;
 /// Poses this near each other converge alike, so only one is scored.
@@ -183,11 +181,65 @@ pub const MAX_SHARED: f32 = 0.55;
 pub const CLEARLY_WORSE: f32 = 0.8;
 /// It may owe this much of its score to all the clearly better ones together.
 pub const MAX_BORROWED: f32 = 0.5;
+/// The share of the smaller area that two matches may have in common. Parts that lie across each other share less.
+pub const MAX_OVERLAP: f32 = 0.5;
+/// A match with this support, on edges of its own, is an object whatever it overlaps, as a ring within a ring is.
+pub const COMPLETE_SUPPORT: f32 = 0.8;
+/// The score that twice the outline is worth between templates, so that a whole object beats one of its parts.
+pub const MERIT_PER_OCTAVE: f64 = 0.04;
+/// A shape's area is bounded in so many strips each way, by so many of its edge points, and measured at so many places.
+pub const REGION_STRIPS: usize = 24;
+pub const REGION_EDGES: usize = 512;
+pub const REGION_POINTS: usize = 128;
+/// Radii by which it is widened, so that a mere line has an area.
+pub const REGION_MARGIN: f32 = 0.02;
+
+/// The probes of verification on the edges and over the area, after screening and after scoring.
+pub const SCREENING_PROBES: [usize; 2] = [32, 96];
+pub const SCORING_PROBES: [usize; 2] = [96, 512];
+/// The ground that is sampled beyond the edges, as a share of their longer extent.
+pub const SAMPLED_MARGIN: f32 = 0.1;
+/// Pixels over which blur spreads an edge to each side. So much of the ground counts as part of the shape.
+pub const EDGE_HALF_WIDTH: f32 = 2.0;
+/// Reversed edges count up to this share of the others.
+pub const EXCUSED_REVERSAL: f32 = 0.3;
+/// The most of its score that a match loses to each. A whole outline thus keeps a third, whatever lies within it.
+pub const EXTRA_EDGES_COST: f32 = 0.3;
+pub const UNLIKE_LEVELS_COST: f32 = 0.3;
+pub const LOST_CONTRAST_COST: f32 = 0.25;
+/// Halvings of the contrast that are free, as between a drawing and a photograph, and those that cost the most.
+pub const LOST_OCTAVES: [f32; 2] = [1.5, 4.5];
+/// Edges are no more convincing beyond so many low thresholds, which a picture with no noise would give.
+pub const DISTINCTNESS: [f32; 2] = [0.5, 16.0];
+/// Nor is an outline of more pixels than this, as only so many points are scored.
+pub const MAX_TELLING_LENGTH: f32 = 1000.0;
+
+/// A part is within a range if its edges are within so many pixels of a pose that is.
+pub const RANGE_TOLERANCE_PIXELS: f32 = 2.5;
+/// The least and the most that this comes to in angle, and the least in scale: real parts differ by as much.
+pub const ANGLE_TOLERANCE_DEG: [f32; 2] = [1.5, 30.0];
+pub const SCALE_TOLERANCE: f32 = 0.06;
+/// The quantile of the edges that stands for those which a turn moves most.
+pub const LEVER_QUANTILE: f32 = 0.97;
+/// A fit within this share of a tolerance from the end of a range was held there.
+pub const AT_BOUND: f32 = 0.05;
+/// The factor by which a freed fit may leave the range of scales: more than its search radius lets it.
+pub const LIFTED_SCALE: f32 = 1.5;
+/// A pose outside the ranges beats a match if it gains this share of the score that the match lacks.
+pub const RIVAL_GAIN: f32 = 0.25;
+/// It is not scored if screening leaves it this much less support than the match had: sampling noise.
+pub const RIVAL_SLACK: f32 = 0.03;
+/// A turn outside the range beats a nearly symmetric match if it shows this much more of the discriminative points.
+pub const OUTSIDE_SYMMETRY_MARGIN: f32 = 0.4;
+/// The turns of a match that are tried, each within a coarse fit's reach of the next.
+pub const LOOKALIKE_TURNS: usize = 36;
+/// A turn that leaves less of the outline in place than this could not pass for a match.
+pub const MIN_LOOKALIKE_SHARE: f32 = 0.4;
 
 /// The least turn moves the rim by this many pixels. A fit reaches half as far.
 pub const MIN_SYMMETRY_STEP: f32 = 4.0;
 /// The footprint grows with the square of the radius, in pixels. Only a sliver is scored at a greater one.
-pub const MAX_SYMMETRY_RADIUS: f32 = 8192.0;
+pub const MAX_FOOTPRINT_RADIUS: f32 = 8192.0;
 /// The points that each order of symmetry is tried on.
 pub const SYMMETRY_PROBES: usize = 128;
 /// The greatest share of the outline that the turns may change.

@@ -1,15 +1,17 @@
 //! The search of some scenes for one template.
 //!
-//! peaks of the outline search -> coarse ICP -> score -> NMS -> fine ICP
+//! peaks of the outline search -> coarse ICP -> score and verification -> NMS -> the ranges -> fine ICP
 
 use std::mem;
+
+use houghly_kernels::templates::fit::Similarity2;
 
 use super::{
     Match, MatchOptions,
     band::{BandLayout, bands},
     coarse_to_fine::{BandSearch, Scratch},
     lockstep::{self, Refiner},
-    nms::Candidate,
+    ranges::Lifted,
     scene_pyramids::ScenePyramids,
     template::Prepared,
 };
@@ -47,7 +49,9 @@ impl Search<'_> {
         lockstep::run(pyramids, &refiners, finishes)?;
         Ok(scratch
             .iter()
-            .map(|own| own.suppressor.kept.iter().map(|found| self.report(found)).collect_or_unwind())
+            .map(|own| {
+                own.suppressor.kept.iter().map(|found| self.report(&found.pose, found.score)).collect_or_unwind()
+            })
             .collect())
     }
 
@@ -60,11 +64,15 @@ impl Search<'_> {
         scratch: &mut Scratch,
     ) {
         let Scratch { candidates, suppressor, refined, .. } = scratch;
-        suppressor.select(candidates, &self.template.overlap);
+        suppressor.select(candidates, self.template, self.options.max_overlap);
         suppressor.kept.retain(|found| found.is_match);
         for band_search in band_searches.iter().filter(|_| !self.wants_best) {
             band_search.resolve_symmetry(cpu, refiner, &mut suppressor.kept, refined).await;
+            for range in [Lifted::Angle, Lifted::Scale] {
+                band_search.reject_outside(range, refiner, &mut suppressor.kept, refined).await;
+            }
         }
+        suppressor.kept.retain(|found| found.is_match);
         let selection = Selection { min_score: self.options.min_score.unwrap_or(0.0), limit: self.options.limit };
         suppressor.kept = selection.best(mem::take(&mut suppressor.kept), |found| found.score.into());
         for band_search in band_searches {
@@ -72,19 +80,16 @@ impl Search<'_> {
         }
     }
 
-    fn report(&self, found: &Candidate) -> Match {
-        let (Prepared { options, outline, .. }, pose) = (self.template, &found.pose);
+    /// The row of a pose in the scene's own pixels.
+    pub fn report(&self, pose: &Similarity2, score: f32) -> Match {
+        let Prepared { options, outline, .. } = self.template;
         let [x, y] = pose.rotate(self.template.centre()).map(|at| f64::from(at) * f64::from(pose.radius));
-        let turn = libm::atan2((-pose.heading[1]).into(), pose.heading[0].into()).to_degrees();
-        // Rounding may have left it a little outside the range.
-        let (span, slack) = (options.span_deg(), 0.5 * (360.0 - options.span_deg()));
-        let past_first = ((turn - options.angle_deg.0 + slack).rem_euclid(360.0) - slack).clamp(0.0, span);
         Match {
             x: f64::from(pose.at[0]) + x,
             y: f64::from(pose.at[1]) + y,
-            angle_deg: (options.angle_deg.0 + past_first).rem_euclid(360.0) % 360.0,
+            angle_deg: options.angle_of(pose),
             scale: f64::from(pose.radius / outline.radius).clamp(options.scale.0, options.scale.1),
-            score: found.score.into(),
+            score: score.into(),
         }
     }
 }

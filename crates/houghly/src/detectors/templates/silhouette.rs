@@ -2,7 +2,10 @@
 
 use houghly_kernels::plane::{Level, Plane, Value};
 
-use super::{params::*, source::Edge};
+use super::{
+    params::*,
+    source::{Edge, Taught},
+};
 use crate::{
     Image, Result, allocate,
     stages::edges::{cpu::AnyPlane, plan::with_plane},
@@ -42,8 +45,12 @@ impl Silhouette {
         Image::new(&self.levels, self.width, self.levels.len() / self.width, 1)
     }
 
-    /// Moves an edge of its image to the cut-out's own pixels.
-    pub fn remove_margin(Edge { point, .. }: &mut Edge) {
-        [point.x, point.y] = [point.x, point.y].map(|at| at - SILHOUETTE_MARGIN as f32);
+    /// Moves what its image gave to the cut-out's own pixels.
+    pub fn remove_margin(Taught { levels, shadings }: &mut Taught) {
+        let moved = |at: [f32; 2]| at.map(|at| at - SILHOUETTE_MARGIN as f32);
+        for Edge { point, .. } in levels.iter_mut().flatten() {
+            [point.x, point.y] = moved([point.x, point.y]);
+        }
+        shadings.iter_mut().flat_map(|shading| &mut shading.probes).for_each(|probe| probe.at = moved(probe.at));
     }
 }

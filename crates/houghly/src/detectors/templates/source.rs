@@ -6,7 +6,12 @@ use houghly_kernels::{
     math::{dot, nearest},
 };
 
-use super::{footprint::Footprint, outline::EDGE_NANOSECONDS, params::*};
+use super::{
+    footprint::Footprint,
+    outline::{EDGE_NANOSECONDS, finest_usable},
+    params::*,
+    shading::{Shading, sampled_bounds},
+};
 use crate::{
     Norm,
     allocate::{Collect, Grow},
@@ -22,6 +27,13 @@ use crate::{
 pub(super) struct Edge {
     pub point: EdgePoint,
     pub strength: f32,
+}
+
+/// What a template's image gives at each level, in its own pixels.
+pub(super) struct Taught {
+    pub levels: Vec<Vec<Edge>>,
+    /// Empty if there is no picture to verify matches with.
+    pub shadings: Vec<Shading>,
 }
 
 /// The points of a field that its border has not disturbed, with their strengths.
@@ -110,6 +122,18 @@ impl Source<'_> {
         }
         levels.insert(0, finest);
         levels
+    }
+
+    /// The shading of each level, given its edges.
+    pub fn shadings(&self, levels: &[Vec<Edge>]) -> Vec<Shading> {
+        let Some(finest) = finest_usable(levels) else { return Vec::new() };
+        let bounds = sampled_bounds(finest, self.size());
+        let shadings = self.levels.iter().zip(levels).enumerate().map(|(level, (&gradients, edges))| {
+            let (border, zoom) = (if level == 0 { 0.0 } else { self.border as f32 }, (1 << level) as f32);
+            let in_level = |at: f32| (at + border + 0.5) / zoom - 0.5;
+            with_gradients!(AnyGradients, gradients, field => Shading::new(&field, edges, bounds, in_level))
+        });
+        shadings.collect()
     }
 
     fn coarser(&self, cpu: Cpu, finest: &[EdgePoint], finder: &mut Finder) -> Vec<Vec<Edge>> {

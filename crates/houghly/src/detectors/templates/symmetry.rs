@@ -15,6 +15,7 @@ use super::{
     outline::OutlineLevel,
     params::*,
     pose_table::heading,
+    region::bounds_of,
 };
 use crate::{
     allocate::{self, Collect},
@@ -40,17 +41,15 @@ impl Symmetry {
         Band { scoring, classifier, .. }: &Band,
         radius: f32,
     ) -> Option<Self> {
-        if radius > MAX_SYMMETRY_RADIUS {
+        if radius > MAX_FOOTPRINT_RADIUS {
             return None;
         }
         let footprint = Footprint::of_points(&detail.points, SYMMETRY_TOLERANCE / radius);
         // Each point takes another of the turns, so that one pass tries them all.
         let step =
             |index: usize, order: usize| 1 + ((index as f32 * 0.618 + 0.4).fract() * (order - 1) as f32) as usize;
-        let is_changed = |turn: &Similarity2, point: &ModelPoint| {
-            let point = placed(turn, point);
-            !if classifier.is_signed { footprint.holds_alike(point) } else { footprint.holds(point) }
-        };
+        let is_changed =
+            |turn: &Similarity2, point: &ModelPoint| !is_unchanged(&footprint, classifier.is_signed, turn, point);
         let probes = detail.resample(SYMMETRY_PROBES);
         let changes = |centre, order| {
             // The stride spreads the first few over the outline, and most orders get no further.
@@ -87,6 +86,7 @@ impl Symmetry {
                 discriminative_points: IcpStage {
                     weight: points.iter().map(|point| point.weight).sum(),
                     points,
+                    appearance: None,
                     ..*scoring
                 },
             }
@@ -99,10 +99,30 @@ impl Symmetry {
 
     /// A pose after so many steps.
     pub fn turned(&self, own: &Similarity2, step: usize) -> Similarity2 {
-        let Similarity2 { at, heading, .. } = self.turns[step];
-        let search_line = own.search_line(&ModelPoint { at, normal: heading, weight: 1.0 });
-        Similarity2 { at: search_line.at, heading: search_line.normal, ..*own }
+        own.after(&self.turns[step])
     }
+}
+
+fn is_unchanged(footprint: &Footprint, is_signed: bool, turn: &Similarity2, point: &ModelPoint) -> bool {
+    let point = placed(turn, point);
+    if is_signed { footprint.holds_alike(point) } else { footprint.holds(point) }
+}
+
+/// The turns that leave much of some detail as it was, but not all, as poses in the template. A part that is turned by
+/// one could pass for an unturned one. The radius is in the pixels where they will be refined.
+pub(super) fn lookalikes(detail: &OutlineLevel, radius: f32, is_signed: bool) -> Vec<Similarity2> {
+    let footprint = Footprint::of_points(&detail.points, SYMMETRY_TOLERANCE / radius.min(MAX_FOOTPRINT_RADIUS));
+    let probes = detail.resample(SYMMETRY_PROBES);
+    let middle = bounds_of(probes.iter().map(|probe| probe.at)).map(|[least, most]| 0.5 * (least + most));
+    let centres = [hull_centre(&probes), middle, [0.0; 2]];
+    let best_turn = |step| {
+        let kept =
+            |turn| (probes.iter().filter(|probe| is_unchanged(&footprint, is_signed, &turn, probe)).count(), turn);
+        let turns = centres.into_iter().map(|centre| kept(turn(centre, step, LOOKALIKE_TURNS)));
+        let (kept, turn) = turns.max_by_key(|own| own.0)?;
+        (kept as f32 >= MIN_LOOKALIKE_SHARE * SYMMETRY_PROBES as f32 && kept < SYMMETRY_PROBES).then_some(turn)
+    };
+    (1..LOOKALIKE_TURNS).filter_map(best_turn).collect()
 }
 
 fn turn(centre: [f32; 2], step: usize, order: usize) -> Similarity2 {

@@ -94,6 +94,8 @@ impl<'a> MatchTask<'a> {
         let (mut found, mut left) =
             (vec![vec![Vec::new(); templates.len()]; tasks.len()], Vec::from_iter(0..templates.len()));
         let sizes = Vec::from_iter(tasks.iter().map(|task| task.extent.size));
+        // A match that loses to another template leaves room for the next.
+        let limit = options.limit.filter(|_| !options.compete);
         left.sort_by_key(|&index| templates[index].0.bands[0].coarse_search.level);
         while let Some(edges) = left.first().map(|&index| templates[index].options().edges) {
             let alike: Vec<_> = left.extract_if(.., |index| templates[*index].options().edges == edges).collect();
@@ -123,11 +125,13 @@ impl<'a> MatchTask<'a> {
             };
             scratch.searches.resize_with(scratch.searches.len().max(tasks.len()), Default::default);
             for index in alike {
-                let search = Search { template: &templates[index].0, options, wants_best };
+                let search =
+                    Search { template: &templates[index].0, options: MatchOptions { limit, ..options }, wants_best };
                 let matches = search.run(cpu, pyramids, &sizes, &mut scratch.searches[..tasks.len()])?;
                 found.iter_mut().zip(matches).for_each(|(own, matches)| own[index] = matches);
             }
         }
+        found.iter_mut().for_each(|of_each| options.select_among(templates, of_each));
         Ok(found)
     }
 }
@@ -168,7 +172,7 @@ impl<'a> MotionTask<'a> {
     pub fn new(first: Scene<'a>, second: Scene<'a>, options: &TemplateOptions) -> Result<Self> {
         let extent = check_scene(&second)?;
         extent.check_memory("frames", first.check()?.memory)?;
-        Ok(Self { first: Preparation::new(first, options)?.never_cut_out(), second, extent })
+        Ok(Self { first: Preparation::new(first, options)?.of_frame(), second, extent })
     }
 }
 
@@ -190,9 +194,12 @@ impl Task for MotionTask<'_> {
             Err(Error::Invalid { .. }) => return Ok(vec![None]),
             template => template?,
         };
-        let (templates, options) =
-            ([&template], MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), exhaustive: false });
+        let (templates, options) = (
+            [&template],
+            MatchOptions { min_score: Some(LEAST_MOTION_SCORE), limit: Some(1), ..MatchOptions::default() },
+        );
         let matching = MatchTask { wants_best: true, ..MatchTask::new(tasks[0].second, &templates, &options)? };
-        Ok(vec![MatchTask::find(&[matching], &mut worker)?.remove(0).remove(0).pop()])
+        let best = MatchTask::find(&[matching], &mut worker)?.remove(0).remove(0).pop();
+        Ok(vec![best.map(|found| Match { angle_deg: found.angle_deg.rem_euclid(360.0) % 360.0, ..found })])
     }
 }

@@ -12,7 +12,7 @@ use super::{
     params::*,
     pose_table::heading,
     silhouette::Silhouette,
-    source::{Edge, Source, edges_of_map},
+    source::{Source, Taught, edges_of_map},
     task::{local_plan, scene_plan},
 };
 use crate::stages::edges;
@@ -74,6 +74,18 @@ impl Template {
         scene_plan(&self.options().edges)
     }
 
+    /// The edges that it was taught, row by row: 255 at each of them, and 0 elsewhere.
+    pub fn edge_map(&self) -> Vec<u8> {
+        let Prepared { outline, size, .. } = &*self.0;
+        let mut map = vec![0; self.width() * self.height()];
+        for point in &outline.detail_near(0).points {
+            let pixel = |axis: usize| (outline.anchor[axis] + outline.radius * point.at[axis]).round() as u32;
+            let [x, y] = [0, 1].map(|axis| pixel(axis).min(size[axis] - 1) as usize);
+            map[y * self.width() + x] = u8::MAX;
+        }
+        map
+    }
+
     /// The x and y of its edge points where a match puts them, in no particular order.
     pub fn outline(&self, found: &Match) -> Vec<[f64; 2]> {
         let (Prepared { outline, .. }, [x, y]) = (&*self.0, self.0.centre());
@@ -91,6 +103,13 @@ impl Template {
 }
 
 impl Prepared {
+    /// The pose that a match reports.
+    pub fn pose_of(&self, found: &Match) -> Similarity2 {
+        let (at, radius) = ([found.x as f32, found.y as f32], self.outline.radius * found.scale as f32);
+        let about_centre = Similarity2 { at, heading: heading(found.angle_deg), radius };
+        Similarity2 { at: about_centre.place(self.centre().map(|at| -at)), ..about_centre }
+    }
+
     /// The middle of the template's image, from its anchor and in its radii.
     pub fn centre(&self) -> [f32; 2] {
         [0, 1].map(|axis| (0.5 * (self.size[axis] - 1) as f32 - self.outline.anchor[axis]) / self.outline.radius)
@@ -102,7 +121,7 @@ pub(super) struct Preparation<'a> {
     scene: Scene<'a>,
     extent: Extent,
     options: TemplateOptions,
-    may_be_cut_out: bool,
+    is_frame: bool,
 }
 
 impl<'a> Preparation<'a> {
@@ -110,33 +129,33 @@ impl<'a> Preparation<'a> {
         options.check()?;
         let extent = scene.check()?;
         Error::check_size("the template", extent.pixels() as u64, MAX_PIXELS, "pixels")?;
-        Ok(Self { scene, extent, options: *options, may_be_cut_out: true })
+        Ok(Self { scene, extent, options: *options, is_frame: false })
     }
 
-    /// For a frame of a video, whose mask does not move with what it shows.
-    pub fn never_cut_out(self) -> Self {
-        Self { may_be_cut_out: false, ..self }
+    /// For a frame of a video, whose mask does not move with what it shows, and whose match is not verified.
+    pub fn of_frame(self) -> Self {
+        Self { is_frame: true, ..self }
     }
 
     fn outline(&self, worker: &mut Worker) -> Result<Outline> {
         let (scene, plan, team) = (&self.scene, self.options.edges.plan_with(SURE_EDGES)?, worker.cpu.team);
-        let levels = self.levels(worker, scene, plan)?;
-        if let (Some(image), None, true) = (scene.image, scene.edges, self.may_be_cut_out) {
+        let taught = self.teach(worker, scene, plan)?;
+        if let (Some(image), None, false) = (scene.image, scene.edges, self.is_frame) {
             let cut_out = Scene { mask: scene.mask.or_else(|| alpha_of(&image)), ..*scene };
             // The colour under transparent pixels makes edges that are no part of the shape.
-            let has_no_edges = finest_usable(&levels).is_none()
+            let has_no_edges = finest_usable(&taught.levels).is_none()
                 || (scene.mask.is_none()
                     && cut_out.mask.is_some()
-                    && finest_usable(&self.levels(worker, &cut_out, plan)?).is_none());
+                    && finest_usable(&self.teach(worker, &cut_out, plan)?.levels).is_none());
             if has_no_edges && let Some(rim) = self.rim(worker, &cut_out, plan)? {
-                return Outline::new(team, &rim, false);
+                return Outline::new(team, rim, false);
             }
         }
-        Outline::new(team, &levels, scene.image.is_some())
+        Outline::new(team, taught, scene.image.is_some())
     }
 
     /// The edges of a cut-out's silhouette at each level, if it has any.
-    fn rim(&self, worker: &mut Worker, cut_out: &Scene, plan: Plan) -> Result<Option<Vec<Vec<Edge>>>> {
+    fn rim(&self, worker: &mut Worker, cut_out: &Scene, plan: Plan) -> Result<Option<Taught>> {
         let (Worker { cpu, host, gpu }, unblurred) = (&mut *worker, Plan { sigma: 0.0, ..plan });
         let host = host.get::<edges::cpu::Scratch>();
         let plane = match gpu.as_mut().filter(|_| self.extent.memory != Memory::Host) {
@@ -148,9 +167,9 @@ impl<'a> Preparation<'a> {
         };
         let Some(silhouette) = Silhouette::of(plane) else { return Ok(None) };
         let plan = Plan { sigma: SILHOUETTE_SIGMA, ..local_plan(&self.options.edges, SURE_EDGES)? };
-        let mut levels = self.levels(worker, &silhouette.image()?.into(), plan)?;
-        levels.iter_mut().flatten().for_each(Silhouette::remove_margin);
-        Ok(finest_usable(&levels).is_some().then_some(levels))
+        let mut taught = self.teach(worker, &silhouette.image()?.into(), plan)?;
+        Silhouette::remove_margin(&mut taught);
+        Ok(finest_usable(&taught.levels).is_some().then_some(taught))
     }
 
     /// How many coarser levels the bands can use.
@@ -162,8 +181,8 @@ impl<'a> Preparation<'a> {
         wanted.min(width.max(height).min(2 * width.min(height)).ilog2() as usize)
     }
 
-    /// The edges at each level. The work is done on the host, so only an image that is on a GPU is read there.
-    fn levels(&self, Worker { cpu, host, gpu }: &mut Worker, scene: &Scene, plan: Plan) -> Result<Vec<Vec<Edge>>> {
+    /// The work is done on the host, so only an image that is on a GPU is read there.
+    fn teach(&self, Worker { cpu, host, gpu }: &mut Worker, scene: &Scene, plan: Plan) -> Result<Taught> {
         let (cpu, halvings, memory) = (*cpu, self.halvings(), scene.check()?.memory);
         let mut gpu = gpu.as_mut().filter(|_| memory != Memory::Host);
         let (host, own) = host.pair::<edges::cpu::Scratch, super::Scratch>();
@@ -184,7 +203,8 @@ impl<'a> Preparation<'a> {
         };
         let Some(levels) = levels else {
             let edges = edges_of_map(&map.expect("checked by `new`").field());
-            return Ok((0..=halvings).map(|_| allocate::copied(&edges)).collect());
+            let levels = (0..=halvings).map(|_| allocate::copied(&edges)).collect();
+            return Ok(Taught { levels, shadings: Vec::new() });
         };
         let source = Source {
             levels,
@@ -193,7 +213,8 @@ impl<'a> Preparation<'a> {
             is_given: map.is_some() || matches!(plan.thresholds, Thresholds::Given(_)),
             is_chosen: map.is_some() || scene.mask.is_some(),
         };
-        Ok(source.edges(cpu, map, &mut own.finders))
+        let levels = source.edges(cpu, map, &mut own.finders);
+        Ok(Taught { shadings: if self.is_frame { Vec::new() } else { source.shadings(&levels) }, levels })
     }
 
     pub fn prepare(&self, worker: &mut Worker) -> Result<Template> {
@@ -209,7 +230,7 @@ impl<'a> Preparation<'a> {
             2.0 * LEAST_RADIUS
         );
         let bands: Vec<_> = bands(&options)
-            .map(|scales| BandLayout::new(&options, scales).band(worker.cpu, &outline))
+            .map(|scales| BandLayout::new(&options, scales).band(worker.cpu, &outline, !self.is_frame))
             .collect::<Result<_>>()?;
         let overlap = Overlap::new(&outline);
         Ok(Template(Arc::new(Prepared { size: self.extent.size, options, outline, overlap, bands })))
