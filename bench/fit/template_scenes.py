@@ -47,7 +47,9 @@ class Photographs:
             return [read_grey(path) for path in paths]
 
         leds, coils = (read_grey(data / "parts" / name) for name in ("leds_scene.png", "trapezoids_scene.jpg"))
-        led_places = [(x, 60 + 129.7 * (row + 5 * half) - 640 * half) for x in (352, 717, 1077, 1443) for row in range(4)]
+        led_places = [
+            (x, 60 + 129.7 * (row + 5 * half) - 640 * half) for x in (352, 717, 1077, 1443) for row in range(4)
+        ]
         coil_places = [(x, 651 + 455 * (row + 3 * half) - 1700 * half) for x in (1008, 1977, 2878) for row in (0, 1)]
         parts = [
             (leds[640:] if half else leds[:640], np.array(led_places), np.array([85, 55])),
@@ -83,7 +85,9 @@ def draw_shape(rng: Rng, kind: int, side: int) -> Array:
     if kind == 0:
         polygon(star(rng.integers(5, 13), 0.5))
     elif kind == 1:
-        polygon(circle * (0.75 + sum(rng.uniform(0, 0.12) * np.cos(k * turns + rng.uniform(0, 7)) for k in (2, 3, 4, 5))))
+        polygon(
+            circle * (0.75 + sum(rng.uniform(0, 0.12) * np.cos(k * turns + rng.uniform(0, 7)) for k in (2, 3, 4, 5)))
+        )
     elif kind == 2:
         # A tool: a bar with a head at one end or both.
         polygon(box(0.85, rng.uniform(0.04, 0.14)))
@@ -166,7 +170,9 @@ def drawn_template(rng: Rng, cover: Array, sign: int) -> dict[str, Any]:
     """In any of the ways that a shape is taught."""
     image = np.rint(128 + sign * rng.uniform(80, 250) * (cover - 0.5)).astype(np.uint8)
     if rng.random() < 0.4:
-        image = np.rint(blur(image, rng.uniform(0.5, 1.2)) + rng.normal(0, 1, image.shape)).clip(0, 255).astype(np.uint8)
+        image = (
+            np.rint(blur(image, rng.uniform(0.5, 1.2)) + rng.normal(0, 1, image.shape)).clip(0, 255).astype(np.uint8)
+        )
     way = rng.random()
     if way < 0.08:
         return {"edges": cv2.Canny(image, 60, 120)}
@@ -177,7 +183,7 @@ def drawn_parts(rng: Rng, photos: Photographs, most: int = 5, share_of_photos: f
     """Copies of a shape, among other shapes."""
     kind, side, sign = int(rng.integers(7)), round(log_uniform(rng, 24, 200)), int(rng.choice([-1, 1]))
     cover = draw_shape(rng, kind, max(side, 60) if kind == 2 else side)
-    cover = np.pad(cover, rng.integers(2) if kind in (0, 1, 5) and rng.random() < 0.2 else rng.integers(4, 16))
+    cover = np.pad(cover, rng.integers(4, 16))
     radius, allowed, (scene, least) = max(cover.shape) / 2, ranges(rng), ground(rng, photos, share_of_photos)
 
     def paint(layer: Array, at: Array) -> None:
@@ -190,14 +196,32 @@ def drawn_parts(rng: Rng, photos: Photographs, most: int = 5, share_of_photos: f
         paint(draw_shape(rng, (kind + rng.integers(1, 7)) % 7, max(side, 30)), at)
     for at in spots[:most]:
         paint(partly_hidden(rng, cover), at)
-    seen = shoot(rng, scene if sign > 0 else 255 - scene, radius / 10)
+    seen = shoot(rng, scene if sign > 0 else 255 - scene, radius / 8)
     return Trial(drawn_template(rng, cover, sign) | allowed, radius, seen, spots[:most])
+
+
+def tight_parts(rng: Rng, photos: Photographs) -> Trial:
+    """A small, solid shape, cropped so close that its border cuts into it, on a clean ground that may be ruled."""
+    cover = draw_shape(rng, int(rng.choice([0, 1, 5, 5])), round(log_uniform(rng, 22, 70)))
+    radius, allowed, scene = max(cover.shape) / 2, ranges(rng), np.zeros(SIZE[::-1], np.float32)
+    for y in range(0, SIZE[1] * rng.integers(2), round(radius * rng.uniform(1.2, 3))):
+        scene[y : y + 2] = rng.uniform(0.3, 1)
+    spots = places(rng, 1.5 * radius, 9)
+    for index, at in enumerate(spots):
+        layer = cover if index < 6 else draw_shape(rng, int(rng.choice([2, 3, 4])), max(round(2 * radius), 30))
+        scene = np.maximum(scene, placer(rng, layer.shape, at, allowed)(layer))
+    (across, down), sign = rng.integers(5, size=2), int(rng.choice([-1, 1]))
+    crop = np.pad(cover, 1)[down : cover.shape[0] + 2 - down, across : cover.shape[1] + 2 - across]
+    seen = shoot(rng, 128 + sign * rng.uniform(60, 250) * (scene - 0.5), 1)
+    return Trial({"image": np.uint8(128 + sign * 200 * (crop - 0.5))} | allowed, radius, seen, spots[:6])
 
 
 def absent_parts(rng: Rng, photos: Photographs) -> Trial:
     """A shape, and a photograph as it is."""
     trial = drawn_parts(rng, photos, 0, 0)
-    trial.scene = photos.any(rng).astype(np.uint8)
+    # A small shape fits in so many places that a part of the photograph shows enough of them.
+    side = round(20 * trial.radius)
+    trial.scene = photos.any(rng).astype(np.uint8)[-side:, :side]
     return trial
 
 
@@ -258,7 +282,9 @@ def forms(rng: Rng, _: Photographs) -> Trial:
     icon = draw_shape(rng, int(rng.choice([0, 1, 3, 4, 6])), round(0.55 * pitch) + 6) if rng.random() < 0.5 else None
     rule = page[0, 0] - log_uniform(rng, 8, 200)
     page[::pitch], page[:, :: 3 * pitch] = rule, rule
-    width, height = cv2.getTextSize(words[0], font, size, 1)[0] if icon is None else np.minimum(icon.shape[::-1], pitch - 4)
+    width, height = (
+        cv2.getTextSize(words[0], font, size, 1)[0] if icon is None else np.minimum(icon.shape[::-1], pitch - 4)
+    )
     corners, letters = [], np.zeros(page.shape, np.uint8)
     for y in range(pitch, SIZE[1] - pitch, pitch):
         for x in range(8, SIZE[0] - 3 * pitch, 3 * pitch):
@@ -279,6 +305,7 @@ def forms(rng: Rng, _: Photographs) -> Trial:
 
 GENERATORS: dict[Callable[[Rng, Photographs], Trial], int] = {
     drawn_parts: 8,
+    tight_parts: 2,
     absent_parts: 6,
     pasted_crops: 4,
     real_parts: 2,

@@ -9,6 +9,7 @@ Build the package again afterwards. With --built, it fits nothing, and counts th
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from bench.workloads import Array
 WEIGHTS = Path(__file__).parents[2] / "crates/houghly/src/detectors/templates/weights.rs"
 ROUNDS = {"fit": 90, "test": 20}
 """How many times each generator gives its share of trials."""
-DUMPED_SCORE = 0.45
+DUMPED_SCORE = 0.8
 """With a `min_score`, the present rule has no say in which poses are seen. This one prunes as the default does."""
 TRENDS = dict.fromkeys(["support", "coarse_support", "tight_support", "edge_correlation", "even_edges"], 1)
 TRENDS |= dict.fromkeys(["rare_edges", "correlation", "inner_correlation", "gradient_correlation"], 1)
@@ -67,8 +68,8 @@ class Poses:
 
 def trials(data: Path, split: str) -> Iterator[tuple[str, Trial, houghly.Template]]:
     photos = Photographs.read(data, split == "test")
-    for number, (generate, share) in enumerate(GENERATORS.items()):
-        for seed in range(share * ROUNDS[split]):
+    for turn, (number, (generate, share)) in product(range(ROUNDS[split]), enumerate(GENERATORS.items())):
+        for seed in range(share * turn, share * (turn + 1)):
             trial = generate(np.random.default_rng([split == "test", number, seed]), photos)
             try:
                 yield generate.__name__, trial, houghly.Template(**trial.template, device="cpu")

@@ -71,6 +71,30 @@ fn several_templates_give_one_list_best_first() {
 }
 
 #[test]
+fn templates_compete_for_an_object() {
+    let desk = desk();
+    template(&desk, "e.png", |x, y| level(is_f(x, y) || matches!((x, y), (5..25, 26..31))));
+    for windows in ["", " --window 256"] {
+        let command = format!("match scene.png --template e.png --template f.png --min-score 0.5{windows}");
+        assert_eq!(shapes(&desk.records(&command)[0]).len(), 2);
+        let records = desk.records(&format!("{command} --compete"));
+        assert!(score_of_f(&records[0]) > 0.8 && shapes(&records[0])[0]["template"] == "f.png");
+    }
+}
+
+#[test]
+fn the_taught_edges_are_drawn_with_no_search() {
+    let desk = desk();
+    assert_eq!(desk.run("match --template f.png --draw-template taught.png").status, 0);
+    let drawn = image::open(desk.path("taught.png")).unwrap().into_rgb8();
+    let is_green = |x, y| drawn[(x, y)].0[1] > drawn[(x, y)].0[0];
+    assert!((is_green(4, 20) || is_green(5, 20)) && !is_green(25, 30));
+    desk.refuses("match --template f.png --draw-template f.png", "overwrite an input");
+    desk.refuses("match --template f.png --template f.png --draw-template taught.png", "one for each");
+    desk.refuses("match --template f.png", "INPUT");
+}
+
+#[test]
 fn a_template_may_be_masked_transparent_or_an_edge_map() {
     let desk = desk();
     let is_stray = |x, y| x >= 17 && y >= 26;

@@ -84,10 +84,7 @@ fn assert_found(found: &[Match], poses: &[Pose], tolerance: f64) {
     };
     let is_right = found.len() == poses.len() && poses.iter().all(|pose| found.iter().any(|found| fits(found, pose)));
     assert!(is_right, "{found:.3?} for {poses:.3?}");
-    assert!(
-        found.is_sorted_by(|a, b| a.score >= b.score)
-            && found.iter().all(|found| (0.0..360.0).contains(&found.angle_deg))
-    );
+    assert!(found.is_sorted_by(|a, b| a.score >= b.score));
 }
 
 #[test]
@@ -376,11 +373,29 @@ fn ranges_wrap_and_are_kept() {
         |angle_deg| find(&scene, &prepare(letter, TemplateOptions { angle_deg, ..TemplateOptions::default() }));
     for range in [(350.0, 10.0), (-10.0, 10.0)] {
         let found = within(range);
-        assert_found(&found[..2], &poses[..2], 0.05);
+        assert_found(&found, &poses[..2], 0.05);
+        let mut angles = Vec::from_iter(found.iter().map(|found| found.angle_deg.round()));
+        angles.sort_by(f64::total_cmp);
+        assert_eq!(angles, if range.0 < 0.0 { [-5.0, 10.0] } else { [10.0, 355.0] });
         assert!(found.iter().all(|found| (found.angle_deg <= 10.0 || found.angle_deg >= 350.0) && found.scale == 1.0));
     }
+    assert!(within((0.0, 360.0)).iter().all(|found| (0.0..360.0).contains(&found.angle_deg)));
+    assert!(within((180.0, -180.0)).iter().all(|found| (-180.0..180.0).contains(&found.angle_deg)));
     assert_found(&within((180.0, -180.0)), &poses, 0.05);
     assert_eq!(within((90.0, 90.0))[0].angle_deg, 90.0);
+}
+
+#[test]
+fn a_part_outside_the_ranges_is_no_match() {
+    let ring: Shape = |x, y| (7.0 - (x.hypot(y) - 36.0).abs()).min(-inside_box(x, y, [20.0, -12.0, 60.0, 12.0]));
+    let template = prepare(ring, TemplateOptions { angle_deg: (-10.0, 10.0), ..TemplateOptions::default() });
+    for (degrees, scale, count) in [(6.0, 1.0, 1), (20.0, 1.0, 0), (70.0, 1.0, 0), (180.0, 1.0, 0), (0.0, 1.12, 0)] {
+        let mut scene = flat(130, 130);
+        paste(&mut scene, ring, [64.3, 65.6, degrees, scale], 200.0);
+        let scene = bytes(&scene);
+        let found = everywhere(|engine| engine.matches(scene.view(), &template, &MatchOptions::default())).unwrap();
+        assert_eq!(found.len(), count, "{found:?} at {degrees} degrees and a scale of {scale}");
+    }
 }
 
 #[test]
