@@ -153,7 +153,27 @@ class LabelledVideos:
         return rows
 
 
-ACCURACY = [LabelledVideos()]
+class Broadcasts:
+    name = "cuts, broadcast"
+    TARGETS = (("F", 0.93), ("gradual edits found", 0.8))
+
+    def measure(self, setup: Setup) -> list[Row]:
+        labels = score.broadcast_labels(setup.workloads.video_folder().parent / "labelled" / "broadcast")
+        truths = list(labels.values())
+        ours = [_extents(houghly.cuts(path, device=setup.device)) for path in labels]
+        peer = [_scenedetect(path) for path in labels]
+        figures = [(score.judge(own, truths).f, score.gradual_share(own, truths)) for own in (ours, peer)]
+        return [
+            Row(
+                f"{self.name}, {what}",
+                MET if figure >= target else MISSED,
+                {"houghly": figure, "OpenCV": peer_figure, "Target": target},
+            )
+            for (what, target), figure, peer_figure in zip(self.TARGETS, *figures, strict=True)
+        ]
+
+
+ACCURACY = [LabelledVideos(), Broadcasts()]
 
 CPU = [CpuVideo("bikes.mp4"), CpuVideo("testvideo.mp4")]
 

@@ -1,12 +1,12 @@
 //! `houghly.lines3d`.
 
-use houghly::{Line3dOptions, MAX_POINTS};
+use houghly::{Engine, Line3dOptions, Lines3d, MAX_POINTS};
 use houghly_files::{Cloud, CloudOptions};
 use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::call::Call;
+use crate::call::{Call, is_list_or_tuple};
 use crate::cuts::path_in;
 use crate::error::{describe, error, invalid, unreadable};
 use crate::generated::{keywords, option_help};
@@ -14,17 +14,17 @@ use crate::interrupt::detach;
 use crate::options::{ItemOptions, parse};
 use crate::records::{copied, structured};
 
-#[doc = concat!("lines3d(points, *, ", keywords!(Line3dOptions), ", classes=None, columns=None, labels=False, device=None)\n--\n")]
+#[doc = concat!("lines3d(points, *, ", keywords!(Line3dOptions), ", classes=None, columns=None, labels=False, device=None, errors='raise')\n--\n")]
 /// Find line segments in a point cloud, best first. A curve comes out as a chain of them.
 ///
 /// Args:
 ///     points: An array of shape (N, 3), or the path of a LAS, LAZ, PLY or x y z text file. Points that are not
-///         finite are ignored.
+///         finite are ignored. A list of arrays or paths is a batch, and gives a list.
 #[doc = option_help!(Line3dOptions)]
 ///     classes: For a file, the LAS class to use, or several.
 ///     columns: For a text file, the columns of x, y and z: names in its heading, or else numbers from 0.
 ///     labels: Also tell which segment each point is on.
-///     device: As for `edges`.
+///     device, errors: As for `edges`.
 ///
 /// Returns:
 ///     A structured array with the fields x1, y1, z1, x2, y2, z2, points (their number) and score (0 to 1). With
@@ -38,28 +38,76 @@ use crate::records::{copied, structured};
 #[pyo3(signature = (points, **keywords), text_signature = None)]
 pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
     let py = points.py();
-    let call = Call::single(py, "lines3d", &[], keywords)?;
+    let batch = is_batch(points)?.then_some(points);
+    let call = Call::new(py, "lines3d", &[("points", batch)], keywords)?;
+    if call.axes.is_some() {
+        return Err(invalid("axes", "it describes images, not points"));
+    }
+    let listed = call.take("points");
+    let clouds = if batch.is_some() { listed.try_iter()?.collect::<PyResult<_>>()? } else { vec![points.clone()] };
     let labels = call.take("labels");
     let reading = cloud_options(&call.take("classes"), &call.take("columns"))?;
     let wants_labels = !labels.is_none() && parse("labels", &labels)?;
-    let options = ItemOptions::take(&call, Line3dOptions::default())?.get(0)?;
-    options.check().map_err(error)?;
+    let options = ItemOptions::take(&call, Line3dOptions::default())?;
 
-    let engine = call.engine;
-    let found = if let Some(path) = path_in(points)? {
-        let cloud = detach(py, || Cloud::read(&path, &reading))?.map_err(error)?;
-        detach(py, || cloud.lines3d(engine, &options))?
-    } else if reading.classes.is_some() {
-        return Err(invalid("classes", "an array has none; give a file, or select the points first"));
-    } else if reading.columns.is_some() {
-        return Err(invalid("columns", "are for a text file; select those of an array first"));
-    } else {
-        let points = copy_of(points)?;
-        detach(py, || engine.lines3d(&points, &options))?
-    };
-    let found = found.map_err(error)?;
-    let rows = structured(py, found.lines)?;
-    if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
+    let items = clouds.iter().enumerate().map(|(index, cloud)| {
+        let options = options.get(index)?;
+        options.check().map_err(error)?;
+        Ok(((Source::new(cloud, &reading)?, options), ()))
+    });
+    call.run(items, search, |(), found| {
+        let rows = structured(py, found.lines)?;
+        if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
+    })
+}
+
+/// Whether it is a list of clouds, and not of one cloud's points.
+fn is_batch(points: &Bound<'_, PyAny>) -> PyResult<bool> {
+    if !is_list_or_tuple(points) || points.get_item(0).is_ok_and(|first| first.extract::<[f64; 3]>().is_ok()) {
+        return Ok(false);
+    }
+    let numpy = points.py().import("numpy")?;
+    for item in points.try_iter()? {
+        let item = item?;
+        let axes = numpy.call_method1("ndim", (&item,)).and_then(|axes| axes.extract::<usize>());
+        if axes.is_ok_and(|axes| axes >= 2) || path_in(&item)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+enum Source {
+    File(Cloud),
+    Array(Vec<[f64; 3]>),
+}
+
+impl Source {
+    fn new(points: &Bound<'_, PyAny>, reading: &CloudOptions) -> PyResult<Self> {
+        if let Some(path) = path_in(points)? {
+            detach(points.py(), || Cloud::read(&path, reading))?.map(Self::File).map_err(error)
+        } else if reading.classes.is_some() {
+            Err(invalid("classes", "an array has none; give a file, or select the points first"))
+        } else if reading.columns.is_some() {
+            Err(invalid("columns", "are for a text file; select those of an array first"))
+        } else {
+            copy_of(points).map(Self::Array)
+        }
+    }
+}
+
+/// The arrays are searched together. A file has its own coordinates and labels, and is searched by itself.
+fn search(engine: &Engine, jobs: Vec<(Source, Line3dOptions)>) -> Vec<houghly::Result<Lines3d>> {
+    let arrays = jobs.iter().filter_map(|(source, options)| match source {
+        Source::Array(points) => Some((&points[..], *options)),
+        Source::File(_) => None,
+    });
+    let mut of_arrays = engine.lines3d_batch(&Vec::from_iter(arrays)).into_iter();
+    let results = jobs.into_iter().map(|(source, options)| match source {
+        Source::Array(_) => of_arrays.next().expect("the library gives one result per job"),
+        Source::File(cloud) => cloud.lines3d(engine, &options),
+    });
+    results.collect()
 }
 
 pub fn cloud_options(classes: &Bound<'_, PyAny>, columns: &Bound<'_, PyAny>) -> PyResult<CloudOptions> {

@@ -21,7 +21,7 @@ use crate::options::{ItemOptions, parse};
 use crate::records::{converted, structured};
 
 #[doc = concat!("cuts(video, *, fps=None, ", keywords!(CutOptions), ", mask=None, axes=None, device=None)\n--\n")]
-/// Find the cuts, fades and dissolves of a video, in time order. Pans, turns, zooms and flashes are not edits.
+/// Find the cuts, fades, dissolves and wipes of a video, in time order. Pans, turns, zooms and flashes are not edits.
 ///
 /// The video is streamed, so it may be of any length.
 ///
@@ -35,9 +35,9 @@ use crate::records::{converted, structured};
 ///
 /// Returns:
 ///     A structured array with the fields first and last (frames, from 0; a cut has both at the new shot's first
-///     frame), start_s, end_s, kind ("cut", "fade_in", "fade_out" or "dissolve") and score. With `motion=True`, a
-///     pair: that array, and one with a row for each frame but the first: frame, time_s, dx, dy, angle_deg, scale
-///     and score.
+///     frame), start_s, end_s, kind ("cut", "fade_in", "fade_out", "dissolve" or "wipe") and score. With
+///     `motion=True`, a pair: that array, and one with a row for each frame but the first: frame, time_s, dx, dy,
+///     angle_deg, scale and score.
 ///
 /// Raises:
 ///     Error: For a damaged file or a bad frame, its `partial` is the result for the frames before.

@@ -2,9 +2,12 @@
 
 use std::array;
 
-use super::signature::{BLOCKS, HEIGHT, SIDE, Signature, WIDTH, corner};
+use super::{
+    signature::{BLOCKS, MAX_DETAIL, SIDE, Signature, corner},
+    sketch::{HEIGHT, WIDTH},
+};
 
-/// How far a block is looked for, across and down.
+/// How far a block is looked for, across and down: even numbers, under the margin.
 pub(super) type SearchRange = [usize; 2];
 
 const MARGIN: usize = 16;
@@ -12,14 +15,16 @@ const STRIDE: usize = WIDTH + 2 * MARGIN;
 
 type Patch = [[i16; SIDE]; SIDE];
 
-/// A signature's detail, with zeros all round.
+/// A signature's detail at a gain of its own, with zeros all round.
 struct Padded(Vec<i16>);
 
 impl Padded {
     fn new(signature: &Signature) -> Self {
         let mut padded = vec![0; STRIDE * (HEIGHT + 2 * MARGIN)];
+        let peak = signature.detail.iter().map(|detail| detail.abs().to_bits()).max().map_or(0.0, f32::from_bits);
+        let gain = MAX_DETAIL / peak.max(f32::MIN_POSITIVE * MAX_DETAIL);
         for (row, detail) in padded.chunks_mut(STRIDE).skip(MARGIN).zip(signature.detail.chunks(WIDTH)) {
-            row[MARGIN..][..WIDTH].copy_from_slice(detail);
+            row[MARGIN..].iter_mut().zip(detail).for_each(|(whole, detail)| *whole = (detail * gain) as i16);
         }
         Self(padded)
     }
@@ -35,20 +40,24 @@ impl Padded {
     /// The patch near a block that is most like `wanted`, and their correlation.
     fn search(&self, wanted: &Patch, block: usize, [across, down]: SearchRange) -> (Patch, f64) {
         let ([left, top], energy) = (corner(block).map(|place| place + MARGIN), dot(wanted, wanted));
-        let mut best = ([[0; SIDE]; SIDE], 0.0);
-        for y in top - down..=top + down {
-            for x in left - across..=left + across {
-                let patch = self.patch([x, y]);
-                let shared = dot(wanted, &patch);
-                if shared > 0.0 {
-                    let correlation = shared / (energy * dot(&patch, &patch)).sqrt();
-                    if correlation > best.1 {
-                        best = (patch, correlation);
+        let mut best = ([left, top], 0.0);
+        // Detail is smooth enough for every other place to be tried first, and then those round the best.
+        for (stride, [across, down]) in [(2, [across, down]), (1, [across.min(1), down.min(1)])] {
+            let [left, top] = best.0;
+            for y in (top - down..=top + down).step_by(stride) {
+                for x in (left - across..=left + across).step_by(stride) {
+                    let patch = self.patch([x, y]);
+                    let shared = dot(wanted, &patch);
+                    if shared > 0.0 {
+                        let correlation = shared / (energy * dot(&patch, &patch)).sqrt();
+                        if correlation > best.1 {
+                            best = ([x, y], correlation);
+                        }
                     }
                 }
             }
         }
-        best
+        (self.patch(best.0), best.1)
     }
 }
 

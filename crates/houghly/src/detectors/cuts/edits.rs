@@ -1,14 +1,20 @@
 //! The stages that a frame goes through: repeats are dropped, then flashes; cuts end runs; runs are searched.
 
 use super::{
-    Cut, abrupt::Abrupt, comparator::FrameComparator, exposure::Exposure, frame::Frame, gradual::Gradual,
-    repeats::Repeats, signature::Signature, thumbnail::Thumbnail,
+    Cut,
+    abrupt::{Abrupt, FrameComparator},
+    exposure::Exposure,
+    frame::Frame,
+    gradual::Gradual,
+    repeats::Repeats,
+    sketch::Sketch,
+    thumbnail::Thumbnail,
 };
 use crate::{Result, level_range::LevelRange};
 
 /// Takes one frame at a time, so how they were batched cannot matter.
 pub(super) struct Edits<'a> {
-    previous: Option<Signature>,
+    previous: Option<Sketch>,
     exposure: Exposure,
     repeats: Repeats,
     abrupt: Abrupt<'a>,
@@ -18,13 +24,13 @@ pub(super) struct Edits<'a> {
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(comparator: FrameComparator<'a>) -> Self {
+    pub fn new(comparator: FrameComparator<'a>, least_log_odds: f64) -> Self {
         Self {
             previous: None,
             exposure: Exposure::default(),
             repeats: Repeats::default(),
-            abrupt: Abrupt::new(comparator),
-            gradual: Gradual::default(),
+            abrupt: Abrupt::new(comparator, least_log_odds),
+            gradual: Gradual::new(least_log_odds),
             classified: 0,
         }
     }
@@ -34,17 +40,17 @@ impl<'a> Edits<'a> {
         &mut self,
         (index, time_s): (u64, f64),
         mut thumbnail: Thumbnail,
-        mut signature: Signature,
+        mut sketch: Sketch,
         range: Option<LevelRange>,
         found: &mut Vec<Cut>,
     ) -> Result<()> {
         let [black, white] = self.exposure.add(range.as_ref());
         if range.is_some() && self.exposure.mask_outliers(&mut thumbnail) {
-            signature = Signature::new(&thumbnail);
+            sketch = thumbnail.sketch();
         }
-        let change = self.previous.replace(signature.clone()).map_or(0.0, |previous| previous.change_to(&signature));
-        let (coarse_contrast, grey_level) = (signature.coarse_contrast(), (white - black) / 255.0);
-        self.repeats.push(Frame { index, time_s, signature, coarse_contrast, change, black, grey_level }, thumbnail);
+        let change = self.previous.replace(sketch.clone()).map_or(0.0, |previous| previous.change_to(&sketch));
+        let grey_level = (white - black) / 255.0;
+        self.repeats.push(Frame { index, time_s, thumbnail, sketch, change, black, grey_level });
         self.advance(false, found)
     }
 
@@ -55,8 +61,8 @@ impl<'a> Edits<'a> {
     }
 
     fn advance(&mut self, has_ended: bool, found: &mut Vec<Cut>) -> Result<()> {
-        while let Some((frame, thumbnail)) = self.repeats.pop(has_ended) {
-            self.abrupt.push(frame, thumbnail);
+        while let Some(frame) = self.repeats.pop(has_ended) {
+            self.abrupt.push(frame);
         }
         while let Some((frame, cut)) = self.abrupt.pop(has_ended)? {
             if let Some(cut) = cut {

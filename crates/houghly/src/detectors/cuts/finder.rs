@@ -2,7 +2,7 @@
 
 use super::{
     Cut, CutOptions, Footage,
-    comparator::FrameComparator,
+    abrupt::FrameComparator,
     edits::Edits,
     motions::Motions,
     params::*,
@@ -49,7 +49,7 @@ impl Engine {
         Ok(CutFinder {
             engine: self,
             options: *options,
-            edits: Edits::new(FrameComparator { engine: self, poses }),
+            edits: Edits::new(FrameComparator { engine: self, poses }, options.least_log_odds()),
             motions: Motions::new(self, options.poses()),
             size: None,
             frames: 0,
@@ -78,10 +78,10 @@ impl CutFinder<'_> {
             let stamps: Vec<_> = (self.frames..).zip(batch.iter().map(|&(_, time_s)| time_s)).collect();
             let mut copies = Vec::new();
             for (reading, &stamp) in features.into_iter().zip(&stamps) {
-                let FrameFeatures { thumbnail, signature, range, copy } = reading?;
+                let FrameFeatures { thumbnail, sketch, range, copy } = reading?;
                 copies.extend(copy);
                 self.frames += 1;
-                self.edits.push(stamp, thumbnail, signature, range, &mut found.cuts)?;
+                self.edits.push(stamp, thumbnail, sketch, range, &mut found.cuts)?;
             }
             self.motions.push(copies, &stamps)?;
         }

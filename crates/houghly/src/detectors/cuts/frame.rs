@@ -1,19 +1,23 @@
 //! A frame as the stages of the search pass it on.
 
-use super::{Cut, CutKind, signature::Signature};
+use super::{Cut, CutKind, params::LOG_ODDS_PER_SCORE, sketch::Sketch, thumbnail::Thumbnail};
 
 pub(super) struct Frame {
     pub index: u64,
     pub time_s: f64,
-    pub signature: Signature,
-    /// The signature's coarse contrast.
-    pub coarse_contrast: f64,
+    pub thumbnail: Thumbnail,
+    pub sketch: Sketch,
     /// The mean distance of its levels from those of the frame before.
     pub change: f64,
     /// The level of black.
     pub black: f64,
     /// A 255th of the way from there to white, which the thresholds for faint changes count in.
     pub grey_level: f64,
+}
+
+/// From a half at even odds, towards 1.
+pub(super) fn score(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds / LOG_ODDS_PER_SCORE))
 }
 
 impl Cut {

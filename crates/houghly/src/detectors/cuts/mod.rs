@@ -1,19 +1,15 @@
 //! The edits of a video, after Lucena et al.
 //!
-//! frame -> thumbnail -> signature -> less repeats and flashes -> cuts -> fades and dissolves between them
+//! frame -> thumbnail -> sketch -> less repeats and flashes -> cuts -> fades, dissolves and wipes between them
 //!
+//! Each is judged in a view that leaves out what stays still.
 //! Only a step that looks like a cut has its thumbnails matched, to rule out the camera's motion.
 
 mod abrupt;
 mod blocks;
-mod classifier;
-mod comparator;
 mod declaration;
-mod dissolves;
 mod edits;
 mod exposure;
-mod extent;
-mod fades;
 mod finder;
 mod frame;
 mod gradual;
@@ -24,9 +20,11 @@ mod reading;
 mod repeats;
 mod shrink;
 mod signature;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod thumbnail;
+mod view;
 
 use std::fmt;
 
@@ -46,16 +44,19 @@ pub enum CutKind {
     FadeOut,
     /// Gradually, with both shots showing.
     Dissolve,
+    /// Gradually, behind a border that crosses the picture.
+    Wipe,
 }
 
 impl CutKind {
-    /// `cut`, `fade_in`, `fade_out` or `dissolve`.
+    /// `cut`, `fade_in`, `fade_out`, `dissolve` or `wipe`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cut => "cut",
             Self::FadeIn => "fade_in",
             Self::FadeOut => "fade_out",
             Self::Dissolve => "dissolve",
+            Self::Wipe => "wipe",
         }
     }
 }

@@ -1,6 +1,11 @@
 //! What callers may choose about edits.
 
-use crate::{Result, TemplateOptions, error::check_min_score, options::options};
+use super::params::LOG_ODDS_PER_SENSITIVITY;
+use crate::{
+    Result, TemplateOptions,
+    error::{check_min_score, check_sensitivity},
+    options::options,
+};
 
 options! {
     /// How edits are found.
@@ -17,6 +22,8 @@ options! {
         pub scale_step: Option<f64>,
         /// Also report how the picture moves from each frame to the next. It takes far longer, and changes no edit.
         pub motion: bool,
+        /// Above 1, less certain cuts, dissolves and wipes are admitted, and below 1 only clearer ones. From 0.1 to 10.
+        pub sensitivity: f64,
         /// The lowest score to keep, from 0 to 1.
         pub min_score: f64,
         /// The most edits to keep, from the start of the video.
@@ -32,6 +39,7 @@ impl Default for CutOptions {
             angle_step_deg: None,
             scale_step: None,
             motion: false,
+            sensitivity: 1.0,
             min_score: 0.0,
             limit: None,
         }
@@ -42,7 +50,12 @@ impl CutOptions {
     /// Fails if any option makes no sense, whatever the video.
     pub fn check(&self) -> Result<()> {
         check_min_score(self.min_score)?;
+        check_sensitivity(self.sensitivity)?;
         self.poses().check()
+    }
+
+    pub(super) fn least_log_odds(&self) -> f64 {
+        -LOG_ODDS_PER_SENSITIVITY * libm::log(self.sensitivity)
     }
 
     /// The poses that a frame may take in the next.

@@ -8,13 +8,33 @@ pub(super) const THUMBNAIL_PIXELS: f64 = 12_000.0;
 pub(super) const OUTLIER_SPANS: f64 = 0.5;
 /// A bar changes by less than this share of what the whole picture does.
 pub(super) const BAR_CHANGE: f32 = 0.25;
+/// The least share of the frame that a picture on a page may fill.
+pub(super) const LEAST_PICTURE: f64 = 0.05;
+/// A picture that fills more than this share is not cut out, as masking its bars loses little detail.
+pub(super) const MAX_CROP: f64 = 0.6;
+/// Surroundings with edges in more than this share are a scene before a fixed camera, and no page.
+pub(super) const MAX_PAGE_EDGES: f64 = 0.3;
+/// The same if more than this share of a picture stays still.
+pub(super) const MAX_OVERLAY: f64 = 0.65;
+/// A pixel is still if it changes by less than this share of what the most changed ones do.
+pub(super) const STILL_CHANGE: f32 = 0.07;
+/// The least gradient of an overlay, in grey levels to a pixel of the sketch: above noise and blocking.
+pub(super) const LASTING_EDGE: f32 = 3.0;
+/// The share of the gradient nearby that must keep its sign. In unrelated pictures half does.
+pub(super) const LASTING_SHARE: f32 = 0.85;
+/// A block with less than this share in view is hidden, as its figures would be erratic.
+pub(super) const LEAST_SEEN: f64 = 0.15;
+/// An edit needs even odds, less so many times the logarithm of the sensitivity.
+pub(super) const LOG_ODDS_PER_SENSITIVITY: f64 = 3.0;
+/// The score is the logistic function of the log-odds over this, so that clear edits still differ.
+pub(super) const LOG_ODDS_PER_SCORE: f64 = 2.0;
 /// The percentile of the blocks that stands for a frame, so that a caption or a logo does not count.
 pub(super) const CONTRAST_PERCENTILE: usize = 60;
 /// The most repeats of one frame. A longer pause is a still.
 pub(super) const MAX_REPEATS: usize = 2;
 /// A repeat changes by less than this share of what the frames on both sides do.
 pub(super) const REPEAT_CHANGE: f64 = 0.2;
-/// The most frames in a fade or a dissolve, some five seconds, which bounds the memory.
+/// The most frames in a gradual edit, some five seconds, which bounds the memory.
 pub(super) const MAX_LENGTH: usize = 150;
 /// Steps smaller than this, in grey levels, are noise.
 pub(super) const STEP_NOISE: f64 = 0.05;

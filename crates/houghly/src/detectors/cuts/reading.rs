@@ -1,6 +1,6 @@
 //! Taking what is needed from a frame, wherever it is, as the engine runs it.
 
-use super::{motions::FrameCopy, shrink::shrink, signature::Signature, thumbnail::Thumbnail};
+use super::{motions::FrameCopy, shrink::shrink, sketch::Sketch, thumbnail::Thumbnail};
 use crate::stages::edges;
 use crate::{
     EdgeOptions, Memory, Result, Scene,
@@ -17,7 +17,7 @@ use crate::{
 /// What a frame gives.
 pub(super) struct FrameFeatures {
     pub thumbnail: Thumbnail,
-    pub signature: Signature,
+    pub sketch: Sketch,
     /// Its levels, unless the type of the samples tells black and white, or it is wholly masked.
     pub range: Option<LevelRange>,
     pub copy: Option<FrameCopy>,
@@ -70,7 +70,7 @@ impl Task for FeatureTask<'_> {
         let shaded = range.as_ref().filter(|range| range.is_shaded);
         let limits = shaded.map_or([f32::MIN, f32::MAX], |range| range.extremes.map(|level| level as f32));
         let thumbnail = with_plane!(plane, plane => shrink(cpu, &plane, limits));
-        let (signature, copy) = (Signature::new(&thumbnail), wants_copy.then(|| FrameCopy::new(plane)));
-        Ok(vec![FrameFeatures { thumbnail, signature, range, copy }])
+        let (sketch, copy) = (thumbnail.sketch(), wants_copy.then(|| FrameCopy::new(plane)));
+        Ok(vec![FrameFeatures { thumbnail, sketch, range, copy }])
     }
 }

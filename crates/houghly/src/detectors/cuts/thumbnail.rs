@@ -1,6 +1,11 @@
 //! A small copy of a frame, on which the camera's motion is looked for.
 
-use super::params::*;
+use std::ops::Range;
+
+use super::{
+    params::*,
+    sketch::{HEIGHT, Sketch, WIDTH, mean_of},
+};
 use crate::{Image, Match, Result};
 
 /// Grey levels with square pixels. Masked ones are NaN.
@@ -67,9 +72,28 @@ impl Thumbnail {
         mix(mix(corner[0], corner[1], x), mix(corner[self.width], corner[self.width + 1], x), y)
     }
 
-    /// The mean level in each cell of a grid that covers the picture, row by row.
-    pub fn resample(&self, width: usize, height: usize) -> Vec<f32> {
-        resample_and_transpose(&resample_and_transpose(&self.levels, self.width, height), height, width)
+    pub fn crop(&self, columns: Range<usize>, rows: Range<usize>) -> Self {
+        let (width, height) = (columns.len(), rows.len());
+        let rows = Vec::from_iter(rows.map(|y| &self.levels[y * self.width..][columns.clone()]));
+        Self { levels: rows.concat(), width, height }
+    }
+
+    /// The share of the plainer picture's upright edges that the other lacks. A line added to a slide replaces none.
+    pub fn replaced_share(pair: [&Self; 2]) -> f64 {
+        let [first, second] = pair.map(|thumbnail| {
+            let rows = thumbnail.levels.chunks(thumbnail.width);
+            let mut gradients = Vec::with_capacity(thumbnail.levels.len());
+            rows.for_each(|row| gradients.extend(row.iter().zip(&row[1..]).map(|(level, next)| next - level)));
+            gradients
+        });
+        let shared = mean_of([&first, &second], |[a, b]| 0.5 * (a.abs() + b.abs() - (a - b).abs()));
+        let [first, second] = [first, second].map(|gradients| mean_of([&gradients], |[gradient]| gradient.abs()));
+        (1.0 - shared / first.min(second).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+    }
+
+    /// The mean level in each cell of a grid that covers the picture.
+    pub fn sketch(&self) -> Sketch {
+        Sketch(resample_and_transpose(&resample_and_transpose(&self.levels, self.width, HEIGHT), HEIGHT, WIDTH))
     }
 }
 

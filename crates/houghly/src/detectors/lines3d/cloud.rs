@@ -87,6 +87,20 @@ impl Cloud {
         self.points[id as usize].at.into()
     }
 
+    /// Calls `visit` with the id of each point within `radius` of `centre`.
+    pub fn in_ball(&self, centre: DVec3, radius: f64, mut visit: impl FnMut(u32)) {
+        self.in_tube(
+            Axis { centre, direction: DVec3::ONE.normalize() },
+            [-radius, radius],
+            radius,
+            |id, along, across| {
+                if along * along + across.length_squared() <= radius * radius {
+                    visit(id);
+                }
+            },
+        );
+    }
+
     /// Calls `visit` with the id of each point within `radius` of a segment of an axis, how far
     /// along the axis it is, and its offset from there.
     pub fn in_tube(&self, axis: Axis, [from, to]: [f64; 2], radius: f64, mut visit: impl FnMut(u32, f64, DVec3)) {

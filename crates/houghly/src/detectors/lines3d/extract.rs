@@ -11,11 +11,13 @@ use super::{
     join::continued,
     params::*,
     seeds::{Seeds, tolerance_of},
+    tolerances::Tolerances,
     validate::Validator,
 };
 use crate::{
     allocate::{self, Collect, Grow},
     checkpoint,
+    cpu::team::Team,
 };
 
 pub(super) struct Cluster {
@@ -42,13 +44,14 @@ impl Cluster {
 
 /// The segments of a cloud that is made from `given` points. No two share a point.
 pub(super) fn extract(
+    team: Team,
     cloud: &Cloud,
     seeds: &Seeds,
     given: usize,
     options: &Line3dOptions,
     owners: &mut Vec<u32>,
 ) -> Vec<Cluster> {
-    let usual = options.tolerance.unwrap_or_else(|| seeds.usual_tolerance());
+    let mut tolerances = Tolerances::new(team, seeds);
     let min_points = options.min_points.min(Line3dOptions::default().min_points);
     let mut found = Vec::<Cluster>::new();
     owners.clear();
@@ -57,8 +60,8 @@ pub(super) fn extract(
     let open_from = allocate::filled(Cell::new(0), given);
     let mut inliers = Vec::new();
     let is_on_a_line = |index: u32| open_from[index as usize].get() == u8::MAX;
-    for seed in seeds.list {
-        if u32::from(open_from[seeds.index(seed) as usize].get()) > seed.layer {
+    for (place, seed) in seeds.list.iter().enumerate() {
+        if u32::from(open_from[seeds.anchor(seed).index as usize].get()) > seed.layer {
             continue;
         }
         checkpoint();
@@ -67,6 +70,7 @@ pub(super) fn extract(
         if hypothesis.tolerance > MAX_RELATIVE_TOLERANCE * hypothesis.radius {
             continue;
         }
+        let usual = options.tolerance.unwrap_or_else(|| tolerances.usual(place, &hypothesis));
         let own =
             Some(hypothesis.tolerance).filter(|&own| options.tolerance.is_none() && own > THICK_LINE_RATIO * usual);
         let close = |cloud: &Cloud, inliers: &[Inlier], until: u8| {

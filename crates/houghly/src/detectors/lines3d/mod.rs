@@ -7,6 +7,7 @@
 mod axis;
 mod background;
 mod cloud;
+mod copies;
 mod declaration;
 mod extract;
 mod grow;
@@ -18,6 +19,7 @@ mod select;
 mod task;
 #[cfg(test)]
 mod tests;
+mod tolerances;
 mod validate;
 mod vote;
 
@@ -65,7 +67,7 @@ pub struct Lines3d {
 
 impl Engine {
     /// The line segments among points given as x, y and z. A curve comes out as a chain of them.
-    /// Points that are not finite belong to none, and a repeated point is evidence only once.
+    /// Points that are not finite belong to none, and a point and its copies, exact or near, are evidence only once.
     ///
     /// ```
     /// use houghly::{Device, Engine, Line3dOptions};

@@ -12,7 +12,7 @@ options! {
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct Line3dOptions {
         /// How far a point may be from its line, in the cloud's units, or in metres if a file has longitude and
-        /// latitude. By default it comes from the scatter of the cloud's lines.
+        /// latitude. By default it comes from the scatter of the lines nearby.
         pub tolerance: Option<f64>,
         /// The fewest points that a segment may have, from 3 up.
         pub min_points: usize,

@@ -1,5 +1,21 @@
 //! The tuned numbers of lines in a cloud. A tolerance is the radius of a line's tube of inliers.
 
+// Copies
+/// Copies are sought in parts of the cloud of at most this many points, so that each has its own spacing.
+pub(super) const COPY_PART_POINTS: usize = 2048;
+/// So many points of a part are examined,
+pub(super) const COPY_SAMPLE: usize = 32;
+/// and this share of them must be in clumps. Of points strewn along an exact line, a seventh are.
+pub(super) const MIN_COPIED_SHARE: f64 = 0.45;
+/// The next point is this many times as far as the farthest of a clump.
+pub(super) const COPY_GAP: f64 = 8.0;
+/// The most points in a clump.
+pub(super) const MAX_COPIES: usize = 64;
+/// So many points in a row are a short line, and no clump. Fewer may be in a row by chance.
+pub(super) const MIN_CLUMP_LINE: usize = 5;
+/// Copies are merged within so many times the median clump's width, which takes in the tail of their scatter.
+pub(super) const COPY_WIDTHS: f64 = 3.0;
+
 // Seeds
 /// The most points in a leaf of the k-d tree, below which scanning beats descending.
 pub(super) const MAX_LEAF_POINTS: usize = 24;
@@ -9,7 +25,9 @@ pub(super) const MIN_LAYER_POINTS: usize = 40;
 pub(super) const TOLERANCE_PER_MEDIAN: f64 = 3.0;
 /// Points with no scatter get this share of their neighbourhood's radius as a tolerance.
 pub(super) const MIN_TOLERANCE: f64 = 1.0 / 256.0;
-/// About how many seeds give the cloud's tolerance.
+/// The seeds within so many times a seed's neighbourhood give its usual tolerance.
+pub(super) const SURROUNDINGS: f64 = 6.0;
+/// About how many of them are sampled.
 pub(super) const TOLERANCE_SAMPLE: usize = 256;
 /// Only seeds with this share of the best strength are sampled, as weak ones may be clutter.
 pub(super) const CLEAR_SEED_SHARE: f32 = 0.4;
@@ -19,7 +37,7 @@ pub(super) const DENSE_ANCHOR_POINTS: usize = 1_000;
 pub(super) const SEED_SEARCH_WIDTH: f64 = 2.0;
 /// Rounds of fitting a seed and estimating its tolerance, each of which improves the other.
 pub(super) const SEED_REFITS: usize = 3;
-/// A line whose scatter calls for this many times the cloud's tolerance gets its own.
+/// A line whose scatter calls for this many times the usual tolerance gets its own.
 pub(super) const THICK_LINE_RATIO: f64 = 1.5;
 /// A seed that calls for this share of its neighbourhood's radius is a blob, or a patch seen from afar.
 pub(super) const MAX_RELATIVE_TOLERANCE: f64 = 0.35;

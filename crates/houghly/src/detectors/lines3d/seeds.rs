@@ -4,7 +4,7 @@
 //! each time with a quarter of its points, until the neighbourhoods span it.
 
 use glam::DVec3;
-use houghly_kernels::lines3d::vote::Vote;
+use houghly_kernels::lines3d::{tree::Point, vote::Vote};
 
 use super::{axis::Axis, cloud::Cloud, params::*};
 use crate::{
@@ -23,6 +23,12 @@ pub(super) struct Seed {
     anchor: u32,
     random_key: u32,
     vote: Vote,
+}
+
+impl Seed {
+    pub fn strength(&self) -> f32 {
+        self.vote.strength
+    }
 }
 
 /// A seed's line, fitted to the points around it.
@@ -102,9 +108,8 @@ impl<'a> Seeds<'a> {
         seed.layer.checked_sub(1).map_or(self.whole, |index| &self.subsampled[index as usize])
     }
 
-    /// The index of a seed's anchor in the caller's list.
-    pub fn index(&self, seed: &Seed) -> u32 {
-        self.cloud(seed).points[seed.anchor as usize].index
+    pub fn anchor(&self, seed: &Seed) -> Point {
+        self.cloud(seed).points[seed.anchor as usize]
     }
 
     pub fn hypothesis(&self, seed: &Seed) -> LineHypothesis {
@@ -126,15 +131,6 @@ impl<'a> Seeds<'a> {
         }
         LineHypothesis { axis: Axis { centre: axis.at(axis.project(centre).0), ..axis }, radius, tolerance }
     }
-
-    /// The tolerance of the cloud's typical clear line.
-    pub fn usual_tolerance(&self) -> f64 {
-        let strongest = self.list.iter().map(|seed| seed.vote.strength).fold(0.0, f32::max);
-        let clear: Vec<_> =
-            self.list.iter().filter(|seed| seed.vote.strength >= CLEAR_SEED_SHARE * strongest).collect_or_unwind();
-        let sample = clear.iter().step_by(clear.len().div_ceil(TOLERANCE_SAMPLE).max(1));
-        median(&mut sample.map(|seed| self.hypothesis(seed).tolerance).collect::<Vec<_>>()).unwrap_or(0.0)
-    }
 }
 
 /// What the scatter of points about the line that was fitted to them calls for.
@@ -145,6 +141,6 @@ pub(super) fn tolerance_of(axis: Axis, points: impl Iterator<Item = DVec3>) -> f
     TOLERANCE_PER_MEDIAN * (median(&mut squared_residuals).unwrap_or(0.0) * bias_correction).sqrt()
 }
 
-fn median(values: &mut [f64]) -> Option<f64> {
+pub(super) fn median(values: &mut [f64]) -> Option<f64> {
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1)
 }

@@ -13,7 +13,7 @@ use crate::{
     stages::select::Selection,
 };
 
-/// `originals` has the first like each point given.
+/// `originals` has the point that stands for each one given.
 pub(super) fn select(cloud: &Cloud, found: &[Cluster], originals: &[u32], options: &Line3dOptions) -> Lines3d {
     let mut labels = allocate::filled(-1, originals.len());
     for (owner, found) in (0..).zip(found) {

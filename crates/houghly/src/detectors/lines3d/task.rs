@@ -3,6 +3,7 @@
 use super::{
     Line3dOptions, Lines3d, MAX_POINTS,
     cloud::Cloud,
+    copies::merge_copies,
     extract,
     seeds::{self, Seeds},
     select, vote,
@@ -16,7 +17,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Scratch {
     cloud: Cloud,
-    /// For each point given, the index of the first like it.
+    /// For each point given, the index of the one that stands for it and its copies.
     originals: Vec<u32>,
     /// A hash table of the points while the cloud is filled, and then the segment that has each.
     indices: Vec<u32>,
@@ -57,12 +58,13 @@ impl Task for Line3dTask<'_> {
         if cloud.points.is_empty() {
             return Ok(vec![Lines3d { lines: Vec::new(), labels: allocate::filled(-1, points.len()) }]);
         }
+        merge_copies(cpu.team, cloud, originals, options.tolerance.unwrap_or(f64::INFINITY));
 
         let seeds = Seeds::from_votes(cpu.team, cloud, seeds, |cloud, anchors| match &mut gpu {
             Some((queue, scratch)) => vote::on_gpu(queue, scratch.get(), cloud, anchors),
             None => Ok(vote::on_cpu(cpu, cloud, anchors)),
         })?;
-        let found = extract::extract(cloud, &seeds, points.len(), options, indices);
+        let found = extract::extract(cpu.team, cloud, &seeds, points.len(), options, indices);
         Ok(vec![select::select(cloud, &found, originals, options)])
     }
 }

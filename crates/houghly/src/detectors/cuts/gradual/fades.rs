@@ -2,9 +2,13 @@
 
 use std::{array, ops::Range};
 
-use super::{
-    CutKind, classifier::log_odds, extent::extent, frame::Frame, gradual::Transition, params::*, signature::BLOCKS,
+use super::super::{
+    CutKind,
+    frame::Frame,
+    params::*,
+    signature::{BLOCKS, Signature},
 };
+use super::{Transition, ViewedFrame, extent::extent};
 
 /// A frame is blank beside one with this many times its coarse contrast.
 const DEPTH: f64 = 6.0;
@@ -21,9 +25,6 @@ const BLANK: f64 = 1.5;
 const GREYS: Range<f64> = 50.0..205.0;
 const GREY_DEPTH: f64 = 15.0;
 
-/// The least log odds of a dissolve with a dim picture, which hardly shows in the blend.
-const DIM_LOG_ODDS: f64 = -3.0;
-
 /// The most by which blocks may stray from fading together, as a share of how far they have gone.
 const MAX_UNEVENNESS: f64 = 0.3;
 
@@ -31,9 +32,10 @@ const MAX_UNEVENNESS: f64 = 0.3;
 const LEAST_EARLY_SHARE: f64 = 0.65;
 
 /// The fades of a run of frames, in order.
-pub(super) fn fades(frames: &[Frame]) -> Vec<Transition> {
+pub(super) fn fades(frames: &[ViewedFrame]) -> Vec<Transition> {
     // Deep frames that start black do not yet tell what white is.
-    let (black, grey_level) = frames.last().map_or((0.0, 0.0), |frame| (frame.black, frame.grey_level));
+    let Some(ViewedFrame { frame: last, .. }) = frames.last() else { return Vec::new() };
+    let grey_level = last.grey_level;
     let mut found: Vec<Transition> = [CutKind::FadeOut, CutKind::FadeIn]
         .into_iter()
         .flat_map(|kind| FadeScan { frames, kind, grey_level }.fades())
@@ -46,27 +48,24 @@ pub(super) fn fades(frames: &[Frame]) -> Vec<Transition> {
     // A transition to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
     let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
     let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
-    for (fade, dips) in found.iter_mut().zip(dips.windows(2)) {
-        let [blank, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] }
-            .map(|at| &frames[at]);
-        let is_extreme = !GREYS.contains(&((blank.signature.brightness() - black) / grey_level));
-        let is_faint = blank.coarse_contrast < BLANK * grey_level;
-        if !(is_extreme && (is_faint || dips.contains(&true))
-            || is_faint && full.coarse_contrast > GREY_DEPTH * blank.coarse_contrast)
-        {
-            fade.kind = CutKind::Dissolve;
-        }
-    }
-    found.retain(|transition| {
-        transition.kind != CutKind::Dissolve
-            || log_odds(&frames[transition.start..=transition.end], DIM_LOG_ODDS).is_some()
-    });
-    found
+    let is_fade = |(fade, dips): &(Transition, &[bool])| {
+        let ends = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] };
+        is_blank(ends.map(|at| &frames[at].signature), last, dips.contains(&true))
+    };
+    found.into_iter().zip(dips.windows(2)).filter(is_fade).map(|(fade, _)| fade).collect()
+}
+
+/// Whether the first picture is blank beside the second, on the scale of levels of `frame`.
+pub(super) fn is_blank([blank, full]: [&Signature; 2], frame: &Frame, is_dip: bool) -> bool {
+    let is_extreme = !GREYS.contains(&((blank.sketch.brightness() - frame.black) / frame.grey_level));
+    let [blank, full] = [blank, full].map(Signature::coarse_contrast);
+    let is_faint = blank < BLANK * frame.grey_level;
+    if is_extreme { (is_faint || is_dip) && full > FITTED_DEPTH * blank } else { is_faint && full > GREY_DEPTH * blank }
 }
 
 /// The frames in the order in which one kind of fade loses its coarse contrast.
 struct FadeScan<'a> {
-    frames: &'a [Frame],
+    frames: &'a [ViewedFrame<'a>],
     kind: CutKind,
     grey_level: f64,
 }
@@ -76,7 +75,7 @@ impl FadeScan<'_> {
         if self.kind == CutKind::FadeOut { step } else { self.frames.len() - 1 - step }
     }
 
-    fn frame(&self, step: usize) -> &Frame {
+    fn frame(&self, step: usize) -> &ViewedFrame {
         &self.frames[self.place(step)]
     }
 
@@ -114,7 +113,7 @@ impl FadeScan<'_> {
     /// About where it starts to fall.
     fn top(&self, earliest: usize, bottom: usize) -> usize {
         // Motion changes the coarse contrast more than the brightness, but a fade to grey changes only the coarse contrast.
-        let brightness = |step: usize| self.frame(step).signature.brightness();
+        let brightness = |step: usize| self.frame(step).signature.sketch.brightness();
         let height = |step: usize| self.coarse_contrast(step) + (brightness(step) - brightness(bottom)).abs();
         // The top moves out as long as the curve keeps up much of its slope.
         let mut top = bottom - 1;
@@ -152,8 +151,8 @@ impl FadeScan<'_> {
             if self.kind == CutKind::FadeOut { [start, end - third, end] } else { [end, start + third, start] };
         let [full, early, blank] = places.map(|at| &self.frames[at]);
         let unevenness = unevenness(blank, [early, full]);
-        let spreads = blank.signature.changed_share(&early.signature)
-            < LEAST_EARLY_SHARE * blank.signature.changed_share(&full.signature);
+        let spreads = blank.signature.sketch.changed_share(&early.signature.sketch)
+            < LEAST_EARLY_SHARE * blank.signature.sketch.changed_share(&full.signature.sketch);
         let is_fade = !spreads
             && full.coarse_contrast > FITTED_DEPTH * blank.coarse_contrast
             && unevenness < MAX_UNEVENNESS
@@ -168,8 +167,8 @@ impl FadeScan<'_> {
 }
 
 /// How unevenly the blocks part from the blank picture, as when the camera turns from a bare wall.
-fn unevenness(blank: &Frame, [early, full]: [&Frame; 2]) -> f64 {
-    let shares = |frame: &Frame| {
+fn unevenness(blank: &ViewedFrame, [early, full]: [&ViewedFrame; 2]) -> f64 {
+    let shares = |frame: &ViewedFrame| {
         let distances: [f64; BLOCKS] = array::from_fn(|block| {
             let [own, blank] = [frame, blank].map(|frame| frame.signature.blocks[block]);
             (own.mean - blank.mean).abs() + own.contrast

@@ -1,18 +1,36 @@
-//! Gathering the frames between cuts, to look for fades and dissolves among them.
+//! Gathering the frames between cuts, to look for fades, dissolves and wipes among them.
 
-use super::{Cut, CutKind, dissolves::dissolves, fades::fades, frame::Frame, params::*};
+mod candidates;
+mod classifier;
+mod dip;
+mod extent;
+mod fades;
+mod search;
+mod weights;
+mod wipes;
+
+use self::{fades::fades, search::search};
+use super::{Cut, CutKind, frame::Frame, params::*, signature::Signature, view::View};
 
 /// A long shot is searched whenever this many frames have gathered.
 const MAX_FRAMES: usize = 4 * MAX_LENGTH;
 
-#[derive(Default)]
 pub(super) struct Gradual {
     frames: Vec<Frame>,
+    least_log_odds: f64,
+}
+
+/// A frame without what stays still throughout its run.
+struct ViewedFrame<'a> {
+    frame: &'a Frame,
+    signature: Signature,
+    /// The signature's.
+    coarse_contrast: f64,
 }
 
 /// A gradual edit, by places in a run of frames.
 #[derive(Clone, Copy)]
-pub(super) struct Transition {
+struct Transition {
     /// The last frame that it leaves as it was.
     pub start: usize,
     /// The first in which it is complete.
@@ -22,6 +40,10 @@ pub(super) struct Transition {
 }
 
 impl Gradual {
+    pub fn new(least_log_odds: f64) -> Self {
+        Self { frames: Vec::new(), least_log_odds }
+    }
+
     pub fn push(&mut self, frame: Frame, found: &mut Vec<Cut>) {
         self.frames.push(frame);
         if self.frames.len() == MAX_FRAMES {
@@ -39,16 +61,29 @@ impl Gradual {
 
     /// Reports the edits that end before `limit`, and says where the last one does.
     fn report(&self, limit: usize, found: &mut Vec<Cut>) -> usize {
-        let (frames, mut transitions, mut from) = (&self.frames[..], Vec::new(), 0);
+        if self.frames.is_empty() {
+            return 0;
+        }
+        let view = View::of(self.frames.iter());
+        let viewed = Vec::from_iter(self.frames.iter().map(|frame| {
+            let signature = view.signature(frame);
+            ViewedFrame { frame, coarse_contrast: signature.coarse_contrast(), signature }
+        }));
+        let (frames, mut transitions, mut from) = (&viewed[..], Vec::new(), 0);
         for fade in fades(frames) {
-            transitions.extend(dissolves(frames, from..fade.start + 1));
+            transitions.extend(search(frames, from..fade.start + 1, self.least_log_odds));
             transitions.push(fade);
             from = fade.end;
         }
-        transitions.extend(dissolves(frames, from..frames.len()));
+        transitions.extend(search(frames, from..frames.len(), self.least_log_odds));
         transitions.retain(|transition| transition.end < limit);
         found.extend(transitions.iter().map(|transition| {
-            Cut::spanning(&frames[transition.start + 1], &frames[transition.end], transition.kind, transition.score)
+            Cut::spanning(
+                frames[transition.start + 1].frame,
+                frames[transition.end].frame,
+                transition.kind,
+                transition.score,
+            )
         }));
         transitions.last().map_or(0, |transition| transition.end)
     }

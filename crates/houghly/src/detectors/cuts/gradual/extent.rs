@@ -10,11 +10,11 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use super::{
-    frame::Frame,
+use super::super::{
     params::*,
     signature::{BLOCKS, Block},
 };
+use super::ViewedFrame;
 
 /// The running sums of one series' steps, and of the steps times their places.
 struct Series {
@@ -59,16 +59,16 @@ impl Series {
 
 /// The best start and end among some, judged by the frames of `context`, which holds them all.
 pub(super) fn extent(
-    frames: &[Frame],
+    frames: &[ViewedFrame],
     context: Range<usize>,
     starts: RangeInclusive<usize>,
     ends: RangeInclusive<usize>,
 ) -> [usize; 2] {
     let (first, frames) = (context.start, &frames[context]);
-    let noise = STEP_NOISE * frames[frames.len() - 1].grey_level;
+    let noise = STEP_NOISE * frames[frames.len() - 1].frame.grey_level;
     let series_of = |blocks: Range<usize>| {
         let mean = |figure: fn(&Block) -> f64| {
-            let mean = |frame: &Frame| {
+            let mean = |frame: &ViewedFrame| {
                 frame.signature.blocks[blocks.clone()].iter().map(figure).sum::<f64>() / blocks.len() as f64
             };
             Vec::from_iter(frames.iter().map(mean))
