@@ -70,6 +70,49 @@ def test_a_flash_and_a_jolt_of_the_camera_are_no_edits():
     assert houghly.cuts(frames, angle_deg=(0, 0), scale=(1, 1))["first"].tolist() == [30]
 
 
+def lettered(image, rng, bottom, ink):
+    words = "".join(rng.choice(list("etaoin shrdlu"), rng.integers(25, 50)))
+    return cv2.putText(image.copy(), words, (40, bottom), 0, 0.55, ink, 1, cv2.LINE_AA)
+
+
+def test_a_new_slide_is_a_cut_and_a_new_line_on_it_is_not():
+    rng, frames = np.random.default_rng(0), []
+    for _ in range(4):
+        slide = np.full((360, 640), 250, np.uint8)
+        slide[:55] = 70
+        for bottom in range(100, 260, 40):
+            slide = lettered(slide, rng, bottom, 20)
+        frames += [slide] * 10 + [lettered(slide, rng, 260, 20)] * 10
+    assert houghly.cuts(frames)["first"].tolist() == [20, 40, 60]
+
+
+def test_subtitles_are_no_edits():
+    rng, picture = np.random.default_rng(0), cv2.resize(shot(0, 1)[0], (480, 270))
+    assert len(houghly.cuts([frame for _ in range(4) for frame in [lettered(picture, rng, 250, 255)] * 12])) == 0
+
+
+def test_a_dissolve_under_a_ticker():
+    ramp = np.linspace(-1, 2, 61).clip(0, 1)[:, None, None]
+    frames = (shot(0, 61) * (1 - ramp) + shot(1, 61)[::-1] * ramp).astype(np.uint8)
+    ticker = lettered(np.zeros((24, 400), np.uint8), np.random.default_rng(0), 18, 255)
+    frames[:, -24:] = [ticker[:, 40 + time : 40 + time + WIDTH] for time in range(61)]
+    (found,) = houghly.cuts(frames)
+    assert (found["kind"], found["first"], found["last"]) == ("dissolve", pytest.approx(21, abs=2), pytest.approx(40, abs=2))
+
+
+def test_a_deep_video_may_open_with_a_caption_on_black():
+    caption = lettered(np.zeros((HEIGHT, WIDTH), np.uint8), np.random.default_rng(0), 110, 60)
+    frames = np.concatenate([caption * np.linspace(0, 1, 20)[:, None, None], shot(0, 20)]).astype(np.uint16)
+    assert houghly.cuts(frames * 4 + 30000)[["kind", "first"]].tolist() == [("cut", 20)]
+
+
+def test_sensitivity_moves_what_counts_as_an_edit():
+    picture, other = shot(0, 1)[0], shot(1, 1)[0]
+    films = [[picture] * 6 + [np.hstack([other[:, :at], picture[:, at:]])] * 6 for at in range(8, WIDTH, 8)]
+    low, high = (sum(len(houghly.cuts(film, sensitivity=own)) for film in films) for own in (0.1, 10))
+    assert low < high
+
+
 def test_frames_must_keep_their_size(video):
     with pytest.raises(houghly.Error, match="frame 2 is 100 x 120, but those before it are 160 x 120"):
         houghly.cuts([video[0], video[1], video[2, :, :100]])

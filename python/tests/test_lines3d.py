@@ -95,3 +95,42 @@ def test_the_wires_of_a_power_line(device):
     assert 16 <= len(rows) <= 60
     assert len(labels) == 101_135
     assert 0.95 * 9453 < np.count_nonzero(labels >= 0) <= 9453
+
+
+def sample_tracks():
+    return np.loadtxt(ROOT / "samples/tracks.csv", delimiter=",", skiprows=1)
+
+
+def test_a_distant_thick_line_changes_no_track():
+    pipe = np.linspace([3000] * 3, [4000, 3500, 3200], 300) + np.random.default_rng(0).normal(0, 7, (300, 3))
+    found = houghly.lines3d(np.vstack([sample_tracks(), pipe]))
+    assert ((found["x1"] < 500).sum(), len(found)) == (6, 7)
+
+
+@pytest.mark.parametrize("copies", [2, 3, 12])
+def test_near_copies_are_evidence_once(copies):
+    rng = np.random.default_rng(copies)
+    clouds = [np.repeat(cloud, copies, 0) for cloud in (sample_tracks(), rng.uniform(0, 100, (1500, 3)))]
+    (tracks, labels), (noise, _) = houghly.lines3d([own + rng.normal(0, 0.01, own.shape) for own in clouds], labels=True)
+    assert (len(tracks), len(noise)) == (6, 0)
+    assert tracks["points"].tolist() == np.bincount(labels[labels >= 0]).tolist()
+    assert tracks["points"].sum() == pytest.approx(copies * 600, rel=0.05)
+
+
+def test_short_lines_far_apart_are_no_copies():
+    rng = np.random.default_rng(0)
+    steps = np.arange(12)[:, None]
+    lines = [1000 * np.array(place) + steps * rng.normal(size=3) for place in np.ndindex(3, 3, 2)]
+    assert len(houghly.lines3d(np.vstack(lines) + rng.normal(0, 0.01, (18 * 12, 3)))) == 18
+
+
+def test_a_list_of_clouds_is_a_batch():
+    points, path = sample_tracks(), ROOT / "samples/tracks.csv"
+    expected = houghly.lines3d(points.tolist()).tolist()
+    found = houghly.lines3d([points, path, points.tolist()], limit=[None, None, 2])
+    assert [rows.tolist() for rows in found] == [expected, expected, expected[:2]]
+    bad, missing, good = houghly.lines3d([None, "missing.las", points], errors="return")
+    assert (bad.index, missing.index, good.tolist()) == (0, 1, expected)
+    with pytest.raises(houghly.Error, match=r"^item 1: points"):
+        houghly.lines3d([points, points[:, :2]])
+    assert isinstance(houghly.lines3d(points[:, :2], errors="return"), houghly.Error)

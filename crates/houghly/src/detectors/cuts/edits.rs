@@ -66,6 +66,7 @@ impl<'a> Edits<'a> {
         }
         while let Some((frame, cut)) = self.abrupt.pop(has_ended)? {
             if let Some(cut) = cut {
+                self.gradual.adopt_levels(&frame);
                 self.gradual.flush(found);
                 found.push(cut);
             }

@@ -2,7 +2,7 @@ use fastrand::Rng;
 use houghly_kernels::plane::Plane;
 
 use super::{
-    CutKind::{self, Cut, Dissolve, FadeIn, FadeOut},
+    CutKind::{self, Cut, Dissolve, FadeIn, FadeOut, Wipe},
     CutOptions, Footage, Motion,
     shrink::shrink,
 };
@@ -135,6 +135,43 @@ fn a_fade_may_be_to_white_between_black_bars() {
         frame.samples[(HEIGHT - 13) * WIDTH..].fill(0);
     }
     assert_near(&edits(&film), &[(FadeOut, 25, 39), (FadeIn, 45, 59)]);
+}
+
+#[test]
+fn what_stays_still_hides_no_edit() {
+    let (film, expected) = film();
+    let redrawn = |width, height, level: &dyn Fn(&Picture<f32>, usize, usize) -> f32| {
+        edits(&bytes(&film.iter().map(|frame| Picture::from_fn(width, height, |x, y| level(frame, x, y))).collect()))
+    };
+    let is_logo = |x: usize, y: usize| (100..120).contains(&x) && (6..22).contains(&y);
+    let dark_with_logo = |frame: &Picture<f32>, x, y| if is_logo(x, y) { 255.0 } else { 0.3 * frame.at(x, y, 0) };
+    assert_near(&redrawn(WIDTH, HEIGHT, &dark_with_logo), &expected);
+    let banner =
+        |frame: &Picture<f32>, x, y| if y < 72 { frame.at(x, y, 0) } else { ((x / 3 + y / 8) % 2 * 255) as f32 };
+    assert_near(&redrawn(WIDTH, HEIGHT, &banner), &expected);
+    let page = |frame: &Picture<f32>, x, y| {
+        if (x / WIDTH, y / HEIGHT) == (1, 1) { frame.at(x - WIDTH, y - HEIGHT, 0) } else { 255.0 }
+    };
+    assert_near(&redrawn(3 * WIDTH, 3 * HEIGHT, &page), &expected);
+}
+
+#[test]
+fn a_wipe_may_go_any_way() {
+    let places: [fn(f64, f64) -> f64; 3] = [|x, _| x, |_, y| 1.0 - y, |x, _| (2.0 * x - 1.0).abs()];
+    for (place, length) in places.into_iter().zip([20, 12, 16]) {
+        let [mut film, next] = [1, 2].map(|seed| shot(seed, 60, |frame| [0.2 * frame, 0.0, 0.0, 1.0]));
+        for (step, (frame, next)) in film.iter_mut().zip(&next).skip(20).enumerate() {
+            let is_reached =
+                |x, y| place(x as f64 / WIDTH as f64, y as f64 / HEIGHT as f64) <= (step + 1) as f64 / length as f64;
+            *frame =
+                Picture::from_fn(
+                    WIDTH,
+                    HEIGHT,
+                    |x, y| if is_reached(x, y) { next.at(x, y, 0) } else { frame.at(x, y, 0) },
+                );
+        }
+        assert_near(&edits(&bytes(&film)), &[(Wipe, 20, 19 + length)]);
+    }
 }
 
 #[test]
@@ -358,6 +395,7 @@ fn bad_options_and_frames_are_refused() {
         (CutOptions { angle_deg: (0.0, f64::NAN), ..good }, "angle_deg"),
         (CutOptions { scale: (2.0, 1.0), ..good }, "scale"),
         (CutOptions { scale_step: Some(0.0), ..good }, "scale_step"),
+        (CutOptions { sensitivity: 0.0, ..good }, "sensitivity"),
         (CutOptions { min_score: 2.0, ..good }, "min_score"),
     ] {
         assert!(matches!(engine.cut_finder(&options), Err(Error::Invalid { argument, .. }) if argument == name));

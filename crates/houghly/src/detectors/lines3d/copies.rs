@@ -25,8 +25,9 @@ pub(super) fn merge_copies(team: Team, cloud: &mut Cloud, originals: &mut [u32],
         *radius = copy_radius(&cloud.points[part(index)]);
     });
     let copied = radii.iter().enumerate().filter_map(|(index, &radius)| Some((part(index), radius?.min(max_radius))));
-    let mut copied: Vec<_> =
-        copied.flat_map(|(ids, radius)| cloud.points[ids].iter().map(move |&point| (point, radius))).collect_or_unwind();
+    let mut copied: Vec<_> = copied
+        .flat_map(|(ids, radius)| cloud.points[ids].iter().map(move |&point| (point, radius)))
+        .collect_or_unwind();
     if copied.is_empty() {
         return;
     }

@@ -42,6 +42,17 @@ impl Cluster {
     }
 }
 
+/// Whether a tube holds the whole of a far thinner line. From afar, a corridor with all that is in it looks like a line.
+fn encloses_a_line(inliers: &[Inlier], tolerance: f64, owners: &[u32], found: &[Cluster]) -> bool {
+    let taken = inliers.iter().filter(|inlier| !inlier.is_free);
+    let mut taken: Vec<_> = taken.map(|inlier| owners[inlier.id as usize]).collect_or_unwind();
+    taken.sort_unstable();
+    taken.chunk_by(PartialEq::eq).any(|own| {
+        let other = &found[own[0] as usize];
+        own.len() >= other.ids.len() && tolerance > ENCLOSING_RATIO * other.tolerance
+    })
+}
+
 /// The segments of a cloud that is made from `given` points. No two share a point.
 pub(super) fn extract(
     team: Team,
@@ -95,7 +106,8 @@ pub(super) fn extract(
             // A short line's neighbourhood may reach other lines, which make it look thicker than it is.
             let points = inliers.iter().map(|inlier| cloud.at(inlier.id));
             let is_confirmed = tolerance == usual || tolerance_of(segment.axis, points) > THICK_LINE_RATIO * usual;
-            is_confirmed.then_some((segment, expected, tolerance))
+            (is_confirmed && !encloses_a_line(&inliers, tolerance, owners, &found))
+                .then_some((segment, expected, tolerance))
         });
         let Some((segment, expected, tolerance)) = line else { continue };
         close(cloud, &inliers, u8::MAX);

@@ -90,6 +90,8 @@ pub(super) const STRIP_VARIANCE_RATIO: std::ops::Range<f64> = 1e-9..0.2;
 /// How many times its own points a row of a surface has beside it, within so many neighbourhoods.
 /// A few wires side by side have fewer.
 pub(super) const SURFACE_ROWS: [(f64, f64); 2] = [(1.0, 1.0), (9.0, 5.0)];
+/// A tube is no line if it holds the whole of one that is so many times thinner.
+pub(super) const ENCLOSING_RATIO: f64 = 8.0;
 /// How many planes are tried for a surface.
 pub(super) const RANSAC_PLANES: usize = 12;
 /// A plane's inliers rise from it by one part in so many of their distance, as ground is uneven.

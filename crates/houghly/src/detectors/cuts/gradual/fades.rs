@@ -75,7 +75,7 @@ impl FadeScan<'_> {
         if self.kind == CutKind::FadeOut { step } else { self.frames.len() - 1 - step }
     }
 
-    fn frame(&self, step: usize) -> &ViewedFrame {
+    fn frame(&self, step: usize) -> &ViewedFrame<'_> {
         &self.frames[self.place(step)]
     }
 

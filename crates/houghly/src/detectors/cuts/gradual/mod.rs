@@ -53,6 +53,13 @@ impl Gradual {
         }
     }
 
+    /// Takes black and white from a later frame. Deep frames that start dark do not yet tell what white is.
+    pub fn adopt_levels(&mut self, later: &Frame) {
+        for frame in &mut self.frames {
+            (frame.black, frame.grey_level) = (later.black, later.grey_level);
+        }
+    }
+
     /// Ends a run of frames, at a cut or with the video.
     pub fn flush(&mut self, found: &mut Vec<Cut>) {
         self.report(self.frames.len(), found);
