@@ -27,7 +27,7 @@ from bench.scores import cuts as score
 from bench.workloads import Array, read_grey
 
 DETECTOR = Path(__file__).parents[2] / "crates/houghly/src/detectors/cuts"
-ROUNDS = {"fit": 36, "test": 8}
+ROUNDS = {"fit": 60, "test": 12}
 """How many times each generator gives its share of films."""
 PHOTOS = ["urban/*.jpg", "labelled/ellipses/*.jpg", "labelled/coins/*.jpg"]
 FOOTAGE_WIDTH = 256
@@ -40,6 +40,8 @@ TRENDS = {
     | dict.fromkeys(["similarity", "whole_similarity", "log_dip_residual", "log_contrast_residual"], -1),
 }
 DECAY = 1.0
+FALSE_WEIGHT = {"abrupt": 1.0, "gradual": 2.0}
+"""Real videos have far longer shots than these films, and so more false spans for each edit."""
 SAME, APART = 0.5, 0.25
 """A span finds an edit if they overlap by this share of their union, and is false if less than that of it is in one."""
 
@@ -117,7 +119,7 @@ def labelled(rule: str, lines: list[str], edits: list[Edit]) -> list[Group]:
         finds = (shared >= SAME * (ends - starts + after - before - shared)) & ~is_cut
         is_false = ((shared < APART * np.minimum(ends - starts, after - before)) & ~(is_cut & (shared > 0))).all(1)
     groups: list[Group] = [(features[own], True, 1, 0) for own in finds.T if own.any()]
-    return groups + [(row[None], False, 1, 0) for row in features[is_false]]
+    return groups + [(row[None], False, FALSE_WEIGHT[rule], 0) for row in features[is_false]]
 
 
 def spans(data: Path, split: str) -> dict[str, Spans]:

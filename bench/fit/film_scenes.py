@@ -43,6 +43,8 @@ def camera_path(rng: Rng, length: int) -> Array:
     speed = 0 if rng.random() < 0.25 else log_uniform(rng, 0.03, 3)
     units = np.array([1, 0.4, 0.3 * (rng.random() < 0.3), 0.008 * (rng.random() < 0.5)])
     steps = np.column_stack([wander(rng, length, log_uniform(rng, 6, 60)) for _ in units]) * units * speed
+    if rng.random() < 0.15:  # A steady pan.
+        steps[:, :2] = rng.normal(size=2) * [1.5, 0.5]
     if rng.random() < 0.2:  # A whip pan or a crash zoom.
         burst = np.exp(-(((np.arange(length) - rng.uniform(0, length)) / log_uniform(rng, 0.5, 8)) ** 2))
         steps += burst[:, None] * rng.normal(size=4) * ([14, 5, 1, 0] if rng.random() < 0.7 else [1, 1, 0, 0.08])
@@ -106,7 +108,10 @@ def add_accident(rng: Rng, frames: Array) -> None:
     ramp = (ramp if rng.random() < 0.5 else 1 - ramp).astype(np.float32)
     patch = cv2.resize(rng.random((3, 4), np.float32), (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC).clip(0, 1)
     lit = patch if rng.random() < 0.6 else np.ones_like(patch)
-    if choice < 0.35:
+    if rng.random() < 0.4:  # Only a lamp or a screen, or all that has one shade.
+        shade = abs(cv2.blur(frames[length // 2], (5, 5)) - rng.choice(frames[length // 2].ravel())) < 30
+        lit = (shade if rng.random() < 0.5 else patch > np.quantile(patch, rng.uniform(0.4, 0.8))).astype(np.float32)
+    if choice < 0.4:
         frames *= 1 + ramp[:, None, None] * lit * rng.uniform(-0.6, 1.2)
     elif choice < 0.5:
         frames += (wander(rng, length, log_uniform(rng, 1, 6))[:, None, None] * lit * 25).astype(np.float32)
@@ -126,7 +131,7 @@ def shot(rng: Rng, material: Material, length: int) -> Array:
         frames = photograph(rng, material, camera_path(rng, length))
         for _ in range(rng.choice([0, 0, 1, 1, 2])):
             add_mover(rng, material, frames)
-    if rng.random() < 0.3:
+    if rng.random() < 0.4:
         add_accident(rng, frames)
     if rng.random() < 0.4:
         gain = log_uniform(rng, 0.2, 1.2)

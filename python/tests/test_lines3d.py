@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import houghly
-from scenes import DATA, needs_data
+from scenes import DATA, ROOT, needs_data
 
 
 def cloud():

@@ -22,13 +22,15 @@ pub(super) struct Block {
     pub mean: f64,
     /// The root mean square of its detail.
     pub contrast: f64,
-    /// The same of its broad shapes, which noise and blur hardly touch.
+    /// The same of its broad shapes about the median, which noise and blur hardly touch.
     pub coarse_contrast: f64,
 }
 
 pub(super) struct Signature {
     pub sketch: Sketch,
     pub cells: [f32; CELLS],
+    /// That of the cells, which a caption does not move.
+    pub median: f64,
     /// The levels less their surroundings. Zero where masked.
     pub detail: Vec<f32>,
     pub blocks: [Block; BLOCKS],
@@ -41,9 +43,16 @@ pub(super) fn corner(block: usize) -> [usize; 2] {
 
 impl Signature {
     pub fn new(sketch: Sketch) -> Self {
-        let brightness = sketch.brightness();
+        let cells = sketch.cells();
+        let mut levels = Vec::from_iter(cells.into_iter().filter(|level| !level.is_nan()));
+        let middle = levels.len() / 2;
+        let median = if levels.is_empty() {
+            sketch.brightness()
+        } else {
+            f64::from(*levels.select_nth_unstable_by(middle, f32::total_cmp).1)
+        };
         let seen = Vec::from_iter(sketch.0.iter().map(|level| if level.is_nan() { 0.0 } else { 1.0 }));
-        let centred = sketch.0.iter().map(|level| if level.is_nan() { 0.0 } else { level - brightness as f32 });
+        let centred = sketch.0.iter().map(|level| if level.is_nan() { 0.0 } else { level - median as f32 });
         let centred = Vec::from_iter(centred);
         let [detail, shapes] = bands(&centred, &seen);
         let blocks = array::from_fn(|block| {
@@ -51,12 +60,12 @@ impl Signature {
             if count < LEAST_SEEN * (SIDE * SIDE) as f64 {
                 return Block::default();
             }
-            let mean = brightness + block_sum(&centred, block, |level| level) / count;
+            let mean = median + block_sum(&centred, block, |level| level) / count;
             let [contrast, coarse_contrast] =
                 [&detail, &shapes].map(|band| (block_sum(band, block, |level| level * level) / count).sqrt());
             Block { seen: count / (SIDE * SIDE) as f64, mean, contrast, coarse_contrast }
         });
-        Self { cells: sketch.cells(), sketch, detail, blocks }
+        Self { cells, median, sketch, detail, blocks }
     }
 
     /// The share of the picture that is not masked.

@@ -144,13 +144,16 @@ fn what_stays_still_hides_no_edit() {
         edits(&bytes(&film.iter().map(|frame| Picture::from_fn(width, height, |x, y| level(frame, x, y))).collect()))
     };
     let is_logo = |x: usize, y: usize| (100..120).contains(&x) && (6..22).contains(&y);
-    let dark_with_logo = |frame: &Picture<f32>, x, y| if is_logo(x, y) { 255.0 } else { 0.3 * frame.at(x, y, 0) };
+    let dark_with_logo = |frame: &Picture<f32>, x: usize, y: usize| {
+        if is_logo(x, y) { 255.0 } else { 0.3 * frame.samples[y * WIDTH + x] }
+    };
     assert_near(&redrawn(WIDTH, HEIGHT, &dark_with_logo), &expected);
-    let banner =
-        |frame: &Picture<f32>, x, y| if y < 72 { frame.at(x, y, 0) } else { ((x / 3 + y / 8) % 2 * 255) as f32 };
+    let banner = |frame: &Picture<f32>, x: usize, y: usize| {
+        if y < 72 { frame.samples[y * WIDTH + x] } else { ((x / 3 + y / 8) % 2 * 255) as f32 }
+    };
     assert_near(&redrawn(WIDTH, HEIGHT, &banner), &expected);
-    let page = |frame: &Picture<f32>, x, y| {
-        if (x / WIDTH, y / HEIGHT) == (1, 1) { frame.at(x - WIDTH, y - HEIGHT, 0) } else { 255.0 }
+    let page = |frame: &Picture<f32>, x: usize, y: usize| {
+        if (x / WIDTH, y / HEIGHT) == (1, 1) { frame.samples[(y - HEIGHT) * WIDTH + x - WIDTH] } else { 255.0 }
     };
     assert_near(&redrawn(3 * WIDTH, 3 * HEIGHT, &page), &expected);
 }
@@ -163,12 +166,9 @@ fn a_wipe_may_go_any_way() {
         for (step, (frame, next)) in film.iter_mut().zip(&next).skip(20).enumerate() {
             let is_reached =
                 |x, y| place(x as f64 / WIDTH as f64, y as f64 / HEIGHT as f64) <= (step + 1) as f64 / length as f64;
-            *frame =
-                Picture::from_fn(
-                    WIDTH,
-                    HEIGHT,
-                    |x, y| if is_reached(x, y) { next.at(x, y, 0) } else { frame.at(x, y, 0) },
-                );
+            *frame = Picture::from_fn(WIDTH, HEIGHT, |x, y| {
+                if is_reached(x, y) { next.samples[y * WIDTH + x] } else { frame.samples[y * WIDTH + x] }
+            });
         }
         assert_near(&edits(&bytes(&film)), &[(Wipe, 20, 19 + length)]);
     }

@@ -1,4 +1,5 @@
-//! Spans in which the picture changes much, by way of frames that are a mix or a patchwork of their ends.
+//! Spans in which the picture changes much, by way of frames that are a mix or a patchwork of their ends,
+//! or whose contrast dips as that of a blend does.
 
 use std::{iter, ops::Range};
 
@@ -24,10 +25,13 @@ const MAX_MIX_RESIDUAL: f64 = 0.65;
 /// Its contrast dips by this share of what a blend's does, unless one end has so many times the other's.
 const LEAST_DEPTH: f64 = 0.35;
 const FADING: f64 = 3.0;
-/// Those of a wipe stray from a patchwork by less than this share of the change,
-const MAX_PATCHWORK_RESIDUAL: f64 = 0.35;
+/// Between shots that move fast only the dip shows: at least so deep, and fitting no worse than this.
+const CLEAR_DEPTH: f64 = 0.6;
+const MAX_DIP_RESIDUAL: f64 = 1.0;
+/// The frames of a wipe stray from a patchwork by less than this share of the change,
+const MAX_PATCHWORK_RESIDUAL: f64 = 0.45;
 /// and by less than this share of what they do from a mix.
-const PATCHWORK_LEAD: f64 = 0.7;
+const PATCHWORK_LEAD: f64 = 0.8;
 /// Contrast under this many grey levels is noise.
 pub(super) const NOISE: f64 = 0.2;
 
@@ -37,6 +41,8 @@ pub(super) struct Candidate {
     pub end: usize,
     /// A dissolve, which may prove to be a fade, or a wipe.
     pub kind: CutKind,
+    /// Whether nothing but its contrast speaks for it. These rank last.
+    pub only_dips: bool,
 }
 
 impl Candidate {
@@ -82,7 +88,7 @@ fn ranked(frames: &[ViewedFrame], start: usize, end: usize) -> Option<(f64, Cand
     if change <= (LEAST_CHANGE * grey_level).max(LEAST_RELATIVE_CHANGE * contrast) {
         return None;
     }
-    let candidate = Candidate { start, end, kind: CutKind::Dissolve };
+    let candidate = Candidate { start, end, kind: CutKind::Dissolve, only_dips: false };
     let ends = [&first.signature, &last.signature];
     let between: [(&Signature, f64); 3] = candidate.quarters().map(|(at, share)| (&frames[at].signature, share));
     let [mix, patchwork] =
@@ -96,6 +102,10 @@ fn ranked(frames: &[ViewedFrame], start: usize, end: usize) -> Option<(f64, Cand
     }
     let fades =
         first.coarse_contrast.max(last.coarse_contrast) > FADING * first.coarse_contrast.min(last.coarse_contrast);
-    let dips = || ContrastDip::of_blocks(ends, &between, NOISE * grey_level).depth() > LEAST_DEPTH;
-    (mix < MAX_MIX_RESIDUAL && (fades || dips())).then(|| (rank(mix), candidate))
+    let dip = ContrastDip::of_blocks(ends, &between, NOISE * grey_level);
+    if mix < MAX_MIX_RESIDUAL && (fades || dip.depth() > LEAST_DEPTH) {
+        return Some((rank(mix), candidate));
+    }
+    let dips = dip.depth() > CLEAR_DEPTH && dip.residual() < MAX_DIP_RESIDUAL;
+    dips.then(|| (-dip.residual(), Candidate { only_dips: true, ..candidate }))
 }

@@ -110,7 +110,7 @@ impl<'a> Span<'a> {
     }
 
     pub fn features(&self) -> Features {
-        let Self { frames, candidate: Candidate { start, end, kind }, ref view, .. } = *self;
+        let Self { frames, candidate: Candidate { start, end, kind, .. }, ref view, .. } = *self;
         let (ends @ [first, last], length) = (self.ends.each_ref(), end - start);
         let noise = (NOISE * frames[end].frame.grey_level).max(f64::MIN_POSITIVE);
         let log_ratio = |above: f64, below: f64| libm::log((above + noise) / (below + noise)).clamp(-6.0, 6.0) as f32;

@@ -57,7 +57,7 @@ pub(super) fn fades(frames: &[ViewedFrame]) -> Vec<Transition> {
 
 /// Whether the first picture is blank beside the second, on the scale of levels of `frame`.
 pub(super) fn is_blank([blank, full]: [&Signature; 2], frame: &Frame, is_dip: bool) -> bool {
-    let is_extreme = !GREYS.contains(&((blank.sketch.brightness() - frame.black) / frame.grey_level));
+    let is_extreme = !GREYS.contains(&((blank.median - frame.black) / frame.grey_level));
     let [blank, full] = [blank, full].map(Signature::coarse_contrast);
     let is_faint = blank < BLANK * frame.grey_level;
     if is_extreme { (is_faint || is_dip) && full > FITTED_DEPTH * blank } else { is_faint && full > GREY_DEPTH * blank }

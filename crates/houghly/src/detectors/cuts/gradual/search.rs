@@ -19,11 +19,13 @@ const HOPE: f64 = 3.0;
 pub(super) fn search(frames: &[ViewedFrame], within: Range<usize>, least_log_odds: f64) -> Vec<Transition> {
     let mut found = Vec::<Transition>::new();
     suppress(&mut candidates(frames, within.clone()), |&mut candidate, tried| {
-        let Candidate { start, end, kind } = candidate;
+        let Candidate { start, end, kind, only_dips } = candidate;
         // A candidate that is mostly within a likelier one of about its length would be fitted to the same.
         let is_like = |other: &Candidate| {
             let shared = end.min(other.end).saturating_sub(start.max(other.start));
-            other.kind == kind && 3 * shared >= (end - start).max(other.end - other.start) && 2 * shared > end - start
+            (other.kind, other.only_dips) == (kind, only_dips)
+                && 3 * shared >= (end - start).max(other.end - other.start)
+                && 2 * shared > end - start
         };
         if tried.iter().any(is_like) || found.iter().any(|other| other.start < end && start < other.end) {
             return false;
@@ -67,7 +69,7 @@ fn classified(frames: &[ViewedFrame], candidate: Candidate) -> Option<(f64, Tran
 
 /// The same edit with better ends, which lie between `from` and `to`.
 fn refit(frames: &[ViewedFrame], candidate: Candidate, [from, to]: [usize; 2]) -> Candidate {
-    let Candidate { start, end, kind } = candidate;
+    let Candidate { start, end, kind, .. } = candidate;
     let slack = if kind == CutKind::Wipe { 2 + (end - start) / 4 } else { 4 + (end - start) * 2 / 3 };
     let (first, middle, last) = (start.saturating_sub(slack).max(from), (start + end) / 2, (end + slack).min(to));
     let [start, end] = if kind == CutKind::Wipe {
@@ -79,6 +81,6 @@ fn refit(frames: &[ViewedFrame], candidate: Candidate, [from, to]: [usize; 2]) -
     if end < start + MIN_LENGTH {
         candidate
     } else {
-        Candidate { start: start.max(end.saturating_sub(MAX_LENGTH)), end, kind }
+        Candidate { start: start.max(end.saturating_sub(MAX_LENGTH)), end, ..candidate }
     }
 }
