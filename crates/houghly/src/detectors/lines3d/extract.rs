@@ -11,11 +11,13 @@ use super::{
     join::continued,
     params::*,
     seeds::{Seeds, tolerance_of},
+    tolerances::Tolerances,
     validate::Validator,
 };
 use crate::{
     allocate::{self, Collect, Grow},
     checkpoint,
+    cpu::team::Team,
 };
 
 pub(super) struct Cluster {
@@ -40,15 +42,27 @@ impl Cluster {
     }
 }
 
+/// Whether a tube holds the whole of a far thinner line. From afar, a corridor with all that is in it looks like a line.
+fn encloses_a_line(inliers: &[Inlier], tolerance: f64, owners: &[u32], found: &[Cluster]) -> bool {
+    let taken = inliers.iter().filter(|inlier| !inlier.is_free);
+    let mut taken: Vec<_> = taken.map(|inlier| owners[inlier.id as usize]).collect_or_unwind();
+    taken.sort_unstable();
+    taken.chunk_by(PartialEq::eq).any(|own| {
+        let other = &found[own[0] as usize];
+        own.len() >= other.ids.len() && tolerance > ENCLOSING_RATIO * other.tolerance
+    })
+}
+
 /// The segments of a cloud that is made from `given` points. No two share a point.
 pub(super) fn extract(
+    team: Team,
     cloud: &Cloud,
     seeds: &Seeds,
     given: usize,
     options: &Line3dOptions,
     owners: &mut Vec<u32>,
 ) -> Vec<Cluster> {
-    let usual = options.tolerance.unwrap_or_else(|| seeds.usual_tolerance());
+    let mut tolerances = Tolerances::new(team, seeds);
     let min_points = options.min_points.min(Line3dOptions::default().min_points);
     let mut found = Vec::<Cluster>::new();
     owners.clear();
@@ -57,8 +71,8 @@ pub(super) fn extract(
     let open_from = allocate::filled(Cell::new(0), given);
     let mut inliers = Vec::new();
     let is_on_a_line = |index: u32| open_from[index as usize].get() == u8::MAX;
-    for seed in seeds.list {
-        if u32::from(open_from[seeds.index(seed) as usize].get()) > seed.layer {
+    for (place, seed) in seeds.list.iter().enumerate() {
+        if u32::from(open_from[seeds.anchor(seed).index as usize].get()) > seed.layer {
             continue;
         }
         checkpoint();
@@ -67,6 +81,7 @@ pub(super) fn extract(
         if hypothesis.tolerance > MAX_RELATIVE_TOLERANCE * hypothesis.radius {
             continue;
         }
+        let usual = options.tolerance.unwrap_or_else(|| tolerances.usual(place, &hypothesis));
         let own =
             Some(hypothesis.tolerance).filter(|&own| options.tolerance.is_none() && own > THICK_LINE_RATIO * usual);
         let close = |cloud: &Cloud, inliers: &[Inlier], until: u8| {
@@ -91,7 +106,8 @@ pub(super) fn extract(
             // A short line's neighbourhood may reach other lines, which make it look thicker than it is.
             let points = inliers.iter().map(|inlier| cloud.at(inlier.id));
             let is_confirmed = tolerance == usual || tolerance_of(segment.axis, points) > THICK_LINE_RATIO * usual;
-            is_confirmed.then_some((segment, expected, tolerance))
+            (is_confirmed && !encloses_a_line(&inliers, tolerance, owners, &found))
+                .then_some((segment, expected, tolerance))
         });
         let Some((segment, expected, tolerance)) = line else { continue };
         close(cloud, &inliers, u8::MAX);
