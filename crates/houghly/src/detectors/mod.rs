@@ -7,6 +7,7 @@ pub(crate) mod ellipses;
 pub(crate) mod iris;
 pub(crate) mod lines;
 pub(crate) mod lines3d;
+pub(crate) mod measure;
 pub(crate) mod models;
 pub(crate) mod outlines;
 pub(crate) mod segments;

@@ -41,7 +41,7 @@ impl Camera {
         Lens::new(self).project(Vec3::from(point.map(|at| at as f32))).to_array().map(f64::from)
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let Self { fx, fy, cx, cy, distortion } = *self;
         let is_focal = |length: f64| (10.0..=1e6).contains(&length);
         require!(
