@@ -21,6 +21,7 @@ IN_CV2 = {"Canny", "HoughLines", "HoughLinesWithAccumulator"}
 OTHER_KEYWORDS = {
     "CutOptions": "_Frames",
     "Line3dOptions": "_CloudFile",
+    "MeasureOptions": "_Plane",
     "ModelOptions": "_Camera",
     "UnwrapOptions": "_WithAxes",
 }

@@ -56,6 +56,10 @@ class _HasArrayInterface(Protocol):
     @property
     def __array_interface__(self) -> Any: ...
 
+class _Columns(Protocol):
+    def keys(self) -> Any: ...
+    def __getitem__(self, name: str, /) -> Any: ...
+
 _T = TypeVar("_T")
 _Host: TypeAlias = NDArray[Any] | _HasArrayInterface | memoryview
 _Image: TypeAlias = _Host | _Tensor | _SupportsArray
@@ -73,6 +77,7 @@ _Raise: TypeAlias = Literal["raise"]
 _Bytes: TypeAlias = NDArray[np.uint8]
 _Floats: TypeAlias = NDArray[np.float32]
 _Rows: TypeAlias = NDArray[np.void]
+_Shapes: TypeAlias = _Rows | np.void | _Columns | Sequence[np.void | _Columns]
 _Best: TypeAlias = tuple[_Floats, NDArray[np.uint32]]
 _Votes: TypeAlias = NDArray[np.uint32]
 
@@ -88,6 +93,9 @@ class _ImageOptions(_WithAxes, total=False):
 class _Camera(_OnDevice, total=False):
     camera: ArrayLike | None
     distortion: ArrayLike | None
+
+class _Plane(_ImageOptions, _Camera, total=False):
+    plane: Sequence[ArrayLike] | None
 
 class _CloudFile(_OnDevice, total=False):
     classes: int | Iterable[int] | None
@@ -381,6 +389,7 @@ class Template:
     @overload
     def find(self, scene: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_MatchOptions]) -> Any: ...
     def outline(self, row: _Rows | np.void) -> NDArray[np.float64]: ...
+    def place(self, shapes: _Shapes, match: _Rows | np.void) -> _Rows: ...
 
 @final
 class Windows:
@@ -512,6 +521,15 @@ def draw(
     model: Model | None = None,
     axes: _Axes = None,
 ) -> _Bytes: ...
+def distance(a: _Shapes, b: _Shapes) -> tuple[Any, Any]: ...
+def angle(a: _Shapes, b: _Shapes) -> tuple[Any, Any]: ...
+def crossing(a: _Shapes, b: _Shapes) -> Any: ...
+@overload
+def measure(image: _Image, shapes: _Shapes, *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]) -> _Rows: ...
+@overload
+def measure(image: _Images, shapes: _Required[_Shapes], *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]) -> list[_Rows]: ...
+@overload
+def measure(image: _Image | _Images, shapes: _Required[_Shapes], *, errors: _Errors = "raise", **options: Unpack[_MeasureOptions]) -> Any: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
 def read(

@@ -39,7 +39,9 @@ pub use detectors::ellipses::{Ellipse, EllipseOptions};
 pub use detectors::iris::{Iris, IrisOptions, UnwrapOptions};
 pub use detectors::lines::{Accumulator, Line, LineOptions};
 pub use detectors::lines3d::{Line3d, Line3dOptions, Lines3d, MAX_POINTS};
-pub use detectors::measure::{Calibration, Estimate, MeasureOptions, Measurement, Primitive, angle, crossing, distance};
+pub use detectors::measure::{
+    Calibration, Estimate, MeasureOptions, Measurement, Primitive, angle, crossing, distance,
+};
 pub use detectors::models::{Camera, MAX_TRIANGLES, Mesh, Model, ModelOptions, Pose, PoseMap, PoseOptions};
 pub use detectors::outlines::{OutlineMap, OutlineOptions, OutlinePeak, Outlines};
 pub use detectors::segments::{Segment, SegmentOptions};

@@ -66,7 +66,12 @@ pub fn declarations() -> Vec<Declaration> {
 /// The structs of options that are not those of a search.
 #[pyfunction]
 pub fn other_options() -> Vec<OptionSet> {
-    vec![OptionSet::of::<TemplateOptions>(), OptionSet::of::<ModelOptions>(), OptionSet::of::<UnwrapOptions>()]
+    vec![
+        OptionSet::of::<TemplateOptions>(),
+        OptionSet::of::<ModelOptions>(),
+        OptionSet::of::<UnwrapOptions>(),
+        OptionSet::of::<houghly::MeasureOptions>(),
+    ]
 }
 
 /// Checks the options of the detector of this name, and gives the dtype of its rows.

@@ -28,6 +28,7 @@ macro_rules! keywords {
     (ModelOptions) => {
         "distance=None, view=None, view_angle_deg=None"
     };
+    (MeasureOptions) => {""};
     (UnwrapOptions) => {
         "width=512, height=64"
     };
@@ -59,6 +60,7 @@ macro_rules! option_help {
     (ModelOptions) => {
         "    distance: The least and greatest distance from the camera to the middle of the object, in the mesh's\n        units. By default it is 3 to 20 of the object's radii.\n    view: The direction in the mesh's frame that the camera is in, if that is known. 0, 0, 1 is above a part\n        that stands with its z axis up.\n    view_angle_deg: The least and greatest angle between `view` and the direction of the camera. By default it is 0 to 90."
     };
+    (MeasureOptions) => {""};
     (UnwrapOptions) => {
         "    width: The rectangle's columns, which go counter-clockwise from the right.\n    height: Its rows, which go from the pupil outwards."
     };

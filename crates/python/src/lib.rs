@@ -20,11 +20,13 @@ mod edges_seen;
 mod error;
 mod folders;
 mod generated;
+mod geometry;
 mod help;
 mod interrupt;
 mod lines3d;
 mod maps;
 mod masked;
+mod measure;
 mod model;
 mod options;
 mod outlines;
@@ -34,6 +36,7 @@ mod read;
 mod records;
 mod registered;
 mod search;
+mod shapes;
 mod streams;
 mod template;
 mod unwrap;
@@ -64,7 +67,9 @@ mod _native {
         edges_seen::edges_seen,
         error::Error,
         folders::search_folder,
+        geometry::{angle, crossing, distance},
         lines3d::lines3d,
+        measure::measure,
         model::{Model, PoseMap},
         outlines::Outlines,
         read::{page_count, read},

@@ -177,11 +177,16 @@ pub fn records_in<R: Record>(argument: &str, object: &Bound<'_, PyAny>) -> PyRes
 
 /// The argument `row`: one record, or an array of just that one, from a `function` that looks for a `thing`.
 pub fn one_record<R: Record>(row: &Bound<'_, PyAny>, function: &str, thing: &str) -> PyResult<R> {
-    match records_in("row", row)?.as_deref() {
+    one_record_in("row", row, function, thing)
+}
+
+/// The same for an argument of another name.
+pub fn one_record_in<R: Record>(argument: &str, row: &Bound<'_, PyAny>, function: &str, thing: &str) -> PyResult<R> {
+    match records_in(argument, row)?.as_deref() {
         Some(&[record]) => Ok(record),
-        Some([]) => Err(invalid("row", format_args!("it is empty, as no {thing} was found"))),
-        Some(records) => Err(invalid("row", format_args!("must be one row, not {}", records.len()))),
-        None => Err(invalid("row", format_args!("must be a row from `{function}`, not {}", describe(row)))),
+        Some([]) => Err(invalid(argument, format_args!("it is empty, as no {thing} was found"))),
+        Some(records) => Err(invalid(argument, format_args!("must be one row, not {}", records.len()))),
+        None => Err(invalid(argument, format_args!("must be a row from `{function}`, not {}", describe(row)))),
     }
 }
 

@@ -12,8 +12,9 @@ use crate::error::{describe, error, invalid, unreadable};
 use crate::generated::{keywords, option_help};
 use crate::options::ItemOptions;
 use crate::output::{Output, list_of};
-use crate::records::{one_record, shaped, structured, table, table_dtype_of};
+use crate::records::{one_record, one_record_in, shaped, structured, table, table_dtype_of};
 use crate::search::{Scenes, search, search_for};
+use crate::shapes::{Shapes, float_rows};
 
 #[doc = concat!("Template(image=None, *, edges=None, ", keywords!(TemplateOptions), ", mask=None, axes=None, device=None)\n--\n")]
 /// A shape to find at any position, angle and scale.
@@ -103,6 +104,16 @@ impl Template {
     fn outline<'py>(&self, row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let points = self.prepared.outline(&one_record(row, "find", "match")?);
         Ok(shaped(row.py(), [points.len(), 2], points.into_flattened()))
+    }
+
+    /// Move shapes from the pixels of the template's image to where one row from `find` puts them, for `measure`.
+    ///
+    /// `shapes` is rows, or a dict of their fields, as for `measure`. They may be points too, with x and y alone.
+    #[pyo3(text_signature = "($self, shapes, match)")]
+    fn place<'py>(&self, shapes: &Bound<'py, PyAny>, r#match: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (shapes, found) = (Shapes::new("shapes", shapes)?, one_record_in("match", r#match, "find", "match")?);
+        let values = shapes.rows.iter().flat_map(|row| self.prepared.place(row.shape, &found).values());
+        float_rows(r#match.py(), shapes.kind.iter().map(|&name| name.into()), false, values.collect())
     }
 
     /// A pickle is a call of the constructor, which later releases understand whatever their internals.

@@ -11,14 +11,14 @@ use crate::call::is_list_or_tuple;
 use crate::error::{describe, error, invalid, unreadable};
 
 /// A copy of anything that NumPy takes for an array of numbers.
-struct Numbers {
-    shape: Vec<usize>,
-    values: Vec<f64>,
+pub struct Numbers {
+    pub shape: Vec<usize>,
+    pub values: Vec<f64>,
     are_integers: bool,
 }
 
 impl Numbers {
-    fn new(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<Self> {
+    pub fn new(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = object.py();
         let array = py.import("numpy")?.call_method1("asarray", (object,));
         let array: Bound<'_, PyUntypedArray> = array.map_err(|cause| unreadable(py, argument, cause))?.cast_into()?;

@@ -1,6 +1,6 @@
 //! `houghly.Model`.
 
-mod arguments;
+pub mod arguments;
 mod map;
 
 use houghly::{Camera, Engine, Mesh, ModelOptions};

@@ -137,7 +137,8 @@ fn gather_block<S: Simd, T: houghly_kernels::plane::Level + Into<f32>>(
             // Past the centre of curvature lies the other side of the shape.
             let is_near = (curvature * along).simd_gt(-1.0);
             let is_seen = is_inside.select(level.abs(), constant(f32::NAN)).simd_lt(f32::INFINITY) & is_near;
-            *sample = Sample { level: is_seen.select(level, constant(f32::NAN)).to_array(), distance: distance.to_array() };
+            *sample =
+                Sample { level: is_seen.select(level, constant(f32::NAN)).to_array(), distance: distance.to_array() };
         }
     }
 }

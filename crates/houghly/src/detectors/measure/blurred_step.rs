@@ -91,7 +91,8 @@ pub(super) fn reduce<S: Simd, const COLUMNS: usize>(
 ) -> Reduced {
     let (zero, first) = (f32x8::splat(simd, 0.0), COLUMNS - 6);
     let (middle, slope) = (lanes(simd, profiles, |own| own.middle), lanes(simd, profiles, |own| own.slope));
-    let (contrast, offset) = (lanes(simd, profiles, |own| own.edge.contrast), lanes(simd, profiles, |own| own.edge.offset));
+    let (contrast, offset) =
+        (lanes(simd, profiles, |own| own.edge.contrast), lanes(simd, profiles, |own| own.edge.offset));
     let (least, greatest) = (lanes(simd, profiles, |own| own.window[0]), lanes(simd, profiles, |own| own.window[1]));
     let (shading, curvature) = (lanes(simd, profiles, |own| own.shading), lanes(simd, sectors, |own| own.curvature));
     let mut neighbours = [[zero; 2]; 2];
@@ -101,45 +102,45 @@ pub(super) fn reduce<S: Simd, const COLUMNS: usize>(
     }
     let (mut sums, mut pixels, sharpness) = ([[zero; COLUMNS]; COLUMNS], zero, 1.0 / sigma);
     for sample in samples {
-            let (level, distance) = (f32x8::load_array(simd, sample.level), f32x8::load_array(simd, sample.distance));
-            let is_fitted = distance.simd_ge(least) & distance.simd_le(greatest) & !level.is_nan();
-            if !is_fitted.any_true() {
-                continue;
-            }
-            let mean_curvature = curvature / (2.0 + curvature * distance);
-            let lean = mean_curvature * distance;
-            let bend = mean_curvature * (1.0 + lean * lean * (1.0 / 3.0));
+        let (level, distance) = (f32x8::load_array(simd, sample.level), f32x8::load_array(simd, sample.distance));
+        let is_fitted = distance.simd_ge(least) & distance.simd_le(greatest) & !level.is_nan();
+        if !is_fitted.any_true() {
+            continue;
+        }
+        let mean_curvature = curvature / (2.0 + curvature * distance);
+        let lean = mean_curvature * distance;
+        let bend = mean_curvature * (1.0 + lean * lean * (1.0 / 3.0));
+        let z = (offset - distance) * sharpness - bend * sigma;
+        let [rise, density] = normal(z);
+        let shaded = distance * rise - sigma * density;
+        let steepness = contrast * density * (1.0 + shading * distance) * sharpness;
+        let mut row = [zero; COLUMNS];
+        let mut residual = level * gain - middle - slope * distance - contrast * (rise + shading * shaded);
+        let mut by_sigma = -steepness * (z + 2.0 * sigma * bend);
+        for (side, &[contrast, offset]) in neighbours.iter().enumerate().take(first / 2) {
             let z = (offset - distance) * sharpness - bend * sigma;
             let [rise, density] = normal(z);
-            let shaded = distance * rise - sigma * density;
-            let steepness = contrast * density * (1.0 + shading * distance) * sharpness;
-            let mut row = [zero; COLUMNS];
-            let mut residual = level * gain - middle - slope * distance - contrast * (rise + shading * shaded);
-            let mut by_sigma = -steepness * (z + 2.0 * sigma * bend);
-            for (side, &[contrast, offset]) in neighbours.iter().enumerate().take(first / 2) {
-                let z = (offset - distance) * sharpness - bend * sigma;
-                let [rise, density] = normal(z);
-                // It is nothing at the edge itself, so that the middle keeps its meaning.
-                let (rise, steepness) = (rise + (0.5 - side as f32), contrast * density * sharpness);
-                residual -= contrast * rise;
-                by_sigma -= steepness * (z + 2.0 * sigma * bend);
-                (row[2 * side], row[2 * side + 1]) = (contrast.simd_eq(0.0).select(zero, rise), steepness);
+            // It is nothing at the edge itself, so that the middle keeps its meaning.
+            let (rise, steepness) = (rise + (0.5 - side as f32), contrast * density * sharpness);
+            residual -= contrast * rise;
+            by_sigma -= steepness * (z + 2.0 * sigma * bend);
+            (row[2 * side], row[2 * side + 1]) = (contrast.simd_eq(0.0).select(zero, rise), steepness);
+        }
+        row[first + unknown::MIDDLE] = zero + 1.0;
+        row[first + unknown::CONTRAST] = rise + shading * shaded;
+        row[first + unknown::OFFSET] = steepness;
+        row[first + unknown::SIGMA] = by_sigma;
+        row[first + unknown::SHADING] = contrast * shaded;
+        row[first + unknown::RESIDUAL] = residual;
+        for value in &mut row {
+            *value = is_fitted.select(*value, zero);
+        }
+        for above in 0..COLUMNS {
+            for below in above..COLUMNS {
+                sums[above][below] += row[above] * row[below];
             }
-            row[first + unknown::MIDDLE] = zero + 1.0;
-            row[first + unknown::CONTRAST] = rise + shading * shaded;
-            row[first + unknown::OFFSET] = steepness;
-            row[first + unknown::SIGMA] = by_sigma;
-            row[first + unknown::SHADING] = contrast * shaded;
-            row[first + unknown::RESIDUAL] = residual;
-            for value in &mut row {
-                *value = is_fitted.select(*value, zero);
-            }
-            for above in 0..COLUMNS {
-                for below in above..COLUMNS {
-                    sums[above][below] += row[above] * row[below];
-                }
-            }
-            pixels += row[first + unknown::MIDDLE];
+        }
+        pixels += row[first + unknown::MIDDLE];
     }
     eliminate(sums, pixels)
 }

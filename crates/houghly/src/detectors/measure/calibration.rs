@@ -37,7 +37,11 @@ impl Calibration {
                 let is_finite = DVec3::from(rvec).is_finite() && DVec3::from(tvec).is_finite();
                 require!(is_finite, "plane", "rvec and tvec must be finite");
                 let height = rotation(rvec).z_axis.dot(tvec.into()).abs();
-                require!(height > 1e-6 * DVec3::from(tvec).length(), "plane", "the camera lies in it, and sees it edge on");
+                require!(
+                    height > 1e-6 * DVec3::from(tvec).length(),
+                    "plane",
+                    "the camera lies in it, and sees it edge on"
+                );
             }
         }
         Ok(())
@@ -108,7 +112,11 @@ impl View {
             let (miss, slope) = (pixel - self.through_lens(ideal), derivative(|at| self.through_lens(at), ideal, 1e-6));
             if miss.length_squared() < 1e-16 {
                 let point = self.homography.inverse() * ideal.extend(1.0);
-                return if point.z > 0.0 && slope.determinant() > 0.0 { point.truncate() / point.z } else { DVec2::NAN };
+                return if point.z > 0.0 && slope.determinant() > 0.0 {
+                    point.truncate() / point.z
+                } else {
+                    DVec2::NAN
+                };
             }
             ideal += slope.inverse() * miss;
         }

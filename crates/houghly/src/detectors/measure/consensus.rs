@@ -57,7 +57,8 @@ impl Search<'_> {
         let strongest = |sector| steps.of(sector).iter().map(|step| step.contrast.abs()).reduce(f32::max);
         let full = FULL_CONTRAST_SHARE * quantile(0.75, (0..self.sectors.len()).filter_map(strongest), scratch);
         for step in &mut steps.all {
-            let is_wanted = step.offset.abs() <= self.reach + self.tolerance() && self.signs.contains(&step.contrast.signum());
+            let is_wanted =
+                step.offset.abs() <= self.reach + self.tolerance() && self.signs.contains(&step.contrast.signum());
             let nearness = 1.0 - DISTANCE_PENALTY * (step.offset.abs() / self.reach).min(1.0);
             step.weight = if is_wanted { (step.contrast.abs() / full).min(1.0) * nearness } else { 0.0 };
         }
@@ -175,7 +176,10 @@ impl Search<'_> {
             let known = &steps.of(from)[index];
             let miss = |step: &Step| (step.offset - expected(to) - known.offset + expected(from)).abs();
             let is_alike = |step: &Step| step.weight > 0.0 && (0.5..2.0).contains(&(step.contrast / known.contrast));
-            chosen[to] = steps.of(to).iter().position(|step| is_alike(step) && miss(step) < MAX_WANDER * spacing.max(self.stride));
+            chosen[to] = steps
+                .of(to)
+                .iter()
+                .position(|step| is_alike(step) && miss(step) < MAX_WANDER * spacing.max(self.stride));
         }
         for (sector, chosen) in chosen.iter_mut().enumerate() {
             *chosen = chosen.or_else(|| index_of(sector, -found.sign, expected(sector)));

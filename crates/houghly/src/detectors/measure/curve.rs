@@ -66,9 +66,11 @@ impl<'a> Curve<'a> {
             Primitive::Point { .. } => return None,
             Primitive::Segment { x1, y1, x2, y2 } => Form::Straight([dvec2(x1, y1), dvec2(x2, y2)]),
             Primitive::Circle { r, .. } => Form::Closed { centre, radius: r, stretch: None },
-            Primitive::Ellipse { a, b, angle_deg, .. } => {
-                Form::Closed { centre, radius: 0.5 * (a + b), stretch: Some(0.5 * (a - b) * direction(2.0 * angle_deg)) }
-            }
+            Primitive::Ellipse { a, b, angle_deg, .. } => Form::Closed {
+                centre,
+                radius: 0.5 * (a + b),
+                stretch: Some(0.5 * (a - b) * direction(2.0 * angle_deg)),
+            },
         };
         let curve = view.map_or(Self { form, view, unit: 1.0 }, |view| Self {
             form: form.unprojected(view),
@@ -86,7 +88,13 @@ impl<'a> Curve<'a> {
     pub fn freedom(&self) -> usize {
         match self.form {
             Form::Straight(_) => 2,
-            Form::Closed { stretch, .. } => if stretch.is_some() { 5 } else { 3 },
+            Form::Closed { stretch, .. } => {
+                if stretch.is_some() {
+                    5
+                } else {
+                    3
+                }
+            }
         }
     }
 
@@ -95,7 +103,9 @@ impl<'a> Curve<'a> {
         let length = match self.form {
             Form::Straight([start, end]) => start.distance(end),
             Form::Closed { centre, radius, stretch } => match stretch.unwrap_or_default().length() {
-                flatness if flatness < radius && centre.is_finite() => TAU * (radius + 0.25 * flatness * flatness / radius),
+                flatness if flatness < radius && centre.is_finite() => {
+                    TAU * (radius + 0.25 * flatness * flatness / radius)
+                }
                 _ => f64::NAN,
             },
         };
@@ -156,9 +166,8 @@ impl<'a> Curve<'a> {
                 }
                 // Steps of phase that are inverse to the speed, by the midpoint rule.
                 let step = self.length() * self.unit / count as f64;
-                let ahead = |phase: DVec2, angle: f64| {
-                    (phase + angle * (1.0 + angle * angle / 3.0) * phase.perp()).normalize()
-                };
+                let ahead =
+                    |phase: DVec2, angle: f64| (phase + angle * (1.0 + angle * angle / 3.0) * phase.perp()).normalize();
                 let next = |&phase: &DVec2| {
                     let middle = ahead(phase, 0.5 * step / spoke(phase.perp()).length());
                     Some(ahead(phase, step / spoke(middle.perp()).length()))
@@ -170,7 +179,8 @@ impl<'a> Curve<'a> {
 
     /// From a point with its first two derivatives. `moves` gives each parameter's move of it, times a vector.
     fn sector(&self, point: DVec2, velocity: DVec2, turning: DVec2, moves: impl Fn(DVec2) -> [f64; 5]) -> Sector {
-        let (point, slope) = self.view.map_or((point, DMat2::IDENTITY), |view| (view.project(point), view.jacobian(point)));
+        let (point, slope) =
+            self.view.map_or((point, DMat2::IDENTITY), |view| (view.project(point), view.jacobian(point)));
         let (velocity, turning) = (slope * velocity, slope * turning);
         let slowness = 1.0 / velocity.length();
         let normal = -slope.determinant().signum() * slowness * velocity.perp();
@@ -187,7 +197,8 @@ impl<'a> Curve<'a> {
     /// Its fields, their standard errors and the row's correlation, from the covariance of its parameters.
     pub fn fields(&self, covariance: &Matrix) -> (Primitive, Primitive, f64) {
         let error = |weights: [f64; 5]| {
-            let term = |index: usize| weights[index / 5] * weights[index % 5] * f64::from(covariance[index / 5][index % 5]);
+            let term =
+                |index: usize| weights[index / 5] * weights[index % 5] * f64::from(covariance[index / 5][index % 5]);
             self.unit * (0..25).map(term).sum::<f64>().sqrt()
         };
         let [first, second, third] = [0, 1, 2].map(|index| self.unit * f64::from(covariance[index][index]).sqrt());
@@ -207,7 +218,8 @@ impl<'a> Curve<'a> {
                 let (DVec2 { x: p, y: q }, flatness) = stretch.normalize_and_length();
                 let angle_deg = (180.0 - 0.5 * libm::atan2(q, p).to_degrees()) % 180.0;
                 // That of an angle which could be any.
-                let angle_error = (0.5 * error([0.0, 0.0, 0.0, -q, p]) / flatness).to_degrees().min(180.0 / 12f64.sqrt());
+                let angle_error =
+                    (0.5 * error([0.0, 0.0, 0.0, -q, p]) / flatness).to_degrees().min(180.0 / 12f64.sqrt());
                 let [a, b] = [1.0, -1.0].map(|sign| error([0.0, 0.0, 1.0, sign * p, sign * q]));
                 (
                     Primitive::Ellipse { x, y, a: radius + flatness, b: radius - flatness, angle_deg },

@@ -64,10 +64,19 @@ impl EdgeFit {
                 let matters = |step: &&Step| step.contrast.abs() >= MIN_NEIGHBOUR_SHARE * steps[index].contrast.abs();
                 let nearest = [steps[..index].iter().rev().find(matters), steps[index + 1..].iter().find(matters)];
                 (profile.edge, profile.middle) = (rise(&steps[index]), steps[index].middle * self.gain);
-                start = Start { is_found: true, edge: profile.edge, bounds: [f32::NEG_INFINITY, f32::INFINITY], noise: 0.0 };
-                for (side, other) in nearest.into_iter().enumerate().filter_map(|(side, step)| Some((side, rise(step?)))) {
+                start = Start {
+                    is_found: true,
+                    edge: profile.edge,
+                    bounds: [f32::NEG_INFINITY, f32::INFINITY],
+                    noise: 0.0,
+                };
+                for (side, other) in
+                    nearest.into_iter().enumerate().filter_map(|(side, step)| Some((side, rise(step?))))
+                {
                     start.bounds[side] = other.offset;
-                    if (other.offset - profile.edge.offset).abs() < (CLEAR_SIGMAS + LEAST_WINDOW_SIGMAS) * self.sigma + 1.0 {
+                    if (other.offset - profile.edge.offset).abs()
+                        < (CLEAR_SIGMAS + LEAST_WINDOW_SIGMAS) * self.sigma + 1.0
+                    {
                         profile.neighbours[side] = other;
                     }
                 }
@@ -94,7 +103,9 @@ impl EdgeFit {
                 band.gather(cpu, patch, sectors, Grid { lines, side, stride: 1 });
             }
             self.blocks.clear();
-            for ((samples, sectors), profiles) in band.blocks().zip(sectors.chunks(LANES)).zip(self.profiles.chunks(LANES)) {
+            for ((samples, sectors), profiles) in
+                band.blocks().zip(sectors.chunks(LANES)).zip(self.profiles.chunks(LANES))
+            {
                 let shared = [self.gain, self.sigma];
                 let is_crowded = profiles.iter().flat_map(|own| own.neighbours).any(|other| other.contrast != 0.0);
                 self.blocks.push(fearless_simd::dispatch!(cpu.level, simd => match is_crowded {
@@ -207,7 +218,11 @@ impl EdgeFit {
             self.edges.push(EdgeOffset {
                 offset: profile.edge.offset,
                 variance: if start.is_found { start.noise * block.offset_variance[lane] } else { f32::INFINITY },
-                shared_errors: if start.is_found { [by_sigma[lane] * errors.x, by_shading[lane] * errors.y] } else { [0.0; 2] },
+                shared_errors: if start.is_found {
+                    [by_sigma[lane] * errors.x, by_shading[lane] * errors.y]
+                } else {
+                    [0.0; 2]
+                },
                 contrast: profile.edge.contrast / self.gain,
             });
         }
@@ -223,8 +238,10 @@ impl EdgeFit {
             })
         };
         let count = found().count() as f32;
-        let (mean_place, mean) = observations().fold((Vec2::ZERO, Vec2::ZERO), |sums, (at, own)| (sums.0 + at / count, sums.1 + own / count));
-        let (mut spread, mut products, mut variations) = (Mat2::from_diagonal(Vec2::splat(count)), [Vec2::ZERO; 2], Vec2::splat(1e-12));
+        let (mean_place, mean) = observations()
+            .fold((Vec2::ZERO, Vec2::ZERO), |sums, (at, own)| (sums.0 + at / count, sums.1 + own / count));
+        let (mut spread, mut products, mut variations) =
+            (Mat2::from_diagonal(Vec2::splat(count)), [Vec2::ZERO; 2], Vec2::splat(1e-12));
         for (at, own) in observations().map(|(at, own)| (at - mean_place, own - mean)) {
             spread += Mat2::from_cols(at * at.x, at * at.y);
             products = [products[0] + at * own.x, products[1] + at * own.y];
@@ -235,7 +252,10 @@ impl EdgeFit {
             let gradient = spread.inverse() * products[which];
             gradient * gradient.dot(products[which]) / variations[which]
         });
-        let (of_middle, of_contrast) = (of_middle.clamp_length_max(MAX_SHADING * mean.x.abs().max(mean.y)), of_contrast.clamp_length_max(MAX_SHADING * mean.y));
+        let (of_middle, of_contrast) = (
+            of_middle.clamp_length_max(MAX_SHADING * mean.x.abs().max(mean.y)),
+            of_contrast.clamp_length_max(MAX_SHADING * mean.y),
+        );
         for ((sector, profile), start) in sectors.iter().zip(&mut self.profiles).zip(&self.starts) {
             if start.is_found {
                 profile.slope = of_middle.dot(sector.normal.into());

@@ -80,7 +80,8 @@ impl Gauge {
                 break;
             }
             curve = Some(curve.moved(found.parameters)).filter(|moved| moved.length() >= MIN_LENGTH)?;
-            let nearer = Request { reach: request.reach.min(found.greatest_move.max(3.0)), signs: &[found.sign], ..*request };
+            let nearer =
+                Request { reach: request.reach.min(found.greatest_move.max(3.0)), signs: &[found.sign], ..*request };
             found = self.search(&nearer, &curve, lines, stride)?;
         }
         let Self { sectors, band, steps, chosen, edges, values } = self;
@@ -95,7 +96,8 @@ impl Gauge {
         }
         let measurement = shape_fit::fit(&curve, sectors, edges, steps.visible, values)?;
         let share = (measurement.coverage as f32 * sectors.len() as f32 / steps.visible as f32).min(1.0);
-        let is_sound = measurement.contrast.abs() as f32 >= request.min_contrast && measurement.error.values().all(f64::is_finite);
+        let is_sound =
+            measurement.contrast.abs() as f32 >= request.min_contrast && measurement.error.values().all(f64::is_finite);
         is_sound.then_some(Attempt { measurement, share })
     }
 

@@ -86,7 +86,9 @@ pub fn distance(a: &Measurement, b: &Measurement) -> Estimate {
 /// ones lie where the value wraps round. Other shapes have no direction, and fail.
 pub fn angle(a: &Measurement, b: &Measurement) -> Result<Estimate> {
     let heading = |argument, measured: &Measurement| match (Axis::new(measured), measured.shape, measured.error) {
-        (Some(axis), ..) => Ok((axis.along, (variance(axis.covariance, dvec2(1.0, -1.0)).sqrt() / axis.length).to_degrees())),
+        (Some(axis), ..) => {
+            Ok((axis.along, (variance(axis.covariance, dvec2(1.0, -1.0)).sqrt() / axis.length).to_degrees()))
+        }
         (_, Primitive::Ellipse { angle_deg, .. }, Primitive::Ellipse { angle_deg: error, .. }) => {
             Ok((direction(angle_deg), error))
         }
@@ -108,7 +110,8 @@ pub fn crossing(a: &Measurement, b: &Measurement) -> Result<Measurement> {
         return Ok(missing);
     }
     // An offset of either line slides the point along the other.
-    let slides = [(&first, &second), (&second, &first)].map(|(moved, other)| other.along * moved.variance_at(point).sqrt() / sine);
+    let slides = [(&first, &second), (&second, &first)]
+        .map(|(moved, other)| other.along * moved.variance_at(point).sqrt() / sine);
     let (x, y) = (libm::hypot(slides[0].x, slides[1].x), libm::hypot(slides[0].y, slides[1].y));
     let shared = slides[0].x * slides[0].y + slides[1].x * slides[1].y;
     Ok(Measurement {

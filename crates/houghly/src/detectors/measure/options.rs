@@ -1,18 +1,33 @@
 //! What can be asked of `measure`.
 
 use super::Calibration;
-use crate::{Polarity, Result, error::require};
+use crate::{
+    Polarity, Result,
+    error::require,
+    options::{Editor, Member, options},
+};
 
-/// The options of [`Engine::measure`](crate::Engine::measure).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
-pub struct MeasureOptions {
-    /// How far from where it is expected an edge may lie, in pixels.
-    pub reach: f64,
-    /// Takes only an edge that is brighter, or darker, inside.
-    pub polarity: Option<Polarity>,
-    /// The units of the results. The shapes that are given are in pixels.
-    pub calibration: Calibration,
+options! {
+    /// The options of [`Engine::measure`](crate::Engine::measure).
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+    pub struct MeasureOptions {
+        /// How far from where it is expected an edge may lie, in pixels.
+        pub reach: f64,
+        /// Take only an edge that is brighter, or darker, inside. A segment's inside is on its right, from its first end.
+        pub polarity: Option<Polarity>,
+        /// The units of the results. The shapes that are given are in pixels.
+        pub calibration: Calibration,
+    }
+}
+
+/// A plane has too many numbers for one option, so only the size of a pixel is listed.
+impl Member for Calibration {
+    fn edit_as(&mut self, _name: &'static str, _help: &'static str, editor: Editor) {
+        let mut size = if let Self::PixelSize(size) = *self { Some(size) } else { None };
+        size.edit_as("pixel_size", " The length of a pixel on the part. Results are then in its unit.\n", editor);
+        *self = size.map_or(*self, Self::PixelSize);
+    }
 }
 
 impl Default for MeasureOptions {

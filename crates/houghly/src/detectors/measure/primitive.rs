@@ -23,9 +23,13 @@ pub enum Primitive {
 }
 
 impl Primitive {
-    /// The names of the fields of each kind, those with more first.
+    /// The names of a point's fields.
+    pub const POINT: &[&str] = &["x", "y"];
+    /// Those of a circle's.
+    pub const CIRCLE: &[&str] = &["x", "y", "r"];
+    /// Those of each kind's, the kinds with more first.
     pub const KINDS: [&[&str]; 4] =
-        [&["x", "y", "a", "b", "angle_deg"], &["x1", "y1", "x2", "y2"], &["x", "y", "r"], &["x", "y"]];
+        [&["x", "y", "a", "b", "angle_deg"], &["x1", "y1", "x2", "y2"], Self::CIRCLE, Self::POINT];
 
     /// The shape that has so many fields, in order, if there is one.
     pub fn from_values(values: &[f64]) -> Option<Self> {
@@ -174,6 +178,28 @@ impl Measurement {
         let (shape, nan) = (kind.map(|_, _| f64::NAN), f64::NAN);
         let (rms, form, contrast, blur, form_error, correlation) = (nan, nan, nan, nan, nan, nan);
         Self { shape, error: shape, rms, form, coverage: 0.0, contrast, blur, form_error, correlation }
+    }
+
+    /// The names of the columns of a table of those whose shapes have these fields.
+    pub fn names(fields: &[&str]) -> impl Iterator<Item = String> {
+        let errors = fields.iter().map(|name| format!("{name}_error"));
+        let rest = ["rms", "form", "coverage", "contrast", "blur", "form_error", "correlation"];
+        fields.iter().map(|&name| name.into()).chain(errors).chain(rest.map(String::from))
+    }
+
+    /// Its row of that table.
+    pub fn values(&self) -> impl Iterator<Item = f64> + use<> {
+        let Self { shape, error, rms, form, coverage, contrast, blur, form_error, correlation } = *self;
+        shape.values().chain(error.values()).chain([rms, form, coverage, contrast, blur, form_error, correlation])
+    }
+
+    /// The one that has such a row, if there is one.
+    pub fn from_values(values: &[f64]) -> Option<Self> {
+        let (fields, &[rms, form, coverage, contrast, blur, form_error, correlation]) = values.split_last_chunk()?;
+        let (shape, error) = fields.split_at(fields.len() / 2);
+        let (shape, error) = (Primitive::from_values(shape)?, Primitive::from_values(error)?);
+        let all = Self { shape, error, rms, form, coverage, contrast, blur, form_error, correlation };
+        (shape.names() == error.names()).then_some(all)
     }
 
     /// Whether its edge was found.

@@ -17,14 +17,21 @@ const ROUNDS: usize = 3;
 const PIXEL_VARIANCE: f32 = 1.0 / 12.0;
 
 /// By iteratively reweighted least squares. None if too few sectors agree.
-pub(super) fn fit(curve: &Curve, sectors: &[Sector], found: &EdgeFit, visible: usize, scratch: &mut Vec<f32>) -> Option<Measurement> {
+pub(super) fn fit(
+    curve: &Curve,
+    sectors: &[Sector],
+    found: &EdgeFit,
+    visible: usize,
+    scratch: &mut Vec<f32>,
+) -> Option<Measurement> {
     let edges = || sectors.iter().zip(&found.edges).filter(|(_, edge)| edge.variance.is_finite());
     let (count, freedom) = (edges().count(), curve.freedom());
     if count <= freedom {
         return None;
     }
     let noise = quantile(0.5, edges().map(|(_, edge)| edge.variance), scratch);
-    let residual = |parameters: &Parameters, sector: &Sector, edge: &EdgeOffset| edge.offset - dot(&sector.jacobian, parameters);
+    let residual =
+        |parameters: &Parameters, sector: &Sector, edge: &EdgeOffset| edge.offset - dot(&sector.jacobian, parameters);
     // What the edge scatters by beyond its noise is its own roughness, which every sector has alike.
     let weight = |roughness: f32, residual: f32, edge: &EdgeOffset| {
         let precision = (edge.variance + roughness).recip();

@@ -69,7 +69,13 @@ impl<'a> MeasureTask<'a> {
         for (index, shape) in shapes.iter().enumerate() {
             shape.check().map_err(|cause| crate::Error::invalid("shapes", format!("number {index} {cause}")))?;
         }
-        Ok(Self { image: scene.image.expect("a scene with no edges has one"), mask: scene.mask, extent, shapes, options: *options })
+        Ok(Self {
+            image: scene.image.expect("a scene with no edges has one"),
+            mask: scene.mask,
+            extent,
+            shapes,
+            options: *options,
+        })
     }
 
     /// The part of the image that a shape may look at, if there is any.
@@ -82,7 +88,8 @@ impl<'a> MeasureTask<'a> {
         };
         let (centre, margin) = (shape.centre(), f64::from(margin(self.options.reach as f32)));
         let first = [0, 1].map(|axis| (centre[axis] - half[axis] - margin).max(0.0) as i32);
-        let last = [0, 1].map(|axis| (centre[axis] + half[axis] + margin).min(f64::from(self.extent.size[axis] - 1)) as i32);
+        let last =
+            [0, 1].map(|axis| (centre[axis] + half[axis] + margin).min(f64::from(self.extent.size[axis] - 1)) as i32);
         (shape.values().all(f64::is_finite) && first[0] <= last[0] && first[1] <= last[1]).then_some([first, last])
     }
 
@@ -99,7 +106,8 @@ impl<'a> MeasureTask<'a> {
         let min_contrast = if is_graded { MIN_INTEGER_CONTRAST } else { 0.0 };
         let mut attempts: Vec<Option<Attempt>> = allocate::filled(None, self.shapes.len());
         for &component in components {
-            let wanted = |shape, attempt: &Option<Attempt>| self.corners(shape).filter(|_| !Attempt::is_good(attempt.as_ref()));
+            let wanted =
+                |shape, attempt: &Option<Attempt>| self.corners(shape).filter(|_| !Attempt::is_good(attempt.as_ref()));
             let all = self.shapes.iter().zip(&attempts).filter_map(|(shape, attempt)| wanted(shape, attempt));
             let Some([origin, last]) = all.reduce(union) else { break };
             let [left, top, width, height] =
@@ -112,14 +120,24 @@ impl<'a> MeasureTask<'a> {
                 _ => Levels::Floats(host_plane(cpu, gpu, source, levels)?),
             };
             let share = cpu.team.share(self.shapes.len(), SHAPE_NANOSECONDS);
-            cpu.team.for_each_with(gauges, self.shapes.chunks(share).zip(attempts.chunks_mut(share)), |gauge, (shapes, attempts)| {
-                for (shape, attempt) in shapes.iter().zip(attempts) {
-                    crate::checkpoint();
-                    let (Some(corners), Some(curve)) = (wanted(shape, attempt), Curve::new(shape, view.as_ref())) else { continue };
-                    let (patch, reach) = (Patch { levels, origin, corners }, self.options.reach as f32);
-                    *attempt = Attempt::better(*attempt, gauge.measure(&Request { cpu, patch, reach, signs, min_contrast }, &curve));
-                }
-            });
+            cpu.team.for_each_with(
+                gauges,
+                self.shapes.chunks(share).zip(attempts.chunks_mut(share)),
+                |gauge, (shapes, attempts)| {
+                    for (shape, attempt) in shapes.iter().zip(attempts) {
+                        crate::checkpoint();
+                        let (Some(corners), Some(curve)) = (wanted(shape, attempt), Curve::new(shape, view.as_ref()))
+                        else {
+                            continue;
+                        };
+                        let (patch, reach) = (Patch { levels, origin, corners }, self.options.reach as f32);
+                        *attempt = Attempt::better(
+                            *attempt,
+                            gauge.measure(&Request { cpu, patch, reach, signs, min_contrast }, &curve),
+                        );
+                    }
+                },
+            );
         }
         let size = self.options.calibration.pixel_size();
         let rows = self.shapes.iter().zip(attempts).map(|(shape, attempt)| {
@@ -153,7 +171,9 @@ impl Primitive {
     pub fn check(&self) -> std::result::Result<(), &'static str> {
         match *self {
             Self::Point { .. } => Err("is a point, which has no edge: give a segment, a circle or an ellipse"),
-            _ if self.values().any(|value| value.abs() > MAX_COORDINATE) => Err("has a field that is over a billion pixels"),
+            _ if self.values().any(|value| value.abs() > MAX_COORDINATE) => {
+                Err("has a field that is over a billion pixels")
+            }
             Self::Segment { x1, y1, x2, y2 } if (x1, y1) == (x2, y2) => Err("is a segment with both ends in one place"),
             Self::Circle { r, .. } if r <= 0.0 => Err("has a radius that is not positive"),
             Self::Ellipse { a, b, .. } if a <= 0.0 || b <= 0.0 => Err("has a semi-axis that is not positive"),
