@@ -19,12 +19,15 @@ __all__ = [
     "Windows",
     "__version__",
     "accumulator",
+    "angle",
     "check_options",
     "circles",
     "contours",
+    "crossing",
     "cuts",
     "declarations",
     "devices",
+    "distance",
     "draw",
     "draw_accumulator",
     "edges",
@@ -34,6 +37,7 @@ __all__ = [
     "iris",
     "lines",
     "lines3d",
+    "measure",
     "other_options",
     "page_count",
     "read",
@@ -182,6 +186,8 @@ class _IrisOptions(_ImageOptions, total=False):
 class _MatchOptions(_ImageOptions, total=False):
     exhaustive: _Each[bool]
     min_score: _Each[float]
+    max_overlap: _Each[float]
+    compete: _Each[bool]
     limit: _Each[int]
 
 class _OutlineOptions(_ImageOptions, total=False):
@@ -204,6 +210,7 @@ class _CutOptions(_Frames, total=False):
     scale: tuple[float, float] | None
     angle_step_deg: float | None
     scale_step: float | None
+    sensitivity: float | None
     min_score: float | None
     limit: int | None
 
@@ -233,6 +240,11 @@ class _ModelOptions(_Camera, total=False):
 class _UnwrapOptions(_WithAxes, total=False):
     width: _Each[int]
     height: _Each[int]
+
+class _MeasureOptions(_Plane, total=False):
+    reach: _Each[float]
+    polarity: _Each[Literal["bright", "dark"]]
+    pixel_size: _Each[float]
 
 @overload
 def contours(image: _Image, *, errors: _Raise = "raise", **options: Unpack[_ContourOptions]) -> _Rows: ...
@@ -525,11 +537,21 @@ def distance(a: _Shapes, b: _Shapes) -> tuple[Any, Any]: ...
 def angle(a: _Shapes, b: _Shapes) -> tuple[Any, Any]: ...
 def crossing(a: _Shapes, b: _Shapes) -> Any: ...
 @overload
-def measure(image: _Image, shapes: _Shapes, *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]) -> _Rows: ...
+def measure(
+    image: _Image, shapes: _Shapes, *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]
+) -> _Rows: ...
 @overload
-def measure(image: _Images, shapes: _Required[_Shapes], *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]) -> list[_Rows]: ...
+def measure(
+    image: _Images, shapes: _Required[_Shapes], *, errors: _Raise = "raise", **options: Unpack[_MeasureOptions]
+) -> list[_Rows]: ...
 @overload
-def measure(image: _Image | _Images, shapes: _Required[_Shapes], *, errors: _Errors = "raise", **options: Unpack[_MeasureOptions]) -> Any: ...
+def measure(
+    image: _Image | _Images,
+    shapes: _Required[_Shapes],
+    *,
+    errors: _Errors = "raise",
+    **options: Unpack[_MeasureOptions],
+) -> Any: ...
 def draw_accumulator(votes: _Votes) -> _Bytes: ...
 @overload
 def read(
