@@ -10,6 +10,7 @@ use houghly::{Device, Scene};
 
 use crate::failure::Failure;
 use crate::outputs::Overwrite;
+use crate::scaled::pixel_size;
 
 /// What every image command takes.
 #[derive(Args)]
@@ -37,6 +38,10 @@ pub struct CommonArgs {
     /// Search the grey of the colours. It is faster, and misses edges between colours that are equally bright
     #[arg(long, alias = "gray")]
     pub grey: bool,
+
+    /// The length of a pixel on the object. The table's places and lengths are then in its unit
+    #[arg(long, value_name = "LENGTH", value_parser = pixel_size, allow_negative_numbers = true)]
+    pub pixel_size: Option<f64>,
 
     #[command(flatten)]
     pub writing: WritingArgs,
@@ -124,6 +129,11 @@ impl SearchArgs {
     ) -> Vec<(Scene<'a>, Prepared, Options)> {
         self.jobs(read, options).into_iter().map(|(scene, options)| (scene, prepared, options)).collect()
     }
+}
+
+/// Hides `--pixel-size` from a command whose table has no lengths in pixels.
+pub fn without_lengths(pixel_size: Arg) -> Arg {
+    pixel_size.hide(true)
 }
 
 /// Hides `--edges` from a search that needs an image. The library says so to anyone who passes it.

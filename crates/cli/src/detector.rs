@@ -1,7 +1,7 @@
 //! What a subcommand supplies to the pipeline.
 
 use houghly::{Engine, Scene};
-use houghly_files::{Overlay, Raster, Shape};
+use houghly_files::{Overlay, Raster, Shape, Verdict};
 
 use crate::windows::Windowed;
 
@@ -12,6 +12,9 @@ pub trait Detector: Sync {
 
     /// Whether its own images lie on their inputs pixel for pixel, and so have their place on the Earth.
     const MAKES_MAPS: bool = false;
+
+    /// Whether `--pixel-size` means anything to it.
+    const TAKES_PIXEL_SIZE: bool = !Self::Shape::LENGTHS.is_empty();
 
     /// Checks the options, before any file is read.
     fn check(&self) -> Result<(), houghly::Error>;
@@ -33,6 +36,11 @@ pub trait Detector: Sync {
     fn draw(&self, found: &Found<Self::Shape>, overlay: &mut Overlay) -> Result<(), houghly_files::Error> {
         overlay.draw(&found.shapes);
         Ok(())
+    }
+
+    /// What a row says of its part, which the exit status passes on.
+    fn verdict(_shape: &Self::Shape) -> Option<Verdict> {
+        None
     }
 
     /// Whether a result can be much larger than its image, so that batches must be short.

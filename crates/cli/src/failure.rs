@@ -8,6 +8,8 @@ use houghly_files::{Cause, printable};
 
 pub const FAILED: u8 = 1;
 pub const WRONG_USAGE: u8 = 2;
+const CHECK_FAILED: u8 = 3;
+const CHECK_UNSURE: u8 = 4;
 
 /// What ends a run, or one input's part in it.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +19,9 @@ pub enum Failure {
     Usage(String),
     #[error("{failed} of {total} inputs failed")]
     Inputs { failed: usize, total: usize },
+    /// The run went well, and the parts did not.
+    #[error("checks: {failed} fail, {unsure} unsure, {passed} pass")]
+    Checks { passed: usize, unsure: usize, failed: usize },
     /// What is to be looked for was read, and cannot be used.
     #[error("{option} {}: {cause}", printable(.path))]
     Prepare { option: &'static str, path: PathBuf, cause: houghly::Error },
@@ -52,7 +57,12 @@ impl Failure {
         if !matches!(self, Self::Inputs { total: 1, .. }) {
             tell(self);
         }
-        if matches!(self, Self::Usage(_)) { WRONG_USAGE } else { FAILED }
+        match self {
+            Self::Usage(_) => WRONG_USAGE,
+            Self::Checks { failed: 0, .. } => CHECK_UNSURE,
+            Self::Checks { .. } => CHECK_FAILED,
+            _ => FAILED,
+        }
     }
 }
 

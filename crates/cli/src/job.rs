@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use houghly::Engine;
-use houghly_files::{Record, Shape, TableFormat};
+use houghly_files::{Record, TableFormat};
 
 use crate::args::CommonArgs;
 use crate::detector::Detector;
@@ -15,6 +15,7 @@ use crate::outputs::{Claims, Fingerprints, ImageOutput, Position, TableOutput};
 use crate::pipeline::{Batch, Done, Item, Pipeline, Task};
 use crate::progress::Progress;
 use crate::report::Report;
+use crate::scaled::Scaled;
 use crate::windows::Mask;
 
 /// The option that asks for a detector's own images, with its value.
@@ -92,7 +93,10 @@ impl<'a> Job<'a> {
     }
 
     pub fn run<D: Detector>(&self, detector: &D) -> Result<(), Failure> {
-        let tasks = &self.tasks;
+        if self.common.pixel_size.is_some() && !D::TAKES_PIXEL_SIZE {
+            return Err(Failure::Usage("--pixel-size: this command's table has no lengths in pixels".into()));
+        }
+        let (tasks, pixel_size) = (&self.tasks, self.common.pixel_size.unwrap_or(1.0));
         let mask = self.common.mask.as_deref().map(Mask::open).transpose()?;
         let format = self.table.as_ref().map(|table| table.format);
         let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref(), format == Some(TableFormat::GeoJson))?;
@@ -116,9 +120,9 @@ impl<'a> Job<'a> {
                 Some((Item { task, .. }, _)) => progress.reach(task.index + 1),
                 None => {}
             }
-            match progress.suspend(|| show(batch, &mut report, &mut run)) {
-                // With nobody reading the table, only images are worth going on for.
-                Ok(is_read) if is_read || writes_images => ControlFlow::Continue(()),
+            match progress.suspend(|| show::<D>(batch, pixel_size, &mut report, &mut run)) {
+                // With nobody reading the table, only images and verdicts are worth going on for.
+                Ok(is_read) if is_read || writes_images || report.has_verdicts() => ControlFlow::Continue(()),
                 reason => ControlFlow::Break(reason),
             }
         });
@@ -128,7 +132,12 @@ impl<'a> Job<'a> {
 }
 
 /// Reports a batch, and tells whether the table is still being read. An error in reading or searching is an input's last word.
-fn show<S: Shape>(batch: Batch<Done<S>>, report: &mut Report<S>, run: &mut Fingerprints) -> Result<bool, Failure> {
+fn show<D: Detector>(
+    batch: Batch<Done<D::Shape>>,
+    pixel_size: f64,
+    report: &mut Report<Scaled<D::Shape>>,
+    run: &mut Fingerprints,
+) -> Result<bool, Failure> {
     let mut reached = None;
     for (item @ Item { task, frame, time_s, .. }, outcome) in batch {
         let source = task.input.path.as_path();
@@ -140,6 +149,8 @@ fn show<S: Shape>(batch: Batch<Done<S>>, report: &mut Report<S>, run: &mut Finge
                 return Err(failure);
             }
             Ok(Done { width, height, shapes, place, saved }) => {
+                shapes.iter().filter_map(D::verdict).for_each(|verdict| report.count(verdict));
+                let shapes = Vec::from_iter(shapes.into_iter().map(|shape| Scaled { shape, pixel_size }));
                 report.push_placed(&Record { source, frame, time_s, width, height, shapes: &shapes }, place.as_deref());
                 saved.or_else(|failure| report.push_unwritten(task.index, source, failure))?;
             }

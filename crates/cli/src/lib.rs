@@ -17,6 +17,7 @@ mod pipeline;
 mod progress;
 mod reader;
 mod report;
+mod scaled;
 mod windows;
 
 use std::ffi::OsString;
@@ -33,11 +34,12 @@ Examples:
   houghly lines photos -o lines.csv --draw overlays
   houghly edges street.jpg -o edges.png
   houghly match tray.png --template part.png --draw overlay.png
+  houghly measure trays --plan part.toml -o verdicts.csv
   houghly pose desk.jpg --mesh cup.stl --draw overlay.png
   houghly cuts film.mp4
   houghly lines3d corridor.laz --class 14
 
-Exit status: 0 done, 1 some input failed, 2 wrong usage.";
+Exit status: 0 done, 1 some input failed, 2 wrong usage, 3 a check failed, 4 one is unsure.";
 
 const ABOUT: &str = "\
     Finds edges, lines, segments, circles, irises, any shape, 3D poses and the edits of a video, on an NVIDIA \
@@ -45,7 +47,8 @@ const ABOUT: &str = "\
 
 /// Runs the command with `args`, of which the first is the program's name.
 ///
-/// Returns the exit status: 0 when done, 1 if some input failed, and 2 for wrong usage.
+/// Returns the exit status: 0 when done, 1 if some input failed, and 2 for wrong usage. `measure` gives 3 if a check
+/// failed, and else 4 if one is unsure.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let (commands, runs): (Vec<_>, Vec<_>) = commands::all().into_iter().map(|one| (one.command, one.run)).unzip();
     let mut command = Command::new("houghly")

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use houghly_files::{Georeference, Record, Shape, Table, TableFormat, TableState, printable};
+use houghly_files::{Georeference, Record, Shape, Table, TableFormat, TableState, Verdict, printable};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, delivered, tell};
@@ -27,6 +27,9 @@ struct Counts {
     failed: usize,
     /// The index of the last input that failed.
     last_failed: Option<usize>,
+    /// How many checks passed, were unsure and failed.
+    #[serde(default)]
+    verdicts: [usize; 3],
 }
 
 /// What a resumed run needs to know.
@@ -92,6 +95,14 @@ impl<S: Shape> Report<S> {
         self.table.push_placed(record, place).expect(IN_MEMORY);
     }
 
+    pub fn count(&mut self, verdict: Verdict) {
+        self.counts.verdicts[verdict as usize] += 1;
+    }
+
+    pub fn has_verdicts(&self) -> bool {
+        self.counts.verdicts != [0; 3]
+    }
+
     /// Counts an input whose rows are in the table, but one of whose other outputs is not written. Only its first such
     /// failure is told. A full disk would fail all that follow, so it ends the run.
     pub fn push_unwritten(&mut self, index: usize, source: &Path, failure: Failure) -> Result<(), Failure> {
@@ -152,10 +163,10 @@ impl<S: Shape> Report<S> {
         Ok(is_read)
     }
 
-    /// Ends the table. Fails if any of the `total` inputs has.
+    /// Ends the table. Fails if any of the `total` inputs has, or if a check did not pass.
     pub fn finish(self, total: usize) -> Result<(), Failure> {
         let has_results = self.has_results();
-        let Self { table, file, counts: Counts { results, failed, .. } } = self;
+        let Self { table, file, counts: Counts { results, failed, verdicts, .. } } = self;
         if let [unplaced @ (1..), placed @ (1..)] = results {
             let images = unplaced + placed;
             tell(format_args!(
@@ -171,7 +182,11 @@ impl<S: Shape> Report<S> {
             }
             Some(_) => {}
         }
-        if failed == 0 { Ok(()) } else { Err(Failure::Inputs { failed, total }) }
+        match (failed, verdicts) {
+            (1.., _) => Err(Failure::Inputs { failed, total }),
+            (0, [_, 0, 0]) => Ok(()),
+            (0, [passed, unsure, failed]) => Err(Failure::Checks { passed, unsure, failed }),
+        }
     }
 
     fn has_results(&self) -> bool {

@@ -85,6 +85,14 @@ pub enum Cause {
     /// The content breaks the rules of its format, or ends early.
     #[error("it is truncated or corrupt ({0})")]
     Corrupt(String),
+    /// A plan of inspection has a mistake.
+    #[error("line {line}: {reason}")]
+    Plan {
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong there.
+        reason: String,
+    },
     /// The content is empty, or past the library's limits.
     #[error(transparent)]
     Size(#[from] houghly::Error),

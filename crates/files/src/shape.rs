@@ -12,12 +12,20 @@ pub trait Shape {
     /// How many decimals a terminal shows.
     const DECIMALS: usize = 2;
 
+    /// Those that are lengths in pixels.
+    const LENGTHS: &'static [&'static str] = &[];
+
     /// A value for each of [`FIELDS`](Self::FIELDS).
     fn values(&self) -> Vec<Value>;
 
     /// Its members in JSON, which unlike columns may be nested.
     fn members(&self) -> Vec<(&'static str, Value)> {
         Self::FIELDS.iter().copied().zip(self.values()).collect()
+    }
+
+    /// How many decimals a terminal shows of this one.
+    fn decimals(&self) -> usize {
+        Self::DECIMALS
     }
 
     /// Where the shape lies: its geometry in GeoJSON, and what an overlay strokes.
@@ -44,6 +52,7 @@ pub(crate) fn figures<S: Shape>(shapes: &[S]) -> impl Iterator<Item = (&[S], Vec
 impl<R: Row> Shape for R {
     const FIELDS: &'static [&'static str] = R::COLUMNS;
     const DECIMALS: usize = <R as Row>::DECIMALS;
+    const LENGTHS: &'static [&'static str] = <R as Row>::LENGTHS;
 
     fn values(&self) -> Vec<Value> {
         let mut values = Vec::with_capacity(R::COLUMNS.len());

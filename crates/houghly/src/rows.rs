@@ -117,6 +117,9 @@ pub trait Row: Fields {
     /// How many decimals a terminal shows.
     const DECIMALS: usize = 2;
 
+    /// The fields that are lengths in pixels, which `--pixel-size` scales.
+    const LENGTHS: &[&str] = &[];
+
     /// Where it lies: its geometry in GeoJSON, and what an overlay strokes.
     fn outline(&self) -> Vec<Polyline> {
         Vec::new()

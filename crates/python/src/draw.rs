@@ -11,6 +11,7 @@ use crate::axes::Axes;
 use crate::error::{blame, error, invalid};
 use crate::model::Model;
 use crate::records::{records_in, shaped};
+use crate::shapes::Shapes;
 use crate::template::Template;
 
 /// Draw a result over a copy of its image.
@@ -62,7 +63,11 @@ pub fn draw<'py>(
         return Err(invalid("model", "poses are drawn with the Model that found them"));
     } else if let Some(matches) = records_in::<Match>("result", result)? {
         py.detach(|| overlay.draw(&matches));
-    } else if !draw_rows(&mut overlay, result)? {
+    } else if draw_rows(&mut overlay, result)? {
+    } else if Shapes::are_in(result) {
+        let shapes = Shapes::new("result", result)?.primitives("result")?;
+        py.detach(|| overlay.draw_primitives(&shapes));
+    } else {
         if result.cast::<PyUntypedArray>().is_ok_and(|array| array.dtype().has_fields()) {
             return Err(invalid(
                 "result",

@@ -32,6 +32,7 @@ mod options;
 mod outlines;
 mod output;
 mod overlap;
+mod plan;
 mod read;
 mod records;
 mod registered;
@@ -72,6 +73,7 @@ mod _native {
         measure::measure,
         model::{Model, PoseMap},
         outlines::Outlines,
+        plan::Plan,
         read::{page_count, read},
         template::{Template, find_each},
         unwrap::unwrap_iris,

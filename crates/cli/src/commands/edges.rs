@@ -27,6 +27,7 @@ The table gives the number of edge pixels in each image.";
 /// Find edges with Canny's detector
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("pixel_size", crate::args::without_lengths))]
 pub struct Edges {
     /// Write the edge maps into a folder, or an image file for a single input. A .jsonl or .csv
     /// file gets the table instead

@@ -137,6 +137,7 @@ impl Shape for Row<'_> {
         fields.split_at_mut(houghly::Match::FIELDS.len()).0.copy_from_slice(houghly::Match::FIELDS);
         fields
     };
+    const LENGTHS: &'static [&'static str] = houghly::Match::LENGTHS;
 
     fn values(&self) -> Vec<Value> {
         [self.pose.values(), vec![path_text(self.name).into()]].concat()

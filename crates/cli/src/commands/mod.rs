@@ -5,6 +5,7 @@ mod devices;
 mod edges;
 mod lines3d;
 mod matches;
+mod measure;
 mod pose;
 mod registered;
 
@@ -57,6 +58,7 @@ pub fn all() -> Vec<Subcommand> {
     registry::visit(&mut list);
     list.0.extend([
         matches::Matches::named("match"),
+        measure::Measure::named("measure"),
         pose::Pose::named("pose"),
         cuts::Cuts::named("cuts"),
         lines3d::Lines3d::named("lines3d"),
@@ -79,7 +81,7 @@ pub static TABLE_FIELDS: &LazyLock<Vec<&[&str]>> = {
     }
 
     static FIELDS: LazyLock<Vec<&[&str]>> = LazyLock::new(|| {
-        let mut list = List(vec![matches::Row::FIELDS, houghly::Motion::FIELDS]);
+        let mut list = List(vec![matches::Row::FIELDS, houghly::Motion::FIELDS, houghly_files::Finding::FIELDS]);
         registry::visit(&mut list);
         list.0
     });

@@ -27,6 +27,7 @@ x to the right, y down and z ahead, in the mesh's units.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("edges", needing_an_image), mut_arg("view_angle_deg", |angles| angles.requires("view")))]
+#[command(mut_arg("pixel_size", crate::args::without_lengths))]
 pub struct Pose {
     #[command(flatten)]
     common: CommonArgs,

@@ -1,20 +1,23 @@
 //! Results drawn over the image that they came from.
 
 mod clip;
+mod label;
 
-use houghly::{Grey, Image, Line, Match, Template};
+use houghly::{Grey, Image, Line, Match, Primitive, Template};
 use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
 use self::clip::clip;
 use crate::picture::check_size;
 use crate::raster::displayable;
-use crate::{Error, Polyline, Posed, Raster, Shape, shape::figures};
+use crate::{Error, Finding, Polyline, Posed, Raster, Shape, Verdict, shape::figures};
 
 /// A green that photographs seldom contain.
-const INK: [u8; 4] = [0, 255, 64, 255];
+const GREEN: [u8; 3] = [0, 255, 64];
+const AMBER: [u8; 3] = [255, 190, 0];
+const RED: [u8; 3] = [230, 0, 0];
 
 /// For the x, y and z axes of a mesh.
-const AXIS_INKS: [[u8; 4]; 3] = [[255, 0, 0, 255], [0, 170, 0, 255], [0, 64, 255, 255]];
+const AXIS_COLOURS: [[u8; 3]; 3] = [[255, 0, 0], [0, 170, 0], [0, 64, 255]];
 
 /// Axes are wider than other strokes, which tells the green one from the outline.
 const AXIS_WIDTH: f32 = 2.0;
@@ -30,6 +33,10 @@ const DOT_OVERLAP: f32 = 1.25;
 pub struct Overlay {
     /// Opaque throughout, so its premultiplied pixels are plain RGB.
     canvas: Pixmap,
+    colour: [u8; 3],
+    pen_width: Option<f32>,
+    /// Where labels lie.
+    labels: Vec<Rect>,
 }
 
 impl Overlay {
@@ -47,7 +54,17 @@ impl Overlay {
         let canvas = IntSize::from_wh(image.width() as u32, image.height() as u32)
             .and_then(|size| Pixmap::from_vec(pixels.into_flattened(), size))
             .ok_or_else(|| houghly::Error::Invalid { argument: "image", reason: "is too wide to draw on".into() })?;
-        Ok(Self { canvas })
+        Ok(Self { canvas, colour: GREEN, pen_width: None, labels: Vec::new() })
+    }
+
+    /// Sets the red, green and blue of what is drawn next. At first it is green.
+    pub fn set_colour(&mut self, colour: [u8; 3]) {
+        self.colour = colour;
+    }
+
+    /// Sets the width in pixels of the strokes that are drawn next. At first it grows with the image.
+    pub fn set_pen_width(&mut self, width: f32) {
+        self.pen_width = Some(width);
     }
 
     /// Strokes the outline of each shape, anti-aliased and at its sub-pixel position.
@@ -56,7 +73,12 @@ impl Overlay {
     pub fn draw<S: Shape>(&mut self, shapes: &[S]) {
         figures(shapes)
             .flat_map(|(_, outline)| outline)
-            .for_each(|polyline| self.stroke(&polyline, INK, self.pen_width()));
+            .for_each(|polyline| self.stroke(&polyline, self.colour, self.pen_width()));
+    }
+
+    /// Strokes shapes that are in pixels, such as those that were measured.
+    pub fn draw_primitives(&mut self, shapes: &[Primitive]) {
+        shapes.iter().for_each(|shape| self.stroke(&shape.outline(), self.colour, self.pen_width()));
     }
 
     /// Strokes the supported stretch of each line.
@@ -77,10 +99,38 @@ impl Overlay {
         // The best goes on top.
         for posed in poses.iter().rev() {
             self.dot(&posed.points(), self.pen_width());
-            for (axis, ink) in posed.axes().iter().zip(AXIS_INKS) {
-                self.stroke(axis, ink, AXIS_WIDTH * self.pen_width());
+            for (axis, colour) in posed.axes().iter().zip(AXIS_COLOURS) {
+                self.stroke(axis, colour, AXIS_WIDTH * self.pen_width());
             }
         }
+    }
+
+    /// Strokes and labels each check: green if it passes, red if it fails and amber if it is unsure.
+    pub fn draw_findings(&mut self, findings: &[Finding]) {
+        let (before, mut findings) = (self.colour, Vec::from_iter(findings));
+        let colour = |finding: &Finding| match finding.verdict {
+            Verdict::Pass => GREEN,
+            Verdict::Unsure => AMBER,
+            Verdict::Fail => RED,
+        };
+        // The worst goes on top.
+        findings.sort_by_key(|finding| finding.verdict);
+        for finding in &findings {
+            finding.outline.iter().for_each(|polyline| self.stroke(polyline, colour(finding), self.pen_width()));
+        }
+        let mut missing_parts = Vec::new();
+        for finding in findings {
+            self.colour = colour(finding);
+            match finding.x.is_nan() {
+                true => missing_parts.push(finding.part),
+                false => self.label(&finding.label(), finding.anchor),
+            }
+        }
+        missing_parts.dedup();
+        if !missing_parts.is_empty() {
+            self.label(&format!("parts missing: {}", missing_parts.len()), [0.0; 2]);
+        }
+        self.colour = before;
     }
 
     /// Colours the pixels where `map`, which has the image's size, is not zero.
@@ -107,10 +157,14 @@ impl Overlay {
     }
 
     fn pen_width(&self) -> f32 {
+        self.pen_width.unwrap_or(self.usual_pen_width())
+    }
+
+    fn usual_pen_width(&self) -> f32 {
         (self.canvas.width().max(self.canvas.height()) as f32 / STROKES_ACROSS_IMAGE).max(1.0)
     }
 
-    fn stroke(&mut self, polyline: &Polyline, ink: [u8; 4], width: f32) {
+    fn stroke(&mut self, polyline: &Polyline, colour: [u8; 3], width: f32) {
         let (mut path, mut pen, frame) = (PathBuilder::new(), None, self.frame(width));
         for [from, to] in polyline.array_windows().filter_map(|&ends| clip(ends, frame)) {
             if pen != Some(from) {
@@ -122,12 +176,12 @@ impl Overlay {
         if let Some(path) = path.finish() {
             let stroke = Stroke { width, line_cap: LineCap::Round, ..Stroke::default() };
             // tiny-skia has pixel corners at integers, where we have the centres.
-            self.canvas.stroke_path(&path, &paint(ink), &stroke, Transform::from_translate(0.5, 0.5), None);
+            self.canvas.stroke_path(&path, &paint(colour), &stroke, Transform::from_translate(0.5, 0.5), None);
         }
     }
 
     fn dot(&mut self, points: &[[f64; 2]], width: f32) {
-        let (paint, side) = (paint(INK), width * DOT_OVERLAP);
+        let (paint, side) = (paint(self.colour), width * DOT_OVERLAP);
         let [least, most] = self.frame(self.pen_width());
         for point in points {
             let corner = point.map(|centre| centre as f32 + 0.5 - side / 2.0);
@@ -150,15 +204,15 @@ impl Overlay {
     }
 
     fn mark(&mut self, marked: impl Iterator<Item = bool>) {
-        let (pixels, _) = self.canvas.data_mut().as_chunks_mut();
+        let ((pixels, _), [red, green, blue]) = (self.canvas.data_mut().as_chunks_mut(), self.colour);
         for (pixel, marked) in pixels.iter_mut().zip(marked) {
-            *pixel = if marked { INK } else { *pixel };
+            *pixel = if marked { [red, green, blue, u8::MAX] } else { *pixel };
         }
     }
 }
 
-fn paint([red, green, blue, alpha]: [u8; 4]) -> Paint<'static> {
+fn paint([red, green, blue]: [u8; 3]) -> Paint<'static> {
     let mut paint = Paint::default();
-    paint.set_color_rgba8(red, green, blue, alpha);
+    paint.set_color_rgba8(red, green, blue, u8::MAX);
     paint
 }

@@ -12,8 +12,9 @@ pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::
     if record.shapes.is_empty() {
         return writeln!(out, "  nothing found");
     }
+    let decimals = record.shapes.iter().map(S::decimals).max().unwrap_or(0);
     let mut rows: Vec<Vec<String>> = vec![S::FIELDS.iter().map(|&name| name.into()).collect()];
-    rows.extend(record.shapes.iter().map(|shape| shape.values().iter().map(cell::<S>).collect()));
+    rows.extend(record.shapes.iter().map(|shape| shape.values().iter().map(|value| cell(value, decimals)).collect()));
     let widths: Vec<usize> = (0..S::FIELDS.len())
         .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
         .collect();
@@ -26,9 +27,9 @@ pub(super) fn section<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::
     Ok(())
 }
 
-fn cell<S: Shape>(value: &Value) -> String {
+fn cell(value: &Value, decimals: usize) -> String {
     match value.as_f64() {
-        Some(real) if value.is_f64() => format!("{real:.*}", S::DECIMALS),
+        Some(real) if value.is_f64() => format!("{real:.decimals$}"),
         _ => value.as_str().map_or_else(|| value.to_string(), printable),
     }
 }

@@ -11,6 +11,8 @@ use crate::{
 fields!(Circle { x, y, r, score });
 
 impl Row for Circle {
+    const LENGTHS: &[&str] = &["x", "y", "r"];
+
     fn outline(&self) -> Vec<Polyline> {
         vec![ring(self.x, self.y, self.r)]
     }

@@ -10,6 +10,8 @@ use crate::{
 fields!(ContourPoint { contour, x, y, angle_deg, strength });
 
 impl Row for ContourPoint {
+    const LENGTHS: &[&str] = &["x", "y"];
+
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x, self.y]]]
     }

@@ -11,6 +11,8 @@ use crate::{
 fields!(Ellipse { x, y, a, b, angle_deg, score });
 
 impl Row for Ellipse {
+    const LENGTHS: &[&str] = &["x", "y", "a", "b"];
+
     fn outline(&self) -> Vec<Polyline> {
         vec![ellipse_outline(self.x, self.y, self.a, self.b, self.angle_deg)]
     }

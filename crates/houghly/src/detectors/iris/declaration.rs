@@ -24,6 +24,9 @@ fields!(Iris {
 });
 
 impl Row for Iris {
+    const LENGTHS: &[&str] =
+        &["pupil_x", "pupil_y", "pupil_r", "pupil_a", "pupil_b", "iris_x", "iris_y", "iris_r", "iris_a", "iris_b"];
+
     fn outline(&self) -> Vec<Polyline> {
         let seen = self.ellipses().into_iter().filter(|ellipse| !ellipse.iter().any(|field| field.is_nan()));
         seen.map(|[x, y, a, b, angle_deg]| ellipse_outline(x, y, a, b, angle_deg)).collect()

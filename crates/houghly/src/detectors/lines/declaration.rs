@@ -11,6 +11,8 @@ use crate::{
 fields!(Line { rho, theta_deg, votes, score, x1, y1, x2, y2 });
 
 impl Row for Line {
+    const LENGTHS: &[&str] = &["rho", "x1", "y1", "x2", "y2"];
+
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
     }

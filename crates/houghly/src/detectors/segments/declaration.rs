@@ -11,6 +11,8 @@ use crate::{
 fields!(Segment { x1, y1, x2, y2, score });
 
 impl Row for Segment {
+    const LENGTHS: &[&str] = &["x1", "y1", "x2", "y2"];
+
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]
     }

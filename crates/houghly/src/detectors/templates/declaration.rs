@@ -12,6 +12,8 @@ const MARKER_RADIUS: f64 = 6.0;
 fields!(Match { x, y, angle_deg, scale, score });
 
 impl Row for Match {
+    const LENGTHS: &[&str] = &["x", "y"];
+
     /// A match does not know its template, so this is a small ring with a hand along the template's x axis.
     fn outline(&self) -> Vec<Polyline> {
         let Self { x, y, angle_deg, scale, .. } = *self;
