@@ -61,6 +61,25 @@ def parts(rng: np.random.Generator) -> None:
     photograph("spanners.jpg", image, rng)
 
 
+def plates(rng: np.random.Generator) -> None:
+    """A plate of 18 x 9 mm at 0.1 mm a pixel, and four copies. One's bore is 4.1 mm, not 4, and one has no pin hole."""
+
+    def cover(u: Array, v: Array, bore: float = 20, pin: float = 10) -> Array:
+        corner = np.hypot(np.maximum(abs(u) - 82, 0), np.maximum(abs(v) - 37, 0)) - 8
+        outside = [corner, (u + v - 105) / np.sqrt(2), bore - np.hypot(u + 45, v), pin - np.hypot(u - 45, v + 10)]
+        return (0.5 - np.max(outside, 0)).clip(0, 1)
+
+    v, u = np.mgrid[-60:61, -105:106]
+    PIL.Image.fromarray(as_bytes(cv2.GaussianBlur(50 + 140 * cover(u, v), (0, 0), 0.7))).save(SAMPLES / "plate.png")
+
+    y, x = np.mgrid[:480, :640]
+    image = 50 + 60 * cv2.GaussianBlur(rng.normal(size=x.shape), (0, 0), 3)
+    for x0, y0, angle, holes in (160, 120, 8, ()), (470, 130, 200, (20.5,)), (170, 350, -30, (20, -1)), (480, 345, 65, ()):
+        cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+        image += (190 - image) * cover((x - x0) * cos - (y - y0) * sin, (x - x0) * sin + (y - y0) * cos, *holes)
+    photograph("plates.jpg", cv2.GaussianBlur(image * np.linspace(0.7, 1.15, 640), (0, 0), 1), rng)
+
+
 def cups(rng: np.random.Generator) -> None:
     """The benchmark's cup, and two copies over a photograph, 480 and 560 mm ahead of its camera."""
     cup = solids.SOLIDS["cup"]
@@ -123,6 +142,6 @@ def survey(rng: np.random.Generator) -> None:
 
 
 if __name__ == "__main__":
-    for write in eye, parts, cups, tracks, survey:
+    for write in eye, parts, plates, cups, tracks, survey:
         write(np.random.default_rng(0))
     film()

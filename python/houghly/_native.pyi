@@ -14,6 +14,7 @@ __all__ = [
     "HoughLinesWithAccumulator",
     "Model",
     "Outlines",
+    "Plan",
     "PoseMap",
     "Template",
     "Windows",
@@ -411,7 +412,9 @@ class Plan:
     @overload
     def inspect(self, image: _Images, *, errors: _Raise = "raise", **options: Unpack[_ImageOptions]) -> list[_Rows]: ...
     @overload
-    def inspect(self, image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_ImageOptions]) -> Any: ...
+    def inspect(
+        self, image: _Image | _Images, *, errors: _Errors = "raise", **options: Unpack[_ImageOptions]
+    ) -> Any: ...
     def draw(self, image: _Image, **options: Unpack[_ImageOptions]) -> _Bytes: ...
 
 @final
