@@ -3,14 +3,11 @@
     python -m bench.fit.cuts DATA
 
 It learns from generated films of every other photograph of DATA and of the first half of its footage, and reports on
-other seeds, the photographs between and the second half. Build the package again afterwards. With `--score` it fits
+other seeds, the photographs between and the second half. Build the package again afterwards. With --built, it fits
 nothing, and scores this build's edits on those unseen films.
 """
 
 import argparse
-import os
-import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +19,7 @@ import numpy as np
 
 import houghly
 from bench.fit.film_scenes import GENERATORS, Edit, Film, Material
-from bench.fit.network import Examples, Group, Network, fit
+from bench.fit.network import Examples, Group, Network, dumped_lines, fit, parsed
 from bench.scores import cuts as score
 from bench.workloads import Array, read_grey
 
@@ -91,25 +88,15 @@ def films(data: Path, split: str) -> Iterator[tuple[str, Film]]:
         yield "real", film
 
 
-def dumped_lines(film: Film) -> list[str]:
-    """Each has a rule, the frames before and after a span, and `Features { name: value, ... }`."""
-    os.environ["HOUGHLY_DUMP_RIMS"] = "1"
-    with tempfile.TemporaryFile("w+") as file:
-        standard_error = os.dup(2)
-        os.dup2(file.fileno(), 2)
-        try:
-            houghly.cuts(film.frames, device="cpu")
-        finally:
-            os.dup2(standard_error, 2)
-            os.close(standard_error)
-        file.seek(0)
-        return file.read().splitlines()
+def asked(rule: str, frames: Array) -> tuple[Array, Array, list[str]]:
+    """The frames before and after each span that a rule is asked about, its features, and their names."""
+    lines = dumped_lines(lambda: houghly.cuts(frames, device="cpu"))
+    return parsed([line for line in lines if line.startswith(rule)], 2)
 
 
-def labelled(rule: str, lines: list[str], edits: list[Edit]) -> list[Group]:
+def labelled(rule: str, places: Array, features: Array, edits: list[Edit]) -> list[Group]:
     """An edit's spans are one true group. A span that is partly of an edit tells nothing."""
-    values = np.array([re.findall(r"(?<!\w)-?\d[\d.e-]*", line) for line in lines], np.float32)
-    starts, ends, features = values[:, :1], values[:, 1:2], values[:, 2:]
+    starts, ends = places[:, :1], places[:, 1:]
     before, after = np.array([[first - 1, last] for _, first, last in edits]).reshape(-1, 2).T
     is_cut = np.array([kind == "cut" for kind, *_ in edits], bool)
     shared = (np.minimum(ends, after) - np.maximum(starts, before)).clip(0)
@@ -125,11 +112,14 @@ def labelled(rule: str, lines: list[str], edits: list[Edit]) -> list[Group]:
 def spans(data: Path, split: str) -> dict[str, Spans]:
     found = {rule: Spans([], []) for rule in TRENDS}
     for _, film in films(data, split):
-        every = dumped_lines(film)
+        # Nothing is accepted while it is dumped, so gradual edits are sought between the true cuts.
+        cuts = [first for kind, first, _ in film.edits if kind == "cut"]
         for rule, own in found.items():
-            if lines := [line for line in every if line.startswith(rule)]:
-                own.names = re.findall(r"(\w+):", lines[0])
-                own.groups += labelled(rule, lines, film.edits)
+            for start, end in pairwise([0, *(cuts if rule == "gradual" else []), len(film.frames)]):
+                places, features, names = asked(rule, film.frames[start:end])
+                if names:
+                    own.names = names
+                    own.groups += labelled(rule, start + places, features, film.edits)
     return found
 
 
@@ -147,7 +137,7 @@ def report(network: Network, unseen: Spans) -> str:
     return f"{true} edits with a candidate are accepted, and {false} false candidates"
 
 
-def score_build(data: Path) -> None:
+def report_built(data: Path) -> None:
     counts: dict[str, Counter[str]] = {}
     for source, film in films(data, "test"):
         found = houghly.cuts(film.frames, device="cpu")
@@ -168,10 +158,10 @@ def score_build(data: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the benchmark's data folder")
-    parser.add_argument("--score", action="store_true", help="only score this build")
+    parser.add_argument("--built", action="store_true", help="only report on this build")
     arguments = parser.parse_args()
-    if arguments.score:
-        score_build(arguments.data)
+    if arguments.built:
+        report_built(arguments.data)
         return
     seen, unseen = (spans(arguments.data, split) for split in ROUNDS)
     for rule in TRENDS:

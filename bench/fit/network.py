@@ -25,8 +25,8 @@ Group = tuple[Array, bool, float, float]
 """Rims' features, whether they have a label, their weight, and the chance that a true shape there has no label."""
 
 
-def dumped(detect: Callable[[], object], columns: int) -> tuple[Array, Array, list[str]]:
-    """The places, the features and their names, from lines of so many numbers and `Features { name: value, ... }`."""
+def dumped_lines(detect: Callable[[], object]) -> list[str]:
+    """What a detector writes of its candidates."""
     os.environ["HOUGHLY_DUMP_RIMS"] = "1"
     with tempfile.TemporaryFile("w+") as file:
         standard_error = os.dup(2)
@@ -38,11 +38,19 @@ def dumped(detect: Callable[[], object], columns: int) -> tuple[Array, Array, li
             os.close(standard_error)
         file.seek(0)
         # Threads and devices write them in any order.
-        lines = sorted(file.read().splitlines())
+        return sorted(file.read().splitlines())
+
+
+def parsed(lines: list[str], columns: int) -> tuple[Array, Array, list[str]]:
+    """The places, the features and their names, from lines of so many numbers and `Features { name: value, ... }`."""
     if not lines:
         return np.empty((0, columns)), np.empty((0, 0)), []
     values = np.array([re.findall(r"(?<!\w)-?\d[\d.e-]*", line) for line in lines], np.float32)
     return values[:, :columns], values[:, columns:], re.findall(r"(\w+):", lines[0])
+
+
+def dumped(detect: Callable[[], object], columns: int) -> tuple[Array, Array, list[str]]:
+    return parsed(dumped_lines(detect), columns)
 
 
 def false_groups(features: Array, weight: float, unlabelled: float) -> list[Group]:

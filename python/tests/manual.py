@@ -12,7 +12,7 @@ from scenes import ROOT
 
 PAGES = sorted(
     str(path.relative_to(ROOT))
-    for pattern in ("*.md", "docs/*.md", "crates/*/README.md", "samples/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "crates/*/README.md", "samples/*.md")
     for path in ROOT.glob(pattern)
 )
 

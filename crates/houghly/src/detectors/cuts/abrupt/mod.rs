@@ -188,6 +188,8 @@ impl<'a> Abrupt<'a> {
             self.step(at).features(similarity, &Context { usual_change, largest_change, usual_similarity, missing });
         if *IS_DUMPING {
             eprintln!("abrupt {} {index} {features:?}", self.frame(at - 1).index);
+            // What is dumped of gradual edits must not depend on the weights that the fit will replace.
+            return Ok(None);
         }
         let log_odds = f64::from(features.log_odds());
         Ok((log_odds > self.least_log_odds).then(|| score(log_odds)))
