@@ -156,7 +156,9 @@ def add_overlays(rng: Rng, material: Material, frames: Array) -> None:
             frame[top:] += opacity * (strip[:, int(time * pace) % (5 * WIDTH) :][:, :WIDTH] - frame[top:])
     if rng.random() < 0.4:  # A logo.
         left, width, height = rng.choice([4, WIDTH - 30]), rng.integers(8, 26), rng.integers(6, 16)
-        frames[:, 4 : 4 + height, left : left + width] = cv2.resize(material.photos[left % 7], (width, height)) / 2 + 128
+        frames[:, 4 : 4 + height, left : left + width] = (
+            cv2.resize(material.photos[left % 7], (width, height)) / 2 + 128
+        )
     for _ in range(rng.choice([0, 0, 1, 2])):  # Subtitles or titles, which come and go at once or slowly.
         bottom, size, start = rng.uniform(0.4, 0.95) * HEIGHT, log_uniform(rng, 0.5, 1.6), 0
         while start < length:
@@ -209,8 +211,14 @@ def recorded(rng: Rng, frames: Array) -> Array:
 
 def programme(rng: Rng, material: Material) -> Film:
     kinds = rng.choice(list(KINDS), SHOTS - 1, p=list(KINDS.values())).tolist()
-    overlaps = [0, *(0 if kind == "cut" else round(log_uniform(rng, 4 + 3 * (kind != "dissolve"), 50)) for kind in kinds), 0]
-    shots = [shot(rng, material, overlaps[at] + overlaps[at + 1] + round(log_uniform(rng, 9, 70))) for at in range(SHOTS)]
+    overlaps = [
+        0,
+        *(0 if kind == "cut" else round(log_uniform(rng, 4 + 3 * (kind != "dissolve"), 50)) for kind in kinds),
+        0,
+    ]
+    shots = [
+        shot(rng, material, overlaps[at] + overlaps[at + 1] + round(log_uniform(rng, 9, 70))) for at in range(SHOTS)
+    ]
     parts, edits = [shots[0]], []
     for kind, length, later in zip(kinds, overlaps[1:-1], shots[1:], strict=True):
         end = sum(map(len, parts))

@@ -148,11 +148,13 @@ def places(rng: Rng, radius: float, count: int) -> Array:
     return np.reshape(chosen, (-1, 2))
 
 
-def placer(rng: Rng, shape: tuple[int, ...], at: Array, allowed: dict[str, Any]) -> Callable[[Array], Array]:
-    """What takes a layer of a template to a scene. Real copies differ, so some are strained by a pixel or two."""
+def placer(
+    rng: Rng, shape: tuple[int, ...], at: Array, allowed: dict[str, Any], strained: float = 0.4
+) -> Callable[[Array], Array]:
+    """What takes a layer of a template to a scene. Real copies differ, so a share are strained by a pixel or two."""
     centre = (np.array(shape[::-1]) - 1) / 2
     linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(*allowed["angle_deg"]), rng.uniform(*allowed["scale"]))[:, :2]
-    if rng.random() < 0.4:
+    if rng.random() < strained:
         linear = linear @ (np.eye(2) + rng.normal(0, min(0.005 + 1 / centre.max(), 0.09), (2, 2)))
     return lambda layer: cv2.warpAffine(layer, np.c_[linear, at - linear @ centre], SIZE)
 
@@ -201,16 +203,22 @@ def drawn_parts(rng: Rng, photos: Photographs, most: int = 5, share_of_photos: f
 
 
 def tight_parts(rng: Rng, photos: Photographs) -> Trial:
-    """A small, solid shape, cropped so close that its border cuts into it, on a clean ground that may be ruled."""
-    cover = draw_shape(rng, int(rng.choice([0, 1, 5, 5])), round(log_uniform(rng, 22, 70)))
+    """A small, solid shape, cropped so close that its border cuts into it, on a clean ground that may be ruled.
+
+    Such a crop is often made because something is joined to the part, so its copies may have a lead.
+    """
+    cover = draw_shape(rng, int(rng.choice([0, 1, 5, 5])), round(log_uniform(rng, 18, 70)))
     radius, allowed, scene = max(cover.shape) / 2, ranges(rng), np.zeros(SIZE[::-1], np.float32)
     for y in range(0, SIZE[1] * rng.integers(2), round(radius * rng.uniform(1.2, 3))):
         scene[y : y + 2] = rng.uniform(0.3, 1)
-    spots = places(rng, 1.5 * radius, 9)
+    spots, strained = places(rng, 1.5 * radius, 9), rng.random()
     for index, at in enumerate(spots):
         layer = cover if index < 6 else draw_shape(rng, int(rng.choice([2, 3, 4])), max(round(2 * radius), 30))
-        scene = np.maximum(scene, placer(rng, layer.shape, at, allowed)(layer))
-    (across, down), sign = rng.integers(5, size=2), int(rng.choice([-1, 1]))
+        scene = np.maximum(scene, placer(rng, layer.shape, at, allowed, strained)(layer))
+        if rng.random() < 0.5:
+            ends = np.rint([at + rng.uniform(-0.7, 0.7, 2) * radius, at + rng.normal(0, 2 * radius, 2)]).astype(int)
+            cv2.line(scene, *ends.tolist(), 1, int(rng.integers(1, 4)))
+    (down, across), sign = rng.integers(2 + np.array(cover.shape) // 6), int(rng.choice([-1, 1]))
     crop = np.pad(cover, 1)[down : cover.shape[0] + 2 - down, across : cover.shape[1] + 2 - across]
     seen = shoot(rng, 128 + sign * rng.uniform(60, 250) * (scene - 0.5), 1)
     return Trial({"image": np.uint8(128 + sign * 200 * (crop - 0.5))} | allowed, radius, seen, spots[:6])
@@ -305,7 +313,7 @@ def forms(rng: Rng, _: Photographs) -> Trial:
 
 GENERATORS: dict[Callable[[Rng, Photographs], Trial], int] = {
     drawn_parts: 8,
-    tight_parts: 2,
+    tight_parts: 4,
     absent_parts: 6,
     pasted_crops: 4,
     real_parts: 2,

@@ -29,11 +29,13 @@ TRENDS |= dict.fromkeys(["rare_edges", "correlation", "inner_correlation", "grad
 TRENDS |= dict.fromkeys(["reversed", "extra_edges"], -1)
 SAME_PIXELS, SAME_RADII, NEAR_RADII = 3, 0.07, 0.4
 """A pose this near a copy finds it. One within the last is left to the suppression of overlaps."""
+LOOKALIKE = 0.8
+"""A place with this much support and correlation is a copy by chance, as any corner is of a plain corner."""
 MOST_COPIES = 8
 """The most weight that one trial's copies have in all."""
 HARD, EASY, EASY_WEIGHT = 12, 8, 4.0
 """Of a trial's false poses, the likeliest are kept, and a few that stand for the rest with up to this weight each."""
-FALSE_WEIGHT, SCREENED_WEIGHT, UNLABELLED = 1.0, 0.3, 0.02
+FALSE_WEIGHT, SCREENED_WEIGHT, UNLABELLED = 0.5, 0.3, 0.02
 DECAY = 1.0
 
 
@@ -53,13 +55,17 @@ class Poses:
 
     def groups(self, rng: np.random.Generator) -> Iterator[Group]:
         promise = self.feature("support") + self.feature("rare_edges") + self.feature("inner_correlation")
+        likenesses = ["support", "seen", "correlation", "inner_correlation", "gradient_correlation"]
+        is_alike = np.min([self.feature(name) for name in likenesses], axis=0) > LOOKALIKE
         for is_screened, weight in (False, 1.0), (True, SCREENED_WEIGHT):
             ranked = np.argsort(-promise)
             ranked = ranked[self.feature("is_screened")[ranked] == is_screened]
             for finds in self.finds[ranked].T:
                 if finds.any():
                     yield self.features[ranked[finds][:3]], True, weight * min(MOST_COPIES / self.finds.shape[1], 1), 0
-            hard, rest = np.split(ranked[self.is_false[ranked]], [HARD])
+            for index in rng.permutation(ranked[(self.is_false & is_alike)[ranked]])[:MOST_COPIES]:
+                yield self.features[index, None], True, weight, 0
+            hard, rest = np.split(ranked[(self.is_false & ~is_alike)[ranked]], [HARD])
             shares = [(index, 1.0) for index in hard]
             shares += [(index, np.clip(len(rest) / EASY, 1, EASY_WEIGHT)) for index in rng.permutation(rest)[:EASY]]
             for index, share in shares:

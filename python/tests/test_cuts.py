@@ -97,7 +97,32 @@ def test_a_dissolve_under_a_ticker():
     ticker = lettered(np.zeros((24, 400), np.uint8), np.random.default_rng(0), 18, 255)
     frames[:, -24:] = [ticker[:, 40 + time : 40 + time + WIDTH] for time in range(61)]
     (found,) = houghly.cuts(frames)
-    assert (found["kind"], found["first"], found["last"]) == ("dissolve", pytest.approx(21, abs=2), pytest.approx(40, abs=2))
+    assert (found["kind"], found["first"], found["last"]) == (
+        "dissolve",
+        pytest.approx(21, abs=2),
+        pytest.approx(40, abs=2),
+    )
+
+
+def test_a_dip_may_ease_through_black():
+    out, back = np.linspace(1, 0, 5) ** 1.5, 0.03 + 0.97 * np.linspace(0, 1, 17) ** 1.5
+    earlier, later = shot(0, 24) * np.r_[np.ones(20), out[:-1]][:, None, None], shot(1, 37)
+    frames = np.concatenate([earlier, later * np.r_[back, np.ones(20)][:, None, None]])
+    assert houghly.cuts(frames.astype(np.uint8))["kind"].tolist() == ["fade_out", "fade_in"]
+
+
+def test_a_passer_by_does_not_lengthen_a_wipe():
+    frames, later = np.repeat(shot(0, 1), 70, 0), shot(1, 1)[0]
+    for time, frame in enumerate(frames):
+        frame[20:, 7 * time : 7 * time + 30] = 10
+        border = max(time - 25, 0) * WIDTH // 20
+        frame[:, :border] = later[:, :border]
+    (found,) = houghly.cuts(frames)
+    assert (found["kind"], found["first"], found["last"]) == (
+        "wipe",
+        pytest.approx(26, abs=4),
+        pytest.approx(45, abs=4),
+    )
 
 
 def test_a_deep_video_may_open_with_a_caption_on_black():

@@ -111,10 +111,19 @@ def test_a_distant_thick_line_changes_no_track():
 def test_near_copies_are_evidence_once(copies):
     rng = np.random.default_rng(copies)
     clouds = [np.repeat(cloud, copies, 0) for cloud in (sample_tracks(), rng.uniform(0, 100, (1500, 3)))]
-    (tracks, labels), (noise, _) = houghly.lines3d([own + rng.normal(0, 0.01, own.shape) for own in clouds], labels=True)
+    (tracks, labels), (noise, _) = houghly.lines3d(
+        [own + rng.normal(0, 0.01, own.shape) for own in clouds], labels=True
+    )
     assert (len(tracks), len(noise)) == (6, 0)
     assert tracks["points"].tolist() == np.bincount(labels[labels >= 0]).tolist()
     assert tracks["points"].sum() == pytest.approx(copies * 600, rel=0.05)
+
+
+@pytest.mark.parametrize(("share", "scatter"), [(0.1, 0.01), (1, 0.1)])
+def test_rare_or_loose_copies_make_no_lines(share, scatter):
+    rng, points = np.random.default_rng(0), sample_tracks()
+    copies = np.repeat(points[rng.random(len(points)) < share], 4, 0)
+    assert len(houghly.lines3d(np.vstack([points, copies + rng.normal(0, scatter, copies.shape)]))) == 6
 
 
 def test_short_lines_far_apart_are_no_copies():

@@ -84,6 +84,21 @@ def test_extra_edges_and_lost_contrast_cost_score_but_dim_light_does_not(device)
     assert dim["score"] == pytest.approx(scores, abs=0.03)
 
 
+def test_an_icon_matches_no_faint_rules():
+    icon = cv2.rectangle(np.full((28, 28), 245, np.uint8), (5, 5), (22, 22), 40, 2)
+    icon[13:15, 9:19] = 40
+    page = np.full((240, 320), 245, np.uint8)
+    page[::18], page[:, ::18] = 225, 225
+    page[100:128, 150:178] = icon
+    (found,) = houghly.Template(icon).find(page)
+    assert (found["x"], found["y"]) == pytest.approx((163.5, 113.5), abs=0.5)
+
+
+def test_no_spanner_is_in_the_sample_photographs():
+    photos = [houghly.read(ROOT / "samples" / name) for name in ("rocket.jpg", "camera.png", "coins.png", "brick.png")]
+    assert not any(map(len, houghly.Template(spanner(), scale=(0.8, 1.2)).find(photos)))
+
+
 def test_max_overlap_decides_between_crossed_parts():
     template, scene = (
         houghly.Template(spanner()),

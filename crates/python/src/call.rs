@@ -194,10 +194,10 @@ impl<'py> Call<'py> {
     /// Does `work` on one image, or on all the good items of a list at once, and returns what the caller gets.
     ///
     /// An item is a job for `work` and a part that stays behind, which `finish` joins with the job's result.
-    pub fn run<Job: Send, Kept, Done: Send>(
+    pub fn run<Job: Send, Kept, Done: Send, Cause: std::error::Error + Send + 'static>(
         &self,
         items: impl IntoIterator<Item = PyResult<(Job, Kept)>>,
-        work: impl FnOnce(&Engine, Vec<Job>) -> Vec<houghly::Result<Done>> + Send,
+        work: impl FnOnce(&Engine, Vec<Job>) -> Vec<Result<Done, Cause>> + Send,
         finish: impl Fn(Kept, Done) -> PyResult<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut jobs = Vec::with_capacity(self.len());

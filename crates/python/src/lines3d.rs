@@ -1,5 +1,7 @@
 //! `houghly.lines3d`.
 
+use std::path::PathBuf;
+
 use houghly::{Engine, Line3dOptions, Lines3d, MAX_POINTS};
 use houghly_files::{Cloud, CloudOptions};
 use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -10,7 +12,6 @@ use crate::call::{Call, is_list_or_tuple};
 use crate::cuts::path_in;
 use crate::error::{describe, error, invalid, unreadable};
 use crate::generated::{keywords, option_help};
-use crate::interrupt::detach;
 use crate::options::{ItemOptions, parse};
 use crate::records::{copied, structured};
 
@@ -55,10 +56,18 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
         options.check().map_err(error)?;
         Ok(((Source::new(cloud, &reading)?, options), ()))
     });
-    call.run(items, search, |(), found| {
-        let rows = structured(py, found.lines)?;
-        if wants_labels { Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any()) } else { Ok(rows) }
-    })
+    call.run(
+        items,
+        |engine, jobs| search(engine, jobs, &reading),
+        |(), found| {
+            let rows = structured(py, found.lines)?;
+            if wants_labels {
+                Ok((rows, found.labels.into_pyarray(py)).into_pyobject(py)?.into_any())
+            } else {
+                Ok(rows)
+            }
+        },
+    )
 }
 
 /// Whether it is a list of clouds, and not of one cloud's points.
@@ -78,14 +87,14 @@ fn is_batch(points: &Bound<'_, PyAny>) -> PyResult<bool> {
 }
 
 enum Source {
-    File(Cloud),
+    File(PathBuf),
     Array(Vec<[f64; 3]>),
 }
 
 impl Source {
     fn new(points: &Bound<'_, PyAny>, reading: &CloudOptions) -> PyResult<Self> {
         if let Some(path) = path_in(points)? {
-            detach(points.py(), || Cloud::read(&path, reading))?.map(Self::File).map_err(error)
+            Ok(Self::File(path))
         } else if reading.classes.is_some() {
             Err(invalid("classes", "an array has none; give a file, or select the points first"))
         } else if reading.columns.is_some() {
@@ -96,16 +105,20 @@ impl Source {
     }
 }
 
-/// The arrays are searched together. A file has its own coordinates and labels, and is searched by itself.
-fn search(engine: &Engine, jobs: Vec<(Source, Line3dOptions)>) -> Vec<houghly::Result<Lines3d>> {
+/// The arrays are searched together. Files are read and searched one by one, so that only one is in memory.
+fn search(
+    engine: &Engine,
+    jobs: Vec<(Source, Line3dOptions)>,
+    reading: &CloudOptions,
+) -> Vec<Result<Lines3d, houghly_files::Error>> {
     let arrays = jobs.iter().filter_map(|(source, options)| match source {
         Source::Array(points) => Some((&points[..], *options)),
         Source::File(_) => None,
     });
     let mut of_arrays = engine.lines3d_batch(&Vec::from_iter(arrays)).into_iter();
     let results = jobs.into_iter().map(|(source, options)| match source {
-        Source::Array(_) => of_arrays.next().expect("the library gives one result per job"),
-        Source::File(cloud) => cloud.lines3d(engine, &options),
+        Source::Array(_) => Ok(of_arrays.next().expect("the library gives one result per job")?),
+        Source::File(path) => Ok(Cloud::read(&path, reading)?.lines3d(engine, &options)?),
     });
     results.collect()
 }

@@ -27,7 +27,7 @@ Examples:
 Frames count from 0. A cut has both first and last at the new shot's first frame.
 Formats other than Y4M need ffmpeg.";
 
-/// Find the cuts, fades and dissolves of videos, in time order
+/// Find the cuts, fades, dissolves and wipes of videos, in time order
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Cuts {

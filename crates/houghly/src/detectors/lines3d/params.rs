@@ -77,6 +77,8 @@ pub(super) const MIN_NEW_INLIERS: f64 = 0.5;
 pub(super) const BACKGROUND_RADIUS: f64 = 4.0;
 /// The least length of a segment, in tolerances. Anything shorter is a blob.
 pub(super) const MIN_LENGTH: f64 = 4.0;
+/// Points that lie at fewer places than this share of their number are in clumps. Chance seldom spaces them so unevenly.
+pub(super) const MAX_CLUMPED_SHARE: f64 = 0.6;
 /// A segment's tube is at least this many times as full as its surroundings would make it.
 pub(super) const MIN_CONTRAST: f64 = 2.0;
 /// From afar any strip of ground is a thick line, so a coarse line must be this many tolerances long.

@@ -47,6 +47,7 @@ impl Validator<'_> {
         let expected = grower.find_inliers(segment, inliers).expected();
         let length = segment.length() / tolerance;
         let free = inliers.iter().filter(|inlier| inlier.is_free).count();
+        let independent = independent_share(inliers);
         let is_strip = || {
             let offsets = inliers.iter().map(|inlier| axis.project(cloud.at(inlier.id)).1).collect_or_unwind();
             let normal = least_variance_direction(axis, &offsets);
@@ -57,10 +58,10 @@ impl Validator<'_> {
 
         let log_tests = LOG_TESTS + LOG_TESTS_PER_DOUBLING * f64::from(cloud.points.len().ilog2());
         let is_line = length >= MIN_LENGTH
-            && free >= self.min_points
+            && independent * free as f64 >= self.min_points as f64
             && 2 * free > inliers.len()
             && free as f64 >= MIN_CONTRAST * expected
-            && tube_significance(free, expected, length) >= log_tests
+            && tube_significance(independent * free as f64, independent * expected, length) >= log_tests
             && (!self.is_coarse || length >= VERY_LONG || is_clear())
             && !self.is_on_surface(segment, tolerance, radius);
         is_line.then_some((segment, expected))
@@ -107,10 +108,19 @@ fn least_variance_direction(axis: Axis, offsets: &[DVec3]) -> DVec3 {
     start.refit(offsets.iter().flat_map(|&offset| [offset, -offset])).direction.cross(axis.direction)
 }
 
+/// The share of a tube's points that are separate evidence: all, unless they lie in clumps, of which each counts once.
+/// For n places strewn at random, the squared length over the sum of the squared gaps is n / 2, and copies leave it so.
+fn independent_share(inliers: &[Inlier]) -> f64 {
+    let gaps = inliers.windows(2).map(|pair| pair[1].along - pair[0].along);
+    let (length, squares) = (gaps.clone().sum::<f64>(), gaps.map(|gap| gap * gap).sum::<f64>());
+    let share = 2.0 * length * length / (squares * inliers.len() as f64);
+    if share < MAX_CLUMPED_SHARE { share } else { 1.0 }
+}
+
 /// The Poisson significance of `count` points in a tube that should hold `expected`.
 /// An empty background is no proof of empty space, the less so the shorter the tube.
-fn tube_significance(count: usize, expected: f64, length_in_tolerances: f64) -> f64 {
+fn tube_significance(count: f64, expected: f64, length_in_tolerances: f64) -> f64 {
     // Any two points are on a line.
-    let (seen, expected) = (count as f64 - 2.0, expected + (2.0 * count as f64 / length_in_tolerances).min(1.0));
+    let (seen, expected) = (count - 2.0, expected + (2.0 * count / length_in_tolerances).min(1.0));
     significance::poisson(seen, expected)
 }

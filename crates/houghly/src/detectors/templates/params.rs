@@ -12,9 +12,9 @@ pub const SURE_EDGES: Policy =
 /// Nor does it hold those under this share of its outline's gradient.
 pub const MIN_EDGE_SHARE: f32 = 0.1;
 
-/// A copy of the shape may be faint, and lie on a texture.
+/// A copy of the shape may be faint, and lie on a texture or beside strong edges that the template's crop left out.
 pub const FAINT_EDGES: Policy =
-    Policy { above_noise: [2.0, 3.5], above_texture: [0.0, 0.0], above_clutter: 0.6, ..CLEAR_EDGES };
+    Policy { above_noise: [2.0, 3.5], above_texture: [0.0, 0.0], above_clutter: 0.4, ..CLEAR_EDGES };
 /// The log-odds that each doubling of the sensitivity adds to a pose.
 pub const ODDS_PER_SENSITIVITY: f32 = 2.5;
 /// The lowest score that a frame's motion may have.

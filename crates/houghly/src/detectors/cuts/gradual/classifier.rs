@@ -181,7 +181,7 @@ impl<'a> Span<'a> {
                 / (distance(&first.cells, &last.cells) + noise)) as f32,
             log_contrast_ratio: log_ratio(contrasts[0], contrasts[1]).abs(),
             log_coarse_ratio: log_ratio(coarse[0], coarse[1]).abs(),
-            sharpness: switches.sharpness as f32,
+            sharpness: switches.sharpness() as f32,
             roughness: (switches.roughness() / length as f64) as f32,
         }
     }

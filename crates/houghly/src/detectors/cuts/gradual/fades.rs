@@ -15,6 +15,9 @@ const DEPTH: f64 = 6.0;
 /// The fitted ends are seldom the very highest and lowest frames, so they need only this.
 const FITTED_DEPTH: f64 = 3.6;
 
+/// A fade that eases into the blank reaches it up to so many frames beyond its fitted end.
+const TAIL: usize = 3;
+
 /// The least coarse contrast of a picture that can fade, in grey levels.
 const LEAST_CONTRAST: f64 = 1.5;
 
@@ -46,11 +49,13 @@ pub(super) fn fades(frames: &[ViewedFrame]) -> Vec<Transition> {
         later.start + 1 >= later.end
     });
     // A transition to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
-    let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 1;
+    let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + TAIL;
     let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
     let is_fade = |(fade, dips): &(Transition, &[bool])| {
-        let ends = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] };
-        is_blank(ends.map(|at| &frames[at].signature), last, dips.contains(&true))
+        let [end, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] };
+        let tail = &frames[end.saturating_sub(TAIL)..frames.len().min(end + TAIL + 1)];
+        let blank = tail.iter().min_by(|a, b| a.coarse_contrast.total_cmp(&b.coarse_contrast));
+        blank.is_some_and(|blank| is_blank([&blank.signature, &frames[full].signature], last, dips.contains(&true)))
     };
     found.into_iter().zip(dips.windows(2)).filter(is_fade).map(|(fade, _)| fade).collect()
 }
