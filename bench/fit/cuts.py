@@ -9,7 +9,7 @@ nothing, and scores this build's edits on those unseen films.
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +18,8 @@ import cv2
 import numpy as np
 
 import houghly
-from bench.fit.film_scenes import GENERATORS, Edit, Film, Material
+from bench.fit.circle_scenes import Rng
+from bench.fit.film_scenes import GENERATORS, UNEDITED, Edit, Film, Material
 from bench.fit.network import Examples, Group, Network, dumped_lines, fit, parsed
 from bench.scores import cuts as score
 from bench.workloads import Array, read_grey
@@ -73,7 +74,7 @@ def real_films(data: Path, split: str) -> list[Film]:
 
 
 def films(data: Path, split: str) -> Iterator[tuple[str, Film]]:
-    rng, real = np.random.default_rng(100 * (split == "test")), real_films(data, split)
+    real = real_films(data, split)
     paths = [path for pattern in PHOTOS for path in sorted(data.glob(pattern))[split == "test" :: 2]]
     shots = [
         film.frames[before[2] + 1 : after[1] - 1]
@@ -81,11 +82,15 @@ def films(data: Path, split: str) -> Iterator[tuple[str, Film]]:
         for before, after in pairwise([("", 0, 0), *film.edits, ("", len(film.frames), 0)])
     ]
     material = Material([read_grey(path) for path in paths], [shot for shot in shots if len(shot) > 20])
-    for generate, share in GENERATORS.items():
-        for _ in range(share * ROUNDS[split]):
-            yield generate.__name__, generate(rng, material)
-    for film in real:
-        yield "real", film
+
+    def generated(shares: dict[Callable[[Rng, Material], Film], int], seed: int) -> Iterator[tuple[str, Film]]:
+        rng = np.random.default_rng(seed + 100 * (split == "test"))
+        for generate, share in shares.items():
+            yield from ((generate.__name__, generate(rng, material)) for _ in range(share * ROUNDS[split]))
+
+    yield from generated(GENERATORS, 0)
+    yield from (("real", film) for film in real)
+    yield from generated(UNEDITED, 1)
 
 
 def asked(rule: str, frames: Array) -> tuple[Array, Array, list[str]]:

@@ -259,5 +259,23 @@ def talk(rng: Rng, _: Material) -> Film:
     return Film(recorded(rng, np.array(frames, np.float32)), edits)
 
 
+def jolt(rng: Rng, material: Material) -> Film:
+    """A camera at rest is knocked, a little or far."""
+    step = rng.normal(size=4) * [1, 0.5, rng.choice([0, 1]), rng.choice([0, 0.005])] * log_uniform(rng, 0.5, 14)
+    frames = photograph(rng, material, (np.arange(12) >= rng.integers(1, 12))[:, None] * step)
+    return Film(recorded(rng, frames), [])
+
+
+def crossing(rng: Rng, material: Material) -> Film:
+    """Something enters an empty picture, and leaves it."""
+    speed, (width, height) = log_uniform(rng, 2, 14), (rng.uniform(0.25, 0.8, 2) * [WIDTH, HEIGHT]).astype(int)
+    thing, top = photograph(rng, material, np.zeros((2, 4)))[0, :height, :width], rng.integers(HEIGHT - height)
+    strip = np.full((HEIGHT, 3 * WIDTH + width), rng.choice([0, rng.uniform(0, 255)]), np.float32)
+    strip[top : top + height, 3 * WIDTH // 2 :][:, :width] = thing
+    lefts = np.arange(0, 2 * WIDTH + width, speed).astype(int)[:: rng.choice([-1, 1])]
+    return Film(recorded(rng, np.array([strip[:, left : left + WIDTH] for left in lefts])), [])
+
+
+UNEDITED: dict[Callable[[Rng, Material], Film], int] = {jolt: 6, crossing: 1}
 GENERATORS: dict[Callable[[Rng, Material], Film], int] = {programme: 12, talk: 1}
 """Each with its share of the films."""
