@@ -86,6 +86,11 @@ def test_a_new_slide_is_a_cut_and_a_new_line_on_it_is_not():
     assert houghly.cuts(frames)["first"].tolist() == [20, 40, 60]
 
 
+def test_a_nudge_of_the_camera_is_no_new_slide():
+    wide = cv2.resize(shot(0, 1)[0], (WIDTH + 1, HEIGHT), interpolation=cv2.INTER_NEAREST)
+    assert len(houghly.cuts([wide[:, :-1]] * 8 + [wide[:, 1:]] * 8)) == 0
+
+
 def test_subtitles_are_no_edits():
     rng, picture = np.random.default_rng(0), cv2.resize(shot(0, 1)[0], (480, 270))
     assert len(houghly.cuts([frame for _ in range(4) for frame in [lettered(picture, rng, 250, 255)] * 12])) == 0

@@ -99,7 +99,14 @@ impl BandSearch<'_> {
     /// of a match by the default rule.
     fn is_near_miss(&self, found: &Candidate, slack: f32) -> bool {
         let min_score = self.search.options.min_score;
-        min_score.map_or(found.log_odds + slack >= 0.0, |score| found.support >= NEAR_MISS * score as f32)
+        min_score.map_or(found.log_odds + slack >= 0.0 || self.has_slipped(&found.refined), |score| {
+            found.support >= NEAR_MISS * score as f32
+        })
+    }
+
+    /// Whether a pose that screened well has found too few fine edges to be verified, as when it is a few pixels off.
+    fn has_slipped(&self, refined: &IcpResult) -> bool {
+        refined.coarse_support >= FAIR_SCORE && refined.likeness.seen == 0.0
     }
 
     fn has_some_support(&self, refined: &IcpResult) -> bool {
@@ -109,7 +116,7 @@ impl BandSearch<'_> {
     /// Whether a pose with these log-odds may yet become a match.
     fn may_become_match(&self, refined: &IcpResult, log_odds: f32) -> bool {
         let slack = if refined.peak_rank < TOP_PEAKS { TOP_PEAK_SLACK } else { PEAK_SLACK };
-        self.search.options.min_score.is_some() || log_odds + slack >= 0.0
+        self.search.options.min_score.is_some() || log_odds + slack >= 0.0 || self.has_slipped(refined)
     }
 
     /// How a stage refines, for edges down to a share of the low threshold.

@@ -227,6 +227,8 @@ pub const AT_BOUND: f32 = 0.05;
 pub const LIFTED_SCALE: f32 = 1.5;
 /// A pose outside the ranges beats a match if it gains this share of the score that the match lacks.
 pub const RIVAL_GAIN: f32 = 0.25;
+/// The gain must also be worth so many pixels of outline, by which any two copies of a small shape differ.
+pub const RIVAL_PIXELS: f32 = 4.0;
 /// It is not scored if screening leaves it this much less support than the match had: sampling noise.
 pub const RIVAL_SLACK: f32 = 0.03;
 /// A turn outside the range beats a nearly symmetric match if it shows this much more of the discriminative points.

@@ -90,7 +90,8 @@ impl BandSearch<'_> {
         let excess = |rival: &IcpResult, stage: &IcpStage| {
             template.excess(range, &rival.pose.rescaled((1 << stage.level) as f32))
         };
-        let to_beat = |found: &Candidate| found.score + (RIVAL_GAIN * (1.0 - found.score)).max(SCORE_NOISE);
+        let least_gain = (RIVAL_PIXELS / self.band.classifier.length).max(SCORE_NOISE);
+        let to_beat = |found: &Candidate| found.score + (RIVAL_GAIN * (1.0 - found.score)).max(least_gain);
         refined.clear();
         for (peak_rank, found) in (0..).zip(&*matches) {
             if found.band != self.index || !found.is_match || to_beat(found) >= 1.0 {

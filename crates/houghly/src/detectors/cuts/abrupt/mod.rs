@@ -43,6 +43,8 @@ const STEADY: f64 = 1.1;
 const SPIKE: f64 = 3.0;
 /// or else it must replace this share of the edges.
 const LEAST_REPLACED: f64 = 0.3;
+/// Frames this alike, overlays and all, show one picture that was at most nudged.
+const SAME_PICTURE: f32 = 0.92;
 /// A step is part of a gradual edit if a neighbour takes it this much further.
 const CONTINUATION: f64 = 0.4;
 
@@ -186,6 +188,9 @@ impl<'a> Abrupt<'a> {
         let missing = self.entries[at].missing;
         let features =
             self.step(at).features(similarity, &Context { usual_change, largest_change, usual_similarity, missing });
+        if features.whole_similarity >= SAME_PICTURE {
+            return Ok(None);
+        }
         if *IS_DUMPING {
             eprintln!("abrupt {} {index} {features:?}", self.frame(at - 1).index);
             // What is dumped of gradual edits must not depend on the weights that the fit will replace.
