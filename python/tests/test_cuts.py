@@ -86,6 +86,11 @@ def test_a_new_slide_is_a_cut_and_a_new_line_on_it_is_not():
     assert houghly.cuts(frames)["first"].tolist() == [20, 40, 60]
 
 
+def test_a_nudge_of_the_camera_is_no_new_slide():
+    wide = cv2.resize(shot(0, 1)[0], (WIDTH + 1, HEIGHT), interpolation=cv2.INTER_NEAREST)
+    assert len(houghly.cuts([wide[:, :-1]] * 8 + [wide[:, 1:]] * 8)) == 0
+
+
 def test_subtitles_are_no_edits():
     rng, picture = np.random.default_rng(0), cv2.resize(shot(0, 1)[0], (480, 270))
     assert len(houghly.cuts([frame for _ in range(4) for frame in [lettered(picture, rng, 250, 255)] * 12])) == 0
@@ -97,7 +102,32 @@ def test_a_dissolve_under_a_ticker():
     ticker = lettered(np.zeros((24, 400), np.uint8), np.random.default_rng(0), 18, 255)
     frames[:, -24:] = [ticker[:, 40 + time : 40 + time + WIDTH] for time in range(61)]
     (found,) = houghly.cuts(frames)
-    assert (found["kind"], found["first"], found["last"]) == ("dissolve", pytest.approx(21, abs=2), pytest.approx(40, abs=2))
+    assert (found["kind"], found["first"], found["last"]) == (
+        "dissolve",
+        pytest.approx(21, abs=2),
+        pytest.approx(40, abs=2),
+    )
+
+
+def test_a_dip_may_ease_through_black():
+    out, back = np.linspace(1, 0, 5) ** 1.5, 0.03 + 0.97 * np.linspace(0, 1, 17) ** 1.5
+    earlier, later = shot(0, 24) * np.r_[np.ones(20), out[:-1]][:, None, None], shot(1, 37)
+    frames = np.concatenate([earlier, later * np.r_[back, np.ones(20)][:, None, None]])
+    assert houghly.cuts(frames.astype(np.uint8))["kind"].tolist() == ["fade_out", "fade_in"]
+
+
+def test_a_passer_by_does_not_lengthen_a_wipe():
+    frames, later = np.repeat(shot(0, 1), 70, 0), shot(1, 1)[0]
+    for time, frame in enumerate(frames):
+        frame[20:, 7 * time : 7 * time + 30] = 10
+        border = max(time - 25, 0) * WIDTH // 20
+        frame[:, :border] = later[:, :border]
+    (found,) = houghly.cuts(frames)
+    assert (found["kind"], found["first"], found["last"]) == (
+        "wipe",
+        pytest.approx(26, abs=4),
+        pytest.approx(45, abs=4),
+    )
 
 
 def test_a_deep_video_may_open_with_a_caption_on_black():
