@@ -28,7 +28,7 @@ class Picture(NamedTuple):
     translation: Array
 
 
-def _skin(rings: Array) -> tuple[Array, Array]:
+def skin(rings: Array) -> tuple[Array, Array]:
     """The triangles between closed rings of points."""
     count, around = rings.shape[:2]
     index = np.arange(count * around).reshape(count, around)
@@ -36,22 +36,22 @@ def _skin(rings: Array) -> tuple[Array, Array]:
     return rings.reshape(-1, 3), np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 
 
-def _lathe(profile: list[tuple[float, float]], sides: int) -> tuple[Array, Array]:
+def lathe(profile: list[tuple[float, float]], sides: int) -> tuple[Array, Array]:
     turns = 2 * np.pi * np.arange(sides) / sides
-    return _skin(np.array([np.c_[r * np.cos(turns), r * np.sin(turns), np.full(sides, z)] for r, z in profile]))
+    return skin(np.array([np.c_[r * np.cos(turns), r * np.sin(turns), np.full(sides, z)] for r, z in profile]))
 
 
 def _column(radius: float, half: float, sides: int, group: str) -> Solid:
-    vertices, triangles = _lathe([(0, -half), (radius, -half), (radius, half), (0, half)], sides)
+    vertices, triangles = lathe([(0, -half), (radius, -half), (radius, half), (0, half)], sides)
     upright = Rotation.from_euler("z", 45 if sides == 4 else 0, degrees=True).apply(vertices)
     return Solid(upright, triangles, Rotation.create_group(group).as_matrix())
 
 
 def _cup() -> Solid:
-    body, faces = _lathe([(0, -47), (38, -47), (41, 47), (37, 47), (34, -42), (0, -42)], 48)
+    body, faces = lathe([(0, -47), (38, -47), (41, 47), (37, 47), (34, -42), (0, -42)], 48)
     arc, tube = np.meshgrid(np.linspace(-1.65, 1.65, 16), np.arange(12) * np.pi / 6, indexing="ij")
     reach = 28 + 5.5 * np.cos(tube)
-    handle, strips = _skin(np.dstack([40 + reach * np.cos(arc), 5.5 * np.sin(tube), reach * np.sin(arc)]))
+    handle, strips = skin(np.dstack([40 + reach * np.cos(arc), 5.5 * np.sin(tube), reach * np.sin(arc)]))
     return Solid(np.r_[body, handle], np.r_[faces, strips + len(body)], np.eye(3)[None])
 
 

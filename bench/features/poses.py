@@ -15,20 +15,21 @@ from bench.features import outlines
 from bench.job import WrongAnswerError, as_bytes, checked_medians_ms
 from bench.results import MET, MISSED, Row
 from bench.scores import poses as score
-from bench.sightings import Sighting, linemod, visp_cube
+from bench.sightings import UNSEEN, Sighting, linemod, unseen_linemod, visp_cube
 from bench.timing import medians_ms
 from bench.workloads import Array, read_rgb
 
 ROUNDS = 3
 """Fewer than usual, as each is long."""
-SEARCH_MS, PREPARING_MS = 100, 1000
+SEARCH_MS, PREPARING_MS = 40, 1000
+TOP_1, TOP_10, ABSENT = 0.72, 0.82, 0.02
 
 
-def _find_sightings(sightings: list[Sighting], device: str) -> Callable[[], list[Array]]:
+def _find_sightings(sightings: list[Sighting], device: str, min_score: float | None = None) -> Callable[[], list[Array]]:
     """A mesh is prepared once for each camera."""
     keys = [(sighting.mesh, sighting.camera.tobytes()) for sighting in sightings]
     models = {key: sighting.model(device) for key, sighting in dict(zip(keys, sightings, strict=True)).items()}
-    return lambda: [models[key].find(one.image, device=device) for key, one in zip(keys, sightings, strict=True)]
+    return lambda: [models[key].find(one.image, min_score=min_score, device=device) for key, one in zip(keys, sightings, strict=True)]
 
 
 def _right(found: list[Array], sightings: list[Sighting], top: int) -> list[bool]:
@@ -72,10 +73,14 @@ class PhotographAccuracy:
 
     def measure(self, setup: Setup) -> list[Row]:
         objects, cube = linemod(setup.workloads), [visp_cube(setup.workloads)]
-        found = _find_sightings(objects, setup.device)()
+        found = _find_sightings(objects, setup.device, min_score=0)()
+        others = unseen_linemod(setup.workloads)
+        guesses = _find_sightings(others, setup.device, min_score=0)()
         return [
-            _share_row(f"{self.name}, Linemod top-1", _right(found, objects, 1), 0.5),
-            _share_row(f"{self.name}, Linemod top-10", _right(found, objects, 10), 0.75),
+            _share_row(f"{self.name}, Linemod top-1", _right(found, objects, 1), TOP_1),
+            _share_row(f"{self.name}, Linemod top-10", _right(found, objects, 10), TOP_10),
+            _share_row(f"{self.name}, more Linemod frames, top-1", _right(guesses, others, 1), TOP_1),
+            _share_row(f"{self.name}, more Linemod frames, top-10", _right(guesses, others, 10), TOP_10),
             _share_row(f"{self.name}, ViSP cube", _right(_find_sightings(cube, setup.device)(), cube, 1), 1),
         ]
 
@@ -93,12 +98,12 @@ class SolidAccuracy:
         find = partial(_prepare_solid(self.solid, setup.device).find, device=setup.device)
         pictures = list(solids.pictures(setup.workloads, solids.SOLIDS[self.solid], self.count))
         exact = [_is_exact(find(picture.image), self.solid, picture) for picture in pictures]
-        false = [len(find(read_rgb(path))) > 0 for path in setup.workloads.photo_paths()[: self.count]]
+        false = [len(find(read_rgb(path))) > 0 for path in setup.workloads.photo_paths()[UNSEEN]]
         rows = [_share_row(f"{self.name}, within 1 degree and 1%", exact, 0.95)]
         if self.solid == "cup":
             telling = list(compress(exact, map(solids.shows_handle, pictures)))
             rows.append(_share_row(f"{self.name}, the same where its handle shows", telling, 0.95))
-        return [*rows, _share_row(f"{self.name}, found where it is absent", false, 0.1, is_most=True)]
+        return [*rows, _share_row(f"{self.name}, found where it is absent", false, ABSENT, is_most=True)]
 
 
 class CpuSearch:

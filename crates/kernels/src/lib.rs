@@ -22,6 +22,7 @@ pub mod lines;
 pub mod lines3d;
 pub mod list;
 pub mod math;
+pub mod models;
 pub mod outlines;
 pub mod pixels;
 pub mod plane;

@@ -6,7 +6,6 @@
 use std::{
     cell::Cell,
     num::NonZero,
-    panic::resume_unwind,
     process, ptr,
     sync::{
         Mutex, OnceLock, PoisonError,
@@ -19,7 +18,7 @@ use std::{
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use crate::{
-    Result, allocate,
+    Result,
     error::require,
     interrupt::{Alarm, OnDrop, checkpoint, is_asking, keep_watch_until},
 };
@@ -34,9 +33,6 @@ const MIN_SHARE_NANOSECONDS: f64 = 25_000.0;
 
 /// The most work in a share, since a call can be stopped only between two.
 const MAX_SHARE_NANOSECONDS: f64 = 30_000_000.0;
-
-/// The stack that the standard library gives a thread.
-const STACK_BYTES: usize = 2 << 20;
 
 /// Zero until `set_threads` is called.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
@@ -198,23 +194,6 @@ impl Team {
             });
         });
     }
-}
-
-/// Does `other` on a thread of its own, where it may wait for `own`.
-pub(crate) fn alongside<R>(other: impl FnOnce() + Send, own: impl FnOnce() -> R) -> R {
-    let countdown = Countdown::of(1);
-    Alarm::lend(|alarm| {
-        thread::scope(|scope| {
-            let countdown = &countdown;
-            let spawned = thread::Builder::new().spawn_scoped(scope, move || countdown.work(alarm, other));
-            let helper = spawned.unwrap_or_else(|_| allocate::refuse::<u8>(STACK_BYTES));
-            let result = own();
-            countdown.wait();
-            // Left to the scope, the reason for unwinding would be lost.
-            helper.join().unwrap_or_else(|payload| resume_unwind(payload));
-            result
-        })
-    })
 }
 
 /// The threads that a caller has yet to wait for.

@@ -74,8 +74,11 @@ impl<const N: usize, const COLUMNS: usize> NormalEquations<N, COLUMNS> {
     }
 
     /// By how much a step that solves them lowers the weighted sum of squared residuals, damping included.
+    #[inline(always)]
     pub fn cost_decrease(&self, step: [f32; N]) -> f32 {
-        step.iter().zip(&self.0).map(|(step, row)| step * row[N]).sum()
+        let mut sum = -0.0;
+        unrolled::<N>(|row| sum += step[row] * self.0[row][N]);
+        sum
     }
 
     /// The step, with each unknown's damping added to the diagonal.

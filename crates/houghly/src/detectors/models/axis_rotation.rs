@@ -5,10 +5,19 @@
 
 use std::f32::consts::TAU;
 
+use houghly_kernels::models::{features::Features, view::{Samples, View}};
+
 use super::{
-    icp::BLOCK_POINTS, normalised_pose::NormalisedPose, outline::OutlineRenderer, params::*, refine::Refiner,
-    views::View,
+    normalised_pose::NormalisedPose, outline::OutlineRenderer, params::*, refine::Refiner,
+    samples::{point_blocks, view_of},
 };
+
+/// The length of the lines that strong edges support, in radii, less what chance gives.
+fn strong_explained_length(view: &View, Features { strong_inliers, outer, .. }: Features) -> f32 {
+    // The silhouette has twice its share of the points, and meets clutter more often.
+    let ([outer_length, inner_length], [on_silhouette, within]) = (view.lengths, EXPECTED_STRONG_INLIERS);
+    (2.0 * outer_length + inner_length) * (strong_inliers - outer * on_silhouette - (1.0 - outer) * within)
+}
 
 /// The best turn about the mesh's axis of revolution, if it has one and that is clearly better than `pose`.
 pub(super) fn better_rotation(
@@ -36,12 +45,13 @@ pub(super) fn better_rotation(
                 at(index * STEPS_PER_RENDERING + STEPS_PER_RENDERING / 2).viewpoint(),
                 VIEW_SIDE,
             );
-            let points = outline.points.len().next_multiple_of(BLOCK_POINTS);
-            let view = View::new(outline, points);
+            let (view, points) = (view_of(&outline, model.views.roundness), point_blocks(&outline.spread(outline.points.len())));
+            let samples = Samples { view: &view, points: &points, is_thorough: false };
             for (explained_length, turned) in explained_lengths.iter_mut().zip((index * STEPS_PER_RENDERING..).map(at))
             {
-                let features = refiner.evaluate(&view, turned).filter(|_| model.admits(&turned));
-                *explained_length = features.map_or(*explained_length, |features| features.strong_explained_length());
+                if model.admits(&turned) {
+                    *explained_length = strong_explained_length(&view, refiner.features(samples, &turned));
+                }
             }
         },
     );

@@ -1,8 +1,9 @@
 //! The part of an image that a pose covers, as a 16-sided discrete oriented polytope (k-DOP), for NMS.
 
 use glam::Vec2;
+use houghly_kernels::models::{lanes::{WIDTH, of}, view::View};
 
-use super::{camera::Lens, normalised_pose::NormalisedPose, params::*, views::View};
+use super::{camera::Lens, normalised_pose::NormalisedPose, params::*};
 
 /// Half the directions that a polygon is measured in.
 const DIRECTIONS: [Vec2; 8] = {
@@ -27,8 +28,8 @@ pub(super) struct BoundingPolygon {
 
 impl BoundingPolygon {
     pub fn new(lens: &Lens, view: &View, pose: &NormalisedPose) -> Self {
-        let points = view.screening.iter().flat_map(|block| block.points());
-        let points: Vec<_> = points.map(|point| lens.project(pose.place(point.at))).collect();
+        let points = view.screening.iter().flat_map(|block| (0..WIDTH).map(|lane| of(&block.at, lane)));
+        let points: Vec<_> = points.map(|point| lens.project(pose.place(point.into()))).collect();
         let spare = POLYGON_MARGIN * lens.mean_focal() / pose.centre.z;
         let span = |direction: Vec2| {
             let extents = points.iter().map(|point| point.dot(direction));

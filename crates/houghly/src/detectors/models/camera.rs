@@ -1,6 +1,7 @@
 //! Between the camera's frame and the image.
 
 use glam::{Vec2, Vec3};
+use houghly_kernels::models::geometry::Projection;
 
 use crate::{Result, error::require};
 
@@ -61,55 +62,40 @@ impl Camera {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Lens {
-    pub focal: Vec2,
-    centre: Vec2,
-    distortion: [f32; 8],
-}
+pub(super) struct Lens(Projection);
 
 impl Lens {
     pub fn new(camera: &Camera) -> Self {
-        let pair = |x: f64, y: f64| Vec2::new(x as f32, y as f32);
-        Self {
-            focal: pair(camera.fx, camera.fy),
-            centre: pair(camera.cx, camera.cy),
+        Self(Projection {
+            focal: [camera.fx as f32, camera.fy as f32],
+            centre: [camera.cx as f32, camera.cy as f32],
             distortion: camera.distortion.map(|term| term as f32),
-        }
+        })
     }
 
-    /// The lens of an image that has been halved so many times.
-    pub fn halved(&self, times: usize) -> Self {
-        let zoom = 1.0 / (1 << times) as f32;
-        Self { focal: self.focal * zoom, centre: (self.centre + 0.5) * zoom - 0.5, ..*self }
+    /// The projection into an image that has been halved so many times.
+    pub fn halved(&self, times: usize) -> Projection {
+        let (zoom, Projection { focal, centre, distortion }) = (1.0 / (1 << times) as f32, self.0);
+        Projection { focal: focal.map(|length| length * zoom), centre: centre.map(|at| (at + 0.5) * zoom - 0.5), distortion }
     }
 
     pub fn mean_focal(&self) -> f32 {
-        (self.focal.x * self.focal.y).sqrt()
-    }
-
-    #[inline(always)]
-    fn distort(&self, Vec2 { x, y }: Vec2) -> Vec2 {
-        let ([k1, k2, p1, p2, k3, k4, k5, k6], square) = (self.distortion, x * x + y * y);
-        let radial =
-            (1.0 + square * (k1 + square * (k2 + square * k3))) / (1.0 + square * (k4 + square * (k5 + square * k6)));
-        Vec2::new(
-            x * radial + 2.0 * p1 * x * y + p2 * (square + 2.0 * x * x),
-            y * radial + 2.0 * p2 * x * y + p1 * (square + 2.0 * y * y),
-        )
+        self.0.mean_focal()
     }
 
     #[inline(always)]
     pub fn project(&self, point: Vec3) -> Vec2 {
-        self.distort(point.truncate() * (1.0 / point.z)) * self.focal + self.centre
+        self.0.project(point.into()).into()
     }
 
     /// The unit vector that a pixel looks along, unless the lens model folds over before it gets there.
     pub fn ray(&self, pixel: Vec2) -> Option<Vec3> {
-        let seen = (pixel - self.centre) / self.focal;
+        let focal = Vec2::from(self.0.focal);
+        let seen = (pixel - Vec2::from(self.0.centre)) / focal;
         let mut ideal = seen;
         for _ in 0..60 {
-            let residual = seen - self.distort(ideal);
-            if (residual * self.focal).length_squared() < 1e-5 {
+            let residual = seen - Vec2::from(self.0.distort(ideal.into()));
+            if (residual * focal).length_squared() < 1e-5 {
                 return Some(ideal.extend(1.0).normalize());
             }
             ideal += 0.8 * residual;

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, f32::consts::TAU};
 
 use glam::{Mat3, Vec2, Vec3};
+use houghly_kernels::models::{features::Features, view::View};
 
 use super::{normalised_pose::NormalisedPose, params::*};
 use crate::{allocate, stages::nms::suppress};
@@ -31,6 +32,18 @@ impl Candidate {
         let turns = tilts.into_iter().chain([x_axis, y_axis, z_axis].map(|axis| 2.0 * axis));
         turns.flat_map(move |turn| [angle, -angle].map(|angle| Self::new(pose.turned(turn * angle))))
     }
+}
+
+/// The length of the lines that are supported, in radii, less a share of the rest. By its odds alone, a
+/// cup that shows most of its handle would lose to one that has turned its handle out of sight.
+/// It is 0 for a loose fit, whose lines are as likely supported by clutter.
+pub(super) fn explained_length(view: &View, features: &Features) -> f32 {
+    let (Features { inliers, outer, outer_inliers, .. }, [outer_length, inner_length]) = (*features, view.lengths);
+    if inliers < CLOSE_FIT_INLIERS {
+        return 0.0;
+    }
+    let inner_inliers = (inliers - outer * outer_inliers) / (1.0 - outer).max(1e-3);
+    outer_length * (outer_inliers - EXPECTED_INLIERS[0]) + inner_length * (inner_inliers - EXPECTED_INLIERS[1])
 }
 
 /// One pose at every sixteenth of a turn about each of the mesh's axes. Many objects look much the same

@@ -1,12 +1,16 @@
 //! The outline search of a scene's grids, on whichever device there is.
 
+use std::ptr;
+
 use houghly_kernels::{
     edges::points::EdgePoint,
+    models::field::Field,
     outlines::{Hit, directions::SearchGrid},
+    simt::Span,
 };
 
 use super::{
-    field::GradientField,
+    field::edges,
     params::*,
     stereographic::{DistanceSlice, StereographicView},
     views::{Banks, Views},
@@ -15,91 +19,136 @@ use crate::{
     Result,
     allocate::Grow,
     cpu::Cpu,
-    gpu::{buffer::Buffer, queue::GpuQueue},
+    gpu::{
+        buffer::{Buffer, parts},
+        queue::GpuQueue,
+    },
     stages::outline_search::{Bank, directions},
 };
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    points: Vec<EdgePoint>,
+    /// The edges of each level.
+    points: Vec<Vec<EdgePoint>>,
     bands: Vec<Vec<EdgePoint>>,
     search: directions::Scratch,
 }
 
 #[derive(Default)]
-pub(crate) struct GpuScratch {
+pub(super) struct GpuScratch {
     points: Buffer,
-    /// One for the pilot and one for the whole bank, so that both stay on the GPU from grid to grid.
-    searches: [directions::GpuScratch; 2],
+    /// One for each pilot and each whole bank, so that they all stay on the GPU from scene to scene.
+    searches: Vec<directions::GpuScratch>,
+}
+
+struct GpuSearch<'a> {
+    queue: &'a mut GpuQueue,
+    points: Vec<Span<'a, EdgePoint>>,
+    searches: &'a mut Vec<directions::GpuScratch>,
+}
+
+impl GpuSearch<'_> {
+    fn make_room(&mut self, slot: usize) {
+        self.searches.resize_with(self.searches.len().max(slot + 1), Default::default);
+    }
 }
 
 pub(super) struct CoarseSearch<'a> {
-    pub cpu: Cpu,
-    pub stereographic: &'a StereographicView,
-    pub fields: &'a [GradientField<'a>],
-    pub views: &'a Views,
-    pub host: &'a mut Scratch,
-    pub gpu: Option<(&'a mut GpuQueue, &'a mut GpuScratch)>,
-    /// The level whose edges the scratch memory holds.
-    pub level: Option<usize>,
+    cpu: Cpu,
+    views: &'a Views,
+    points: &'a [Vec<EdgePoint>],
+    search: &'a mut directions::Scratch,
+    gpu: Option<GpuSearch<'a>>,
 }
 
 impl<'a> CoarseSearch<'a> {
-    /// Makes ready the edges of a slice, and gives its banks.
-    fn open(&mut self, slice: &DistanceSlice) -> Result<&'a Banks> {
-        if self.level.replace(slice.level) != Some(slice.level) {
-            let (Scratch { points, bands, .. }, field) = (&mut *self.host, &self.fields[slice.level]);
-            let team = self.cpu.team.for_work(10.0 * field.gradients.len() as f64);
-            team.for_each_with(bands, 0..field.size[1], |band, y| {
-                band.extend_or_unwind(
-                    field.edges(y).filter_map(|point| self.stereographic.projected_edge(point, slice.level)),
-                );
+    /// Lists the edges of every level.
+    pub fn new(
+        cpu: Cpu,
+        (stereographic, fields): (&StereographicView, &[Field]),
+        views: &'a Views,
+        Scratch { points, bands, search }: &'a mut Scratch,
+        gpu: Option<(&'a mut GpuQueue, &'a mut GpuScratch)>,
+    ) -> Result<Self> {
+        points.resize_with(points.len().max(fields.len()), Vec::new);
+        for (level, (field, points)) in fields.iter().zip(points.iter_mut()).enumerate() {
+            let team = cpu.team.for_work(10.0 * field.gradients.len() as f64);
+            team.for_each_with(bands, 0..field.level.size[1], |band, y| {
+                band.extend_or_unwind(edges(field, y).filter_map(|point| stereographic.projected_edge(point, level)));
             });
             points.clear();
             bands.iter_mut().for_each(|band| points.append_or_unwind(band));
-            if let Some((queue, scratch)) = &mut self.gpu {
-                scratch.points.copy_of(queue, points)?;
-            }
         }
-        Ok(self.views.banks(slice.distance, slice.grade))
+        let points = &points[..fields.len()];
+        let gpu = match gpu {
+            Some((queue, GpuScratch { points: buffer, searches })) => {
+                let whole = buffer.copies_of(queue, points.iter().map(Vec::as_slice))?;
+                Some(GpuSearch { queue, points: parts(whole, points.iter().map(Vec::len)).collect(), searches })
+            }
+            None => None,
+        };
+        Ok(Self { cpu, views, points, search, gpu })
     }
 
-    pub fn edge_count(&mut self, slice: &DistanceSlice) -> Result<usize> {
-        self.open(slice).map(|_| self.host.points.len())
+    fn banks(&self, slice: &DistanceSlice) -> &'a Banks {
+        self.views.banks(slice.distance, slice.grade)
     }
 
-    fn search(&mut self, search_grid: SearchGrid, slot: usize, bank: &Bank, hits: &mut Vec<Hit>) -> Result<()> {
-        let Scratch { points, search, .. } = &mut *self.host;
-        match &mut self.gpu {
-            Some((queue, scratch)) => {
-                let points = scratch.points.get(queue, points.len())?;
-                scratch.searches[slot].search(queue, &[search_grid], &[points], bank, &mut [hits])?;
+    /// Searches slices that share a bank, in one launch.
+    fn search(&mut self, slices: &[DistanceSlice], slot: usize, bank: &Bank, hits: &mut [Vec<Hit>]) -> Result<()> {
+        let Some(gpu) = &mut self.gpu else {
+            for (slice, hits) in slices.iter().zip(hits) {
+                self.search.search(self.cpu, &slice.search_grid, &self.points[slice.level], bank, hits);
             }
-            None => search.search(self.cpu, &search_grid, points, bank, hits),
+            return Ok(());
+        };
+        let (grids, points): (Vec<SearchGrid>, Vec<_>) =
+            slices.iter().map(|slice| (slice.search_grid, gpu.points[slice.level])).unzip();
+        gpu.make_room(slot);
+        gpu.searches[slot].search(gpu.queue, &grids, &points, bank, &mut Vec::from_iter(hits))
+    }
+
+    /// Sets each slice's hits to about `count` of its highest peaks, in no particular order.
+    pub fn peaks(
+        &mut self,
+        slices: &[DistanceSlice],
+        count: impl Fn(&DistanceSlice) -> usize + Sync,
+        mut hits: &mut [Vec<Hit>],
+    ) -> Result<()> {
+        let dev = super::dev::path(self.points, self.views, slices.len()); // DEV
+        if let Some(all) = super::dev::load(&dev, slices.len()) { hits[..all.len()].clone_from_slice(&all); return Ok(()); } // DEV
+        let (dev_hits, dev_len) = (hits.as_ptr(), slices.len()); // DEV
+        let mut slices = slices.to_vec();
+        slices.iter_mut().for_each(|slice| slice.search_grid.area.threshold = LEAST_SUM);
+        let views = self.views;
+        let is_same_bank = |one: &DistanceSlice, other: &DistanceSlice| {
+            ptr::eq(views.banks(one.distance, one.grade), views.banks(other.distance, other.grade))
+        };
+        for (index, slices) in slices.chunk_by_mut(is_same_bank).enumerate() {
+            let (Banks { whole, pilot }, hits) =
+                (self.banks(&slices[0]), hits.split_off_mut(..slices.len()).expect("a list for each slice"));
+            self.search(slices, 2 * index, pilot, hits)?;
+            let team = self.cpu.team.for_work(10.0 * hits.iter().map(Vec::len).sum::<usize>() as f64);
+            team.for_each(slices.iter_mut().zip(&mut *hits), |(slice, hits)| {
+                let share = (count(slice) as u64 * pilot.point_count() / whole.point_count()) as usize;
+                if share < hits.len() {
+                    slice.search_grid.area.threshold = hits.select_nth_unstable_by_key(share, |hit| !hit.sum).1.sum.into();
+                }
+            });
+            self.search(slices, 2 * index + 1, whole, hits)?;
         }
+        super::dev::save(&dev, unsafe { std::slice::from_raw_parts(dev_hits, dev_len) }); // DEV
         Ok(())
-    }
-
-    /// Sets `hits` to about `count` of the highest peaks, in no particular order.
-    pub fn peaks(&mut self, slice: &DistanceSlice, count: usize, hits: &mut Vec<Hit>) -> Result<()> {
-        let (Banks { whole, pilot }, mut search_grid) = (self.open(slice)?, slice.search_grid);
-        search_grid.area.threshold = LEAST_SUM;
-        self.search(search_grid, 0, pilot, hits)?;
-        let share = (count as u64 * pilot.point_count() / whole.point_count()) as usize;
-        if share < hits.len() {
-            search_grid.area.threshold = hits.select_nth_unstable_by_key(share, |hit| !hit.sum).1.sum.into();
-        }
-        self.search(search_grid, 1, whole, hits)
     }
 
     /// The best outline at each place, as `outlines::map` packs them.
     pub fn map(&mut self, slice: &DistanceSlice) -> Result<&[u32]> {
-        let (bank, Scratch { points, search, .. }) = (&self.open(slice)?.whole, &mut *self.host);
-        let Some((queue, scratch)) = &mut self.gpu else {
-            return Ok(search.map(self.cpu, &slice.search_grid, points, bank));
+        let bank = &self.banks(slice).whole;
+        let Some(gpu) = &mut self.gpu else {
+            return Ok(self.search.map(self.cpu, &slice.search_grid, &self.points[slice.level], bank));
         };
-        let points = scratch.points.get(queue, points.len())?;
-        let map = scratch.searches[1].map(queue, slice.search_grid, points, bank)?;
-        queue.download(map)
+        gpu.make_room(0);
+        let map = gpu.searches[0].map(gpu.queue, slice.search_grid, gpu.points[slice.level], bank)?;
+        gpu.queue.download(map)
     }
 }

@@ -5,7 +5,7 @@
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 use houghly_kernels::{
     edges::{
         field::Cells,
@@ -13,6 +13,7 @@ use houghly_kernels::{
         points::{EdgePoint, subpixel_peak_offset},
     },
     math::nearest,
+    models::field::{BORDER, Field, Level, UNIT, pack_colour, pack_gradient, unpack_gradient},
     plane::Plane,
     sample::{normal_search::gain, pyramid::Mixable},
 };
@@ -32,26 +33,13 @@ use crate::{
     },
 };
 
-use super::params::*;
-
-/// Blank pixels round a field, so that a strip from any of its pixels stays inside.
-pub(super) const BORDER: usize = 6;
-
-/// The length of the faintest gradient that counts.
-pub(super) const UNIT: f32 = 256.0;
-
-pub(super) struct GradientField<'a> {
-    pub size: [u32; 2],
-    /// Each has the square root of its true length, so that strong clutter does not outshine a faint outline.
-    pub gradients: &'a [[i16; 2]],
-    colours: [AnyGradients<'a>; 3],
-    thresholds: LowThresholds<'a>,
-}
+use super::{camera::Lens, params::*};
 
 #[derive(Default)]
 pub(super) struct Scratch {
     channels: [halved::Scratch; 3],
-    gradients: Vec<Store>,
+    /// The gradients and the colours of each level.
+    levels: Vec<[Store; 2]>,
 }
 
 impl Scratch {
@@ -61,8 +49,9 @@ impl Scratch {
         cpu: Cpu,
         mut gpu: Option<(&mut GpuQueue, &mut gpu::Planes)>,
         scene: &Scene<'a>,
+        lens: &Lens,
         halvings: usize,
-    ) -> Result<Vec<GradientField<'a>>> {
+    ) -> Result<Vec<Field<'a>>> {
         let image = scene.image.expect("checked by the task");
         let plan = Plan { thresholds: Thresholds::Local(FAINT_EDGES), sigma: SIGMA, norm: Norm::L2, aperture: None };
         let (count, mut pyramids) = (if image.layout().channels < 3 { 1 } else { 3 }, Vec::new());
@@ -77,11 +66,15 @@ impl Scratch {
                 Halvings { count: halvings, border: 0, plan: &plan },
             )?);
         }
-        self.gradients.resize_with(self.gradients.len().max(halvings + 1), Store::default);
+        self.levels.resize_with(self.levels.len().max(halvings + 1), Default::default);
         let colours = |level: usize| [0, 1, 2].map(|index| pyramids[index % count][level]);
         let cells = |level| colours(level).map(|any| with_gradients!(AnyGradients, any, field => field.cells));
-        let fields = self.gradients.iter_mut().take(halvings + 1).enumerate().map(|(level, store)| {
-            GradientField::new(cpu, colours(level), LowThresholds { level, own: cells(level), finest: cells(0) }, store)
+        let mut first = 0;
+        let fields = self.levels.iter_mut().take(halvings + 1).enumerate().map(|(index, stores)| {
+            let thresholds = LowThresholds { level: index, own: cells(index), finest: cells(0) };
+            let level = Level { first, size: thresholds.own[0].size, projection: lens.halved(index) };
+            first += level.pixel_count() as u64;
+            field(cpu, level, colours(index), &thresholds, stores)
         });
         Ok(fields.collect())
     }
@@ -104,88 +97,67 @@ impl LowThresholds<'_> {
     }
 }
 
-impl<'a> GradientField<'a> {
-    fn new(cpu: Cpu, colours: [AnyGradients<'a>; 3], thresholds: LowThresholds<'a>, store: &'a mut Store) -> Self {
-        let size = with_gradients!(AnyGradients, colours[0], field => field.cells.size);
-        let [stride, rows] = size.map(|side| side as usize + 2 * BORDER);
-        let (gradients, share) = (store.get(stride * rows), cpu.team.share(rows, 3.0 * stride as f64));
-        cpu.team.for_each(gradients.chunks_mut(share * stride).enumerate(), |(band, rows)| {
-            rows.fill([0; 2]);
-            for (y, row) in ((band * share) as i32 - BORDER as i32..).zip(rows.chunks_mut(stride)) {
-                match colours {
-                    _ if y < 1 || y + 1 >= size[1] as i32 => {}
-                    [AnyGradients::I16(r), AnyGradients::I16(g), AnyGradients::I16(b)] => {
-                        vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), &thresholds, y, row))
-                    }
-                    [AnyGradients::F32(r), AnyGradients::F32(g), AnyGradients::F32(b)] => {
-                        vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), &thresholds, y, row))
-                    }
-                    _ => unreachable!("blurred planes of one image have one of these types"),
+fn field<'a>(
+    cpu: Cpu,
+    level: Level,
+    channels: [AnyGradients; 3],
+    thresholds: &LowThresholds,
+    [gradients, colours]: &'a mut [Store; 2],
+) -> Field<'a> {
+    let (stride, len) = (level.stride() as usize, level.pixel_count());
+    let (gradients, colours) = (gradients.get(len), colours.get(len));
+    let share = cpu.team.share(len / stride, 4.0 * stride as f64);
+    let bands = gradients.chunks_mut(share * stride).zip(colours.chunks_mut(share * stride));
+    cpu.team.for_each(bands.enumerate(), |(band, (gradients, colours))| {
+        let rows = gradients.chunks_mut(stride).zip(colours.chunks_mut(stride));
+        for (y, rows) in ((band * share) as i32 - BORDER as i32..).zip(rows) {
+            rows.0.fill(0);
+            rows.1.fill(pack_colour([f32::NAN; 3]));
+            match channels {
+                _ if y < 1 || y + 1 >= level.size[1] as i32 => {}
+                [AnyGradients::I16(r), AnyGradients::I16(g), AnyGradients::I16(b)] => {
+                    vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), thresholds, y, rows))
                 }
+                [AnyGradients::F32(r), AnyGradients::F32(g), AnyGradients::F32(b)] => {
+                    vectorized!(cpu, fill_row([r, g, b].map(|field| field.planes.luma), thresholds, y, rows))
+                }
+                _ => unreachable!("blurred planes of one image have one of these types"),
             }
-        });
-        Self { size, gradients, colours, thresholds }
-    }
+        }
+    });
+    Field { level, gradients, colours }
+}
 
-    #[inline(always)]
-    pub fn stride(&self) -> usize {
-        self.size[0] as usize + 2 * BORDER
-    }
+#[inline(always)]
+fn gradient(field: &Field, index: usize) -> Vec2 {
+    unpack_gradient(field.gradients[index]).into()
+}
 
-    /// Where in the gradients the pixel nearest a place is.
-    #[inline(always)]
-    pub fn index(&self, [x, y]: [i32; 2]) -> u32 {
-        let inside = |at: i32, side: u32| (at.max(-1).min(side as i32) + BORDER as i32) as u32;
-        inside(y, self.size[1]) * self.stride() as u32 + inside(x, self.size[0])
-    }
+/// How well an edge goes on in a straight line to both sides, from 0 to 1. Noise and foliage do not.
+fn coherence(field: &Field, [x, y]: [u32; 2], own: Vec2) -> f32 {
+    let (at, along) = (Vec2::new(x as f32, y as f32), own.perp().normalize());
+    let likeness = |steps: f32| {
+        let other = gradient(field, field.level.index((at + along * steps).to_array().map(nearest)) as usize);
+        let (ahead, aside) = (other.perp_dot(along), other.dot(along));
+        ahead * ahead / (ahead * ahead + COHERENCE_SKEW * aside * aside + COHERENCE_FLOOR * own.length_squared())
+    };
+    0.25 * [-2.0, -1.0, 1.0, 2.0].map(likeness).iter().sum::<f32>()
+}
 
-    #[inline(always)]
-    fn gradient(&self, index: usize) -> Vec2 {
-        Vec2::from(self.gradients[index].map(f32::from)) * (1.0 / UNIT)
-    }
-
-    /// The colour nearest a place. It is NaN if masked.
-    pub fn colour(&self, place: Vec2) -> Vec3 {
-        let [x, y] = place.to_array().map(nearest);
-        Vec3::from(
-            self.colours.map(|any| with_gradients!(AnyGradients, any, field => field.planes.luma.at(x, y).float())),
-        )
-    }
-
-    /// What puts colours in steps that would make the faintest edge, along an outline.
-    pub fn colour_gain(&self, outline: impl Iterator<Item = Vec2>) -> f32 {
-        let inside = |at: f32, side: u32| (at as u32).min(side - 1);
-        let thresholds = outline.map(|at| self.thresholds.at(inside(at.x, self.size[0]), inside(at.y, self.size[1])));
-        let (sum, count) = thresholds.fold((0.0, 0.0), |(sum, count), threshold| (sum + threshold, count + 1.0));
-        STEP_GRADIENT * gain(sum / count, FAINT_SHARE)
-    }
-
-    /// How well an edge goes on in a straight line to both sides, from 0 to 1. Noise and foliage do not.
-    fn coherence(&self, [x, y]: [u32; 2], own: Vec2) -> f32 {
-        let (at, along) = (Vec2::new(x as f32, y as f32), own.perp().normalize());
-        let likeness = |steps: f32| {
-            let other = self.gradient(self.index((at + along * steps).to_array().map(nearest)) as usize);
-            let (ahead, aside) = (other.perp_dot(along), other.dot(along));
-            ahead * ahead / (ahead * ahead + COHERENCE_SKEW * aside * aside + COHERENCE_FLOOR * own.length_squared())
-        };
-        0.25 * [-2.0, -1.0, 1.0, 2.0].map(likeness).iter().sum::<f32>()
-    }
-
-    /// The edge points of a row for the outline search.
-    pub fn edges(&self, y: u32) -> impl Iterator<Item = EdgePoint> {
-        (0..self.size[0]).filter_map(move |x| {
-            let index = self.index([x as i32, y as i32]) as usize;
-            let own = self.gradient(index);
-            let (step, way) = if own.x.abs() >= own.y.abs() { (1, Vec2::X) } else { (self.stride(), Vec2::Y) };
-            let squares @ [before, here, after] =
-                [self.gradient(index - step), own, self.gradient(index + step)].map(Vec2::length_squared);
-            (here > LEAST_STRENGTH && here > before && here >= after && self.coherence([x, y], own) > LEAST_COHERENCE)
-                .then(|| {
-                    let Vec2 { x, y } = Vec2::new(x as f32, y as f32) + way * subpixel_peak_offset(squares);
-                    EdgePoint { x, y, normal: own.normalize().into() }
-                })
+/// The edge points of a row for the outline search.
+pub(super) fn edges(field: &Field, y: u32) -> impl Iterator<Item = EdgePoint> {
+    let first = field.level.index([0, y as i32]) as usize;
+    (0..field.level.size[0]).filter_map(move |x| {
+        let index = first + x as usize;
+        let own = Some(gradient(field, index)).filter(|own| own.length_squared() > LEAST_STRENGTH)?;
+        let (step, way) = if own.x.abs() >= own.y.abs() { (1, Vec2::X) } else { (field.level.stride() as usize, Vec2::Y) };
+        let squares @ [before, here, after] =
+            [gradient(field, index - step), own, gradient(field, index + step)].map(Vec2::length_squared);
+        (here > before && here >= after && coherence(field, [x, y], own) > LEAST_COHERENCE).then(|| {
+            let Vec2 { x, y } = Vec2::new(x as f32, y as f32) + way * subpixel_peak_offset(squares);
+            EdgePoint { x, y, normal: own.normalize().into() }
         })
-    }
+    })
 }
 
 #[simd]
@@ -194,10 +166,14 @@ fn fill_row<S: Simd, T: Mixable>(
     planes: [Plane<T>; 3],
     thresholds: &LowThresholds,
     y: i32,
-    row: &mut [[i16; 2]],
+    (row, colours): (&mut [u32], &mut [[u32; 2]]),
 ) {
     const RUN: usize = 256;
     let inner = (planes[0].width() as usize).saturating_sub(2);
+    let [red, green, blue] = [0, 1, 2].map(|channel| &planes[channel].row(y)[..planes[0].width() as usize]);
+    for (((colour, red), green), blue) in colours[BORDER..].iter_mut().zip(red).zip(green).zip(blue) {
+        *colour = pack_colour([red.float(), green.float(), blue.float()]);
+    }
     for (start, run) in (0..).step_by(RUN).zip(row[BORDER + 1..][..inner].chunks_mut(RUN)) {
         let (len, mut difference, mut product, mut trace) = (run.len(), [0.0; RUN], [0.0; RUN], [0.0; RUN]);
         let mut gains = [0.0; RUN];
@@ -225,9 +201,9 @@ fn fill_row<S: Simd, T: Mixable>(
             let scale = if length > 32_000.0 { 32_000.0 } else { length } / (major * major + minor * minor).sqrt();
             // A masked or flat pixel makes NaN or infinity.
             let part = |part: f32| {
-                if (scale < f32::INFINITY) & (spread < f32::INFINITY) { nearest(part * scale) as i16 } else { 0 }
+                if (scale < f32::INFINITY) & (spread < f32::INFINITY) { nearest(part * scale) } else { 0 }
             };
-            run[x] = if difference[x] >= 0.0 { [part(major), part(minor)] } else { [part(minor), part(major)] };
+            run[x] = pack_gradient(if difference[x] >= 0.0 { [part(major), part(minor)] } else { [part(minor), part(major)] });
         }
     }
 }

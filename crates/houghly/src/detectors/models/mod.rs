@@ -4,7 +4,6 @@
 //!
 //! scene -> colour gradients -> a grid for each distance -> the outline search -> peaks, refined in 3D
 
-mod appearance;
 mod axis_rotation;
 mod bounding_polygon;
 mod camera;
@@ -12,8 +11,9 @@ mod candidates;
 mod classifier;
 mod coarse_search;
 mod declaration;
+mod dev; // DEV
 mod field;
-mod icp;
+mod fitter;
 mod map;
 mod mesh;
 mod model;
@@ -24,10 +24,14 @@ mod params;
 mod refine;
 mod render;
 mod revolution_axis;
+mod samples;
+mod scoring_weights;
+mod screening_weights;
 mod search;
 mod solid;
 mod sphere;
 mod stereographic;
+mod surface;
 mod symmetry;
 mod task;
 #[cfg(test)]
@@ -114,4 +118,10 @@ pub(crate) struct Scratch {
     fields: field::Scratch,
     coarse_search: coarse_search::Scratch,
     search: search::Scratch,
+}
+
+#[derive(Default)]
+struct GpuScratch {
+    coarse_search: coarse_search::GpuScratch,
+    fitter: fitter::GpuScratch,
 }

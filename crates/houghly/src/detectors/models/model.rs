@@ -57,8 +57,9 @@ impl Model {
         let (distances, symmetries) =
             ([near.max(LEAST_DISTANCE), far].map(|distance| distance.min(1e5) as f32), symmetries(&solid));
         let sphere = ViewSphere::new(&symmetries, |direction, slack| allows(options, direction, slack));
-        let views = Views::new(cpu, &solid, sphere, distances);
         let revolution_axis = RevolutionAxis::of(&solid);
+        let roundness = revolution_axis.map_or(0.0, |axis| axis.share);
+        let views = Views::new(cpu, &solid, roundness, sphere, distances);
         Ok(Self(Arc::new(Prepared { options: *options, solid, symmetries, revolution_axis, distances, views })))
     }
 

@@ -1,6 +1,7 @@
 //! A pose as the search holds it.
 
 use glam::{Mat3, Vec3};
+use houghly_kernels::models::geometry::RigidMotion;
 
 /// A pose of the mesh of radius 1.
 #[derive(Clone, Copy, Debug)]
@@ -22,9 +23,17 @@ impl NormalisedPose {
 
     /// The same, turned about its centre by about as many radians as a vector is long.
     pub fn turned(&self, turn: Vec3) -> Self {
-        let [x, y] =
-            [self.rotation.x_axis, self.rotation.y_axis].map(|axis| axis + turn.cross(axis + 0.5 * turn.cross(axis)));
-        let (x, z) = (x.normalize(), x.cross(y).normalize());
-        Self { rotation: Mat3::from_cols(x, z.cross(x), z), ..*self }
+        self.motion().turned(turn.into()).into()
+    }
+
+    /// The same, as fits take it.
+    pub fn motion(&self) -> RigidMotion {
+        RigidMotion { axes: self.rotation.to_cols_array_2d(), centre: self.centre.into() }
+    }
+}
+
+impl From<RigidMotion> for NormalisedPose {
+    fn from(RigidMotion { axes, centre }: RigidMotion) -> Self {
+        Self { rotation: Mat3::from_cols_array_2d(&axes), centre: centre.into() }
     }
 }

@@ -3,7 +3,7 @@
 use super::Camera;
 use crate::{
     Result,
-    error::{check_min_score, require},
+    error::{check_min_score, check_sensitivity, require},
     options::options,
 };
 
@@ -50,11 +50,13 @@ impl ModelOptions {
 
 options! {
     /// How a scene is searched for a mesh.
-    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[derive(Clone, Copy, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct PoseOptions {
         /// Refine far more candidates. It takes dozens of times as long.
         pub exhaustive: bool,
+        /// Above 1, objects that are less clear or partly hidden are admitted, and below 1 only clearer ones. From 0.1 to 10.
+        pub sensitivity: f64,
         /// The lowest score to keep, from 0 to 1. By default it is 0.5.
         pub min_score: Option<f64>,
         /// The most poses to keep.
@@ -62,9 +64,16 @@ options! {
     }
 }
 
+impl Default for PoseOptions {
+    fn default() -> Self {
+        Self { exhaustive: false, sensitivity: 1.0, min_score: None, limit: None }
+    }
+}
+
 impl PoseOptions {
     /// Fails if any option makes no sense, whatever the scene.
     pub fn check(&self) -> Result<()> {
+        check_sensitivity(self.sensitivity)?;
         self.min_score.map_or(Ok(()), check_min_score)
     }
 }

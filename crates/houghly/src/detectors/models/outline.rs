@@ -8,6 +8,7 @@ use super::{
     params::*,
     render::DepthBuffer,
     solid::{Edge, Solid},
+    surface::Patch,
 };
 use crate::allocate::{Collect, Grow};
 
@@ -23,18 +24,12 @@ pub(super) struct ModelPoint {
     pub collinear_share: f32,
 }
 
-/// A point of the surface that shows, away from the outline.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Patch {
-    pub at: Vec3,
-    /// Towards the viewpoint.
-    pub normal: Vec3,
-}
-
 pub(super) struct Outline {
     /// Points that are near each other are mostly near in this list.
     pub points: Vec<ModelPoint>,
     pub patches: Vec<Patch>,
+    /// Points outside the silhouette, where its straight lines would run on.
+    pub extensions: Vec<ModelPoint>,
     /// The length of the silhouette and of the other lines, in radii.
     pub lengths: [f32; 2],
     /// The share of the rendering that the silhouette covers.
@@ -77,7 +72,8 @@ impl OutlineRenderer {
         self.set_collinear_shares(&mut points);
         let line_entropy =
             points.iter().map(|point| -libm::logf(point.collinear_share)).sum::<f32>() / points.len().max(1) as f32;
-        Outline { line_entropy, area: self.buffer.coverage(), points, patches: self.patches(solid), lengths }
+        let (patches, extensions) = (self.patches(solid, &points), self.extensions(&points));
+        Outline { line_entropy, area: self.buffer.coverage(), points, patches, extensions, lengths }
     }
 
     #[inline]
@@ -118,14 +114,9 @@ impl OutlineRenderer {
         let face = |side: f32| {
             let (_, triangle) = self.buffer.at(place + CREASE_OFFSET * self.buffer.side as f32 * side * normal)?;
             let (face, corner) = (solid.normals[triangle], solid.corners(triangle)[0]);
-            (face.dot(point - corner).abs() < CREASE_TOLERANCE * pixel).then(|| self.facing(face, point))
+            (face.dot(point - corner).abs() < CREASE_TOLERANCE * pixel).then(|| self.buffer.facing(face, point))
         };
         face(1.0).zip(face(-1.0)).is_some_and(|(one, other)| one.dot(other) < CREASE_COSINE)
-    }
-
-    /// The one of a face's normals that points to the viewpoint's side.
-    fn facing(&self, normal: Vec3, point: Vec3) -> Vec3 {
-        normal * -normal.dot(point + self.buffer.rotation.row(2) * self.buffer.distance).signum()
     }
 
     /// A cell's sample, facing as its neighbours do on average, unless it is a speck.
@@ -167,21 +158,37 @@ impl OutlineRenderer {
         }
     }
 
-    fn patches(&self, solid: &Solid) -> Vec<Patch> {
-        const ACROSS: usize = 24;
-        let (across, pitch) = (self.buffer.side / OUTLINE_CELL, (self.buffer.side - 1) as f32 / ACROSS as f32);
-        let patch = |index: usize| {
-            let place = (Vec2::new((index % ACROSS) as f32, (index / ACROSS) as f32) + 0.5) * pitch;
-            let (depth, triangle) = self.buffer.at(place)?;
-            let (cell, at) = (
-                place.y as usize / OUTLINE_CELL * across + place.x as usize / OUTLINE_CELL,
-                self.buffer.point(place, depth),
-            );
-            let is_clear =
-                (0..49).all(|index| self.cells[cell + index / 7 * across + index % 7 - 3 * across - 3].is_none());
-            is_clear.then(|| Patch { at, normal: self.facing(solid.normals[triangle], at) })
+    /// Patches on a grid, clear of the outline if there is room.
+    fn patches(&self, solid: &Solid, points: &[ModelPoint]) -> Vec<Patch> {
+        let (across, pitch) = (self.buffer.side / OUTLINE_CELL, (self.buffer.side - 1) as f32 / PATCH_GRID as f32);
+        let place = |index: usize| (Vec2::new((index % PATCH_GRID) as f32, (index / PATCH_GRID) as f32) + 0.5) * pitch;
+        let covered = Vec::from_iter((0..PATCH_GRID * PATCH_GRID).map(place).filter(|&at| self.buffer.at(at).is_some()));
+        let is_clear = |place: &Vec2| {
+            let cell = place.y as usize / OUTLINE_CELL * across + place.x as usize / OUTLINE_CELL;
+            (0..49).all(|index| self.cells[cell + index / 7 * across + index % 7 - 3 * across - 3].is_none())
         };
-        (0..ACROSS * ACROSS).filter_map(patch).collect()
+        let clear = Vec::from_iter(covered.iter().copied().filter(is_clear));
+        let places = if clear.len() < LEAST_PATCHES { covered } else { clear };
+        if places.is_empty() {
+            // A wire has nothing but its outline.
+            return points.iter().map(|point| Patch { at: point.at, ..Patch::default() }).collect_or_unwind();
+        }
+        let count = places.len().min(PATCHES);
+        (0..count).filter_map(|index| Patch::new(solid, &self.buffer, places[index * places.len() / count])).collect()
+    }
+
+    fn extensions(&self, points: &[ModelPoint]) -> Vec<ModelPoint> {
+        let straight = points.iter().filter(|point| point.is_outer && point.collinear_share > STRAIGHT_SHARE);
+        let extended = straight.step_by(2).flat_map(|point| {
+            let along = point.along.reject_from_normalized(self.buffer.rotation.row(2)).normalize_or_zero();
+            [EXTENSION, -EXTENSION].map(|radii| ModelPoint { at: point.at + radii * along, ..*point })
+        });
+        let is_clear = |point: &ModelPoint| {
+            let (place, reach) = (self.buffer.place(point.at), EXTENSION_CLEARANCE * self.buffer.radius());
+            let ways = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
+            ways.iter().all(|&way| self.buffer.anywhere(place + reach * way).is_none())
+        };
+        extended.filter(is_clear).collect_or_unwind()
     }
 }
 

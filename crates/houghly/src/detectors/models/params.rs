@@ -1,21 +1,29 @@
-//! The tuned numbers of the pose search, but for the classifier's features and weights.
+//! The tuned numbers of the pose search, but for those of its kernels and the classifier's weights.
 
-use houghly_kernels::{outlines::MAX_EVIDENCE, sample::normal_search::MAX_SEARCH_RADIUS};
+use houghly_kernels::{models::icp::IcpParams, outlines::MAX_EVIDENCE, sample::normal_search::MAX_SEARCH_RADIUS};
 
 use crate::stages::edges::thresholds::{CLEAR_EDGES, Policy};
 
-/// How a pose is refined.
+/// How poses are fitted and judged at one stage of the search.
 #[derive(Clone, Copy)]
-pub(super) struct IcpParams {
-    /// The first search radius: how many pixels off it may start.
-    pub search_radius: f32,
-    pub iterations: u32,
-    /// It has converged when it moves fewer pixels than this.
-    pub tolerance: f32,
-    /// How strongly the last passes discount the edges that fit badly.
-    pub robustness: f32,
-    /// Holds still what the edges fix only weakly, such as the tilt of a silhouette.
-    pub damping: f32,
+pub(super) struct Pass {
+    /// What a dump calls it.
+    pub number: u8,
+    /// The level is that in which the object's radius is from this many pixels to twice that.
+    pub radius: f32,
+    pub icp: IcpParams,
+    /// Whether it uses all of a view's samples, and gives the log-odds of the score.
+    pub is_thorough: bool,
+}
+
+/// One round of restarts.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    /// Which poses are turned, and by how many radians.
+    pub quota: Quota,
+    pub angle: f32,
+    /// How many of the best objects are also turned all round each of the mesh's axes.
+    pub turns: usize,
 }
 
 /// NMS that also limits how many candidates go on.
@@ -104,10 +112,8 @@ pub const COLLINEAR_RADII: f32 = 0.03;
 
 /// The side of the renderings, in pixels.
 pub const VIEW_SIDE: usize = 224;
-/// How many points each outline of a bank has, and how many points each refinement uses.
+/// How many points each outline of a bank has.
 pub const SEARCH_POINTS: usize = 48;
-pub const SCREENING_POINTS: usize = 64;
-pub const SCORING_POINTS: usize = 192;
 /// The range of radius over distance that one tier serves.
 pub const TIER_WIDTH: f32 = 0.17;
 /// The places in an object's radius. A small one is sought in fewer, or it would take a place for each pixel.
@@ -118,8 +124,6 @@ pub const SLIVER: f32 = 0.33;
 pub const PILOT_SHARE: usize = 24;
 /// A sliver also has under this share of that view's area over squared perimeter, which spares a rod's end.
 pub const SLIVER_COMPACTNESS: f32 = 0.7;
-/// Radii along the outline to a second point, whose projection gives the direction in the image.
-pub const TANGENT_STEP: f32 = 0.02;
 
 /// An object may lie in the darkest corner of a scene.
 pub const FAINT_EDGES: Policy = Policy {
@@ -137,8 +141,6 @@ pub const SIGMA: f64 = 0.7;
 /// place in a texture would have every direction.
 pub const LEAST_STRENGTH: f32 = 3.0;
 pub const LEAST_COHERENCE: f32 = 0.5;
-/// About the Sobel gradient of a blurred step of one level.
-pub const STEP_GRADIENT: f32 = 3.0;
 /// What a neighbour's gradient along the edge costs, and the share of the edge's square that it must exceed.
 pub const COHERENCE_SKEW: f32 = 4.0;
 pub const COHERENCE_FLOOR: f32 = 0.1;
@@ -159,22 +161,6 @@ pub const LEAST_SUM: u32 = SEARCH_POINTS as u32 * MAX_EVIDENCE as u32 * 2 / 5;
 
 /// Added to each point's share of collinear points, so that no speck of the outline outweighs a line.
 pub const COLLINEAR_SHARE_FLOOR: f32 = 0.02;
-/// The least ratio of one search radius to the last, so that edges are not lost on the way.
-pub const RADIUS_DECAY: f32 = 0.6;
-/// The search radius stays this many times the last step, since the pose may be as far off again.
-pub const RADIUS_PER_STEP: f32 = 2.0;
-/// A fit has diverged if it steps so many pixels, or brings the camera within so many radii.
-pub const MAX_STEP: f32 = 8.0;
-pub const MIN_DEPTH: f32 = 1.05;
-/// Square pixels of residual that cost as much weight as the squared sine between edge and normal.
-pub const SKEW_PENALTY: f32 = 15.0;
-/// What an edge at the threshold adds to its inverse weight, as noise displaces it most.
-pub const FAINTNESS_PENALTY: f32 = 2.0;
-/// The fourth power of the gradient at which texture inside the silhouette counts half.
-pub const TEXTURE_MIDPOINT: f32 = 36.0;
-/// The squared gradient from which an inlier is more than shading, and how much more makes it wholly so.
-pub const STRONG_EDGE_START: f32 = 1.5;
-pub const STRONG_EDGE_RAMP: f32 = 3.0;
 
 /// Poses are screened where the object's radius is from this many pixels to twice that, and scored likewise.
 pub const SCREENING_RADIUS: f32 = 34.0;
@@ -189,30 +175,54 @@ pub const EXACT_ICP: IcpParams =
     IcpParams { search_radius: 2.0, iterations: 6, tolerance: 0.02, robustness: 4.0, damping: 0.001 };
 pub const POLISHING_ICP: IcpParams =
     IcpParams { search_radius: 1.75, iterations: 8, tolerance: 0.002, robustness: 8.0, damping: 0.0001 };
-/// Measures the support of a pose as it stands.
-pub const EVALUATION_ICP: IcpParams = IcpParams { search_radius: 1.75, iterations: 1, ..EXACT_ICP };
+pub const ROUGH: Pass = Pass { number: 0, radius: SCREENING_RADIUS, icp: ROUGH_ICP, is_thorough: false };
+pub const CLOSER: Pass = Pass { number: 1, radius: 2.0 * SCREENING_RADIUS, icp: CLOSER_ICP, ..ROUGH };
+/// The mesh's centre may be off its axis, so poses that are turned about one start further out, and must shift into
+/// place before they tilt.
+pub const ROTATED: Pass =
+    Pass { number: 2, radius: 0.5 * SCREENING_RADIUS, icp: IcpParams { damping: 0.1, ..ROUGH_ICP }, ..ROUGH };
+pub const RESTARTED: Pass = Pass { number: 3, icp: IcpParams { search_radius: MAX_SEARCH_RADIUS, ..CLOSER_ICP }, ..ROUGH };
+pub const SCORING: Pass = Pass { number: 4, radius: SCORING_RADIUS, icp: SCORING_ICP, is_thorough: true };
+pub const EXACT: Pass = Pass { number: 5, icp: EXACT_ICP, ..SCORING };
+/// The last restarts search far enough to reach the line next door, and take long enough to return.
+pub const NEARBY: Pass = Pass { number: 6, icp: IcpParams { search_radius: 2.6, iterations: 7, ..EXACT_ICP }, ..SCORING };
+/// Judges a pose as it stands.
+pub const FINAL: Pass = Pass { number: 7, icp: IcpParams { iterations: 0, ..EXACT_ICP }, ..SCORING };
+/// About how long a CPU spends on all these, for each place of the grids.
+pub const FITTING_NANOSECONDS_PER_PLACE: f64 = 1500.0;
 /// A pose with log-odds above this may yet pass.
-pub const MIN_VIABLE_LOGIT: f32 = -3.0;
+pub const MIN_VIABLE_LOGIT: f32 = -2.5;
+/// One with log-odds above this may be the object, turned wrongly.
+pub const MIN_TURNED_LOGIT: f32 = -8.0;
 /// The share of inliers from which no quota drops a coarse pose.
 pub const PROMISING_INLIERS: f32 = 0.8;
-/// The points of an outline that is rendered for one pose, which few poses reach.
-pub const OWN_VIEW_POINTS: usize = 384;
-/// The last restarts search so many pixels, to reach the line next door, and take so long to return.
-pub const RESTART_RADIUS: f32 = 2.6;
-pub const RESTART_ITERATIONS: u32 = 7;
-/// The radians of those restarts, round by round.
+/// The radians that a pose may turn before its view is rendered again, for its score and for its last fit. A smooth
+/// surface's outline moves with the square of this.
+pub const OWN_VIEW_RADIANS: f32 = 0.04;
+pub const POLISHING_VIEW_RADIANS: f32 = 0.015;
+/// The radians of the last restarts, round by round.
 pub const LAST_PERTURBATIONS: [f32; 3] = [0.05, 0.025, 0.05];
 /// A restart that ends this near has found nothing new.
 pub const SAME_POSE_RADII: f32 = 0.005;
 /// The share of inliers that a finer level needs for its fit to be kept.
 pub const MIN_POLISHED_INLIERS: f32 = 0.25;
 
-/// The most patches of the surface that are looked at.
-pub const PATCHES: usize = 48;
-/// How many pixels to each side of the silhouette colours are taken.
-pub const COLOUR_OFFSET: f32 = 2.2;
-/// In patches. A flat face leaves the light's direction open.
-pub const SHADING_DAMPING: f32 = 0.3;
+/// The most patches of the surface that are looked at, and the places across the grid that they are taken from.
+pub const PATCHES: usize = 96;
+pub const PATCH_GRID: usize = 32;
+/// A mesh with fewer that are clear of its outline is thin, and has them anywhere.
+pub const LEAST_PATCHES: usize = 12;
+/// Radii to each side of a patch at which normals are compared: more than a scan's bumps.
+pub const FOLD_REACH: f32 = 0.035;
+/// The squared difference between them at which a fold counts half: about 30 degrees.
+pub const FOLD_MIDPOINT: f32 = 0.25;
+/// Radii from a patch at which the surface may rise above it.
+pub const SHELTER_REACHES: [f32; 2] = [0.1, 0.25];
+/// A line of the silhouette is straight if it has this share of the outline.
+pub const STRAIGHT_SHARE: f32 = 0.05;
+/// The radii that it is extended by, and by which the extension must clear the mesh.
+pub const EXTENSION: f32 = 0.3;
+pub const EXTENSION_CLEARANCE: f32 = 0.06;
 
 /// Promising candidates that one cell may keep beyond a quota.
 pub const PROMISING_PER_CELL: usize = 3;
@@ -232,7 +242,10 @@ pub const EXHAUSTIVE_EFFORT: usize = 16;
 /// Peaks are fetched by their sums, and one in this many is then picked by how it stands out.
 pub const PEAK_SURPLUS: usize = 8;
 /// Between poses of one object, what a radius of outline that is supported is worth in the log-odds.
-pub const ODDS_PER_EXPLAINED_RADIUS: f32 = 15.0;
+pub const ODDS_PER_EXPLAINED_RADIUS: f32 = 6.0;
+/// That counts only for poses with this share of inliers, and less these shares of the silhouette and the inner lines.
+pub const CLOSE_FIT_INLIERS: f32 = 0.72;
+pub const EXPECTED_INLIERS: [f32; 2] = [0.5, 0.35];
 /// The peaks of a slice that are refined. A larger one has more clutter.
 pub const BASE_PEAKS: usize = 600;
 pub const PEAKS_PER_20_PLACES: usize = 3;
@@ -241,14 +254,12 @@ pub const BACKGROUND_WEIGHT: i32 = 3;
 pub const PEAK_WEIGHT: i32 = 4;
 /// Quotas grow by one for so many places.
 pub const PLACES_PER_CANDIDATE: usize = 8000;
-/// Radians to the first restarts: more than from one view to the next.
-pub const WIDE_PERTURBATION: f32 = 0.25;
-/// Radians to the second.
-pub const NARROW_PERTURBATION: f32 = 0.11;
-/// Restarts that are rotated about an axis must shift into place before they tilt.
-pub const ROTATED_DAMPING: f32 = 0.1;
 /// Log-odds that a pose may lack and still stand for its object, if it explains more.
-pub const NMS_ODDS_SLACK: f32 = 6.0;
+pub const NMS_ODDS_SLACK: f32 = 2.5;
+/// The log-odds that a sensitivity of e adds to every pose.
+pub const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
+/// The score is the logistic function of this many times the log-odds.
+pub const SCORE_SLOPE: f32 = 0.5;
 /// Even odds.
 pub const DEFAULT_MIN_SCORE: f64 = 0.5;
 
@@ -258,15 +269,24 @@ pub const CLOSER_SURVIVAL: usize = 16;
 /// What goes on from each stage of the search, in their order.
 pub const ROUGH_QUOTA: Quota = Quota { count: 0, per_cell: 40, gap: 0.08 };
 pub const CLOSER_QUOTA: Quota = Quota { count: 0, per_cell: 12, gap: 0.06 };
-pub const SCORED_QUOTA: Quota = Quota { count: 70, per_cell: 5, gap: 0.1 };
-pub const ROTATED_QUOTA: Quota = Quota { count: 6, per_cell: 1, gap: 0.0 };
-pub const RESTARTED_QUOTA: Quota = Quota { count: 25, per_cell: 5, gap: 0.1 };
-pub const FINAL_QUOTA: Quota = Quota { count: 28, per_cell: 4, gap: 0.1 };
+/// The first restarts go further than from one view to the next, and the last stay within one.
+pub const ROUNDS: [Round; 3] = [
+    Round { quota: Quota { count: 70, per_cell: 5, gap: 0.1 }, angle: 0.25, turns: 0 },
+    Round { quota: Quota { count: 25, per_cell: 5, gap: 0.1 }, angle: 0.25, turns: 8 },
+    Round { quota: Quota { count: 15, per_cell: 5, gap: 0.1 }, angle: 0.11, turns: 0 },
+];
+pub const ROTATED_QUOTA: Quota = Quota { count: 0, per_cell: 1, gap: 0.0 };
+/// One in so many restarts is scored.
+pub const RESTART_SURVIVAL: usize = 2;
+pub const RESTARTED_QUOTA: Quota = Quota { count: 0, per_cell: 100, gap: 0.03 };
+pub const FINAL_QUOTA: Quota = Quota { count: 30, per_cell: 3, gap: 0.1 };
 
 /// Each rendering serves the steps on both sides of it.
 pub const RENDERINGS: usize = 40;
 pub const STEPS_PER_RENDERING: usize = 9;
 /// With so many symmetries, every turn looks the same.
 pub const ROUND_SYMMETRIES: usize = 24;
-/// By how much `EdgeFeatures::strong_explained_length` another turn must beat the one that was fitted.
+/// The share of strong inliers that a wrong turn has, on the silhouette and within it.
+pub const EXPECTED_STRONG_INLIERS: [f32; 2] = [0.4, 0.27];
+/// By how many radii of strongly supported outline another turn must beat the one that was fitted.
 pub const ROTATION_MARGIN: f32 = 0.15;

@@ -1,160 +1,142 @@
-//! The refinements of a pose, from the cheapest to the dearest.
+//! The refinements of one pose, from the cheapest to the dearest.
+
+use glam::Vec3;
+use houghly_kernels::models::{
+    features::Features,
+    field::Field,
+    launch::{Fitted, Start},
+    view::{Samples, View},
+};
 
 use super::{
-    appearance::ColourFeatures,
-    camera::Lens,
-    candidates::{Candidate, is_near},
-    classifier::{EdgeFeatures, credit_for_circles},
-    field::GradientField,
-    icp::{BLOCK_POINTS, blocks},
+    candidates::{Candidate, explained_length, is_near},
+    classifier::{dump, log_odds},
+    fitter::{fit, measure},
     model::Prepared,
     normalised_pose::NormalisedPose,
     outline::OutlineRenderer,
     params::*,
-    views::View,
+    samples::{point_blocks, view_of},
 };
-use crate::cpu::Cpu;
-
-/// About how long a pose takes to screen.
-const SCREENING_NANOSECONDS: f64 = 3000.0;
+use crate::cpu::{Cpu, vectorized};
 
 pub(super) struct Refiner<'a> {
     pub cpu: Cpu,
     pub model: &'a Prepared,
-    pub lens: Lens,
-    pub fields: &'a [GradientField<'a>],
-    /// The scene's share of the log-odds.
-    pub prior: f32,
+    pub fields: &'a [Field<'a>],
+    /// What the sensitivity adds to the log-odds.
+    pub leniency: f32,
+}
+
+/// A view that is rendered for one pose. Rendering costs as much as fifty fits, so it is kept while the pose stays near.
+#[derive(Clone, Copy)]
+pub(super) struct OwnView {
+    viewpoint: Vec3,
+    view: View,
+}
+
+fn has_moved(viewpoint: Vec3, pose: &NormalisedPose, radians: f32) -> bool {
+    viewpoint.normalize().distance(pose.viewpoint().normalize()) > radians
 }
 
 impl Refiner<'_> {
     /// The level in which the object's radius is from `pixels` to twice that.
-    pub fn level(&self, pose: &NormalisedPose, pixels: f32) -> usize {
-        (libm::log2f(self.lens.mean_focal() / pose.centre.z / pixels) as usize).min(self.fields.len() - 1)
+    fn level(&self, pose: &NormalisedPose, pixels: f32) -> usize {
+        let radius = self.fields[0].level.projection.mean_focal() / pose.centre.z;
+        ((radius / pixels) as usize).max(1).ilog2().min(self.fields.len() as u32 - 1) as usize
     }
 
-    fn each(&self, candidates: &mut [Candidate], work: impl Fn(&mut Candidate) + Sync) {
-        let team = self.cpu.team.for_work(SCREENING_NANOSECONDS * candidates.len() as f64);
-        team.for_each(candidates.chunks_mut(16), |chunk| chunk.iter_mut().for_each(&work));
+    /// The job of fitting a pose to the nearest view.
+    pub fn start(&self, pose: &NormalisedPose, pass: &Pass) -> Start {
+        let view = self.model.views.nearest_index(pose.viewpoint()) as u32;
+        Start { pose: pose.motion(), view, level: self.level(pose, pass.radius) as u32 }
     }
 
-    /// Fits a few points of the nearest view, and weighs only the edges.
-    pub fn screen(
-        &self,
-        candidates: &mut [Candidate],
-        level: impl Fn(&NormalisedPose) -> usize + Sync,
-        params: IcpParams,
-    ) {
-        self.each(candidates, |found| {
-            let (level, view, mut pose) =
-                (level(&found.pose), self.model.views.nearest(found.pose.viewpoint()), found.pose);
-            let lens = self.lens.halved(level);
-            let support = params.run(self.cpu, &self.fields[level], &lens, &view.screening, &mut pose);
-            *found = support.filter(|_| self.model.admits(&pose)).map_or(Candidate::new(found.pose), |support| {
-                let features = EdgeFeatures { support, view, radius: lens.mean_focal() / pose.centre.z };
-                Candidate {
-                    pose,
-                    logit: features.edge_logit(),
-                    is_promising: support.inliers > PROMISING_INLIERS,
-                    explained_length: 0.0,
-                }
-            });
-        });
+    /// The candidate that a fit has made of a pose.
+    pub fn judged(&self, start: &NormalisedPose, view: &View, pass: &Pass, fitted: &Fitted) -> Candidate {
+        let (pose, features) = (NormalisedPose::from(fitted.pose), &fitted.features);
+        if fitted.is_found == 0 || !self.model.admits(&pose) {
+            return Candidate::new(*start);
+        }
+        let logit = log_odds(features, pass.is_thorough);
+        dump(pass.number, logit, &fitted.pose, features);
+        if pass.is_thorough {
+            let (logit, explained_length) = (logit + self.leniency, explained_length(view, features));
+            Candidate { pose, logit, is_promising: logit > MIN_VIABLE_LOGIT, explained_length }
+        } else {
+            Candidate { pose, logit, is_promising: features.inliers > PROMISING_INLIERS, explained_length: 0.0 }
+        }
     }
 
-    fn fit_and_classify(&self, start: NormalisedPose, view: &View, params: IcpParams) -> Candidate {
-        let (level, mut pose) = (self.level(&start, SCORING_RADIUS), start);
-        let (field, lens) = (&self.fields[level], self.lens.halved(level));
-        let support = params.run(self.cpu, field, &lens, &view.scoring, &mut pose);
-        support.filter(|_| self.model.admits(&pose)).map_or(Candidate::new(start), |support| {
-            let features = EdgeFeatures { support, view, radius: lens.mean_focal() / pose.centre.z };
-            let logit = self.prior + features.log_odds(&ColourFeatures::new(field, &lens, view, &pose));
-            Candidate {
-                pose,
-                logit,
-                is_promising: logit > MIN_VIABLE_LOGIT,
-                explained_length: features.explained_length(),
-            }
-        })
+    /// Fits a pose to a view on this thread, as `FitPoses` does on a GPU, and judges it.
+    pub fn fitted(&self, start: &NormalisedPose, view: &View, pass: &Pass) -> Candidate {
+        let (field, samples) = (&self.fields[self.level(start, pass.radius)], view.samples(pass.is_thorough));
+        let mut pose = start.motion();
+        if !vectorized!(self.cpu, fit(&pass.icp, field, samples.points, &mut pose)) {
+            return Candidate::new(*start);
+        }
+        let features = vectorized!(self.cpu, measure(field, samples, pose));
+        self.judged(start, view, pass, &Fitted { pose, is_found: 1, features })
     }
 
-    /// Fits more points of the nearest view, and gives the log-odds.
-    pub fn score(&self, candidates: &mut [Candidate]) {
-        self.each(candidates, |found| {
-            *found = self.fit_and_classify(found.pose, self.model.views.nearest(found.pose.viewpoint()), SCORING_ICP)
-        });
+    /// The features of a pose, as it stands.
+    pub fn features(&self, samples: Samples, pose: &NormalisedPose) -> Features {
+        vectorized!(self.cpu, measure(&self.fields[self.level(pose, SCORING_RADIUS)], samples, pose.motion()))
     }
 
-    fn own_view(&self, renderer: &mut OutlineRenderer, pose: &NormalisedPose) -> View {
-        View::new(renderer.trace(&self.model.solid, pose.viewpoint(), VIEW_SIDE), OWN_VIEW_POINTS)
+    pub fn own_view(&self, renderer: &mut OutlineRenderer, pose: &NormalisedPose) -> OwnView {
+        let (viewpoint, model) = (pose.viewpoint(), self.model);
+        OwnView { viewpoint, view: view_of(&renderer.trace(&model.solid, viewpoint, VIEW_SIDE), model.views.roundness) }
     }
 
-    /// Scores the outline of the very pose, in place of the nearest view's.
-    pub fn rescore(&self, renderer: &mut OutlineRenderer, pose: NormalisedPose) -> Candidate {
-        self.fit_and_classify(pose, &self.own_view(renderer, &pose), EXACT_ICP)
+    /// Fits and judges a pose with its own view, in place of the nearest.
+    pub fn rescored(&self, pose: &NormalisedPose, own: &OwnView) -> Candidate {
+        self.fitted(pose, &own.view, &EXACT)
+    }
+
+    fn follow(&self, renderer: &mut OutlineRenderer, pose: &NormalisedPose, own: &mut OwnView) {
+        if has_moved(own.viewpoint, pose, OWN_VIEW_RADIANS) {
+            *own = self.own_view(renderer, pose);
+        }
     }
 
     /// Lines that run close together, as round a thin face, can each be taken for the other.
-    pub fn restart_nearby(&self, renderer: &mut OutlineRenderer, found: &mut Candidate) {
-        let (params, mut view) = (
-            IcpParams { search_radius: RESTART_RADIUS, iterations: RESTART_ITERATIONS, ..EXACT_ICP },
-            self.own_view(renderer, &found.pose),
-        );
-        let logit = found.logit;
-        *found = Some(self.fit_and_classify(found.pose, &view, EXACT_ICP))
-            .filter(|own| own.logit.is_finite())
-            .unwrap_or(*found);
+    pub fn restart_nearby(&self, renderer: &mut OutlineRenderer, found: &mut Candidate, own: &mut OwnView) {
+        *found = Some(self.rescored(&found.pose, own)).filter(|again| again.logit.is_finite()).unwrap_or(*found);
         for angle in LAST_PERTURBATIONS {
-            let tried = found.perturbed(angle).map(|other| self.fit_and_classify(other.pose, &view, params));
+            let tried = found.perturbed(angle).map(|other| self.fitted(&other.pose, &own.view, &NEARBY));
             let best = tried.max_by(|one, other| one.logit.total_cmp(&other.logit));
             let Some(best) =
                 best.filter(|best| best.logit > found.logit && !is_near(&best.pose, &found.pose, SAME_POSE_RADII))
             else {
                 continue;
             };
-            let own_view = self.own_view(renderer, &best.pose);
-            let best = self.fit_and_classify(best.pose, &own_view, EXACT_ICP);
+            let mut moved = *own;
+            self.follow(renderer, &best.pose, &mut moved);
+            let best = self.rescored(&best.pose, &moved);
             if best.logit > found.logit {
-                (*found, view) = (best, own_view);
+                (*found, *own) = (best, moved);
             }
         }
-        found.logit = found.logit.max(logit);
     }
 
-    /// The odds so far are the best of many tries, which flatters clutter. The pose that is reported must earn them.
-    pub fn confirmed(&self, renderer: &mut OutlineRenderer, pose: NormalisedPose, claimed: f32) -> f32 {
-        let view = self.own_view(renderer, &pose);
-        let own = self.fit_and_classify(pose, &view, EVALUATION_ICP).logit;
-        let credit =
-            self.model.revolution_axis.map_or(0.0, |revolution_axis| credit_for_circles(&view, revolution_axis.share));
-        (if own.is_finite() { claimed.min(own) } else { claimed }) - credit
-    }
-
-    /// The edges of a pose, as it stands.
-    pub fn evaluate<'a>(&self, view: &'a View, mut pose: NormalisedPose) -> Option<EdgeFeatures<'a>> {
-        let level = self.level(&pose, SCORING_RADIUS);
-        let (lens, distance) = (self.lens.halved(level), pose.centre.z);
-        let support = EVALUATION_ICP.run(self.cpu, &self.fields[level], &lens, &view.scoring, &mut pose)?;
-        Some(EdgeFeatures { support, view, radius: lens.mean_focal() / distance })
-    }
-
-    /// Fits every point of the outline to finer and finer detail.
-    pub fn polish(&self, renderer: &mut OutlineRenderer, pose: &mut NormalisedPose) {
-        for level in (1..=self.level(pose, SCORING_RADIUS)).rev().chain([0, 0]) {
-            let (mut points, mut fitted) =
-                (renderer.trace(&self.model.solid, pose.viewpoint(), 2 * VIEW_SIDE).points, *pose);
-            points.extend_from_within(..points.len().min(BLOCK_POINTS - 1));
-            let support = POLISHING_ICP.run(
-                self.cpu,
-                &self.fields[level],
-                &self.lens.halved(level),
-                &blocks(&points),
-                &mut fitted,
-            );
+    /// Fits every point of the outline to finer and finer detail, and judges the pose where it ends.
+    pub fn polish(&self, renderer: &mut OutlineRenderer, found: &mut Candidate, own: &mut OwnView) {
+        let (mut pose, mut viewpoint, mut points) = (found.pose, Vec3::ZERO, Vec::new());
+        for level in (1..=self.level(&pose, SCORING_RADIUS)).rev().chain([0, 0]) {
+            if points.is_empty() || has_moved(viewpoint, &pose, POLISHING_VIEW_RADIANS) {
+                viewpoint = pose.viewpoint();
+                points = point_blocks(&renderer.trace(&self.model.solid, viewpoint, 2 * VIEW_SIDE).points);
+            }
+            let (field, mut fitted) = (&self.fields[level], pose.motion());
             // Fine detail that the mesh does not share would only lead the fit astray.
-            if support.is_some_and(|support| support.inliers > MIN_POLISHED_INLIERS) {
-                *pose = fitted;
+            if vectorized!(self.cpu, fit(&POLISHING_ICP, field, &points, &mut fitted))
+                && vectorized!(self.cpu, measure(field, own.view.samples(true), fitted)).inliers > MIN_POLISHED_INLIERS
+            {
+                pose = fitted.into();
             }
         }
+        self.follow(renderer, &pose, own);
+        *found = Some(self.fitted(&pose, &own.view, &FINAL)).filter(|last| last.logit.is_finite()).unwrap_or(*found);
     }
 }

@@ -82,6 +82,28 @@ impl DepthBuffer {
         (pixel != 0).then(|| (1.0 / f32::from_bits((pixel >> 32) as u32), pixel as u32 as usize))
     }
 
+    /// The same of a place that may be outside.
+    #[inline]
+    pub fn anywhere(&self, place: Vec2) -> Option<(f32, usize)> {
+        (place.min_element() >= 0.0 && place.max_element() <= (self.side - 1) as f32).then(|| self.at(place))?
+    }
+
+    /// The pixels in a radius, at the mesh's middle.
+    pub fn radius(&self) -> f32 {
+        self.focal / self.distance
+    }
+
+    /// The place of a point of the mesh's frame.
+    pub fn place(&self, point: Vec3) -> Vec2 {
+        let seen = self.rotation * point;
+        seen.truncate() * (self.focal / (seen.z + self.distance)) + 0.5 * self.side as f32
+    }
+
+    /// The one of a face's normals that points to the viewpoint's side.
+    pub fn facing(&self, normal: Vec3, point: Vec3) -> Vec3 {
+        normal * -normal.dot(point + self.rotation.row(2) * self.distance).signum()
+    }
+
     /// The share of the pixels that show something.
     pub fn coverage(&self) -> f32 {
         self.pixels.iter().filter(|&&pixel| pixel != 0).count() as f32 / self.pixels.len() as f32

@@ -3,10 +3,9 @@
 //! peaks of the outline search -> two coarse ICP passes -> score -> restarts from perturbed poses -> NMS -> fine ICP
 //! -> rotation about any axis of revolution
 //!
-//! Each stage is dearer than the last, and gets the best that it left in each cell. Only the outline
-//! search runs on a GPU. Neither `limit` nor `min_score` changes what is found.
-
-use std::sync::mpsc;
+//! Each stage is dearer than the last, and gets the best that it left in each cell. A GPU does the outline search and
+//! every fit to the nearest view. The host renders the few poses that are left, and fits each as it does so.
+//! Neither `limit` nor `min_score` changes what is found.
 
 use houghly_kernels::outlines::Hit;
 
@@ -17,6 +16,7 @@ use super::{
     candidates::{Candidate, axis_rotations, rank},
     classifier::score,
     coarse_search::CoarseSearch,
+    fitter::Fitter,
     normalised_pose::NormalisedPose,
     outline::OutlineRenderer,
     params::*,
@@ -26,10 +26,6 @@ use super::{
 use crate::{
     Result,
     allocate::{self, Collect, Grow},
-    cpu::{
-        Cpu,
-        team::{Team, alongside},
-    },
     stages::{nms::suppress, select::Selection},
 };
 
@@ -41,71 +37,53 @@ fn peak_count(slice: &DistanceSlice) -> usize {
 #[derive(Default)]
 pub(super) struct Scratch {
     renderers: Vec<OutlineRenderer>,
+    /// The peaks of each slice, and the poses that they have become.
+    hits: Vec<Vec<Hit>>,
+    candidates: Vec<Vec<Candidate>>,
 }
 
 pub(super) struct Search<'a> {
-    pub refiner: Refiner<'a>,
+    pub refiner: &'a Refiner<'a>,
+    pub slices: &'a [DistanceSlice],
     pub stereographic: &'a StereographicView,
     pub options: PoseOptions,
 }
 
 impl Search<'_> {
-    pub fn run(
-        &self,
-        slices: &[DistanceSlice],
-        coarse_search: &mut CoarseSearch,
-        Scratch { renderers }: &mut Scratch,
-    ) -> Result<Vec<Pose>> {
-        let refiner @ Refiner { cpu, model, .. } = &self.refiner;
-        let mut candidates = self.screened(slices, coarse_search)?;
-        let room = slices.iter().map(DistanceSlice::places).sum::<usize>() / PLACES_PER_CANDIDATE;
-        self.quota(SCORED_QUOTA, room).apply(&mut candidates);
-        let mut starts: Vec<_> =
-            candidates.iter().flat_map(|found| found.perturbed(WIDE_PERTURBATION)).collect_or_unwind();
-        candidates.append_or_unwind(self.restart(&mut starts));
-
-        let mut objects = allocate::copied(&candidates);
-        self.quota(ROTATED_QUOTA, 0).apply(&mut objects);
-        self.select(&mut objects);
-        starts.extend_or_unwind(
-            objects.iter().filter(|found| found.explained_length > 0.0).flat_map(|found| axis_rotations(found.pose)),
-        );
-        // The mesh's centre may be off its axis, so these start further out.
-        refiner.screen(
-            &mut starts,
-            |pose| refiner.level(pose, 0.5 * SCREENING_RADIUS),
-            IcpParams { damping: ROTATED_DAMPING, ..ROUGH_ICP },
-        );
-        rank(&mut starts);
-        candidates.append_or_unwind(self.restart(&mut starts));
-
-        self.quota(RESTARTED_QUOTA, room).apply(&mut candidates);
-        starts.extend_or_unwind(candidates.iter().flat_map(|found| found.perturbed(NARROW_PERTURBATION)));
-        candidates.append_or_unwind(self.restart(&mut starts));
-        self.quota(FINAL_QUOTA, 0).apply(&mut candidates);
-        cpu.team.for_each_with(renderers, candidates.iter_mut(), |renderer, found| {
-            *found = refiner.rescore(renderer, found.pose)
-        });
-
-        self.select(&mut candidates);
-        let viable = candidates.partition_point(|found| found.logit > MIN_VIABLE_LOGIT);
-        cpu.team.for_each_with(renderers, candidates[..viable].iter_mut(), |renderer, found| {
-            refiner.restart_nearby(renderer, found);
-            refiner.polish(renderer, &mut found.pose);
-            found.logit = refiner.confirmed(renderer, found.pose, found.logit);
-        });
-        for found in candidates.iter_mut().filter(|found| found.logit > 0.0) {
-            if let Some(pose) = better_rotation(refiner, renderers, &found.pose) {
-                found.pose = pose;
-                refiner.polish(&mut renderers[0], &mut found.pose);
-                found.logit = found.logit.min(refiner.confirmed(&mut renderers[0], found.pose, f32::INFINITY));
+    /// Makes candidates of the peaks of the outline search.
+    pub fn propose(&self, coarse_search: &mut CoarseSearch, Scratch { hits, candidates, .. }: &mut Scratch) -> Result<()> {
+        hits.resize_with(self.slices.len(), Vec::new);
+        candidates.resize_with(self.slices.len(), Vec::new);
+        coarse_search.peaks(self.slices, |slice| PEAK_SURPLUS * peak_count(slice) * self.effort(), hits)?;
+        self.refiner.cpu.team.for_each(self.slices.iter().zip(hits).zip(candidates), |((slice, hits), candidates)| {
+            // Texture gives a high sum everywhere.
+            let rank = |hit: &Hit| {
+                (BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum), hit.outline, hit.y, hit.x)
+            };
+            let count = peak_count(slice) * self.effort();
+            let count = (count as f32 * super::dev::v("PEAKS", 1.0)) as usize; // DEV
+            if hits.len() > count {
+                hits.select_nth_unstable_by_key(count, rank);
+                hits.truncate(count);
             }
-        }
-        rank(&mut candidates);
+            hits.sort_unstable_by_key(|hit| (hit.outline, hit.y, hit.x));
+            let pose =
+                |hit: &Hit| self.stereographic.pose(slice, [hit.x, hit.y], self.refiner.model.views.rotation(hit.outline));
+            candidates.clear();
+            candidates.extend_or_unwind(hits.iter().map(pose).map(Candidate::new));
+        });
+        Ok(())
+    }
+
+    /// The poses that those candidates lead to.
+    pub fn refine(&self, fitter: &mut Fitter, Scratch { renderers, candidates: lists, .. }: &mut Scratch) -> Result<Vec<Pose>> {
+        let mut candidates = self.screened(fitter, lists)?;
+        self.explore(fitter, &mut candidates)?;
+        self.finish(renderers, &mut candidates);
         let selection =
             Selection { min_score: self.options.min_score.unwrap_or(DEFAULT_MIN_SCORE), limit: self.options.limit };
         let wanted = selection.first(&candidates, |found| score(found.logit).into());
-        Ok(wanted.iter().map(|found| model.pose(&found.pose, score(found.logit))).collect())
+        Ok(wanted.iter().map(|found| self.refiner.model.pose(&found.pose, score(found.logit))).collect())
     }
 
     fn effort(&self) -> usize {
@@ -116,93 +94,91 @@ impl Search<'_> {
         Quota { count: (quota.count + more) * self.effort(), per_cell: quota.per_cell * self.effort(), ..quota }
     }
 
-    /// Screens and scores new starting poses.
-    fn restart<'a>(&self, starts: &'a mut Vec<Candidate>) -> &'a mut Vec<Candidate> {
-        let refiner = &self.refiner;
-        refiner.screen(
-            starts,
-            |pose| refiner.level(pose, SCREENING_RADIUS),
-            IcpParams { search_radius: ROUGH_ICP.search_radius, ..CLOSER_ICP },
-        );
-        rank(starts);
-        refiner.score(starts);
-        starts
+    /// The scored survivors of all the slices.
+    fn screened(&self, fitter: &mut Fitter, lists: &mut [Vec<Candidate>]) -> Result<Vec<Candidate>> {
+        for (pass, quota, survival) in [(ROUGH, ROUGH_QUOTA, ROUGH_SURVIVAL), (CLOSER, CLOSER_QUOTA, CLOSER_SURVIVAL)] {
+            let survival = super::dev::n(if pass.number == 0 { "SURV0" } else { "SURV1" }, survival); // DEV
+            let quota = Quota { per_cell: super::dev::n(if pass.number == 0 { "CELL0" } else { "CELL1" }, quota.per_cell), ..quota }; // DEV
+            fitter.run(pass, &mut *lists)?;
+            self.refiner.cpu.team.for_each(self.slices.iter().zip(&mut *lists), |(slice, list)| {
+                self.quota(quota, peak_count(slice) / survival).apply(list)
+            });
+        }
+        let mut survivors = lists.iter().flatten().copied().collect_or_unwind();
+        fitter.run(SCORING, [&mut survivors])?;
+        Ok(survivors)
     }
 
-    /// The scored survivors of all the slices. While a GPU searches one slice, the host's threads screen others.
-    fn screened(&self, slices: &[DistanceSlice], coarse_search: &mut CoarseSearch) -> Result<Vec<Candidate>> {
-        let cpu = self.refiner.cpu;
-        let overlaps = coarse_search.gpu.is_some() && cpu.team.size() > 1;
-        if overlaps {
-            // The team's threads will be waiting for the searches, so a search must not wait for them.
-            coarse_search.cpu.team = Team::SOLO;
+    /// Adds the poses that the best lead to when they are turned.
+    fn explore(&self, fitter: &mut Fitter, candidates: &mut Vec<Candidate>) -> Result<()> {
+        let room = self.slices.iter().map(DistanceSlice::places).sum::<usize>() / PLACES_PER_CANDIDATE;
+        let mut starts = Vec::new();
+        let mut rounds = ROUNDS.to_vec(); // DEV
+        for _ in 0..super::dev::n("EXTRA", 0) { rounds.insert(1, Round { turns: 0, ..ROUNDS[1] }) } // DEV
+        for Round { quota, angle, turns } in rounds { // DEV
+            let quota = Quota { count: (quota.count as f32 * super::dev::v("COUNT", 1.0)) as usize, per_cell: super::dev::n("CELL2", quota.per_cell), gap: super::dev::v("GAP", quota.gap) }; // DEV
+        //DEV for Round { quota, angle, turns } in ROUNDS {
+            self.quota(quota, room).apply(candidates);
+            if turns > 0 {
+                let mut objects = allocate::copied(candidates);
+                self.quota(Quota { count: turns, ..ROTATED_QUOTA }, 0).apply(&mut objects);
+                self.select(&mut objects);
+                let likely = objects.iter().filter(|found| found.logit > MIN_TURNED_LOGIT);
+                starts.extend_or_unwind(likely.flat_map(|found| axis_rotations(found.pose)));
+                fitter.run(ROTATED, [&mut starts])?;
+                rank(&mut starts);
+            }
+            starts.extend_or_unwind(candidates.iter().flat_map(|found| found.perturbed(angle)));
+            fitter.run(RESTARTED, [&mut starts])?;
+            let count = starts.len() / RESTART_SURVIVAL;
+            let count = starts.len() / super::dev::n("SURV2", RESTART_SURVIVAL); // DEV
+            Quota { count, ..RESTARTED_QUOTA }.apply(&mut starts);
+            fitter.run(SCORING, [&mut starts])?;
+            candidates.append_or_unwind(&mut starts);
         }
-        let mut peaks = slices.iter().map(|slice| {
-            let mut hits = Vec::new();
-            coarse_search
-                .peaks(slice, PEAK_SURPLUS * peak_count(slice) * self.effort(), &mut hits)
-                .map(|()| (slice, hits))
+        Ok(())
+    }
+
+    /// Leaves one pose for each object, fitted to its own outline, best first.
+    fn finish(&self, renderers: &mut Vec<OutlineRenderer>, candidates: &mut Vec<Candidate>) {
+        let refiner @ Refiner { cpu, .. } = self.refiner;
+        self.quota(FINAL_QUOTA, 0).apply(candidates);
+        cpu.team.for_each_with(renderers, candidates.iter_mut(), |renderer, found| {
+            *found = refiner.rescored(&found.pose, &refiner.own_view(renderer, &found.pose))
         });
-        let mut survivors = vec![Vec::new(); slices.len()];
-        if overlaps {
-            let (sender, receiver) = mpsc::channel();
-            let solo = Search { refiner: Refiner { cpu: Cpu { team: Team::SOLO, ..cpu }, ..self.refiner }, ..*self };
-            let jobs = survivors.iter_mut().map(move |slot| (slot, receiver.recv()));
-            let screen = || {
-                cpu.team.for_each(jobs, |(slot, searched)| {
-                    searched.into_iter().for_each(|(slice, hits)| *slot = solo.screen_slice(slice, hits))
-                })
-            };
-            // A send fails only if screening has unwound, which is passed on.
-            alongside(screen, || {
-                peaks.try_for_each(move |searched| searched.map(|searched| drop(sender.send(searched))))
-            })?;
-        } else {
-            for (slot, searched) in survivors.iter_mut().zip(peaks) {
-                *slot = searched.map(|(slice, hits)| self.screen_slice(slice, hits))?;
+        self.select(candidates);
+        let viable = candidates.partition_point(|found| found.logit > MIN_VIABLE_LOGIT);
+        cpu.team.for_each_with(renderers, candidates[..viable].iter_mut(), |renderer, found| {
+            let own = &mut refiner.own_view(renderer, &found.pose);
+            refiner.restart_nearby(renderer, found, own);
+            refiner.polish(renderer, found, own);
+        });
+        for found in candidates.iter_mut().filter(|found| found.logit > 0.0) {
+            if let Some(pose) = better_rotation(refiner, renderers, &found.pose) {
+                found.pose = pose;
+                let own = &mut refiner.own_view(&mut renderers[0], &pose);
+                refiner.polish(&mut renderers[0], found, own);
             }
         }
-        Ok(survivors.into_iter().flatten().collect_or_unwind())
-    }
-
-    fn screen_slice(&self, slice: &DistanceSlice, mut hits: Vec<Hit>) -> Vec<Candidate> {
-        let (refiner, count) = (&self.refiner, peak_count(slice));
-        // Texture gives a high sum everywhere.
-        let rank = |hit: &Hit| {
-            (BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum), hit.outline, hit.y, hit.x)
-        };
-        if hits.len() > count * self.effort() {
-            hits.select_nth_unstable_by_key(count * self.effort(), rank);
-            hits.truncate(count * self.effort());
-        }
-        hits.sort_unstable_by_key(|hit| (hit.outline, hit.y, hit.x));
-        let pose =
-            |hit: &Hit| self.stereographic.pose(slice, [hit.x, hit.y], refiner.model.views.rotation(hit.outline));
-        let mut candidates: Vec<_> = hits.iter().map(pose).map(Candidate::new).collect_or_unwind();
-
-        refiner.screen(&mut candidates, |_| slice.level, ROUGH_ICP);
-        self.quota(ROUGH_QUOTA, count / ROUGH_SURVIVAL).apply(&mut candidates);
-        refiner.screen(&mut candidates, |_| slice.level.saturating_sub(1), CLOSER_ICP);
-        self.quota(CLOSER_QUOTA, count / CLOSER_SURVIVAL).apply(&mut candidates);
-        refiner.score(&mut candidates);
-        candidates
+        rank(candidates);
     }
 
     /// Keeps one pose for each object, best first. It has the best odds of them all, and is the one
     /// that accounts for most among those with nearly as good.
     fn select(&self, candidates: &mut Vec<Candidate>) {
         rank(candidates);
-        let Refiner { model, lens, .. } = &self.refiner;
+        let (model, lens) = (self.refiner.model, &self.stereographic.lens);
         let polygon = |pose: &NormalisedPose| BoundingPolygon::new(lens, model.views.nearest(pose.viewpoint()), pose);
+        #[allow(non_snake_case)] let (odds, slack) = (super::dev::v("EXPL", ODDS_PER_EXPLAINED_RADIUS), super::dev::v("SLACK", NMS_ODDS_SLACK)); // DEV
         let rated = |found: Candidate| {
-            (polygon(&found.pose), found.logit + ODDS_PER_EXPLAINED_RADIUS * found.explained_length, found)
+            (polygon(&found.pose), found.logit + odds * found.explained_length, found)
         };
         let mut objects = candidates.drain(..).map(rated).collect_or_unwind();
         suppress(&mut objects, |(polygon, rating, found), kept| {
             let Some((_, best, chosen)) = kept.iter_mut().find(|(better, ..)| better.explains(polygon)) else {
                 return true;
             };
-            if *rating > *best && found.logit > chosen.logit - NMS_ODDS_SLACK {
+            if *rating > *best && found.logit > chosen.logit - slack {
                 (*best, *chosen) = (*rating, Candidate { logit: chosen.logit, ..*found });
             }
             false

@@ -1,20 +1,25 @@
 //! Searches as the engine runs them.
 
+use houghly_kernels::models::field::Field;
+
 use super::{
-    Model, Pose, PoseOptions, Scratch,
-    classifier::prior,
+    GpuScratch, Model, Pose, PoseOptions, Scratch,
+    fitter::{Fitter, GpuFitter},
     coarse_search::CoarseSearch,
+    field,
     map::{PoseMap, ScoreMap},
     params::*,
     refine::Refiner,
-    search::{self, Search},
+    search::Search,
     stereographic::{DistanceSlice, StereographicView},
 };
 use crate::stages::edges;
 use crate::{
     Memory, Result, Scene,
+    cpu::Cpu,
     engine::{Cost, Task, Worker},
     error::require,
+    gpu::queue::GpuQueue,
     scene::Extent,
     stages::outline_search,
 };
@@ -57,30 +62,16 @@ impl<'a> PoseTask<'a> {
         Ok(Self { scene, extent, model, options: *options, stereographic, slices })
     }
 
-    fn with_coarse_search<R>(
-        &self,
-        Worker { cpu, host, mut gpu }: Worker,
-        work: impl FnOnce(&mut CoarseSearch, &mut search::Scratch) -> Result<R>,
-    ) -> Result<R> {
-        let Scratch { fields, coarse_search, search } = host.get();
-        let holder = gpu
-            .as_mut()
-            .filter(|_| self.extent.memory != Memory::Host)
-            .map(|(queue, scratch)| (&mut **queue, &mut scratch.get::<edges::gpu::Scratch>().planes));
-        let fields = &fields.build(cpu, holder, &self.scene, self.slices.last().map_or(0, |slice| slice.level))?;
-        let gpu = gpu.map(|(queue, scratch)| (queue, scratch.get()));
-        work(
-            &mut CoarseSearch {
-                cpu,
-                stereographic: &self.stereographic,
-                fields,
-                views: &self.model.0.views,
-                host: coarse_search,
-                gpu,
-                level: None,
-            },
-            search,
-        )
+    /// The scene's levels. `holder` reads an image that is on a GPU.
+    fn fields<'b>(
+        &'b self,
+        cpu: Cpu,
+        scratch: &'b mut field::Scratch,
+        holder: Option<(&mut GpuQueue, &mut edges::gpu::Scratch)>,
+    ) -> Result<Vec<Field<'b>>> {
+        let holder = holder.filter(|_| self.extent.memory != Memory::Host).map(|(queue, own)| (queue, &mut own.planes));
+        let halvings = self.slices.last().map_or(0, |slice| slice.level);
+        scratch.build(cpu, holder, &self.scene, &self.stereographic.lens, halvings)
     }
 }
 
@@ -96,26 +87,26 @@ impl Task for PoseTask<'_> {
             .slices
             .iter()
             .map(|slice| outline_search::cost(&slice.search_grid.area, self.model.0.views.point_count()));
-        searches.fold(Cost { cpu: 0.0, gpu: 0.0 }, |sum, slice| Cost {
-            cpu: sum.cpu + slice.cpu,
-            gpu: sum.gpu + 2.0 * slice.gpu,
-        })
+        let fits = FITTING_NANOSECONDS_PER_PLACE * self.slices.iter().map(DistanceSlice::places).sum::<usize>() as f64;
+        searches.fold(Cost { cpu: fits, gpu: 0.0 }, |sum, slice| Cost { cpu: sum.cpu + slice.cpu, gpu: sum.gpu + slice.gpu })
     }
 
-    fn run(tasks: &mut [Self], worker: Worker) -> Result<Vec<Vec<Pose>>> {
-        let task @ Self { model, options, stereographic, slices, .. } = &tasks[0];
-        task.with_coarse_search(worker, |coarse_search, scratch| {
-            let Some(first) = slices.first() else { return Ok(vec![Vec::new()]) };
-            let prior = prior(coarse_search.edge_count(first)?, first.level);
-            let refiner = Refiner {
-                cpu: coarse_search.cpu,
-                model: &model.0,
-                lens: stereographic.lens,
-                fields: coarse_search.fields,
-                prior,
-            };
-            Ok(vec![Search { refiner, stereographic, options: *options }.run(slices, coarse_search, scratch)?])
-        })
+    fn run(tasks: &mut [Self], Worker { cpu, host, mut gpu }: Worker) -> Result<Vec<Vec<Pose>>> {
+        let task @ Self { model: Model(model), options, stereographic, slices, .. } = &tasks[0];
+        if slices.is_empty() {
+            return Ok(vec![Vec::new()]);
+        }
+        let Scratch { fields, coarse_search, search: scratch } = host.get();
+        let fields = &task.fields(cpu, fields, gpu.as_mut().map(|(queue, own)| (&mut **queue, own.get())))?;
+        let mut gpu = gpu.map(|(queue, own)| (queue, own.get::<GpuScratch>()));
+        let leniency = LOG_ODDS_PER_SENSITIVITY * libm::logf(options.sensitivity as f32);
+        let refiner = &Refiner { cpu, model, fields, leniency };
+        let search = Search { refiner, stereographic, slices, options: *options };
+
+        let device = gpu.as_mut().map(|(queue, own)| (&mut **queue, &mut own.coarse_search));
+        search.propose(&mut CoarseSearch::new(cpu, (stereographic, fields), &model.views, coarse_search, device)?, scratch)?;
+        let gpu = gpu.map(|(queue, own)| GpuFitter::new(queue, &mut own.fitter, refiner)).transpose()?;
+        Ok(vec![search.refine(&mut Fitter { refiner, gpu }, scratch)?])
     }
 }
 
@@ -133,14 +124,13 @@ impl Task for MapTask<'_> {
         self.0.cost()
     }
 
-    fn run(tasks: &mut [Self], worker: Worker) -> Result<Vec<PoseMap>> {
+    fn run(tasks: &mut [Self], Worker { cpu, host, mut gpu }: Worker) -> Result<Vec<PoseMap>> {
         let task @ PoseTask { extent, model, stereographic, slices, .. } = &tasks[0].0;
-        task.with_coarse_search(worker, |coarse_search, _| {
-            let score_maps = slices
-                .iter()
-                .map(|slice| Ok(ScoreMap::new(*slice, coarse_search.map(slice)?)))
-                .collect::<Result<_>>()?;
-            Ok(vec![PoseMap::new(coarse_search.cpu, Model::clone(model), *stereographic, score_maps, extent.size)])
-        })
+        let Scratch { fields, coarse_search, .. } = host.get();
+        let fields = &task.fields(cpu, fields, gpu.as_mut().map(|(queue, own)| (&mut **queue, own.get())))?;
+        let gpu = gpu.map(|(queue, own)| (queue, &mut own.get::<GpuScratch>().coarse_search));
+        let mut search = CoarseSearch::new(cpu, (stereographic, fields), &model.0.views, coarse_search, gpu)?;
+        let score_maps = slices.iter().map(|slice| Ok(ScoreMap::new(*slice, search.map(slice)?))).collect::<Result<_>>()?;
+        Ok(vec![PoseMap::new(cpu, Model::clone(model), *stereographic, score_maps, extent.size)])
     }
 }

@@ -269,11 +269,33 @@ fn every_back_end_agrees_on_an_object_that_differs_only_in_hue() {
 }
 
 #[test]
-fn sweeps_of_several_levels_overlap_with_sifting() {
+fn every_back_end_agrees_over_several_levels_and_banks() {
     let (_, truth, scene) = one_cube();
     let model = engine().model(&cube(), &options(Camera::new(300.0, 300.0, 62.0, 60.0), 120.0, 310.0)).unwrap();
     let poses = everywhere(|engine| engine.poses(scene.view(), &model, &PoseOptions::default()));
     assert_found(&model, &poses.unwrap(), &[truth]);
+}
+
+#[test]
+fn sensitivity_moves_the_score_and_not_the_pose() {
+    let (model, truth, scene) = one_cube();
+    let find = |sensitivity| {
+        let options = PoseOptions { sensitivity, min_score: Some(0.0), limit: Some(1), ..PoseOptions::default() };
+        engine().poses(scene.view(), &model, &options)
+    };
+    let poses = [0.5, 1.0, 2.0].map(|sensitivity| find(sensitivity).unwrap());
+    poses.iter().for_each(|poses| assert_found(&model, poses, &[truth]));
+    assert!(poses.is_sorted_by(|one, other| one[0].score < other[0].score));
+    assert!(matches!(find(0.0), Err(Error::Invalid { argument, .. }) if argument == "sensitivity"));
+}
+
+#[test]
+fn an_object_is_found_behind_a_post() {
+    let (mesh, truth) = (bracket(), (Mat3::from_rotation_x(2.4), Vec3::new(0.0, 0.0, 350.0)));
+    let model = engine().model(&mesh, &options(Camera::new(400.0, 400.0, 100.0, 90.0), 330.0, 380.0)).unwrap();
+    let whole = photograph(&mesh, &model, &[truth], [200, 180]);
+    let scene = Picture::from_fn(200, 180, |x, y| if (105..120).contains(&x) { 5 } else { whole.samples[y * 200 + x] });
+    assert_found(&model, &engine().poses(scene.view(), &model, &PoseOptions::default()).unwrap(), &[truth]);
 }
 
 #[test]

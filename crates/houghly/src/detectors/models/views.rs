@@ -3,11 +3,12 @@
 //! A bank is in places, and serves many distances: a nearer object is sought in a coarser grid.
 //! Only the strength of perspective changes its shape, so distances fall into a few tiers.
 
-use std::{f32::consts::TAU, iter, sync::OnceLock};
+use std::{f32::consts::TAU, iter, sync::{OnceLock, atomic::{AtomicU64, Ordering}}};
 
 use glam::{Mat3, Vec2, Vec3};
 use houghly_kernels::{
     math::{bearing_deg, nearest},
+    models::{geometry::TANGENT_STEP, view::View},
     outlines::{
         MAX_MEMBERS, Point,
         directions::{self, channel},
@@ -15,14 +16,14 @@ use houghly_kernels::{
 };
 
 use super::{
-    icp::{PointBlock, blocks},
-    outline::{Outline, OutlineRenderer, Patch},
+    outline::{Outline, OutlineRenderer},
     params::*,
     render::looking_from,
+    samples::view_of,
     solid::Solid,
     sphere::ViewSphere,
 };
-use crate::{cpu::Cpu, stages::outline_search::Bank};
+use crate::{allocate, cpu::Cpu, stages::outline_search::Bank};
 
 /// An outline has no bright side.
 pub(super) const CHANNELS: u32 = directions::CHANNELS / 2;
@@ -30,35 +31,11 @@ pub(super) const CHANNELS: u32 = directions::CHANNELS / 2;
 /// The members of a group compete at each place, so they should be unlike, as the rolls of a view are.
 const ROLLS: u32 = MAX_MEMBERS;
 
-pub(super) struct View {
-    pub screening: Vec<PointBlock>,
-    pub scoring: Vec<PointBlock>,
-    pub patches: Vec<Patch>,
-    /// The outline's.
-    pub lengths: [f32; 2],
-    pub line_entropy: f32,
-    area: f32,
-}
-
-impl View {
-    pub fn new(outline: Outline, scoring_marks: usize) -> Self {
-        let [screening, scoring] = [SCREENING_POINTS, scoring_marks].map(|count| blocks(&outline.spread(count)));
-        Self {
-            screening,
-            scoring,
-            patches: outline.patches,
-            lengths: outline.lengths,
-            line_entropy: outline.line_entropy,
-            area: outline.area,
-        }
-    }
-}
-
 struct Tier {
     /// The radius over the distance that it was rendered at.
     inverse_distance: f32,
-    /// For each direction: its view, and the place in radii and the normal of each point that is searched for.
-    views: Vec<(View, Vec<[Vec2; 2]>)>,
+    /// For each direction: the place in radii and the normal of each point that is searched for.
+    searched_points: Vec<Vec<[Vec2; 2]>>,
     /// For each grade, made when first needed.
     banks: [OnceLock<Banks>; GRADES.len()],
 }
@@ -71,37 +48,48 @@ pub(super) struct Banks {
 
 pub(super) struct Views {
     pub sphere: ViewSphere,
+    /// Tier by tier, the view from each direction.
+    pub all: Vec<View>,
+    /// No other mesh's views have the same, so a GPU need not compare them.
+    pub version: u64,
+    /// As each view has it.
+    pub roundness: f32,
     tiers: Vec<Tier>,
 }
 
 impl Tier {
-    fn new(cpu: Cpu, solid: &Solid, sphere: &ViewSphere, inverse_distance: f32) -> Self {
-        let mut views: Vec<_> = sphere.directions.iter().map(|_| None).collect();
+    /// Renders its views.
+    fn new(cpu: Cpu, (solid, roundness): (&Solid, f32), sphere: &ViewSphere, inverse_distance: f32, views: &mut [View]) -> Self {
+        let mut searched_points = vec![Vec::new(); views.len()];
         cpu.team.for_each_with(
             &mut Vec::<OutlineRenderer>::new(),
-            views.iter_mut().zip(&sphere.directions),
-            |renderer, (slot, &direction)| {
+            views.iter_mut().zip(&mut searched_points).zip(&sphere.directions),
+            |renderer, ((view, points), &direction)| {
                 let outline = renderer.trace(solid, direction / inverse_distance, VIEW_SIDE);
-                let flat = flatten(&outline, direction, inverse_distance);
-                *slot = Some((View::new(outline, SCORING_POINTS), flat));
+                (*view, *points) = (view_of(&outline, roundness), flatten(&outline, direction, inverse_distance));
             },
         );
-        Self { inverse_distance, views: views.into_iter().flatten().collect(), banks: Default::default() }
+        Self { inverse_distance, searched_points, banks: Default::default() }
     }
 }
 
+static NEXT_VERSION: AtomicU64 = AtomicU64::new(0);
+
 impl Views {
-    pub fn new(cpu: Cpu, solid: &Solid, mut sphere: ViewSphere, [near, far]: [f32; 2]) -> Self {
+    pub fn new(cpu: Cpu, solid: &Solid, roundness: f32, mut sphere: ViewSphere, [near, far]: [f32; 2]) -> Self {
         let (least, span) = (1.0 / far, 1.0 / near - 1.0 / far);
         let count = (span / TIER_WIDTH).ceil().max(1.0);
         // A far viewpoint sees no perspective, and floats would lose the depths.
         let inverse_distances = (0..count as u32).map(|tier| (least + span * (tier as f32 + 0.5) / count).max(0.005));
-        let tiers: Vec<_> =
-            inverse_distances.map(|inverse_distance| Tier::new(cpu, solid, &sphere, inverse_distance)).collect();
+        let mut all = allocate::filled(bytemuck::Zeroable::zeroed(), count as usize * VIEW_COUNT);
+        let tiers: Vec<_> = inverse_distances
+            .zip(all.chunks_mut(VIEW_COUNT))
+            .map(|(inverse_distance, views)| Tier::new(cpu, (solid, roundness), &sphere, inverse_distance, views))
+            .collect();
 
         // A plate that is seen edge-on fits every straight edge, and would crowd out its other views.
         // A rod that is seen end-on is as small, but no sliver.
-        let view = |index: &usize| &tiers[0].views[*index].0;
+        let view = |index: &usize| &all[*index];
         let compactness = |view: &View| view.area / (view.lengths[0] * view.lengths[0]).max(1e-6);
         if let Some(widest) = sphere.searched.iter().map(view).max_by(|one, other| one.area.total_cmp(&other.area)) {
             let is_sliver = |view: &View| {
@@ -109,7 +97,7 @@ impl Views {
             };
             sphere.searched.retain(|index| !is_sliver(view(index)));
         }
-        Self { tiers, sphere }
+        Self { tiers, sphere, all, roundness, version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed) }
     }
 
     /// The points in each whole bank.
@@ -118,12 +106,12 @@ impl Views {
     }
 
     pub fn banks(&self, distance: f32, grade: usize) -> &Banks {
-        let (tier, searched) = (self.tier_at(distance), &self.sphere.searched);
+        let (tier, searched) = (&self.tiers[self.tier_at(distance)], &self.sphere.searched);
         // Made outside the lock, which a forked child could otherwise inherit for ever.
         tier.banks[grade].get().unwrap_or_else(|| {
             let (mut whole, mut pilot) = (Bank::default(), Bank::default());
             for (index, &direction) in searched.iter().enumerate() {
-                let points = (0..ROLLS).flat_map(|index| rolled(&tier.views[direction].1, roll(index) * GRADES[grade]));
+                let points = (0..ROLLS).flat_map(|index| rolled(&tier.searched_points[direction], roll(index) * GRADES[grade]));
                 whole.push_group(ROLLS, points.clone(), 0);
                 if index % PILOT_SHARE == searched.len().min(PILOT_SHARE) / 2 {
                     pilot.push_group(ROLLS, points, 0);
@@ -140,13 +128,17 @@ impl Views {
             * looking_from(self.sphere.directions[direction])
     }
 
-    fn tier_at(&self, distance: f32) -> &Tier {
-        let gap = |tier: &&Tier| (tier.inverse_distance - 1.0 / distance).abs().to_bits();
-        self.tiers.iter().min_by_key(gap).expect("there is a tier")
+    fn tier_at(&self, distance: f32) -> usize {
+        let gap = |&tier: &usize| (self.tiers[tier].inverse_distance - 1.0 / distance).abs().to_bits();
+        (0..self.tiers.len()).min_by_key(gap).expect("there is a tier")
+    }
+
+    pub fn nearest_index(&self, viewpoint: Vec3) -> usize {
+        self.tier_at(viewpoint.length()) * VIEW_COUNT + self.sphere.nearest(viewpoint.normalize())
     }
 
     pub fn nearest(&self, viewpoint: Vec3) -> &View {
-        &self.tier_at(viewpoint.length()).views[self.sphere.nearest(viewpoint.normalize())].0
+        &self.all[self.nearest_index(viewpoint)]
     }
 }
 
