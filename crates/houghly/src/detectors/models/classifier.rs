@@ -10,6 +10,8 @@ use std::{
 };
 
 use bytemuck::{bytes_of, cast_slice};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 pub(super) use houghly_kernels::models::features::Features;
 use houghly_kernels::models::geometry::RigidMotion;
 
@@ -19,10 +21,13 @@ use super::{params::*, scoring_weights as scoring, screening_weights as screenin
 static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_POSES").is_some());
 
 /// One hidden layer of rectified linear units.
+#[inline(always)]
 fn evaluate<const W: usize>(inputs: &Features, weights: &Features<[f32; W]>, mut sums: [f32; W], outputs: &[f32; W]) -> f32 {
     let (inputs, weights): (&[f32], &[[f32; W]]) = (cast_slice(array::from_ref(inputs)), cast_slice(array::from_ref(weights)));
     for (input, weights) in inputs.iter().zip(weights) {
-        sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * input);
+        for unit in 0..W {
+            sums[unit] += weights[unit] * input;
+        }
     }
     let sum: f32 = sums.iter().zip(outputs).map(|(sum, output)| output * sum.max(0.0)).sum();
     // A unit would hide a NaN, such as colours near the end of the floats' range make.
@@ -30,7 +35,8 @@ fn evaluate<const W: usize>(inputs: &Features, weights: &Features<[f32; W]>, mut
 }
 
 /// The log-odds that a pose is right or, if it was not measured thoroughly, that it will lead to one that is.
-pub(super) fn log_odds(features: &Features, is_thorough: bool) -> f32 {
+#[simd]
+pub(super) fn log_odds<S: Simd>(_: S, features: &Features, is_thorough: bool) -> f32 {
     if let Some((w, b, o, c)) = &super::dev::NETS[usize::from(is_thorough)] { return c + evaluate(features, w, *b, o); } // DEV
     if is_thorough {
         scoring::BIAS + evaluate(features, &scoring::WEIGHTS, scoring::BIASES, &scoring::OUTPUTS)

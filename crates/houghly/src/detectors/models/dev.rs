@@ -24,3 +24,11 @@ pub fn load(path: &Option<String>, slices: usize) -> Option<Vec<Vec<Hit>>> {
 pub fn save(path: &Option<String>, hits: &[Vec<Hit>]) {
     if let Some(p) = path { for (i, h) in hits.iter().enumerate() { std::fs::write(format!("{p}.{i}"), bytemuck::cast_slice(h)).unwrap() } }
 }
+pub fn tick(name: &str) {
+    static LAST: Mutex<f64> = Mutex::new(0.0);
+    if v("TIME", 0.0) == 0.0 { return }
+    unsafe extern "C" { fn clock_gettime(id: i32, t: *mut [i64; 2]) -> i32; }
+    let mut t = [0; 2]; unsafe { clock_gettime(3, &mut t) };
+    let now = t[0] as f64 * 1e3 + t[1] as f64 * 1e-6;
+    let mut last = LAST.lock().unwrap(); println!("{name} {:.2}", now - *last); *last = now;
+}

@@ -130,6 +130,8 @@ impl Fitter<'_> {
     /// Refines and judges the candidates of some lists.
     pub fn run<'b>(&mut self, pass: Pass, lists: impl IntoIterator<Item = &'b mut Vec<Candidate>>) -> Result<()> {
         let (refiner, chunks) = (self.refiner, lists.into_iter().flat_map(|list| list.chunks_mut(CHUNK)).collect_or_unwind());
+super::dev::tick("host"); // DEV
+let dev_n: usize = chunks.iter().map(|c| c.len()).sum(); // DEV
         match &mut self.gpu {
             _ if chunks.is_empty() => {}
             Some(gpu) => gpu.run(refiner, &pass, chunks)?,
@@ -142,6 +144,7 @@ impl Fitter<'_> {
                 });
             }
         }
+super::dev::tick(&format!("pass{} {dev_n}", pass.number)); // DEV
         Ok(())
     }
 }

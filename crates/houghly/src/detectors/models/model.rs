@@ -106,7 +106,7 @@ impl Model {
         }
         let trace = || {
             Ok::<_, crate::Error>(
-                OutlineRenderer::default().trace(&self.0.solid, normalised.viewpoint(), DRAWING_SIDE).points,
+                OutlineRenderer::default().points(&self.0.solid, normalised.viewpoint(), DRAWING_SIDE),
             )
         };
         let points = fallible(trace).expect("room for a canvas of a fixed size");

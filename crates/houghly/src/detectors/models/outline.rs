@@ -54,8 +54,8 @@ pub(super) struct OutlineRenderer {
 }
 
 impl OutlineRenderer {
-    /// The outline as a rendering of `side` pixels shows it.
-    pub fn trace(&mut self, solid: &Solid, viewpoint: Vec3, side: usize) -> Outline {
+    /// The points that show in a rendering of `side` pixels, without their collinear shares.
+    pub fn points(&mut self, solid: &Solid, viewpoint: Vec3, side: usize) -> Vec<ModelPoint> {
         self.buffer.render(solid, viewpoint, side);
         let across = side / OUTLINE_CELL;
         self.cells.clear();
@@ -64,7 +64,12 @@ impl OutlineRenderer {
 
         let mut cells: Vec<_> = (0..self.cells.len()).filter(|&cell| self.cells[cell].is_some()).collect_or_unwind();
         cells.sort_by_cached_key(|cell| interleave(cell % across) | interleave(cell / across) << 1);
-        let mut points: Vec<_> = cells.into_iter().filter_map(|cell| self.point(cell)).collect_or_unwind();
+        cells.into_iter().filter_map(|cell| self.point(cell)).collect_or_unwind()
+    }
+
+    /// Those points, and all else that a score needs.
+    pub fn trace(&mut self, solid: &Solid, viewpoint: Vec3, side: usize) -> Outline {
+        let mut points = self.points(solid, viewpoint, side);
         // A curve crosses 4 / pi cells for each cell's width that it runs.
         let per_mark = 0.785 * OUTLINE_CELL as f32 * self.buffer.distance / self.buffer.focal;
         let lengths = [true, false]

@@ -58,7 +58,7 @@ impl Refiner<'_> {
         if fitted.is_found == 0 || !self.model.admits(&pose) {
             return Candidate::new(*start);
         }
-        let logit = log_odds(features, pass.is_thorough);
+        let logit = vectorized!(self.cpu, log_odds(features, pass.is_thorough));
         dump(pass.number, logit, &fitted.pose, features);
         if pass.is_thorough {
             let (logit, explained_length) = (logit + self.leniency, explained_length(view, features));
@@ -126,7 +126,7 @@ impl Refiner<'_> {
         for level in (1..=self.level(&pose, SCORING_RADIUS)).rev().chain([0, 0]) {
             if points.is_empty() || has_moved(viewpoint, &pose, POLISHING_VIEW_RADIANS) {
                 viewpoint = pose.viewpoint();
-                points = point_blocks(&renderer.trace(&self.model.solid, viewpoint, 2 * VIEW_SIDE).points);
+                points = point_blocks(&renderer.points(&self.model.solid, viewpoint, 2 * VIEW_SIDE));
             }
             let (field, mut fitted) = (&self.fields[level], pose.motion());
             // Fine detail that the mesh does not share would only lead the fit astray.

@@ -54,13 +54,17 @@ impl Search<'_> {
     pub fn propose(&self, coarse_search: &mut CoarseSearch, Scratch { hits, candidates, .. }: &mut Scratch) -> Result<()> {
         hits.resize_with(self.slices.len(), Vec::new);
         candidates.resize_with(self.slices.len(), Vec::new);
+super::dev::tick("edges"); // DEV
         coarse_search.peaks(self.slices, |slice| PEAK_SURPLUS * peak_count(slice) * self.effort(), hits)?;
+super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usize>(), hits.len())); // DEV
         self.refiner.cpu.team.for_each(self.slices.iter().zip(hits).zip(candidates), |((slice, hits), candidates)| {
             // Texture gives a high sum everywhere.
             let rank = |hit: &Hit| {
                 (BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum), hit.outline, hit.y, hit.x)
             };
             let count = peak_count(slice) * self.effort();
+            let keep = (count as f32 * super::dev::v("SURPLUS", 99.0)) as usize; // DEV
+            if hits.len() > keep { let t = hits.select_nth_unstable_by_key(keep, |h| !h.sum).1.sum; hits.retain(|h| h.sum >= t) } // DEV
             let count = (count as f32 * super::dev::v("PEAKS", 1.0)) as usize; // DEV
             if hits.len() > count {
                 hits.select_nth_unstable_by_key(count, rank);
@@ -142,16 +146,21 @@ impl Search<'_> {
     /// Leaves one pose for each object, fitted to its own outline, best first.
     fn finish(&self, renderers: &mut Vec<OutlineRenderer>, candidates: &mut Vec<Candidate>) {
         let refiner @ Refiner { cpu, .. } = self.refiner;
+super::dev::tick("explored"); // DEV
         self.quota(FINAL_QUOTA, 0).apply(candidates);
         cpu.team.for_each_with(renderers, candidates.iter_mut(), |renderer, found| {
             *found = refiner.rescored(&found.pose, &refiner.own_view(renderer, &found.pose))
         });
+super::dev::tick(&format!("own {}", candidates.len())); // DEV
         self.select(candidates);
         let viable = candidates.partition_point(|found| found.logit > MIN_VIABLE_LOGIT);
         cpu.team.for_each_with(renderers, candidates[..viable].iter_mut(), |renderer, found| {
             let own = &mut refiner.own_view(renderer, &found.pose);
+super::dev::tick("  view"); // DEV
             refiner.restart_nearby(renderer, found, own);
+super::dev::tick("  nearby"); // DEV
             refiner.polish(renderer, found, own);
+super::dev::tick("  polish"); // DEV
         });
         for found in candidates.iter_mut().filter(|found| found.logit > 0.0) {
             if let Some(pose) = better_rotation(refiner, renderers, &found.pose) {
@@ -160,6 +169,7 @@ impl Search<'_> {
                 refiner.polish(&mut renderers[0], found, own);
             }
         }
+super::dev::tick("axis"); // DEV
         rank(candidates);
     }
 

@@ -97,11 +97,13 @@ impl Task for PoseTask<'_> {
             return Ok(vec![Vec::new()]);
         }
         let Scratch { fields, coarse_search, search: scratch } = host.get();
+super::dev::tick("start"); // DEV
         let fields = &task.fields(cpu, fields, gpu.as_mut().map(|(queue, own)| (&mut **queue, own.get())))?;
         let mut gpu = gpu.map(|(queue, own)| (queue, own.get::<GpuScratch>()));
         let leniency = LOG_ODDS_PER_SENSITIVITY * libm::logf(options.sensitivity as f32);
         let refiner = &Refiner { cpu, model, fields, leniency };
         let search = Search { refiner, stereographic, slices, options: *options };
+super::dev::tick("fields"); // DEV
 
         let device = gpu.as_mut().map(|(queue, own)| (&mut **queue, &mut own.coarse_search));
         search.propose(&mut CoarseSearch::new(cpu, (stereographic, fields), &model.views, coarse_search, device)?, scratch)?;
