@@ -109,6 +109,28 @@ def _developed(rng: Rng, image: Array) -> Array:
     return np.asarray(image.squeeze().round().clip(0, 255).astype(np.uint8))
 
 
+def _occluder(rng: Rng, centre: Array, radius: float) -> Array:
+    """The pixels of an oval that covers one side of an object."""
+    hidden, turn = np.zeros(solids.SIZE[::-1], np.uint8), rng.uniform(0, 2 * np.pi)
+    middle = centre + radius * rng.uniform(0.6, 0.9) * np.array([np.cos(turn), np.sin(turn)])
+    cv2.ellipse(hidden, (middle.tolist(), (radius * rng.uniform(1.0, 1.7, 2)).tolist(), 0), (1,), -1)
+    return hidden > 0
+
+
+def _covered(rng: Rng, scene: PoseScene) -> PoseScene:
+    """A photograph of one object, with another piece of it in front of that, and perhaps grey."""
+    (pose,), (visible,), target = scene.poses, scene.visible, scene.target
+    rays = (target.vertices @ pose[:, :3].T + pose[:, 3]) @ target.camera.T
+    pixels = rays[:, :2] / rays[:, 2:]
+    hidden = _occluder(rng, pixels.mean(0), np.linalg.norm(pixels - pixels.mean(0), axis=1).max())
+    front = np.roll(scene.image, rng.integers(100, 380, 2), (0, 1))
+    cover = cv2.GaussianBlur(hidden * 1.0, (0, 0), 0.7)[..., None]
+    image = scene.image + cover * (front * 1.0 - scene.image)
+    x, y = pixels.clip(0, np.subtract(solids.SIZE, 1)).astype(int).T
+    image = (image.mean(2) if rng.random() < 0.25 else image).round().astype(np.uint8)
+    return PoseScene("covered", target, image, [pose], [visible * (1 - hidden[y, x].mean())])
+
+
 def _rendered(rng: Rng, target: Target, photos: list[Path]) -> PoseScene:
     """Several copies, some marked and some partly hidden, over a photograph or a bare wall."""
     is_bare = rng.random() < 0.25
@@ -129,14 +151,10 @@ def _rendered(rng: Rng, target: Target, photos: list[Path]) -> PoseScene:
         elif rng.random() < 0.1:
             colour = 0.6 * colour + 0.4 * front
         image += layer * colour - image * cover
-        hidden, radius = np.zeros(image.shape[:2], np.uint8), RADIUS * target.camera[0, 0] / depth
-        if rng.random() < 0.25:
-            turn = rng.uniform(0, 2 * np.pi)
-            middle = pixel + 0.8 * radius * np.array([np.cos(turn), np.sin(turn)])
-            cv2.ellipse(hidden, (middle.tolist(), (radius * rng.uniform(0.6, 1.3, 2)).tolist(), 0), (1,), -1)
-            image[hidden > 0] = front[hidden > 0]
+        hidden = _occluder(rng, pixel, RADIUS * target.camera[0, 0] / depth) & (rng.random() < 0.3)
+        image[hidden] = front[hidden]
         poses.append(pose)
-        visible.append(1 - cover[hidden > 0].sum() / cover.sum())
+        visible.append(1 - cover[hidden].sum() / cover.sum())
     return PoseScene("rendered", target, _developed(rng, image), poses, visible)
 
 
@@ -154,7 +172,11 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
     linemod = data / "labelled" / "pose" / "lmo"
     camera = next(sightings.labels(linemod, 0)).camera
     scans = {path.stem: Target(path.stem, *_read_ply(path), camera, sightings.DISTANCE) for path in sorted(linemod.glob("*.ply"))}
-    yield from _photographs(linemod, half, scans)
+    photographs = list(_photographs(linemod, half, scans))
+    yield from photographs
+    if split == "fit":
+        covering = np.random.default_rng(2)
+        yield from (_covered(covering, scene) for scene in photographs if scene.visible[0] >= sightings.LEAST_VISIBLE)
 
     buildings = sorted((data / "urban").glob("*.jpg"))[half]
     things = sorted((data / "labelled" / "ellipses").glob("*.jpg"))[half]

@@ -39,7 +39,7 @@ AGAINST += " log_hue_variation"
 TRENDS = [(name in FOR.split()) - (name in AGAINST.split()) for name in NAMES]
 """The way that the odds must go with each feature, or 0."""
 PROMISING_PX = (12, 20)
-RIGHT_PX = {"Linemod": (8, 12), "rendered": (2, 5)}
+RIGHT_PX = {"Linemod": (8, 12), "covered": (8, 12), "rendered": (2, 5)}
 """The error under which a pose should win, and over which it should lose. Labels of photographs are less exact."""
 ON_OBJECT = 0.5
 """A wrong pose within so many radii of an object is its rival, and any other is clutter."""
@@ -47,7 +47,7 @@ LEAST_LEARNT = 0.5
 """The share of an object that must show for it to be learnt from."""
 KEPT = {"right": 12, "rivals": 30, "clutter": 100}
 """So many of each are kept by their log-odds, and half as many more at random."""
-WEIGHTS = {"Linemod": 3.0, "rendered": 0.7, "absent": 1.0}
+WEIGHTS = {"Linemod": 3.0, "covered": 2.0, "rendered": 0.7, "absent": 1.0}
 DECAY = 1.0
 FALSE_SHARE = 0.01
 """The threshold lets clutter pass in this share of the pictures that it is fitted to."""

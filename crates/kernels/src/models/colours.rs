@@ -98,7 +98,8 @@ impl<const W: usize> ColourModel<W> {
             let ((own, weight), (other, other_weight)) = (split(of(&body, lane)), split(of(&surround, lane)));
             let is_used = if (lanes.first() + lane) as u32 & (step - 1) == 0 { 1.0 } else { 0.0 };
             let level = magnitude(own) + other_weight * magnitude(other);
-            let tallies = [own[0], own[1], own[2], level, weight, other_weight, is_used * weight, is_used * other_weight];
+            let tallies =
+                [own[0], own[1], own[2], level, weight, other_weight, is_used * weight, is_used * other_weight];
             put(&mut sums, lane, tallies);
         }
         let [red, green, blue, level, count, other_count, used, other_used] = lanes.totals(&sums);
@@ -188,7 +189,8 @@ impl<const W: usize> ColourModel<W> {
         let floor = CONTRAST_FLOOR * self.distances[1];
         features.body_is_body = own / (count + 1e-3);
         features.surround_is_body = other / (other_count + 1e-3);
-        features.log_variation = log2((self.distances[0] + floor) / (self.distances[1] + CONTRAST_FLOOR * self.distances[0]));
+        features.log_variation =
+            log2((self.distances[0] + floor) / (self.distances[1] + CONTRAST_FLOOR * self.distances[0]));
         features.log_hue_variation = log2((self.hues[0] + 2.0 * floor) / (self.hues[1] + 2.0 * floor));
         features.colourfulness = self.hues[1] / self.distances[1];
     }

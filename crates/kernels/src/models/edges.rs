@@ -64,7 +64,9 @@ impl<const W: usize> EdgeSums<W> {
             let mut strongest = 1.0;
             unrolled::<{ STRIP - 2 }>(
                 #[inline(always)]
-                |step| strongest = if strip.squares[step + 1] > strongest { strip.squares[step + 1] } else { strongest },
+                |step| {
+                    strongest = if strip.squares[step + 1] > strongest { strip.squares[step + 1] } else { strongest }
+                },
             );
             let (before, after) = (texture(strip.squares[1]), texture(strip.squares[STRIP - 2]));
             let is_outward = strip.line.normal[0] + strip.line.normal[1] > 0.0;

@@ -47,7 +47,8 @@ impl IcpParams {
         let mut search_radius = self.search_radius;
         for iteration in 0..self.iterations {
             let is_narrowest = search_radius <= MIN_SEARCH_RADIUS;
-            let sums = pass(lanes, field, points, *pose, search_radius, if is_narrowest { self.robustness } else { 0.0 });
+            let sums =
+                pass(lanes, field, points, *pose, search_radius, if is_narrowest { self.robustness } else { 0.0 });
             let step_length = self.step(&sums, field.level.projection.mean_focal(), pose);
             if !(step_length < MAX_STEP && pose.centre[2] > MIN_DEPTH) {
                 return false;

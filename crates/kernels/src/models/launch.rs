@@ -2,14 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{
-    features::Features,
-    field::Level,
-    geometry::RigidMotion,
-    icp::IcpParams,
-    lanes::Warp,
-    view::View,
-};
+use super::{features::Features, field::Level, geometry::RigidMotion, icp::IcpParams, lanes::Warp, view::View};
 use crate::simt::{Kernel, LANES, Shape, Span, Thread};
 
 /// A pose to refine, and which view and level to do it with.
@@ -55,7 +48,8 @@ impl Kernel for FitPoses<'_> {
     fn run(self, thread: &impl Thread) {
         let (index, lanes) = (thread.block()[0] as usize, Warp(thread));
         let Start { mut pose, view, level } = self.starts.read(thread)[index];
-        let field = self.levels.read(thread)[level as usize].field(self.gradients.read(thread), self.colours.read(thread));
+        let field =
+            self.levels.read(thread)[level as usize].field(self.gradients.read(thread), self.colours.read(thread));
         let samples = self.views.read(thread)[view as usize].samples(self.is_thorough != 0);
         // Every lane has the same sums, and so takes the same branches.
         let is_found = self.params.run(&lanes, &field, samples.points, &mut pose);

@@ -64,7 +64,8 @@ pub(super) fn measure<const W: usize>(
         }
     }
     let terms = lanes.totals(&terms);
-    let [squares, flat, texture, log_texture, folds, aligned, shelter, shelter_squares, sheltered] = lanes.totals(&sums);
+    let [squares, flat, texture, log_texture, folds, aligned, shelter, shelter_squares, sheltered] =
+        lanes.totals(&sums);
     let per_patch = 1.0 / (terms[0] + 1e-3);
     features.texture = texture / (flat + 1e-3);
     features.log_texture = log_texture / (flat + 1e-3);

@@ -5,10 +5,16 @@
 
 use std::f32::consts::TAU;
 
-use houghly_kernels::models::{features::Features, view::{Samples, View}};
+use houghly_kernels::models::{
+    features::Features,
+    view::{Samples, View},
+};
 
 use super::{
-    normalised_pose::NormalisedPose, outline::OutlineRenderer, params::*, refine::Refiner,
+    normalised_pose::NormalisedPose,
+    outline::OutlineRenderer,
+    params::*,
+    refine::Refiner,
     samples::{point_blocks, view_of},
 };
 
@@ -45,7 +51,8 @@ pub(super) fn better_rotation(
                 at(index * STEPS_PER_RENDERING + STEPS_PER_RENDERING / 2).viewpoint(),
                 VIEW_SIDE,
             );
-            let (view, points) = (view_of(&outline, model.views.roundness), point_blocks(&outline.spread(outline.points.len())));
+            let (view, points) =
+                (view_of(&outline, model.views.roundness), point_blocks(&outline.spread(outline.points.len())));
             let samples = Samples { view: &view, points: &points, is_thorough: false };
             for (explained_length, turned) in explained_lengths.iter_mut().zip((index * STEPS_PER_RENDERING..).map(at))
             {

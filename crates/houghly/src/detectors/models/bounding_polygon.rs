@@ -1,7 +1,10 @@
 //! The part of an image that a pose covers, as a 16-sided discrete oriented polytope (k-DOP), for NMS.
 
 use glam::Vec2;
-use houghly_kernels::models::{lanes::{WIDTH, of}, view::View};
+use houghly_kernels::models::{
+    lanes::{WIDTH, of},
+    view::View,
+};
 
 use super::{camera::Lens, normalised_pose::NormalisedPose, params::*};
 

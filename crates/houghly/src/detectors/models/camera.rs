@@ -76,7 +76,11 @@ impl Lens {
     /// The projection into an image that has been halved so many times.
     pub fn halved(&self, times: usize) -> Projection {
         let (zoom, Projection { focal, centre, distortion }) = (1.0 / (1 << times) as f32, self.0);
-        Projection { focal: focal.map(|length| length * zoom), centre: centre.map(|at| (at + 0.5) * zoom - 0.5), distortion }
+        Projection {
+            focal: focal.map(|length| length * zoom),
+            centre: centre.map(|at| (at + 0.5) * zoom - 0.5),
+            distortion,
+        }
     }
 
     pub fn mean_focal(&self) -> f32 {

@@ -22,8 +22,14 @@ static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_P
 
 /// One hidden layer of rectified linear units.
 #[inline(always)]
-fn evaluate<const W: usize>(inputs: &Features, weights: &Features<[f32; W]>, mut sums: [f32; W], outputs: &[f32; W]) -> f32 {
-    let (inputs, weights): (&[f32], &[[f32; W]]) = (cast_slice(array::from_ref(inputs)), cast_slice(array::from_ref(weights)));
+fn evaluate<const W: usize>(
+    inputs: &Features,
+    weights: &Features<[f32; W]>,
+    mut sums: [f32; W],
+    outputs: &[f32; W],
+) -> f32 {
+    let (inputs, weights): (&[f32], &[[f32; W]]) =
+        (cast_slice(array::from_ref(inputs)), cast_slice(array::from_ref(weights)));
     for (input, weights) in inputs.iter().zip(weights) {
         for unit in 0..W {
             sums[unit] += weights[unit] * input;
@@ -37,7 +43,6 @@ fn evaluate<const W: usize>(inputs: &Features, weights: &Features<[f32; W]>, mut
 /// The log-odds that a pose is right or, if it was not measured thoroughly, that it will lead to one that is.
 #[simd]
 pub(super) fn log_odds<S: Simd>(_: S, features: &Features, is_thorough: bool) -> f32 {
-    if let Some((w, b, o, c)) = &super::dev::NETS[usize::from(is_thorough)] { return c + evaluate(features, w, *b, o); } // DEV
     if is_thorough {
         scoring::BIAS + evaluate(features, &scoring::WEIGHTS, scoring::BIASES, &scoring::OUTPUTS)
     } else {

@@ -115,9 +115,6 @@ impl<'a> CoarseSearch<'a> {
         count: impl Fn(&DistanceSlice) -> usize + Sync,
         mut hits: &mut [Vec<Hit>],
     ) -> Result<()> {
-        let dev = super::dev::path(self.points, self.views, slices.len()); // DEV
-        if let Some(all) = super::dev::load(&dev, slices.len()) { hits[..all.len()].clone_from_slice(&all); return Ok(()); } // DEV
-        let (dev_hits, dev_len) = (hits.as_ptr(), slices.len()); // DEV
         let mut slices = slices.to_vec();
         slices.iter_mut().for_each(|slice| slice.search_grid.area.threshold = LEAST_SUM);
         let views = self.views;
@@ -132,12 +129,12 @@ impl<'a> CoarseSearch<'a> {
             team.for_each(slices.iter_mut().zip(&mut *hits), |(slice, hits)| {
                 let share = (count(slice) as u64 * pilot.point_count() / whole.point_count()) as usize;
                 if share < hits.len() {
-                    slice.search_grid.area.threshold = hits.select_nth_unstable_by_key(share, |hit| !hit.sum).1.sum.into();
+                    slice.search_grid.area.threshold =
+                        hits.select_nth_unstable_by_key(share, |hit| !hit.sum).1.sum.into();
                 }
             });
             self.search(slices, 2 * index + 1, whole, hits)?;
         }
-        super::dev::save(&dev, unsafe { std::slice::from_raw_parts(dev_hits, dev_len) }); // DEV
         Ok(())
     }
 

@@ -150,7 +150,8 @@ pub(super) fn edges(field: &Field, y: u32) -> impl Iterator<Item = EdgePoint> {
     (0..field.level.size[0]).filter_map(move |x| {
         let index = first + x as usize;
         let own = Some(gradient(field, index)).filter(|own| own.length_squared() > LEAST_STRENGTH)?;
-        let (step, way) = if own.x.abs() >= own.y.abs() { (1, Vec2::X) } else { (field.level.stride() as usize, Vec2::Y) };
+        let (step, way) =
+            if own.x.abs() >= own.y.abs() { (1, Vec2::X) } else { (field.level.stride() as usize, Vec2::Y) };
         let squares @ [before, here, after] =
             [gradient(field, index - step), own, gradient(field, index + step)].map(Vec2::length_squared);
         (here > before && here >= after && coherence(field, [x, y], own) > LEAST_COHERENCE).then(|| {
@@ -203,7 +204,11 @@ fn fill_row<S: Simd, T: Mixable>(
             let part = |part: f32| {
                 if (scale < f32::INFINITY) & (spread < f32::INFINITY) { nearest(part * scale) } else { 0 }
             };
-            run[x] = pack_gradient(if difference[x] >= 0.0 { [part(major), part(minor)] } else { [part(minor), part(major)] });
+            run[x] = pack_gradient(if difference[x] >= 0.0 {
+                [part(major), part(minor)]
+            } else {
+                [part(minor), part(major)]
+            });
         }
     }
 }

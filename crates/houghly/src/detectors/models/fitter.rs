@@ -30,7 +30,13 @@ const HANDLING_NANOSECONDS: f64 = 300.0;
 const CHUNK: usize = 32;
 
 #[simd]
-pub(super) fn fit<S: Simd>(_: S, params: &IcpParams, field: &Field, points: &[PointBlock], pose: &mut RigidMotion) -> bool {
+pub(super) fn fit<S: Simd>(
+    _: S,
+    params: &IcpParams,
+    field: &Field,
+    points: &[PointBlock],
+    pose: &mut RigidMotion,
+) -> bool {
     params.run(&Vectors, &{ *field }, points, pose)
 }
 
@@ -63,14 +69,21 @@ pub(super) struct GpuFitter<'a> {
 }
 
 /// Copies a large array, with all the threads.
-fn upload<T: bytemuck::Pod + Send + Sync>(queue: &mut GpuQueue, team: Team, target: Span<T>, rows: &[T], row_len: usize) -> Result<()> {
+fn upload<T: bytemuck::Pod + Send + Sync>(
+    queue: &mut GpuQueue,
+    team: Team,
+    target: Span<T>,
+    rows: &[T],
+    row_len: usize,
+) -> Result<()> {
     let share = team.share(rows.len() / row_len, 0.1 * (row_len * size_of::<T>()) as f64);
     queue.upload_rows(team, target, [row_len, share], |y, row| row.copy_from_slice(&rows[y * row_len..][..row_len]))
 }
 
 impl<'a> GpuFitter<'a> {
     pub fn new(queue: &'a mut GpuQueue, scratch: &'a mut GpuScratch, refiner: &Refiner) -> Result<Self> {
-        let (Refiner { cpu, fields, model, .. }, len) = (refiner, refiner.fields.iter().map(|field| field.colours.len()).sum());
+        let (Refiner { cpu, fields, model, .. }, len) =
+            (refiner, refiner.fields.iter().map(|field| field.colours.len()).sum());
         let (gradients, colours) = (scratch.gradients.get(queue, len)?, scratch.colours.get(queue, len)?);
         for field in fields.iter() {
             let (first, len, stride) = (field.level.first as usize, field.colours.len(), field.level.stride() as usize);
@@ -92,7 +105,13 @@ impl<'a> GpuFitter<'a> {
             params: ROUGH_ICP,
             is_thorough: 0,
         };
-        Ok(Self { queue, launch, starts: &mut scratch.starts, fitted: &mut scratch.fitted, listed: &mut scratch.listed })
+        Ok(Self {
+            queue,
+            launch,
+            starts: &mut scratch.starts,
+            fitted: &mut scratch.fitted,
+            listed: &mut scratch.listed,
+        })
     }
 
     /// One launch, and one wait.
@@ -105,8 +124,15 @@ impl<'a> GpuFitter<'a> {
         team.for_each(slots, |(chunk, slots)| {
             chunk.iter().zip(slots).for_each(|(found, slot)| *slot = refiner.start(&found.pose, pass));
         });
-        let (starts, fitted) = (self.starts.copy_of(self.queue, &self.listed[..count])?, self.fitted.get(self.queue, count)?);
-        self.queue.launch(FitPoses { starts, fitted, params: pass.icp, is_thorough: pass.is_thorough.into(), ..self.launch })?;
+        let (starts, fitted) =
+            (self.starts.copy_of(self.queue, &self.listed[..count])?, self.fitted.get(self.queue, count)?);
+        self.queue.launch(FitPoses {
+            starts,
+            fitted,
+            params: pass.icp,
+            is_thorough: pass.is_thorough.into(),
+            ..self.launch
+        })?;
         let (mut starts, mut fitted) = (&self.listed[..], self.queue.download(fitted)?);
         let results = chunks.iter_mut().map(|chunk| {
             let own = starts.split_off(..chunk.len()).zip(fitted.split_off(..chunk.len()));
@@ -129,9 +155,8 @@ pub(super) struct Fitter<'a> {
 impl Fitter<'_> {
     /// Refines and judges the candidates of some lists.
     pub fn run<'b>(&mut self, pass: Pass, lists: impl IntoIterator<Item = &'b mut Vec<Candidate>>) -> Result<()> {
-        let (refiner, chunks) = (self.refiner, lists.into_iter().flat_map(|list| list.chunks_mut(CHUNK)).collect_or_unwind());
-super::dev::tick("host"); // DEV
-let dev_n: usize = chunks.iter().map(|c| c.len()).sum(); // DEV
+        let (refiner, chunks) =
+            (self.refiner, lists.into_iter().flat_map(|list| list.chunks_mut(CHUNK)).collect_or_unwind());
         match &mut self.gpu {
             _ if chunks.is_empty() => {}
             Some(gpu) => gpu.run(refiner, &pass, chunks)?,
@@ -139,12 +164,12 @@ let dev_n: usize = chunks.iter().map(|c| c.len()).sum(); // DEV
                 let team = refiner.cpu.team.for_work(FITTING_NANOSECONDS * (CHUNK * chunks.len()) as f64);
                 team.for_each(chunks.into_iter(), |chunk| {
                     for found in chunk {
-                        *found = refiner.fitted(&found.pose, refiner.model.views.nearest(found.pose.viewpoint()), &pass);
+                        *found =
+                            refiner.fitted(&found.pose, refiner.model.views.nearest(found.pose.viewpoint()), &pass);
                     }
                 });
             }
         }
-super::dev::tick(&format!("pass{} {dev_n}", pass.number)); // DEV
         Ok(())
     }
 }

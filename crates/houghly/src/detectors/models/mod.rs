@@ -11,7 +11,6 @@ mod candidates;
 mod classifier;
 mod coarse_search;
 mod declaration;
-mod dev; // DEV
 mod field;
 mod fitter;
 mod map;

@@ -105,9 +105,11 @@ impl Model {
             return Vec::new();
         }
         let trace = || {
-            Ok::<_, crate::Error>(
-                OutlineRenderer::default().points(&self.0.solid, normalised.viewpoint(), DRAWING_SIDE),
-            )
+            Ok::<_, crate::Error>(OutlineRenderer::default().points(
+                &self.0.solid,
+                normalised.viewpoint(),
+                DRAWING_SIDE,
+            ))
         };
         let points = fallible(trace).expect("room for a canvas of a fixed size");
         points.iter().map(|point| lens.project(normalised.place(point.at)).to_array().map(f64::from)).collect()

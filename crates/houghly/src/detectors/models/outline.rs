@@ -167,7 +167,8 @@ impl OutlineRenderer {
     fn patches(&self, solid: &Solid, points: &[ModelPoint]) -> Vec<Patch> {
         let (across, pitch) = (self.buffer.side / OUTLINE_CELL, (self.buffer.side - 1) as f32 / PATCH_GRID as f32);
         let place = |index: usize| (Vec2::new((index % PATCH_GRID) as f32, (index / PATCH_GRID) as f32) + 0.5) * pitch;
-        let covered = Vec::from_iter((0..PATCH_GRID * PATCH_GRID).map(place).filter(|&at| self.buffer.at(at).is_some()));
+        let covered =
+            Vec::from_iter((0..PATCH_GRID * PATCH_GRID).map(place).filter(|&at| self.buffer.at(at).is_some()));
         let is_clear = |place: &Vec2| {
             let cell = place.y as usize / OUTLINE_CELL * across + place.x as usize / OUTLINE_CELL;
             (0..49).all(|index| self.cells[cell + index / 7 * across + index % 7 - 3 * across - 3].is_none())

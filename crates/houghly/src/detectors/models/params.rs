@@ -181,11 +181,13 @@ pub const CLOSER: Pass = Pass { number: 1, radius: 2.0 * SCREENING_RADIUS, icp: 
 /// place before they tilt.
 pub const ROTATED: Pass =
     Pass { number: 2, radius: 0.5 * SCREENING_RADIUS, icp: IcpParams { damping: 0.1, ..ROUGH_ICP }, ..ROUGH };
-pub const RESTARTED: Pass = Pass { number: 3, icp: IcpParams { search_radius: MAX_SEARCH_RADIUS, ..CLOSER_ICP }, ..ROUGH };
+pub const RESTARTED: Pass =
+    Pass { number: 3, icp: IcpParams { search_radius: MAX_SEARCH_RADIUS, ..CLOSER_ICP }, ..ROUGH };
 pub const SCORING: Pass = Pass { number: 4, radius: SCORING_RADIUS, icp: SCORING_ICP, is_thorough: true };
 pub const EXACT: Pass = Pass { number: 5, icp: EXACT_ICP, ..SCORING };
 /// The last restarts search far enough to reach the line next door, and take long enough to return.
-pub const NEARBY: Pass = Pass { number: 6, icp: IcpParams { search_radius: 2.6, iterations: 7, ..EXACT_ICP }, ..SCORING };
+pub const NEARBY: Pass =
+    Pass { number: 6, icp: IcpParams { search_radius: 2.6, iterations: 7, ..EXACT_ICP }, ..SCORING };
 /// Judges a pose as it stands.
 pub const FINAL: Pass = Pass { number: 7, icp: IcpParams { iterations: 0, ..EXACT_ICP }, ..SCORING };
 /// About how long a CPU spends on all these, for each place of the grids.

@@ -51,28 +51,33 @@ pub(super) struct Search<'a> {
 
 impl Search<'_> {
     /// Makes candidates of the peaks of the outline search.
-    pub fn propose(&self, coarse_search: &mut CoarseSearch, Scratch { hits, candidates, .. }: &mut Scratch) -> Result<()> {
+    pub fn propose(
+        &self,
+        coarse_search: &mut CoarseSearch,
+        Scratch { hits, candidates, .. }: &mut Scratch,
+    ) -> Result<()> {
         hits.resize_with(self.slices.len(), Vec::new);
         candidates.resize_with(self.slices.len(), Vec::new);
-super::dev::tick("edges"); // DEV
         coarse_search.peaks(self.slices, |slice| PEAK_SURPLUS * peak_count(slice) * self.effort(), hits)?;
-super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usize>(), hits.len())); // DEV
         self.refiner.cpu.team.for_each(self.slices.iter().zip(hits).zip(candidates), |((slice, hits), candidates)| {
             // Texture gives a high sum everywhere.
             let rank = |hit: &Hit| {
-                (BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum), hit.outline, hit.y, hit.x)
+                (
+                    BACKGROUND_WEIGHT * i32::from(hit.ground) - PEAK_WEIGHT * i32::from(hit.sum),
+                    hit.outline,
+                    hit.y,
+                    hit.x,
+                )
             };
             let count = peak_count(slice) * self.effort();
-            let keep = (count as f32 * super::dev::v("SURPLUS", 99.0)) as usize; // DEV
-            if hits.len() > keep { let t = hits.select_nth_unstable_by_key(keep, |h| !h.sum).1.sum; hits.retain(|h| h.sum >= t) } // DEV
-            let count = (count as f32 * super::dev::v("PEAKS", 1.0)) as usize; // DEV
             if hits.len() > count {
                 hits.select_nth_unstable_by_key(count, rank);
                 hits.truncate(count);
             }
             hits.sort_unstable_by_key(|hit| (hit.outline, hit.y, hit.x));
-            let pose =
-                |hit: &Hit| self.stereographic.pose(slice, [hit.x, hit.y], self.refiner.model.views.rotation(hit.outline));
+            let pose = |hit: &Hit| {
+                self.stereographic.pose(slice, [hit.x, hit.y], self.refiner.model.views.rotation(hit.outline))
+            };
             candidates.clear();
             candidates.extend_or_unwind(hits.iter().map(pose).map(Candidate::new));
         });
@@ -80,7 +85,11 @@ super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usiz
     }
 
     /// The poses that those candidates lead to.
-    pub fn refine(&self, fitter: &mut Fitter, Scratch { renderers, candidates: lists, .. }: &mut Scratch) -> Result<Vec<Pose>> {
+    pub fn refine(
+        &self,
+        fitter: &mut Fitter,
+        Scratch { renderers, candidates: lists, .. }: &mut Scratch,
+    ) -> Result<Vec<Pose>> {
         let mut candidates = self.screened(fitter, lists)?;
         self.explore(fitter, &mut candidates)?;
         self.finish(renderers, &mut candidates);
@@ -101,8 +110,6 @@ super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usiz
     /// The scored survivors of all the slices.
     fn screened(&self, fitter: &mut Fitter, lists: &mut [Vec<Candidate>]) -> Result<Vec<Candidate>> {
         for (pass, quota, survival) in [(ROUGH, ROUGH_QUOTA, ROUGH_SURVIVAL), (CLOSER, CLOSER_QUOTA, CLOSER_SURVIVAL)] {
-            let survival = super::dev::n(if pass.number == 0 { "SURV0" } else { "SURV1" }, survival); // DEV
-            let quota = Quota { per_cell: super::dev::n(if pass.number == 0 { "CELL0" } else { "CELL1" }, quota.per_cell), ..quota }; // DEV
             fitter.run(pass, &mut *lists)?;
             self.refiner.cpu.team.for_each(self.slices.iter().zip(&mut *lists), |(slice, list)| {
                 self.quota(quota, peak_count(slice) / survival).apply(list)
@@ -117,11 +124,7 @@ super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usiz
     fn explore(&self, fitter: &mut Fitter, candidates: &mut Vec<Candidate>) -> Result<()> {
         let room = self.slices.iter().map(DistanceSlice::places).sum::<usize>() / PLACES_PER_CANDIDATE;
         let mut starts = Vec::new();
-        let mut rounds = ROUNDS.to_vec(); // DEV
-        for _ in 0..super::dev::n("EXTRA", 0) { rounds.insert(1, Round { turns: 0, ..ROUNDS[1] }) } // DEV
-        for Round { quota, angle, turns } in rounds { // DEV
-            let quota = Quota { count: (quota.count as f32 * super::dev::v("COUNT", 1.0)) as usize, per_cell: super::dev::n("CELL2", quota.per_cell), gap: super::dev::v("GAP", quota.gap) }; // DEV
-        //DEV for Round { quota, angle, turns } in ROUNDS {
+        for Round { quota, angle, turns } in ROUNDS {
             self.quota(quota, room).apply(candidates);
             if turns > 0 {
                 let mut objects = allocate::copied(candidates);
@@ -135,7 +138,6 @@ super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usiz
             starts.extend_or_unwind(candidates.iter().flat_map(|found| found.perturbed(angle)));
             fitter.run(RESTARTED, [&mut starts])?;
             let count = starts.len() / RESTART_SURVIVAL;
-            let count = starts.len() / super::dev::n("SURV2", RESTART_SURVIVAL); // DEV
             Quota { count, ..RESTARTED_QUOTA }.apply(&mut starts);
             fitter.run(SCORING, [&mut starts])?;
             candidates.append_or_unwind(&mut starts);
@@ -146,21 +148,16 @@ super::dev::tick(&format!("peaks {} in {}", hits.iter().map(Vec::len).sum::<usiz
     /// Leaves one pose for each object, fitted to its own outline, best first.
     fn finish(&self, renderers: &mut Vec<OutlineRenderer>, candidates: &mut Vec<Candidate>) {
         let refiner @ Refiner { cpu, .. } = self.refiner;
-super::dev::tick("explored"); // DEV
         self.quota(FINAL_QUOTA, 0).apply(candidates);
         cpu.team.for_each_with(renderers, candidates.iter_mut(), |renderer, found| {
             *found = refiner.rescored(&found.pose, &refiner.own_view(renderer, &found.pose))
         });
-super::dev::tick(&format!("own {}", candidates.len())); // DEV
         self.select(candidates);
         let viable = candidates.partition_point(|found| found.logit > MIN_VIABLE_LOGIT);
         cpu.team.for_each_with(renderers, candidates[..viable].iter_mut(), |renderer, found| {
             let own = &mut refiner.own_view(renderer, &found.pose);
-super::dev::tick("  view"); // DEV
             refiner.restart_nearby(renderer, found, own);
-super::dev::tick("  nearby"); // DEV
             refiner.polish(renderer, found, own);
-super::dev::tick("  polish"); // DEV
         });
         for found in candidates.iter_mut().filter(|found| found.logit > 0.0) {
             if let Some(pose) = better_rotation(refiner, renderers, &found.pose) {
@@ -169,7 +166,6 @@ super::dev::tick("  polish"); // DEV
                 refiner.polish(&mut renderers[0], found, own);
             }
         }
-super::dev::tick("axis"); // DEV
         rank(candidates);
     }
 
@@ -179,16 +175,15 @@ super::dev::tick("axis"); // DEV
         rank(candidates);
         let (model, lens) = (self.refiner.model, &self.stereographic.lens);
         let polygon = |pose: &NormalisedPose| BoundingPolygon::new(lens, model.views.nearest(pose.viewpoint()), pose);
-        #[allow(non_snake_case)] let (odds, slack) = (super::dev::v("EXPL", ODDS_PER_EXPLAINED_RADIUS), super::dev::v("SLACK", NMS_ODDS_SLACK)); // DEV
         let rated = |found: Candidate| {
-            (polygon(&found.pose), found.logit + odds * found.explained_length, found)
+            (polygon(&found.pose), found.logit + ODDS_PER_EXPLAINED_RADIUS * found.explained_length, found)
         };
         let mut objects = candidates.drain(..).map(rated).collect_or_unwind();
         suppress(&mut objects, |(polygon, rating, found), kept| {
             let Some((_, best, chosen)) = kept.iter_mut().find(|(better, ..)| better.explains(polygon)) else {
                 return true;
             };
-            if *rating > *best && found.logit > chosen.logit - slack {
+            if *rating > *best && found.logit > chosen.logit - NMS_ODDS_SLACK {
                 (*best, *chosen) = (*rating, Candidate { logit: chosen.logit, ..*found });
             }
             false

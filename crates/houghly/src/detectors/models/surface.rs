@@ -41,6 +41,11 @@ impl Patch {
         let normal = (own + right + below + left + above).normalize_or(own);
         let probes = SHELTER_REACHES.iter().flat_map(|&reach| COMPASS.map(|way| reach * way)).filter_map(beside);
         let elevations = probes.map(|(other, _)| normal.dot((other - at).normalize_or_zero()).max(0.0));
-        Some(Self { at, normal, fold, shelter: elevations.sum::<f32>() / (SHELTER_REACHES.len() * COMPASS.len()) as f32 })
+        Some(Self {
+            at,
+            normal,
+            fold,
+            shelter: elevations.sum::<f32>() / (SHELTER_REACHES.len() * COMPASS.len()) as f32,
+        })
     }
 }

@@ -4,9 +4,9 @@ use houghly_kernels::models::field::Field;
 
 use super::{
     GpuScratch, Model, Pose, PoseOptions, Scratch,
-    fitter::{Fitter, GpuFitter},
     coarse_search::CoarseSearch,
     field,
+    fitter::{Fitter, GpuFitter},
     map::{PoseMap, ScoreMap},
     params::*,
     refine::Refiner,
@@ -88,7 +88,10 @@ impl Task for PoseTask<'_> {
             .iter()
             .map(|slice| outline_search::cost(&slice.search_grid.area, self.model.0.views.point_count()));
         let fits = FITTING_NANOSECONDS_PER_PLACE * self.slices.iter().map(DistanceSlice::places).sum::<usize>() as f64;
-        searches.fold(Cost { cpu: fits, gpu: 0.0 }, |sum, slice| Cost { cpu: sum.cpu + slice.cpu, gpu: sum.gpu + slice.gpu })
+        searches.fold(Cost { cpu: fits, gpu: 0.0 }, |sum, slice| Cost {
+            cpu: sum.cpu + slice.cpu,
+            gpu: sum.gpu + slice.gpu,
+        })
     }
 
     fn run(tasks: &mut [Self], Worker { cpu, host, mut gpu }: Worker) -> Result<Vec<Vec<Pose>>> {
@@ -97,16 +100,17 @@ impl Task for PoseTask<'_> {
             return Ok(vec![Vec::new()]);
         }
         let Scratch { fields, coarse_search, search: scratch } = host.get();
-super::dev::tick("start"); // DEV
         let fields = &task.fields(cpu, fields, gpu.as_mut().map(|(queue, own)| (&mut **queue, own.get())))?;
         let mut gpu = gpu.map(|(queue, own)| (queue, own.get::<GpuScratch>()));
         let leniency = LOG_ODDS_PER_SENSITIVITY * libm::logf(options.sensitivity as f32);
         let refiner = &Refiner { cpu, model, fields, leniency };
         let search = Search { refiner, stereographic, slices, options: *options };
-super::dev::tick("fields"); // DEV
 
         let device = gpu.as_mut().map(|(queue, own)| (&mut **queue, &mut own.coarse_search));
-        search.propose(&mut CoarseSearch::new(cpu, (stereographic, fields), &model.views, coarse_search, device)?, scratch)?;
+        search.propose(
+            &mut CoarseSearch::new(cpu, (stereographic, fields), &model.views, coarse_search, device)?,
+            scratch,
+        )?;
         let gpu = gpu.map(|(queue, own)| GpuFitter::new(queue, &mut own.fitter, refiner)).transpose()?;
         Ok(vec![search.refine(&mut Fitter { refiner, gpu }, scratch)?])
     }
@@ -132,7 +136,8 @@ impl Task for MapTask<'_> {
         let fields = &task.fields(cpu, fields, gpu.as_mut().map(|(queue, own)| (&mut **queue, own.get())))?;
         let gpu = gpu.map(|(queue, own)| (queue, &mut own.get::<GpuScratch>().coarse_search));
         let mut search = CoarseSearch::new(cpu, (stereographic, fields), &model.0.views, coarse_search, gpu)?;
-        let score_maps = slices.iter().map(|slice| Ok(ScoreMap::new(*slice, search.map(slice)?))).collect::<Result<_>>()?;
+        let score_maps =
+            slices.iter().map(|slice| Ok(ScoreMap::new(*slice, search.map(slice)?))).collect::<Result<_>>()?;
         Ok(vec![PoseMap::new(cpu, Model::clone(model), *stereographic, score_maps, extent.size)])
     }
 }

@@ -3,7 +3,14 @@
 //! A bank is in places, and serves many distances: a nearer object is sought in a coarser grid.
 //! Only the strength of perspective changes its shape, so distances fall into a few tiers.
 
-use std::{f32::consts::TAU, iter, sync::{OnceLock, atomic::{AtomicU64, Ordering}}};
+use std::{
+    f32::consts::TAU,
+    iter,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use glam::{Mat3, Vec2, Vec3};
 use houghly_kernels::{
@@ -59,7 +66,13 @@ pub(super) struct Views {
 
 impl Tier {
     /// Renders its views.
-    fn new(cpu: Cpu, (solid, roundness): (&Solid, f32), sphere: &ViewSphere, inverse_distance: f32, views: &mut [View]) -> Self {
+    fn new(
+        cpu: Cpu,
+        (solid, roundness): (&Solid, f32),
+        sphere: &ViewSphere,
+        inverse_distance: f32,
+        views: &mut [View],
+    ) -> Self {
         let mut searched_points = vec![Vec::new(); views.len()];
         cpu.team.for_each_with(
             &mut Vec::<OutlineRenderer>::new(),
@@ -111,7 +124,8 @@ impl Views {
         tier.banks[grade].get().unwrap_or_else(|| {
             let (mut whole, mut pilot) = (Bank::default(), Bank::default());
             for (index, &direction) in searched.iter().enumerate() {
-                let points = (0..ROLLS).flat_map(|index| rolled(&tier.searched_points[direction], roll(index) * GRADES[grade]));
+                let points =
+                    (0..ROLLS).flat_map(|index| rolled(&tier.searched_points[direction], roll(index) * GRADES[grade]));
                 whole.push_group(ROLLS, points.clone(), 0);
                 if index % PILOT_SHARE == searched.len().min(PILOT_SHARE) / 2 {
                     pilot.push_group(ROLLS, points, 0);
