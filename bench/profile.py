@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 
 import houghly
-from bench import stacks
+from bench import sightings, stacks
 from bench.gpu import finished, to_gpu
 from bench.timing import Call, medians_ms
 from bench.workloads import Workloads
@@ -22,14 +22,16 @@ LEAST_SHARE = 0.01
 
 
 def _calls(workloads: Workloads, pattern: re.Pattern[str]) -> Iterator[tuple[str, Call]]:
+    if pattern.search(name := "Model, Linemod"):
+        for one in {one.mesh: one for one in sightings.linemod(workloads)}.values():
+            yield f"{name}, {one.mesh.stem}", partial(one.model("cuda").find, one.image, device="cuda")
     for case in stacks.CASES:
         if pattern.search(case.name):
             detect, stack = case.prepare(workloads)
             yield case.name, partial(detect, to_gpu(stack), device="cuda")
-    image = workloads.load("sizes/gray_1920")
     for detect in houghly.edges, houghly.lines, houghly.circles, houghly.segments, houghly.contours, houghly.ellipses:
         if pattern.search(name := f"{detect.__name__}, 1920x1080"):
-            yield name, partial(detect, image, device="cuda")
+            yield name, partial(detect, workloads.load("sizes/gray_1920"), device="cuda")
 
 
 def main() -> None:
