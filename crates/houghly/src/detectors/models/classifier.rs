@@ -59,7 +59,7 @@ pub(super) fn dump(pass: u8, log_odds: f32, pose: &RigidMotion, features: &Featu
     }
 }
 
-/// From 0 to 1, gently enough that sure poses still differ.
+/// From 0 to 1, by the softsign function. The logistic one would round every clear pose to 1.
 pub(super) fn score(log_odds: f32) -> f32 {
-    1.0 / (1.0 + libm::expf(-SCORE_SLOPE * log_odds))
+    0.5 + 0.5 * log_odds / (SCORE_SCALE + log_odds.abs())
 }

@@ -260,8 +260,8 @@ pub const PLACES_PER_CANDIDATE: usize = 8000;
 pub const NMS_ODDS_SLACK: f32 = 2.5;
 /// The log-odds that a sensitivity of e adds to every pose.
 pub const LOG_ODDS_PER_SENSITIVITY: f32 = 3.0;
-/// The score is the logistic function of this many times the log-odds.
-pub const SCORE_SLOPE: f32 = 0.5;
+/// The log-odds at which the score is three quarters.
+pub const SCORE_SCALE: f32 = 4.0;
 /// Even odds.
 pub const DEFAULT_MIN_SCORE: f64 = 0.5;
 
