@@ -25,11 +25,16 @@ SEARCH_MS, PREPARING_MS = 40, 1000
 TOP_1, TOP_10, ABSENT = 0.72, 0.82, 0.02
 
 
-def _find_sightings(sightings: list[Sighting], device: str, min_score: float | None = None) -> Callable[[], list[Array]]:
+def _find_sightings(
+    sightings: list[Sighting], device: str, min_score: float | None = None
+) -> Callable[[], list[Array]]:
     """A mesh is prepared once for each camera."""
     keys = [(sighting.mesh, sighting.camera.tobytes()) for sighting in sightings]
     models = {key: sighting.model(device) for key, sighting in dict(zip(keys, sightings, strict=True)).items()}
-    return lambda: [models[key].find(one.image, min_score=min_score, device=device) for key, one in zip(keys, sightings, strict=True)]
+    return lambda: [
+        models[key].find(one.image, min_score=min_score, device=device)
+        for key, one in zip(keys, sightings, strict=True)
+    ]
 
 
 def _right(found: list[Array], sightings: list[Sighting], top: int) -> list[bool]:

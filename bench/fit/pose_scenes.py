@@ -105,7 +105,9 @@ def _developed(rng: Rng, image: Array) -> Array:
     if rng.random() < 0.2:
         image = 255 - image if rng.random() < 0.5 else 0.4 * image + 120
     if rng.random() < 0.85:
-        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.3)) + rng.normal(0, rng.uniform(0.5, 4), image.squeeze().shape)
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.3)) + rng.normal(
+            0, rng.uniform(0.5, 4), image.squeeze().shape
+        )
     return np.asarray(image.squeeze().round().clip(0, 255).astype(np.uint8))
 
 
@@ -171,7 +173,10 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
     half, rng = slice(split == "test", None, 2), np.random.default_rng(split == "test")
     linemod = data / "labelled" / "pose" / "lmo"
     camera = next(sightings.labels(linemod, 0)).camera
-    scans = {path.stem: Target(path.stem, *_read_ply(path), camera, sightings.DISTANCE) for path in sorted(linemod.glob("*.ply"))}
+    scans = {
+        path.stem: Target(path.stem, *_read_ply(path), camera, sightings.DISTANCE)
+        for path in sorted(linemod.glob("*.ply"))
+    }
     photographs = list(_photographs(linemod, half, scans))
     yield from photographs
     if split == "fit":
@@ -182,7 +187,12 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
     things = sorted((data / "labelled" / "ellipses").glob("*.jpg"))[half]
     known = [Target(name, solid.vertices, solid.triangles) for name, solid in solids.SOLIDS.items()]
     parts = list(_parts(rng))
-    for target in [*known, *known, *parts, *(_scaled(scan.name, scan.vertices, scan.triangles) for scan in scans.values())]:
+    for target in [
+        *known,
+        *known,
+        *parts,
+        *(_scaled(scan.name, scan.vertices, scan.triangles) for scan in scans.values()),
+    ]:
         for _ in range(RENDERED[split]):
             yield _rendered(rng, target, buildings * 4 + things)
 
@@ -191,4 +201,10 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
         for target in [*known, *(others[(2 * turn + step) % len(others)] for step in range(2))]:
             yield PoseScene("absent", target, cv2.resize(read_rgb(path), solids.SIZE), [], [])
     for turn, path in enumerate(things):
-        yield PoseScene("absent", [*known, *known, *others][turn % (6 + len(others))], cv2.resize(read_rgb(path), solids.SIZE), [], [])
+        yield PoseScene(
+            "absent",
+            [*known, *known, *others][turn % (6 + len(others))],
+            cv2.resize(read_rgb(path), solids.SIZE),
+            [],
+            [],
+        )

@@ -175,7 +175,10 @@ def write(network: Network, name: str) -> None:
 def report(searches: list[Search]) -> None:
     print("The share of well-visible objects with a right pose after each pass, among the first rows, and accepted:")
     passes = [PASSES.index(name) for name in ("rough", "closer", "scoring", "exact")]
-    print(f"{'':22}{'objects':>8}" + "".join(f"{name:>9}" for name in [*(PASSES[n] for n in passes), "top 10", "top 1", "accepted"]))
+    print(
+        f"{'':22}{'objects':>8}"
+        + "".join(f"{name:>9}" for name in [*(PASSES[n] for n in passes), "top 10", "top 1", "accepted"])
+    )
     outcomes: dict[str, list[list[bool]]] = {}
     for one in searches:
         for least, misses, visible in zip(one.least_errors, one.errors, one.visible, strict=True):

@@ -70,7 +70,9 @@ def fit(contests: Contests, trends: list[int], decay: float) -> Network:
         # Most candidates are far behind, and add nothing.
         rows = np.flatnonzero(np.abs(slope) > 1e-7)
         slope, hidden = slope[rows].astype(np.float32), hidden[rows]
-        gradient = np.r_[(inputs[rows].T @ ((hidden > 0) * slope[:, None]) * outputs).ravel(), slope @ hidden, slope.sum()]
+        gradient = np.r_[
+            (inputs[rows].T @ ((hidden > 0) * slope[:, None]) * outputs).ravel(), slope @ hidden, slope.sum()
+        ]
         penalised = np.r_[vector[:-1], 0]
         return cost + decay * penalised @ penalised, gradient + 2 * decay * penalised
 
@@ -81,9 +83,14 @@ def fit(contests: Contests, trends: list[int], decay: float) -> Network:
     for seed in range(MEMBERS):
         start = np.random.default_rng(seed).normal(0, 0.2, len(signs))
         start = np.where(signs, signs * np.abs(start), start)
-        members.append(unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": ITERATIONS}).x))
+        members.append(
+            unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": ITERATIONS}).x)
+        )
     firsts, outputs, biases = zip(*members, strict=True)
     first = np.hstack(firsts)
     return Network(
-        first[:-1] / spread[:, None], first[-1] - (mean / spread) @ first[:-1], np.hstack(outputs) / MEMBERS, np.mean(biases)
+        first[:-1] / spread[:, None],
+        first[-1] - (mean / spread) @ first[:-1],
+        np.hstack(outputs) / MEMBERS,
+        np.mean(biases),
     )

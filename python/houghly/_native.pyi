@@ -174,6 +174,8 @@ class _IrisOptions(_ImageOptions, total=False):
 class _MatchOptions(_ImageOptions, total=False):
     exhaustive: _Each[bool]
     min_score: _Each[float]
+    max_overlap: _Each[float]
+    compete: _Each[bool]
     limit: _Each[int]
 
 class _OutlineOptions(_ImageOptions, total=False):
@@ -188,6 +190,7 @@ class _OutlineOptions(_ImageOptions, total=False):
 
 class _PoseOptions(_ImageOptions, total=False):
     exhaustive: _Each[bool]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 
@@ -196,6 +199,7 @@ class _CutOptions(_Frames, total=False):
     scale: tuple[float, float] | None
     angle_step_deg: float | None
     scale_step: float | None
+    sensitivity: float | None
     min_score: float | None
     limit: int | None
 

@@ -2,6 +2,9 @@
 //!
 //! The work is written once, over [`lanes`]: a warp takes a pose on a GPU, and a thread's vectors on a CPU.
 
+// A lane is the inner index of several arrays, which no iterator walks.
+#![allow(clippy::needless_range_loop)]
+
 mod colours;
 mod edges;
 pub mod features;
