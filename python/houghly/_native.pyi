@@ -203,6 +203,7 @@ class _OutlineOptions(_ImageOptions, total=False):
 
 class _PoseOptions(_ImageOptions, total=False):
     exhaustive: _Each[bool]
+    sensitivity: _Each[float]
     min_score: _Each[float]
     limit: _Each[int]
 

@@ -14,7 +14,7 @@ macro_rules! keywords {
         "exhaustive=False, low=None, high=None, sigma=1.0, norm='l2', sensitivity=1.0, min_score=None, limit=None"
     };
     (PoseOptions) => {
-        "exhaustive=False, min_score=None, limit=None"
+        "exhaustive=False, sensitivity=1.0, min_score=None, limit=None"
     };
     (CutOptions) => {
         "angle_deg=(-30.0, 30.0), scale=(0.8, 1.25), angle_step_deg=None, scale_step=None, motion=False, sensitivity=1.0, min_score=0.0, limit=None"
@@ -48,7 +48,7 @@ macro_rules! option_help {
         "    exhaustive: Sum every outline at every pixel. It is slower, and the result is the same.\n    low: The gradient that continues an edge: a 3x3 Sobel magnitude in the image's own units. By default it comes\n        from the image.\n    high: The gradient that starts an edge. By default it comes from the image.\n    sigma: The standard deviation of the Gaussian blur in pixels, from 0 for none to 100.\n    norm: How the gradient's magnitude is measured. It is 'l1' or 'l2'.\n    sensitivity: Above 1, fainter edges and weaker shapes are admitted, and below 1 only clearer ones. From 0.1 to 10.\n    min_score: The lowest score to keep, from 0 to 1. No peak scores 0.\n    limit: The most peaks to keep."
     };
     (PoseOptions) => {
-        "    exhaustive: Refine far more candidates. It takes dozens of times as long.\n    min_score: The lowest score to keep, from 0 to 1. By default it is 0.5.\n    limit: The most poses to keep."
+        "    exhaustive: Refine far more candidates. It takes dozens of times as long.\n    sensitivity: Above 1, objects that are less clear or partly hidden are admitted, and below 1 only clearer ones. From 0.1 to 10.\n    min_score: The lowest score to keep, from 0 to 1. By default it is 0.5.\n    limit: The most poses to keep."
     };
     (CutOptions) => {
         "    angle_deg: How far the picture may turn from one frame to the next, in degrees. The range may wrap.\n    scale: How far it may shrink and grow, where 1 is unchanged.\n    angle_step_deg: The step between the angles that are tried for the motion. By default it suits the frame's size.\n    scale_step: The same between scales.\n    motion: Also report how the picture moves from each frame to the next. It takes far longer, and changes no edit.\n    sensitivity: Above 1, less certain cuts, dissolves and wipes are admitted, and below 1 only clearer ones. From 0.1 to 10.\n    min_score: The lowest score to keep, from 0 to 1.\n    limit: The most edits to keep, from the start of the video."
