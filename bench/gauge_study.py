@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -54,6 +55,19 @@ SETTINGS = {
     "Segment, blur 2.5, light 60%": replace(BASE, kind="segment", size=40, blur=2.5, shading=0.6),
 }
 
+TURN_DEG = 3
+PARTS: dict[str, dict[str, tuple[Literal["bright", "dark"], dict[str, Any]]]] = {
+    "clips": {"Radius of a circlip": ("dark", {"x": 101, "y": 111, "r": 88})},
+    "housing": {"Radius of a bore": ("dark", {"x": 261, "y": 244, "r": 116})},
+    "leds": {"Width of an LED": ("bright", {"x1": [30, 110], "y1": [0, 101], "x2": [110, 30], "y2": [0, 101]})},
+    "trapezoids": {
+        "Width of a coil's core": ("bright", {"x1": [335, 545], "y1": [197, 262], "x2": [545, 335], "y2": [197, 262]}),
+        "Its length": ("bright", {"x1": [324, 558], "y1": [255, 204], "x2": [324, 558], "y2": [204, 255]}),
+        "Radius of its dot": ("bright", {"x": 441, "y": 229, "r": 12}),
+    },
+}
+"""The polarity of each length's edges, and their shapes in the template's pixels."""
+
 
 def drawn(setting: Setting, rng: np.random.Generator) -> tuple[Array, dict[str, float]]:
     """Levels with a contrast of 120 and no noise, and the true shape."""
@@ -64,13 +78,17 @@ def drawn(setting: Setting, rng: np.random.Generator) -> tuple[Array, dict[str, 
     if setting.kind == "circle":
         outside, truth = np.hypot(u, v) - size, {"x": x0, "y": y0, "r": size}
     elif setting.kind == "ellipse":
-        outside = (np.hypot(u, 2 * v) - size) * np.hypot(u, 2 * v) / (np.hypot(u, 4 * v) + 1e-9) - 1e-3 * (np.hypot(u, v) < 1)
+        outside = (np.hypot(u, 2 * v) - size) * np.hypot(u, 2 * v) / (np.hypot(u, 4 * v) + 1e-9) - 1e-3 * (
+            np.hypot(u, v) < 1
+        )
         truth = {"x": x0, "y": y0, "a": size, "b": size / 2, "angle_deg": np.degrees(turn)}
     else:
         dx, dy = size * np.cos(turn), -size * np.sin(turn)
         outside, truth = v, {"x1": x0 - dx, "y1": y0 - dy, "x2": x0 + dx, "y2": y0 + dy}
     for place in rng.uniform(0, 2 * np.pi, setting.burrs):
-        outside = np.maximum(outside, rng.uniform(1.5, 3) - np.hypot(u - size * np.cos(place), v - size * np.sin(place)))
+        outside = np.maximum(
+            outside, rng.uniform(1.5, 3) - np.hypot(u - size * np.cos(place), v - size * np.sin(place))
+        )
     levels = 50 + 120 * (0.5 + FINE * outside).clip(0, 1)
     if setting.neighbour:
         levels -= 90 * (0.5 + FINE * (outside - setting.neighbour)).clip(0, 1)
@@ -87,7 +105,9 @@ def misses(rows: Array, truth: dict[str, float]) -> tuple[Array, Array]:
     """Of each length, the size first, and their stated errors. A segment has its ends' offsets."""
     if "x1" not in truth:
         names = [name for name in "rabxy" if name in truth]
-        return np.array([rows[name] - truth[name] for name in names]), np.array([rows[f"{name}_error"] for name in names])
+        return np.array([rows[name] - truth[name] for name in names]), np.array(
+            [rows[f"{name}_error"] for name in names]
+        )
     along = np.array([truth["x2"] - truth["x1"], truth["y2"] - truth["y1"]])
     cos, sin = along / np.hypot(*along)
     offsets = [(rows[f"y{end}"] - truth["y1"]) * cos - (rows[f"x{end}"] - truth["x1"]) * sin for end in "12"]
@@ -108,31 +128,48 @@ def study(setting: Setting, seed: int) -> list[float]:
     # Light comes from any side, so its bias would cancel in a mean. It shows in how the placements' means scatter.
     variance = np.nanvar(off, 2, ddof=1).mean(0)
     bias = np.sqrt(np.maximum((np.nanmean(off, 2) ** 2).mean(0) - variance / EXPOSURES, 0))
-    return [np.nanmean(off[:, 0]), bias.max(), np.sqrt(variance[0]), np.nanmean(errors[:, 0]), np.mean(abs(off) <= 2 * errors)]
+    return [
+        np.nanmean(off[:, 0]),
+        bias.max(),
+        np.sqrt(variance[0]),
+        np.nanmean(errors[:, 0]),
+        np.mean(abs(off) <= 2 * errors),
+    ]
 
 
 def real_parts(folder: Path) -> Iterator[str]:
-    """Every circle and long segment that a template shows, measured on every copy in its scene."""
-    for path in sorted(folder.glob("*_template.*")):
-        name, picture = path.stem.removesuffix("_template"), houghly.read(path)
-        template, scene = houghly.Template(picture), houghly.read(next(folder.glob(f"{name}_scene.*")))
-        matches, segments = template.find(scene), houghly.segments(picture)
-        circles = houghly.measure(picture, houghly.circles(picture))
-        sides = houghly.measure(picture, segments[np.hypot(segments["x2"] - segments["x1"], segments["y2"] - segments["y1"]) > 20])
-        circles, sides = (rows[rows["coverage"] > 0.8] for rows in (circles, sides))
-        of_circles, of_sides = ([houghly.measure(scene, template.place(rows, match)) for match in matches] for rows in (circles, sides))
-        turns = [(abs(houghly.angle(first, second)[0]), i, j) for i, first in enumerate(sides) for j, second in enumerate(sides[:i])]
-        pairs = [(i, j) for turn, i, j in turns if turn < 2 and houghly.distance(sides[i], sides[j])[0] > 8]
-        lengths = {
-            "radii": np.array([[rows["r"], rows["r_error"]] for rows in of_circles]).swapaxes(1, 2),
-            "widths": np.array([[houghly.distance(rows[i], rows[j]) for i, j in pairs] for rows in of_sides]),
-        }
-        for kind, own in lengths.items():
-            if own.size:
-                values, errors = own[..., 0], own[..., 1]
-                scatter = np.median(np.nanstd(values, 0, ddof=1)) if len(matches) > 1 else np.nan
-                figures = f"{np.isfinite(values).mean():.0%} | {scatter:.3f} | {np.nanmedian(errors):.3f}"
-                yield f"| {name}, {len(matches)} copies | {values.shape[1]} {kind} | {figures} |"
+    """Each length on every copy of its part, and again with the scene turned, which moves the pixels under the same part."""
+    for name, lengths in PARTS.items():
+        picture, scene = (houghly.read(next(folder.glob(f"{name}_{role}.*"))) for role in ("template", "scene"))
+        template = houghly.Template(picture)
+        # The housing is alone in its scene, so its second copy is the template's.
+        views = [(image, template.find(image)) for image in ([scene, picture] if name == "housing" else [scene])]
+        for label, (polarity, fields) in lengths.items():
+            upright, turned = [], []
+            for image, matches in views:
+                turn = cv2.getRotationMatrix2D((image.shape[1] / 2, image.shape[0] / 2), TURN_DEG, 1)
+                other = cv2.warpAffine(image, turn, image.shape[::-1], flags=cv2.INTER_LANCZOS4)
+                moved = matches.copy()
+                moved["x"], moved["y"] = turn @ [matches["x"], matches["y"], np.ones(len(matches))]
+                moved["angle_deg"] += TURN_DEG
+                upright += [length(image, template.place(fields, match), polarity) for match in matches]
+                turned += [length(other, template.place(fields, match), polarity) for match in moved]
+            (values, errors), again = np.array(upright).T, np.array(turned)[:, 0]
+            figures = (
+                np.nanmean(values),
+                np.nanstd(values, ddof=1),
+                np.nanmedian(errors),
+                np.nanmedian(abs(values - again)),
+            )
+            found = f"{np.isfinite(values).sum()} of {len(values)}"
+            yield "| {} | {} | {:.2f} | {:.2f} | {:.3f} | {:.3f} |".format(label, found, *figures)
+
+
+def length(image: Array, shapes: Array, polarity: Literal["bright", "dark"]) -> tuple[float, float]:
+    """A circle's radius, or the distance between two segments, with its error."""
+    rows = houghly.measure(image, shapes, polarity=polarity)
+    value, error = (rows[0]["r"], rows[0]["r_error"]) if len(rows) == 1 else houghly.distance(rows[0], rows[1])
+    return float(value), float(error)
 
 
 def main() -> None:
@@ -142,9 +179,14 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Picture | Bias of size | Worst bias | Scatter | Stated error | Within two |\n|---|---|---|---|---|---|")
     for name, setting in SETTINGS.items():
-        print("| {} | {:+.3f} | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(name, *study(setting, arguments.seed)), flush=True)
+        print(
+            "| {} | {:+.3f} | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(name, *study(setting, arguments.seed)),
+            flush=True,
+        )
     if arguments.parts:
-        print("\n| Part | Lengths | Measured | Scatter | Stated error |\n|---|---|---|---|---|")
+        print(
+            "\n| Length | Copies measured | Mean | Between copies | Stated error | Change when turned |\n|---|---|---|---|---|---|"
+        )
         print(*real_parts(arguments.parts), sep="\n")
 
 

@@ -8,6 +8,7 @@ mod iris;
 mod lines3d;
 mod links;
 mod matches;
+mod measure;
 mod outputs;
 mod overwrite;
 mod pages;

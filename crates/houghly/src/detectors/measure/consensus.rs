@@ -16,6 +16,8 @@ pub(super) struct Search<'a> {
     pub reach: f32,
     /// Pixels between the samples of a profile.
     pub stride: f32,
+    /// Pixels between sectors.
+    pub spacing: f32,
     /// How far the profiles go on each side.
     pub range: f32,
     /// The signs that the contrast may have.
@@ -31,6 +33,8 @@ pub(super) struct Consensus {
     pub share: f32,
     /// How far it moves the curve at most, where they do.
     pub greatest_move: f32,
+    /// The evidence for it as a multiple of what is needed, if sectors are independent.
+    pub significance: f32,
     score: f32,
 }
 
@@ -50,7 +54,8 @@ impl Search<'_> {
                 best = best.filter(|best| best.score >= found.score).or(Some(found));
             }
         }
-        best.filter(|best| best.share >= MIN_SHARE && self.is_significant(steps, best))
+        let best = best.filter(|best| best.share >= MIN_SHARE)?;
+        Some(Consensus { significance: self.significance(steps, &best), ..best }).filter(|best| best.significance > 1.0)
     }
 
     fn weigh(&self, steps: &mut Steps, scratch: &mut Vec<f32>) {
@@ -131,7 +136,7 @@ impl Search<'_> {
         let share = (agreeing as f32 / steps.visible.max(1) as f32).min(1.0);
         let is_near = greatest_move <= MAX_MOVE * self.reach + self.tolerance();
         let (score, share) = if is_near { (score, share) } else { (0.0, 0.0) };
-        Consensus { parameters, sign, share, greatest_move, score }
+        Consensus { parameters, sign, share, greatest_move, significance: 0.0, score }
     }
 
     fn refit(&self, steps: &Steps, found: &Consensus) -> Consensus {
@@ -143,8 +148,8 @@ impl Search<'_> {
         self.judge(steps, found.sign, sums.solve())
     }
 
-    /// Whether steps as dense as the others, strewn at random, would hardly ever line up as well.
-    fn is_significant(&self, steps: &Steps, found: &Consensus) -> bool {
+    /// Over 1 if steps as dense as the others, strewn at random, would hardly ever line up as well.
+    fn significance(&self, steps: &Steps, found: &Consensus) -> f32 {
         let (visible, share) = (steps.visible as f64, f64::from(found.share));
         // Other clean edges are no sign of noise, so they count for no more than one.
         let alike = |sector| steps.of(sector).iter().filter(|step| step.contrast * found.sign > 0.0).count().min(3);
@@ -152,12 +157,12 @@ impl Search<'_> {
         let chance = others / visible * f64::from(self.tolerance() / self.range);
         let places = f64::from(2.0 * self.reach / self.tolerance()).max(1.0);
         let tried = self.freedom as f64 * libm::log(places) - libm::log(FALSE_ALARMS);
-        significance::binomial(visible, share, chance.min(0.5)) > tried.min(visible)
+        (significance::binomial(visible, share, chance.min(0.5)) / tried.min(visible)) as f32
     }
 
     /// The index of each sector's edge among its steps. An edge is followed where it wanders from the shape, as that is its
     /// form. It may change its sign, as a part does that lies on a light and a dark ground.
-    pub fn choose(&self, steps: &Steps, found: &Consensus, spacing: f32, chosen: &mut Vec<Option<usize>>) {
+    pub fn choose(&self, steps: &Steps, found: &Consensus, chosen: &mut Vec<Option<usize>>) {
         let count = self.sectors.len();
         let expected = |sector: usize| dot(&self.sectors[sector].jacobian, &found.parameters);
         let index_of = |sector: usize, sign: f32, offset: f32| {
@@ -179,7 +184,7 @@ impl Search<'_> {
             chosen[to] = steps
                 .of(to)
                 .iter()
-                .position(|step| is_alike(step) && miss(step) < MAX_WANDER * spacing.max(self.stride));
+                .position(|step| is_alike(step) && miss(step) < MAX_WANDER * self.spacing.max(self.stride));
         }
         for (sector, chosen) in chosen.iter_mut().enumerate() {
             *chosen = chosen.or_else(|| index_of(sector, -found.sign, expected(sector)));

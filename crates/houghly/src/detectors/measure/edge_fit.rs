@@ -20,6 +20,8 @@ pub(super) struct EdgeOffset {
     pub variance: f32,
     /// How far it moves with one standard error of the shared sigma, and of the shared shading.
     pub shared_errors: [f32; 2],
+    /// How far off it may be because a neighbour is too near to be told from blur.
+    pub unresolved: f32,
     pub contrast: f32,
 }
 
@@ -43,6 +45,10 @@ pub(super) struct EdgeFit {
     starts: Vec<Start>,
     profiles: Vec<Profile>,
     blocks: Vec<Reduced>,
+}
+
+fn is_crowded(profiles: &[Profile]) -> bool {
+    profiles.iter().flat_map(|own| own.neighbours).any(|other| other.contrast != 0.0)
 }
 
 impl EdgeFit {
@@ -96,6 +102,12 @@ impl EdgeFit {
         scratch: &mut Vec<f32>,
     ) -> bool {
         let (mut side, mut shading) = (0, 0.0);
+        if is_closed {
+            // Until the slope of the levels is in the model, contrasts take it up, and say nothing of the shading.
+            self.estimate_light(sectors);
+            self.profiles.iter_mut().for_each(|profile| profile.shading = 0.0);
+        }
+        let settled = if is_crowded(&self.profiles) { SETTLED_IN_CROWD } else { SETTLED };
         for iteration in 0..MAX_ITERATIONS {
             let needed = self.set_windows();
             if needed > side as f32 + 1.0 {
@@ -107,8 +119,7 @@ impl EdgeFit {
                 band.blocks().zip(sectors.chunks(LANES)).zip(self.profiles.chunks(LANES))
             {
                 let shared = [self.gain, self.sigma];
-                let is_crowded = profiles.iter().flat_map(|own| own.neighbours).any(|other| other.contrast != 0.0);
-                self.blocks.push(fearless_simd::dispatch!(cpu.level, simd => match is_crowded {
+                self.blocks.push(fearless_simd::dispatch!(cpu.level, simd => match is_crowded(profiles) {
                     true => reduce::<_, 10>(simd, samples, sectors, profiles, shared),
                     false => reduce::<_, 6>(simd, samples, sectors, profiles, shared),
                 }));
@@ -123,7 +134,7 @@ impl EdgeFit {
             if !mean_move.is_finite() {
                 return false;
             }
-            if iteration > 0 && change.x.abs() < SETTLED * before && mean_move < SETTLED * self.sigma {
+            if iteration > 0 && change.x.abs() < settled * before && mean_move < SETTLED * self.sigma {
                 break;
             }
             match is_closed {
@@ -215,7 +226,13 @@ impl EdgeFit {
                 *profile = Profile::default();
             }
             let [by_sigma, by_shading, _] = &block.steps[unknown::OFFSET];
+            let unresolved = |other: Rise| {
+                let shortfall =
+                    RESOLVED_PIXELS.max(RESOLVED_SIGMAS * self.sigma) - (other.offset - profile.edge.offset).abs();
+                0.5 * shortfall.max(0.0) * (other.contrast / profile.edge.contrast).abs().min(1.0)
+            };
             self.edges.push(EdgeOffset {
+                unresolved: unresolved(profile.neighbours[0]).max(unresolved(profile.neighbours[1])),
                 offset: profile.edge.offset,
                 variance: if start.is_found { start.noise * block.offset_variance[lane] } else { f32::INFINITY },
                 shared_errors: if start.is_found {

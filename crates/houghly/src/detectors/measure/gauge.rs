@@ -95,6 +95,14 @@ impl Gauge {
             return None;
         }
         let measurement = shape_fit::fit(&curve, sectors, edges, steps.visible, values)?;
+        // A soft texture has steps everywhere. Sectors within its blur see the same one, and together they make a rough shape.
+        let independent =
+            ((curve.length() / sectors.len() as f64) as f32 / (CORRELATION_SIGMAS * edges.sigma)).min(1.0);
+        if found.significance * independent
+            < 1.0 + (measurement.rms as f32 / sectors[0].unit / DOUBTFUL_RMS).min(MAX_DOUBT)
+        {
+            return None;
+        }
         let share = (measurement.coverage as f32 * sectors.len() as f32 / steps.visible as f32).min(1.0);
         let is_sound =
             measurement.contrast.abs() as f32 >= request.min_contrast && measurement.error.values().all(f64::is_finite);
@@ -113,11 +121,12 @@ impl Gauge {
             is_closed: curve.is_closed(),
             reach: request.reach,
             stride: stride as f32,
+            spacing: (curve.length() / sectors.len() as f64) as f32,
             range: (side * stride) as f32,
             signs: request.signs,
         };
         let found = search.consensus(steps, values)?;
-        search.choose(steps, &found, (curve.length() / sectors.len() as f64) as f32, chosen);
+        search.choose(steps, &found, chosen);
         Some(found)
     }
 }

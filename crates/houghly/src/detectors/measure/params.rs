@@ -45,6 +45,11 @@ pub const BETTER_SHARE: f32 = 0.15;
 pub const MIN_SHARE: f32 = 0.2;
 /// About how many shapes of noise may pass for one edge.
 pub const FALSE_ALARMS: f64 = 1e-3;
+/// Along a curve, the steps of a texture are alike for so many of their sigmas.
+pub const CORRELATION_SIGMAS: f32 = 3.0;
+/// For each so much that an edge strays from its shape, the evidence is needed once more, up to so many times.
+pub const DOUBTFUL_RMS: f32 = 0.7;
+pub const MAX_DOUBT: f32 = 1.5;
 /// An edge that lies more than so many reaches from where it was expected is another one.
 pub const MAX_MOVE: f32 = 1.5;
 /// A curve is cut and searched again if its move leaves an error of the second order that is more than this.
@@ -64,6 +69,9 @@ pub const WINDOW_MARGIN: f32 = 1.5;
 pub const CLEAR_SIGMAS: f32 = 2.7;
 /// Another edge is fitted too if the window could otherwise not reach so many sigmas and a pixel.
 pub const LEAST_WINDOW_SIGMAS: f32 = 2.0;
+/// A line that is thinner than both of these looks like a wider, fainter one. Half of what it lacks counts as an error.
+pub const RESOLVED_PIXELS: f32 = 3.2;
+pub const RESOLVED_SIGMAS: f32 = 2.2;
 /// A step with less than this share of the edge's contrast is left to the noise.
 pub const MIN_NEIGHBOUR_SHARE: f32 = 0.1;
 /// The greatest change of light for each pixel, as a share, and how much is expected across a segment.
@@ -72,6 +80,8 @@ pub const USUAL_SHADING: f32 = 0.003;
 pub const MAX_ITERATIONS: usize = 12;
 /// The fit has settled when sigma changes by less than this share. The next step would be about its square.
 pub const SETTLED: f32 = 0.04;
+/// The same beside another edge, where sigma and the distance between the two can stand in for each other.
+pub const SETTLED_IN_CROWD: f32 = 0.005;
 /// In whole grey levels, a step of less is a band of a smooth ramp.
 pub const MIN_INTEGER_CONTRAST: f32 = 2.0;
 

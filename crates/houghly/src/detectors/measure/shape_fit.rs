@@ -82,7 +82,10 @@ pub(super) fn fit(
     let mut pulls = [[0.0; 5]; 3];
     for (sector, edge) in edges() {
         let weight = weight(roughness, residual(&parameters, sector, edge), edge);
-        for (pull, error) in pulls.iter_mut().zip([edge.shared_errors[0], edge.shared_errors[1], floor]) {
+        // The model's series in sigma and the curvature leaves out terms of this order.
+        let bend = (found.sigma * sector.curvature).abs().min(1.0);
+        let of_model = floor + edge.unresolved + found.sigma * (bend * bend) * (bend * bend) * bend;
+        for (pull, error) in pulls.iter_mut().zip([edge.shared_errors[0], edge.shared_errors[1], of_model]) {
             *pull = std::array::from_fn(|index| pull[index] + weight * error * sector.jacobian[index]);
         }
     }
