@@ -138,7 +138,7 @@ def study(setting: Setting, seed: int) -> list[float]:
 
 
 def real_parts(folder: Path) -> Iterator[str]:
-    """Each length on every copy of its part, and again with the scene turned, which moves the pixels under the same part."""
+    """Each length on every copy of its part, and again with the scene turned to move its pixels."""
     for name, lengths in PARTS.items():
         picture, scene = (houghly.read(next(folder.glob(f"{name}_{role}.*"))) for role in ("template", "scene"))
         template = houghly.Template(picture)
@@ -184,9 +184,8 @@ def main() -> None:
             flush=True,
         )
     if arguments.parts:
-        print(
-            "\n| Length | Copies measured | Mean | Between copies | Stated error | Change when turned |\n|---|---|---|---|---|---|"
-        )
+        print("\n| Length | Copies measured | Mean | Between copies | Stated error | Change when turned |")
+        print("|---|---|---|---|---|---|")
         print(*real_parts(arguments.parts), sep="\n")
 
 

@@ -75,3 +75,4 @@ if __name__ == "__main__":
     save("poses", houghly.draw(scene, model.find(scene), model=model))
     save("cuts", edits())
     save("lines3d", cloud())
+    save("measure", houghly.Plan(SAMPLES / "plate.toml").draw(read("plates.jpg")))
