@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use super::format;
 use crate::{Cause, Error, held};
 
+/// Many rows of an uncompressed image, so that they do not take a system call each.
+const BUFFER_BYTES: usize = 64 << 10;
+
 pub(super) trait Stream: BufRead + Seek {}
 impl<T: BufRead + Seek> Stream for T {}
 
@@ -56,7 +59,7 @@ impl Content {
 
     pub fn open(&self) -> io::Result<Box<dyn Stream + '_>> {
         Ok(match &self.place {
-            Place::File(path) => Box::new(BufReader::new(File::open(path)?)),
+            Place::File(path) => Box::new(BufReader::with_capacity(BUFFER_BYTES, File::open(path)?)),
             Place::Memory(bytes) => Box::new(Cursor::new(bytes)),
         })
     }

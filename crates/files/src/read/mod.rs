@@ -3,6 +3,7 @@
 pub(crate) mod allocate;
 mod animation;
 mod appended_mask;
+mod bmp;
 mod content;
 mod format;
 mod jpeg;

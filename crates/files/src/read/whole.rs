@@ -6,6 +6,7 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits, RgbaIm
 
 use super::allocate::{self, NoRoom};
 use super::animation::Run;
+use super::bmp::PlainBmp;
 use super::content::Content;
 use super::jpeg::Jpeg;
 use super::sidecars::Sidecars;
@@ -138,6 +139,10 @@ fn decoder(content: &Content, format: ImageFormat, needs_colour: bool) -> Result
     let stream = content.open()?;
     let mut decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Jpeg {
         Box::new(Jpeg::new(stream, needs_colour).map_err(Cause::decoding)?)
+    } else if format == ImageFormat::Bmp
+        && let Some(plain) = PlainBmp::new(content.open()?)
+    {
+        Box::new(plain)
     } else {
         let mut reader = ImageReader::with_format(stream, format);
         reader.limits(allowing(MAX_METADATA_BYTES));
