@@ -116,7 +116,7 @@ def test_near_copies_are_evidence_once(copies):
     )
     assert (len(tracks), len(noise)) == (6, 0)
     assert tracks["points"].tolist() == np.bincount(labels[labels >= 0]).tolist()
-    assert tracks["points"].sum() == pytest.approx(copies * 600, rel=0.05)
+    assert int(tracks["points"].sum()) == pytest.approx(copies * 600, rel=0.05)
 
 
 @pytest.mark.parametrize(("share", "scatter"), [(0.1, 0.01), (1, 0.1)])

@@ -79,6 +79,8 @@ pub(super) const BACKGROUND_RADIUS: f64 = 4.0;
 pub(super) const MIN_LENGTH: f64 = 4.0;
 /// Points that lie at fewer places than this share of their number are in clumps. Chance seldom spaces them so unevenly.
 pub(super) const MAX_CLUMPED_SHARE: f64 = 0.6;
+/// Points within this share of the mean spacing are at one place. Of points strewn along an exact line, as many are.
+pub(super) const TIGHT_CLUMP_SPACINGS: f64 = 0.1;
 /// A segment's tube is at least this many times as full as its surroundings would make it.
 pub(super) const MIN_CONTRAST: f64 = 2.0;
 /// From afar any strip of ground is a thick line, so a coarse line must be this many tolerances long.

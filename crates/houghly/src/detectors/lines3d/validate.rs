@@ -47,7 +47,7 @@ impl Validator<'_> {
         let expected = grower.find_inliers(segment, inliers).expected();
         let length = segment.length() / tolerance;
         let free = inliers.iter().filter(|inlier| inlier.is_free).count();
-        let independent = independent_share(inliers);
+        let independent = independent_share(cloud, inliers);
         let is_strip = || {
             let offsets = inliers.iter().map(|inlier| axis.project(cloud.at(inlier.id)).1).collect_or_unwind();
             let normal = least_variance_direction(axis, &offsets);
@@ -109,11 +109,15 @@ fn least_variance_direction(axis: Axis, offsets: &[DVec3]) -> DVec3 {
 }
 
 /// The share of a tube's points that are separate evidence: all, unless they lie in clumps, of which each counts once.
-/// For n places strewn at random, the squared length over the sum of the squared gaps is n / 2, and copies leave it so.
-fn independent_share(inliers: &[Inlier]) -> f64 {
+fn independent_share(cloud: &Cloud, inliers: &[Inlier]) -> f64 {
     let gaps = inliers.windows(2).map(|pair| pair[1].along - pair[0].along);
     let (length, squares) = (gaps.clone().sum::<f64>(), gaps.map(|gap| gap * gap).sum::<f64>());
-    let share = 2.0 * length * length / (squares * inliers.len() as f64);
+    // For n places strewn at random, the squared length over the sum of the squared gaps is n / 2, and copies leave it so.
+    let by_gaps = 2.0 * length * length / squares;
+    // That doubles a few places which happen to be evenly spaced, so tight clumps are also counted.
+    let width = TIGHT_CLUMP_SPACINGS * length / inliers.len() as f64;
+    let leaps = inliers.windows(2).filter(|pair| cloud.at(pair[0].id).distance(cloud.at(pair[1].id)) > width).count();
+    let share = by_gaps.min(1.0 + leaps as f64) / inliers.len() as f64;
     if share < MAX_CLUMPED_SHARE { share } else { 1.0 }
 }
 

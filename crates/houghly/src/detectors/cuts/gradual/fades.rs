@@ -15,7 +15,9 @@ const DEPTH: f64 = 6.0;
 /// The fitted ends are seldom the very highest and lowest frames, so they need only this.
 const FITTED_DEPTH: f64 = 3.6;
 
-/// A fade that eases into the blank reaches it up to so many frames beyond its fitted end.
+/// A fade is over when this share of the coarse contrast is left to lose.
+const SPENT: f64 = 0.02;
+/// It may take so many frames more to lose that.
 const TAIL: usize = 3;
 
 /// The least coarse contrast of a picture that can fade, in grey levels.
@@ -49,7 +51,7 @@ pub(super) fn fades(frames: &[ViewedFrame]) -> Vec<Transition> {
         later.start + 1 >= later.end
     });
     // A transition to a picture that is only dim is a dissolve, unless it is a dip that turns straight back.
-    let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + TAIL;
+    let turns = |pair: &[Transition]| pair[0].kind == CutKind::FadeOut && pair[1].start <= pair[0].end + 2 * TAIL;
     let dips: Vec<_> = [false].into_iter().chain(found.windows(2).map(turns)).chain([false]).collect();
     let is_fade = |(fade, dips): &(Transition, &[bool])| {
         let [end, full] = if fade.kind == CutKind::FadeIn { [fade.start, fade.end] } else { [fade.end, fade.start] };
@@ -140,7 +142,7 @@ impl FadeScan<'_> {
         let slack = 4 + (bottom - top) / 3;
         let (first, middle) = (top.saturating_sub(slack).max(earliest), (top + bottom) / 2);
         let is_blank = |step: &usize| {
-            self.coarse_contrast(*step) < self.coarse_contrast(bottom) + 0.02 * self.coarse_contrast(top)
+            self.coarse_contrast(*step) < self.coarse_contrast(bottom) + SPENT * self.coarse_contrast(top)
         };
         let last = (bottom..self.frames.len()).take(slack).take_while(is_blank).last().unwrap_or(bottom);
         let span = |from: usize, to: usize| self.place(from).min(self.place(to))..=self.place(from).max(self.place(to));
@@ -149,7 +151,10 @@ impl FadeScan<'_> {
         let (context, mut sides) = (span(first, last), [span(first, middle), span(near_bottom, last)]);
         sides.sort_by_key(|side| *side.start());
         let [starts, ends] = sides;
-        let [start, end] = extent(self.frames, *context.start()..context.end() + 1, starts, ends);
+        let [mut start, mut end] = extent(self.frames, *context.start()..context.end() + 1, starts, ends);
+        // The fit is of a steady fade, and stops short of one that eases into the blank.
+        let blank_end = if self.kind == CutKind::FadeOut { &mut end } else { &mut start };
+        *blank_end = (self.place(*blank_end)..=bottom).find(is_blank).map_or(*blank_end, |step| self.place(step));
 
         let third = (end - start).div_ceil(3);
         let places =

@@ -35,7 +35,14 @@ impl Switches {
             let level = |at: usize| frames[at].signature.cells[cell];
             let way = Some(level(length) - level(0)).filter(|way| way.abs() > least)?;
             let leaps = (0..=length - span).map(|at| (at, (level(at + span) - level(at)) / way));
-            let (at, leap) = leaps.filter(|leap| leap.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
+            // Something that passes may make a greater leap than the wipe does, but one that does not last.
+            let (total, mut before) = ((0..=length).map(|at| level(at) - level(0)).sum::<f32>(), 0.0);
+            let rated = leaps.map(|(at, leap)| {
+                before += level(at) - level(0);
+                let lasting = ((total - before) / (length - at) as f32 - before / (at + 1) as f32) / way;
+                (at, leap, leap.clamp(0.0, 1.0) * lasting)
+            });
+            let (at, leap, _) = rated.filter(|leap| leap.1 > 0.0).max_by(|a, b| a.2.total_cmp(&b.2))?;
             let step = |at: usize| f64::from((level(at + 1) - level(at)).abs());
             let travel = Some((0..length).map(step).sum::<f64>()).filter(|&travel| travel > 0.0)?;
             let steps = (at..at + span).map(|at| (at as f64 + 0.5, step(at)));
