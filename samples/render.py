@@ -80,6 +80,21 @@ def plates(rng: np.random.Generator) -> None:
     photograph("plates.jpg", cv2.GaussianBlur(image * np.linspace(0.7, 1.15, 640), (0, 0), 1), rng)
 
 
+def page(rng: np.random.Generator) -> None:
+    """A table with 7 level rules 60 pixels apart and 4 upright ones, turned 3.5 degrees counter-clockwise."""
+    sheet = np.full((640, 520), 235, np.uint8)
+    rules, columns = range(160, 521, 60), (60, 260, 360, 460)
+    cv2.putText(sheet, "Delivery note 2041", (60, 110), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (40,), 2, cv2.LINE_AA)
+    for top, name in zip(rules, ["Spanner", "Washer", "Hex bolt", "Plate", "Dowel pin", "Bearing"], strict=False):
+        texts = name, str(rng.integers(1, 200)), f"{rng.uniform(1, 90):.2f}"
+        for left, text in zip(columns, texts, strict=False):
+            cv2.putText(sheet, text, (left + 14, top + 38), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (40,), 1, cv2.LINE_AA)
+    sheet[rules, 60:461] = sheet[160:521, columns] = 20
+    turn = cv2.getRotationMatrix2D((259.5, 319.5), 3.5, 1)
+    turned = cv2.warpAffine(sheet, turn, (520, 640), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    photograph("page.jpg", turned * np.linspace(1, 0.7, 520), rng)
+
+
 def cups(rng: np.random.Generator) -> None:
     """The benchmark's cup, and two copies over a photograph, 480 and 560 mm ahead of its camera."""
     cup = solids.SOLIDS["cup"]
@@ -142,6 +157,6 @@ def survey(rng: np.random.Generator) -> None:
 
 
 if __name__ == "__main__":
-    for write in eye, parts, plates, cups, tracks, survey:
+    for write in eye, parts, plates, page, cups, tracks, survey:
         write(np.random.default_rng(0))
     film()

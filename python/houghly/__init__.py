@@ -5,7 +5,9 @@ A list of images, or one array of many, is one batch.
 `houghly.cv2` has exact stand-ins for OpenCV's Canny and HoughLines.
 """
 
-from houghly import cv2
+from typing import TYPE_CHECKING
+
+from houghly import _advice, cv2
 from houghly._native import (
     DeviceInfo,
     Error,
@@ -80,3 +82,9 @@ __all__ = [
     "unwrap_iris",
     "upload",
 ]
+
+# A type checker would take this for leave to use any name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise _advice.missing(__name__, name)

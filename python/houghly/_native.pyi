@@ -75,7 +75,7 @@ _Each: TypeAlias = _T | Sequence[_T | None] | None
 _Required: TypeAlias = _T | Sequence[_T]
 _Device: TypeAlias = str | DeviceInfo | None
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-_FromEdges: TypeAlias = Literal["lines", "segments", "circles"]
+_FromEdges: TypeAlias = Literal["lines", "segments", "circles", "ellipses"]
 _Axes: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"] | None
 _Errors: TypeAlias = Literal["raise", "return"]
 _Raise: TypeAlias = Literal["raise"]
@@ -83,6 +83,8 @@ _Bytes: TypeAlias = NDArray[np.uint8]
 _Floats: TypeAlias = NDArray[np.float32]
 _Rows: TypeAlias = NDArray[np.void]
 _Shapes: TypeAlias = _Rows | np.void | _Columns | Sequence[np.void | _Columns]
+_Range: TypeAlias = float | tuple[float | None, float | None]
+_Color: TypeAlias = str | Sequence[int] | NDArray[np.integer[Any]]
 _Best: TypeAlias = tuple[_Floats, NDArray[np.uint32]]
 _Votes: TypeAlias = NDArray[np.uint32]
 
@@ -426,7 +428,8 @@ class Windows:
         detector: _Tiled | Template,
         *,
         window: int | None = None,
-        colour: bool = True,
+        color: bool = True,
+        colour: bool | None = None,
         page: int | None = None,
         band: int | None = None,
         **options: Any,
@@ -451,6 +454,8 @@ class Model:
     ) -> Self: ...
     @property
     def centre(self) -> NDArray[np.float64]: ...
+    @property
+    def center(self) -> NDArray[np.float64]: ...
     @property
     def radius(self) -> float: ...
     @property
@@ -542,8 +547,12 @@ def check_options(name: str, options: dict[str, Any]) -> np.dtype[np.void]: ...
 def run_command(args: Sequence[str]) -> int: ...
 def draw(
     image: _Image,
-    result: _Image | np.void,
+    result: _Image | _Shapes,
     *,
+    color: _Color | Iterable[_Color] | None = None,
+    colour: _Color | Iterable[_Color] | None = None,
+    width: float | None = None,
+    labels: bool | str | Iterable[object] | None = None,
     template: Template | None = None,
     model: Model | None = None,
     axes: _Axes = None,
@@ -574,7 +583,8 @@ def read(
     *,
     page: int | Literal["all"] | None = None,
     band: int | None = None,
-    colour: bool = False,
+    color: bool = False,
+    colour: bool | None = None,
     with_mask: Literal[False] = False,
 ) -> NDArray[Any]: ...
 @overload
@@ -583,7 +593,8 @@ def read(
     *,
     page: int | Literal["all"] | None = None,
     band: int | None = None,
-    colour: bool = False,
+    color: bool = False,
+    colour: bool | None = None,
     with_mask: Literal[True],
 ) -> tuple[NDArray[Any], _Bytes | None]: ...
 

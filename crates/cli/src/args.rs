@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Args, Id};
 use houghly::{Device, Scene};
 
+use crate::drawing::DrawingArgs;
 use crate::failure::Failure;
 use crate::outputs::Overwrite;
 use crate::scaled::pixel_size;
@@ -23,6 +24,9 @@ pub struct CommonArgs {
     #[arg(long, value_name = "PATH")]
     pub draw: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub drawing: DrawingArgs,
+
     /// Look only where this image, of the inputs' size, is neither zero nor transparent
     #[arg(long, value_name = "FILE")]
     pub mask: Option<PathBuf>,
@@ -36,7 +40,7 @@ pub struct CommonArgs {
     pub band: Option<usize>,
 
     /// Search the grey of the colours. It is faster, and misses edges between colours that are equally bright
-    #[arg(long, alias = "gray")]
+    #[arg(long, visible_alias = "gray")]
     pub grey: bool,
 
     /// The length of a pixel on the object. The table's places and lengths are then in its unit
@@ -105,7 +109,7 @@ impl HardwareArgs {
 /// What every search for shapes takes.
 #[derive(Args)]
 pub struct SearchArgs {
-    /// Write the table to a .jsonl, .csv, .geojson or .svg file instead of standard output
+    /// Write the table to a .csv, .json, .jsonl, .geojson or .svg file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 

@@ -8,7 +8,7 @@ use crate::windows::Windowed;
 /// A library call, with its options.
 pub trait Detector: Sync {
     /// A row of the table.
-    type Shape: Shape + Send;
+    type Shape: Shape + Clone + Send;
 
     /// Whether its own images lie on their inputs pixel for pixel, and so have their place on the Earth.
     const MAKES_MAPS: bool = false;

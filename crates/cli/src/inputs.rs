@@ -129,7 +129,17 @@ pub fn list(arguments: &[PathBuf], wanted: Wanted, output_folders: &[PathBuf]) -
     let expand = |argument: &PathBuf| {
         if is_folder(argument) { walk(argument, wanted, output_folders) } else { vec![Input::named(argument)] }
     };
-    Ok(arguments.iter().flat_map(expand).collect())
+    let mut inputs = Vec::from_iter(arguments.iter().flat_map(expand));
+    // Many programs take the output's name after the input's, or two numbers for a range.
+    if let ([_, .., last], Some(input)) = (arguments, inputs.last_mut())
+        && let Some(missing) = last.metadata().err().filter(|cause| cause.kind() == io::ErrorKind::NotFound)
+        && !is_stdin(last)
+    {
+        let is_number = last.to_str().is_some_and(|text| text.parse::<f64>().is_ok());
+        let advice = if is_number { "a range is written as in 10:40" } else { "an output goes after -o or --draw" };
+        input.problem = Some(format!("{missing}; {advice}"));
+    }
+    Ok(inputs)
 }
 
 /// The files that the command would read in `folder`, each with what went wrong while it was listed.

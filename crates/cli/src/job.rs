@@ -96,10 +96,12 @@ impl<'a> Job<'a> {
         if self.common.pixel_size.is_some() && !D::TAKES_PIXEL_SIZE {
             return Err(Failure::Usage("--pixel-size: this command's table has no lengths in pixels".into()));
         }
+        self.common.drawing.check::<D::Shape>()?;
         let (tasks, pixel_size) = (&self.tasks, self.common.pixel_size.unwrap_or(1.0));
         let mask = self.common.mask.as_deref().map(Mask::open).transpose()?;
         let format = self.table.as_ref().map(|table| table.format);
-        let pipeline = Pipeline::new(detector, &self.engine, mask.as_ref(), format == Some(TableFormat::GeoJson))?;
+        let is_placed = format == Some(TableFormat::GeoJson);
+        let pipeline = Pipeline::new(detector, &self.engine, self.common, mask.as_ref(), is_placed)?;
         let mut report = Report::start(self.table.as_ref())?;
         let has_times =
             format == Some(TableFormat::Csv) && tasks.len() > 1 && tasks.iter().any(|task| task.input.may_be_video());

@@ -5,9 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+mod advice;
 mod args;
 mod commands;
 mod detector;
+mod drawing;
 mod failure;
 mod inputs;
 mod job;
@@ -42,8 +44,8 @@ Examples:
 Exit status: 0 done, 1 some input failed, 2 wrong usage, 3 a check failed, 4 one is unsure.";
 
 const ABOUT: &str = "\
-    Finds edges, lines, segments, circles, irises, any shape, 3D poses and the edits of a video, on an NVIDIA \
-    GPU or the CPU, with the same answer on both";
+    Finds and measures edges, lines, circles, ellipses, irises, any shape, 3D poses and the edits of a video, on an \
+    NVIDIA GPU or the CPU, with the same answer on both";
 
 /// Runs the command with `args`, of which the first is the program's name.
 ///
@@ -59,13 +61,15 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         .subcommands(commands)
         .subcommand_required(true)
         .arg_required_else_help(true);
-    match command.try_get_matches_from_mut(args) {
+    let args = Vec::from_iter(args);
+    match command.try_get_matches_from_mut(&args) {
         Ok(given) => {
             let (name, given) = given.subcommand().expect("a subcommand is required");
             let index = command.get_subcommands().position(|subcommand| subcommand.get_name() == name);
             runs[index.expect("clap knows only these")](name, given).map_or_else(|failure| failure.report(), |()| 0)
         }
         Err(message) => {
+            let message = advice::advise(message, &command, args.get(1).and_then(|name| command.find_subcommand(name)));
             // Nobody is left to tell if the pipe has closed.
             let _ = message.print();
             if message.use_stderr() { WRONG_USAGE } else { 0 }

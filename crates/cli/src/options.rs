@@ -2,7 +2,7 @@
 
 use clap::builder::{BoolValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
-use houghly::registry::{Kind, Options, Setting, Value};
+use houghly::registry::{Kind, Options, Setting, Span, Value};
 
 /// An argument for each option, except where the command already has one of that name.
 pub struct OptionArgs<O>(pub O);
@@ -50,11 +50,10 @@ fn argument(Setting { name, help, group, kind, value: default }: Setting) -> Arg
             .value_name("N")
             .allow_negative_numbers(true)
             .value_parser(value_parser!(u64).range(..=max).map(Value::Count)),
-        Kind::Number => argument
-            .value_name("NUMBER")
-            .allow_negative_numbers(true)
-            .value_parser(|text: &str| text.parse().map(Value::Number)),
-        Kind::Range => argument.value_name("A:B").allow_hyphen_values(true).value_parser(range.map(Value::Range)),
+        Kind::Number => argument.value_name("NUMBER").allow_negative_numbers(true).value_parser(|text: &str| {
+            text.parse().map(Value::Number).map_err(|_| "expected a number with no unit, such as 0.5")
+        }),
+        Kind::Range => argument.value_name("A:B").allow_hyphen_values(true).value_parser(span.map(Value::Span)),
         Kind::Vector => {
             argument.value_name("X,Y,Z").allow_hyphen_values(true).value_parser(numbers::<3>.map(Value::Vector))
         }
@@ -73,15 +72,19 @@ fn spelled(value: Value) -> String {
         Value::Count(count) => count.to_string(),
         Value::Number(number) => number.to_string(),
         Value::Range((from, to)) => format!("{from}:{to}"),
+        Value::Span(_) => unreachable!("a default is a whole range"),
         Value::Vector([x, y, z]) => format!("{x},{y},{z}"),
         Value::Choice(name) => name.into(),
     }
 }
 
-fn range(text: &str) -> Result<(f64, f64), &'static str> {
-    text.split_once(':')
-        .and_then(|(from, to)| from.parse().ok().zip(to.parse().ok()))
-        .ok_or("expected two numbers with a colon between them, such as 80:100")
+fn span(text: &str) -> Result<Span, &'static str> {
+    let end = |text: &str| (!text.is_empty()).then(|| text.parse()).transpose();
+    let span = match text.split_once(':') {
+        Some((first, last)) => end(first).and_then(|first| Ok(Span::Ends(first, end(last)?))),
+        None => text.parse().map(Span::One),
+    };
+    span.map_err(|_| "expected two numbers with a colon between them, such as 80:100; or 80:, :100 or 90")
 }
 
 pub fn list(text: &str) -> Option<Vec<f64>> {

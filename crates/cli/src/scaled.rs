@@ -32,8 +32,16 @@ impl<S: Shape> Shape for Scaled<S> {
     }
 
     fn decimals(&self) -> usize {
-        let more = if S::LENGTHS.is_empty() { 0.0 } else { -self.pixel_size.log10().round() };
-        self.shape.decimals() + more as usize
+        self.shape.decimals()
+    }
+
+    fn decimals_of(&self, field: &str, value: f64) -> Option<i32> {
+        let more = if S::LENGTHS.contains(&field) { -self.pixel_size.log10().floor() as i32 } else { 0 };
+        Some(self.shape.decimals_of(field, value)? + more)
+    }
+
+    fn outline_decimals(&self) -> i32 {
+        self.shape.outline_decimals()
     }
 
     fn outline(&self) -> Vec<Polyline> {

@@ -44,7 +44,7 @@ pub use cuts::find_cuts;
 pub use error::{Cause, Error};
 pub use geo::{GeoTags, Georeference};
 pub use mesh::read_mesh;
-pub use overlay::Overlay;
+pub use overlay::{Overlay, parse_colour};
 pub use picture::Picture;
 pub use plan::{Finding, Plan, Verdict};
 pub use posed::Posed;
@@ -63,6 +63,6 @@ pub use {
     atomic::{AtomicFile, is_read_only},
     cloud::LABELS_HEADING,
     signature::is_signed,
-    table::{TableState, starts_a_table},
+    table::{TableState, label_of, starts_a_table},
     text::{path_text, printable},
 };

@@ -1,6 +1,6 @@
 //! The pose of a mesh as a row of a table, and its lines in the image.
 
-use houghly::{Camera, Model, Pose};
+use houghly::{Camera, Model, Pose, registry::significant};
 
 use crate::{Polyline, Shape, Value};
 
@@ -9,6 +9,9 @@ const AXIS_PIECES: u32 = 16;
 
 /// In radii. Anything nearer to the camera's plane is not drawn.
 const LEAST_DEPTH: f64 = 0.01;
+
+/// Of the radius, in a table.
+const PLACE_DIGITS: i32 = 6;
 
 /// A pose, with what it takes to show it.
 #[derive(Clone, Debug)]
@@ -45,7 +48,6 @@ impl Posed {
 
 impl Shape for Posed {
     const FIELDS: &'static [&'static str] = Pose::FIELDS;
-    const DECIMALS: usize = Pose::DECIMALS;
 
     fn values(&self) -> Vec<Value> {
         self.pose.values()
@@ -53,6 +55,17 @@ impl Shape for Posed {
 
     fn members(&self) -> Vec<(&'static str, Value)> {
         self.pose.members()
+    }
+
+    /// Enough to place each point of the mesh to about a hundred-thousandth of its radius, even far from its origin.
+    fn decimals_of(&self, field: &str, value: f64) -> Option<i32> {
+        let radius = self.model.radius();
+        let reach = self.model.centre().iter().fold(radius, |most, at| most.max(at.abs()));
+        match field {
+            "score" => Shape::decimals_of(&self.pose, field, value),
+            "translation" | "tx" | "ty" | "tz" => significant(radius, PLACE_DIGITS),
+            _ => significant(radius / reach, PLACE_DIGITS + 1),
+        }
     }
 
     /// A ring round the object.

@@ -30,6 +30,7 @@ impl Raster {
     pub const EXTENSIONS: &str = ".png, .jpg, .tif, .bmp, .pgm, .ppm or .webp";
 
     /// An image with one byte for each pixel, such as an edge map.
+    #[doc(alias = "gray")]
     pub fn grey(pixels: Vec<u8>, width: usize, height: usize) -> Self {
         Self { pixels, width, height, channels: 1 }
     }

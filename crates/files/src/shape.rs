@@ -4,12 +4,14 @@ use houghly::registry::{Cell, Row};
 pub use houghly::registry::{Polyline, ring};
 pub use serde_json::Value;
 
+use crate::table::digits;
+
 /// One result of a detector. Implementing this gives it every table format, and overlays.
 pub trait Shape {
     /// The names of the columns.
     const FIELDS: &'static [&'static str];
 
-    /// How many decimals a terminal shows.
+    /// How many decimals a terminal shows where [`decimals_of`](Self::decimals_of) does not say.
     const DECIMALS: usize = 2;
 
     /// Those that are lengths in pixels.
@@ -23,9 +25,20 @@ pub trait Shape {
         Self::FIELDS.iter().copied().zip(self.values()).collect()
     }
 
-    /// How many decimals a terminal shows of this one.
+    /// The same for this one.
     fn decimals(&self) -> usize {
         Self::DECIMALS
+    }
+
+    /// How many decimals of a field's `value` mean something. Files have those, or else all, and a terminal two fewer.
+    /// Lengths, `score` and names that end in `_deg` or `_s` have theirs by default.
+    fn decimals_of(&self, field: &str, value: f64) -> Option<i32> {
+        digits::usual(self, field, value)
+    }
+
+    /// The same for the points of its outline.
+    fn outline_decimals(&self) -> i32 {
+        digits::PIXELS
     }
 
     /// Where the shape lies: its geometry in GeoJSON, and what an overlay strokes.
@@ -51,7 +64,6 @@ pub(crate) fn figures<S: Shape>(shapes: &[S]) -> impl Iterator<Item = (&[S], Vec
 /// The rows of all the library's detectors.
 impl<R: Row> Shape for R {
     const FIELDS: &'static [&'static str] = R::COLUMNS;
-    const DECIMALS: usize = <R as Row>::DECIMALS;
     const LENGTHS: &'static [&'static str] = <R as Row>::LENGTHS;
 
     fn values(&self) -> Vec<Value> {
@@ -62,6 +74,14 @@ impl<R: Row> Shape for R {
 
     fn members(&self) -> Vec<(&'static str, Value)> {
         R::NAMES.iter().copied().zip(self.cells().into_iter().map(json)).skip(R::OMITTED).collect()
+    }
+
+    fn decimals_of(&self, field: &str, value: f64) -> Option<i32> {
+        Row::decimals_of(self, field).or_else(|| digits::usual(self, field, value))
+    }
+
+    fn outline_decimals(&self) -> i32 {
+        Row::decimals_of(self, "x1").unwrap_or(digits::PIXELS)
     }
 
     fn outline(&self) -> Vec<Polyline> {

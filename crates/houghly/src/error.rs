@@ -74,11 +74,29 @@ pub(crate) use require;
 
 /// The check of every search's `min_score`.
 pub(crate) fn check_min_score(min_score: f64) -> Result<()> {
-    require!((0.0..=1.0).contains(&min_score), "min_score", "{min_score} is not from 0 to 1");
+    require!(
+        (0.0..=1.0).contains(&min_score),
+        "min_score",
+        "{min_score} is not from 0 to 1; give a share, such as 0.5, or leave it out"
+    );
+    Ok(())
+}
+
+/// `smallest` is the least radius that can be found.
+pub(crate) fn check_radii((least, most): (f64, f64), smallest: f64) -> Result<()> {
+    // That is how OpenCV is told of no limit.
+    let advice = if most <= 0.0 { "; for no limit, leave the end open" } else { "" };
+    let is_reached = least >= 0.0 && most >= smallest;
+    require!(is_reached, "radius", "({least}, {most}) must start from 0 up and reach at least {smallest}{advice}");
+    require!(least <= most, "radius", "({least}, {most}) is reversed; give the least first");
     Ok(())
 }
 
 pub(crate) fn check_sensitivity(sensitivity: f64) -> Result<()> {
-    require!((0.1..=10.0).contains(&sensitivity), "sensitivity", "{sensitivity} is not from 0.1 to 10");
+    require!(
+        (0.1..=10.0).contains(&sensitivity),
+        "sensitivity",
+        "{sensitivity} is not from 0.1 to 10; 1 is usual, and 2 finds more"
+    );
     Ok(())
 }

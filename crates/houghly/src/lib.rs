@@ -19,11 +19,14 @@ pub mod opencv;
 #[doc(hidden)]
 mod options;
 #[doc(hidden)]
+mod ranges;
+#[doc(hidden)]
 pub mod registry;
 #[doc(hidden)]
 mod rows;
 mod scene;
 mod stages;
+mod synonyms;
 #[cfg(test)]
 mod testing;
 mod windows;

@@ -1,6 +1,6 @@
 //! Options that can be listed, read and set by name, which is all that the command and Python know of them.
 
-use crate::Result;
+use crate::{Result, ranges::Span};
 
 /// What values an option takes. Whether a value makes sense is for [`Options::check`] to say.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +20,16 @@ pub enum Value {
     Count(u64),
     Number(f64),
     Range((f64, f64)),
+    /// What an [`Editor`] may give for a range. The option knows what it means.
+    Span(Span),
     Vector([f64; 3]),
     Choice(&'static str),
+}
+
+impl Value {
+    pub(crate) fn completed(self, range: impl FnOnce(Span) -> (f64, f64)) -> Self {
+        if let Self::Span(span) = self { Self::Range(range(span)) } else { self }
+    }
 }
 
 /// A type that an option may have.
@@ -114,7 +122,7 @@ pub(crate) trait Member {
 impl<T: OptionType> Member for T {
     fn edit_as(&mut self, name: &'static str, help: &'static str, editor: Editor) {
         if let Some(value) = editor(Setting { name, help, group: None, kind: T::KIND, value: self.to_value() }) {
-            *self = T::from_value(value).expect("the value is of the option's kind");
+            *self = T::from_value(value.completed(Span::unbounded)).expect("the value is of the option's kind");
         }
     }
 }
@@ -153,9 +161,12 @@ impl Options for () {
 
 /// Defines a struct of [`Options`], which needs a `Default` and a `check` of its own.
 ///
-/// A field's doc comment is its help in the command and in Python too, so it has no links or Rust syntax.
+/// A field's doc comment is its help in the command and in Python too, so it has no links or Rust syntax. After that,
+/// `#[range(function)]` says what one number or an open end means for a range.
 macro_rules! options {
-    ($(#[$attribute:meta])* pub struct $name:ident { $($(#[doc = $help:literal])+ pub $field:ident: $type:ty,)+ }) => {
+    ($(#[$attribute:meta])* pub struct $name:ident {
+        $($(#[doc = $help:literal])+ $(#[range($range:expr)])? pub $field:ident: $type:ty,)+
+    }) => {
         $(#[$attribute])*
         pub struct $name {
             $($(#[doc = $help])+ pub $field: $type,)+
@@ -166,7 +177,9 @@ macro_rules! options {
 
             fn edit(&mut self, editor: $crate::options::Editor) {
                 use $crate::options::Member;
-                $(self.$field.edit_as(stringify!($field), concat!($($help, "\n"),+), editor);)+
+                $(self.$field.edit_as(stringify!($field), concat!($($help, "\n"),+), &mut |setting| {
+                    editor(setting)$(.map(|value| value.completed($range)))?
+                });)+
             }
 
             fn check(&self) -> $crate::Result<()> {

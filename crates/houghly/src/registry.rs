@@ -5,9 +5,11 @@ use crate::detectors::{
     circles, contours, cuts, ellipses, iris, lines, lines3d, models, outlines, segments, templates,
 };
 pub use crate::options::{Editor, Kind, Options, Setting, Value};
+pub use crate::ranges::Span;
 use crate::rows::fields;
-pub use crate::rows::{Cell, FieldLayout, Fields, Polyline, Row, Scalar, ring};
+pub use crate::rows::{Cell, FieldLayout, Fields, Polyline, Row, Scalar, ring, significant};
 use crate::stages::edges::EdgeOptions;
+pub use crate::synonyms::instead_of;
 
 /// Something that is done for each detector.
 pub trait Visitor {

@@ -114,11 +114,13 @@ pub trait Row: Fields {
     /// A table's columns. An array has one for each item.
     const COLUMNS: &[&str] = Self::NAMES.split_at(Self::OMITTED).1;
 
-    /// How many decimals a terminal shows.
-    const DECIMALS: usize = 2;
-
     /// The fields that are lengths in pixels, which `--pixel-size` scales.
     const LENGTHS: &[&str] = &[];
+
+    /// How many decimals of a column mean something, if its name does not tell, as `score`, `_deg` and lengths do.
+    fn decimals_of(&self, _column: &str) -> Option<i32> {
+        None
+    }
 
     /// Where it lies: its geometry in GeoJSON, and what an overlay strokes.
     fn outline(&self) -> Vec<Polyline> {
@@ -130,6 +132,11 @@ pub trait Row: Fields {
     fn is_joined_to(&self, _next: &Self) -> bool {
         false
     }
+}
+
+/// The decimals that give a number of this `size` so many significant `digits`.
+pub fn significant(size: f64, digits: i32) -> Option<i32> {
+    size.is_normal().then(|| digits - 1 - libm::log10(size.abs()).floor() as i32)
 }
 
 /// A circle as a closed polyline that strays from it by under a twentieth of a pixel, up to a radius of 4e7.

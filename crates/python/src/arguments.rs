@@ -5,6 +5,7 @@ use std::cell::Cell;
 use houghly::Image;
 use pyo3::prelude::*;
 
+use crate::advice::FOR_NONE;
 use crate::array::Loans;
 use crate::axes::Axes;
 use crate::error::invalid;
@@ -61,7 +62,7 @@ impl<'call, 'py> Arrays<'call, 'py> {
     }
 
     pub fn required_view(&self, index: usize) -> PyResult<View> {
-        self.view(index)?.ok_or_else(|| invalid(self.name, "must be an array, not None"))
+        self.view(index)?.ok_or_else(|| invalid(self.name, format_args!("must be an array, not None{FOR_NONE}")))
     }
 
     /// What goes with the `image` of an item, as the library may use it on that image's stream.

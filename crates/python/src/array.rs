@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
+use crate::advice::for_non_array;
 use crate::axes::Axes;
 use crate::dlpack;
 use crate::error::{blame, describe, invalid, unreadable};
@@ -79,7 +80,8 @@ impl<'py> Loans<'py> {
             .map_err(|cause| unreadable(py, argument, cause))?
             .cast_into()?;
         if array.ndim() == 0 {
-            return Err(invalid(argument, format_args!("must be an array, not {}", describe(object))));
+            let advice = for_non_array(object)?;
+            return Err(invalid(argument, format_args!("must be an array, not {}{advice}", describe(object))));
         }
         // `asarray` may have made a copy.
         Ok(Array { access: Access::ReadOnly, ..self.numpy_array(argument, array)? })

@@ -130,6 +130,10 @@ impl<'py> Call<'py> {
         self.images.map(|(_, view)| view).filter(|view| view.stack.is_some())
     }
 
+    pub fn is_batch(&self) -> bool {
+        self.batch_len.is_some()
+    }
+
     /// The number of items.
     pub fn len(&self) -> usize {
         self.batch_len.unwrap_or(1)

@@ -18,8 +18,8 @@ type Optional<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 struct OpenCv<T>(T);
 
 impl Options for OpenCv<Canny> {
-    fn has(&mut self, keyword: &str) -> bool {
-        ["threshold1", "threshold2", "apertureSize", "L2gradient"].contains(&keyword)
+    fn names() -> Vec<&'static str> {
+        vec!["threshold1", "threshold2", "apertureSize", "L2gradient"]
     }
 
     fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -34,8 +34,8 @@ impl Options for OpenCv<Canny> {
 }
 
 impl Options for OpenCv<HoughLines> {
-    fn has(&mut self, keyword: &str) -> bool {
-        ["rho", "theta", "threshold", "min_theta", "max_theta"].contains(&keyword)
+    fn names() -> Vec<&'static str> {
+        vec!["rho", "theta", "threshold", "min_theta", "max_theta"]
     }
 
     fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {

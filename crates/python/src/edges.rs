@@ -2,8 +2,9 @@
 
 use houghly::{EdgeOptions, Engine, Scene};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
+use crate::advice::refuse_positional;
 use crate::call::Call;
 use crate::generated::{keywords, option_help};
 use crate::maps::{MapJob, write_maps};
@@ -31,8 +32,13 @@ use crate::maps::{MapJob, write_maps};
 /// >>> np.flatnonzero(houghly.edges(image, low=50, high=150)[0]).tolist()
 /// [15]
 #[pyfunction]
-#[pyo3(signature = (image, **keywords), text_signature = None)]
-pub fn edges<'py>(image: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
+#[pyo3(signature = (image, *more, **keywords), text_signature = None)]
+pub fn edges<'py>(
+    image: &Bound<'py, PyAny>,
+    more: &Bound<'py, PyTuple>,
+    keywords: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    refuse_positional("edges", more.len())?;
     let call = Call::new(image.py(), "edges", &[("image", Some(image))], keywords)?;
     let job = |MapJob { image, mask, options, map }| (Scene { image: Some(image), edges: None, mask }, options, map);
     write_maps(&call, "out", EdgeOptions::default(), job, Engine::edges_batch)

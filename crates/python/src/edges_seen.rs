@@ -13,7 +13,7 @@ use crate::search::search;
 /// If the outline of what you look for is not among them, raise `sensitivity`.
 ///
 /// Args:
-///     detector: "lines", "segments" or "circles".
+///     detector: "lines", "segments", "circles" or "ellipses".
 ///     image, options: As for that detector's function.
 ///
 /// Returns:

@@ -78,6 +78,7 @@ fn literal(value: Option<Value>) -> String {
         Some(Value::Count(count)) => count.to_string(),
         Some(Value::Number(number)) => format!("{number:?}"),
         Some(Value::Range(range)) => format!("{range:?}"),
+        Some(Value::Span(_)) => unreachable!("a default is a whole range"),
         Some(Value::Vector([x, y, z])) => format!("{:?}", (x, y, z)),
         Some(Value::Choice(name)) => format!("'{name}'"),
     }
@@ -88,7 +89,7 @@ fn annotation(kind: Kind) -> String {
         Kind::Flag => "bool".into(),
         Kind::Count { .. } => "int".into(),
         Kind::Number => "float".into(),
-        Kind::Range => "tuple[float, float]".into(),
+        Kind::Range => "_Range".into(),
         Kind::Vector => "ArrayLike".into(),
         Kind::Choice(names) => format!("Literal{names:?}"),
     }

@@ -5,10 +5,12 @@
 //! The functions of image detectors are made from the library's registry, by [`registered`].
 
 mod accumulator;
+mod advice;
 mod arguments;
 mod array;
 mod axes;
 mod call;
+mod columns;
 mod cuts;
 mod cv2;
 mod declarations;
@@ -39,6 +41,7 @@ mod registered;
 mod search;
 mod shapes;
 mod streams;
+mod style;
 mod template;
 mod unwrap;
 mod upload;

@@ -1,10 +1,10 @@
 //! Fills the library's option structs from keywords. Only types are checked here: ranges are the library's job.
 
-use houghly::registry::{self, Kind};
-use pyo3::exceptions::PyTypeError;
+use houghly::registry::{self, Kind, Span};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyBool, PyDict, PyList};
 
+use crate::advice::unexpected;
 use crate::arguments::Argument;
 use crate::call::Call;
 use crate::error::{describe, error, invalid};
@@ -12,7 +12,15 @@ use crate::help::one_of;
 
 /// An option struct whose fields Python sets by name.
 pub trait Options: Copy + Send {
-    fn has(&mut self, keyword: &str) -> bool;
+    fn has(&mut self, keyword: &str) -> bool {
+        Self::names().contains(&keyword)
+    }
+
+    fn names() -> Vec<&'static str>;
+
+    fn is_range(_keyword: &str) -> bool {
+        false
+    }
 
     /// Sets an option that it has.
     fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()>;
@@ -33,6 +41,14 @@ impl<O: registry::Options> Options for O {
         is_known
     }
 
+    fn names() -> Vec<&'static str> {
+        O::defaults().iter().map(|setting| setting.name).collect()
+    }
+
+    fn is_range(keyword: &str) -> bool {
+        O::defaults().iter().any(|setting| setting.name == keyword && setting.kind == Kind::Range)
+    }
+
     /// None leaves it at its default.
     fn set(&mut self, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let mut outcome = Ok(());
@@ -50,7 +66,7 @@ impl<O: registry::Options> Options for O {
 }
 
 fn parse_as(kind: Kind, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<registry::Value> {
-    use registry::Value::{Choice, Count, Flag, Number, Range, Vector};
+    use registry::Value::{Choice, Count, Flag, Number, Span, Vector};
     match kind {
         Kind::Flag => parse(keyword, value).map(Flag),
         Kind::Count { max } if max == u64::from(u32::MAX) => {
@@ -58,7 +74,7 @@ fn parse_as(kind: Kind, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<reg
         }
         Kind::Count { .. } => parse::<usize>(keyword, value).map(|count| Count(count as u64)),
         Kind::Number => parse(keyword, value).map(Number),
-        Kind::Range => parse(keyword, value).map(Range),
+        Kind::Range => parse(keyword, value).map(Span),
         Kind::Vector => parse(keyword, value).map(Vector),
         Kind::Choice(names) => {
             let named = |text: &str| names.iter().copied().find(|name| name.eq_ignore_ascii_case(text));
@@ -104,11 +120,12 @@ impl Value for bool {
     }
 }
 
-impl Value for (f64, f64) {
-    const EXPECTED: &'static str = "a tuple of two numbers";
+impl Value for Span {
+    const EXPECTED: &'static str = "a number, or a tuple of two in which None is an open end";
 
     fn from_python(value: &Bound<'_, PyAny>) -> Option<Self> {
-        value.extract::<[f64; 2]>().ok().map(Into::into)
+        let ends = value.extract().map(|[first, last]: [Option<f64>; 2]| Self::Ends(first, last));
+        ends.or_else(|_| value.extract().map(Self::One)).ok().filter(|_| !value.is_instance_of::<PyBool>())
     }
 }
 
@@ -132,9 +149,14 @@ impl<'py, O: Options> ItemOptions<'py, O> {
     pub fn take(call: &Call<'py>, defaults: O) -> PyResult<Self> {
         let mut options = Self { shared: defaults, per_item: Vec::new() };
         for (keyword, value) in call.take_rest() {
-            expect(&mut options.shared, call.function, &keyword)?;
+            expect(call.py, &mut options.shared, call.function, &keyword)?;
             // A tuple is one value: a range.
             let is_per_item = value.is_instance_of::<PyList>();
+            let may_be_range = |ends: [Option<f64>; 2]| ends != [None; 2] && O::is_range(&keyword);
+            if is_per_item && call.is_batch() && value.extract().is_ok_and(may_be_range) {
+                let advice = "write a range as a tuple, as in (10, 40), or give a tuple for each image";
+                return Err(invalid(&keyword, format_args!("a list has a value for each image; {advice}")));
+            }
             match call.spread(&keyword, value, is_per_item)? {
                 Argument::Shared(value) => options.shared.set(&keyword, &value)?,
                 Argument::PerItem(values) => options.per_item.push((keyword.into(), values)),
@@ -161,13 +183,12 @@ pub fn from_keywords<O: Options + Default>(function: &str, keywords: &Bound<'_, 
     let mut options = O::default();
     for (keyword, value) in keywords {
         let keyword = keyword.extract::<&str>()?;
-        expect(&mut options, function, keyword)?;
+        expect(keywords.py(), &mut options, function, keyword)?;
         options.set(keyword, &value)?;
     }
     Ok(options)
 }
 
-fn expect(options: &mut impl Options, function: &str, keyword: &str) -> PyResult<()> {
-    let unexpected = || PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'"));
-    options.has(keyword).then_some(()).ok_or_else(unexpected)
+fn expect<O: Options>(py: Python<'_>, options: &mut O, function: &str, keyword: &str) -> PyResult<()> {
+    options.has(keyword).then_some(()).ok_or_else(|| unexpected(py, function, keyword, &O::names()))
 }

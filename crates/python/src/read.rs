@@ -6,16 +6,20 @@ use std::path::PathBuf;
 use houghly_files::{Pages, Samples, Selection, Source, with_samples};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
 
+use crate::advice::{refuse_positional, refuse_rest, take_colour_flag};
 use crate::error::{describe, error, invalid};
 use crate::interrupt::detach;
 use crate::records::{copied, shaped, with_capacity};
 
+#[doc = "read(path, *, page=None, band=None, color=False, colour=None, with_mask=False)\n--\n"]
 /// Read an image file as an upright grey array, at the file's own depth.
 ///
 /// `page` picks a page of a TIFF or a frame of an animation, and `band` one band alone. Both count from 0.
 /// `page="all"` gives every page as one stack, of shape (N, H, W). They must be of one size and depth.
-/// With `colour=True` it is RGB of shape (H, W, 3), even if the file is grey. `Model` does far better in colour.
+/// With `color=True`, or `colour=True`, it is RGB of shape (H, W, 3), even if the file is grey.
+/// `Model` does far better in colour.
 ///
 /// Transparent and no-data pixels are NaN in a float image. An integer image that has any is a NumPy masked
 /// array. Either way, detectors pass over them. With `with_mask=True` the result is `(image, mask)`: the plain
@@ -25,15 +29,20 @@ use crate::records::{copied, shaped, with_capacity};
 /// >>> image, mask = houghly.read("picture.png", with_mask=True)
 /// >>> found = houghly.lines(image, mask=mask)
 #[pyfunction]
-#[pyo3(signature = (path, *, page=None, band=None, colour=false, with_mask=false))]
+#[pyo3(signature = (path, *more, page=None, band=None, with_mask=false, **keywords), text_signature = None)]
 pub fn read<'py>(
-    py: Python<'py>,
     path: PathBuf,
+    more: &Bound<'py, PyTuple>,
     page: Option<&Bound<'py, PyAny>>,
     band: Option<i64>,
-    colour: bool,
     with_mask: bool,
+    keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    let py = more.py();
+    refuse_positional("read", more.len())?;
+    let keywords = keywords.map_or_else(|| Ok(PyDict::new(py)), |keywords| keywords.copy())?;
+    let colour = take_colour_flag(&keywords, false)?;
+    refuse_rest("read", &keywords, &["page", "band", "color", "with_mask"])?;
     let band = index("band", band)?;
     let (size, samples, visible) = if page.is_some_and(|page| page.extract::<&str>().is_ok_and(|text| text == "all")) {
         let Pages { count, width, height, samples, visible } =

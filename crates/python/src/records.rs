@@ -12,7 +12,9 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
 
-use crate::error::{describe, error, invalid};
+use crate::columns::Columns;
+use crate::error::{describe, error, invalid, unreadable};
+use crate::model::arguments::Numbers;
 
 /// A result struct that is plain numbers, and so is a row of a structured array as it lies.
 pub trait Record: Fields + Pod {}
@@ -160,12 +162,12 @@ pub fn table_rows_in<R: Record>(object: &Bound<'_, PyAny>) -> PyResult<Option<Ve
     Ok(bytes.map(|bytes| bytes.chunks_exact(IMAGE_BYTES + size_of::<R>()).map(split).collect()))
 }
 
-/// The records in `argument`, if it is a structured array of those of one image, or one row of such an array.
+/// The records in `argument`, if it is rows of one image that have their fields, or one such row.
 pub fn records_in<R: Record>(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
     if let Some(bytes) = bytes_in(object, &dtype_of::<R>(object.py()))? {
         return Ok(Some(bytemuck::pod_collect_to_vec(&bytes)));
     }
-    let Some(rows) = table_rows_in(object)? else { return Ok(None) };
+    let Some(rows) = table_rows_in(object)? else { return records_in_columns(argument, object) };
     if rows.iter().any(|(image, _)| *image != rows[0].0) {
         return Err(invalid(
             argument,
@@ -173,6 +175,30 @@ pub fn records_in<R: Record>(argument: &str, object: &Bound<'_, PyAny>) -> PyRes
         ));
     }
     Ok(Some(rows.into_iter().map(|(_, record)| record).collect()))
+}
+
+/// The same from a DataFrame, one of its rows or a dict. It may have more fields, and may lack those that place nothing.
+fn records_in_columns<R: Record>(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<Option<Vec<R>>> {
+    const OPTIONAL: [&str; 3] = ["score", "strength", "votes"];
+    let py = object.py();
+    let is_whole = |columns: &Columns| R::NAMES.iter().all(|name| columns.has(name) || OPTIONAL.contains(name));
+    let Some(columns) = Columns::new(argument, object).filter(is_whole) else { return Ok(None) };
+    columns.check_is_of_one_image()?;
+    let (numpy, dtype) = (py.import("numpy")?, dtype_of::<R>(py));
+    let mut fields = Vec::new();
+    for (name, layout) in R::NAMES.iter().zip(R::layout()).filter(|(name, _)| columns.has(name)) {
+        let argument = format!("{argument}: {name}");
+        let Numbers { values, .. } = Numbers::new(&argument, &columns.values(name)?)?;
+        let shape = Vec::from_iter([-1].into_iter().chain(layout.shape.iter().map(|len| len.cast_signed())));
+        let shaped = values.into_pyarray(py).call_method1("reshape", (shape,));
+        fields.push((name, shaped.map_err(|cause| unreadable(py, &argument, cause))?));
+    }
+    let lengths = fields.iter().map(|(_, values)| values.len()).collect::<PyResult<Vec<_>>>()?;
+    let rows = numpy.call_method1("zeros", (lengths.into_iter().find(|&len| len != 1).unwrap_or(1), &dtype))?;
+    for (name, values) in fields {
+        rows.set_item(name, values).map_err(|cause| unreadable(py, &format!("{argument}: {name}"), cause))?;
+    }
+    Ok(bytes_in(&rows, &dtype)?.map(|bytes| bytemuck::pod_collect_to_vec(&bytes)))
 }
 
 /// The argument `row`: one record, or an array of just that one, from a `function` that looks for a `thing`.

@@ -11,6 +11,7 @@ use pyo3::panic::PanicException;
 use pyo3::prelude::*;
 use pyo3::types::{PyCFunction, PyDict, PyTuple};
 
+use crate::advice::refuse_positional;
 use crate::help::docstring;
 use crate::search::search;
 
@@ -67,11 +68,11 @@ fn detect<'py, D: ImageDetector>(
     positional: &Bound<'py, PyTuple>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    refuse_positional(D::NAME, positional.len().saturating_sub(1))?;
     let is_named = keywords.map_or(Ok(false), |keywords| keywords.contains(pyo3::intern!(keywords.py(), "image")))?;
     let mistake = match (positional.len(), is_named) {
-        (0, false) if !D::TAKES_EDGE_MAPS => "missing 1 required positional argument: 'image'".into(),
-        (1, true) => "got multiple values for argument 'image'".into(),
-        (count @ 2.., _) => format!("takes 1 positional argument but {count} were given"),
+        (0, false) if !D::TAKES_EDGE_MAPS => "missing 1 required positional argument: 'image'",
+        (1, true) => "got multiple values for argument 'image'",
         _ => {
             let image = positional.iter().next();
             return search(positional.py(), D::NAME, ("image", image.as_ref()), keywords, D::detect);

@@ -4,9 +4,10 @@ use houghly::{Engine, Image, Layout, Scene};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::advice::FOR_NONE;
 use crate::arguments::Arrays;
 use crate::call::Call;
-use crate::error::error;
+use crate::error::{error, invalid};
 use crate::options::{ItemOptions, Options};
 use crate::output::Output;
 
@@ -31,8 +32,7 @@ impl<'call, 'py> Scenes<'call, 'py> {
         } else if let Some(map) = edges.view(index)? {
             (map, None, Some(edges.image_of(map)?))
         } else {
-            // The library says what is missing.
-            return Ok(Scene::default());
+            return Err(invalid(images.name, format_args!("give an image or an edge map, not None{FOR_NONE}")));
         };
         Ok(Scene { image, edges, mask: masks.image_beside(index, &main)? })
     }

@@ -5,50 +5,17 @@ use numpy::{IntoPyArray, PyArrayDescr};
 use pyo3::prelude::*;
 
 use crate::call::is_list_or_tuple;
+use crate::columns::Columns;
 use crate::error::{describe, invalid};
-use crate::model::arguments::Numbers;
 use crate::records::{IMAGE_FIELD, with_capacity};
 
 /// The names of a shape's fields.
 pub type Kind = &'static [&'static str];
 
-/// A structured array or one of its rows, a dict or a DataFrame.
-struct Columns<'a, 'py> {
-    argument: &'a str,
-    object: &'a Bound<'py, PyAny>,
-    names: Vec<String>,
-}
-
-impl<'a, 'py> Columns<'a, 'py> {
-    fn new(argument: &'a str, object: &'a Bound<'py, PyAny>) -> Option<Self> {
-        let of_keys =
-            || object.call_method0("keys")?.try_iter()?.map(|key| Ok(key?.to_string())).collect::<PyResult<_>>();
-        let names = of_keys().or_else(|_| object.getattr("dtype")?.getattr("names")?.extract()).ok()?;
-        Some(Self { argument, object, names })
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|own| own == name)
-    }
-
-    /// The kind, and what its fields' names start with. Of an iris, it is the pupil.
-    fn kind(&self) -> Option<(Kind, &'static str)> {
-        let all = ["", "pupil_"].into_iter().flat_map(|prefix| Primitive::KINDS.map(|kind| (kind, prefix)));
-        all.into_iter().find(|(kind, prefix)| kind.iter().all(|name| self.has(&format!("{prefix}{name}"))))
-    }
-
-    /// A column's values, if there is one.
-    fn get(&self, name: &str) -> PyResult<Option<Vec<f64>>> {
-        let argument = format!("{}: {name}", self.argument);
-        let column = self.has(name).then(|| Numbers::new(&argument, &self.object.get_item(name)?)).transpose()?;
-        match column {
-            Some(Numbers { shape, .. }) if shape.len() > 1 => Err(invalid(
-                &argument,
-                format_args!("must be a number or a list of numbers, but its shape is {shape:?}"),
-            )),
-            column => Ok(column.map(|column| column.values)),
-        }
-    }
+/// The kind, and what its fields' names start with. Of an iris, it is the pupil.
+fn kind_of(columns: &Columns) -> Option<(Kind, &'static str)> {
+    let mut all = ["", "pupil_"].into_iter().flat_map(|prefix| Primitive::KINDS.map(|kind| (kind, prefix)));
+    all.find(|(kind, prefix)| kind.iter().all(|name| columns.has(&format!("{prefix}{name}"))))
 }
 
 /// Shapes of one kind, each with its errors if it has been measured.
@@ -69,7 +36,7 @@ impl Shapes {
         let columns = Columns::new(argument, object).ok_or_else(|| {
             invalid(argument, format_args!("must be rows or a dict with the fields {WANTED}, not {}", describe(object)))
         })?;
-        let (kind, prefix) = (columns.kind()).ok_or_else(|| {
+        let (kind, prefix) = kind_of(&columns).ok_or_else(|| {
             invalid(argument, format_args!("it needs the fields {WANTED}, but has {:?}", columns.names))
         })?;
         let names = Measurement::names(kind).map(|name| format!("{prefix}{name}"));
@@ -111,7 +78,7 @@ impl Shapes {
 
     /// Whether `object` has the fields of a shape with an edge.
     pub fn are_in(object: &Bound<'_, PyAny>) -> bool {
-        Columns::new("", object).and_then(|columns| columns.kind()).is_some_and(|(kind, _)| kind.len() > 2)
+        Columns::new("", object).and_then(|columns| kind_of(&columns)).is_some_and(|(kind, _)| kind.len() > 2)
     }
 
     /// Those of one image.

@@ -9,6 +9,7 @@ use houghly_files::{Selection, Sheet, SheetScene};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::advice::take_colour_flag;
 use crate::devices::engine;
 use crate::error::{describe, error, invalid};
 use crate::interrupt::detach;
@@ -114,7 +115,7 @@ impl Raster {
     }
 }
 
-#[doc = "Windows(path, detector, *, window=None, colour=True, page=None, band=None, **options)\n--\n"]
+#[doc = "Windows(path, detector, *, window=None, color=True, colour=None, page=None, band=None, **options)\n--\n"]
 /// The search of an image file that may be larger than memory, cut into windows.
 ///
 /// It can be pickled, and its windows searched in any order by any process that can read the file.
@@ -123,7 +124,7 @@ impl Raster {
 ///     path: The file. A TIFF is read a window at a time, and any other image whole.
 ///     detector: A name, such as "circles", or a `Template`. Lines are those of each window by itself.
 ///     window: The side of a window in pixels, without its margin. The default is 4096.
-///     colour, page, band: As for `read`.
+///     color, colour, page, band: As for `read`.
 ///     options: Those of the detector's function, or of `Template.find`.
 ///
 /// >>> plan = houghly.Windows("picture.png", "segments", window=128)
@@ -152,8 +153,7 @@ impl Windows {
             |keyword| take(keyword).and_then(|value| (!value.is_none()).then(|| parse(keyword, &value)).transpose());
         let (side, survey) = (number("window")?, take(SURVEY)?);
         let size = if survey.is_none() { None } else { Some(survey.get_item(0)?.extract()?) };
-        let colour =
-            take("colour").and_then(|value| if value.is_none() { Ok(true) } else { parse("colour", &value) })?;
+        let colour = take_colour_flag(&options, true)?;
         let selection = Selection { page: number("page")?.unwrap_or(0), band: number("band")?, colour };
         let path = path::absolute(path).map_err(|cause| invalid("path", cause))?;
         let raster = Raster { path, selection, sheet: OnceLock::new() };

@@ -13,7 +13,7 @@ import ray
 
 import houghly
 from houghly.ray._cluster import RETRIES, Workers, held_gpus
-from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene
+from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene, either_spelling
 from houghly.ray._inputs import File, Inputs, list_files
 from houghly.ray._table import table_of
 
@@ -34,7 +34,7 @@ class Share(NamedTuple):
 class Collection:
     """Images read once and dealt out to workers, which keep them in GPU memory, or without a GPU in host memory.
 
-    A worker that dies is started again, and reads its share anew. `colour`, `page` and `band` are as for
+    A worker that dies is started again, and reads its share anew. `color`, `page` and `band` are as for
     `houghly.read`, and the other arguments as for `detect`. The images are dealt out once, among the nodes that
     are up. Use it in a `with` block, or call `close`.
     """
@@ -43,13 +43,14 @@ class Collection:
         self,
         inputs: Inputs,
         *,
-        colour: bool = False,
+        color: bool | None = None,
+        colour: bool | None = None,
         page: int | None = None,
         band: int | None = None,
         workers: int | None = None,
         device: str | None = None,
     ) -> None:
-        reader = Reader(colour, page, band)
+        reader = Reader(either_spelling(color, colour, default=False), page, band)
         files = list_files(inputs, "images")
         plan = Workers.plan(workers, device)
         count = min(plan.count, len(files))

@@ -13,7 +13,7 @@ import ray.data
 import houghly
 from houghly.ray._batches import batches, map_ahead
 from houghly.ray._cluster import RETRIES, Workers
-from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene
+from houghly.ray._detector import Detector, NameOrPrepared, Reader, Scene, either_spelling
 from houghly.ray._inputs import AnyPath, File, Inputs, list_files
 from houghly.ray._parquet import Output, Summary
 from houghly.ray._table import Outcome, table_of
@@ -33,7 +33,8 @@ def detect(
     output: AnyPath,
     *,
     window: int | Literal["auto"] | None = None,
-    colour: bool = True,
+    color: bool | None = None,
+    colour: bool | None = None,
     page: int | None = None,
     band: int | None = None,
     workers: int | None = None,
@@ -48,7 +49,7 @@ def detect(
         detector: The name of a detector's function, such as "circles", or a `Template`, `Outlines` or `Model`.
         output: The file to write, on this machine. It appears once it is complete.
         window: The side in pixels, or "auto", of the windows in which the workers share one raster.
-        colour, page, band: As for `houghly.read`.
+        color, colour, page, band: As for `houghly.read`, but colour is read by default.
         workers: The most workers to use, which an autoscaling cluster grows towards. By default there is one for each
             GPU that is up, or without any for each core.
         device: "auto", "cpu" or "cuda". The default is $HOUGHLY_DEVICE, or else "auto".
@@ -59,7 +60,7 @@ def detect(
     a row with no rank.
     """
     checked = Detector(detector, options)
-    reader = Reader(colour, page, band)
+    reader = Reader(either_spelling(color, colour, default=True), page, band)
     if checked.reads != "images" and reader.selection():
         raise houghly.Error(f"{' and '.join(reader.selection())}: {detector!r} reads no images")
     destination = Output(output, overwrite)

@@ -35,6 +35,12 @@ class Scene(NamedTuple):
         return sum(array.nbytes for array in self if array is not None)
 
 
+def either_spelling(color: bool | None, colour: bool | None, *, default: bool) -> bool:
+    if color is not None and colour is not None:
+        raise TypeError("give color= or colour=, not both")
+    return next(given for given in (color, colour, default) if given is not None)
+
+
 @dataclass(frozen=True)
 class Reader:
     colour: bool

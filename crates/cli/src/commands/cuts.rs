@@ -35,11 +35,11 @@ pub struct Cuts {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// Write the table to a .jsonl or .csv file instead of standard output
+    /// Write the table to a .csv, .json or .jsonl file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Write each frame's motion from the one before to a .jsonl or .csv file. It takes far longer
+    /// Write each frame's motion from the one before to a .csv, .json or .jsonl file. It takes far longer
     #[arg(long, value_name = "FILE")]
     motion: Option<PathBuf>,
 

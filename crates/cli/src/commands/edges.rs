@@ -29,7 +29,7 @@ The table gives the number of edge pixels in each image.";
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("pixel_size", crate::args::without_lengths))]
 pub struct Edges {
-    /// Write the edge maps into a folder, or an image file for a single input. A .jsonl or .csv
+    /// Write the edge maps into a folder, or an image file for a single input. A .csv, .json or .jsonl
     /// file gets the table instead
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,

@@ -34,7 +34,7 @@ pub struct Lines3d {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// Write the table to a .jsonl, .csv or .geojson file instead of standard output
+    /// Write the table to a .csv, .json, .jsonl or .geojson file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 

@@ -125,6 +125,7 @@ impl Matches {
 }
 
 /// A match, and the template that it is of.
+#[derive(Clone)]
 pub struct Row<'a> {
     name: &'a Path,
     template: Template,

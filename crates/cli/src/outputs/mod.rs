@@ -31,8 +31,13 @@ impl<'a> TableOutput<'a> {
     /// Claims the file of an option, if it was given, and the one that has its rows until the run ends.
     pub fn claim(option: &'static str, path: Option<&'a Path>, claims: &mut Claims) -> Result<Option<Self>, Failure> {
         let Some(path) = path else { return Ok(None) };
+        let advice = match path {
+            _ if is_stdin(path) => "; leave it out for standard output",
+            _ if Raster::can_save_as(path) => "; it takes the table, and --draw takes a picture",
+            _ => "",
+        };
         let format = TableFormat::of(path)
-            .ok_or_else(|| refusal(option, path, &format!("must end in {}", TableFormat::EXTENSIONS)))?;
+            .ok_or_else(|| refusal(option, path, &format!("must end in {}{advice}", TableFormat::EXTENSIONS)))?;
         claims.claim(option, path)?;
         claims.claim(option, &partial_path(path))?;
         Ok(Some(Self { path, format }))
@@ -63,7 +68,8 @@ impl<'a> ImageOutput<'a> {
                 return refuse("is an input folder; name a new one, which may be inside it");
             }
         } else if !Raster::can_save_as(path) {
-            return refuse(&format!("must end in {}, or in / for a folder", Raster::EXTENSIONS));
+            let advice = TableFormat::of(path).map_or("", |_| "; it takes a picture, and -o takes the table");
+            return refuse(&format!("must end in {}, or in / for a folder{advice}", Raster::EXTENSIONS));
         } else if !matches!(arguments, [only] if !is_folder(only)) {
             return refuse("is one file, so it needs a single input file; name a folder instead");
         }

@@ -19,6 +19,7 @@ use houghly_files::Georeference;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::args::CommonArgs;
 use crate::detector::Detector;
 use crate::failure::Failure;
 use crate::inputs::Input;
@@ -98,6 +99,7 @@ pub type Batch<'t, T> = Vec<(Item<'t>, Result<T, Failure>)>;
 pub struct Pipeline<'a, D> {
     detector: &'a D,
     engine: &'a Engine,
+    common: &'a CommonArgs,
     mask: Option<&'a Mask>,
     /// Whether the table wants each image's place on the Earth.
     is_placed: bool,
@@ -106,9 +108,15 @@ pub struct Pipeline<'a, D> {
 }
 
 impl<'a, D: Detector> Pipeline<'a, D> {
-    pub fn new(detector: &'a D, engine: &'a Engine, mask: Option<&'a Mask>, is_placed: bool) -> Result<Self, Failure> {
+    pub fn new(
+        detector: &'a D,
+        engine: &'a Engine,
+        common: &'a CommonArgs,
+        mask: Option<&'a Mask>,
+        is_placed: bool,
+    ) -> Result<Self, Failure> {
         let codecs = ThreadPoolBuilder::new().num_threads(houghly::threads()).build()?;
-        Ok(Self { detector, engine, mask, is_placed, codecs })
+        Ok(Self { detector, engine, common, mask, is_placed, codecs })
     }
 
     /// Gives `report` each finished batch from `start` on, in order, until it breaks.

@@ -33,7 +33,9 @@ impl<D: Detector> Pipeline<'_, D> {
             Backdrop::Searched(Pixels::InWindows(sheet)) => check_drawable(&sheet).and_then(|()| whole_of(&sheet))?,
         };
         let mut overlay = Overlay::new(&picture.image())?;
+        self.common.drawing.set_pen(&mut overlay);
         self.detector.draw(found, &mut overlay)?;
+        self.common.drawing.label(&mut overlay, &found.shapes, self.common.pixel_size.unwrap_or(1.0));
         Ok(overlay.into_raster().save(&path)?)
     }
 }

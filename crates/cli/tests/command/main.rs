@@ -3,6 +3,7 @@
 mod circles;
 mod cuts;
 mod detection;
+mod habits;
 mod inputs;
 mod iris;
 mod lines3d;

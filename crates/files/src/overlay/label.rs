@@ -4,11 +4,13 @@ use tiny_skia::{FillRule, PathBuilder, Rect, Transform};
 use ttf_parser::{Face, OutlineBuilder};
 
 use super::{Overlay, paint};
-use crate::printable;
+use crate::{Polyline, Shape, printable, shape::figures};
 
 /// The size of the letters in widths of the pen, and in pixels at least.
 const SIZE_IN_PENS: f32 = 9.0;
 const LEAST_SIZE: f32 = 11.0;
+/// How wide a ring must be to hold its label.
+const ROOM_IN_LETTERS: f64 = 3.0;
 /// More would cover the picture.
 const MAX_LETTERS: usize = 80;
 /// How many lines up or down a label may move to keep clear of others, and how many of the latest it looks at.
@@ -41,6 +43,36 @@ impl OutlineBuilder for Line {
 }
 
 impl Overlay {
+    /// Labels each shape, or each run of joined ones. `text` is given the index of its first row, and may be empty.
+    pub fn label_shapes<S: Shape>(&mut self, shapes: &[S], text: impl Fn(usize) -> String) {
+        let mut row = 0;
+        for (figure, outline) in figures(shapes) {
+            if let Some(anchor) = self.anchor(&outline) {
+                self.label(&text(row), anchor);
+            }
+            row += figure.len();
+        }
+    }
+
+    /// The middle of a stroke or of a ring, or the foot of a ring that a label would hide.
+    fn anchor(&self, outline: &[Polyline]) -> Option<[f64; 2]> {
+        let points = outline.first()?;
+        let (first, last) = (points.first()?, points.last()?);
+        let between = |a: [f64; 2], b: [f64; 2]| [a[0].midpoint(b[0]), a[1].midpoint(b[1])];
+        if first != last {
+            return Some(between(points[(points.len() - 1) / 2], points[points.len() / 2]));
+        }
+        let [least, most] = [f64::min, f64::max]
+            .map(|pick| points.iter().fold(*first, |end, at| [pick(end[0], at[0]), pick(end[1], at[1])]));
+        let ([x, y], size) = (between(least, most), f64::from(self.letter_size()));
+        let has_room = (most[0] - least[0]).min(most[1] - least[1]) > ROOM_IN_LETTERS * size;
+        Some([x, if has_room { y - 0.6 * size - f64::from(self.pen_width()) } else { most[1] }])
+    }
+
+    fn letter_size(&self) -> f32 {
+        (SIZE_IN_PENS * self.usual_pen_width()).max(LEAST_SIZE)
+    }
+
     /// Writes text just below a point `[x, y]`, on a plate of the pen's colour. It keeps inside the image, and clear of
     /// earlier labels if there is room near by.
     pub fn label(&mut self, text: &str, [x, y]: [f64; 2]) {
@@ -51,7 +83,7 @@ impl Overlay {
             font.outline_glyph(glyph, &mut line);
             line.1 += f32::from(font.glyph_hor_advance(glyph).unwrap_or(0));
         }
-        let size = (SIZE_IN_PENS * self.usual_pen_width()).max(LEAST_SIZE);
+        let size = self.letter_size();
         let (zoom, margin) = (size / f32::from(font.units_per_em()), (0.2 * size).round());
         let (width, height) = ((zoom * line.1 + 2.0 * margin).ceil(), (zoom * f32::from(font.height())).ceil());
         let inside = |at: f32, size: f32, side: u32| at.round().min(side as f32 - size).max(0.0);

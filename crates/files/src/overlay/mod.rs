@@ -1,12 +1,16 @@
 //! Results drawn over the image that they came from.
 
 mod clip;
+mod colour;
 mod label;
+
+use std::ops::RangeInclusive;
 
 use houghly::{Grey, Image, Line, Match, Primitive, Template};
 use tiny_skia::{IntSize, LineCap, Paint, PathBuilder, Pixmap, Rect, Stroke, Transform};
 
 use self::clip::clip;
+pub use self::colour::parse_colour;
 use crate::picture::check_size;
 use crate::raster::displayable;
 use crate::{Error, Finding, Polyline, Posed, Raster, Shape, Verdict, shape::figures};
@@ -24,6 +28,9 @@ const AXIS_WIDTH: f32 = 2.0;
 
 /// Strokes grow with the image, so that they show when it is shrunk to fit a screen.
 const STROKES_ACROSS_IMAGE: f32 = 500.0;
+
+/// Edges lie close together, so their pen is finer than the usual.
+const EDGE_WIDTH: f32 = 0.5;
 
 /// Enough to close the gaps along a diagonal.
 const DOT_OVERLAP: f32 = 1.25;
@@ -58,6 +65,7 @@ impl Overlay {
     }
 
     /// Sets the red, green and blue of what is drawn next. At first it is green.
+    #[doc(alias = "set_color")]
     pub fn set_colour(&mut self, colour: [u8; 3]) {
         self.colour = colour;
     }
@@ -66,6 +74,9 @@ impl Overlay {
     pub fn set_pen_width(&mut self, width: f32) {
         self.pen_width = Some(width);
     }
+
+    /// The widths that a user may ask for.
+    pub const PEN_WIDTHS: RangeInclusive<f32> = 0.1..=200.0;
 
     /// Strokes the outline of each shape, anti-aliased and at its sub-pixel position.
     ///
@@ -84,6 +95,12 @@ impl Overlay {
     /// Strokes the supported stretch of each line.
     pub fn draw_lines(&mut self, lines: &[Line]) {
         self.draw(lines);
+    }
+
+    /// Marks the centre and the direction of each match, for want of its template.
+    pub fn draw_markers(&mut self, matches: &[Match]) {
+        let zoom = f64::from(self.usual_pen_width());
+        self.draw(&Vec::from_iter(matches.iter().map(|&found| Match { scale: zoom * found.scale, ..found })));
     }
 
     /// Dots the template's edge points, where each match puts them.
@@ -133,7 +150,7 @@ impl Overlay {
         self.colour = before;
     }
 
-    /// Colours the pixels where `map`, which has the image's size, is not zero.
+    /// Colours the pixels where `map`, which has the image's size, is not zero. On a large image they are thickened.
     pub fn draw_edges(&mut self, map: &Image) -> Result<(), Error> {
         check_size("edges", (map.width(), map.height()), self.size())?;
         match map.to_grey()? {
@@ -204,9 +221,14 @@ impl Overlay {
     }
 
     fn mark(&mut self, marked: impl Iterator<Item = bool>) {
+        let (width, height) = self.size();
+        let side = (self.pen_width.map_or(EDGE_WIDTH * self.usual_pen_width(), f32::round) as usize).max(1);
         let ((pixels, _), [red, green, blue]) = (self.canvas.data_mut().as_chunks_mut(), self.colour);
-        for (pixel, marked) in pixels.iter_mut().zip(marked) {
-            *pixel = if marked { [red, green, blue, u8::MAX] } else { *pixel };
+        let around = |at: usize, end: usize| at.saturating_sub((side - 1) / 2)..end.min(at + side / 2 + 1);
+        for (index, _) in marked.enumerate().filter(|&(_, is_marked)| is_marked) {
+            for row in around(index / width, height) {
+                pixels[row * width..][around(index % width, width)].fill([red, green, blue, u8::MAX]);
+            }
         }
     }
 }

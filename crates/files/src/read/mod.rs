@@ -31,6 +31,7 @@ pub(crate) use self::sidecars::check_is_no_sidecar;
 use crate::{Cause, Error, GeoTags, Picture};
 
 /// Reads an image file as grey, upright and at its own depth.
+#[doc(alias = "read_gray")]
 pub fn read_grey(path: &Path) -> Result<Picture, Error> {
     read(path, &Selection::default())
 }
@@ -54,6 +55,7 @@ pub struct Selection {
     /// One band alone, from 0.
     pub band: Option<usize>,
     /// Whether colour is kept. Otherwise it becomes grey, by Rec. 601.
+    #[doc(alias = "color")]
     pub colour: bool,
 }
 
@@ -156,11 +158,13 @@ impl Source {
     }
 
     /// Decodes the image to one channel, by Rec. 601.
+    #[doc(alias = "read_gray")]
     pub fn read_grey(&self) -> Result<Picture, Error> {
         self.read(false)
     }
 
     /// Decodes the image with the channels it has: grey or RGB, and perhaps alpha.
+    #[doc(alias = "read_color")]
     pub fn read_colour(&self) -> Result<Picture, Error> {
         self.read(true)
     }

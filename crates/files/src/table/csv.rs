@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Record;
+use super::{Record, digits::rounded};
 use crate::{Shape, Value, path_text};
 
 pub(super) fn header(out: impl Write, fields: &[&str], has_times: bool) -> io::Result<()> {
@@ -17,12 +17,16 @@ pub(super) fn rows<S: Shape>(out: impl Write, record: &Record<S>, has_times: boo
     let source = inert(path_text(record.source));
     let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     for shape in record.shapes {
-        let cell = |value| match value {
+        let cell = |(field, value): (&&str, _)| match value {
             Value::String(text) => inert(text).into(),
-            number => number,
+            number => rounded(shape, field, number),
         };
-        let cells: Vec<_> =
-            shape.values().into_iter().map(cell).chain(has_times.then(|| record.time_s.into())).collect();
+        let cells: Vec<_> = S::FIELDS
+            .iter()
+            .zip(shape.values())
+            .map(cell)
+            .chain(has_times.then(|| record.rounded_time_s().into()))
+            .collect();
         csv.serialize((&source, record.frame, record.width, record.height, cells))?;
     }
     csv.flush()

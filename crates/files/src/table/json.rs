@@ -1,13 +1,15 @@
-//! JSON Lines and GeoJSON.
+//! JSON, JSON Lines and GeoJSON.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Record;
+use super::{Record, digits};
 use crate::{Georeference, Polyline, Shape, path_text, printable, shape::figures};
 
+pub(super) const ARRAY_START: &[u8] = b"[";
+pub(super) const ARRAY_END: &[u8] = b"\n]\n";
 pub(super) const COLLECTION_START: &[u8] = br#"{"type":"FeatureCollection","features":["#;
 pub(super) const COLLECTION_END: &[u8] = b"\n]}\n";
 
@@ -26,8 +28,8 @@ struct InImage<'a, T> {
 
 impl<'a, T> InImage<'a, T> {
     fn new<S>(source: &'a str, record: &Record<S>, rest: T) -> Self {
-        let Record { frame, time_s, width, height, .. } = *record;
-        Self { source, frame, time_s, width, height, rest }
+        let Record { frame, width, height, .. } = *record;
+        Self { source, frame, time_s: record.rounded_time_s(), width, height, rest }
     }
 }
 
@@ -36,7 +38,8 @@ struct Fields<'a, S>(&'a [S]);
 
 impl<S: Shape> Serialize for Fields<'_, S> {
     fn serialize<Out: Serializer>(&self, out: Out) -> Result<Out::Ok, Out::Error> {
-        out.collect_map(self.0[0].members().into_iter().take(if self.0.len() > 1 { 1 } else { usize::MAX }))
+        let members = self.0[0].members().into_iter().take(if self.0.len() > 1 { 1 } else { usize::MAX });
+        out.collect_map(members.map(|(name, value)| (name, digits::rounded(&self.0[0], name, value))))
     }
 }
 
@@ -66,13 +69,20 @@ enum Geometry<'a> {
     MultiLineString(&'a [Polyline]),
 }
 
-pub(super) fn line<S: Shape>(out: impl Write, record: &Record<S>) -> io::Result<()> {
-    let shapes = Shapes { shapes: record.shapes.chunks(1).map(Fields).collect() };
-    write_line(out, &InImage::new(&path_text(record.source), record, shapes))
+/// Where an image's object goes.
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    Line,
+    Item { is_first: bool },
 }
 
-pub(super) fn error_line(out: impl Write, source: &Path, error: &str) -> io::Result<()> {
-    write_line(out, &Failure { source: path_text(source).as_str(), error })
+pub(super) fn record<S: Shape>(out: impl Write, slot: Slot, record: &Record<S>) -> io::Result<()> {
+    let shapes = Shapes { shapes: record.shapes.chunks(1).map(Fields).collect() };
+    write_in(out, slot, &InImage::new(&path_text(record.source), record, shapes))
+}
+
+pub(super) fn error(out: impl Write, slot: Slot, source: &Path, error: &str) -> io::Result<()> {
+    write_in(out, slot, &Failure { source: path_text(source).as_str(), error })
 }
 
 /// Adds a record's shapes to a collection that already has `written` of them.
@@ -88,6 +98,7 @@ pub(super) fn features<S: Shape>(
             // A shape that reaches off the map keeps its properties, and has no geometry.
             outline = place.outline(&outline).unwrap_or_default();
         }
+        digits::round_outline(&mut outline, place.map_or(figure[0].outline_decimals(), |_| digits::LONGITUDES));
         let geometry = match outline.as_slice() {
             [] => None,
             [only] => Some(Geometry::LineString(only)),
@@ -109,6 +120,7 @@ pub(super) fn starts_a_table(bytes: &[u8]) -> bool {
         (Some(COLLECTION_START), Some(first)) => {
             first == b"]}" || has(first, r#","properties":{"source":""#) && has_size(first)
         }
+        (Some(ARRAY_START), Some(first)) => first == b"]" || starts_a_table(first.strip_suffix(b",").unwrap_or(first)),
         (Some(first), _) if first.starts_with(br#"{"source":""#) => {
             // An error's message names its source.
             let is_error = |Failure { source, error }: Failure<String>| error.contains(&printable(source));
@@ -118,7 +130,13 @@ pub(super) fn starts_a_table(bytes: &[u8]) -> bool {
     }
 }
 
-fn write_line(mut out: impl Write, object: &impl Serialize) -> io::Result<()> {
+fn write_in(mut out: impl Write, slot: Slot, object: &impl Serialize) -> io::Result<()> {
+    let [before, after] = match slot {
+        Slot::Line => ["", "\n"],
+        Slot::Item { is_first: true } => ["\n", ""],
+        Slot::Item { is_first: false } => [",\n", ""],
+    };
+    out.write_all(before.as_bytes())?;
     serde_json::to_writer(&mut out, object)?;
-    out.write_all(b"\n")
+    out.write_all(after.as_bytes())
 }

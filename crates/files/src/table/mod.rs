@@ -1,6 +1,7 @@
 //! Tables of shapes, written an image at a time.
 
 mod csv;
+pub(crate) mod digits;
 mod json;
 mod svg;
 mod terminal;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::terminal::label_of;
 use crate::{Georeference, Shape};
 
 /// How a table is spelled.
@@ -21,6 +23,8 @@ pub enum TableFormat {
     Terminal,
     /// A JSON object on a line for each image, failed ones included.
     JsonLines,
+    /// One array of those objects.
+    Json,
     /// A row for each shape.
     Csv,
     /// A feature for each shape, in WGS 84 if its image has a place on the Earth and otherwise in pixels.
@@ -31,12 +35,13 @@ pub enum TableFormat {
 
 impl TableFormat {
     /// The extensions that [`of`](Self::of) knows, for messages.
-    pub const EXTENSIONS: &str = ".jsonl, .csv, .geojson or .svg";
+    pub const EXTENSIONS: &str = ".csv, .json, .jsonl, .geojson or .svg";
 
     /// The format that a file's extension asks for.
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "jsonl" | "ndjson" => Some(Self::JsonLines),
+            "json" => Some(Self::Json),
             "csv" => Some(Self::Csv),
             "geojson" => Some(Self::GeoJson),
             "svg" => Some(Self::Svg),
@@ -62,6 +67,12 @@ pub struct Record<'a, S> {
     pub shapes: &'a [S],
 }
 
+impl<S> Record<'_, S> {
+    fn rounded_time_s(&self) -> Option<f64> {
+        self.time_s.map(|time_s| digits::round(time_s, digits::SECONDS))
+    }
+}
+
 /// Whether `bytes` begin as a table does whose shapes have one of these lists of fields.
 pub fn starts_a_table(bytes: &[u8], fields: &[&[&str]]) -> bool {
     let is_heading = |fields, has_times| {
@@ -79,6 +90,8 @@ pub struct TableState {
     format: TableFormat,
     rows: usize,
     has_times: bool,
+    #[serde(default)]
+    has_items: bool,
     /// A header waits for the first record, which may bring CSV a column of times, and brings SVG its size.
     owes_header: bool,
 }
@@ -94,11 +107,13 @@ pub struct Table<S, W> {
 impl<S: Shape, W: Write> Table<S, W> {
     /// Writes what comes before the first record.
     pub fn start(format: TableFormat, mut out: W) -> io::Result<Self> {
-        if format == TableFormat::GeoJson {
-            out.write_all(json::COLLECTION_START)?;
+        match format {
+            TableFormat::Json => out.write_all(json::ARRAY_START)?,
+            TableFormat::GeoJson => out.write_all(json::COLLECTION_START)?,
+            _ => {}
         }
         let owes_header = matches!(format, TableFormat::Csv | TableFormat::Svg);
-        Ok(Self::resume(TableState { format, rows: 0, has_times: false, owes_header }, out))
+        Ok(Self::resume(TableState { format, rows: 0, has_times: false, has_items: false, owes_header }, out))
     }
 
     /// Goes on with a table that had reached `state`. `out` gets only what follows.
@@ -134,10 +149,10 @@ impl<S: Shape, W: Write> Table<S, W> {
             self.expect_times();
         }
         self.write_header([record.width, record.height])?;
-        let out = &mut self.out;
+        let (slot, out) = (self.next_slot(), &mut self.out);
         match self.state.format {
             TableFormat::Terminal => terminal::section(out, record),
-            TableFormat::JsonLines => json::line(out, record),
+            TableFormat::Json | TableFormat::JsonLines => json::record(out, slot, record),
             TableFormat::Csv => csv::rows(out, record, self.state.has_times),
             TableFormat::GeoJson => json::features(out, record, place, self.state.rows),
             TableFormat::Svg => svg::group(out, record),
@@ -146,10 +161,13 @@ impl<S: Shape, W: Write> Table<S, W> {
         Ok(())
     }
 
-    /// Adds an input that failed. Only JSON Lines has a place for one; the others list shapes.
+    /// Adds an input that failed. Only JSON and JSON Lines have a place for one; the others list shapes.
     pub fn push_error(&mut self, source: &Path, message: &str) -> io::Result<()> {
         match self.state.format {
-            TableFormat::JsonLines => json::error_line(&mut self.out, source, message),
+            TableFormat::Json | TableFormat::JsonLines => {
+                let slot = self.next_slot();
+                json::error(&mut self.out, slot, source, message)
+            }
             _ => Ok(()),
         }
     }
@@ -163,12 +181,20 @@ impl<S: Shape, W: Write> Table<S, W> {
     pub fn finish(mut self) -> io::Result<W> {
         self.write_header([0; 2])?;
         match self.state.format {
+            TableFormat::Json => self.out.write_all(json::ARRAY_END)?,
             TableFormat::GeoJson => self.out.write_all(json::COLLECTION_END)?,
             TableFormat::Svg => self.out.write_all(svg::END)?,
             _ => {}
         }
         self.flush()?;
         Ok(self.out)
+    }
+
+    fn next_slot(&mut self) -> json::Slot {
+        match self.state.format {
+            TableFormat::Json => json::Slot::Item { is_first: !mem::replace(&mut self.state.has_items, true) },
+            _ => json::Slot::Line,
+        }
     }
 
     fn write_header(&mut self, size: [usize; 2]) -> io::Result<()> {

@@ -20,12 +20,13 @@ pub(super) fn group<S: Shape>(mut out: impl Write, record: &Record<S>) -> io::Re
     let source = printable(path_text(record.source)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     let source = source.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     writeln!(out, "<g><title>{source}, frame {}</title>", record.frame)?;
-    for (_, outline) in figures(record.shapes) {
+    for (figure, outline) in figures(record.shapes) {
+        let decimals = figure[0].outline_decimals().max(0) as usize;
         out.write_all(br#"<path d=""#)?;
         for polyline in outline.iter().filter(|polyline| polyline.as_flattened().iter().all(|at| at.is_finite())) {
             let is_closed = polyline.len() > 2 && polyline.first() == polyline.last();
             for (index, [x, y]) in polyline[..polyline.len() - usize::from(is_closed)].iter().enumerate() {
-                write!(out, "{}{x:.3},{y:.3}", if index == 0 { 'M' } else { ' ' })?;
+                write!(out, "{}{x:.decimals$},{y:.decimals$}", if index == 0 { 'M' } else { ' ' })?;
             }
             out.write_all(if is_closed { b"Z" } else { b"" })?;
         }

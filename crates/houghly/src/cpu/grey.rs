@@ -16,6 +16,7 @@ use crate::{
 
 /// Packed grey pixels.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "Gray")]
 pub enum Grey {
     /// From an 8-bit image.
     U8(Vec<u8>),
@@ -25,6 +26,7 @@ pub enum Grey {
 
 impl Image<'_> {
     /// The grey levels, by Rec. 601, of an image in host memory.
+    #[doc(alias = "to_gray")]
     pub fn to_grey(&self) -> Result<Grey> {
         fn convert<T: HostLevel>(image: &Image) -> Vec<T> {
             let mut levels = allocate::zeroed(image.width() * image.height());

@@ -12,7 +12,7 @@ use crate::{
     stages::filters::{Filters, Round},
 };
 
-/// What windows search for when no range is given. The margin grows with it.
+/// What windows search for when the range has no end. The margin grows with it.
 const GREATEST_RADIUS: f64 = 200.0;
 
 /// An overview is shrunk by no more than this, so that such a shape still has a radius of 6 there.
@@ -26,11 +26,14 @@ const COMPANY: f64 = 1.25;
 
 /// The options of a detector of [`Round`] shapes. A range of radii is of their least and their greatest.
 pub trait RoundDetector: Copy + ImageDetector<Options = Self, Row: Round> + Into<Filters> {
-    fn radius(&self) -> Option<(f64, f64)>;
+    fn radii(&self) -> (f64, f64);
+
+    /// The one that the start of the range applies to.
+    fn least_radius(shape: &Self::Row) -> f64;
 
     /// The same with no filters, as choosing among shapes must wait until all are known, and for those of a greatest radius
-    /// in this range. It may give smaller ones too. None is the least radius by default.
-    fn for_part(&self, reach: Option<(Option<f64>, f64)>) -> Self;
+    /// in this range. It may give smaller ones too. With no `least`, it is the part of its own range up to `most`.
+    fn for_part(&self, least: Option<f64>, most: f64) -> Self;
 
     /// What windows need in order to find shapes up to a radius, given how far round it a rim must be seen.
     fn requirements_up_to(&self, radius: f64, margin: f64) -> Result<TileRequirements>;
@@ -40,6 +43,10 @@ pub trait RoundDetector: Copy + ImageDetector<Options = Self, Row: Round> + Into
 /// to, and its rim's flanks.
 fn margin(radius: f64) -> f64 {
     1.3 * radius + 32.0
+}
+
+fn is_open(detector: &impl RoundDetector) -> bool {
+    detector.radii().1 == f64::INFINITY
 }
 
 /// Whether windows may leave it to the overview.
@@ -71,7 +78,7 @@ fn in_overview<D: RoundDetector>(
 ) -> Result<Vec<D::Row>> {
     let scale = overview.scale as f64;
     // A shape just outside the range comes out at its end, so the range is wider than what is kept.
-    let options = detector.for_part(Some((Some((least / scale - 1.0).max(0.0)), most / scale + 1.0)));
+    let options = detector.for_part(Some((least / scale - 1.0).max(0.0)), most / scale + 1.0);
     let mut shapes = D::detect(engine, &[(overview.image()?.into(), options)]).remove(0)?;
     shapes.retain_mut(|shape| {
         let [x, y] = shape.centre_mut();
@@ -86,15 +93,17 @@ impl<D: RoundDetector> TiledDetector for D {
     type Shape = D::Row;
 
     fn requirements(&self, _size: [usize; 2]) -> Result<TileRequirements> {
-        let most = self.radius().map_or(GREATEST_RADIUS, |(_, most)| most);
+        let most = if is_open(self) { GREATEST_RADIUS } else { self.radii().1 };
         self.requirements_up_to(most, margin(most))
     }
 
     fn search(&self, engine: &Engine, tiles: &[Tile]) -> Result<Vec<Vec<D::Row>>> {
         let is_capped = |Tile { window, .. }: &Tile| {
-            self.radius().is_none() && (window.core.start(), window.core.end()) != ([0; 2], window.size)
+            is_open(self) && (window.core.start(), window.core.end()) != ([0; 2], window.size)
         };
-        let job = |tile: &Tile<'_>| self.for_part(is_capped(tile).then_some((None, COMPANY * GREATEST_RADIUS)));
+        let job = |tile: &Tile<'_>| {
+            self.for_part(None, if is_capped(tile) { COMPANY * GREATEST_RADIUS } else { f64::INFINITY })
+        };
         let found = D::detect(engine, &Vec::from_iter(tiles.iter().map(|tile| (tile.scene, job(tile)))));
         let part = |(shapes, tile): (Result<Vec<D::Row>>, &Tile)| {
             let mut shapes = shapes?;
@@ -105,7 +114,7 @@ impl<D: RoundDetector> TiledDetector for D {
     }
 
     fn overview_scale(&self, grid: &Grid) -> Option<usize> {
-        (self.radius().is_none() && grid.count() > 1).then(|| Overview::scale_of(grid, grid.size).min(GREATEST_SCALE))
+        (is_open(self) && grid.count() > 1).then(|| Overview::scale_of(grid, grid.size).min(GREATEST_SCALE))
     }
 
     fn search_overview(&self, engine: &Engine, overview: &Overview) -> Result<Vec<D::Row>> {
@@ -143,7 +152,7 @@ impl<D: RoundDetector> TiledDetector for D {
         let has_overview = self.overview_scale(grid).is_some();
         let large = Vec::from_iter(parts[0].extract_if(.., |shape| has_overview && is_large(shape)));
         let mut shapes = once_each(grid, parts, SLACK);
-        for shape in large {
+        for shape in large.into_iter().filter(|shape| D::least_radius(shape) >= self.radii().0) {
             let may_be_in_a_window = shape.reach() < GREATEST_RADIUS + 2.0 * SLACK;
             if !(may_be_in_a_window && shapes.iter().any(|other| gap(&shape, other) < SLACK)) {
                 shapes.push_or_unwind(shape);

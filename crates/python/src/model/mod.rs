@@ -61,6 +61,12 @@ impl Model {
         shaped(py, 3, self.prepared.centre().to_vec())
     }
 
+    /// The same as `centre`.
+    #[getter]
+    fn center<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
+        self.centre(py)
+    }
+
     /// How far from `centre` the furthest vertex is.
     #[getter]
     fn radius(&self) -> f64 {

@@ -3,7 +3,7 @@
 use super::params::LOG_ODDS_PER_SENSITIVITY;
 use crate::{
     EdgeOptions, Polarity, Result,
-    error::{check_min_score, require},
+    error::{check_min_score, check_radii, require},
     options::options,
     stages::edges::{
         plan::Plan,
@@ -33,7 +33,8 @@ options! {
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct CircleOptions {
-        /// The least and greatest radius in pixels. By default it is from 5 up.
+        /// The least and greatest radius in pixels, or one to within a tenth. By default it is from 5 up.
+        #[range(|span| span.radii(DEFAULT_LEAST_RADIUS))]
         pub radius: Option<(f64, f64)>,
         /// Keep only circles that are brighter, or darker, inside than outside. By default both are kept.
         pub polarity: Option<Polarity>,
@@ -57,12 +58,7 @@ impl CircleOptions {
     /// Fails if any option makes no sense, whatever the image.
     pub fn check(&self) -> Result<()> {
         if let Some((least, most)) = self.radius {
-            require!(
-                least >= 0.0 && most >= LEAST_RADIUS,
-                "radius",
-                "({least}, {most}) must start from 0 up and reach at least 2"
-            );
-            require!(least <= most, "radius", "({least}, {most}) is reversed");
+            check_radii((least, most), LEAST_RADIUS)?;
         }
         require!(self.min_distance >= 0.0, "min_distance", "{} is not a number from 0 up", self.min_distance);
         check_min_score(self.min_score)?;

@@ -22,6 +22,7 @@ fields!(Motion { frame, time_s, dx, dy, angle_deg, scale, score });
 
 impl Row for Motion {
     const OMITTED: usize = 2;
+    const LENGTHS: &[&str] = &["dx", "dy"];
 }
 
 impl Detector for CutOptions {

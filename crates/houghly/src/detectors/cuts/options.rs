@@ -5,6 +5,7 @@ use crate::{
     Result, TemplateOptions,
     error::{check_min_score, check_sensitivity},
     options::options,
+    ranges::Span,
 };
 
 options! {
@@ -12,9 +13,12 @@ options! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct CutOptions {
-        /// How far the picture may turn from one frame to the next, in degrees. The range may wrap.
+        /// How far the picture may turn from one frame to the next, in degrees. The range may wrap. One number is the
+        /// most either way.
+        #[range(Span::changes_of_angle)]
         pub angle_deg: (f64, f64),
-        /// How far it may shrink and grow, where 1 is unchanged.
+        /// How far it may shrink and grow, where 1 is unchanged. One number is the most either way.
+        #[range(Span::changes_of_scale)]
         pub scale: (f64, f64),
         /// The step between the angles that are tried for the motion. By default it suits the frame's size.
         pub angle_step_deg: Option<f64>,

@@ -3,7 +3,7 @@
 use super::params::*;
 use crate::{
     EdgeOptions, Polarity, Result,
-    error::{check_min_score, require},
+    error::{check_min_score, check_radii, require},
     options::options,
     stages::edges::plan::Plan,
     stages::{filters::Filters, select::Selection},
@@ -14,7 +14,8 @@ options! {
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
     pub struct EllipseOptions {
-        /// The least `b` and the greatest `a`, in pixels. By default it is from 4 up.
+        /// The least `b` and the greatest `a`, in pixels, or one for both to within a tenth. By default it is from 4 up.
+        #[range(|span| span.radii(DEFAULT_LEAST_RADIUS))]
         pub radius: Option<(f64, f64)>,
         /// The least `b / a`, from 0.1 to 1.
         pub min_ratio: f64,
@@ -51,10 +52,8 @@ impl Default for EllipseOptions {
 impl EllipseOptions {
     /// Fails if any option makes no sense, whatever the image.
     pub fn check(&self) -> Result<()> {
-        let ((least, most), Self { min_ratio, min_distance, .. }) = (self.radii(), *self);
-        let is_reached = least >= 0.0 && most >= LEAST_RADIUS;
-        require!(is_reached, "radius", "({least}, {most}) must start from 0 up and reach at least {LEAST_RADIUS}");
-        require!(least <= most, "radius", "({least}, {most}) is reversed");
+        let Self { min_ratio, min_distance, .. } = *self;
+        check_radii(self.radii(), LEAST_RADIUS)?;
         require!((LEAST_RATIO..=1.0).contains(&min_ratio), "min_ratio", "{min_ratio} is not from {LEAST_RATIO} to 1");
         require!(min_distance >= 0.0, "min_distance", "{min_distance} is not a number from 0 up");
         check_min_score(self.min_score)?;

@@ -1,20 +1,25 @@
 //! Ellipses in windows.
 
-use super::{EllipseOptions, params::DEFAULT_LEAST_RADIUS};
+use super::{Ellipse, EllipseOptions, params::DEFAULT_LEAST_RADIUS};
 use crate::{
     Result,
     windows::{TileRequirements, round::RoundDetector},
 };
 
 impl RoundDetector for EllipseOptions {
-    fn radius(&self) -> Option<(f64, f64)> {
-        self.radius
+    fn radii(&self) -> (f64, f64) {
+        self.radii()
     }
 
-    fn for_part(&self, reach: Option<(Option<f64>, f64)>) -> Self {
+    fn least_radius(ellipse: &Ellipse) -> f64 {
+        ellipse.b
+    }
+
+    fn for_part(&self, least: Option<f64>, most: f64) -> Self {
+        let (own_least, own_most) = self.radii();
         let least_b = |least_a: f64| (self.min_ratio * least_a).max(DEFAULT_LEAST_RADIUS.min(least_a));
-        let radius = reach.map(|(least, most)| (least.map_or(DEFAULT_LEAST_RADIUS, least_b), most));
-        Self { radius: radius.or(self.radius), outermost: false, min_distance: 0.0, limit: None, ..*self }
+        let radius = least.map_or((own_least.min(most), own_most.min(most)), |least| (least_b(least), most));
+        Self { radius: Some(radius), outermost: false, min_distance: 0.0, limit: None, ..*self }
     }
 
     fn requirements_up_to(&self, radius: f64, margin: f64) -> Result<TileRequirements> {

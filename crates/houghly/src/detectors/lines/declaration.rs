@@ -4,7 +4,7 @@ use super::{Accumulator, Line, LineOptions};
 use crate::{
     Engine, Result, Scene,
     declaration::{Detector, EdgesSeen, ExtraImage, Help, ImageDetector, Tiled},
-    rows::{Polyline, Row, fields},
+    rows::{Polyline, Row, fields, significant},
     stages::edges::{EdgeDetector, EdgeSearch},
 };
 
@@ -12,6 +12,12 @@ fields!(Line { rho, theta_deg, votes, score, x1, y1, x2, y2 });
 
 impl Row for Line {
     const LENGTHS: &[&str] = &["rho", "x1", "y1", "x2", "y2"];
+
+    /// `rho` is measured from the corner, so on a large raster it needs a finer angle than other shapes do.
+    fn decimals_of(&self, column: &str) -> Option<i32> {
+        let reach = libm::hypot(self.x1, self.y1).max(libm::hypot(self.x2, self.y2)).max(100.0);
+        significant(1.0 / reach, 2).filter(|_| column == "theta_deg")
+    }
 
     fn outline(&self) -> Vec<Polyline> {
         vec![vec![[self.x1, self.y1], [self.x2, self.y2]]]

@@ -7,6 +7,7 @@ use crate::{
     EdgeOptions, Result, Scene,
     error::{check_min_score, require},
     options::options,
+    ranges::Span,
 };
 
 options! {
@@ -22,7 +23,8 @@ options! {
         /// lines need that to make sharp peaks.
         pub theta_step_deg: f64,
         /// The first and last angle of the normal, in degrees: 0 is an upright line and 90 a level one. The range
-        /// may wrap: 170 to 10 and -10 to 10 both ask for nearly upright lines.
+        /// may wrap: 170 to 10 and -10 to 10 both ask for nearly upright lines. One angle is taken to within a degree.
+        #[range(Span::normals)]
         pub theta_range_deg: (f64, f64),
         /// How edges are found, if the scene has no edge map.
         pub edges: EdgeOptions,

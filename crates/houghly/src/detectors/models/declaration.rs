@@ -4,7 +4,7 @@ use super::{Camera, Pose, PoseOptions};
 use crate::{
     declaration::Detector,
     options::{Editor, Member},
-    rows::{Row, fields},
+    rows::{Row, fields, significant},
 };
 
 fields!(Pose { rotation, translation, score });
@@ -12,8 +12,17 @@ fields!(Pose { rotation, translation, score });
 impl Row for Pose {
     const COLUMNS: &[&str] =
         &["r11", "r12", "r13", "r21", "r22", "r23", "r31", "r32", "r33", "tx", "ty", "tz", "score"];
+
+    /// Poses are fitted in single precision.
+    fn decimals_of(&self, column: &str) -> Option<i32> {
+        const DIGITS: i32 = 7;
+        match column {
+            "score" => None,
+            "translation" | "tx" | "ty" | "tz" => significant(self.translation[2], DIGITS),
+            _ => Some(DIGITS),
+        }
+    }
     // A mesh may be in metres.
-    const DECIMALS: usize = 4;
 }
 
 impl Detector for PoseOptions {

@@ -69,6 +69,7 @@ impl Model {
     }
 
     /// The middle of the mesh's surface, which distances are measured to.
+    #[doc(alias = "center")]
     pub fn centre(&self) -> [f64; 3] {
         self.0.solid.centre
     }

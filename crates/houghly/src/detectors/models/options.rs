@@ -5,6 +5,7 @@ use crate::{
     Result,
     error::{check_min_score, check_sensitivity, require},
     options::options,
+    ranges::Span,
 };
 
 options! {
@@ -16,11 +17,13 @@ options! {
         pub camera: Option<Camera>,
         /// The least and greatest distance from the camera to the middle of the object, in the mesh's
         /// units. By default it is 3 to 20 of the object's radii.
+        #[range(Span::distances)]
         pub distance: Option<(f64, f64)>,
         /// The direction in the mesh's frame that the camera is in, if that is known. 0, 0, 1 is above a part
         /// that stands with its z axis up.
         pub view: Option<[f64; 3]>,
         /// The least and greatest angle between `view` and the direction of the camera. By default it is 0 to 90.
+        #[range(Span::view_angles)]
         pub view_angle_deg: Option<(f64, f64)>,
     }
 }
@@ -30,7 +33,7 @@ impl ModelOptions {
     pub fn check(&self) -> Result<()> {
         if let Some((near, far)) = self.distance {
             require!(near > 0.0 && far.is_finite(), "distance", "({near}, {far}) must be finite and above 0");
-            require!(near <= far, "distance", "({near}, {far}) is reversed");
+            require!(near <= far, "distance", "({near}, {far}) is reversed; give the least first");
         }
         if let Some(view) = self.view {
             let is_direction = view.iter().all(|part| part.abs() < 1e9) && view.iter().any(|part| part.abs() > 1e-9);

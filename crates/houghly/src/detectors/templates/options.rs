@@ -4,6 +4,7 @@ use crate::{
     EdgeOptions, Result,
     error::{check_min_score, require},
     options::options,
+    ranges::Span,
 };
 
 /// Scales further from 1 than this factor are taken for mistakes.
@@ -16,8 +17,10 @@ options! {
     pub struct TemplateOptions {
         /// The first and last angle to search, in degrees counter-clockwise on screen. The range may wrap, as 350 to
         /// 10 and -10 to 10 do. Ends that are 360 apart, in either order, are the whole circle.
+        #[range(Span::turns)]
         pub angle_deg: (f64, f64),
-        /// The least and greatest size, as multiples of the template's own.
+        /// The least and greatest size, as multiples of the template's own. An open end goes 4 times beyond the other and 1.
+        #[range(Span::scales)]
         pub scale: (f64, f64),
         /// From one angle that is tried to the next. Matches are refined between them. By default it
         /// comes from the template's size.
@@ -58,7 +61,7 @@ impl TemplateOptions {
             "scale",
             "({least}, {most}) must lie between 1/{MAX_ZOOM} and {MAX_ZOOM}, where 1 is the template's own size"
         );
-        require!(least <= most, "scale", "({least}, {most}) is reversed");
+        require!(least <= most, "scale", "({least}, {most}) is reversed; give the least first");
         for (argument, step) in [("angle_step_deg", self.angle_step_deg), ("scale_step", self.scale_step)] {
             let step = step.unwrap_or(1.0);
             require!(step > 0.0 && step.is_finite(), argument, "{step} is not a finite number above 0");

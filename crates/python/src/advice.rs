@@ -1,0 +1,100 @@
+//! Errors for calls that are written as another library's would be.
+
+use houghly::registry::{Options, instead_of};
+use houghly::{MatchOptions, ModelOptions, PoseOptions, TemplateOptions};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use crate::options::parse;
+
+/// After the refusal of None as an image.
+pub const FOR_NONE: &str = "; if cv2.imread gave it, check the file's path";
+
+/// What a call of an image function takes beside its options.
+const COMMON: [&str; 2] = ["mask", "device"];
+
+/// For a `keyword` that is not among the `known`.
+pub fn unexpected(py: Python<'_>, function: &str, keyword: &str, known: &[&str]) -> PyErr {
+    let is_searching = !matches!(function, "read" | "draw");
+    let all = [known, if is_searching { &COMMON } else { &[] }].concat();
+    let alike = || {
+        let matches = py.import("difflib").ok()?.call_method1("get_close_matches", (keyword, &all, 1, 0.75)).ok()?;
+        Some(format!("did you mean '{}'?", matches.get_item(0).ok()?))
+    };
+    let advice = misplaced(function, keyword, known)
+        .or_else(|| instead_of(keyword, |name| all.contains(&name).then(|| format!("{name}="))))
+        .or_else(alike)
+        .unwrap_or_else(|| format!("it takes {}", all.join(", ")));
+    PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'; {advice}"))
+}
+
+/// For an option that belongs to another step of the same job.
+fn misplaced(function: &str, keyword: &str, known: &[&str]) -> Option<String> {
+    fn has<O: Options>(keyword: &str) -> bool {
+        O::defaults().iter().any(|setting| setting.name == keyword)
+    }
+    let are = |other: fn(&str) -> bool| !known.is_empty() && known.iter().all(|name| other(name));
+    let is_of_model = has::<ModelOptions>(keyword) || ["camera", "distortion"].contains(&keyword);
+    let step = match (function, keyword) {
+        ("Template", _) if has::<MatchOptions>(keyword) => "`find`",
+        ("Model", _) if has::<PoseOptions>(keyword) => "`find`",
+        _ if are(has::<MatchOptions>) && has::<TemplateOptions>(keyword) => "`Template(...)`",
+        _ if are(has::<PoseOptions>) && is_of_model => "`Model(...)`",
+        ("read", "gray" | "grey" | "flags" | "mode") => return Some("it reads grey, or RGB with color=True".into()),
+        ("Windows", "gray" | "grey") => return Some("color=False reads grey".into()),
+        (_, "color" | "colour" | "gray" | "grey") => "`read`, as color=True or False, or a colour to `draw`",
+        _ => return None,
+    };
+    Some(format!("give it to {step}"))
+}
+
+/// Fails if there are `more` arguments than a function's first.
+pub fn refuse_positional(function: &str, more: usize) -> PyResult<()> {
+    let example = match function {
+        _ if more == 0 => return Ok(()),
+        "read" => "read(path, color=True)",
+        "edges" => "edges(image, low=50, high=150), or call houghly.cv2.Canny",
+        "lines" => "lines(image, limit=10), or call houghly.cv2.HoughLines",
+        "segments" => "segments(image, min_length=30)",
+        "circles" => "circles(image, radius=(10, 40))",
+        _ => &format!("{function}(image, sensitivity=2)"),
+    };
+    let mistake = format!("{function}() takes 1 positional argument but {} were given", more + 1);
+    Err(PyTypeError::new_err(format!("{mistake}; no option is needed, and any is named, as in {example}")))
+}
+
+/// What to do with an `object` that is no array, after "; ".
+pub fn for_non_array(object: &Bound<'_, PyAny>) -> PyResult<&'static str> {
+    Ok(if object.is_none() {
+        FOR_NONE
+    } else if object.is_instance_of::<PyString>() || object.hasattr("__fspath__")? {
+        "; read the file first, with houghly.read(path)"
+    } else if object.hasattr("download")? {
+        "; a GpuMat gives one with .download()"
+    } else if object.get_type().name()? == "UMat" {
+        "; a UMat gives one with .get()"
+    } else {
+        ""
+    })
+}
+
+/// Takes out `color=`, in either spelling.
+pub fn take_colour<'py>(keywords: &Bound<'py, PyDict>) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let take = |spelling| keywords.call_method1("pop", (spelling, keywords.py().None()));
+    match [take("color")?, take("colour")?].map(|value| Some(value).filter(|value| !value.is_none())) {
+        [Some(_), Some(_)] => Err(PyTypeError::new_err("give color= or colour=, not both")),
+        [one, other] => Ok(one.or(other)),
+    }
+}
+
+/// The same where it says whether to read colour.
+pub fn take_colour_flag(keywords: &Bound<'_, PyDict>, default: bool) -> PyResult<bool> {
+    take_colour(keywords)?.map_or(Ok(default), |value| parse("color", &value))
+}
+
+/// Fails if any of the `keywords` is left.
+pub fn refuse_rest(function: &str, keywords: &Bound<'_, PyDict>, known: &[&str]) -> PyResult<()> {
+    let first = keywords.keys().iter().next();
+    first.map_or(Ok(()), |keyword| Err(unexpected(keywords.py(), function, &keyword.to_string(), known)))
+}
