@@ -64,13 +64,17 @@ def drawn(setting: Setting, rng: np.random.Generator) -> tuple[Array, dict[str, 
     if setting.kind == "circle":
         outside, truth = np.hypot(u, v) - size, {"x": x0, "y": y0, "r": size}
     elif setting.kind == "ellipse":
-        outside = (np.hypot(u, 2 * v) - size) * np.hypot(u, 2 * v) / (np.hypot(u, 4 * v) + 1e-9) - 1e-3 * (np.hypot(u, v) < 1)
+        outside = (np.hypot(u, 2 * v) - size) * np.hypot(u, 2 * v) / (np.hypot(u, 4 * v) + 1e-9) - 1e-3 * (
+            np.hypot(u, v) < 1
+        )
         truth = {"x": x0, "y": y0, "a": size, "b": size / 2, "angle_deg": np.degrees(turn)}
     else:
         dx, dy = size * np.cos(turn), -size * np.sin(turn)
         outside, truth = v, {"x1": x0 - dx, "y1": y0 - dy, "x2": x0 + dx, "y2": y0 + dy}
     for place in rng.uniform(0, 2 * np.pi, setting.burrs):
-        outside = np.maximum(outside, rng.uniform(1.5, 3) - np.hypot(u - size * np.cos(place), v - size * np.sin(place)))
+        outside = np.maximum(
+            outside, rng.uniform(1.5, 3) - np.hypot(u - size * np.cos(place), v - size * np.sin(place))
+        )
     levels = 50 + 120 * (0.5 + FINE * outside).clip(0, 1)
     if setting.neighbour:
         levels -= 90 * (0.5 + FINE * (outside - setting.neighbour)).clip(0, 1)
@@ -87,7 +91,9 @@ def misses(rows: Array, truth: dict[str, float]) -> tuple[Array, Array]:
     """Of each length, the size first, and their stated errors. A segment has its ends' offsets."""
     if "x1" not in truth:
         names = [name for name in "rabxy" if name in truth]
-        return np.array([rows[name] - truth[name] for name in names]), np.array([rows[f"{name}_error"] for name in names])
+        return np.array([rows[name] - truth[name] for name in names]), np.array(
+            [rows[f"{name}_error"] for name in names]
+        )
     along = np.array([truth["x2"] - truth["x1"], truth["y2"] - truth["y1"]])
     cos, sin = along / np.hypot(*along)
     offsets = [(rows[f"y{end}"] - truth["y1"]) * cos - (rows[f"x{end}"] - truth["x1"]) * sin for end in "12"]
@@ -108,7 +114,13 @@ def study(setting: Setting, seed: int) -> list[float]:
     # Light comes from any side, so its bias would cancel in a mean. It shows in how the placements' means scatter.
     variance = np.nanvar(off, 2, ddof=1).mean(0)
     bias = np.sqrt(np.maximum((np.nanmean(off, 2) ** 2).mean(0) - variance / EXPOSURES, 0))
-    return [np.nanmean(off[:, 0]), bias.max(), np.sqrt(variance[0]), np.nanmean(errors[:, 0]), np.mean(abs(off) <= 2 * errors)]
+    return [
+        np.nanmean(off[:, 0]),
+        bias.max(),
+        np.sqrt(variance[0]),
+        np.nanmean(errors[:, 0]),
+        np.mean(abs(off) <= 2 * errors),
+    ]
 
 
 def real_parts(folder: Path) -> Iterator[str]:
@@ -118,10 +130,18 @@ def real_parts(folder: Path) -> Iterator[str]:
         template, scene = houghly.Template(picture), houghly.read(next(folder.glob(f"{name}_scene.*")))
         matches, segments = template.find(scene), houghly.segments(picture)
         circles = houghly.measure(picture, houghly.circles(picture))
-        sides = houghly.measure(picture, segments[np.hypot(segments["x2"] - segments["x1"], segments["y2"] - segments["y1"]) > 20])
+        sides = houghly.measure(
+            picture, segments[np.hypot(segments["x2"] - segments["x1"], segments["y2"] - segments["y1"]) > 20]
+        )
         circles, sides = (rows[rows["coverage"] > 0.8] for rows in (circles, sides))
-        of_circles, of_sides = ([houghly.measure(scene, template.place(rows, match)) for match in matches] for rows in (circles, sides))
-        turns = [(abs(houghly.angle(first, second)[0]), i, j) for i, first in enumerate(sides) for j, second in enumerate(sides[:i])]
+        of_circles, of_sides = (
+            [houghly.measure(scene, template.place(rows, match)) for match in matches] for rows in (circles, sides)
+        )
+        turns = [
+            (abs(houghly.angle(first, second)[0]), i, j)
+            for i, first in enumerate(sides)
+            for j, second in enumerate(sides[:i])
+        ]
         pairs = [(i, j) for turn, i, j in turns if turn < 2 and houghly.distance(sides[i], sides[j])[0] > 8]
         lengths = {
             "radii": np.array([[rows["r"], rows["r_error"]] for rows in of_circles]).swapaxes(1, 2),
@@ -142,7 +162,10 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Picture | Bias of size | Worst bias | Scatter | Stated error | Within two |\n|---|---|---|---|---|---|")
     for name, setting in SETTINGS.items():
-        print("| {} | {:+.3f} | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(name, *study(setting, arguments.seed)), flush=True)
+        print(
+            "| {} | {:+.3f} | {:.3f} | {:.3f} | {:.3f} | {:.0%} |".format(name, *study(setting, arguments.seed)),
+            flush=True,
+        )
     if arguments.parts:
         print("\n| Part | Lengths | Measured | Scatter | Stated error |\n|---|---|---|---|---|")
         print(*real_parts(arguments.parts), sep="\n")

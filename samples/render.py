@@ -74,7 +74,12 @@ def plates(rng: np.random.Generator) -> None:
 
     y, x = np.mgrid[:480, :640]
     image = 50 + 60 * cv2.GaussianBlur(rng.normal(size=x.shape), (0, 0), 3)
-    for x0, y0, angle, holes in (160, 120, 8, ()), (470, 130, 200, (20.5,)), (170, 350, -30, (20, -1)), (480, 345, 65, ()):
+    for x0, y0, angle, holes in (
+        (160, 120, 8, ()),
+        (470, 130, 200, (20.5,)),
+        (170, 350, -30, (20, -1)),
+        (480, 345, 65, ()),
+    ):
         cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
         image += (190 - image) * cover((x - x0) * cos - (y - y0) * sin, (x - x0) * sin + (y - y0) * cos, *holes)
     photograph("plates.jpg", cv2.GaussianBlur(image * np.linspace(0.7, 1.15, 640), (0, 0), 1), rng)

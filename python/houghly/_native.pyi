@@ -133,7 +133,7 @@ class _LineOptions(_ImageOptions, total=False):
     min_votes: _Each[int]
     rho_step: _Each[float]
     theta_step_deg: _Each[float]
-    theta_range_deg: _Each[tuple[float, float]]
+    theta_range_deg: _Each[_Range]
     low: _Each[float]
     high: _Each[float]
     sigma: _Each[float]
@@ -154,7 +154,7 @@ class _SegmentOptions(_ImageOptions, total=False):
     limit: _Each[int]
 
 class _CircleOptions(_ImageOptions, total=False):
-    radius: _Each[tuple[float, float]]
+    radius: _Each[_Range]
     polarity: _Each[Literal["bright", "dark"]]
     outermost: _Each[bool]
     min_distance: _Each[float]
@@ -168,7 +168,7 @@ class _CircleOptions(_ImageOptions, total=False):
     limit: _Each[int]
 
 class _EllipseOptions(_ImageOptions, total=False):
-    radius: _Each[tuple[float, float]]
+    radius: _Each[_Range]
     min_ratio: _Each[float]
     polarity: _Each[Literal["bright", "dark"]]
     outermost: _Each[bool]
@@ -210,8 +210,8 @@ class _PoseOptions(_ImageOptions, total=False):
     limit: _Each[int]
 
 class _CutOptions(_Frames, total=False):
-    angle_deg: tuple[float, float] | None
-    scale: tuple[float, float] | None
+    angle_deg: _Range | None
+    scale: _Range | None
     angle_step_deg: float | None
     scale_step: float | None
     sensitivity: float | None
@@ -225,8 +225,8 @@ class _Line3dOptions(_CloudFile, total=False):
     limit: int | None
 
 class _TemplateOptions(_ImageOptions, total=False):
-    angle_deg: tuple[float, float] | None
-    scale: tuple[float, float] | None
+    angle_deg: _Range | None
+    scale: _Range | None
     angle_step_deg: float | None
     scale_step: float | None
     low: float | None
@@ -237,9 +237,9 @@ class _TemplateOptions(_ImageOptions, total=False):
     any_contrast: bool | None
 
 class _ModelOptions(_Camera, total=False):
-    distance: tuple[float, float] | None
+    distance: _Range | None
     view: ArrayLike | None
-    view_angle_deg: tuple[float, float] | None
+    view_angle_deg: _Range | None
 
 class _UnwrapOptions(_WithAxes, total=False):
     width: _Each[int]

@@ -26,7 +26,7 @@ def blocks(page):
 
 def run_session(text, name, names):
     examples = doctest.DocTestParser().get_doctest(text, names, name, None, None)
-    failed, attempted = doctest.DocTestRunner().run(examples)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert attempted > 0
     assert failed == 0
 
@@ -47,6 +47,8 @@ def run_page(page, *, with_torch=False):
     for language, code in blocks(page):
         if language == "sh":
             run_shell(code)
+        elif language == "toml" and page not in RUST_DOCTESTS:
+            assert any(code in plan.read_text() for plan in Path("samples").glob("*.toml")), "it is in no sample plan"
         elif language != "pycon":
             assert page in RUST_DOCTESTS, "nothing runs this block"
         elif with_torch or "import torch" not in code:

@@ -68,7 +68,7 @@ def test_a_bad_image_is_refused_with_the_cause(find, kind):
         ("min_votes", 2.5),
         ("rho_step", 0),
         ("theta_step_deg", np.inf),
-        ("theta_range_deg", 90),
+        ("theta_range_deg", (0, 45, 90)),
         ("theta_range_deg", (0, np.nan)),
         ("min_score", 2),
         ("limit", -1),

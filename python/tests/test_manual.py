@@ -27,7 +27,7 @@ def test_examples_with_cuda_tensors():
 def test_examples_with_a_data_loader():
     pytest.importorskip("torch")
     pytest.importorskip("pandas")
-    run_page("docs/batches.md", with_torch=True)
+    run_page("docs/guides/pytorch.md", with_torch=True)
 
 
 @pytest.mark.parametrize("page", PAGES)

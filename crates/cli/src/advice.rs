@@ -1,4 +1,6 @@
-//! What to add to clap's errors for somebody who knows other names.
+//! What to add to errors for somebody who is used to other programs.
+
+use std::path::Path;
 
 use clap::Command;
 use clap::builder::StyledStr;
@@ -20,12 +22,11 @@ const SUBCOMMANDS: &[(&[&str], &str)] = &[
 ];
 
 /// Puts our tip, if we have one, in the place of clap's guesses by spelling.
-pub fn advise(mut error: Error, command: &Command, subcommand: Option<&Command>) -> Error {
+pub fn advise(mut error: Error, subcommand: Option<&Command>) -> Error {
     let given = |kind| error.get(kind).map(ContextValue::to_string).unwrap_or_default();
     let tip = match (error.kind(), subcommand) {
         (ErrorKind::InvalidSubcommand, _) => for_subcommand(&given(ContextKind::InvalidSubcommand)),
         (ErrorKind::UnknownArgument, Some(subcommand)) => for_option(&given(ContextKind::InvalidArg), subcommand),
-        (ErrorKind::UnknownArgument, None) => Some(format!("options go after a subcommand of {}", command.get_name())),
         _ => None,
     };
     if let Some(tip) = tip {
@@ -34,6 +35,15 @@ pub fn advise(mut error: Error, command: &Command, subcommand: Option<&Command>)
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![StyledStr::from(tip)]));
     }
     error
+}
+
+/// What may have been meant by an input that is no file. Many programs take the output's name last.
+pub fn for_missing_input(argument: &Path, is_last_of_several: bool) -> Option<&'static str> {
+    match argument.to_str()? {
+        text if text.contains('*') => Some("to search many files, name their folder"),
+        text if text.parse::<f64>().is_ok() => Some("a number goes after its option, and a range is written as 10:40"),
+        _ => is_last_of_several.then_some("an output goes after -o or --draw"),
+    }
 }
 
 fn for_subcommand(given: &str) -> Option<String> {

@@ -9,6 +9,7 @@ use houghly_files::{
 };
 use walkdir::{DirEntry, WalkDir};
 
+use crate::advice::for_missing_input;
 use crate::failure::Failure;
 use crate::outputs::{Fingerprints, is_own_table};
 
@@ -126,20 +127,17 @@ pub fn list(arguments: &[PathBuf], wanted: Wanted, output_folders: &[PathBuf]) -
     if arguments.iter().filter(|argument| is_stdin(argument)).count() > 1 {
         return Err(Failure::Usage("standard input (-) can be read only once".into()));
     }
-    let expand = |argument: &PathBuf| {
-        if is_folder(argument) { walk(argument, wanted, output_folders) } else { vec![Input::named(argument)] }
+    let expand = |(place, argument): (usize, &PathBuf)| {
+        if is_folder(argument) {
+            return walk(argument, wanted, output_folders);
+        }
+        let is_missing = |cause: &io::Error| cause.kind() == io::ErrorKind::NotFound && !is_stdin(argument);
+        let advice = for_missing_input(argument, place > 0 && place + 1 == arguments.len());
+        let problem =
+            advice.and_then(|advice| Some(format!("{}; {advice}", argument.metadata().err().filter(is_missing)?)));
+        vec![Input { problem, ..Input::named(argument) }]
     };
-    let mut inputs = Vec::from_iter(arguments.iter().flat_map(expand));
-    // Many programs take the output's name after the input's, or two numbers for a range.
-    if let ([_, .., last], Some(input)) = (arguments, inputs.last_mut())
-        && let Some(missing) = last.metadata().err().filter(|cause| cause.kind() == io::ErrorKind::NotFound)
-        && !is_stdin(last)
-    {
-        let is_number = last.to_str().is_some_and(|text| text.parse::<f64>().is_ok());
-        let advice = if is_number { "a range is written as in 10:40" } else { "an output goes after -o or --draw" };
-        input.problem = Some(format!("{missing}; {advice}"));
-    }
-    Ok(inputs)
+    Ok(arguments.iter().enumerate().flat_map(expand).collect())
 }
 
 /// The files that the command would read in `folder`, each with what went wrong while it was listed.

@@ -69,7 +69,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             runs[index.expect("clap knows only these")](name, given).map_or_else(|failure| failure.report(), |()| 0)
         }
         Err(message) => {
-            let message = advice::advise(message, &command, args.get(1).and_then(|name| command.find_subcommand(name)));
+            let message = advice::advise(message, args.get(1).and_then(|name| command.find_subcommand(name)));
             // Nobody is left to tell if the pipe has closed.
             let _ = message.print();
             if message.use_stderr() { WRONG_USAGE } else { 0 }

@@ -182,7 +182,8 @@ fn a_file_changes_only_when_it_is_committed() {
 fn a_table_has_the_digits_that_mean_something() {
     let line = Line { theta_deg: 179.999_999_9, score: 2.0 / 3.0, y1: -1e-9, ..vertical(100.0 / 3.0) };
     let far = Line { theta_deg: 100.0 / 3.0, ..vertical(40_000.0) };
-    let record = Record { source: "a".as_ref(), frame: 1, time_s: Some(1.0 / 30.0), width: 9, height: 9, shapes: &[line, far] };
+    let record =
+        Record { source: "a".as_ref(), frame: 1, time_s: Some(1.0 / 30.0), width: 9, height: 9, shapes: &[line, far] };
     let mut table = Table::start(TableFormat::Csv, Vec::new()).unwrap();
     table.push(&record).unwrap();
     let text = String::from_utf8(table.finish().unwrap()).unwrap();

@@ -11,13 +11,22 @@ use crate::options::parse;
 /// After the refusal of None as an image.
 pub const FOR_NONE: &str = "; if cv2.imread gave it, check the file's path";
 
-/// What a call of an image function takes beside its options.
-const COMMON: [&str; 2] = ["mask", "device"];
+/// What a function takes beside the options of its struct.
+fn others(function: &str) -> &'static [&'static str] {
+    match function {
+        "read" | "draw" => &[],
+        "Model" => &["camera", "distortion", "device"],
+        "measure" => &["camera", "distortion", "plane", "mask", "device"],
+        "lines3d" => &["classes", "columns", "labels", "device"],
+        "Windows" => &["window", "color", "page", "band"],
+        "Plan" => &["device"],
+        _ => &["mask", "axes", "device"],
+    }
+}
 
 /// For a `keyword` that is not among the `known`.
 pub fn unexpected(py: Python<'_>, function: &str, keyword: &str, known: &[&str]) -> PyErr {
-    let is_searching = !matches!(function, "read" | "draw");
-    let all = [known, if is_searching { &COMMON } else { &[] }].concat();
+    let all = [known, others(function)].concat();
     let alike = || {
         let matches = py.import("difflib").ok()?.call_method1("get_close_matches", (keyword, &all, 1, 0.75)).ok()?;
         Some(format!("did you mean '{}'?", matches.get_item(0).ok()?))
@@ -25,7 +34,7 @@ pub fn unexpected(py: Python<'_>, function: &str, keyword: &str, known: &[&str])
     let advice = misplaced(function, keyword, known)
         .or_else(|| instead_of(keyword, |name| all.contains(&name).then(|| format!("{name}="))))
         .or_else(alike)
-        .unwrap_or_else(|| format!("it takes {}", all.join(", ")));
+        .unwrap_or_else(|| format!("its options include {}", all.join(", ")));
     PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'; {advice}"))
 }
 
@@ -42,6 +51,7 @@ fn misplaced(function: &str, keyword: &str, known: &[&str]) -> Option<String> {
         _ if are(has::<MatchOptions>) && has::<TemplateOptions>(keyword) => "`Template(...)`",
         _ if are(has::<PoseOptions>) && is_of_model => "`Model(...)`",
         ("read", "gray" | "grey" | "flags" | "mode") => return Some("it reads grey, or RGB with color=True".into()),
+        (_, "src" | "img") => return Some("give the image first, with no name".into()),
         ("Windows", "gray" | "grey") => return Some("color=False reads grey".into()),
         (_, "color" | "colour" | "gray" | "grey") => "`read`, as color=True or False, or a colour to `draw`",
         _ => return None,
@@ -49,24 +59,27 @@ fn misplaced(function: &str, keyword: &str, known: &[&str]) -> Option<String> {
     Some(format!("give it to {step}"))
 }
 
-/// Fails if there are `more` arguments than a function's first.
+/// Fails if there are `more` arguments than a function takes.
 pub fn refuse_positional(function: &str, more: usize) -> PyResult<()> {
     let example = match function {
         _ if more == 0 => return Ok(()),
         "read" => "read(path, color=True)",
+        "draw" => "draw(image, rows, color='red', width=2)",
+        "find" => "find(scene, limit=1)",
         "edges" => "edges(image, low=50, high=150), or call houghly.cv2.Canny",
         "lines" => "lines(image, limit=10), or call houghly.cv2.HoughLines",
         "segments" => "segments(image, min_length=30)",
         "circles" => "circles(image, radius=(10, 40))",
         _ => &format!("{function}(image, sensitivity=2)"),
     };
-    let mistake = format!("{function}() takes 1 positional argument but {} were given", more + 1);
-    Err(PyTypeError::new_err(format!("{mistake}; no option is needed, and any is named, as in {example}")))
+    let (count, plural) = if function == "draw" { (2, "s") } else { (1, "") };
+    let mistake = format!("{function}() takes {count} positional argument{plural} but {} were given", count + more);
+    Err(PyTypeError::new_err(format!("{mistake}; options are optional and go by name, as in {example}")))
 }
 
 /// What to do with an `object` that is no array, after "; ".
-pub fn for_non_array(object: &Bound<'_, PyAny>) -> PyResult<&'static str> {
-    Ok(if object.is_none() {
+pub fn for_non_array(argument: &str, object: &Bound<'_, PyAny>) -> PyResult<&'static str> {
+    Ok(if object.is_none() && argument == "image" {
         FOR_NONE
     } else if object.is_instance_of::<PyString>() || object.hasattr("__fspath__")? {
         "; read the file first, with houghly.read(path)"

@@ -80,7 +80,7 @@ impl<'py> Loans<'py> {
             .map_err(|cause| unreadable(py, argument, cause))?
             .cast_into()?;
         if array.ndim() == 0 {
-            let advice = for_non_array(object)?;
+            let advice = for_non_array(argument, object)?;
             return Err(invalid(argument, format_args!("must be an array, not {}{advice}", describe(object))));
         }
         // `asarray` may have made a copy.

@@ -172,6 +172,15 @@ impl<'py> Call<'py> {
 
     /// Takes `mask=`, and adds to it what those of `images` that are masked arrays hide.
     pub fn take_masks(&self, images: &Arrays<'_, 'py>) -> PyResult<Arrays<'_, 'py>> {
+        let is_rectangle = |(name, value): &(Cow<str>, Bound<PyAny>)| {
+            name == "mask" && is_list_or_tuple(value) && value.extract::<[f64; 4]>().is_ok()
+        };
+        if self.arguments.borrow().iter().any(is_rectangle) {
+            return Err(invalid(
+                "mask",
+                "must be an array of the image's size; for a rectangle, crop: image[y:y + h, x:x + w]",
+            ));
+        }
         let mut masks = self.take_arrays("mask")?;
         if self.heeds_masked_arrays {
             masked::narrow(&mut masks, images)?;

@@ -4,9 +4,9 @@ use houghly::registry::{self, ImageDetector, Visitor};
 use houghly::{Accumulator, Match, Memory, Pose, SampleType};
 use houghly_files::{Overlay, Polyline, Posed, Shape, Value};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::advice::{refuse_rest, take_colour};
+use crate::advice::{refuse_positional, refuse_rest, take_colour};
 use crate::array::Loans;
 use crate::axes::Axes;
 use crate::call::is_list_or_tuple;
@@ -44,13 +44,14 @@ use crate::template::Template;
 /// (60, 80, 3)
 #[pyfunction]
 #[pyo3(
-    signature = (image, result, *, width=None, labels=None, template=None, model=None, axes=None, **keywords),
+    signature = (image, result, *more, width=None, labels=None, template=None, model=None, axes=None, **keywords),
     text_signature = None
 )]
 #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn draw<'py>(
     image: &Bound<'py, PyAny>,
     result: &Bound<'py, PyAny>,
+    more: &Bound<'py, PyTuple>,
     width: Option<&Bound<'py, PyAny>>,
     labels: Option<&Bound<'py, PyAny>>,
     template: Option<&Template>,
@@ -58,6 +59,7 @@ pub fn draw<'py>(
     axes: Option<&Bound<'py, PyAny>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
+    refuse_positional("draw", more.len())?;
     if template.is_some() && model.is_some() {
         return Err(invalid("model", "give a template or a model, not both"));
     }

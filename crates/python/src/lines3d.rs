@@ -6,7 +6,7 @@ use houghly::{Engine, Line3dOptions, Lines3d, MAX_POINTS};
 use houghly_files::{Cloud, CloudOptions};
 use numpy::{IntoPyArray, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::call::{Call, is_list_or_tuple};
 use crate::cuts::path_in;
@@ -20,7 +20,7 @@ use crate::records::{copied, structured};
 ///
 /// Args:
 ///     points: An array of shape (N, 3), or the path of a LAS, LAZ, PLY or x y z text file. Points that are not
-///         finite are ignored. A list of arrays or paths is a batch, and gives a list.
+///         finite are ignored. A list of those, or a (clouds, N, 3) array, is a batch and gives a list.
 #[doc = option_help!(Line3dOptions)]
 ///     classes: For a file, the LAS class to use, or several.
 ///     columns: For a text file, the columns of x, y and z: names in its heading, or else numbers from 0.
@@ -39,8 +39,8 @@ use crate::records::{copied, structured};
 #[pyo3(signature = (points, **keywords), text_signature = None)]
 pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyAny>> {
     let py = points.py();
-    let batch = is_batch(points)?.then_some(points);
-    let call = Call::new(py, "lines3d", &[("points", batch)], keywords)?;
+    let batch = is_batch(points)?.then(|| py.get_type::<PyList>().call1((points,))).transpose()?;
+    let call = Call::new(py, "lines3d", &[("points", batch.as_ref())], keywords)?;
     if call.axes.is_some() {
         return Err(invalid("axes", "it describes images, not points"));
     }
@@ -70,8 +70,11 @@ pub fn lines3d<'py>(points: &Bound<'py, PyAny>, keywords: Option<&Bound<'py, PyD
     )
 }
 
-/// Whether it is a list of clouds, and not of one cloud's points.
+/// Whether it is a list or an array of clouds, and not of one cloud's points.
 fn is_batch(points: &Bound<'_, PyAny>) -> PyResult<bool> {
+    if points.cast::<PyUntypedArray>().is_ok_and(|array| matches!(array.shape(), [_, _, 3])) {
+        return Ok(true);
+    }
     if !is_list_or_tuple(points) || points.get_item(0).is_ok_and(|first| first.extract::<[f64; 3]>().is_ok()) {
         return Ok(false);
     }

@@ -1,9 +1,9 @@
 //! `houghly.read`.
 
 use std::iter::repeat_n;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use houghly_files::{Pages, Samples, Selection, Source, with_samples};
+use houghly_files::{Cause, Pages, Samples, Selection, Source, looks_like_video, path_text, with_samples};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -46,13 +46,13 @@ pub fn read<'py>(
     let band = index("band", band)?;
     let (size, samples, visible) = if page.is_some_and(|page| page.extract::<&str>().is_ok_and(|text| text == "all")) {
         let Pages { count, width, height, samples, visible } =
-            detach(py, || houghly_files::read_pages(&path, band, colour))?.map_err(error)?;
+            detach(py, || houghly_files::read_pages(&path, band, colour))?.map_err(|cause| unread(&path, cause))?;
         (vec![count, height, width], samples, visible)
     } else {
         let refusal = |page| invalid("page", format_args!("must be an integer or 'all', not {}", describe(page)));
         let page = page.map(|page| page.extract().map_err(|_| refusal(page))).transpose()?;
         let selection = Selection { page: index("page", page)?.unwrap_or(0), band, colour };
-        let picture = py.detach(|| houghly_files::read(&path, &selection)).map_err(error)?;
+        let picture = py.detach(|| houghly_files::read(&path, &selection)).map_err(|cause| unread(&path, cause))?;
         let (size, visible) = (vec![picture.height(), picture.width()], picture.visible().map(copied).transpose()?);
         (size, picture.into_samples(), visible)
     };
@@ -82,6 +82,19 @@ pub fn read<'py>(
 #[pyfunction]
 pub fn page_count(py: Python<'_>, path: PathBuf) -> PyResult<usize> {
     py.detach(|| Source::open(&path).map(|source| source.pages())).map_err(error)
+}
+
+fn unread(path: &Path, cause: houghly_files::Error) -> PyErr {
+    let advice = match &cause {
+        houghly_files::Error::Read { cause: Cause::NotAnImage, .. } if looks_like_video(path) => {
+            "for a video's frames, use cv2.VideoCapture or the command"
+        }
+        houghly_files::Error::Read { cause: Cause::Io(_), .. } if path.is_dir() || path_text(path).contains('*') => {
+            "read each file, and give the detector a list of the images"
+        }
+        _ => return error(cause),
+    };
+    error(format!("{cause}; {advice}"))
 }
 
 fn index(argument: &str, value: Option<i64>) -> PyResult<Option<usize>> {

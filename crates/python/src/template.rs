@@ -6,6 +6,7 @@ use houghly::{Engine, Match, TemplateOptions};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::advice::refuse_positional;
 use crate::array::copy_to_host;
 use crate::call::Call;
 use crate::error::{describe, error, invalid, unreadable};
@@ -91,12 +92,14 @@ impl Template {
     ///     supports, less what extra edges, unlike grey levels and lost contrast cost. A list of images gives a list,
     ///     and a stack one table with the field `image` first. For both, every option may be a list with one value
     ///     per image.
-    #[pyo3(signature = (scene, **keywords), text_signature = None)]
+    #[pyo3(signature = (scene, *more, **keywords), text_signature = None)]
     fn find<'py>(
         &self,
         scene: &Bound<'py, PyAny>,
+        more: &Bound<'py, PyTuple>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        refuse_positional("find", more.len())?;
         search_for(scene.py(), "find", Some(scene), keywords, &self.prepared, Engine::matches_batch)
     }
 
