@@ -113,7 +113,7 @@ def test_labels_are_numbers_a_field_or_texts():
     rows = np.sort(houghly.circles(DISCS), order="x")
     numbered = houghly.draw(DISCS, rows, labels=True)
     assert_same(numbered, houghly.draw(DISCS, rows, labels=["0", "1", "2"]))
-    assert_same(houghly.draw(DISCS, rows, labels="x"), houghly.draw(DISCS, rows, labels=["40.0", "120", "220"]))
+    assert_same(houghly.draw(DISCS, rows, labels="x"), houghly.draw(DISCS, rows, labels=["40.00", "120.0", "220.0"]))
     changed = (numbered != houghly.draw(DISCS, rows, labels=False)).any(axis=(0, 2))
     assert changed[[40, 120, 220]].all()
     assert not changed[[80, 170]].any()

@@ -79,7 +79,7 @@ fn the_terminal_table_gives_a_frame_its_time_and_text_no_quotes() {
     let expected = "\
 v (20x9), frame 3 at 0.120 s
   first  last  start_s  end_s  kind  score
-      3     3     0.12   0.12   cut   1.00
+      3     3    0.120  0.120   cut   1.00
 ";
     assert_eq!(String::from_utf8(table.finish().unwrap()).unwrap(), expected);
 }

@@ -119,7 +119,7 @@ fn labels_in(labels: &Bound<'_, PyAny>, rows: &Bound<'_, PyAny>) -> PyResult<Opt
 
 fn text_of(value: &Bound<'_, PyAny>) -> PyResult<String> {
     /// Enough to tell apart at a glance.
-    const DIGITS: i32 = 3;
+    const DIGITS: i32 = 4;
     let is_real =
         value.is_instance_of::<PyFloat>() || value.is_instance(&value.py().import("numpy")?.getattr("floating")?)?;
     if is_real {

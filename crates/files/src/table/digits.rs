@@ -23,6 +23,7 @@ const LIMIT_DIGITS: usize = 12;
 /// What a terminal leaves off.
 const FINE: i32 = 2;
 const LEAST_SHOWN: i32 = 2;
+const SHOWN_SECONDS: usize = 3;
 
 /// The decimals of a field with a standard name.
 pub fn usual<S: Shape + ?Sized>(shape: &S, field: &str, value: f64) -> Option<i32> {
@@ -48,7 +49,11 @@ pub fn usual<S: Shape + ?Sized>(shape: &S, field: &str, value: f64) -> Option<i3
 
 /// How many decimals a terminal shows of a field.
 pub fn shown<S: Shape>(shape: &S, field: &str, value: f64) -> usize {
-    shape.decimals_of(field, value).map_or(shape.decimals(), |decimals| (decimals - FINE).max(LEAST_SHOWN) as usize)
+    match shape.decimals_of(field, value) {
+        Some(_) if field.ends_with("_s") => SHOWN_SECONDS,
+        Some(decimals) => (decimals - FINE).max(LEAST_SHOWN) as usize,
+        None => shape.decimals(),
+    }
 }
 
 /// The nearest number that is written with at most so many decimals. Whole digits are all kept.
@@ -58,7 +63,7 @@ pub fn round(number: f64, decimals: i32) -> f64 {
     let power = 10_f64.powi(decimals.max(0));
     // Adding zero drops its sign.
     0.0 + if power <= EXACT && (number * power).abs() <= EXACT {
-        (number * power).round() / power
+        (number * power).round_ties_even() / power
     } else {
         format!("{number:.*}", decimals.max(0) as usize).parse().unwrap_or(number)
     }
