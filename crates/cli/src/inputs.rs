@@ -9,6 +9,7 @@ use houghly_files::{
 };
 use walkdir::{DirEntry, WalkDir};
 
+use crate::advice::for_missing_input;
 use crate::failure::Failure;
 use crate::outputs::{Fingerprints, is_own_table};
 
@@ -126,10 +127,17 @@ pub fn list(arguments: &[PathBuf], wanted: Wanted, output_folders: &[PathBuf]) -
     if arguments.iter().filter(|argument| is_stdin(argument)).count() > 1 {
         return Err(Failure::Usage("standard input (-) can be read only once".into()));
     }
-    let expand = |argument: &PathBuf| {
-        if is_folder(argument) { walk(argument, wanted, output_folders) } else { vec![Input::named(argument)] }
+    let expand = |(place, argument): (usize, &PathBuf)| {
+        if is_folder(argument) {
+            return walk(argument, wanted, output_folders);
+        }
+        let is_missing = |cause: &io::Error| cause.kind() == io::ErrorKind::NotFound && !is_stdin(argument);
+        let advice = for_missing_input(argument, place > 0 && place + 1 == arguments.len());
+        let problem =
+            advice.and_then(|advice| Some(format!("{}; {advice}", argument.metadata().err().filter(is_missing)?)));
+        vec![Input { problem, ..Input::named(argument) }]
     };
-    Ok(arguments.iter().flat_map(expand).collect())
+    Ok(arguments.iter().enumerate().flat_map(expand).collect())
 }
 
 /// The files that the command would read in `folder`, each with what went wrong while it was listed.
