@@ -4,6 +4,7 @@
 //! outputs, batching and reporting are shared.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod args;
 mod commands;

@@ -32,7 +32,7 @@ impl<S: Shape> Shape for Scaled<S> {
     }
 
     fn decimals(&self) -> usize {
-        let more = if S::LENGTHS.is_empty() { 0.0 } else { -self.pixel_size.log10().round() };
+        let more = if S::LENGTHS.is_empty() { 0.0 } else { -libm::log10(self.pixel_size).round() };
         self.shape.decimals() + more as usize
     }
 

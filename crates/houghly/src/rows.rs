@@ -136,7 +136,7 @@ pub trait Row: Fields {
 pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
     let corners = ((10.0 * radius.sqrt()) as usize).clamp(24, MAX_RING_CORNERS);
     let corner = |index: usize| {
-        let (sin, cos) = ((index % corners) as f64 * std::f64::consts::TAU / corners as f64).sin_cos();
+        let (sin, cos) = libm::sincos((index % corners) as f64 * std::f64::consts::TAU / corners as f64);
         [x + radius * cos, y + radius * sin]
     };
     (0..=corners).map(corner).collect()
@@ -144,7 +144,7 @@ pub fn ring(x: f64, y: f64, radius: f64) -> Polyline {
 
 /// An ellipse as a closed polyline, as fine as a [`ring`] of radius `a`. The angle is counter-clockwise on screen.
 pub fn ellipse_outline(x: f64, y: f64, a: f64, b: f64, angle_deg: f64) -> Polyline {
-    let ((sin, cos), ratio) = (angle_deg.to_radians().sin_cos(), if a == b { 1.0 } else { b / a });
+    let ((sin, cos), ratio) = (libm::sincos(angle_deg.to_radians()), if a == b { 1.0 } else { b / a });
     let place = |[u, v]: [f64; 2]| [x + u * cos + ratio * v * sin, y - u * sin + ratio * v * cos];
     ring(0.0, 0.0, a).into_iter().map(place).collect()
 }

@@ -4,6 +4,8 @@
 //! item, [`array`] borrows the pixels, the library runs without the GIL, and the results become arrays.
 //! The functions of image detectors are made from the library's registry, by [`registered`].
 
+#![warn(clippy::disallowed_methods)]
+
 mod accumulator;
 mod arguments;
 mod array;

@@ -147,7 +147,7 @@ impl Shape for Row<'_> {
     fn outline(&self) -> Vec<Polyline> {
         let houghly::Match { x, y, angle_deg, scale, .. } = self.pose;
         let [right, down] = [self.template.width(), self.template.height()].map(|side| side as f64 / 2.0 * scale);
-        let (sin, cos) = angle_deg.to_radians().sin_cos();
+        let (sin, cos) = libm::sincos(angle_deg.to_radians());
         let corners = [[-right, -down], [right, -down], [right, down], [-right, down], [-right, -down]];
         vec![corners.map(|[dx, dy]| [x + dx * cos + dy * sin, y - dx * sin + dy * cos]).into()]
     }

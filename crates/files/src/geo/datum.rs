@@ -128,7 +128,7 @@ impl Shift {
         let width = if east < west { east - west + 360.0 } else { east - west };
         let from_west = (longitude - west).rem_euclid(360.0);
         let across = (from_west - width).min(360.0 - from_west).max(0.0);
-        across.hypot(latitude - latitude.clamp(south, north))
+        libm::hypot(across, latitude - latitude.clamp(south, north))
     }
 
     pub fn apply(&self, place: [f64; 2]) -> Option<[f64; 2]> {

@@ -87,11 +87,11 @@ impl Georeference {
     pub fn polyline(&self, pixels: &Polyline) -> Option<Polyline> {
         // One shift for all of it, or it would have a kink where the areas of two meet.
         let shift = self.shift_at(*pixels.first()?);
-        let pixel_size = self.affine.iter().map(|[across, down, _]| across.hypot(*down)).fold(0.0, f64::max);
+        let pixel_size = self.affine.iter().map(|[across, down, _]| libm::hypot(*across, *down)).fold(0.0, f64::max);
         let longest = (LONGEST_ARC / (pixel_size * self.system.degrees_per_unit())).clamp(1.0, LONGEST_STEP);
         let mut placed = vec![self.place_by(shift, pixels[0])?];
         for (from, to) in pixels.iter().zip(&pixels[1..]) {
-            let steps = ((to[0] - from[0]).hypot(to[1] - from[1]) / longest).ceil().max(1.0) as u32;
+            let steps = (libm::hypot(to[0] - from[0], to[1] - from[1]) / longest).ceil().max(1.0) as u32;
             let before_end = |left| [0, 1].map(|i| to[i] + f64::from(left) / f64::from(steps) * (from[i] - to[i]));
             for left in (0..steps).rev() {
                 self.extend(&mut placed, shift, [left + 1, left].map(before_end), MOST_HALVINGS)?;

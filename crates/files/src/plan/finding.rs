@@ -91,7 +91,7 @@ impl Shape for Finding {
     /// Enough for the error's first digit, and for a hundredth of the tolerance.
     fn decimals(&self) -> usize {
         let finest = (0.01 * (self.upper - self.lower)).min(if self.error > 0.0 { self.error } else { f64::INFINITY });
-        (-finest.log10().floor()).clamp(0.0, 15.0) as usize
+        (-libm::log10(finest).floor()).clamp(0.0, 15.0) as usize
     }
 
     fn outline(&self) -> Vec<Polyline> {

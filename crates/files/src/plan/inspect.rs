@@ -135,13 +135,13 @@ impl Plan {
     /// A measured shape in pixels. Its own outline would be as fine as its unit is small.
     fn outline(&self, shape: &Primitive) -> Polyline {
         let point = |turn: f64| {
-            let (sin, cos) = (TAU * turn).sin_cos();
+            let (sin, cos) = libm::sincos(TAU * turn);
             match *shape {
                 Primitive::Point { x, y } => [x, y],
                 Primitive::Segment { x1, y1, x2, y2 } => [x1 + turn * (x2 - x1), y1 + turn * (y2 - y1)],
                 Primitive::Circle { x, y, r } => [x + r * cos, y + r * sin],
                 Primitive::Ellipse { x, y, a, b, angle_deg } => {
-                    let (up, right) = angle_deg.to_radians().sin_cos();
+                    let (up, right) = libm::sincos(angle_deg.to_radians());
                     [x + a * cos * right + b * sin * up, y - a * cos * up + b * sin * right]
                 }
             }
@@ -155,7 +155,7 @@ impl Plan {
 fn label_place(outline: &Polyline) -> [f64; 2] {
     let (first, last) = (outline[0], outline[outline.len() - 1]);
     let lowest = outline.iter().copied().max_by(|one, other| one[1].total_cmp(&other[1])).unwrap_or(first);
-    if (first[0] - last[0]).hypot(first[1] - last[1]) < 1e-3 {
+    if libm::hypot(first[0] - last[0], first[1] - last[1]) < 1e-3 {
         lowest
     } else {
         [0.5 * (first[0] + last[0]), 0.5 * (first[1] + last[1])]

@@ -33,8 +33,8 @@ impl Load {
     pub fn saving(self, cost: Cost, joins: bool) -> f64 {
         let side_by_side = self.tasks.clamp(1, self.threads);
         let (at_once, threads_each) = ((side_by_side * self.calls) as f64, (self.threads / side_by_side) as f64);
-        let shared = cost.cpu / threads_each.powf(SCALING) + DOUBLING_NANOSECONDS * threads_each.log2();
-        let overlap = at_once.powf(SCALING) * if joins { JOINING_GAIN.min(self.tasks as f64) } else { 1.0 };
+        let shared = cost.cpu / libm::pow(threads_each, SCALING) + DOUBLING_NANOSECONDS * libm::log2(threads_each);
+        let overlap = libm::pow(at_once, SCALING) * if joins { JOINING_GAIN.min(self.tasks as f64) } else { 1.0 };
         cost.cpu.min(shared) / at_once - cost.gpu / overlap
     }
 }

@@ -116,8 +116,8 @@ impl Reading<'_> {
     /// The level of white, of full ink and of opaque.
     fn full(&self) -> f64 {
         match self.meaning.kind {
-            Kind::Unsigned => (self.grid.bits as f64).exp2() - 1.0,
-            Kind::Signed => (self.grid.bits as f64 - 1.0).exp2() - 1.0,
+            Kind::Unsigned => libm::exp2(self.grid.bits as f64) - 1.0,
+            Kind::Signed => libm::exp2(self.grid.bits as f64 - 1.0) - 1.0,
             Kind::Float => 1.0,
         }
     }

@@ -135,7 +135,7 @@ fn palette(tags: &mut Tags, bits: usize) -> Result<Model, Cause> {
 }
 
 fn ycbcr(tags: &mut Tags, bits: usize) -> Result<Model, Cause> {
-    let (white, middle) = ((bits as f64).exp2() - 1.0, (bits as f64 - 1.0).exp2());
+    let (white, middle) = (libm::exp2(bits as f64) - 1.0, libm::exp2(bits as f64 - 1.0));
     Ok(Model::YCbCr {
         weights: tags.reals(YCBCR_COEFFICIENTS)?.try_into().unwrap_or([0.299, 0.587, 0.114]),
         codes: tags.reals(REFERENCE_BLACK_WHITE)?.try_into().unwrap_or([0.0, white, middle, white, middle, white]),

@@ -149,7 +149,7 @@ impl<'a> Search<'a> {
         let greatest = if options.exhaustive { width.min(height) / 2.0 } else { f64::INFINITY };
         let (least, most) = options.radius.unwrap_or((DEFAULT_LEAST_RADIUS, greatest));
         // Of a larger circle, too little can lie in the image.
-        let radii = [least.max(LEAST_RADIUS), most.min(width.hypot(height))].map(|radius| radius as f32);
+        let radii = [least.max(LEAST_RADIUS), most.min(libm::hypot(width, height))].map(|radius| radius as f32);
         let search = Self { scene, extent, plan: options.plan()?, radii, options: *options };
         if options.exhaustive {
             exhaustive::check(&search)?;

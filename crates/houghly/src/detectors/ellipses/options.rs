@@ -73,7 +73,7 @@ impl EllipseOptions {
     pub(super) fn halvings(&self, [width, height]: [usize; 2]) -> usize {
         let has_room = |&level: &usize| {
             width.min(height) >> level >= MIN_LEVEL_SIDE
-                && self.radii().1 >= LEAST_SOUGHT_RADIUS * (level as f64).exp2()
+                && self.radii().1 >= LEAST_SOUGHT_RADIUS * libm::exp2(level as f64)
         };
         if self.edges.low.or(self.edges.high).is_some() { 0 } else { (1..=MAX_HALVINGS).take_while(has_room).count() }
     }

@@ -67,7 +67,7 @@ pub(super) struct Voted<'a> {
 fn tiling(transform: &Transform, max_pixels: usize) -> Tiling {
     let tilings = TILE_SHAPES.map(|(words_log2, most_rows)| {
         let rows = transform.grid.height.div_ceil(transform.grid.height.div_ceil(most_rows));
-        let bins = f64::from(32 << words_log2).hypot(rows.into()) / transform.angles.rho_step() + 4.0;
+        let bins = libm::hypot(f64::from(32 << words_log2), rows.into()) / transform.angles.rho_step() + 4.0;
         Tiling { words_log2, rows, bins: bins as u32 }
     });
     let suits = |tiling: &Tiling| {

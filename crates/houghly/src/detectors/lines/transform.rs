@@ -80,7 +80,7 @@ impl Angles {
 
 fn bin_count([width, height]: [u32; 2], angles: Angles) -> u64 {
     // The margin covers rounding at both ends of a row.
-    (f64::from(width).hypot(height.into()) / angles.rho_step() + 4.0) as u64
+    (libm::hypot(width.into(), height.into()) / angles.rho_step() + 4.0) as u64
 }
 
 /// How many steps come before the angles repeat.

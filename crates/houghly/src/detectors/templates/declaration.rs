@@ -17,7 +17,7 @@ impl Row for Match {
     /// A match does not know its template, so this is a small ring with a hand along the template's x axis.
     fn outline(&self) -> Vec<Polyline> {
         let Self { x, y, angle_deg, scale, .. } = *self;
-        let (radius, (sin, cos)) = (MARKER_RADIUS * scale, angle_deg.to_radians().sin_cos());
+        let (radius, (sin, cos)) = (MARKER_RADIUS * scale, libm::sincos(angle_deg.to_radians()));
         vec![ring(x, y, radius), vec![[x, y], [x + 3.0 * radius * cos, y - 3.0 * radius * sin]]]
     }
 }
