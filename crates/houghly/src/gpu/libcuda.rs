@@ -4,8 +4,25 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use libloading::Library;
 
-/// The driver's own name. `libcuda.so` is for linking, and is often the toolkit's stub.
-const FILE_NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+/// By the driver's own name. `libcuda.so` is for linking, and is often the toolkit's stub.
+#[cfg(not(windows))]
+fn open_driver() -> Result<Library, &'static str> {
+    // Its loader would try the working folder.
+    if cfg!(target_os = "macos") {
+        return Err("macOS has no NVIDIA driver");
+    }
+    // SAFETY: the driver is a library that is meant to be loaded.
+    unsafe { Library::new("libcuda.so.1") }.map_err(|_| "the NVIDIA driver (libcuda) is not installed")
+}
+
+/// From the system's folder alone. The usual search would go on to the working folder.
+#[cfg(windows)]
+fn open_driver() -> Result<Library, &'static str> {
+    use libloading::os::windows;
+    // SAFETY: the driver is a library that is meant to be loaded.
+    let library = unsafe { windows::Library::load_with_flags("nvcuda.dll", windows::LOAD_LIBRARY_SEARCH_SYSTEM32) };
+    library.map(Library::from).map_err(|_| "the NVIDIA driver (nvcuda.dll) is not installed")
+}
 
 /// A `CUresult`. It is not an enum, since each new driver has codes of its own.
 #[repr(transparent)]
@@ -49,9 +66,7 @@ macro_rules! functions {
         impl Api {
             /// Loads the driver, or says why it cannot.
             pub fn load() -> Result<Self, String> {
-                // SAFETY: the driver is a library that is meant to be loaded.
-                let library = unsafe { Library::new(FILE_NAME) }
-                    .map_err(|_| "the NVIDIA driver (libcuda) is not installed")?;
+                let library = open_driver()?;
                 Ok(Self {
                     // SAFETY: the signatures are those of `cuda.h`, and the library is kept with its functions.
                     $($name: *unsafe { library.get(stringify!($name)) }
