@@ -27,8 +27,11 @@ impl AtomicFile {
     /// Puts the file in its place.
     pub fn commit(self) -> Result<(), Error> {
         let failed = |error: io::Error| Error::write(&self.path, error);
-        let file = self.file.into_inner().map_err(|error| failed(error.into()))?;
-        file.persist(&self.path).map(drop).map_err(|error| failed(error.into()))
+        let mut draft = self.file.into_inner().map_err(|error| failed(error.into()))?.into_temp_path();
+        // On Windows, `persist` takes no path of more than 260 characters.
+        fs::rename(&draft, &self.path).map_err(failed)?;
+        draft.disable_cleanup(true);
+        Ok(())
     }
 }
 

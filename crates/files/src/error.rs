@@ -75,8 +75,8 @@ pub enum Cause {
     NotAMesh,
     /// A video needs ffmpeg, which is missing or too old.
     #[error(
-        "video other than Y4M needs ffmpeg 4.4 or later on the PATH: install it with `apt install ffmpeg` or \
-         `brew install ffmpeg`, or from https://ffmpeg.org/download.html"
+        "video other than Y4M needs ffmpeg 4.4 or later on the PATH: install it with `apt install ffmpeg`, \
+         `brew install ffmpeg` or `winget install ffmpeg`, or from https://ffmpeg.org/download.html"
     )]
     NoFfmpeg,
     /// The format is known, but not this form of it.

@@ -25,12 +25,21 @@ impl Overwrite {
         let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { return Ok(()) };
         if houghly_files::is_read_only(path) {
             Err("it is read-only")
+        } else if is_held_open(path) {
+            Err("another program has it open; close it there, or name another")
         } else if self.force || old.len() == 0 || is_own_image(path) || is_own_table(path) {
             Ok(())
         } else {
             Err("it exists and was not written by houghly; name another, or give --force to replace it")
         }
     }
+}
+
+/// On Windows a spreadsheet keeps others from replacing the table that it shows.
+fn is_held_open(path: &Path) -> bool {
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    let is_held = |error: io::Error| error.raw_os_error() == Some(ERROR_SHARING_VIOLATION);
+    cfg!(windows) && File::options().write(true).open(path).is_err_and(is_held)
 }
 
 /// A file that cannot be read counts as somebody else's.

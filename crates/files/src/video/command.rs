@@ -108,6 +108,9 @@ impl Input {
         command.args(["-map", "0:V:0", if plan.uses_vsync { "-vsync" } else { "-fps_mode" }, "passthrough"]);
         command.args(["-vf", &plan.filters(), "-strict", "-1", "-f", "yuv4mpegpipe", "pipe:1"]);
         command.env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1");
+        // CREATE_NO_WINDOW. A program that has no console would otherwise show one for each video.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0000);
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
