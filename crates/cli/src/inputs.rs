@@ -167,6 +167,6 @@ fn walk(folder: &Path, wanted: Wanted, output_folders: &[PathBuf]) -> Vec<Input>
 }
 
 /// Hidden files are thumbnails, version control's copies, and macOS's `._a.jpg` companions.
-fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

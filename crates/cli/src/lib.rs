@@ -19,6 +19,7 @@ mod progress;
 mod reader;
 mod report;
 mod scaled;
+mod wildcards;
 mod windows;
 
 use std::ffi::OsString;
@@ -60,6 +61,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         .subcommands(commands)
         .subcommand_required(true)
         .arg_required_else_help(true);
+    let args = args.into_iter().flat_map(|given| if cfg!(windows) { wildcards::expand(given) } else { vec![given] });
     match command.try_get_matches_from_mut(args) {
         Ok(given) => {
             let (name, given) = given.subcommand().expect("a subcommand is required");
