@@ -21,8 +21,9 @@ usage: cargo xtask TASK
   ptx             compile the GPU kernels to crates/kernels/kernels.ptx
   stubs           rewrite Python's stubs, exports and signatures from the library's registry
   bench [ARGS]    build in release and run the benchmark (`bench --help` lists ARGS)
-  package [WAYS]  package the last commit, install it, and find lines with it; WAYS are
-                  any of wheel, sdist, git, command, crates and aarch64, and by default all";
+  package [WAYS]  package the last commit, install it, and run it; WAYS are any of linux-x86_64,
+                  linux-aarch64, windows-x86_64, macos-arm64, sdist, git, command and crates,
+                  and by default all";
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();

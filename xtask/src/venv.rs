@@ -20,19 +20,19 @@ impl<'a> Venv<'a> {
     pub fn create(shell: &'a Shell) -> Result<Self> {
         let venv = Self { shell, folder: shell.current_dir().join(".venv") };
         if !venv.program("maturin").exists() {
-            Self::holding(shell, venv.folder.clone(), "maturin".as_ref())?;
+            Self::holding(shell, venv.folder.clone(), &["maturin"])?;
         }
         Ok(venv)
     }
 
-    /// Makes an environment in `folder`, and has pip install `requirement` there.
-    pub fn holding(shell: &'a Shell, folder: PathBuf, requirement: &OsStr) -> Result<Self> {
+    /// Makes an environment in `folder`, and has pip install `requirements` there.
+    pub fn holding(shell: &'a Shell, folder: PathBuf, requirements: &[impl AsRef<OsStr>]) -> Result<Self> {
         cmd!(shell, "{SYSTEM_PYTHON} -m venv {folder}")
             .run()
             .context("Python 3.11 or later is needed, with its venv module")?;
         let venv = Self { shell, folder };
         let python = venv.program("python");
-        cmd!(shell, "{python} -m pip install --quiet {requirement}").run()?;
+        cmd!(shell, "{python} -m pip install --quiet {requirements...}").run()?;
         Ok(venv)
     }
 
@@ -49,7 +49,11 @@ impl<'a> Venv<'a> {
 
     /// The path of a program that is installed here.
     pub fn program(&self, name: &str) -> PathBuf {
-        let path = self.folder.join(PROGRAMS).join(name);
-        path.with_extension(std::env::consts::EXE_EXTENSION)
+        self.programs().join(name).with_extension(std::env::consts::EXE_EXTENSION)
+    }
+
+    /// The folder of those programs.
+    pub fn programs(&self) -> PathBuf {
+        self.folder.join(PROGRAMS)
     }
 }
