@@ -131,7 +131,7 @@ fn classes_in(value: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {
     if value.is_none() {
         return Ok(None);
     }
-    let several = || value.try_iter()?.map(|class| class?.extract()).collect::<PyResult<_>>();
+    let several = || value.try_iter()?.map(|class| class?.extract::<u8>()).collect::<PyResult<_>>();
     let refusal = |_| invalid("classes", format_args!("must be one or more of 0 to 255, not {}", describe(value)));
     value.extract().map(|class| vec![class]).or_else(|_| several()).map(Some).map_err(refusal)
 }
