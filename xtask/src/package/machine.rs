@@ -79,7 +79,7 @@ fn start_wine(shell: &Shell, Platform { zig_target, .. }: &Platform, prefix: &Pa
     shell.set_var("WINEDEBUG", "-all");
     // Wine would offer to download .NET and a browser, and add to the user's menus.
     shell.set_var("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
-    cmd!(shell, "wine wineboot --init").run().context(NEEDS)?;
+    cmd!(shell, "wine winecfg -v win10").run().context(NEEDS)?;
     let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
     let source = crate::root().join("xtask/bcryptprimitives.c");
     Ok(cmd!(shell, "python -m ziglang cc -target {zig_target} -shared {source} -ladvapi32 -o {library}").run()?)
