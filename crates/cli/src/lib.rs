@@ -4,6 +4,7 @@
 //! outputs, batching and reporting are shared.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod advice;
 mod args;
@@ -20,6 +21,7 @@ mod progress;
 mod reader;
 mod report;
 mod scaled;
+mod wildcards;
 mod windows;
 
 use std::ffi::OsString;
@@ -61,6 +63,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         .subcommands(commands)
         .subcommand_required(true)
         .arg_required_else_help(true);
+    let args = args.into_iter().flat_map(|given| if cfg!(windows) { wildcards::expand(given) } else { vec![given] });
     let args = Vec::from_iter(args);
     match command.try_get_matches_from_mut(&args) {
         Ok(given) => {

@@ -36,7 +36,7 @@ impl<S: Shape> Shape for Scaled<S> {
     }
 
     fn decimals_of(&self, field: &str, value: f64) -> Option<i32> {
-        let more = if S::LENGTHS.contains(&field) { -self.pixel_size.log10().floor() as i32 } else { 0 };
+        let more = if S::LENGTHS.contains(&field) { -libm::log10(self.pixel_size).floor() as i32 } else { 0 };
         Some(self.shape.decimals_of(field, value)? + more)
     }
 
