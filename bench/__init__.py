@@ -1,4 +1,4 @@
-"""Times houghly beside its peers, checks its answers and writes docs/benchmarks.md."""
+"""Times houghly beside its peers, checks its answers and writes docs/benchmarks/tables.md."""
 
 from pathlib import Path
 

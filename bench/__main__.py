@@ -15,7 +15,7 @@ from bench.case import Case, Setup
 from bench.results import Table
 from bench.workloads import Workloads
 
-PAGE = ROOT / "docs" / "benchmarks.md"
+PAGE = ROOT / "docs" / "benchmarks" / "tables.md"
 SECTIONS: dict[str, list[Case]] = features.SECTIONS | {
     "stacks": [*stacks.CASES],
     "untuned-cpu": [*cliffs.CPU],
@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--device", choices=SECTIONS_OF_DEVICE, default="cpu", help="which tables to measure (default: cpu)")
     add("--table", choices=SECTIONS, action="append", help="measure this one of the device's tables; may be repeated")
     add("--only", metavar="PATTERN", help="measure the rows whose name this regular expression matches")
-    add("--write", action="store_true", help="replace these tables in docs/benchmarks.md")
+    add("--write", action="store_true", help="replace these tables in docs/benchmarks/tables.md")
     add("--save", metavar="FILE", type=Path, help="keep the figures as JSON")
     add("--load", metavar="FILE", type=Path, help="take the figures from a --save, and measure nothing")
     add(

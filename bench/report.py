@@ -1,4 +1,4 @@
-"""Tables as Markdown, for the terminal and for docs/benchmarks.md."""
+"""Tables as Markdown, for the terminal and for docs/benchmarks/tables.md."""
 
 import re
 from pathlib import Path

@@ -24,7 +24,7 @@ class Row:
 @dataclass
 class Table:
     section: str
-    """The name of its place in docs/benchmarks.md."""
+    """The name of its place in docs/benchmarks/tables.md."""
     setting: str
     """The hardware, versions and seed."""
     is_complete: bool

@@ -1,4 +1,4 @@
-"""A module for each feature, which lists its rows by section of docs/benchmarks.md."""
+"""A module for each feature, which lists its rows by section of docs/benchmarks/tables.md."""
 
 from bench.case import Case
 from bench.features import (

@@ -76,3 +76,21 @@ while found is None:
 assert refusals > 0
 assert_same(found, {call})
 """)
+
+
+def test_scratch_memory_outlives_only_a_series_of_large_calls_and_can_be_released():
+    run("""
+def held():
+    return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() - before
+
+image = np.tile(step().astype(np.float32), (75, 75))
+houghly.circles(step(), device="cpu")
+before = 0
+before = held()
+houghly.circles(image, device="cpu")
+after_one = held()
+houghly.circles(image, device="cpu")
+after_two = held()
+houghly.release_memory()
+assert max(after_one, held()) < after_two / 3, (after_one, after_two, held())
+""")

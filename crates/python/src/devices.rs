@@ -75,6 +75,15 @@ pub fn devices(py: Python<'_>) -> Vec<DeviceInfo> {
     py.detach(houghly::devices).into_iter().map(describe).collect()
 }
 
+/// Free the scratch memory that is kept between calls, on the host and on GPUs. Later calls make it again.
+///
+/// >>> houghly.release_memory()
+#[pyfunction]
+pub fn release_memory(py: Python<'_>) {
+    let engines = engines(py).clone();
+    py.detach(|| engines.iter().for_each(|(_, engine)| engine.release_memory()));
+}
+
 /// Set the number of CPU threads for later calls, in the whole process. Results do not depend on it.
 ///
 /// >>> houghly.set_threads(2)

@@ -66,7 +66,7 @@ mod _native {
         cuts::cuts,
         cv2::{canny, hough_lines, hough_lines_with_accumulator},
         declarations::{check_options, declarations, other_options},
-        devices::{DeviceInfo, devices, set_threads},
+        devices::{DeviceInfo, devices, release_memory, set_threads},
         dlpack::GpuArray,
         draw::{draw, draw_accumulator},
         edges::edges,

@@ -98,7 +98,7 @@ fn bad_options_are_refused_before_any_file_is_read() {
         ("--norm", "l3"),
         ("--rho-step", "0"),
         ("--theta-step-deg", "-1"),
-        ("--theta-range-deg", "80"),
+        ("--theta-range-deg", "80:90:100"),
         ("--min-score", "2"),
         ("--limit", "-1"),
         ("--device", "abacus"),

@@ -2,6 +2,7 @@
 
 mod choice;
 mod cost;
+mod retention;
 mod scratch;
 mod streams;
 #[cfg(test)]
@@ -11,7 +12,11 @@ mod tests_of_batches;
 mod upload;
 mod worker;
 
-use std::{fmt, iter, slice};
+use std::{
+    fmt, iter, slice,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Instant,
+};
 
 pub(crate) use cost::Cost;
 use fearless_simd::Level;
@@ -29,6 +34,7 @@ use crate::{
     scene::Extent,
 };
 use choice::Choice;
+use retention::{LARGE_PIXELS, Retention};
 use streams::LeftRunning;
 use worker::{Pool, Streams, Workspace};
 
@@ -83,19 +89,34 @@ pub struct Engine {
     /// Overrides the process's thread count.
     team: Option<Team>,
     pool: Pool,
+    retention: Retention,
 }
 
 impl Engine {
     /// An engine on `device`. Asking for a GPU starts CUDA, and fails if there is none.
     pub fn new(device: Device) -> Result<Self> {
         let (choice, falls_back) = (Choice::new(device)?, device == Device::Auto);
-        Ok(Self { choice, falls_back, level: Level::new(), team: None, pool: Pool::default() })
+        Ok(Self {
+            choice,
+            falls_back,
+            level: Level::new(),
+            team: None,
+            pool: Pool::default(),
+            retention: Retention::default(),
+        })
     }
 
     #[cfg(test)]
     pub(crate) fn for_test(gpu: Option<&'static Gpu>, level: Level, threads: usize) -> Self {
         let choice = gpu.map_or(Choice::Cpu, Choice::Gpu);
-        Self { choice, falls_back: false, level, team: Some(Team::eager(threads)), pool: Pool::default() }
+        Self {
+            choice,
+            falls_back: false,
+            level,
+            team: Some(Team::eager(threads)),
+            pool: Pool::default(),
+            retention: Retention::default(),
+        }
     }
 
     /// Frees the scratch memory that no call is using, on the host and on GPUs.
@@ -151,9 +172,12 @@ impl Engine {
     /// The `count` results that `work` fills in.
     fn call<R>(&self, count: usize, work: impl FnOnce(&Call, &mut [Option<Result<R>>])) -> Vec<Result<R>> {
         let (team, _turn) = self.enlist();
-        let (mut call, mut results) =
-            (Call { team, left_running: LeftRunning::default() }, Vec::from_iter((0..count).map(|_| None)));
+        let mut call = Call { team, left_running: LeftRunning::default(), is_large: AtomicBool::new(false) };
+        let (mut results, start) = (Vec::from_iter((0..count).map(|_| None)), Instant::now());
         work(&call, &mut results);
+        if self.retention.ends_with(start, call.is_large.load(Relaxed).then(Instant::now)) {
+            self.pool.release_large();
+        }
         let ordered = call.left_running.hand_back();
         results.into_iter().map(|result| ordered.clone().and(result.expect("a result for each"))).collect()
     }
@@ -216,6 +240,10 @@ impl Engine {
             Memory::Host => Ok(place.for_host_images),
             Memory::Cuda { ordinal, .. } => self.gpu(Some(ordinal)).map(Some),
         };
+        if matches!(gpu, Ok(None)) && tasks[0].extent().pixels() >= LARGE_PIXELS {
+            scratch.is_large = true;
+            place.call.is_large.store(true, Relaxed);
+        }
         // Groups that run at the same time have a stream each.
         let streams =
             Streams { shares: place.cpu.team.size() == place.call.team.size(), waits: !tasks[0].is_asynchronous() };
@@ -261,6 +289,8 @@ struct Place<'a> {
 struct Call {
     team: Team,
     left_running: LeftRunning,
+    /// Whether the CPU has searched a large image.
+    is_large: AtomicBool,
 }
 
 impl fmt::Debug for Engine {

@@ -35,6 +35,8 @@ pub(super) struct Streams {
 pub(super) struct Workspace {
     host: Scratch,
     gpus: Vec<(GpuQueue, Scratch)>,
+    /// Whether `host` has grown for a large image.
+    pub is_large: bool,
 }
 
 impl Workspace {
@@ -107,6 +109,15 @@ impl Pool {
         let result = work(&mut scratch);
         *slot = Some(scratch);
         result
+    }
+
+    /// Frees the host's memory that grew for large images.
+    pub fn release_large(&self) {
+        for mut slot in self.idle() {
+            if let Some(workspace) = slot.as_mut().filter(|workspace| workspace.is_large) {
+                (workspace.host, workspace.is_large) = (Scratch::default(), false);
+            }
+        }
     }
 
     pub fn release(&self) {
