@@ -76,6 +76,7 @@ _Each: TypeAlias = _T | Sequence[_T | None] | None
 _Required: TypeAlias = _T | Sequence[_T]
 _Device: TypeAlias = str | DeviceInfo | None
 _Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+_Cloud: TypeAlias = _Path | _Host | _Tensor | _SupportsArray
 _FromEdges: TypeAlias = Literal["lines", "segments", "circles", "ellipses"]
 _Axes: TypeAlias = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"] | None
 _Errors: TypeAlias = Literal["raise", "return"]
@@ -399,6 +400,8 @@ class Template:
     ) -> Self: ...
     @property
     def shape(self) -> tuple[int, int]: ...
+    @property
+    def edges(self) -> _Bytes: ...
     @overload
     def find(self, scene: _Image, *, errors: _Raise = "raise", **options: Unpack[_MatchOptions]) -> _Rows: ...
     @overload
@@ -705,12 +708,20 @@ def find_each(
 ) -> Any: ...
 @overload
 def lines3d(
-    points: _Path | ArrayLike, *, labels: Literal[False] | None = None, **options: Unpack[_Line3dOptions]
+    points: _Cloud, *, labels: Literal[False] | None = None, errors: _Raise = "raise", **options: Unpack[_Line3dOptions]
 ) -> _Rows: ...
 @overload
 def lines3d(
-    points: _Path | ArrayLike, *, labels: Literal[True], **options: Unpack[_Line3dOptions]
+    points: _Cloud, *, labels: Literal[True], errors: _Raise = "raise", **options: Unpack[_Line3dOptions]
 ) -> tuple[_Rows, NDArray[np.int32]]: ...
+@overload
+def lines3d(
+    points: _Cloud | Sequence[_Cloud] | ArrayLike,
+    *,
+    labels: bool | None = None,
+    errors: _Errors = "raise",
+    **options: Unpack[_Line3dOptions],
+) -> Any: ...
 @overload
 def cuts(
     video: _Path | _Image | Iterable[_Image], *, motion: Literal[False] | None = None, **options: Unpack[_CutOptions]

@@ -38,7 +38,7 @@ def test_a_batch_takes_a_range_for_each_image(device):
     assert_same(found, [houghly.circles(image, radius=radius, device="cpu") for radius in ranges])
 
 
-@pytest.mark.parametrize("radius", [(30, 10), (-5, 10), 12, "wide"])
+@pytest.mark.parametrize("radius", [(30, 10), (-5, 10), -12, "wide"])
 def test_a_bad_range_is_named(radius):
     with pytest.raises(houghly.Error, match="radius"):
         houghly.circles(discs((60, 70, 30)), radius=radius)

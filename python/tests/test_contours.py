@@ -65,6 +65,7 @@ def test_each_format_has_the_same_points(tmp_path):
     for ending in ["csv", "geojson", "svg"] * 2:
         command("contours", source, "-o", tmp_path / f"out.{ending}")
     points = houghly.contours(picture())
+    points["x"], points["y"] = points["x"].round(3), points["y"].round(3)
     lines = [np.c_[points["x"], points["y"]][points["contour"] == index] for index in range(2)]
 
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))

@@ -228,3 +228,15 @@ MISTAKES = {
 def test_an_error_says_what_to_do_next(mistake):
     with pytest.raises((houghly.Error, TypeError, AttributeError), match=re.escape(MISTAKES[mistake])):
         eval(mistake, globals(), {"image": DISCS, "rows": houghly.circles(DISCS)})
+
+
+def test_many_labels_leave_a_large_picture_in_view():
+    x, y = np.mgrid[100:4000:160, 100:3000:200].reshape(2, -1)
+    drawn = houghly.draw(np.zeros((3000, 4000), np.uint8), {"x": x, "y": y, "r": np.full(len(x), 22)}, labels=True)
+    assert 0.02 < drawn.any(axis=2).mean() < 0.07
+
+
+def test_a_list_of_rows_is_labelled_by_a_field():
+    image, rows = np.zeros((60, 90), np.uint8), [{"x": 20, "y": 30, "r": 9}, {"x": 60, "y": 30, "r": 12}]
+    by_field = houghly.draw(image, rows, labels="r", color=(0, 0, 255.0))
+    assert np.array_equal(by_field, houghly.draw(image, rows, labels=[9, 12], color=(0, 0, 255)))

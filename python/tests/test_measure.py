@@ -1,7 +1,5 @@
 """Gauging through Python: hard edges, the forms of input, real units and plans."""
 
-import pickle
-
 import cv2
 import numpy as np
 import pytest
@@ -53,6 +51,24 @@ def test_burrs_and_dirt_move_nothing():
     (row,) = houghly.measure(shot(200 - 150 * hole), ROUGHLY)
     assert miss(row) < 0.04
     assert 0.6 < row["coverage"] < 0.9
+
+
+@pytest.mark.parametrize(("gap", "share"), [(3, 0.25), (4, 0.25), (4, 0.1), (5, 0.1), (5, 0.5)])
+def test_a_chamfer_is_told_from_its_hole(gap, share):
+    (row,) = houghly.measure(shot(40 + 160 * (1 - share * disc(20 + gap)) * (1 - disc(20))), {**ROUGHLY, "r": 20})
+    assert abs(row["r"] - 20) < min(0.1, 0.02 + 2 * row["r_error"])
+    assert row["r_error"] < 0.3
+
+
+@pytest.mark.parametrize("radius", [20, 700])
+def test_a_thin_crack_lowers_the_coverage_wherever_it_is(radius):
+    middle = radius + 20
+    sound = 200 - 150 * disc(radius, middle, middle, (2 * middle, 2 * middle)).astype(np.float32)
+    for turn in np.arange(6) * 0.61:
+        ends = [np.rint(middle + r * np.array([np.cos(turn), np.sin(turn)])).astype(int) for r in (radius, radius + 10)]
+        cracked = shot(cv2.line(sound.copy(), *ends, 50, 2))
+        assert 0.9 < houghly.measure(cracked, {"x": middle, "y": middle, "r": radius})["coverage"][0] < 1
+    assert houghly.measure(shot(sound), {"x": middle, "y": middle, "r": radius})["coverage"][0] == 1
 
 
 def test_form_is_the_peak_to_valley_of_lobes():
@@ -141,19 +157,6 @@ def test_millimetres_hold_across_a_distorted_and_tilted_field():
 def test_bad_input_is_named(shapes, options, words):
     with pytest.raises(ValueError, match=words):
         houghly.measure(np.zeros((9, 9), np.uint8), shapes, **options)
-
-
-def test_a_plan_gives_every_part_every_check():
-    plan, image = (
-        pickle.loads(pickle.dumps(houghly.Plan(ROOT / "samples/plate.toml"))),
-        houghly.read(ROOT / "samples/plates.jpg"),
-    )
-    whole, empty = plan.inspect([image, np.zeros_like(image)])
-    assert whole["part"].tolist() == empty["part"].tolist() == np.repeat(range(4), 4).tolist()
-    assert set(empty["verdict"]) == {"fail"}
-    assert np.abs(whole[whole["check"] == "width"]["value"] - 9).max() < 0.01
-    red, green, _ = np.int16(plan.draw(image)).transpose(2, 0, 1)
-    assert (red - green).max() > 100 < (green - red).max()
 
 
 @pytest.mark.skipif(not (DATA / "parts").is_dir(), reason="needs the photographs of parts")

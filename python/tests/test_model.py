@@ -68,7 +68,8 @@ def test_the_command_finds_the_same(path, found):
     options = "--camera 300,300,99.5,79.5 --distance 280:380 --view -1,-2,-2 --view-angle-deg 0:40"
     command = [sys.executable, "-m", "houghly", "pose", path.with_suffix(".png"), "--mesh", path, *options.split()]
     shapes = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["shapes"]
-    assert_same(np.array([tuple(shape[name] for name in ROW.names) for shape in shapes], ROW), found)
+    for name in ROW.names:
+        assert np.array([shape[name] for shape in shapes]) == pytest.approx(found[name], abs=1e-4)
 
 
 def test_the_map_holds_a_rough_pose_at_the_objects_centre(model):

@@ -42,7 +42,7 @@ pub fn for_missing_input(argument: &Path, is_last_of_several: bool) -> Option<&'
     match argument.to_str()? {
         text if text.contains('*') => Some("to search many files, name their folder"),
         text if text.parse::<f64>().is_ok() => Some("a number goes after its option, and a range is written as 10:40"),
-        _ => is_last_of_several.then_some("an output goes after -o or --draw"),
+        _ => is_last_of_several.then_some("if it is an output, it goes after -o or --draw"),
     }
 }
 
@@ -64,6 +64,7 @@ fn for_option(given: &str, subcommand: &Command) -> Option<String> {
             .map(|option| format!("images are read in colour unless you give --gray; {option} sets the overlay's")),
         "show" | "display" | "plot" => spelled("draw").map(|option| format!("use {option} overlay.png, and open that")),
         "thickness" | "line-width" => spelled("draw-width").map(|option| format!("use {option}")),
+        "label" | "labels" => spelled("draw-labels").map(|option| format!("use {option}")),
         "json" | "csv" | "format" => Some("the extension of -o chooses the format, as in -o table.csv".into()),
         "i" | "input" | "image" => Some("name the inputs with no option before them".into()),
         name => instead_of(name, spelled),

@@ -45,6 +45,12 @@ impl DrawingArgs {
         }
     }
 
+    /// For an overlay whose colours and labels have a meaning of their own.
+    pub fn refuse_colour_and_labels(&self, reason: &str) -> Result<(), Failure> {
+        let given = self.draw_color.map(|_| "--draw-color").or(self.draw_labels.as_ref().map(|_| "--draw-labels"));
+        given.map_or(Ok(()), |option| Err(Failure::Usage(format!("{option}: {reason}"))))
+    }
+
     pub fn set_pen(&self, overlay: &mut Overlay) {
         self.draw_color.into_iter().for_each(|colour| overlay.set_colour(colour));
         self.draw_width.into_iter().for_each(|width| overlay.set_pen_width(width));

@@ -56,7 +56,8 @@ impl Span {
     /// Templates allow for a part that is a little off a range by themselves, and so do meshes.
     pub(crate) fn turns(self) -> (f64, f64) {
         match self {
-            Self::Ends(Some(first), None) => (first, (first + 360.0).min(360.0)),
+            // Whoever names a negative angle counts from -180 to 180.
+            Self::Ends(Some(end), None) | Self::Ends(None, Some(end)) if end < 0.0 => self.or((-180.0, 180.0)),
             _ => self.or((0.0, 360.0)),
         }
     }
@@ -96,7 +97,8 @@ fn one_number_and_open_ends_make_ranges() {
     assert_eq!([One(8.0), One(100.0)].map(|span| span.radii(5.0)), [(7.0, 9.0), (90.0, 110.0)]);
     assert_eq!([Some(40.0), Some(4.0)].map(|most| Ends(None, most).radii(5.0)), [(5.0, 40.0), (0.0, 4.0)]);
     assert_eq!(Ends(Some(9.0), None).radii(5.0), (9.0, f64::INFINITY));
-    assert_eq!([One(0.0), Ends(Some(-10.0), None)].map(Span::turns), [(0.0, 0.0), (-10.0, 350.0)]);
+    assert_eq!([One(0.0), Ends(Some(-10.0), None)].map(Span::turns), [(0.0, 0.0), (-10.0, 180.0)]);
+    assert_eq!([Ends(None, Some(-10.0)), Ends(None, Some(10.0))].map(Span::turns), [(-180.0, -10.0), (0.0, 10.0)]);
     assert_eq!([Ends(Some(2.0), None), Ends(None, Some(2.0))].map(Span::scales), [(2.0, 8.0), (0.25, 2.0)]);
     assert_eq!((One(5.0).changes_of_angle(), One(0.5).changes_of_scale()), ((-5.0, 5.0), (0.5, 2.0)));
 }

@@ -3,6 +3,7 @@
 /// Names in lower case with no separators, the option that does their job, and what differs. The first that applies counts.
 const SYNONYMS: &[(&[&str], &str, &str)] = &[
     (&["minradius", "maxradius", "radii", "r"], "radius", ", a range from the least to the greatest"),
+    (&["diameter", "size"], "radius", ", in pixels"),
     (&["mindist"], "min_distance", ", or nothing: each shape is reported once"),
     (
         &["param1", "threshold2", "highthreshold", "cannyhighthresh"],

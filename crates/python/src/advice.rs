@@ -34,6 +34,7 @@ pub fn unexpected(py: Python<'_>, function: &str, keyword: &str, known: &[&str])
     let advice = misplaced(function, keyword, known)
         .or_else(|| instead_of(keyword, |name| all.contains(&name).then(|| format!("{name}="))))
         .or_else(alike)
+        .or_else(|| all.is_empty().then(|| "it has no options".into()))
         .unwrap_or_else(|| format!("its options include {}", all.join(", ")));
     PyTypeError::new_err(format!("{function}() got an unexpected keyword argument '{keyword}'; {advice}"))
 }

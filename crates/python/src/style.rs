@@ -1,8 +1,10 @@
 //! The colours and the labels that `draw` is given.
 
+use std::mem;
+
 use houghly_files::{Overlay, Shape, parse_colour};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyString};
+use pyo3::types::{PyBool, PyFloat, PyList, PyString};
 
 use crate::columns::Columns;
 use crate::error::{describe, invalid};
@@ -62,22 +64,28 @@ impl Style {
             }
         }
         py.detach(|| {
-            let each_figure = |overlay: &mut Overlay, paint: &dyn Fn(&mut Overlay, &[S], usize, usize)| {
-                let mut row = 0;
-                for (number, figure) in shapes.chunk_by(S::is_joined_to).enumerate() {
-                    self.colours.iter().for_each(|colours| overlay.set_colour(colours[row]));
-                    paint(overlay, figure, row, number);
-                    row += figure.len();
-                }
+            let figures = || {
+                shapes
+                    .chunk_by(S::is_joined_to)
+                    .scan(0, |row, figure| Some((mem::replace(row, *row + figure.len()), figure)))
             };
-            match self.colours {
-                Some(_) => each_figure(overlay, &|overlay, figure, _, _| draw(overlay, figure)),
-                None => draw(overlay, shapes),
+            let set_colour = |overlay: &mut Overlay, row: usize| {
+                self.colours.iter().for_each(|colours| overlay.set_colour(colours[row]))
+            };
+            if self.colours.is_some() {
+                for (row, figure) in figures() {
+                    set_colour(overlay, row);
+                    draw(overlay, figure);
+                }
+            } else {
+                draw(overlay, shapes);
             }
             if self.labels.is_some() {
-                each_figure(overlay, &|overlay, figure, row, number| {
+                overlay.expect_labels(figures().count());
+                for (number, (row, figure)) in figures().enumerate() {
+                    set_colour(overlay, row);
                     overlay.label_shapes(figure, |_| texts.map_or_else(|| number.to_string(), |all| all[row].clone()));
-                });
+                }
             }
         });
         Ok(())
@@ -85,7 +93,12 @@ impl Style {
 }
 
 fn colour_in(value: &Bound<'_, PyAny>) -> Option<[u8; 3]> {
-    value.extract().map_or_else(|_| value.extract().ok(), parse_colour)
+    // Levels up to 1 could be Matplotlib's, so only greater ones may be written as floats.
+    let is_whole = |levels: &[f64; 3]| {
+        levels.iter().all(|level| f64::from(*level as u8) == *level) && levels.iter().any(|&level| level > 1.0)
+    };
+    let of_floats = || value.extract().ok().filter(is_whole).map(|levels| levels.map(|level| level as u8));
+    value.extract().map_or_else(|_| value.extract().ok().or_else(of_floats), parse_colour)
 }
 
 fn no_colour(value: &Bound<'_, PyAny>) -> PyErr {
@@ -103,6 +116,10 @@ fn labels_in(labels: &Bound<'_, PyAny>, rows: &Bound<'_, PyAny>) -> PyResult<Opt
             return Ok(flag.is_true().then_some(Labels::Numbers));
         }
         rows.getattr("index")?
+    } else if let (Ok(field), true) = (labels.extract::<&str>(), rows.is_instance_of::<PyList>()) {
+        let refusal = |_| invalid("labels", format_args!("{field:?} is not among the rows' fields"));
+        let values = rows.try_iter()?.map(|row| row?.get_item(field).map_err(refusal));
+        PyList::new(rows.py(), values.collect::<PyResult<Vec<_>>>()?)?.into_any()
     } else if let Ok(field) = labels.extract::<&str>() {
         let names = columns.as_ref().map(|columns| columns.names.join(", ")).unwrap_or_default();
         let refusal = || invalid("labels", format_args!("{field:?} is not among the result's fields ({names})"));

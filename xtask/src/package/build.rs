@@ -7,12 +7,13 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
-use super::platform::{OLDEST_MACOS, PLATFORMS, Platform};
+use super::notices;
+use super::platform::{OLDEST_GLIBC, OLDEST_MACOS, PLATFORMS, Platform};
 use crate::venv::Venv;
 
 /// Each release of Zig takes other linker arguments, which cargo-zigbuild translates.
 const TOOLS: [&str; 3] = ["maturin>=1.17,<2", "ziglang==0.16.0", "cargo-zigbuild==0.24.*"];
-const NOTICES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
+const NOTICES: [&str; 4] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", notices::FILE];
 
 /// What users download for one platform.
 pub struct Packages {
@@ -68,7 +69,9 @@ impl Builder {
         let version = version.rsplit(['#', '@']).next().unwrap_or_default();
         cmd!(shell, "rustup target add {rust_target}").run()?;
         let options = &["--release", "--locked", "--target", rust_target];
-        cmd!(shell, "maturin build {options...} --compatibility manylinux_2_28 --out {dist}").run()?;
+        let manylinux = format!("manylinux_{}", OLDEST_GLIBC.replace('.', "_"));
+        shell.write_file(notices::FILE, notices::gather(shell, rust_target)?)?;
+        cmd!(shell, "maturin build {options...} --compatibility {manylinux} --out {dist}").run()?;
         // Naming both packages gives their dependencies the features that they were just compiled with.
         cmd!(shell, "cargo build {options...} --package houghly-python --package houghly-cli --bin houghly").run()?;
 
@@ -81,6 +84,7 @@ impl Builder {
             &contents,
         )?;
         NOTICES.iter().try_for_each(|notice| shell.copy_file(notice, &contents))?;
+        shell.remove_path(notices::FILE)?;
         let wheel = dist.join(format!("houghly-{version}-cp311-abi3-{wheel_tag}.whl"));
         cmd!(shell, "python -m zipfile --extract {wheel} {staging}").run()?;
         check_names_none(&staging, &self.local_paths)?;

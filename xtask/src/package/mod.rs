@@ -3,6 +3,7 @@
 
 mod build;
 mod machine;
+mod notices;
 mod platform;
 mod results;
 

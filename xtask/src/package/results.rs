@@ -9,7 +9,6 @@ use walkdir::WalkDir;
 use xshell::cmd;
 
 use super::machine::Machine;
-use crate::root;
 
 /// Every subcommand, every kind of table, and every kind of image.
 const RUNS: &[&str] = &[
@@ -49,7 +48,7 @@ impl Results {
         let piped = machine.start(command).args(["lines", "-"]).stdin(shell.read_binary_file("brick.png")?).output()?;
         shell.write_file("out/piped.jsonl", piped.stdout)?;
         // Under Wine, Python needs its standard streams to be pipes or a console.
-        machine.start(&machine.python).arg(root().join("xtask/results.py")).stdin("").output()?;
+        machine.start(&machine.python).arg(samples.with_file_name("xtask").join("results.py")).stdin("").output()?;
 
         let (out, mut files) = (shell.current_dir().join("out"), BTreeMap::new());
         for entry in WalkDir::new(&out) {

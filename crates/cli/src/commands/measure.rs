@@ -61,6 +61,7 @@ impl Run for Measure {
         if self.search.edges {
             return Err(Failure::Usage("--edges: measuring needs grey levels, and an edge map has none".into()));
         }
+        self.common.drawing.refuse_colour_and_labels("each check is labelled, in the colour of its verdict")?;
         let mut plan = Plan::read(&self.plan, &Engine::new(self.common.hardware.apply()?)?)?;
         if let Some(size) = self.common.pixel_size {
             if matches!(plan.calibration, Calibration::Plane { .. }) {

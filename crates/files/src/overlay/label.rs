@@ -9,6 +9,8 @@ use crate::{Polyline, Shape, printable, shape::figures};
 /// The size of the letters in widths of the pen, and in pixels at least.
 const SIZE_IN_PENS: f32 = 9.0;
 const LEAST_SIZE: f32 = 11.0;
+/// Many labels shrink until each has so many squares of a letter's size to itself, so that they cover a few hundredths of the picture.
+const SQUARES_PER_LABEL: f32 = 150.0;
 /// How wide a ring must be to hold its label.
 const ROOM_IN_LETTERS: f64 = 3.0;
 /// More would cover the picture.
@@ -45,6 +47,7 @@ impl OutlineBuilder for Line {
 impl Overlay {
     /// Labels each shape, or each run of joined ones. `text` is given the index of its first row, and may be empty.
     pub fn label_shapes<S: Shape>(&mut self, shapes: &[S], text: impl Fn(usize) -> String) {
+        self.expect_labels(figures(shapes).count());
         let mut row = 0;
         for (figure, outline) in figures(shapes) {
             if let Some(anchor) = self.anchor(&outline) {
@@ -52,6 +55,11 @@ impl Overlay {
             }
             row += figure.len();
         }
+    }
+
+    /// Sizes the letters for at least so many labels.
+    pub fn expect_labels(&mut self, count: usize) {
+        self.label_count = self.label_count.max(count);
     }
 
     /// The middle of a stroke or of a ring, or the foot of a ring that a label would hide.
@@ -70,7 +78,8 @@ impl Overlay {
     }
 
     fn letter_size(&self) -> f32 {
-        (SIZE_IN_PENS * self.usual_pen_width()).max(LEAST_SIZE)
+        let room = self.canvas.width() as f32 * self.canvas.height() as f32 / self.label_count as f32;
+        (SIZE_IN_PENS * self.usual_pen_width()).min((room / SQUARES_PER_LABEL).sqrt()).max(LEAST_SIZE)
     }
 
     /// Writes text just below a point `[x, y]`, on a plate of the pen's colour. It keeps inside the image, and clear of

@@ -44,6 +44,8 @@ pub struct Overlay {
     pen_width: Option<f32>,
     /// Where labels lie.
     labels: Vec<Rect>,
+    /// How many there will be, if that is known.
+    label_count: usize,
 }
 
 impl Overlay {
@@ -61,7 +63,7 @@ impl Overlay {
         let canvas = IntSize::from_wh(image.width() as u32, image.height() as u32)
             .and_then(|size| Pixmap::from_vec(pixels.into_flattened(), size))
             .ok_or_else(|| houghly::Error::Invalid { argument: "image", reason: "is too wide to draw on".into() })?;
-        Ok(Self { canvas, colour: GREEN, pen_width: None, labels: Vec::new() })
+        Ok(Self { canvas, colour: GREEN, pen_width: None, labels: Vec::new(), label_count: 0 })
     }
 
     /// Sets the red, green and blue of what is drawn next. At first it is green.

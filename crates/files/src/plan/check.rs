@@ -59,13 +59,15 @@ pub(super) struct Check {
     pub of: Vec<usize>,
     pub nominal: f64,
     pub limits: [f64; 2],
-    /// Whether an angle is clockwise from its first shape to its second, as the template shows.
-    pub turns_back: bool,
+    /// Whether an angle is clockwise on screen from its first shape to its second. None until the template has shown which.
+    pub is_clockwise: Option<bool>,
+    /// Where it starts in the plan's text.
+    pub place: usize,
 }
 
 impl Check {
-    /// From all the shapes of a part.
-    pub fn estimate(&self, shapes: &[Measurement]) -> Estimate {
+    /// From all the shapes of a part, in a frame that may be the mirror image of the screen's.
+    pub fn estimate(&self, shapes: &[Measurement], is_mirrored: bool) -> Estimate {
         let (first, last) = (&shapes[self.of[0]], &shapes[self.of[self.of.len() - 1]]);
         let field = |name: &str, factor: f64| {
             let index = first.shape.names().iter().position(|&own| own == name);
@@ -85,7 +87,8 @@ impl Check {
             Quantity::Angle => {
                 let Estimate { value, error } =
                     houghly::angle(first, last).expect("the plan's kinds have been checked");
-                Estimate { value: self.nominal + self.excess(if self.turns_back { -value } else { value }), error }
+                let turned = if self.is_clockwise == Some(!is_mirrored) { -value } else { value };
+                Estimate { value: self.nominal + self.excess(turned), error }
             }
         }
     }
@@ -97,7 +100,9 @@ impl Check {
 
     pub fn verdict(&self, Estimate { value, error }: Estimate) -> Verdict {
         let ([lower, upper], guard) = (self.limits, GUARD_ERRORS * error);
-        if lower <= value - guard && value + guard <= upper {
+        // No true form is under zero, however great the error.
+        let least = if self.quantity == Quantity::Form { (value - guard).max(0.0) } else { value - guard };
+        if lower <= least && value + guard <= upper {
             Verdict::Pass
         } else if lower <= value + guard && value - guard <= upper {
             Verdict::Unsure

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::check::{Check, Quantity};
-use super::{NamedShape, Origin, Terms, search};
+use super::{Edge, NamedShape, Origin, Terms, search};
 use crate::Cause;
 
 /// Enough for a hundred thousand checks.
@@ -21,8 +21,10 @@ const MAX_BYTES: u64 = 16 << 20;
 const MAX_PARTS: usize = 100_000;
 /// A shape that shows less of its edge than this is taken to be missing.
 const MIN_COVERAGE: f64 = 0.5;
-/// Either way round suits a nominal 0 or 90 degrees, and rounding must not choose between them.
-const SAME_ANGLE_DEG: f64 = 1e-6;
+/// So is one with less than this share of the contrast that the template leads one to expect.
+const MIN_CONTRAST: f64 = 0.4;
+/// No shorter segment can be measured, in pixels.
+const MIN_LENGTH: f64 = 4.0;
 
 type Keys = BTreeMap<Spanned<String>, Value>;
 
@@ -61,6 +63,7 @@ struct WrittenCheck {
     of: Spanned<OneOrMore<String>>,
     nominal: Option<Spanned<f64>>,
     tolerance: Spanned<Value>,
+    clockwise: Option<Spanned<bool>>,
 }
 
 #[derive(Deserialize)]
@@ -77,21 +80,33 @@ fn mistake<T>(at: &Spanned<T>, cause: impl Display) -> Mistake {
     Mistake(at.span(), cause.to_string())
 }
 
-pub(super) fn read(path: &Path) -> Result<Terms, Cause> {
+/// A plan as it was written.
+pub(super) struct Text(String);
+
+impl Text {
+    /// The mistake at a byte of it.
+    pub fn blame(&self, place: usize, reason: String) -> Cause {
+        Cause::Plan { line: 1 + self.0.as_bytes()[..place].iter().filter(|&&byte| byte == b'\n').count(), reason }
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<(Terms, Text), Cause> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     Cause::check_size("the plan", bytes.len() as u64, MAX_BYTES, "bytes or more")?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let written = toml::from_str(&text).map_err(|error| Mistake(error.span().unwrap_or(0..0), error.message().into()));
-    written.and_then(|written| terms(&written, path.parent().unwrap_or(path))).map_err(|Mistake(span, reason)| {
-        let line = 1 + text.as_bytes()[..span.start].iter().filter(|&&byte| byte == b'\n').count();
-        Cause::Plan { line, reason }
-    })
+    let text = Text(encoding_rs::UTF_8.decode(&bytes).0.into());
+    let written =
+        toml::from_str(&text.0).map_err(|error| Mistake(error.span().unwrap_or(0..0), error.message().into()));
+    let terms = written.and_then(|written| terms(&written, path.parent().unwrap_or(path)));
+    Ok((terms.map_err(|Mistake(span, reason)| text.blame(span.start, reason))?, text))
 }
 
 fn terms(written: &Written, folder: &Path) -> Result<Terms, Mistake> {
     let (mut template_options, mut match_options) = (TemplateOptions::default(), MatchOptions::default());
     for (key, value) in &written.search {
+        if key.as_ref() == "limit" {
+            return Err(mistake(key, "a limit would leave parts unchecked: raise min_score to drop false matches"));
+        }
         let set = search::set(&mut template_options, key.as_ref(), value);
         let set = set.or_else(|| search::set(&mut match_options, key.as_ref(), value));
         set.ok_or_else(|| {
@@ -212,7 +227,8 @@ fn shape(
     mut options: MeasureOptions,
     indices: &HashMap<&str, usize>,
 ) -> Result<NamedShape, Mistake> {
-    let (own_name, mut min_coverage, mut fields) = (intact(name)?.into(), MIN_COVERAGE, HashMap::new());
+    let (own_name, mut fields) = (intact(name)?.into(), HashMap::new());
+    let (mut min_coverage, mut min_contrast, mut has_any_polarity) = (MIN_COVERAGE, MIN_CONTRAST, false);
     let is_field = |key: &str| Primitive::KINDS.iter().any(|kind| kind.contains(&key));
     for (key, value) in keys {
         let wrong = |wanted: &str| mistake(key, format_args!("{name}: {key} must be {wanted}"));
@@ -225,16 +241,17 @@ fn shape(
                 let index = |segment: &str| index_of(segment, indices).map_err(|cause| mistake(key, cause));
                 return Ok(NamedShape { name: own_name, origin: Origin::Crossing([index(first)?, index(second)?]) });
             }
-            "min_coverage" => {
-                min_coverage =
+            own @ ("min_coverage" | "min_contrast") => {
+                *(if own == "min_coverage" { &mut min_coverage } else { &mut min_contrast }) =
                     number(value).filter(|share| (0.0..=1.0).contains(share)).ok_or_else(|| wrong("from 0 to 1"))?
             }
+            "polarity" if value.as_str() == Some("any") => has_any_polarity = true,
             own @ ("reach" | "polarity") => {
                 search::set(&mut options, own, value).expect("it is an option").map_err(|wanted| wrong(&wanted))?
             }
             own if is_field(own) => _ = fields.insert(own, number(value).ok_or_else(|| wrong("a number"))?),
             _ => {
-                let known = "x y r x1 y1 x2 y2 a b angle_deg reach polarity min_coverage crossing";
+                let known = "x y r x1 y1 x2 y2 a b angle_deg reach polarity min_coverage min_contrast crossing";
                 return Err(unknown(key, known.split(' ')));
             }
         }
@@ -246,12 +263,19 @@ fn shape(
         mistake(name, format_args!("{name} needs x, y and r; or x1, y1, x2 and y2; or x, y, a, b and angle_deg"))
     })?;
     shape.check().map_err(|cause| mistake(name, format_args!("{name} {cause}")))?;
-    Ok(NamedShape { name: own_name, origin: Origin::Edge { shape, options, min_coverage } })
+    if matches!(shape, Primitive::Segment { x1, y1, x2, y2 } if libm::hypot(x2 - x1, y2 - y1) < MIN_LENGTH) {
+        return Err(mistake(
+            name,
+            format_args!("{name} is shorter than {MIN_LENGTH} pixels; shapes are given in pixels"),
+        ));
+    }
+    let edge = Edge { shape, options, min_coverage, min_contrast, has_any_polarity, taught: None };
+    Ok(NamedShape { name: own_name, origin: Origin::Edge(edge) })
 }
 
 fn kind(shape: &NamedShape) -> Primitive {
     match shape.origin {
-        Origin::Edge { shape, .. } => shape,
+        Origin::Edge(Edge { shape, .. }) => shape,
         Origin::Crossing(_) => Primitive::Point { x: 0.0, y: 0.0 },
     }
 }
@@ -261,7 +285,7 @@ fn check(
     shapes: &[NamedShape],
     indices: &HashMap<&str, usize>,
 ) -> Result<Check, Mistake> {
-    let WrittenCheck { name, measure: quantity, of: names, nominal, tolerance } = written.as_ref();
+    let WrittenCheck { name, measure: quantity, of: names, nominal, tolerance, clockwise } = written.as_ref();
     let of = match names.as_ref() {
         OneOrMore::One(only) => std::slice::from_ref(only),
         OneOrMore::More(several) => several,
@@ -294,11 +318,9 @@ fn check(
     // Fifteen digits drop the rounding of a sum, which would show in a table.
     let limits =
         [below, above].map(|deviation| format!("{:.14e}", nominal + deviation).parse().expect("it is a number"));
-    let mut check = Check { name: intact(name)?.into(), quantity: *quantity, of, nominal, limits, turns_back: false };
-    if let (Quantity::Angle, &[first, second]) = (quantity, &kinds[..]) {
-        // A drawing does not say which way an angle turns, but the template does.
-        let drawn = houghly::angle(&first.into(), &second.into()).expect("the kinds have been checked").value;
-        check.turns_back = check.excess(-drawn).abs() + SAME_ANGLE_DEG < check.excess(drawn).abs();
+    if let Some(given) = clockwise.as_ref().filter(|_| *quantity != Quantity::Angle) {
+        return Err(mistake(given, format_args!("{name}: only an angle can be clockwise")));
     }
-    Ok(check)
+    let (is_clockwise, place) = (clockwise.as_ref().map(|given| *given.as_ref()), written.span().start);
+    Ok(Check { name: intact(name)?.into(), quantity: *quantity, of, nominal, limits, is_clockwise, place })
 }

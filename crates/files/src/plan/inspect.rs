@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use houghly::{Engine, Estimate, Match, MeasureOptions, Measurement, Primitive, Result, Scene};
+use houghly::{Calibration, Engine, Estimate, Match, MeasureOptions, Measurement, Primitive, Result, Scene};
 
 use super::check::{Check, Quantity};
-use super::{Finding, Origin, Plan, Verdict};
+use super::{Edge, Finding, Origin, Plan, Verdict};
 use crate::Polyline;
 
 /// The corners of a shape's outline in an overlay.
@@ -33,7 +33,7 @@ impl Plan {
         // Shapes with the same options share a call, and with it the conversion of the image.
         let mut groups: Vec<(MeasureOptions, Vec<(usize, Primitive)>)> = Vec::new();
         for (index, named) in self.terms.shapes.iter().enumerate() {
-            let Origin::Edge { shape, options, .. } = named.origin else { continue };
+            let Origin::Edge(Edge { shape, options, .. }) = named.origin else { continue };
             let options = MeasureOptions { calibration: self.calibration, ..options };
             match groups.iter_mut().find(|(own, _)| *own == options) {
                 Some((_, members)) => members.push((index, shape)),
@@ -77,18 +77,49 @@ impl Plan {
         }
     }
 
+    /// How many times the template's contrast a part has.
+    fn gain(&self, measured: &[Measurement]) -> f64 {
+        let ratios = self.terms.shapes.iter().zip(measured).filter_map(|(named, row)| match named.origin {
+            Origin::Edge(Edge { taught: Some(taught), .. }) if row.is_found() => {
+                Some((row.contrast / taught.contrast).abs())
+            }
+            _ => None,
+        });
+        let mut ratios = Vec::from_iter(ratios);
+        ratios.sort_by(f64::total_cmp);
+        ratios.get(ratios.len() / 2).copied().unwrap_or(0.0)
+    }
+
+    /// Whether the plane of the results is seen from behind.
+    fn is_mirrored(&self) -> bool {
+        let Calibration::Plane { camera, .. } = self.calibration else { return false };
+        let [[x, y], [x1, y1], [x2, y2]] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]
+            .map(|[dx, dy]| self.calibration.from_pixels([camera.cx + dx, camera.cy + dy]));
+        (x1 - x) * (y2 - y) < (y1 - y) * (x2 - x)
+    }
+
     fn check_part(&self, index: usize, part: &Match, mut measured: Vec<Measurement>) -> Vec<Finding> {
+        let (gain, is_mirrored) = (self.gain(&measured), self.is_mirrored());
         let mut seen = Vec::from_iter(self.terms.shapes.iter().zip(&measured).map(|(named, row)| {
+            let name = &named.name;
             match named.origin {
-                Origin::Edge { shape, .. } if !row.is_found() => Seen {
+                Origin::Edge(Edge { shape, taught, .. }) if !row.is_found() => Seen {
                     outline: self.template.place(shape, part).outline(),
-                    lack: Some(format!("no edge for {}", named.name)),
+                    lack: Some(format!(
+                        "no edge for {name}{}",
+                        if taught.is_some() { "" } else { ", nor on the template" }
+                    )),
                 },
-                Origin::Edge { min_coverage, .. } => Seen {
-                    outline: self.outline(&row.shape),
-                    lack: (row.coverage < min_coverage)
-                        .then(|| format!("only {:.0}% of {}", 100.0 * row.coverage, named.name)),
-                },
+                Origin::Edge(Edge { min_coverage, min_contrast, taught, .. }) => {
+                    let contrast = taught.map_or(1.0, |taught| (row.contrast / taught.contrast).abs() / gain);
+                    let faint = || format!("only {:.0}% of the contrast of {name}", 100.0 * contrast);
+                    let partial =
+                        (row.coverage < min_coverage).then(|| format!("only {:.0}% of {name}", 100.0 * row.coverage));
+                    Seen {
+                        outline: self.outline(&row.shape),
+                        lack: partial.or_else(|| (contrast < min_contrast).then(faint)),
+                    }
+                }
                 Origin::Crossing(_) => Seen { outline: Vec::new(), lack: None },
             }
         }));
@@ -105,16 +136,19 @@ impl Plan {
             // A check of coverage is the plan's own rule for how much must show.
             let counts = |&&shape: &&usize| check.quantity != Quantity::Coverage || !measured[shape].is_found();
             let lack = check.of.iter().filter(counts).find_map(|&shape| seen[shape].lack.clone());
-            let mut outline = Vec::from_iter(check.of.iter().map(|&shape| seen[shape].outline.clone()));
+            // A sound shape is not to blame for its missing partner.
+            let shown =
+                check.of.iter().map(|&shape| &seen[shape]).filter(|shape| lack.is_none() || shape.lack.is_some());
+            let mut outline = Vec::from_iter(shown.map(|shape| shape.outline.clone()));
             outline.retain(|polyline| !polyline.is_empty());
-            let mut anchor = outline.first().map_or([part.x, part.y], |first| label_place(first));
+            let mut anchor = outline.first().map_or([part.x, part.y], label_place);
             if let (Quantity::Distance, None, &[first, second]) = (check.quantity, &lack, &check.of[..]) {
                 let [from, to] =
                     span(&measured[first].shape, &measured[second].shape).map(|end| self.calibration.to_pixels(end));
                 anchor = [0.5 * (from[0] + to[0]), 0.5 * (from[1] + to[1])];
                 outline.push(vec![from, to]);
             }
-            let estimate = lack.is_none().then(|| check.estimate(&measured));
+            let estimate = lack.is_none().then(|| check.estimate(&measured, is_mirrored));
             let Estimate { value, error } = estimate.unwrap_or(Estimate { value: f64::NAN, error: f64::NAN });
             let (verdict, note) = (estimate.map_or(Verdict::Fail, |own| check.verdict(own)), lack.unwrap_or_default());
             Finding {

@@ -5,10 +5,11 @@ mod file;
 mod finding;
 mod inspect;
 mod search;
+mod teach;
 
 use std::path::{Path, PathBuf};
 
-use houghly::{Calibration, Engine, MatchOptions, MeasureOptions, Primitive, Template, TemplateOptions};
+use houghly::{Calibration, Engine, MatchOptions, MeasureOptions, Measurement, Primitive, Template, TemplateOptions};
 
 use self::check::Check;
 pub use self::finding::{Finding, Verdict};
@@ -55,17 +56,30 @@ struct NamedShape {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "nearly every shape is an edge")]
 enum Origin {
-    /// In the template's pixels.
-    Edge { shape: Primitive, options: MeasureOptions, min_coverage: f64 },
+    Edge(Edge),
     /// Of the segments with these indices.
     Crossing([usize; 2]),
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    /// In the template's pixels.
+    shape: Primitive,
+    options: MeasureOptions,
+    min_coverage: f64,
+    min_contrast: f64,
+    /// Whether the plan says that the template's polarity is not to be kept to.
+    has_any_polarity: bool,
+    /// As the template's picture shows it, if it does.
+    taught: Option<Measurement>,
 }
 
 impl Plan {
     /// Reads a plan and prepares its template. A mistake in it fails with its line and its cause.
     pub fn read(path: &Path, engine: &Engine) -> Result<Self, Error> {
-        let terms = file::read(path).map_err(|cause| Error::read(path, cause))?;
+        let (mut terms, text) = file::read(path).map_err(|cause| Error::read(path, cause))?;
         let refused = |file: &Path, cause: houghly::Error| Error::read(file, cause);
         let mut picture = Source::open(&terms.template)?.read_colour()?;
         if let Some(mask) = &terms.template_mask {
@@ -74,6 +88,8 @@ impl Plan {
         let template = engine
             .template(picture.scene(), &terms.template_options)
             .map_err(|cause| refused(&terms.template, cause))?;
+        terms.learn_edges(engine, picture.scene()).map_err(|cause| refused(&terms.template, cause))?;
+        terms.learn_turns().map_err(|(place, reason)| Error::read(path, text.blame(place, reason)))?;
         Ok(Self { calibration: terms.calibration, template, terms })
     }
 

@@ -14,11 +14,11 @@ pub(super) fn header(out: impl Write, fields: &[&str], has_times: bool) -> io::R
 }
 
 pub(super) fn rows<S: Shape>(out: impl Write, record: &Record<S>, has_times: bool) -> io::Result<()> {
-    let source = inert(path_text(record.source));
+    let source = inert(path_text(record.source), IN_A_PATH);
     let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
     for shape in record.shapes {
         let cell = |(field, value): (&&str, _)| match value {
-            Value::String(text) => inert(text).into(),
+            Value::String(text) => inert(text, if *field == "check" { IN_A_NAME } else { IN_A_PATH }).into(),
             number => rounded(shape, field, number),
         };
         let cells: Vec<_> = S::FIELDS
@@ -32,9 +32,13 @@ pub(super) fn rows<S: Shape>(out: impl Write, record: &Record<S>, has_times: boo
     csv.flush()
 }
 
-/// Spreadsheets run a cell that starts like a formula. With `./` in front it is text, and still
-/// names the same file. A lone `-`, for standard input, is text already.
-fn inert(text: String) -> String {
+/// With this in front, a path still names the same file.
+const IN_A_PATH: &str = "./";
+/// Spreadsheets' own mark of text.
+const IN_A_NAME: &str = "'";
+
+/// Spreadsheets run a cell that starts like a formula. A lone `-`, for standard input, is text already.
+fn inert(text: String, prefix: &str) -> String {
     let is_formula = text.starts_with(|first: char| "=+-@".contains(first) || first.is_whitespace());
-    if is_formula && text != "-" { format!("./{text}") } else { text }
+    if is_formula && text != "-" { format!("{prefix}{text}") } else { text }
 }

@@ -6,9 +6,8 @@ use super::{
     centred::{Centred, near_core, once_each},
 };
 use crate::{
-    Engine, Result,
+    Engine, Result, Scene,
     allocate::Grow,
-    declaration::ImageDetector,
     stages::filters::{Filters, Round},
 };
 
@@ -25,7 +24,11 @@ const SLACK: f64 = 3.0;
 const COMPANY: f64 = 1.25;
 
 /// The options of a detector of [`Round`] shapes. A range of radii is of their least and their greatest.
-pub trait RoundDetector: Copy + ImageDetector<Options = Self, Row: Round> + Into<Filters> {
+pub trait RoundDetector: Copy + Into<Filters> {
+    type Row: Round;
+
+    fn search_all(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Self::Row>>>;
+
     fn radii(&self) -> (f64, f64);
 
     /// The one that the start of the range applies to.
@@ -79,7 +82,7 @@ fn in_overview<D: RoundDetector>(
     let scale = overview.scale as f64;
     // A shape just outside the range comes out at its end, so the range is wider than what is kept.
     let options = detector.for_part(Some((least / scale - 1.0).max(0.0)), most / scale + 1.0);
-    let mut shapes = D::detect(engine, &[(overview.image()?.into(), options)]).remove(0)?;
+    let mut shapes = D::search_all(engine, &[(overview.image()?.into(), options)]).remove(0)?;
     shapes.retain_mut(|shape| {
         let [x, y] = shape.centre_mut();
         [*x, *y] = overview.in_image([*x, *y]);
@@ -104,7 +107,7 @@ impl<D: RoundDetector> TiledDetector for D {
         let job = |tile: &Tile<'_>| {
             self.for_part(None, if is_capped(tile) { COMPANY * GREATEST_RADIUS } else { f64::INFINITY })
         };
-        let found = D::detect(engine, &Vec::from_iter(tiles.iter().map(|tile| (tile.scene, job(tile)))));
+        let found = D::search_all(engine, &Vec::from_iter(tiles.iter().map(|tile| (tile.scene, job(tile)))));
         let part = |(shapes, tile): (Result<Vec<D::Row>>, &Tile)| {
             let mut shapes = shapes?;
             shapes.retain(|shape| !is_capped(tile) || shape.reach() < GREATEST_RADIUS + SLACK);

@@ -2,11 +2,17 @@
 
 use super::{Circle, CircleOptions, levels::halvings, options::DEFAULT_LEAST_RADIUS};
 use crate::{
-    Result,
+    Engine, Result, Scene,
     windows::{TileRequirements, round::RoundDetector},
 };
 
 impl RoundDetector for CircleOptions {
+    type Row = Circle;
+
+    fn search_all(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Circle>>> {
+        engine.circles_batch(jobs)
+    }
+
     fn radii(&self) -> (f64, f64) {
         self.radius.unwrap_or((DEFAULT_LEAST_RADIUS, f64::INFINITY))
     }

@@ -2,11 +2,17 @@
 
 use super::{Ellipse, EllipseOptions, params::DEFAULT_LEAST_RADIUS};
 use crate::{
-    Result,
+    Engine, Result, Scene,
     windows::{TileRequirements, round::RoundDetector},
 };
 
 impl RoundDetector for EllipseOptions {
+    type Row = Ellipse;
+
+    fn search_all(engine: &Engine, jobs: &[(Scene, Self)]) -> Vec<Result<Vec<Ellipse>>> {
+        engine.ellipses_batch(jobs)
+    }
+
     fn radii(&self) -> (f64, f64) {
         self.radii()
     }

@@ -154,6 +154,7 @@ fn eliminate<S: Simd, const COLUMNS: usize>(mut sums: [[f32x8<S>; COLUMNS]; COLU
         let inverse = 1.0 / (sums[pivot][pivot] + if pivot < first { NEIGHBOUR_DAMPING } else { DAMPING });
         for above in pivot + 1..COLUMNS {
             let factor = sums[pivot][above] * inverse;
+            #[expect(clippy::needless_range_loop, reason = "it reads one row of the matrix and writes another")]
             for below in above..COLUMNS {
                 sums[above][below] -= factor * sums[pivot][below];
             }

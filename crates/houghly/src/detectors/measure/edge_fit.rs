@@ -23,6 +23,8 @@ pub(super) struct EdgeOffset {
     /// How far off it may be because a neighbour is too near to be told from blur.
     pub unresolved: f32,
     pub contrast: f32,
+    /// Whether something else crosses its edge.
+    pub is_spoilt: bool,
 }
 
 /// What a sector's fit began with.
@@ -34,12 +36,17 @@ struct Start {
     bounds: [f32; 2],
     /// The variance of a level.
     noise: f32,
+    is_spoilt: bool,
+    /// None if a neighbour is fitted, whose slope cuts this one's short.
+    skew: Option<f32>,
 }
 
 #[derive(Default)]
 pub(super) struct EdgeFit {
     pub edges: Vec<EdgeOffset>,
     pub sigma: f32,
+    /// The usual variance of a level about the model.
+    pub residual: f32,
     /// Takes levels to the profiles' units.
     gain: f32,
     starts: Vec<Start>,
@@ -74,7 +81,8 @@ impl EdgeFit {
                     is_found: true,
                     edge: profile.edge,
                     bounds: [f32::NEG_INFINITY, f32::INFINITY],
-                    noise: 0.0,
+                    skew: Some(steps[index].skew),
+                    ..Start::default()
                 };
                 for (side, other) in
                     nearest.into_iter().enumerate().filter_map(|(side, step)| Some((side, rise(step?))))
@@ -83,13 +91,43 @@ impl EdgeFit {
                     if (other.offset - profile.edge.offset).abs()
                         < (CLEAR_SIGMAS + LEAST_WINDOW_SIGMAS) * self.sigma + 1.0
                     {
-                        profile.neighbours[side] = other;
+                        (profile.neighbours[side], start.skew) = (other, None);
                     }
                 }
             }
             self.starts.push(start);
             self.profiles.push(profile);
         }
+    }
+
+    /// The skew that the sectors have in common, less what noise and sampling can give.
+    pub fn skew(&self, stride: usize) -> f32 {
+        let found = self.starts.iter().filter(|start| start.is_found);
+        let (skews, count) = (found.clone().map(|start| start.skew.unwrap_or(0.0)), found.count() as f32);
+        let mean = skews.clone().sum::<f32>() / count;
+        let error = skews.map(|skew| (skew - mean) * (skew - mean)).sum::<f32>().sqrt() / (count - 1.0).max(1.0);
+        (mean.abs() - 3.0 * error - SAMPLING_SKEW * stride as f32).max(0.0).copysign(mean)
+    }
+
+    /// Parts each lone edge that has been fitted into itself and a shoulder, on the inside (0) or the outside (1).
+    pub fn add_shoulders(&mut self, side: usize) {
+        let [to_shoulder, to_edge, sigma] = SHOULDER_START.map(|sigmas| sigmas * self.sigma);
+        let (sign, pairs) = (2.0 * side as f32 - 1.0, self.profiles.iter_mut().zip(&mut self.starts));
+        for (profile, start) in pairs.filter(|(_, start)| start.is_found && start.skew.is_some()) {
+            let Rise { contrast, offset } = profile.edge;
+            profile.neighbours[side] =
+                Rise { contrast: SHOULDER_SHARE * contrast, offset: offset + sign * to_shoulder };
+            profile.edge = Rise { contrast: (1.0 - SHOULDER_SHARE) * contrast, offset: offset + sign * to_edge };
+            start.edge = profile.edge;
+        }
+        self.sigma = sigma.max(MIN_SIGMA);
+    }
+
+    /// How many sigmas the shoulders lie from their edges.
+    pub fn shoulder_sigmas(&self, side: usize, scratch: &mut Vec<f32>) -> f32 {
+        let parted = self.profiles.iter().zip(&self.starts).filter(|(_, start)| start.is_found && start.skew.is_some());
+        let gaps = parted.map(|(profile, _)| (profile.neighbours[side].offset - profile.edge.offset).abs());
+        quantile(0.5, gaps, scratch) / self.sigma
     }
 
     /// Leaves the result in `edges`, and says whether it settled.
@@ -177,7 +215,11 @@ impl EdgeFit {
         }
         let found = self.starts.iter().filter(|start| start.is_found);
         let usual = quantile(0.5, found.map(|start| start.noise), scratch).max(1e-8);
-        self.starts.iter_mut().for_each(|start| start.noise = usual.max(0.5 * start.noise));
+        let spoilt = (SPOILT_SHARE * SPOILT_SHARE).max(SPOILT_DEVIATIONS * SPOILT_DEVIATIONS * usual);
+        for start in &mut self.starts {
+            (start.is_spoilt, start.noise) = (start.noise > spoilt, usual.max(0.5 * start.noise));
+        }
+        self.residual = usual;
     }
 
     /// The step of sigma and of shading, and their standard errors. Shading is an unknown only if it is given.
@@ -241,6 +283,7 @@ impl EdgeFit {
                     [0.0; 2]
                 },
                 contrast: profile.edge.contrast / self.gain,
+                is_spoilt: start.is_spoilt,
             });
         }
         moved / count as f32

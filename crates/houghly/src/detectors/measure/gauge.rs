@@ -8,7 +8,7 @@ use super::{
     edge_fit::EdgeFit,
     least_squares::dot,
     params::*,
-    shape_fit,
+    shape_fit, shoulder,
     steps::Steps,
 };
 use crate::cpu::Cpu;
@@ -94,16 +94,20 @@ impl Gauge {
         if !edges.run((request.cpu, &request.patch), (sectors, lines), curve.is_closed(), band, values) {
             return None;
         }
-        let measurement = shape_fit::fit(&curve, sectors, edges, steps.visible, values)?;
+        let (skew, sigma) = (edges.skew(stride), edges.sigma);
+        let run = |edges: &mut EdgeFit, values: &mut Vec<f32>| {
+            edges.run((request.cpu, &request.patch), (sectors, lines), curve.is_closed(), band, values)
+        };
+        let doubt = if skew == 0.0 { 0.0 } else { shoulder::part(edges, skew, run, values) };
+        let (measurement, agreeing) = shape_fit::fit(&curve, sectors, edges, (steps.visible, doubt), values)?;
         // A soft texture has steps everywhere. Sectors within its blur see the same one, and together they make a rough shape.
-        let independent =
-            ((curve.length() / sectors.len() as f64) as f32 / (CORRELATION_SIGMAS * edges.sigma)).min(1.0);
+        let independent = ((curve.length() / sectors.len() as f64) as f32 / (CORRELATION_SIGMAS * sigma)).min(1.0);
         if found.significance * independent
             < 1.0 + (measurement.rms as f32 / sectors[0].unit / DOUBTFUL_RMS).min(MAX_DOUBT)
         {
             return None;
         }
-        let share = (measurement.coverage as f32 * sectors.len() as f32 / steps.visible as f32).min(1.0);
+        let share = (agreeing as f32 / steps.visible as f32).min(1.0);
         let is_sound =
             measurement.contrast.abs() as f32 >= request.min_contrast && measurement.error.values().all(f64::is_finite);
         is_sound.then_some(Attempt { measurement, share })

@@ -15,6 +15,7 @@ mod options;
 mod params;
 mod primitive;
 mod shape_fit;
+mod shoulder;
 mod steps;
 mod task;
 #[cfg(test)]

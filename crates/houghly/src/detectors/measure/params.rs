@@ -2,8 +2,8 @@
 
 // Sectors.
 
-/// A shape is cut into at most so many, which bounds its time.
-pub const MAX_SECTORS: usize = 512;
+/// A shape is cut into at most so many, which bounds its time. A circle of radius 5,000 still has no gap between them.
+pub const MAX_SECTORS: usize = 8192;
 /// A short edge has thinner sectors, so that it has about so many.
 pub const WANTED_SECTORS: f64 = 12.0;
 /// Lines of pixels in a sector. More would average a part's form away, and fewer leave its edge to noise.
@@ -23,6 +23,10 @@ pub const MIN_PROFILE_SIDE: usize = 6;
 pub const MIN_SLOPE_TO_NOISE: f32 = 2.5;
 /// And it is this share of the shape's steepest, which leaves out the ripples of JPEG and of sharpening.
 pub const MIN_SLOPE_SHARE: f32 = 0.03;
+/// Two steps of one sign are parted by a valley in the slope: one under the first share of the peak, or under the second if it is
+/// also so many thresholds deep.
+pub const VALLEY_SHARES: [f32; 2] = [0.6, 0.85];
+pub const SHALLOW_VALLEY_DEPTH: f32 = 2.0;
 /// A step with this share of the contrast of the shape's strong steps counts in full, so that the nearer edge wins.
 pub const FULL_CONTRAST_SHARE: f32 = 0.25;
 /// What a step at the full reach loses of its weight.
@@ -85,8 +89,27 @@ pub const SETTLED_IN_CROWD: f32 = 0.005;
 /// In whole grey levels, a step of less is a band of a smooth ramp.
 pub const MIN_INTEGER_CONTRAST: f32 = 2.0;
 
+// A shoulder: a lesser step of the same sign, such as a chamfer, that no valley parts from the edge.
+
+/// The skew that sampling alone gives a sharp edge, for each pixel of the stride.
+pub const SAMPLING_SKEW: f32 = 0.03;
+/// A shoulder starts with this share of the contrast. It, the edge and their blur start at so many of the one step's sigmas.
+pub const SHOULDER_SHARE: f32 = 0.25;
+pub const SHOULDER_START: [f32; 3] = [1.6, -0.3, 0.75];
+/// It is real if it leaves no more than this share of the residual variance,
+pub const SHOULDER_RESIDUAL: f32 = 0.9;
+/// and if it lies so many sigmas from the edge. Up to the second, one step with a lopsided blur would look alike.
+pub const SHOULDER_SIGMAS: [f32; 2] = [2.2, 3.2];
+/// An edge whose shoulder cannot be fitted is off by up to so many times its skew.
+pub const ERROR_PER_SKEW: f32 = 2.5;
+/// A skew of more sigmas than this comes from a faint tail, which moves the edge no further.
+pub const MAX_SKEW_ERROR: f32 = 0.1;
+
 // The shape's fit.
 
+/// A sector is spoilt, as by a crack or a whisker, if its residuals are this share of the contrast and so many times the usual.
+pub const SPOILT_SHARE: f32 = 0.06;
+pub const SPOILT_DEVIATIONS: f32 = 3.0;
 /// Tukey's cutoff in standard deviations, for 95% of the efficiency of least squares.
 pub const CUTOFF: f32 = 4.685;
 /// A sector this near to the shape counts towards its form, however small the noise.

@@ -16,14 +16,15 @@ const ROUNDS: usize = 3;
 /// The variance of a pixel's own width, which the reported blur leaves out.
 const PIXEL_VARIANCE: f32 = 1.0 / 12.0;
 
-/// By iteratively reweighted least squares. None if too few sectors agree.
+/// By iteratively reweighted least squares, with the number of sectors that agree. None if too few do. All the edges may be off by
+/// `doubt` together.
 pub(super) fn fit(
     curve: &Curve,
     sectors: &[Sector],
     found: &EdgeFit,
-    visible: usize,
+    (visible, doubt): (usize, f32),
     scratch: &mut Vec<f32>,
-) -> Option<Measurement> {
+) -> Option<(Measurement, usize)> {
     let edges = || sectors.iter().zip(&found.edges).filter(|(_, edge)| edge.variance.is_finite());
     let (count, freedom) = (edges().count(), curve.freedom());
     if count <= freedom {
@@ -84,7 +85,7 @@ pub(super) fn fit(
         let weight = weight(roughness, residual(&parameters, sector, edge), edge);
         // The model's series in sigma and the curvature leaves out terms of this order.
         let bend = (found.sigma * sector.curvature).abs().min(1.0);
-        let of_model = floor + edge.unresolved + found.sigma * (bend * bend) * (bend * bend) * bend;
+        let of_model = floor + doubt + edge.unresolved + found.sigma * (bend * bend) * (bend * bend) * bend;
         for (pull, error) in pulls.iter_mut().zip([edge.shared_errors[0], edge.shared_errors[1], of_model]) {
             *pull = std::array::from_fn(|index| pull[index] + weight * error * sector.jacobian[index]);
         }
@@ -96,16 +97,17 @@ pub(super) fn fit(
 
     let fitted = curve.moved(parameters);
     let (shape, error, correlation) = fitted.fields(&covariance);
-    fitted.length().is_finite().then(|| Measurement {
+    let measurement = Measurement {
         shape,
         error,
         rms: f64::from(squares / kept).sqrt(),
         form: f64::from(greatest - least),
-        coverage: agreeing as f64 / sectors.len() as f64,
+        coverage: near().filter(|&index| !found.edges[index].is_spoilt).count() as f64 / sectors.len() as f64,
         contrast: quantile(0.5, near().map(|index| found.edges[index].contrast), scratch).into(),
         blur: f64::from(found.sigma * found.sigma - PIXEL_VARIANCE).sqrt(),
         // The expected greatest of so many normal errors.
         form_error: 0.9 * f64::from(noise.sqrt() * unit / kept) * (2.0 * libm::log(kept.into())).sqrt(),
         correlation,
-    })
+    };
+    fitted.length().is_finite().then_some((measurement, agreeing))
 }

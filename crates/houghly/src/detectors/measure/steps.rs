@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use super::{
     band::{Band, LANES, Lanes, Sample},
     least_squares::quantile,
-    params::{MIN_SIGMA, MIN_SLOPE_SHARE, MIN_SLOPE_TO_NOISE},
+    params::*,
 };
 use crate::cpu::{Cpu, vectorized};
 
@@ -28,6 +28,8 @@ pub(super) struct Step {
     /// The level halfway up.
     pub middle: f32,
     pub sigma: f32,
+    /// How far outwards the mean of its slope lies from its steep part.
+    pub skew: f32,
     /// What it counts for in a consensus.
     pub weight: f32,
 }
@@ -128,7 +130,10 @@ fn push_steps(slopes: &[Slope], lane: usize, threshold: f32, steps: &mut Vec<Ste
         let size = |index: usize| slopes.get(index).map_or(0.0, |slope| sign * slope.fall[lane]);
         let (mut start, mut peak, mut end) = (next + skipped, next + skipped, next + skipped + 1);
         while size(end) > 0.4 * threshold {
-            if size(end) < 0.6 * size(peak) && size(end + 1).max(size(end + 2)) > size(end) + threshold {
+            let (share, depth) = (size(end) / size(peak), size(end + 1).max(size(end + 2)).min(size(peak)) - size(end));
+            if (share < VALLEY_SHARES[0] && depth > threshold)
+                || (share < VALLEY_SHARES[1] && depth > SHALLOW_VALLEY_DEPTH * threshold)
+            {
                 break;
             }
             peak = if size(end) > size(peak) { end } else { peak };
@@ -144,9 +149,11 @@ fn push_steps(slopes: &[Slope], lane: usize, threshold: f32, steps: &mut Vec<Ste
             continue;
         }
         let (mut area, mut weights, mut offset, mut middle, height) = (0.0, 0.0, 0.0, 0.0, size(peak).recip());
+        let mut mean = 0.0;
         for slope in &slopes[start..end] {
             let share = sign * slope.fall[lane] * height;
             area += share;
+            mean += share * slope.distance[lane];
             weights += share * share;
             offset += share * share * slope.distance[lane];
             middle += share * share * slope.level[lane];
@@ -154,6 +161,7 @@ fn push_steps(slopes: &[Slope], lane: usize, threshold: f32, steps: &mut Vec<Ste
         let spacing = 0.5 * (slopes[peak + 1].distance[lane] - slopes[peak - 1].distance[lane]);
         let sigma = (spacing * (area * area / TAU - SMOOTHING_VARIANCE).max(0.0).sqrt()).max(MIN_SIGMA);
         let contrast = sign * area * size(peak);
-        steps.push(Step { offset: offset / weights, contrast, middle: middle / weights, sigma, weight: 0.0 });
+        let (offset, middle) = (offset / weights, middle / weights);
+        steps.push(Step { offset, contrast, middle, sigma, skew: mean / area - offset, weight: 0.0 });
     }
 }

@@ -17,7 +17,16 @@ use super::{
     skeleton::Skeletoniser,
     thickness,
 };
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, team::Team};
+
+/// About what it takes to weigh a piece's profile, and to join a piece.
+const EVIDENCE_NANOSECONDS: f64 = 25.0;
+const JOINING_NANOSECONDS: f64 = 100.0;
+
+/// The threads among which levels are shared. Each level has serial steps, which then overlap, and shares out the rest in turn.
+fn team_for(cpu: Cpu, levels: &[Level]) -> Team {
+    cpu.team.for_work(JOINING_NANOSECONDS * levels.iter().skip(1).map(|level| level.pieces.len()).sum::<usize>() as f64)
+}
 
 #[derive(Default)]
 pub(super) struct Finder {
@@ -25,6 +34,8 @@ pub(super) struct Finder {
     skeletoniser: Skeletoniser,
     halvings: [Vec<u32>; MAP_HALVINGS],
     joiner: Joiner,
+    /// For each thread that takes a level.
+    joiners: Vec<Joiner>,
     /// The lines of a map, and of one of its halvings.
     pieces: [Vec<Piece>; 2],
     merger: Merger,
@@ -64,9 +75,9 @@ impl Level {
 impl Finder {
     /// Joins the runs of each level end to end.
     pub fn join_runs(&mut self, cpu: Cpu, levels: &mut [Level]) {
-        for Level { pieces, frame, max_joined_gap, shortest, .. } in levels {
-            self.joiner.join_end_to_end(cpu, *frame, *max_joined_gap, *shortest, pieces);
-        }
+        team_for(cpu, levels).for_each_with(&mut self.joiners, levels.iter_mut(), |joiner, level| {
+            joiner.join_end_to_end(cpu, level.frame, level.max_joined_gap, level.shortest, &mut level.pieces);
+        });
     }
 
     /// The segments among the joined pieces of one image, whose profiles it takes from the front of `profiles`.
@@ -78,19 +89,27 @@ impl Finder {
         options: &SegmentOptions,
     ) -> Vec<Segment> {
         let [of_finest, of_coarser] = LOG_TESTS.map(|log_tests| log_tests / options.edges.sensitivity as f32);
-        for (level, Level { pieces, frame, .. }) in levels.iter_mut().enumerate() {
-            let least = if level == 0 { of_finest } else { of_coarser };
-            pieces.retain_mut(|piece| {
-                piece.evidence = Evidence::new(piece, *profiles.split_off_first().expect("a profile for each piece"));
-                piece.evidence.significance >= MIN_SIDE_SHARE * least
+        let team = team_for(cpu, levels);
+        let profiled = levels.iter_mut().enumerate().map(|(halvings, level)| {
+            let own = profiles.split_off(..level.pieces.len()).expect("a profile for each piece");
+            (level, own, if halvings == 0 { of_finest } else { of_coarser })
+        });
+        team.for_each_with(&mut self.joiners, profiled, |joiner, (Level { pieces, frame, .. }, profiles, least)| {
+            let share = cpu.team.share(pieces.len(), EVIDENCE_NANOSECONDS);
+            cpu.team.for_each(pieces.chunks_mut(share).zip(profiles.chunks(share)), |(pieces, profiles)| {
+                pieces
+                    .iter_mut()
+                    .zip(profiles)
+                    .for_each(|(piece, &profile)| piece.evidence = Evidence::new(piece, profile));
             });
-            self.joiner.join_side_by_side(cpu, *frame, pieces);
+            pieces.retain(|piece| piece.evidence.significance >= MIN_SIDE_SHARE * least);
+            joiner.join_side_by_side(cpu, *frame, pieces);
             pieces.retain(|piece| piece.evidence.significance >= least);
-        }
+        });
         let (finest, coarser) = levels.split_first_mut().expect("at least one level");
         for (level, Level { pieces, .. }) in (1..).zip(coarser) {
             pieces.iter_mut().for_each(|piece| piece.enlarge(f64::from(1 << level)));
-            self.merger.add(finest.frame.size, pieces, of_coarser, &mut finest.pieces);
+            self.merger.add(cpu, finest.frame.size, pieces, of_coarser, &mut finest.pieces);
         }
         self.selector.select(finest.frame, &finest.pieces, options)
     }
@@ -118,7 +137,7 @@ impl Finder {
                 piece.half_width >= MIN_HALVED_HALF_WIDTH && piece.length() >= MIN_ELONGATION * 2.0 * piece.half_width
             });
             thick.iter_mut().for_each(|piece| piece.enlarge(scale));
-            self.merger.add_thick([map.width, map.height], &thick, &mut all);
+            self.merger.add_thick(cpu, [map.width, map.height], &thick, &mut all);
         }
         let segments = self.selector.select(Frame::of(map), &all, options);
         (self.pieces[0], self.pieces[1], self.halvings) = (all, thick, halvings);

@@ -28,6 +28,8 @@ use crate::{
 
 /// About so many points of a photograph make a run, and twice as many a chain.
 const POINTS_PER_RUN: usize = 16;
+/// About what it takes to make a piece of a run.
+const PIECE_NANOSECONDS: f64 = 30.0;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -62,9 +64,13 @@ impl Scratch {
         }
         cpu.team.for_each(levels.iter_mut().zip(&mut self.keys), |(level, keys)| {
             keys.sort_unstable();
-            level
-                .pieces
-                .extend_or_unwind(keys.iter().map(|&key| Piece::of(&self.listed[key as u32 as usize].item.run)));
+            let piece_of = |key: u64| Piece::of(&self.listed[key as u32 as usize].item.run);
+            let Some(&first) = keys.first() else { return };
+            level.pieces.resize_or_unwind(keys.len(), piece_of(first));
+            let share = cpu.team.share(keys.len(), PIECE_NANOSECONDS);
+            cpu.team.for_each(level.pieces.chunks_mut(share).zip(keys.chunks(share)), |(pieces, keys)| {
+                pieces.iter_mut().zip(keys).for_each(|(piece, &key)| *piece = piece_of(key));
+            });
         });
         Ok(())
     }

@@ -3,21 +3,37 @@
 //! Levels are added from the finest up. A coarse piece gives way to finer ones that are sharper, or to one that is as
 //! long. Otherwise they are scraps of a soft or faint edge, and it takes their place.
 
-use std::ptr;
+use std::{
+    ptr,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use super::{
     endpoints::{EndpointGrid, Heading, SearchBox},
     params::*,
     piece::Piece,
 };
-use crate::{allocate::Grow, checkpoint};
+use crate::{allocate::Grow, cpu::Cpu};
+
+/// About what it takes to settle a coarse piece.
+const PIECE_NANOSECONDS: f64 = 400.0;
 
 #[derive(Default)]
 pub(super) struct Merger {
     grid: EndpointGrid,
-    /// The finer pieces that lie on one coarse piece.
-    members: Vec<usize>,
-    is_replaced: Vec<bool>,
+    is_replaced: Vec<AtomicBool>,
+    /// For each thread.
+    members: Vec<Vec<usize>>,
+    /// What is kept of each coarse piece.
+    kept: Vec<Option<Piece>>,
+}
+
+/// One thread's view of the finer pieces.
+struct Survey<'a> {
+    grid: &'a EndpointGrid,
+    is_replaced: &'a [AtomicBool],
+    /// Those that lie on one coarse piece.
+    members: &'a mut Vec<usize>,
 }
 
 /// The stretch of `coarse`, counted from its first end, that another piece lies beside.
@@ -49,19 +65,19 @@ fn lies_beside(piece: &Piece, member: &Piece) -> bool {
 impl Merger {
     /// Adds the pieces of a halving of an image to the finer `pieces`. Both are in the pixels of `size`. What is left of
     /// a piece that gives way in part must have `least` significance.
-    pub fn add(&mut self, size: [u32; 2], coarser: &[Piece], least: f32, pieces: &mut Vec<Piece>) {
-        self.add_with(size, coarser, pieces, |merger, coarse, finer| merger.settle(coarse, least, finer));
+    pub fn add(&mut self, cpu: Cpu, size: [u32; 2], coarser: &[Piece], least: f32, pieces: &mut Vec<Piece>) {
+        self.add_with(cpu, size, coarser, pieces, |survey, coarse, finer| survey.settle(coarse, least, finer));
     }
 
     /// The same for the thick lines of a map, which take the place of all but a whole finer one.
-    pub fn add_thick(&mut self, size: [u32; 2], coarser: &[Piece], pieces: &mut Vec<Piece>) {
-        self.add_with(size, coarser, pieces, |merger, coarse, finer| {
+    pub fn add_thick(&mut self, cpu: Cpu, size: [u32; 2], coarser: &[Piece], pieces: &mut Vec<Piece>) {
+        self.add_with(cpu, size, coarser, pieces, |survey, coarse, finer| {
             let within = |member: &&Piece| {
                 member.ends().iter().all(|&end| coarse.signed_distance(end).abs() <= coarse.half_width)
             };
-            let whole = merger.members(finer).filter(within).find(|member| is_whole(coarse, member));
+            let whole = survey.members(finer).filter(within).find(|member| is_whole(coarse, member));
             let kept = whole.unwrap_or(coarse);
-            merger.replace(finer, |member| !ptr::eq(member, kept) && within(&member) && lies_beside(kept, member));
+            survey.replace(finer, |member| !ptr::eq(member, kept) && within(&member) && lies_beside(kept, member));
             whole.is_none().then_some(*coarse)
         });
     }
@@ -69,28 +85,39 @@ impl Merger {
     /// `settle` marks the members that a coarse piece replaces, and gives what is kept of it.
     fn add_with(
         &mut self,
+        cpu: Cpu,
         size: [u32; 2],
         coarser: &[Piece],
         pieces: &mut Vec<Piece>,
-        settle: impl Fn(&mut Self, &Piece, &[Piece]) -> Option<Piece>,
+        settle: impl Fn(&mut Survey, &Piece, &[Piece]) -> Option<Piece> + Sync,
     ) {
         if coarser.is_empty() {
             return;
         }
-        self.grid.index_along(size, pieces);
-        self.is_replaced.clear();
-        self.is_replaced.resize_or_unwind(pieces.len(), false);
-        for coarse in coarser {
-            checkpoint();
-            self.find_members(coarse, reach(coarse), Heading::Parallel);
-            if let Some(piece) = settle(self, coarse, pieces) {
-                pieces.push_or_unwind(piece);
-            }
-        }
-        let mut is_replaced = self.is_replaced.iter();
-        pieces.retain(|_| is_replaced.next() != Some(&true));
+        let Self { grid, is_replaced, members, kept } = self;
+        grid.index_along(size, pieces);
+        is_replaced.clear();
+        is_replaced.resize_with_or_unwind(pieces.len(), AtomicBool::default);
+        kept.resize_or_unwind(coarser.len(), None);
+        let share = cpu.team.share(coarser.len(), PIECE_NANOSECONDS);
+        cpu.team.for_each_with(
+            members,
+            coarser.chunks(share).zip(kept.chunks_mut(share)),
+            |members, (coarser, kept)| {
+                let mut survey = Survey { grid, is_replaced, members };
+                for (coarse, kept) in coarser.iter().zip(kept) {
+                    survey.find_members(coarse, reach(coarse), Heading::Parallel);
+                    *kept = settle(&mut survey, coarse, pieces);
+                }
+            },
+        );
+        let mut is_replaced = is_replaced.iter();
+        pieces.retain(|_| !is_replaced.next().expect("a flag for each").load(Relaxed));
+        pieces.extend_or_unwind(kept.iter().flatten().copied());
     }
+}
 
+impl Survey<'_> {
     fn find_members(&mut self, coarse: &Piece, reach: f64, heading: Heading) {
         self.members.clear();
         for search in SearchBox::along(coarse, 0.0, reach) {
@@ -104,8 +131,9 @@ impl Merger {
         self.members.iter().map(|&member| &finer[member])
     }
 
-    fn replace(&mut self, finer: &[Piece], is_replaced: impl Fn(&Piece) -> bool) {
-        self.members.iter().for_each(|&member| self.is_replaced[member] |= is_replaced(&finer[member]));
+    fn replace(&self, finer: &[Piece], is_replaced: impl Fn(&Piece) -> bool) {
+        let replaced = self.members.iter().filter(|&&member| is_replaced(&finer[member]));
+        replaced.for_each(|&member| self.is_replaced[member].store(true, Relaxed));
     }
 
     fn settle(&mut self, coarse: &Piece, least: f32, finer: &[Piece]) -> Option<Piece> {
