@@ -132,8 +132,8 @@ def study(setting: Setting, seed: int) -> list[float]:
         np.nanmean(off[:, 0]),
         bias.max(),
         np.sqrt(variance[0]),
-        np.nanmean(errors[:, 0]),
-        np.mean(abs(off) <= 2 * errors),
+        float(np.nanmean(errors[:, 0])),
+        float(np.mean(abs(off) <= 2 * errors)),
     ]
 
 

@@ -67,7 +67,7 @@ def plates(rng: np.random.Generator) -> None:
     def cover(u: Array, v: Array, bore: float = 20, pin: float = 10) -> Array:
         corner = np.hypot(np.maximum(abs(u) - 82, 0), np.maximum(abs(v) - 37, 0)) - 8
         outside = [corner, (u + v - 105) / np.sqrt(2), bore - np.hypot(u + 45, v), pin - np.hypot(u - 45, v + 10)]
-        return (0.5 - np.max(outside, 0)).clip(0, 1)
+        return np.asarray(0.5 - np.max(outside, 0)).clip(0, 1)
 
     v, u = np.mgrid[-60:61, -105:106]
     PIL.Image.fromarray(as_bytes(cv2.GaussianBlur(50 + 140 * cover(u, v), (0, 0), 0.7))).save(SAMPLES / "plate.png")

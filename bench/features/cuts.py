@@ -15,7 +15,7 @@ import numpy as np
 
 import houghly
 from bench import cpu
-from bench.case import Setup
+from bench.case import Case, Setup
 from bench.features.templates import ANGLE_STEP_DEG, SCALE, SCALE_STEP
 from bench.job import WrongAnswerError, as_bytes, checked_medians_ms
 from bench.results import MET, MISSED, Row
@@ -173,7 +173,7 @@ class Broadcasts:
         ]
 
 
-ACCURACY = [LabelledVideos(), Broadcasts()]
+ACCURACY: list[Case] = [LabelledVideos(), Broadcasts()]
 
 CPU = [CpuVideo("bikes.mp4"), CpuVideo("testvideo.mp4")]
 

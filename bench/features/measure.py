@@ -48,7 +48,7 @@ def _scipy(image: Array, circles: Array) -> Array:
 
 
 def _misses(circle: Array, x: Array, y: Array) -> Array:
-    return np.hypot(x - circle[0], y - circle[1]) - circle[2]
+    return np.asarray(np.hypot(x - circle[0], y - circle[1]) - circle[2])
 
 
 class Holes:

@@ -53,7 +53,7 @@ def camera_path(rng: Rng, length: int) -> Array:
     if rng.random() < 0.25:  # It is held in the hand.
         path += rng.normal(size=(length, 4)) * [1, 1, 0.3, 0] * log_uniform(rng, 0.1, 2)
     path[:, 3] = path[:, 3].clip(-0.6, 1.2)
-    return path
+    return np.asarray(path)
 
 
 def filmed(rng: Rng, sources: list[Array], path: Array, zoom: float) -> Array:
@@ -157,13 +157,13 @@ def add_overlays(rng: Rng, material: Material, frames: Array) -> None:
     if rng.random() < 0.4:  # A logo.
         left, width, height = rng.choice([4, WIDTH - 30]), rng.integers(8, 26), rng.integers(6, 16)
         frames[:, 4 : 4 + height, left : left + width] = (
-            cv2.resize(material.photos[left % 7], (width, height)) / 2 + 128
+            cv2.resize(material.photos[left % 7], (int(width), int(height))) / 2 + 128
         )
     for _ in range(rng.choice([0, 0, 1, 2])):  # Subtitles or titles, which come and go at once or slowly.
         bottom, size, start = rng.uniform(0.4, 0.95) * HEIGHT, log_uniform(rng, 0.5, 1.6), 0
         while start < length:
             shown = frames[start : start + rng.integers(20, 120)]
-            ink = text(rng, size, rng.integers(8, 45), rng.uniform(5, 35), bottom)
+            ink = text(rng, size, int(rng.integers(8, 45)), rng.uniform(5, 35), bottom)
             times, rows = np.arange(len(shown), dtype=np.float32), ink.any(1)
             opacity = ((np.minimum(times, times[::-1]) + 1) / rng.choice([1, 1, 10])).clip(0, 1)
             shown[:, rows] += opacity[:, None, None] * ink[rows] * (255 - shown[:, rows])
@@ -197,7 +197,7 @@ def recorded(rng: Rng, frames: Array) -> Array:
     if rng.random() < 0.15:
         frames = frames * log_uniform(rng, 0.15, 0.6)
     if rng.random() < 0.08:
-        across, down = rng.integers(20, 100), rng.integers(15, 70)
+        across, down = int(rng.integers(20, 100)), int(rng.integers(15, 70))
         frames = np.pad(frames, [(0, 0), (down, down), (across, across)], constant_values=rng.choice([0, 128, 255]))
     grain = rng.standard_normal((13, *frames.shape[1:]), np.float32) * log_uniform(rng, 0.1, 3)
     stored = (frames + grain[rng.integers(13, size=len(frames))] + 0.5).clip(0, 255).astype(np.uint8)
@@ -254,7 +254,7 @@ def talk(rng: Rng, _: Material) -> Film:
         slide[:heading] = banner
         for line, bottom in enumerate(range(26, HEIGHT - 4, pitch)[: rng.integers(3, 8)]):
             frames += [slide] * 6 * (line > 2 and rng.random() < 0.3)
-            slide = slide + text(rng, size, rng.integers(15, 50), 9, bottom) * (255 - 2 * paper)
+            slide = slide + text(rng, size, int(rng.integers(15, 50)), 9, bottom) * (255 - 2 * paper)
         frames += [slide] * 7
     return Film(recorded(rng, np.array(frames, np.float32)), edits)
 

@@ -123,7 +123,7 @@ def _candidates(scene: PoseScene, rows: Array, misses: Array, is_thorough: bool)
     return Candidates(
         [some(own < right, "right") for own in misses],
         [some((own > wrong) & np.isfinite(own), "rivals") for own in misses],
-        some(np.isinf(misses).all(0), "clutter"),
+        some(np.asarray(np.isinf(misses).all(0)), "clutter"),
     )
 
 

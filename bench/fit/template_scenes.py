@@ -73,12 +73,12 @@ def draw_shape(rng: Rng, kind: int, side: int) -> Array:
     def polygon(corners: Array, level: int = 255) -> None:
         cv2.fillPoly(canvas, [np.array([point(corner) for corner in corners])], level)
 
-    def star(count: int, least: float) -> Array:
+    def star(count: int | np.integer[Any], least: float) -> Array:
         turns = (np.arange(count) + rng.uniform(-0.3, 0.3, count)) / count + rng.random()
         return np.asarray(rng.uniform(least, 1, count) * np.exp(2j * np.pi * turns))
 
     def box(across: float, down: float) -> Array:
-        return across * np.array([-1, 1, 1, -1]) + 1j * down * np.array([-1, -1, 1, 1])
+        return np.asarray(across * np.array([-1, 1, 1, -1]) + 1j * down * np.array([-1, -1, 1, 1]))
 
     turns = np.linspace(0, 2 * np.pi, 240)
     circle = np.exp(1j * turns)
@@ -110,7 +110,7 @@ def draw_shape(rng: Rng, kind: int, side: int) -> Array:
         for _ in range(rng.integers(2, 5)):
             polygon(box(*rng.permutation([rng.uniform(0.5, 0.9), rng.uniform(0.1, 0.3)])) + 0.5 * star(1, 0))
     for _ in range(rng.integers(3) * (kind < 2)):
-        polygon(0.25 * star(1, 0) + 0.17 * star(rng.integers(3, 9), 0.7), 0)
+        polygon(np.add(0.25 * star(1, 0), 0.17 * star(rng.integers(3, 9), 0.7)), 0)
     cover = cv2.resize(canvas, None, fx=1 / FINE, fy=1 / FINE, interpolation=cv2.INTER_AREA)
     left, top, width, height = cv2.boundingRect(cover)
     return cover[top : top + height, left : left + width].astype(np.float32) / 255
@@ -127,7 +127,8 @@ def ground(rng: Rng, photos: Photographs, share_of_photos: float) -> tuple[Array
 
 def shoot(rng: Rng, levels: Array, softest: float) -> Array:
     sigma = rng.uniform(0.3, 1.1) if rng.random() < 0.7 else log_uniform(rng, 1, max(softest, 1.1))
-    light = np.linspace(*rng.uniform(0.7, 1.05, 2), levels.shape[1], dtype=np.float32)
+    left, right = rng.uniform(0.7, 1.05, 2)
+    light = np.linspace(left, right, levels.shape[1], dtype=np.float32)
     noise = log_uniform(rng, 0.7, 6) * (rng.random() < 0.8) * rng.standard_normal(levels.shape, np.float32)
     return np.asarray(np.rint(blur(levels, sigma) * light + noise).clip(0, 255), np.uint8)
 
@@ -195,7 +196,7 @@ def drawn_parts(rng: Rng, photos: Photographs, most: int = 5, share_of_photos: f
 
     spots = places(rng, radius, most + 3 * (most > 0))
     for at in spots[most:]:
-        paint(draw_shape(rng, (kind + rng.integers(1, 7)) % 7, max(side, 30)), at)
+        paint(draw_shape(rng, int(kind + rng.integers(1, 7)) % 7, max(side, 30)), at)
     for at in spots[:most]:
         paint(partly_hidden(rng, cover), at)
     seen = shoot(rng, scene if sign > 0 else 255 - scene, radius / 8)
@@ -217,7 +218,7 @@ def tight_parts(rng: Rng, photos: Photographs) -> Trial:
         scene = np.maximum(scene, placer(rng, layer.shape, at, allowed, strained)(layer))
         if rng.random() < 0.5:
             ends = np.rint([at + rng.uniform(-0.7, 0.7, 2) * radius, at + rng.normal(0, 2 * radius, 2)]).astype(int)
-            cv2.line(scene, *ends.tolist(), 1, int(rng.integers(1, 4)))
+            cv2.line(scene, ends[0].tolist(), ends[1].tolist(), 1, int(rng.integers(1, 4)))
     (down, across), sign = rng.integers(2 + np.array(cover.shape) // 6), int(rng.choice([-1, 1]))
     crop = np.pad(cover, 1)[down : cover.shape[0] + 2 - down, across : cover.shape[1] + 2 - across]
     seen = shoot(rng, 128 + sign * rng.uniform(60, 250) * (scene - 0.5), 1)
@@ -260,7 +261,7 @@ def correlated(crop: Array, scene: Array) -> tuple[Array, Array]:
     """The sure and the doubtful copies of a crop, upright or upside down, by normalized cross-correlation."""
     shrink = min(1, 48 / max(crop.shape))
     margin = max(crop.shape) // 2
-    wider = cv2.copyMakeBorder(scene, *[margin] * 4, cv2.BORDER_REFLECT)
+    wider = cv2.copyMakeBorder(scene, margin, margin, margin, margin, cv2.BORDER_REFLECT)
     small, wider = (cv2.resize(own, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) for own in (crop, wider))
     likeness = np.maximum(*(cv2.matchTemplate(wider, own, cv2.TM_CCOEFF_NORMED) for own in (small, small[::-1, ::-1])))
     is_peak = (likeness == cv2.dilate(likeness, np.ones(small.shape))) & (likeness > DOUBTFUL_CORRELATION)
@@ -293,7 +294,8 @@ def forms(rng: Rng, _: Photographs) -> Trial:
     width, height = (
         cv2.getTextSize(words[0], font, size, 1)[0] if icon is None else np.minimum(icon.shape[::-1], pitch - 4)
     )
-    corners, letters = [], np.zeros(page.shape, np.uint8)
+    corners: list[tuple[int, int]] = []
+    letters = np.zeros(page.shape, np.uint8)
     for y in range(pitch, SIZE[1] - pitch, pitch):
         for x in range(8, SIZE[0] - 3 * pitch, 3 * pitch):
             is_copy, top = not corners or rng.random() < 0.1, y + (pitch - height) // 2

@@ -117,7 +117,7 @@ def report_built(data: Path) -> None:
     def counts(trial: Trial, template: houghly.Template) -> list[int]:
         found = template.find(trial.scene, device="cpu")
         finds, is_false = labels(np.c_[found["x"], found["y"]], trial)
-        return [len(trial.copies), finds.any(0).sum(), is_false.sum(), is_false.any()]
+        return [len(trial.copies), finds.any(0).sum(), is_false.sum(), int(is_false.any())]
 
     rows = [(source, counts(trial, template)) for source, trial, template in trials(data, "test")]
     print_table(["copies", "found", "false rows", "trials with one"], rows)

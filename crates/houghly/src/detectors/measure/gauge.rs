@@ -98,7 +98,8 @@ impl Gauge {
         let run = |edges: &mut EdgeFit, values: &mut Vec<f32>| {
             edges.run((request.cpu, &request.patch), (sectors, lines), curve.is_closed(), band, values)
         };
-        let doubt = if skew == 0.0 { 0.0 } else { shoulder::part(edges, skew, run, values) };
+        let is_skewed = skew != 0.0 && curve.least_radius() > MIN_SHOULDER_RADIUS * sigma;
+        let doubt = if is_skewed { shoulder::part(edges, skew, run, values) } else { 0.0 };
         let (measurement, agreeing) = shape_fit::fit(&curve, sectors, edges, (steps.visible, doubt), values)?;
         // A soft texture has steps everywhere. Sectors within its blur see the same one, and together they make a rough shape.
         let independent = ((curve.length() / sectors.len() as f64) as f32 / (CORRELATION_SIGMAS * sigma)).min(1.0);

@@ -93,6 +93,8 @@ pub const MIN_INTEGER_CONTRAST: f32 = 2.0;
 
 /// The skew that sampling alone gives a sharp edge, for each pixel of the stride.
 pub const SAMPLING_SKEW: f32 = 0.03;
+/// A curve with a radius under so many sigmas is skewed by its own other side.
+pub const MIN_SHOULDER_RADIUS: f32 = 6.0;
 /// A shoulder starts with this share of the contrast. It, the edge and their blur start at so many of the one step's sigmas.
 pub const SHOULDER_SHARE: f32 = 0.25;
 pub const SHOULDER_START: [f32; 3] = [1.6, -0.3, 0.75];
