@@ -15,6 +15,11 @@ pub(crate) fn prefetch_beyond_raw<T>(first: *const T, len: usize) {
 }
 
 #[inline(always)]
+pub(crate) fn prefetch_all<T>(elements: &[T]) {
+    prefetch(elements.as_ptr() as usize, size_of_val(elements));
+}
+
+#[inline(always)]
 pub(crate) fn prefetch_one<T>(element: &T) {
     prefetch(std::ptr::from_ref(element) as usize, 1);
 }

@@ -19,11 +19,20 @@ use houghly_kernels::{
 use crate::{
     allocate::Grow,
     checkpoint_at,
-    cpu::{Cpu, Store, bits::words_of, vectorized},
+    cpu::{
+        Cpu, Store,
+        bits::words_of,
+        memory::{prefetch, prefetch_all},
+        vectorized,
+    },
 };
 
 /// About what choosing, or tracing, takes for a point.
 const POINT_NANOSECONDS: f64 = 10.0;
+
+const CACHE_LINE: usize = 64;
+/// Chains lead into rows that the search for heads has yet to reach. So many points fit the second cache with room to spare.
+const POINTS_AHEAD: usize = 12_000;
 
 /// From a pixel to those that touch it and are later in raster order.
 const STEPS: [[f32; 2]; 4] = [[1.0, 0.0], [-1.0, 1.0], [0.0, 1.0], [1.0, 1.0]];
@@ -97,11 +106,21 @@ impl Scratch {
                 let [ahead, behind] = links[index as usize];
                 (ahead != NONE) & ((behind == NONE) | (index < ahead.min(behind)))
             };
+            let mut fetched = indices(field, top..top).start;
             for (count, &index) in those(starts, indices(field, top..top + rows), may_be_head).iter().enumerate() {
                 checkpoint_at(count);
+                let coming = fetched..(index as usize + POINTS_AHEAD).min(len);
+                prefetch_all(&field.points[coming.clone()]);
+                prefetch_all(&links[coming.clone()]);
+                fetched = coming.end;
                 let Some(is_closed) = head(links, index, |index| index) else { continue };
                 points.clear();
-                follow(links, index).for_each(|index| points.push_or_unwind(field.points[index as usize]));
+                for index in follow(links, index).map(|index| index as usize) {
+                    // A steep chain takes a cache line from each row, and the next chains take the lines beside those.
+                    prefetch(field.points.as_ptr().wrapping_add(index) as usize + CACHE_LINE, 1);
+                    prefetch(links.as_ptr().wrapping_add(index) as usize + CACHE_LINE, 1);
+                    points.push_or_unwind(field.points[index]);
+                }
                 if points.len() >= min_len {
                     visit(&points, is_closed, &mut own);
                 }
