@@ -34,7 +34,7 @@ TRENDS = {
     | dict.fromkeys(["similarity", "whole_similarity", "missing"], -1)
     | {"changed_share": 1},
     "gradual": dict.fromkeys(["blend", "log_change", "log_relative_change", "changed_share"], 1)
-    | dict.fromkeys(["log_most_prominence", "log_least_prominence"], 1)
+    | dict.fromkeys(["log_most_prominence", "log_least_prominence", "sweep", "least_sweep"], 1)
     | dict.fromkeys(["similarity", "whole_similarity", "log_dip_residual", "log_contrast_residual"], -1),
 }
 DECAY = 1.0
@@ -95,7 +95,7 @@ def films(data: Path, split: str) -> Iterator[tuple[str, Film]]:
 
 def asked(rule: str, frames: Array) -> tuple[Array, Array, list[str]]:
     """The frames before and after each span that a rule is asked about, its features, and their names."""
-    lines = dumped_lines(lambda: houghly.cuts(frames, device="cpu"))
+    lines = dumped_lines(lambda: houghly.cuts(frames, device="cpu"), "HOUGHLY_DUMP_EDITS")
     return parsed([line for line in lines if line.startswith(rule)], 2)
 
 

@@ -25,9 +25,9 @@ Group = tuple[Array, bool, float, float]
 """Rims' features, whether they have a label, their weight, and the chance that a true shape there has no label."""
 
 
-def dumped_lines(detect: Callable[[], object]) -> list[str]:
-    """What a detector writes of its candidates."""
-    os.environ["HOUGHLY_DUMP_RIMS"] = "1"
+def dumped_lines(detect: Callable[[], object], variable: str) -> list[str]:
+    """What a detector writes of its candidates when its environment variable is set."""
+    os.environ[variable] = "1"
     with tempfile.TemporaryFile("w+") as file:
         standard_error = os.dup(2)
         os.dup2(file.fileno(), 2)
@@ -49,8 +49,8 @@ def parsed(lines: list[str], columns: int) -> tuple[Array, Array, list[str]]:
     return values[:, :columns], values[:, columns:], re.findall(r"(\w+):", lines[0])
 
 
-def dumped(detect: Callable[[], object], columns: int) -> tuple[Array, Array, list[str]]:
-    return parsed(dumped_lines(detect), columns)
+def dumped(detect: Callable[[], object], columns: int, variable: str = "HOUGHLY_DUMP_RIMS") -> tuple[Array, Array, list[str]]:
+    return parsed(dumped_lines(detect, variable), columns)
 
 
 def false_groups(features: Array, weight: float, unlabelled: float) -> list[Group]:

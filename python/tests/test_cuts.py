@@ -116,6 +116,31 @@ def test_a_dip_may_ease_through_black():
     assert houghly.cuts(frames.astype(np.uint8))["kind"].tolist() == ["fade_out", "fade_in"]
 
 
+@pytest.mark.parametrize("length", [12, 50])
+def test_a_fade_in_linear_light_is_no_cut(length):
+    light = np.r_[np.ones(20), np.linspace(1, 0, length + 1)[1:], np.zeros(10)]
+    frames = (shot(0, 1) * light[:, None, None] ** (1 / 2.2)).astype(np.uint8)
+    (out,), (back,) = houghly.cuts(frames), houghly.cuts(frames[::-1])
+    assert (out["kind"], back["kind"]) == ("fade_out", "fade_in")
+    ends = [out["first"], out["last"], back["first"], back["last"]]
+    assert ends == pytest.approx([20, 19 + length, 11, 10 + length], abs=1)
+
+
+def test_a_pan_may_be_cut_to_black():
+    frames = np.concatenate([shot(0, 20), 0 * shot(0, 20), shot(1, 20)])
+    assert houghly.cuts(frames)[["kind", "first"]].tolist() == [("cut", 20), ("cut", 40)]
+
+
+@pytest.mark.parametrize("length", [8, 15])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_hard_wipe_between_pans(length, axis):
+    places = np.indices((HEIGHT, WIDTH))[axis] / (HEIGHT, WIDTH)[axis]
+    is_wiped = places < (np.arange(50)[:, None, None] - 19) / length
+    (found,) = houghly.cuts(np.where(is_wiped, shot(1, 50)[::-1], shot(0, 50)))
+    assert found["kind"] == "wipe"
+    assert [found["first"], found["last"]] == pytest.approx([20, 19 + length], abs=1)
+
+
 def test_a_passer_by_does_not_lengthen_a_wipe():
     frames, later = np.repeat(shot(0, 1), 70, 0), shot(1, 1)[0]
     for time, frame in enumerate(frames):

@@ -126,6 +126,15 @@ def test_rare_or_loose_copies_make_no_lines(share, scatter):
     assert len(houghly.lines3d(np.vstack([points, copies + rng.normal(0, scatter, copies.shape)]))) == 6
 
 
+@pytest.mark.parametrize(("copies", "scatter"), [(5, 0.05), (10, 0.03), (10, 0.01)])
+@pytest.mark.parametrize("seed", range(3))
+def test_loose_copies_do_not_break_a_line(copies, scatter, seed):
+    rng = np.random.default_rng(seed)
+    points = np.repeat(rng.random((100, 1)) * [60, 40, 10] + rng.normal(0, 0.05, (100, 3)), copies, 0)
+    (found,) = houghly.lines3d(points + rng.normal(0, scatter, points.shape))
+    assert found["points"] > 0.9 * len(points)
+
+
 def test_short_lines_far_apart_are_no_copies():
     rng = np.random.default_rng(0)
     steps = np.arange(12)[:, None]

@@ -207,7 +207,7 @@ def test_the_outline_lies_on_the_scenes_edges_and_is_drawn(template, two):
         ({"scale": (2, 1)}, "scale"),
         ({"scale": (0, 1)}, "scale"),
         ({"scale": (1e-9, 1e9)}, "scale|too large"),
-        ({"scale": 2}, "^scale"),
+        ({"scale": (1, 2, 3)}, "^scale"),
         ({"angle_deg": (0, np.inf)}, "angle_deg"),
         ({"angle_step_deg": 0}, "angle_step_deg"),
         ({"angle_step_deg": 1e-9}, "angle_step_deg|too large"),

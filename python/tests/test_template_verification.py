@@ -29,6 +29,10 @@ def spanner():
     return np.asarray(houghly.read(ROOT / "samples/spanner.png"))
 
 
+def polygon(corners):
+    return cv2.fillPoly(np.full((121, 121), 40, np.uint8), [np.array(corners) + 60], 200, cv2.LINE_AA)
+
+
 def letter(text):
     return cv2.putText(np.full((90, 80), 230, np.uint8), text, (8, 76), 0, 3, 30, 9, cv2.LINE_AA)
 
@@ -38,6 +42,19 @@ def test_a_part_outside_the_angles_is_no_match(angle_deg, wanted, device):
     template = houghly.Template(open_ring(), angle_deg=wanted)
     for min_score in None, 0.5:
         assert len(template.find(shot(moved(open_ring(), angle_deg)), min_score=min_score, device=device)) == 0
+
+
+@pytest.mark.parametrize("wanted", [(0, 0), (-10, 10)])
+@pytest.mark.parametrize(("angle_deg", "count"), [(0, 1), (90, 0), (180, 0)])
+def test_a_turned_l_does_not_pass_by_its_stem(wanted, angle_deg, count, device):
+    part = polygon([(-30, -40), (-10, -40), (-10, 20), (30, 20), (30, 40), (-30, 40)])
+    assert len(houghly.Template(shot(part), angle_deg=wanted).find(shot(moved(part, angle_deg)), device=device)) == count
+
+
+@pytest.mark.parametrize(("scale", "count"), [(0.7, 0), (1, 1), (1.4, 0), (1.6, 0), (2, 0)])
+def test_a_triangle_of_another_size_does_not_pass_by_its_corners(scale, count, device):
+    part = polygon([(40, 0), (-20, 35), (-20, -35)])
+    assert len(houghly.Template(shot(part)).find(shot(moved(part, 20, scale)), device=device)) == count
 
 
 @pytest.mark.parametrize(("scale", "count"), [(0.78, 0), (0.9, 1), (1.1, 1), (1.22, 0)])
@@ -73,7 +90,7 @@ def test_a_tight_crop_finds_notes_on_a_staff():
 
 def test_extra_edges_and_lost_contrast_cost_score_but_dim_light_does_not(device):
     scene = np.full((170, 200), 240, np.uint8)
-    for index, (label, ink) in enumerate([("Save As", 20), ("Save", 20), ("Save", 228)]):
+    for index, (label, ink) in enumerate([("Save As", 20), ("Save", 20), ("Save", 212)]):
         cv2.rectangle(scene, (30, 20 + 45 * index), (140, 50 + 45 * index), max(ink, 120), 1)
         cv2.putText(scene, label, (42, 40 + 45 * index), 0, 0.5, ink, 1, cv2.LINE_AA)
     template = houghly.Template(scene[61:100, 26:145], angle_deg=(0, 0))
@@ -113,11 +130,20 @@ def test_templates_compete_for_an_object():
     templates, scene = [houghly.Template(letter(text)) for text in "FE"], shot(np.hstack([*map(letter, "EFE")]))
 
     def columns(**options):
-        return [sorted(found["x"] // 80) for found in houghly.find_each(templates, scene, min_score=0.5, **options)]
+        return [sorted(found["x"] // 80) for found in houghly.find_each(templates, scene, min_score=0.4, **options)]
 
     assert columns() == [[0, 1, 2], [0, 1, 2]]
     assert columns(compete=True) == [[1], [0, 2]]
     assert [len(found) for found in columns(compete=True, limit=1)] == [1, 1]
+
+
+def test_a_faint_texture_is_taught_but_not_drawn():
+    part = np.full((200, 200), 20, np.uint8)
+    part[20:180, 20:180] = 200 + 40 * (np.arange(160) // 4 % 2)
+    template = houghly.Template(shot(part, noise=0), angle_deg=0, low=5, high=10)
+    is_painted = np.ptp(houghly.draw(part, template.find(shot(part, noise=0)), template=template), axis=2) > 0
+    assert is_painted[15:25, 30:170].any(axis=0).all()
+    assert 0.2 < (template.edges[30:170, 30:170] > 0).mean() > 2 * is_painted[30:170, 30:170].mean()
 
 
 def test_the_taught_edges_are_a_map():

@@ -103,11 +103,11 @@ impl Overlay {
         self.draw(&Vec::from_iter(matches.iter().map(|&found| Match { scale: zoom * found.scale, ..found })));
     }
 
-    /// Dots the template's edge points, where each match puts them.
+    /// Dots the template's strong edge points, where each match puts them.
     pub fn draw_matches(&mut self, template: &Template, matches: &[Match]) {
         // Points are a pixel apart in the template, and larger dots keep them joined.
         for found in matches {
-            self.dot(&template.outline(found), self.pen_width().max(found.scale as f32));
+            self.dot(&template.strong_outline(found), self.pen_width().max(found.scale as f32));
         }
     }
 

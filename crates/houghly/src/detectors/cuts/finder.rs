@@ -3,6 +3,7 @@
 use super::{
     Cut, CutOptions, Footage,
     abrupt::FrameComparator,
+    dump::IS_DUMPING,
     edits::Edits,
     motions::Motions,
     params::*,
@@ -46,10 +47,11 @@ impl Engine {
         options.check()?;
         // The steps are meant for whole frames, and would not suit thumbnails.
         let poses = TemplateOptions { angle_step_deg: None, scale_step: None, ..options.poses() };
+        let least_log_odds = if *IS_DUMPING { f64::INFINITY } else { options.least_log_odds() };
         Ok(CutFinder {
             engine: self,
             options: *options,
-            edits: Edits::new(FrameComparator { engine: self, poses }, options.least_log_odds()),
+            edits: Edits::new(FrameComparator { engine: self, poses }, least_log_odds),
             motions: Motions::new(self, options.poses()),
             size: None,
             frames: 0,

@@ -8,6 +8,7 @@
 mod abrupt;
 mod blocks;
 mod declaration;
+mod dump;
 mod edits;
 mod exposure;
 mod finder;

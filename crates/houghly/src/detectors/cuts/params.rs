@@ -1,5 +1,7 @@
 //! The tuned numbers of cuts, other than those of the rules that accept an edit.
 
+use std::ops::RangeInclusive;
+
 /// The most frames that are read at once, however many are pushed.
 pub(super) const BATCH_FRAMES: usize = 256;
 /// About how many pixels a thumbnail has: enough to follow the camera by.
@@ -36,6 +38,17 @@ pub(super) const MAX_REPEATS: usize = 2;
 pub(super) const REPEAT_CHANGE: f64 = 0.2;
 /// The most frames in a gradual edit, some five seconds, which bounds the memory.
 pub(super) const MAX_LENGTH: usize = 150;
+/// The lengths at which the border of a wipe is sought. A slower one takes several frames to cross a pixel of a sketch.
+pub(super) const SWEEP_LENGTHS: RangeInclusive<usize> = 4..=64;
+/// A pixel's jump is judged against its steps so many frames away, as a border may cross it in two.
+pub(super) const JUMP_GAP: usize = 2;
+/// A jump of so many grey levels counts half.
+pub(super) const JUMP_NOISE: f64 = 6.0;
+/// A span is a candidate if this share of the picture jumps as a border passes, and this share in each quarter of its way.
+pub(super) const LEAST_SWEEP: f32 = 0.15;
+pub(super) const LEAST_QUARTER_SWEEP: f32 = 0.06;
+/// A quarter counts as at least this share of the picture, so that a few pixels cannot speak for it.
+pub(super) const LEAST_QUARTER: f32 = 0.04;
 /// Steps smaller than this, in grey levels, are noise.
 pub(super) const STEP_NOISE: f64 = 0.05;
 /// The whole picture, which motion upsets least, counts as this many blocks.

@@ -118,7 +118,8 @@ pub(super) fn extract(
         };
         let ids: Vec<_> = inliers.iter().filter(is_taken).map(|inlier| inlier.id).collect_or_unwind();
         let grower = Grower { cloud, owners, tolerance };
-        let (owner, axis) = continued(&grower, &found, segment, &ids).unwrap_or((found.len(), segment.axis));
+        let (owner, axis) =
+            continued(&grower, &found, segment, &ids, grower.copies(&inliers)).unwrap_or((found.len(), segment.axis));
         if owner == found.len() {
             found.push_or_unwind(Cluster { axis, expected: 0.0, tolerance, ids: Vec::new() });
         }

@@ -68,7 +68,8 @@ impl Grower<'_> {
         let mut growth = FIRST_GROWTH;
         for _ in 0..MAX_ROUNDS {
             let noise = self.find_inliers(window, inliers).noise() / window.length();
-            let run = self.run(inliers, window.axis.project(axis.centre).0, noise);
+            let copies = self.copies(inliers);
+            let run = self.run(inliers, window.axis.project(axis.centre).0, noise, copies);
             let free = run.iter().filter(|inlier| inlier.is_free).map(|inlier| self.cloud.at(inlier.id));
             let count = free.clone().count();
             if count <= best_count.max(2) {
@@ -85,41 +86,59 @@ impl Grower<'_> {
                 break;
             }
             window = best?;
-            let gap = self.max_gap(best_count, window.length() / best_count as f64);
+            let gap = self.max_gap(best_count, window.length() / best_count as f64, copies);
             let step = (growth * window.length()).max(2.0 * growth * gap);
             window.ends = [window.ends[0] - step, window.ends[1] + step];
         }
         best
     }
 
-    /// The longest gap in a run of `count` points at a mean `spacing`.
-    pub fn max_gap(&self, count: usize, spacing: f64) -> f64 {
-        ((GAP_SPACINGS + libm::log(count as f64)) * spacing).max(MIN_GAP * self.tolerance)
+    /// How many inliers there are to each distinct place. Near copies that were too loose to merge show as more close
+    /// neighbours than the density a little further off explains, as in Ripley's K function.
+    pub fn copies(&self, inliers: &[Inlier]) -> usize {
+        let pairs_within = |tolerances: f64| {
+            let mut first = 0;
+            let earlier = inliers.iter().enumerate().map(|(last, inlier)| {
+                while inlier.along - inliers[first].along > tolerances * self.tolerance {
+                    first += 1;
+                }
+                (last - first) as f64
+            });
+            earlier.sum::<f64>()
+        };
+        let [close, near] = [PLACE_WIDTH, PLACE_SURROUNDINGS].map(pairs_within);
+        let by_chance = (near - close) * PLACE_WIDTH / (PLACE_SURROUNDINGS - PLACE_WIDTH);
+        1 + (2.0 * (close - by_chance) / inliers.len().max(1) as f64).round() as usize
+    }
+
+    /// The longest gap in a run of `count` points at a mean `spacing`, with so many `copies` at each place.
+    pub fn max_gap(&self, count: usize, spacing: f64, copies: usize) -> f64 {
+        ((GAP_SPACINGS + libm::log(count as f64)) * spacing * copies as f64).max(MIN_GAP * self.tolerance)
     }
 
     /// The inliers around `start` that follow each other closely, and more closely than `noise`
     /// points to a unit of length would. The first and last are free.
-    fn run<'m>(&self, inliers: &'m [Inlier], start: f64, noise: f64) -> &'m [Inlier] {
+    fn run<'m>(&self, inliers: &'m [Inlier], start: f64, noise: f64, copies: usize) -> &'m [Inlier] {
         if inliers.len() < 3 {
             return &[];
         }
         let first = inliers.partition_point(|inlier| inlier.along < start).min(inliers.len() - 1);
-        let around = &inliers[first.saturating_sub(SPACING_POINTS)..inliers.len().min(first + SPACING_POINTS)];
+        let [reach, local] = [SPACING_PLACES, LOCAL_PLACES].map(|places| places * copies);
+        let around = &inliers[first.saturating_sub(reach)..inliers.len().min(first + reach)];
         // Quantiles, so that a gap or a stray point does not count as spacing.
         let (low, high) = (around.len() / 4, around.len() - 1 - around.len() / 4);
         let spacing = (around[high].along - around[low].along) / (high - low) as f64;
         // Between the line's density and the noise's: the sum below rises on the line and falls past it.
         let penalty = if noise > 0.0 { (noise / spacing).sqrt().min(MAX_PENALTY * noise) } else { 0.0 };
-        let usual_gap = self.max_gap(inliers.len(), spacing);
+        let usual_gap = self.max_gap(inliers.len(), spacing, copies);
         let end = |sign: isize| {
             let inlier = |steps: usize| inliers.get(first.checked_add_signed(sign * steps as isize)?);
             let distance = |steps: usize| inlier(steps).map_or(0.0, |at| (at.along - inliers[first].along).abs());
             let (mut end, mut best) = (0, 0.0);
             for steps in (1..).take_while(|&steps| inlier(steps).is_some()) {
                 let gap = distance(steps) - distance(steps - 1);
-                let recent =
-                    || (distance(steps - 1) - distance(steps.saturating_sub(LOCAL_POINTS + 1))) / LOCAL_POINTS as f64;
-                if gap > usual_gap && gap > self.max_gap(inliers.len(), recent()) {
+                let recent = || (distance(steps - 1) - distance(steps.saturating_sub(local + 1))) / local as f64;
+                if gap > usual_gap && gap > self.max_gap(inliers.len(), recent(), copies) {
                     break;
                 }
                 let gain = steps as f64 - penalty * distance(steps);

@@ -11,9 +11,15 @@ use super::{
 use crate::allocate::Grow;
 
 /// The segment that a segment of the points at `ids` continues, and the line through both.
-pub(super) fn continued(grower: &Grower, found: &[Cluster], segment: Segment, ids: &[u32]) -> Option<(usize, Axis)> {
+pub(super) fn continued(
+    grower: &Grower,
+    found: &[Cluster],
+    segment: Segment,
+    ids: &[u32],
+    copies: usize,
+) -> Option<(usize, Axis)> {
     let Grower { cloud, owners, tolerance } = *grower;
-    let gap = grower.max_gap(ids.len(), segment.length() / ids.len() as f64);
+    let gap = grower.max_gap(ids.len(), segment.length() / ids.len() as f64, copies);
     let mut near = Vec::new();
     for end in segment.ends {
         cloud.in_tube(segment.axis, [end - gap, end + gap], tolerance, |id, _, _| {

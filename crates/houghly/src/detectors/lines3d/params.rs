@@ -47,8 +47,8 @@ pub(super) const MAX_RELATIVE_TOLERANCE: f64 = 0.35;
 pub(super) const MAX_ROUNDS: usize = 48;
 /// A gap ends a segment if it is this many spacings longer than the longest that chance would leave.
 pub(super) const GAP_SPACINGS: f64 = 7.0;
-/// The spacing near an end is that of this many points.
-pub(super) const LOCAL_POINTS: usize = 8;
+/// The spacing near an end is that of this many places.
+pub(super) const LOCAL_PLACES: usize = 8;
 /// How far the middle of a segment's points may bow from the line through their ends, in tolerances.
 pub(super) const MAX_SAGITTA: f64 = 1.0;
 /// The share of its length by which a segment grows at each end in a round, short enough to extrapolate.
@@ -61,8 +61,12 @@ pub(super) const MIN_GROWTH: f64 = 0.05;
 pub(super) const MIN_GAP: f64 = 2.0;
 /// Length costs at most this many times the density of noise, so that a line may thin out.
 pub(super) const MAX_PENALTY: f64 = 8.0;
-/// The usual spacing comes from so many points on each side of the seed.
-pub(super) const SPACING_POINTS: usize = 32;
+/// The usual spacing comes from so many places on each side of the seed.
+pub(super) const SPACING_PLACES: usize = 32;
+/// Copies of a point are within so many tolerances along the line, as their scatter is part of the line's.
+pub(super) const PLACE_WIDTH: f64 = 0.5;
+/// The points within so many tell how many would be that close by chance.
+pub(super) const PLACE_SURROUNDINGS: f64 = 2.0;
 
 // Joining
 /// Two parts of a slightly bent track are within 18 degrees.

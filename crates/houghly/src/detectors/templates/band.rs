@@ -9,17 +9,19 @@ use houghly_kernels::{
         Area,
         directions::{CHANNELS, SearchGrid},
     },
-    templates::fit::{ModelPoint, Similarity2},
+    templates::fit::ModelPoint,
 };
 
 use super::{
     TemplateOptions,
     appearance::{Appearance, AppearanceSource},
     classifier::MatchClassifier,
+    lookalikes::{Lookalike, lookalikes},
     outline::{EDGE_NANOSECONDS, Outline, OutlineLevel},
     params::*,
     pose_table::{PoseGrid, PoseTable},
-    symmetry::{Symmetry, lookalikes},
+    ranges::Lifted,
+    symmetry::Symmetry,
 };
 use crate::{
     Result,
@@ -75,7 +77,8 @@ pub(super) struct Band {
     pub polishing: Vec<IcpStage>,
     /// Found when it is first needed, which for a video's frame is never.
     symmetry: OnceLock<Option<Symmetry>>,
-    lookalikes: OnceLock<Vec<Similarity2>>,
+    /// At other angles, and at other scales.
+    lookalikes: [OnceLock<Vec<Lookalike>>; 2],
 }
 
 /// A template's scales, in bands.
@@ -216,7 +219,7 @@ impl<'a> BandLayout<'a> {
             loose_axis,
             polishing,
             symmetry: OnceLock::new(),
-            lookalikes: OnceLock::new(),
+            lookalikes: Default::default(),
         })
     }
 
@@ -261,10 +264,10 @@ impl<'a> BandLayout<'a> {
         band.symmetry.get()?.as_ref()
     }
 
-    /// The turns of the template that leave much of it as it was.
-    pub fn lookalikes<'b>(&self, outline: &Outline, band: &'b Band) -> &'b [Similarity2] {
+    /// The poses at other angles, or at other scales, that show much of the unmoved template.
+    pub fn lookalikes<'b>(&self, range: Lifted, outline: &Outline, band: &'b Band) -> &'b [Lookalike] {
         let (detail, radius) = self.detail_at(outline, band.coarse_search.level);
-        band.lookalikes.get_or_init(|| lookalikes(detail, radius, band.classifier.is_signed))
+        band.lookalikes[range as usize].get_or_init(|| lookalikes(range, detail, radius, band.classifier.is_signed))
     }
 
     /// The detail for a level of the scene, and its radius in the pixels there.

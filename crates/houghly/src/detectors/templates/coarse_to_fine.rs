@@ -3,6 +3,8 @@
 //! Peaks of the generalized Hough transform start ICP in coarse levels, with few points. The survivors are verified, scored
 //! in a finer level, and pass through NMS. Peaks go best first, in batches that double, until the later half gives no match.
 
+use std::{env, sync::LazyLock};
+
 use houghly_kernels::{
     outlines::MAX_EVIDENCE,
     sample::normal_search::{EdgeCriteria, MAX_SEARCH_RADIUS},
@@ -30,8 +32,11 @@ use crate::{
     Result,
     allocate::{Collect, Grow},
     cpu::Cpu,
-    stages::{neighbours::Neighbours, network::IS_DUMPING},
+    stages::neighbours::Neighbours,
 };
+
+/// Whether every pose is written to standard error with its features, for fitting the classifier.
+static IS_DUMPING: LazyLock<bool> = LazyLock::new(|| env::var_os("HOUGHLY_DUMP_MATCHES").is_some());
 
 #[derive(Default)]
 pub(super) struct Scratch {

@@ -14,6 +14,7 @@ mod declaration;
 mod footprint;
 pub(crate) mod gpu;
 mod lockstep;
+mod lookalikes;
 mod nms;
 mod options;
 mod outline;

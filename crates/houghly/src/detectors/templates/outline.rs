@@ -106,6 +106,13 @@ impl Outline {
         Ok(Self { anchor, radius, typical_radius, details, shadings, region: Region::new(&points), lever, is_signed })
     }
 
+    /// The weight under which edges would crowd a drawing.
+    pub fn least_drawn_weight(&self) -> f32 {
+        let weights: Vec<_> = self.detail_near(0).points.iter().map(|point| point.weight).collect_or_unwind();
+        let left_out = 1.0 - MAX_DRAWN_RADII * self.radius / weights.len() as f32;
+        percentile(weights, left_out.clamp(0.0, STRONG_QUANTILE))
+    }
+
     /// The level nearest one that has enough points, finer ones first.
     pub fn level_near(&self, level: usize) -> usize {
         let split = (level + 1).min(self.details.len());

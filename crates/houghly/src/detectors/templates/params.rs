@@ -43,6 +43,8 @@ pub const OUTER_QUANTILE: f32 = 0.85;
 pub const MIN_TYPICAL_RADIUS: f32 = 0.3;
 /// The quantile of gradient from which an edge has full weight.
 pub const STRONG_QUANTILE: f32 = 0.85;
+/// Edges are drawn up to this length in all, in radii: two or three times round the shape.
+pub const MAX_DRAWN_RADII: f32 = 16.0;
 /// The bins of direction within which points lie on one line, and their number.
 pub const LINE_BIN_DEG: f32 = 15.0;
 pub const LINE_BINS: i32 = 24;
@@ -223,8 +225,8 @@ pub const SCALE_TOLERANCE: f32 = 0.06;
 pub const LEVER_QUANTILE: f32 = 0.97;
 /// A fit within this share of a tolerance from the end of a range was held there.
 pub const AT_BOUND: f32 = 0.05;
-/// The factor by which a freed fit may leave the range of scales: more than its search radius lets it.
-pub const LIFTED_SCALE: f32 = 1.5;
+/// The factor by which a freed fit may leave the range of scales: more than any lookalike does.
+pub const LIFTED_SCALE: f32 = 4.0;
 /// A pose outside the ranges beats a match if it gains this share of the score that the match lacks.
 pub const RIVAL_GAIN: f32 = 0.25;
 /// The gain must also be worth so many pixels of outline, by which any two copies of a small shape differ.
@@ -235,8 +237,22 @@ pub const RIVAL_SLACK: f32 = 0.03;
 pub const OUTSIDE_SYMMETRY_MARGIN: f32 = 0.4;
 /// The turns of a match that are tried, each within a coarse fit's reach of the next.
 pub const LOOKALIKE_TURNS: usize = 36;
-/// A turn that leaves less of the outline in place than this could not pass for a match.
-pub const MIN_LOOKALIKE_SHARE: f32 = 0.4;
+/// Likewise its sizes, as powers of a step: from about half to three times its own.
+pub const LOOKALIKE_SCALE_STEP: f32 = 1.12;
+pub const LOOKALIKE_SCALE_STEPS: RangeInclusive<i32> = -5..=10;
+/// The shifts that are tried at each: one for every corner of a box.
+pub const LOOKALIKE_SHIFTS: usize = 4;
+/// Shifts within so many cells of each other converge alike.
+pub const LOOKALIKE_NMS_CELLS: f32 = 2.5;
+/// The points that vote for them, which a byte must count, and the most that those are paired with.
+pub const LOOKALIKE_PROBES: usize = 64;
+pub const LOOKALIKE_POINTS: usize = 512;
+/// The cells of the vote are no finer than for a radius of so many pixels, which bounds their number.
+pub const MAX_LOOKALIKE_RADIUS: f32 = 48.0;
+/// A pose that leaves less of the outline in place than this could not pass for a match.
+pub const MIN_LOOKALIKE_SHARE: f32 = 0.35;
+/// The support that clutter and sampling may add to that share.
+pub const LOOKALIKE_SLACK: f32 = 0.2;
 
 /// The least turn moves the rim by this many pixels. A fit reaches half as far.
 pub const MIN_SYMMETRY_STEP: f32 = 4.0;

@@ -1,7 +1,7 @@
 //! The ranges of angle and scale: whether a pose lies in them, and whether a match is really of a part that does not.
 //!
 //! A fit that is held within the ranges still finds much of a part outside them. So each match is fitted again with a
-//! range lifted, and is dropped if that explains the scene clearly better.
+//! range lifted, from its own pose and from its lookalikes, and is dropped if that explains the scene clearly better.
 
 use houghly_kernels::templates::{
     fit::{Bounds, Similarity2},
@@ -102,10 +102,12 @@ impl BandSearch<'_> {
             if template.excess(range, &found.pose) > -AT_BOUND {
                 refined.push_or_unwind(start(own));
             }
-            if range == Lifted::Angle && template.options.span_deg() < 360.0 {
-                let turned = self.layout.lookalikes(&template.outline, self.band).iter();
-                let turned = turned.map(|turn| start(own.after(turn)));
-                refined.extend_or_unwind(turned.filter(|rival| excess(rival, &screening[0]) > 0.0));
+            if range == Lifted::Scale || template.options.span_deg() < 360.0 {
+                let lookalikes = self.layout.lookalikes(range, &template.outline, self.band).iter();
+                // One that shows far less than the match has could not be what it was fitted to.
+                let likely = lookalikes.filter(|other| other.share + LOOKALIKE_SLACK > found.refined.coarse_support);
+                let rivals = likely.map(|other| start(own.after(&other.pose)));
+                refined.extend_or_unwind(rivals.filter(|rival| excess(rival, &screening[0]) > 0.0));
             }
         }
         let scoring = &self.band.scoring;

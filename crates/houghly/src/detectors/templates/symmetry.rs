@@ -15,7 +15,6 @@ use super::{
     outline::OutlineLevel,
     params::*,
     pose_table::heading,
-    region::bounds_of,
 };
 use crate::{
     allocate::{self, Collect},
@@ -106,23 +105,6 @@ impl Symmetry {
 fn is_unchanged(footprint: &Footprint, is_signed: bool, turn: &Similarity2, point: &ModelPoint) -> bool {
     let point = placed(turn, point);
     if is_signed { footprint.holds_alike(point) } else { footprint.holds(point) }
-}
-
-/// The turns that leave much of some detail as it was, but not all, as poses in the template. A part that is turned by
-/// one could pass for an unturned one. The radius is in the pixels where they will be refined.
-pub(super) fn lookalikes(detail: &OutlineLevel, radius: f32, is_signed: bool) -> Vec<Similarity2> {
-    let footprint = Footprint::of_points(&detail.points, SYMMETRY_TOLERANCE / radius.min(MAX_FOOTPRINT_RADIUS));
-    let probes = detail.resample(SYMMETRY_PROBES);
-    let middle = bounds_of(probes.iter().map(|probe| probe.at)).map(|[least, most]| 0.5 * (least + most));
-    let centres = [hull_centre(&probes), middle, [0.0; 2]];
-    let best_turn = |step| {
-        let kept =
-            |turn| (probes.iter().filter(|probe| is_unchanged(&footprint, is_signed, &turn, probe)).count(), turn);
-        let turns = centres.into_iter().map(|centre| kept(turn(centre, step, LOOKALIKE_TURNS)));
-        let (kept, turn) = turns.max_by_key(|own| own.0)?;
-        (kept as f32 >= MIN_LOOKALIKE_SHARE * SYMMETRY_PROBES as f32 && kept < SYMMETRY_PROBES).then_some(turn)
-    };
-    (1..LOOKALIKE_TURNS).filter_map(best_turn).collect()
 }
 
 fn turn(centre: [f32; 2], step: usize, order: usize) -> Similarity2 {

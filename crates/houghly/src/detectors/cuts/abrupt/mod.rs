@@ -14,10 +14,11 @@ use self::{
 };
 use super::{
     Cut, CutKind,
+    dump::IS_DUMPING,
     frame::{Frame, score},
     thumbnail::Thumbnail,
 };
-use crate::{Result, stages::network::IS_DUMPING};
+use crate::Result;
 
 /// The most frames in a flash.
 const MAX_FLASH: usize = 3;
@@ -47,6 +48,9 @@ const LEAST_REPLACED: f64 = 0.3;
 const SAME_PICTURE: f32 = 0.92;
 /// A step is part of a gradual edit if a neighbour takes it this much further.
 const CONTINUATION: f64 = 0.4;
+/// So it is if all those on one side take it this much further. A fade that is made in linear light takes its longest
+/// step at black: with a gamma of 2.2, the two beside it are 0.37 and 0.28 as long.
+const STEADY_CONTINUATION: f64 = 0.18;
 
 struct Entry {
     frame: Frame,
@@ -112,7 +116,12 @@ impl<'a> Abrupt<'a> {
         let Frame { change, grey_level, .. } = *self.frame(at);
         let is_between =
             change >= LEAST_CHANGE * grey_level && self.continues(at, at + 1) && self.continues(at + 1, at);
-        if is_between && !self.continues(at, at - 1) && !self.continues(at + 1, at + 2) {
+        // The frames of a pan lie between their neighbours too, but its steps do not stand out.
+        let stands_out = || {
+            let beside = [at - 1, at + 2].map(|at| self.entries.get(at).map_or(0.0, |entry| entry.frame.change));
+            change + self.frame(at + 1).change > SPIKE * beside[0].min(beside[1])
+        };
+        if is_between && stands_out() && !self.continues(at, at - 1) && !self.continues(at + 1, at + 2) {
             self.take_out(at, at + 1);
         }
     }
@@ -172,6 +181,7 @@ impl<'a> Abrupt<'a> {
             || (change < SPIKE * usual_change && Thumbnail::replaced_share(thumbnails) < LEAST_REPLACED)
             || self.continues(at, at - 1)
             || self.continues(at, at + 1)
+            || self.ends_a_ramp(at)
         {
             return Ok(None);
         }
@@ -193,8 +203,6 @@ impl<'a> Abrupt<'a> {
         }
         if *IS_DUMPING {
             eprintln!("abrupt {} {index} {features:?}", self.frame(at - 1).index);
-            // What is dumped of gradual edits must not depend on the weights that the fit will replace.
-            return Ok(None);
         }
         let log_odds = f64::from(features.log_odds());
         Ok((log_odds > self.least_log_odds).then(|| score(log_odds)))
@@ -202,8 +210,19 @@ impl<'a> Abrupt<'a> {
 
     /// Whether another step changes the picture in the same way.
     fn continues(&self, at: usize, other: usize) -> bool {
+        self.progress(at, other) > CONTINUATION
+    }
+
+    /// Whether the steps before it, or those after it, all do so a little.
+    fn ends_a_ramp(&self, at: usize) -> bool {
+        let goes_on = |other: usize| self.progress(at, other) > STEADY_CONTINUATION;
+        (1..=CONTEXT).all(|steps| goes_on(at.saturating_sub(steps))) || (1..=CONTEXT).all(|steps| goes_on(at + steps))
+    }
+
+    /// How far another step goes the way of this one, in lengths of it. One that the video lacks goes nowhere.
+    fn progress(&self, at: usize, other: usize) -> f64 {
         let step = |at: usize| [at - 1, at].map(|at| &self.frame(at).sketch);
         let [before, after] = step(at);
-        (1..self.entries.len()).contains(&other) && before.progress(after, step(other)) > CONTINUATION
+        if (1..self.entries.len()).contains(&other) { before.progress(after, step(other)) } else { 0.0 }
     }
 }

@@ -1,5 +1,5 @@
 //! Spans in which the picture changes much, by way of frames that are a mix or a patchwork of their ends,
-//! or whose contrast dips as that of a blend does.
+//! or whose contrast dips as that of a blend does, or that a border sweeps.
 
 use std::{iter, ops::Range};
 
@@ -12,6 +12,7 @@ use super::{
     },
     ViewedFrame,
     dip::ContrastDip,
+    sweeps::swept_spans,
 };
 
 /// A shorter edit is a cut with a mixed frame.
@@ -41,8 +42,18 @@ pub(super) struct Candidate {
     pub end: usize,
     /// A dissolve, which may prove to be a fade, or a wipe.
     pub kind: CutKind,
-    /// Whether nothing but its contrast speaks for it. These rank last.
-    pub only_dips: bool,
+    pub evidence: Evidence,
+}
+
+/// What speaks for a candidate, in the order in which they rank.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Evidence {
+    /// A border sweeps the picture, which also fixes the ends.
+    Sweep,
+    /// Its frames are a mix or a patchwork of its ends.
+    Levels,
+    /// Nothing but its contrast.
+    Dip,
 }
 
 impl Candidate {
@@ -77,18 +88,24 @@ pub(super) fn candidates(frames: &[ViewedFrame], within: Range<usize>) -> Vec<Ca
         found.extend(starts.filter_map(|start| ranked(frames, start, start + length)));
     }
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    found.into_iter().map(|(_, candidate)| candidate).collect()
+    let swept = swept_spans(frames, within).into_iter().filter(|&[start, end]| change(frames, start, end).is_some());
+    let swept = swept.map(|[start, end]| Candidate { start, end, kind: CutKind::Wipe, evidence: Evidence::Sweep });
+    swept.chain(found.into_iter().map(|(_, candidate)| candidate)).collect()
+}
+
+/// The change from end to end, if it is enough for an edit.
+fn change(frames: &[ViewedFrame], start: usize, end: usize) -> Option<f64> {
+    let (first, last) = (&frames[start], &frames[end]);
+    let contrast = 0.5 * (first.coarse_contrast + last.coarse_contrast);
+    let least = (LEAST_CHANGE * last.frame.grey_level).max(LEAST_RELATIVE_CHANGE * contrast);
+    Some(distance(&first.signature.cells, &last.signature.cells)).filter(|&change| change > least)
 }
 
 /// The rank is highest at an edit's own ends: a part of it changes less, and a wider span fits worse.
 fn ranked(frames: &[ViewedFrame], start: usize, end: usize) -> Option<(f64, Candidate)> {
     let (first, last, grey_level) = (&frames[start], &frames[end], frames[end].frame.grey_level);
-    let change = distance(&first.signature.cells, &last.signature.cells);
-    let contrast = 0.5 * (first.coarse_contrast + last.coarse_contrast);
-    if change <= (LEAST_CHANGE * grey_level).max(LEAST_RELATIVE_CHANGE * contrast) {
-        return None;
-    }
-    let candidate = Candidate { start, end, kind: CutKind::Dissolve, only_dips: false };
+    let change = change(frames, start, end)?;
+    let candidate = Candidate { start, end, kind: CutKind::Dissolve, evidence: Evidence::Levels };
     let ends = [&first.signature, &last.signature];
     let between: [(&Signature, f64); 3] = candidate.quarters().map(|(at, share)| (&frames[at].signature, share));
     let [mix, patchwork] =
@@ -107,5 +124,5 @@ fn ranked(frames: &[ViewedFrame], start: usize, end: usize) -> Option<(f64, Cand
         return Some((rank(mix), candidate));
     }
     let dips = dip.depth() > CLEAR_DEPTH && dip.residual() < MAX_DIP_RESIDUAL;
-    dips.then(|| (-dip.residual(), Candidate { only_dips: true, ..candidate }))
+    dips.then(|| (-dip.residual(), Candidate { evidence: Evidence::Dip, ..candidate }))
 }

@@ -12,6 +12,7 @@ use super::{
     candidates::{Candidate, NOISE, residuals},
     dip::ContrastDip,
     fades::is_blank,
+    sweeps::sweep,
     wipes::Switches,
 };
 use crate::stages::network::features;
@@ -78,6 +79,10 @@ features! {
     sharpness,
     /// The time between the switches of neighbouring cells, as a share of the length.
     roughness,
+    /// The share of the picture that jumps just as a border of a usual shape passes,
+    sweep,
+    /// and the same in the quarter of its way where that is least.
+    least_sweep,
 }
 
 /// A candidate, without what stays still throughout it.
@@ -153,6 +158,7 @@ impl<'a> Span<'a> {
         let coarse = ends.map(Signature::coarse_contrast);
         let whole = [start, end].map(|at| Signature::new(view.sketch(frames[at].frame)));
         let switches = Switches::new(&frames[start..=end]);
+        let swept = sweep(&frames[start..=end], 0.0).unwrap_or_default();
         Features {
             is_wipe: f32::from(kind == CutKind::Wipe),
             log_length: libm::logf(length as f32),
@@ -183,6 +189,8 @@ impl<'a> Span<'a> {
             log_coarse_ratio: log_ratio(coarse[0], coarse[1]).abs(),
             sharpness: switches.sharpness() as f32,
             roughness: (switches.roughness() / length as f64) as f32,
+            sweep: swept.mean,
+            least_sweep: swept.least,
         }
     }
 }

@@ -36,6 +36,18 @@ const MAX_UNEVENNESS: f64 = 0.3;
 /// A third of the way from blank, a fade has touched nearly all that it will, unlike something that moves into view.
 const LEAST_EARLY_SHARE: f64 = 0.65;
 
+/// How a fade runs: its levels to the power `gamma` keep up this share of their mean slope.
+struct Ramp {
+    gamma: f64,
+    kept_slope: f64,
+}
+
+const IN_LEVELS: Ramp = Ramp { gamma: 1.0, kept_slope: 0.4 };
+/// The power magnifies a shot's own drift, so more is asked.
+const IN_LIGHT: Ramp = Ramp { gamma: 2.2, kept_slope: 0.6 };
+/// A fade was made in linear light if it is this many times as long when taken so.
+const LIGHT_LEAD: f64 = 1.5;
+
 /// The fades of a run of frames, in order.
 pub(super) fn fades(frames: &[ViewedFrame]) -> Vec<Transition> {
     // Deep frames that start black do not yet tell what white is.
@@ -96,7 +108,7 @@ impl FadeScan<'_> {
             let earliest = from.max(step.saturating_sub(MAX_LENGTH));
             let most = (earliest..step).map(|step| self.coarse_contrast(step)).fold(0.0, f64::max);
             if most > (DEPTH * self.coarse_contrast(step)).max(LEAST_CONTRAST * self.grey_level) {
-                let bottom = self.bottom(step, self.top(earliest, step));
+                let bottom = self.bottom(step, self.top(earliest, step, IN_LEVELS));
                 found.extend(self.fade(earliest, bottom));
                 (from, step) = (bottom, bottom);
             }
@@ -118,15 +130,19 @@ impl FadeScan<'_> {
     }
 
     /// About where it starts to fall.
-    fn top(&self, earliest: usize, bottom: usize) -> usize {
+    fn top(&self, earliest: usize, bottom: usize, Ramp { gamma, kept_slope }: Ramp) -> usize {
         // Motion changes the coarse contrast more than the brightness, but a fade to grey changes only the coarse contrast.
         let brightness = |step: usize| self.frame(step).signature.sketch.brightness();
-        let height = |step: usize| self.coarse_contrast(step) + (brightness(step) - brightness(bottom)).abs();
+        let height = |step: usize| {
+            let contrast = self.coarse_contrast(step) - self.coarse_contrast(bottom);
+            let rise = contrast + (brightness(step) - brightness(bottom)).abs();
+            libm::pow(rise.abs(), gamma).copysign(rise)
+        };
         // The top moves out as long as the curve keeps up much of its slope.
         let mut top = bottom - 1;
         for step in (earliest..top).rev() {
             let slope = (height(top) - height(bottom)) / (bottom - top) as f64;
-            if height(step) - height(top) > 0.4 * slope * (top - step) as f64 {
+            if height(step) - height(top) > kept_slope * slope * (top - step) as f64 {
                 top = step;
             } else if top - step > 3 + (bottom - top) / 2
                 && self.coarse_contrast(top) > 2.0 * self.coarse_contrast(bottom)
@@ -138,7 +154,7 @@ impl FadeScan<'_> {
     }
 
     fn fade(&self, earliest: usize, bottom: usize) -> Option<Transition> {
-        let top = self.top(earliest, bottom);
+        let top = self.top(earliest, bottom, IN_LEVELS);
         let slack = 4 + (bottom - top) / 3;
         let (first, middle) = (top.saturating_sub(slack).max(earliest), (top + bottom) / 2);
         let is_blank = |step: &usize| {
@@ -167,6 +183,11 @@ impl FadeScan<'_> {
             && full.coarse_contrast > FITTED_DEPTH * blank.coarse_contrast
             && unevenness < MAX_UNEVENNESS
             && end > start + 1;
+        // One that is steady in light plunges at the last, and the fit takes that for all of it.
+        let (top, length) = (self.top(earliest, bottom, IN_LIGHT), end - start);
+        if (bottom - top) as f64 > LIGHT_LEAD * length as f64 {
+            *(if self.kind == CutKind::FadeOut { &mut start } else { &mut end }) = self.place(top);
+        }
         is_fade.then_some(Transition {
             start,
             end,

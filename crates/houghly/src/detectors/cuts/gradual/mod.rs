@@ -6,6 +6,7 @@ mod dip;
 mod extent;
 mod fades;
 mod search;
+mod sweeps;
 mod weights;
 mod wipes;
 
@@ -26,6 +27,8 @@ struct ViewedFrame<'a> {
     signature: Signature,
     /// The signature's.
     coarse_contrast: f64,
+    /// For the borders of wipes, from the start of the run.
+    votes: sweeps::Votes,
 }
 
 /// A gradual edit, by places in a run of frames.
@@ -72,10 +75,11 @@ impl Gradual {
             return 0;
         }
         let view = View::of(self.frames.iter());
-        let viewed = Vec::from_iter(self.frames.iter().map(|frame| {
+        let mut viewed = Vec::from_iter(self.frames.iter().map(|frame| {
             let signature = view.signature(frame);
-            ViewedFrame { frame, coarse_contrast: signature.coarse_contrast(), signature }
+            ViewedFrame { frame, coarse_contrast: signature.coarse_contrast(), signature, votes: sweeps::NO_VOTES }
         }));
+        sweeps::vote(&mut viewed);
         let (frames, mut transitions, mut from) = (&viewed[..], Vec::new(), 0);
         for fade in fades(frames) {
             transitions.extend(search(frames, from..fade.start + 1, self.least_log_odds));

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::{
-    super::{CutKind, frame::score, params::*},
+    super::{CutKind, dump::IS_DUMPING, frame::score, params::*},
     Transition, ViewedFrame,
-    candidates::{Candidate, MIN_LENGTH, candidates},
+    candidates::{Candidate, Evidence, MIN_LENGTH, candidates},
     classifier::Span,
     extent::extent,
     wipes::Switches,
 };
-use crate::stages::{network::IS_DUMPING, nms::suppress};
+use crate::stages::nms::suppress;
 
 /// Ends are fitted only if the log-odds are within this of enough, as that takes long.
 const HOPE: f64 = 3.0;
@@ -19,11 +19,11 @@ const HOPE: f64 = 3.0;
 pub(super) fn search(frames: &[ViewedFrame], within: Range<usize>, least_log_odds: f64) -> Vec<Transition> {
     let mut found = Vec::<Transition>::new();
     suppress(&mut candidates(frames, within.clone()), |&mut candidate, tried| {
-        let Candidate { start, end, kind, only_dips } = candidate;
+        let Candidate { start, end, kind, evidence } = candidate;
         // A candidate that is mostly within a likelier one of about its length would be fitted to the same.
         let is_like = |other: &Candidate| {
             let shared = end.min(other.end).saturating_sub(start.max(other.start));
-            (other.kind, other.only_dips) == (kind, only_dips)
+            (other.kind, other.evidence) == (kind, evidence)
                 && 3 * shared >= (end - start).max(other.end - other.start)
                 && 2 * shared > end - start
         };
@@ -41,8 +41,7 @@ pub(super) fn search(frames: &[ViewedFrame], within: Range<usize>, least_log_odd
         let fitted = if once == candidate { once } else { refit(frames, once, [from, to]) };
         let fitted = if fitted == candidate { None } else { classified(frames, fitted) };
         let accepted = fitted.into_iter().chain([rough]).find(|&(log_odds, _)| log_odds > least_log_odds);
-        // What is dumped must not depend on the weights that it will replace.
-        found.extend(accepted.filter(|_| !*IS_DUMPING).map(|(_, transition)| transition));
+        found.extend(accepted.map(|(_, transition)| transition));
         true
     });
     found.sort_by_key(|transition| transition.start);
@@ -69,7 +68,10 @@ fn classified(frames: &[ViewedFrame], candidate: Candidate) -> Option<(f64, Tran
 
 /// The same edit with better ends, which lie between `from` and `to`.
 fn refit(frames: &[ViewedFrame], candidate: Candidate, [from, to]: [usize; 2]) -> Candidate {
-    let Candidate { start, end, kind, .. } = candidate;
+    let Candidate { start, end, kind, evidence } = candidate;
+    if evidence == Evidence::Sweep {
+        return candidate;
+    }
     let slack = if kind == CutKind::Wipe { 2 + (end - start) / 4 } else { 4 + (end - start) * 2 / 3 };
     let (first, middle, last) = (start.saturating_sub(slack).max(from), (start + end) / 2, (end + slack).min(to));
     let [start, end] = if kind == CutKind::Wipe {
