@@ -57,11 +57,11 @@ def test_the_housing():
 
 
 def test_both_keys():
-    """The second has another bow, stamp and cut, and is lit the other way, so it is one of the less certain matches."""
+    """The second is no copy: it has another bow, stamp and cut. A low `min_score` must still place it."""
     template, scene = (
         houghly.read(DATA / "photos" / f"generalized_hough_mini_{name}.jpg") for name in ("template", "image")
     )
     assert_parts(houghly.Template(template).find(scene), [(49, 82)], cut=[(120, 191)], pixels=8)
-    found = np.sort(houghly.Template(template, sensitivity=2).find(scene), order="x")
+    found = np.sort(houghly.Template(template).find(scene, min_score=0.2), order="x")
     assert_parts(found, [(49, 82), (120, 191)], pixels=8)
     assert (found["angle_deg"] + 10) % 360 - 10 == pytest.approx([0, 122], abs=6)
