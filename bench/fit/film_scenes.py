@@ -259,6 +259,25 @@ def talk(rng: Rng, _: Material) -> Film:
     return Film(recorded(rng, np.array(frames, np.float32)), edits)
 
 
+def chase(rng: Rng, material: Material) -> Film:
+    """Two shots that move fast throughout, so that the wipe or dissolve between them changes no more than they do."""
+    kind, length = str(rng.choice(["wipe", "wipe", "dissolve"])), round(log_uniform(rng, 6, 32))
+    before, after = rng.integers(15, 40, 2).tolist()
+
+    def moving(count: int) -> Array:
+        if rng.random() < 0.25:
+            return footage(rng, material, count).copy()
+        turn, speed = rng.integers(2) * np.pi + rng.normal(0, 0.5), log_uniform(rng, 0.8, 4)
+        step = speed * np.array([np.cos(turn), np.sin(turn), 0, 0])
+        return photograph(rng, material, (np.arange(count) - count / 2)[:, None] * step)
+
+    earlier, later = moving(before + length), moving(length + after)
+    earlier[before:] += opacities(rng, kind, length) * (later[:length] - earlier[before:])
+    frames = np.concatenate([earlier, later[length:]])
+    add_overlays(rng, material, frames)
+    return Film(recorded(rng, frames), [(kind, before, before + length - 1)])
+
+
 def jolt(rng: Rng, material: Material) -> Film:
     """A camera at rest is knocked, a little or far."""
     step = rng.normal(size=4) * [1, 0.5, rng.choice([0, 1]), rng.choice([0, 0.005])] * log_uniform(rng, 0.5, 14)
@@ -277,5 +296,5 @@ def crossing(rng: Rng, material: Material) -> Film:
 
 
 UNEDITED: dict[Callable[[Rng, Material], Film], int] = {jolt: 6, crossing: 1}
-GENERATORS: dict[Callable[[Rng, Material], Film], int] = {programme: 12, talk: 1}
+GENERATORS: dict[Callable[[Rng, Material], Film], int] = {programme: 12, talk: 1, chase: 8}
 """Each with its share of the films."""

@@ -24,6 +24,9 @@ pub(super) const STILL_CHANGE: f32 = 0.07;
 pub(super) const LASTING_EDGE: f32 = 3.0;
 /// The share of the gradient nearby that must keep its sign. In unrelated pictures half does.
 pub(super) const LASTING_SHARE: f32 = 0.85;
+/// A ticker takes up at most so many of a sketch's 48 rows, and so many of the 64 pixels along its rim are still.
+pub(super) const MAX_TICKER_ROWS: usize = 13;
+pub(super) const TICKER_RIM_PIXELS: usize = 56;
 /// A block with less than this share in view is hidden, as its figures would be erratic.
 pub(super) const LEAST_SEEN: f64 = 0.15;
 /// An edit needs even odds, less so many times the logarithm of the sensitivity.

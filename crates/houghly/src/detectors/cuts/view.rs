@@ -1,4 +1,4 @@
-//! Leaving out what stays still in some frames: a page or bars round the picture, and logos and captions on it.
+//! Leaving out what stays still in some frames: a page or bars round the picture, and logos, captions and tickers on it.
 
 use std::ops::Range;
 
@@ -34,9 +34,10 @@ impl View {
             frames.for_each(|frame| history.add(&cropped(&frame.thumbnail, crop).sketch()));
         }
         let still = unchanged(&blur::<1>(&history.changes())).into_iter().zip(history.lasting_edges(grey_level));
-        let mask =
+        let mut mask =
             Sketch(still.map(|(is_unchanged, is_edge)| if is_unchanged || is_edge { f32::NAN } else { 0.0 }).collect());
         let still_share = mask.0.iter().filter(|level| level.is_nan()).count() as f64 / AREA as f64;
+        hide_tickers(&mut mask);
         Self { crop, mask: (still_share <= MAX_OVERLAY).then_some(mask), still_share }
     }
 
@@ -60,6 +61,15 @@ impl View {
         let sketch = self.sketch(frame);
         Signature::new(self.mask.as_ref().map(|mask| sketch.within(mask)).unwrap_or(sketch))
     }
+}
+
+/// Hides all that a still row parts from the picture near its top or bottom. The text of a ticker moves, but its rim stays.
+fn hide_tickers(Sketch(mask): &mut Sketch) {
+    let rows = mask.as_chunks_mut::<WIDTH>().0;
+    let is_rim = |row: &[f32; WIDTH]| row.iter().filter(|level| level.is_nan()).count() >= TICKER_RIM_PIXELS;
+    let top = rows[..MAX_TICKER_ROWS].iter().rposition(is_rim).unwrap_or(0);
+    let bottom = (HEIGHT - MAX_TICKER_ROWS..HEIGHT).find(|&row| is_rim(&rows[row])).unwrap_or(HEIGHT);
+    (0..top).chain(bottom..HEIGHT).for_each(|row| rows[row].fill(f32::NAN));
 }
 
 fn area([columns, rows]: &Crop) -> f64 {

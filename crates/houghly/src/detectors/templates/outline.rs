@@ -40,6 +40,8 @@ pub(super) struct Outline {
     /// One for each of those, unless it has no picture or is not verified.
     pub shadings: Vec<Shading>,
     pub region: Region,
+    /// Where the strongest edges are, in radii: as many as would not crowd a drawing.
+    pub strong_edges: Vec<[f32; 2]>,
     /// The furthest that a turn of one radian moves an edge across itself, in radii.
     pub lever: f32,
     /// Whether its edges know which side is brighter.
@@ -103,14 +105,12 @@ impl Outline {
         let points = usable.sample(REGION_EDGES);
         let lever =
             percentile(points.iter().map(|point| cross(point.at, point.normal).abs()).collect(), LEVER_QUANTILE);
-        Ok(Self { anchor, radius, typical_radius, details, shadings, region: Region::new(&points), lever, is_signed })
-    }
-
-    /// The weight under which edges would crowd a drawing.
-    pub fn least_drawn_weight(&self) -> f32 {
-        let weights: Vec<_> = self.detail_near(0).points.iter().map(|point| point.weight).collect_or_unwind();
-        let left_out = 1.0 - MAX_DRAWN_RADII * self.radius / weights.len() as f32;
-        percentile(weights, left_out.clamp(0.0, STRONG_QUANTILE))
+        let left_out = (1.0 - MAX_DRAWN_RADII * radius / finest.len() as f32).max(0.0);
+        let least = percentile(finest.iter().map(|edge| edge.strength).collect_or_unwind(), left_out);
+        let strong_edges = finest.iter().filter(|edge| edge.strength >= least);
+        let strong_edges = strong_edges.map(|edge| offset(edge).map(|at| at / radius)).collect_or_unwind();
+        let region = Region::new(&points);
+        Ok(Self { anchor, radius, typical_radius, details, shadings, region, strong_edges, lever, is_signed })
     }
 
     /// The level nearest one that has enough points, finer ones first.

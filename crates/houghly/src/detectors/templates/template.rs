@@ -88,15 +88,15 @@ impl Template {
 
     /// The x and y of its edge points where a match puts them, in no particular order.
     pub fn outline(&self, found: &Match) -> Vec<[f64; 2]> {
-        self.placed_edges(found, 0.0)
+        self.placed_edges(found, self.0.outline.detail_near(0).points.iter().map(|point| point.at))
     }
 
     /// The same for drawing: of a template that is crowded with edges, only the strongest.
     pub fn strong_outline(&self, found: &Match) -> Vec<[f64; 2]> {
-        self.placed_edges(found, self.0.outline.least_drawn_weight())
+        self.placed_edges(found, self.0.outline.strong_edges.iter().copied())
     }
 
-    fn placed_edges(&self, found: &Match, least_weight: f32) -> Vec<[f64; 2]> {
+    fn placed_edges(&self, found: &Match, edges: impl Iterator<Item = [f32; 2]>) -> Vec<[f64; 2]> {
         let (Prepared { outline, .. }, [x, y]) = (&*self.0, self.0.centre());
         let pose = Similarity2 {
             at: [0.0; 2],
@@ -107,8 +107,7 @@ impl Template {
             let [across, down] = pose.rotate([at[0] - x, at[1] - y]).map(|at| f64::from(at * pose.radius));
             [found.x + across, found.y + down]
         };
-        let points = outline.detail_near(0).points.iter().filter(|point| point.weight >= least_weight);
-        points.map(|point| place(point.at)).collect()
+        edges.map(place).collect()
     }
 }
 
