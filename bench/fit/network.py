@@ -49,7 +49,9 @@ def parsed(lines: list[str], columns: int) -> tuple[Array, Array, list[str]]:
     return values[:, :columns], values[:, columns:], re.findall(r"(\w+):", lines[0])
 
 
-def dumped(detect: Callable[[], object], columns: int, variable: str = "HOUGHLY_DUMP_RIMS") -> tuple[Array, Array, list[str]]:
+def dumped(
+    detect: Callable[[], object], columns: int, variable: str = "HOUGHLY_DUMP_RIMS"
+) -> tuple[Array, Array, list[str]]:
     return parsed(dumped_lines(detect, variable), columns)
 
 

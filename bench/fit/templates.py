@@ -92,7 +92,9 @@ def labels(places: Array, trial: Trial) -> tuple[Array, Array]:
 
 
 def poses_of(source: str, trial: Trial, template: houghly.Template) -> Poses:
-    places, features, names = dumped(lambda: template.find(trial.scene, min_score=DUMPED_SCORE, device="cpu"), 2, "HOUGHLY_DUMP_MATCHES")
+    places, features, names = dumped(
+        lambda: template.find(trial.scene, min_score=DUMPED_SCORE, device="cpu"), 2, "HOUGHLY_DUMP_MATCHES"
+    )
     return Poses(source, features, names, *labels(places, trial))
 
 

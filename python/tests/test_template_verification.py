@@ -48,7 +48,9 @@ def test_a_part_outside_the_angles_is_no_match(angle_deg, wanted, device):
 @pytest.mark.parametrize(("angle_deg", "count"), [(0, 1), (90, 0), (180, 0)])
 def test_a_turned_l_does_not_pass_by_its_stem(wanted, angle_deg, count, device):
     part = polygon([(-30, -40), (-10, -40), (-10, 20), (30, 20), (30, 40), (-30, 40)])
-    assert len(houghly.Template(shot(part), angle_deg=wanted).find(shot(moved(part, angle_deg)), device=device)) == count
+    assert (
+        len(houghly.Template(shot(part), angle_deg=wanted).find(shot(moved(part, angle_deg)), device=device)) == count
+    )
 
 
 @pytest.mark.parametrize(("scale", "count"), [(0.7, 0), (1, 1), (1.4, 0), (1.6, 0), (2, 0)])
@@ -137,13 +139,13 @@ def test_templates_compete_for_an_object():
     assert [len(found) for found in columns(compete=True, limit=1)] == [1, 1]
 
 
-def test_a_faint_texture_is_taught_but_not_drawn():
+def test_a_faint_texture_is_taught_but_little_of_it_is_drawn():
     part = np.full((200, 200), 20, np.uint8)
     part[20:180, 20:180] = 200 + 40 * (np.arange(160) // 4 % 2)
-    template = houghly.Template(shot(part, noise=0), angle_deg=0, low=5, high=10)
-    is_painted = np.ptp(houghly.draw(part, template.find(shot(part, noise=0)), template=template), axis=2) > 0
+    template = houghly.Template(shot(part), angle_deg=0, low=5, high=10)
+    is_painted = np.ptp(houghly.draw(part, template.find(shot(part)), template=template), axis=2) > 0
     assert is_painted[15:25, 30:170].any(axis=0).all()
-    assert 0.2 < (template.edges[30:170, 30:170] > 0).mean() > 2 * is_painted[30:170, 30:170].mean()
+    assert is_painted[30:170, 30:170].mean() < 0.2 < (template.edges[30:170, 30:170] > 0).mean()
 
 
 def test_the_taught_edges_are_a_map():
