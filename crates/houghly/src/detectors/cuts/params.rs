@@ -1,5 +1,7 @@
 //! The tuned numbers of cuts, other than those of the rules that accept an edit.
 
+use std::ops::RangeInclusive;
+
 /// The most frames that are read at once, however many are pushed.
 pub(super) const BATCH_FRAMES: usize = 256;
 /// About how many pixels a thumbnail has: enough to follow the camera by.
@@ -22,6 +24,9 @@ pub(super) const STILL_CHANGE: f32 = 0.07;
 pub(super) const LASTING_EDGE: f32 = 3.0;
 /// The share of the gradient nearby that must keep its sign. In unrelated pictures half does.
 pub(super) const LASTING_SHARE: f32 = 0.85;
+/// A ticker takes up at most so many of a sketch's 48 rows, and so many of the 64 pixels along its rim are still.
+pub(super) const MAX_TICKER_ROWS: usize = 13;
+pub(super) const TICKER_RIM_PIXELS: usize = 56;
 /// A block with less than this share in view is hidden, as its figures would be erratic.
 pub(super) const LEAST_SEEN: f64 = 0.15;
 /// An edit needs even odds, less so many times the logarithm of the sensitivity.
@@ -36,6 +41,17 @@ pub(super) const MAX_REPEATS: usize = 2;
 pub(super) const REPEAT_CHANGE: f64 = 0.2;
 /// The most frames in a gradual edit, some five seconds, which bounds the memory.
 pub(super) const MAX_LENGTH: usize = 150;
+/// The lengths at which the border of a wipe is sought. A slower one takes several frames to cross a pixel of a sketch.
+pub(super) const SWEEP_LENGTHS: RangeInclusive<usize> = 4..=64;
+/// A pixel's jump is judged against its steps so many frames away, as a border may cross it in two.
+pub(super) const JUMP_GAP: usize = 2;
+/// A jump of so many grey levels counts half.
+pub(super) const JUMP_NOISE: f64 = 6.0;
+/// A span is a candidate if this share of the picture jumps as a border passes, and this share in each quarter of its way.
+pub(super) const LEAST_SWEEP: f32 = 0.15;
+pub(super) const LEAST_QUARTER_SWEEP: f32 = 0.06;
+/// A quarter counts as at least this share of the picture, so that a few pixels cannot speak for it.
+pub(super) const LEAST_QUARTER: f32 = 0.04;
 /// Steps smaller than this, in grey levels, are noise.
 pub(super) const STEP_NOISE: f64 = 0.05;
 /// The whole picture, which motion upsets least, counts as this many blocks.
