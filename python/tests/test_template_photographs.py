@@ -65,3 +65,10 @@ def test_both_keys():
     found = np.sort(houghly.Template(template).find(scene, min_score=0.2), order="x")
     assert_parts(found, [(49, 82), (120, 191)], pixels=8)
     assert (found["angle_deg"] + 10) % 360 - 10 == pytest.approx([0, 122], abs=6)
+
+
+@pytest.mark.parametrize(("top", "copy"), [(914, (350, 320)), (915, (354, 969))])
+def test_a_fit_that_slipped_to_a_parallel_edge_is_brought_back(top, copy):
+    scene = houghly.read(DATA / "parts" / "leds_scene.png")
+    found = houghly.Template(scene[top : top + 102, 1373:1513]).find(scene)
+    assert np.hypot(found["x"] - copy[0], found["y"] - copy[1]).min() < 4

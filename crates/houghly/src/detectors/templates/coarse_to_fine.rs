@@ -109,9 +109,11 @@ impl BandSearch<'_> {
         })
     }
 
-    /// Whether a pose that screened well has found too few fine edges to be verified, as when it is a few pixels off.
+    /// Whether a pose that screened well has found far fewer fine edges, as when it is a few pixels off.
     fn has_slipped(&self, refined: &IcpResult) -> bool {
-        refined.coarse_support >= FAIR_SCORE && refined.likeness.seen == 0.0
+        refined.coarse_support >= SLIPPED_COARSE_SUPPORT
+            && (refined.likeness.seen == 0.0
+                || self.band.classifier.support(refined) < SLIPPED_SHARE * refined.coarse_support)
     }
 
     fn has_some_support(&self, refined: &IcpResult) -> bool {
@@ -201,9 +203,22 @@ impl BandSearch<'_> {
             );
             self.refine(refiner, &coarse_search.screening, scratch).await;
 
+            let is_fresh = |found: &Candidate| found.band == self.index && found.refined.peak_rank >= seen;
+
+            // A coarse level blurs parallel edges into one, and would lead a fit back to the wrong one of them.
+            let Scratch { refined, suppressor, .. } = scratch;
+            refined.clear();
+            for found in suppressor.kept.iter().filter(|found| is_fresh(found) && self.has_slipped(&found.refined)) {
+                let IcpResult { pose, peak_rank, coarse_support, .. } = found.refined;
+                let start = |pose| IcpResult { pose, peak_rank, coarse_support, ..IcpResult::default() };
+                refined.extend_or_unwind(shifted_around(pose).map(start));
+            }
+            if !refined.is_empty() {
+                self.score(refiner, scratch).await;
+            }
+
             // The edge of whatever hides a copy can hold its fit a few pixels off, so the
             // poses around each doubtful match are tried too.
-            let is_fresh = |found: &Candidate| found.band == self.index && found.refined.peak_rank >= seen;
             let needs_restart = |found: &Candidate| {
                 is_fresh(found) && found.support < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
             };
@@ -355,7 +370,7 @@ impl BandSearch<'_> {
 
     /// Screens and scores the poses in the scratch memory, and selects among all the candidates.
     async fn refine<'t>(&'t self, refiner: &Refiner<'t>, screening: &'t [IcpStage], scratch: &mut Scratch) {
-        let Scratch { refined, scored, neighbours, candidates, suppressor, .. } = scratch;
+        let Scratch { refined, scored, neighbours, .. } = scratch;
         let scoring = &self.band.scoring;
         self.screen(refiner, screening, None, refined).await;
         refined.retain(|refined| {
@@ -371,6 +386,12 @@ impl BandSearch<'_> {
             }
             is_new
         });
+        self.score(refiner, scratch).await;
+    }
+
+    /// The same for poses that are in the scoring stage's pixels already.
+    async fn score<'t>(&'t self, refiner: &Refiner<'t>, Scratch { refined, candidates, suppressor, .. }: &mut Scratch) {
+        let scoring = &self.band.scoring;
         refiner.refine_poses(scoring, self.params(scoring, EDGE_THRESHOLD_SHARE), refined).await;
         let fresh =
             refined.iter().filter(|refined| self.has_some_support(refined)).map(|&refined| self.candidate(refined));

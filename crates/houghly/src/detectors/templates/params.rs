@@ -114,6 +114,9 @@ pub const SURE_SCORE: f32 = 0.85;
 /// Until a large template scores this somewhere, up to about so many peaks are tried.
 pub const FAIR_SCORE: f32 = 0.45;
 pub const MAX_TRIED_PEAKS: usize = 300;
+/// A pose has slipped if screening gave it this much support, and scoring leaves it under this share of that.
+pub const SLIPPED_COARSE_SUPPORT: f32 = 0.4;
+pub const SLIPPED_SHARE: f32 = 0.65;
 /// This many of the highest peaks are followed further than the rest before they are given up.
 pub const TOP_PEAKS: u32 = 16;
 /// The search is never pruned for a lower score, which clutter gives everywhere.
