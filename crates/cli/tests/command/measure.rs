@@ -53,7 +53,7 @@ fn a_missing_part_is_a_row_that_fails_and_a_name_stays_text() {
     desk.image("empty.png", |_, _| 40);
     assert_eq!(desk.run("measure empty.png --plan plan.toml -o rows.csv").status, 3);
     let table = desk.text("rows.csv");
-    assert!(table.lines().count() == 2 && table.contains("./=bore,,,fail,") && table.contains("no part"), "{table}");
+    assert!(table.lines().count() == 2 && table.contains("'=bore,,,fail,") && table.contains("no part"), "{table}");
 }
 
 #[test]
