@@ -203,6 +203,22 @@ def drawn_parts(rng: Rng, photos: Photographs, most: int = 5, share_of_photos: f
     return Trial(drawn_template(rng, cover, sign) | allowed, radius, seen, spots[:most])
 
 
+def faint_parts(rng: Rng, photos: Photographs) -> Trial:
+    """Large, dim copies of a shape with holes on a photograph, which is darker than they are here and brighter there.
+
+    Plain boxes of their size lie among them, as panes and labels do.
+    """
+    cover = np.pad(draw_shape(rng, int(rng.choice([0, 0, 1, 4, 6])), int(rng.integers(80, 170))), 8)
+    radius, allowed, scene = max(cover.shape) / 2, ranges(rng), rng.uniform(0.5, 1) * photos.any(rng)
+    box = np.pad(np.ones(np.rint(radius * rng.uniform(1.1, 1.6, 2)).astype(int), np.float32), 8)
+    spots = places(rng, 1.15 * radius, 6)
+    for index, at in enumerate(spots):
+        layer = partly_hidden(rng, cover) if index < 4 else box
+        alpha = placer(rng, layer.shape, at, allowed, 0.1)(layer)
+        scene += (np.median(scene[alpha > 0.3]) + log_uniform(rng, 22, 80) - scene) * alpha
+    return Trial(drawn_template(rng, cover, 1) | allowed, radius, shoot(rng, scene, 1), spots[:4])
+
+
 def tight_parts(rng: Rng, photos: Photographs) -> Trial:
     """A small, solid shape, cropped so close that its border cuts into it, on a clean ground that may be ruled.
 
@@ -320,5 +336,6 @@ GENERATORS: dict[Callable[[Rng, Photographs], Trial], int] = {
     pasted_crops: 4,
     real_parts: 2,
     forms: 1,
+    faint_parts: 6,
 }
 """Each one's share of the trials."""

@@ -256,18 +256,14 @@ impl<'a> BandLayout<'a> {
 
     pub fn symmetry<'b>(&self, team: Team, outline: &Outline, band: &'b Band) -> Option<&'b Symmetry> {
         let (detail, radius) = self.detail_at(outline, band.scoring.level);
-        if band.symmetry.get().is_none() {
-            // Outside the lock, since the team's threads may be waiting at it for a batch.
-            let symmetry = Symmetry::find(team, detail, band, radius);
-            band.symmetry.get_or_init(|| symmetry);
-        }
-        band.symmetry.get()?.as_ref()
+        once(&band.symmetry, || Symmetry::find(team, detail, band, radius)).as_ref()
     }
 
     /// The poses at other angles, or at other scales, that show much of the unmoved template.
-    pub fn lookalikes<'b>(&self, range: Lifted, outline: &Outline, band: &'b Band) -> &'b [Lookalike] {
+    pub fn lookalikes<'b>(&self, team: Team, range: Lifted, outline: &Outline, band: &'b Band) -> &'b [Lookalike] {
         let (detail, radius) = self.detail_at(outline, band.coarse_search.level);
-        band.lookalikes[range as usize].get_or_init(|| lookalikes(range, detail, radius, band.classifier.is_signed))
+        once(&band.lookalikes[range as usize], || lookalikes(team, range, detail, radius, band.classifier.is_signed))
+            .as_slice()
     }
 
     /// The detail for a level of the scene, and its radius in the pixels there.
@@ -293,4 +289,12 @@ impl<'a> BandLayout<'a> {
         let (_, pitch) = self.finest_pitch(outline, band);
         (self.grid(outline, pitch).point_count(EXHAUSTIVE_POINTS), pitch as f32)
     }
+}
+
+/// What a cell holds, made outside its lock: the team that helps to make it may be waiting at that lock for a batch.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let made = make();
+        cell.get_or_init(|| made)
+    })
 }

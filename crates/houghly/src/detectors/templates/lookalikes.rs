@@ -10,6 +10,10 @@ use houghly_kernels::{
 };
 
 use super::{footprint::placed, outline::OutlineLevel, params::*, pose_table::heading, ranges::Lifted};
+use crate::cpu::team::Team;
+
+/// About how long the vote at one turn or size takes.
+const BALLOT_NANOSECONDS: f64 = 50_000.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Lookalike {
@@ -20,23 +24,32 @@ pub(super) struct Lookalike {
 }
 
 /// Those at other angles, or at other scales. The radius is in the pixels where they will be refined.
-pub(super) fn lookalikes(range: Lifted, detail: &OutlineLevel, radius: f32, is_signed: bool) -> Vec<Lookalike> {
+pub(super) fn lookalikes(
+    team: Team,
+    range: Lifted,
+    detail: &OutlineLevel,
+    radius: f32,
+    is_signed: bool,
+) -> Vec<Lookalike> {
     let ballot = Ballot {
         probes: detail.resample(LOOKALIKE_PROBES),
         points: detail.sample(LOOKALIKE_POINTS),
         cell: SYMMETRY_TOLERANCE / radius.min(MAX_LOOKALIKE_RADIUS),
         is_signed,
     };
-    let moved = |angle_deg, radius| ballot.peaks(Similarity2 { at: [0.0; 2], heading: heading(angle_deg), radius });
-    match range {
+    let pose = |angle_deg, radius| Similarity2 { at: [0.0; 2], heading: heading(angle_deg), radius };
+    let poses: Vec<_> = match range {
         Lifted::Angle => {
-            (1..LOOKALIKE_TURNS).flat_map(|step| moved(360.0 * step as f64 / LOOKALIKE_TURNS as f64, 1.0)).collect()
+            (1..LOOKALIKE_TURNS).map(|step| pose(360.0 * step as f64 / LOOKALIKE_TURNS as f64, 1.0)).collect()
         }
         Lifted::Scale => {
             let steps = LOOKALIKE_SCALE_STEPS.filter(|&step| step != 0);
-            steps.flat_map(|step| moved(0.0, libm::powf(LOOKALIKE_SCALE_STEP, step as f32))).collect()
+            steps.map(|step| pose(0.0, libm::powf(LOOKALIKE_SCALE_STEP, step as f32))).collect()
         }
-    }
+    };
+    let (team, mut peaks) = (team.for_work(BALLOT_NANOSECONDS * poses.len() as f64), vec![Vec::new(); poses.len()]);
+    team.for_each(poses.into_iter().zip(&mut peaks), |(pose, peaks)| *peaks = ballot.peaks(pose));
+    peaks.concat()
 }
 
 struct Ballot {
@@ -78,11 +91,18 @@ impl Ballot {
     /// For each shift of up to `reach` cells either way, row by row, how many probes lie on the outline in that pose.
     fn votes(&self, pose: &Similarity2, reach: usize) -> Vec<u8> {
         let (side, points) = (2 * reach, Vec::from_iter(self.points.iter().map(|point| placed(pose, point))));
+        let normals = Vec::from_iter(points.iter().map(|point| point.normal));
         let (mut votes, mut last_voters) = (vec![0; side * side], vec![0; side * side]);
         for (voter, probe) in (1..=u8::MAX).zip(&self.probes) {
-            for point in &points {
-                let cosine = dot(probe.normal, point.normal);
-                if (if self.is_signed { cosine } else { cosine.abs() }) > COLLINEAR_COSINE {
+            for (normals, points) in normals.chunks(u64::BITS as usize).zip(points.chunks(u64::BITS as usize)) {
+                // Few pairs face the same way, and a branch for each would be mispredicted.
+                let mut facing = normals.iter().enumerate().fold(0, |bits, (index, &normal)| {
+                    let cosine = dot(probe.normal, normal);
+                    bits | u64::from((if self.is_signed { cosine } else { cosine.abs() }) > COLLINEAR_COSINE) << index
+                });
+                while facing != 0 {
+                    let point = &points[facing.trailing_zeros() as usize];
+                    facing &= facing - 1;
                     let [x, y] = [probe.at[0] - point.x, probe.at[1] - point.y]
                         .map(|shift| nearest(shift / self.cell + reach as f32 - 0.5) as usize);
                     for at in [0, 1, side, side + 1].map(|offset| y * side + x + offset) {

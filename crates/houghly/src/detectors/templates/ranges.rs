@@ -12,7 +12,7 @@ use super::{
     TemplateOptions, band::IcpStage, coarse_to_fine::BandSearch, lockstep::Refiner, nms::Candidate, params::*,
     template::Prepared,
 };
-use crate::allocate::Grow;
+use crate::{allocate::Grow, cpu::Cpu};
 
 /// A range that a fit is freed from.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +81,7 @@ impl BandSearch<'_> {
     /// Marks as no match each of the band's that a pose outside a range clearly beats.
     pub async fn reject_outside<'t>(
         &'t self,
+        cpu: Cpu,
         range: Lifted,
         refiner: &Refiner<'t>,
         matches: &mut [Candidate],
@@ -103,7 +104,7 @@ impl BandSearch<'_> {
                 refined.push_or_unwind(start(own));
             }
             if range == Lifted::Scale || template.options.span_deg() < 360.0 {
-                let lookalikes = self.layout.lookalikes(range, &template.outline, self.band).iter();
+                let lookalikes = self.layout.lookalikes(cpu.team, range, &template.outline, self.band).iter();
                 // One that shows far less than the match has could not be what it was fitted to.
                 let likely = lookalikes.filter(|other| other.share + LOOKALIKE_SLACK > found.refined.coarse_support);
                 let rivals = likely.map(|other| start(own.after(&other.pose)));

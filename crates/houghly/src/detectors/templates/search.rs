@@ -66,15 +66,28 @@ impl Search<'_> {
         let Scratch { candidates, suppressor, refined, .. } = scratch;
         suppressor.select(candidates, self.template, self.options.max_overlap);
         suppressor.kept.retain(|found| found.is_match);
-        for band_search in band_searches.iter().filter(|_| !self.wants_best) {
+        let checked = if self.wants_best { &[] } else { band_searches };
+        for band_search in checked {
             band_search.resolve_symmetry(cpu, refiner, &mut suppressor.kept, refined).await;
-            for range in [Lifted::Angle, Lifted::Scale] {
-                band_search.reject_outside(range, refiner, &mut suppressor.kept, refined).await;
-            }
         }
         suppressor.kept.retain(|found| found.is_match);
-        let selection = Selection { min_score: self.options.min_score.unwrap_or(0.0), limit: self.options.limit };
-        suppressor.kept = selection.best(mem::take(&mut suppressor.kept), |found| found.score.into());
+        let selection = Selection { min_score: self.options.min_score.unwrap_or(0.0), limit: None };
+        let matches = &mut suppressor.kept;
+        *matches = selection.best(mem::take(matches), |found| found.score.into());
+
+        // A match beyond the limit is checked against the ranges only if a better one has failed.
+        let (limit, mut sure) = (self.options.limit.unwrap_or(usize::MAX), 0);
+        while sure < limit.min(matches.len()) {
+            let end = limit.saturating_add(sure).min(matches.len());
+            for band_search in checked {
+                for range in [Lifted::Angle, Lifted::Scale] {
+                    band_search.reject_outside(cpu, range, refiner, &mut matches[sure..end], refined).await;
+                }
+            }
+            sure = matches[..end].iter().filter(|found| found.is_match).count();
+            matches.retain(|found| found.is_match);
+        }
+        matches.truncate(limit);
         for band_search in band_searches {
             band_search.polish(refiner, &mut suppressor.kept, refined).await;
         }
