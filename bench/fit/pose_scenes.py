@@ -1,8 +1,8 @@
 """Pictures with the true poses of a mesh, for fitting the score of poses: rendered, photographed, and with none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 import cv2
@@ -18,6 +18,7 @@ RADIUS = 65
 """Of the meshes that are made or scaled here, so that all are as large in a picture as the solids are."""
 RENDERED = {"fit": 4, "test": 1}
 """The rendered pictures of each mesh."""
+MIRROR = np.diag([-1.0, 1, 1])
 
 
 @dataclass(eq=False)
@@ -133,6 +134,19 @@ def _covered(rng: Rng, scene: PoseScene) -> PoseScene:
     return PoseScene("covered", target, image, [pose], [visible * (1 - hidden[y, x].mean())])
 
 
+@cache
+def _mirror_image(target: Target) -> Target:
+    camera = target.camera.copy()
+    camera[0, 2] = solids.SIZE[0] - 1 - camera[0, 2]
+    return replace(target, vertices=target.vertices @ MIRROR, triangles=target.triangles[:, ::-1], camera=camera)
+
+
+def _mirrored(scene: PoseScene) -> PoseScene:
+    """The same photograph from right to left, in which the search meets other poses."""
+    poses = [MIRROR @ np.c_[pose[:, :3] @ MIRROR, pose[:, 3]] for pose in scene.poses]
+    return replace(scene, target=_mirror_image(scene.target), image=scene.image[:, ::-1], poses=poses)
+
+
 def _rendered(rng: Rng, target: Target, photos: list[Path]) -> PoseScene:
     """Several copies, some marked and some partly hidden, over a photograph or a bare wall."""
     is_bare = rng.random() < 0.25
@@ -160,6 +174,24 @@ def _rendered(rng: Rng, target: Target, photos: list[Path]) -> PoseScene:
     return PoseScene("rendered", target, _developed(rng, image), poses, visible)
 
 
+def _backlit(rng: Rng, target: Target) -> PoseScene:
+    """Several copies that lie about flat on a plain ground, as silhouettes."""
+    dark, bright = rng.uniform(0, 90), rng.uniform(150, 255)
+    cover, poses = np.zeros((*solids.SIZE[::-1], 3)), []
+    solid = solids.Solid(target.vertices, target.triangles, np.eye(3)[None])
+    for x, y in np.ndindex(3, 2):
+        depth = rng.uniform(1.4 * target.distance[0], 0.95 * target.distance[1])
+        pixel = (np.array([x, y]) + rng.uniform(0.45, 0.55, 2)) / (3, 2) * solids.SIZE
+        rotation = Rotation.from_rotvec([*rng.normal(0, 0.3, 2), 0]) * Rotation.from_rotvec([0, 0, rng.uniform(0, 7)])
+        pose = np.c_[rotation.as_matrix(), np.linalg.solve(target.camera, [*pixel, 1]) * depth]
+        solids.paint(cover, solid, pose[:, :3], pose[:, 3], np.full(3, 1 / 0.6), np.zeros(3))
+        poses.append(pose)
+    cover = cover if rng.random() < 0.6 else 1 - cover
+    image = cv2.GaussianBlur(bright + (dark - bright) * cover.mean(2), (0, 0), rng.uniform(0.1, 1.3))
+    image += rng.normal(0, rng.choice([0, 0, 1, 3]), image.shape)
+    return PoseScene("backlit", target, image.round().clip(0, 255).astype(np.uint8), poses, [1.0] * len(poses))
+
+
 def _photographs(folder: Path, half: slice, scans: dict[str, Target]) -> Iterator[PoseScene]:
     labels = list(sightings.labels(folder, 0))
     wanted = sorted({label.photograph for label in labels})[half]
@@ -178,6 +210,7 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
         for path in sorted(linemod.glob("*.ply"))
     }
     photographs = list(_photographs(linemod, half, scans))
+    photographs += [_mirrored(scene) for scene in photographs if split == "fit"]
     yield from photographs
     if split == "fit":
         covering = np.random.default_rng(2)
@@ -195,6 +228,10 @@ def scenes(data: Path, split: str) -> Iterator[PoseScene]:
     ]:
         for _ in range(RENDERED[split]):
             yield _rendered(rng, target, buildings * 4 + things)
+
+    lighting = np.random.default_rng(3 + (split == "test"))
+    for _ in range(4 * RENDERED[split] + 2):
+        yield _backlit(lighting, _scaled("plate", *_extrusion(lighting, lighting.choice([0.001, 0.01, 0.04]))))
 
     others = [*scans.values(), *parts[:4]] if split == "fit" else list(scans.values())
     for turn, path in enumerate(buildings):

@@ -1,19 +1,23 @@
 """Fits the two networks that rank and accept poses, and rewrites their weights.
 
-    python -m bench.fit.poses DATA
+    python -m bench.fit.poses DATA --rounds FOLDER
 
 It learns from rendered meshes, and from every other file of DATA's `labelled/pose`, `labelled/ellipses` and `urban`.
 Build the package again afterwards. With `--report`, it scores this build on other seeds and on the files between, and
 says at which stage right poses are lost.
 
-The networks steer the search that they learn from. After a change of features, fit and build twice.
+The networks steer the search that they learn from, and each new pair leads it to mistakes that the last did not make. So
+FOLDER keeps the searches of every round, and all are learnt from (dataset aggregation). Start with it empty, and fit and
+build three times.
 """
 
 import argparse
 import os
+import pickle
 import re
 import tempfile
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +43,7 @@ AGAINST += " log_hue_variation"
 TRENDS = [(name in FOR.split()) - (name in AGAINST.split()) for name in NAMES]
 """The way that the odds must go with each feature, or 0."""
 PROMISING_PX = (12, 20)
-RIGHT_PX = {"Linemod": (8, 12), "covered": (8, 12), "rendered": (2, 5)}
+RIGHT_PX = {"Linemod": (8, 12), "covered": (8, 12), "rendered": (2, 5), "backlit": (2, 5)}
 """The error under which a pose should win, and over which it should lose. Labels of photographs are less exact."""
 ON_OBJECT = 0.5
 """A wrong pose within so many radii of an object is its rival, and any other is clutter."""
@@ -47,9 +51,10 @@ LEAST_LEARNT = 0.5
 """The share of an object that must show for it to be learnt from."""
 KEPT = {"right": 12, "rivals": 30, "clutter": 100}
 """So many of each are kept by their log-odds, and half as many more at random."""
-WEIGHTS = {"Linemod": 3.0, "covered": 2.0, "rendered": 0.7, "absent": 1.0}
-DECAY = 1.0
-FALSE_SHARE = 0.01
+WEIGHTS = {"Linemod": 3.0, "covered": 1.0, "rendered": 0.7, "backlit": 0.7, "absent": 1.0}
+DECAY = 3.0
+"""For each round. From 2 to 5 do equally well in a cross-validation of the pictures that are fitted to."""
+FALSE_SHARE = 0.02
 """The threshold lets clutter pass in this share of the pictures that it is fitted to."""
 
 
@@ -147,10 +152,10 @@ def search(scene: PoseScene) -> Search:
     )
 
 
-def fitted(searches: list[Search], is_thorough: bool) -> Network:
+def fitted(rounds: list[list[Search]], is_thorough: bool) -> Network:
     """A right pose should beat its rivals and the clutter. Where it is to be accepted, "nothing" lies between."""
     contests, nothing, clutters = Contests([], [], [], []), [-1], []
-    for one in searches:
+    for one in chain(*rounds):
         own, weight = one.scoring if is_thorough else one.screening, WEIGHTS[one.source]
         clutter = contests.group(own.clutter)
         clutters.append(own.clutter)
@@ -160,7 +165,7 @@ def fitted(searches: list[Search], is_thorough: bool) -> Network:
                 winner = contests.group(right, is_mean=True)
                 contests.add(weight, winner, contests.group(rivals) + clutter)
                 contests.add(weight / 2, winner, nothing)
-    network = fit(contests, TRENDS, DECAY)
+    network = fit(contests, TRENDS, DECAY * len(rounds))
     peaks = [network.log_odds(clutter).max() for clutter in clutters if len(clutter)]
     network.bias -= float(np.quantile(peaks, 1 - FALSE_SHARE))
     return network
@@ -196,14 +201,19 @@ def report(searches: list[Search]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the benchmark's data folder")
-    parser.add_argument("--report", action="store_true", help="score this build on what it was not fitted to")
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("--rounds", type=Path, metavar="FOLDER", help="fit, and keep this round's searches here")
+    task.add_argument("--report", action="store_true", help="score this build on what it was not fitted to")
     arguments = parser.parse_args()
     searches = [search(scene) for scene in scenes(arguments.data, "test" if arguments.report else "fit")]
     if arguments.report:
         report(searches)
         return
-    write(fitted(searches, is_thorough=False), "screening")
-    write(fitted(searches, is_thorough=True), "scoring")
+    arguments.rounds.mkdir(parents=True, exist_ok=True)
+    rounds = [pickle.loads(path.read_bytes()) for path in sorted(arguments.rounds.glob("*.pickle"))] + [searches]
+    (arguments.rounds / f"{len(rounds)}.pickle").write_bytes(pickle.dumps(searches))
+    write(fitted(rounds, is_thorough=False), "screening")
+    write(fitted(rounds, is_thorough=True), "scoring")
     print(f"Wrote the weights in {SOURCE}. Build again, and run this with --report.")
 
 

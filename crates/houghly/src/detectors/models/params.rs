@@ -249,8 +249,8 @@ pub const ODDS_PER_EXPLAINED_RADIUS: f32 = 6.0;
 pub const CLOSE_FIT_INLIERS: f32 = 0.72;
 pub const EXPECTED_INLIERS: [f32; 2] = [0.5, 0.35];
 /// The peaks of a slice that are refined. A larger one has more clutter.
-pub const BASE_PEAKS: usize = 600;
-pub const PEAKS_PER_20_PLACES: usize = 3;
+pub const BASE_PEAKS: usize = 1500;
+pub const PEAKS_PER_20_PLACES: usize = 6;
 /// A peak's rank weighs its cell's mean against its own sum, since texture raises both.
 pub const BACKGROUND_WEIGHT: i32 = 3;
 pub const PEAK_WEIGHT: i32 = 4;
