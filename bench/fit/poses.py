@@ -6,9 +6,9 @@ It learns from rendered meshes, and from every other file of DATA's `labelled/po
 Build the package again afterwards. With `--report`, it scores this build on other seeds and on the files between, and
 says at which stage right poses are lost.
 
-The networks steer the search that they learn from, and each new pair leads it to mistakes that the last did not make. So
-FOLDER keeps the searches of every round, and all are learnt from (dataset aggregation). Start with it empty, and fit and
-build three times.
+The networks steer the search that they learn from, and each new pair leads it to mistakes that the last did not make.
+So FOLDER keeps the searches of every round, and all are learnt from (dataset aggregation). Start with it empty, and fit
+and build three times.
 """
 
 import argparse
