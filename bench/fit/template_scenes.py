@@ -250,6 +250,22 @@ def absent_parts(rng: Rng, photos: Photographs) -> Trial:
     return trial
 
 
+def heaped_parts(rng: Rng, _: Photographs) -> Trial:
+    """Copies of a plain shape on a heap of boxes and ovals, whose clean edges fit half of it here and there."""
+    side, scene = int(rng.integers(40, 110)), np.full(SIZE[::-1], 60, np.float32)
+    for at in rng.uniform(0, SIZE, (rng.integers(40, 200), 2)):
+        outline = (at.tolist(), (side * rng.uniform(0.15, 1.1, 2)).tolist(), rng.uniform(0, 180))
+        if rng.random() < 0.7:
+            cv2.fillPoly(scene, [np.rint(cv2.boxPoints(outline)).astype(np.int32)], rng.uniform(20, 150))
+        else:
+            cv2.ellipse(scene, outline, rng.uniform(20, 150), -1)
+    cover, allowed = np.pad(draw_shape(rng, int(rng.choice([0, 2, 3, 6, 6])), side), 8), ranges(rng)
+    spots = places(rng, max(cover.shape) / 2, 3)
+    for at in spots:
+        scene += (rng.uniform(150, 240) - scene) * placer(rng, cover.shape, at, allowed)(partly_hidden(rng, cover))
+    return Trial(drawn_template(rng, cover, 1) | allowed, max(cover.shape) / 2, shoot(rng, scene, 1), spots)
+
+
 def textured_crop(rng: Rng, photo: Array) -> tuple[Array, Array]:
     """The busiest of a few crops, and its middle."""
     half = np.rint(log_uniform(rng, 18, 110) * rng.uniform(0.55, 1, 2)).astype(int)
@@ -337,5 +353,6 @@ GENERATORS: dict[Callable[[Rng, Photographs], Trial], int] = {
     real_parts: 2,
     forms: 1,
     faint_parts: 6,
+    heaped_parts: 4,
 }
 """Each one's share of the trials."""

@@ -25,8 +25,8 @@ ROUNDS = {"fit": 90, "test": 20}
 DUMPED_SCORE = 0.8
 """With a `min_score`, the present rule has no say in which poses are seen. This one prunes as the default does."""
 TRENDS = dict.fromkeys(["support", "coarse_support", "tight_support", "edge_correlation", "even_edges"], 1)
-TRENDS |= dict.fromkeys(["rare_edges", "correlation", "inner_correlation", "gradient_correlation"], 1)
-TRENDS |= dict.fromkeys(["reversed", "extra_edges"], -1)
+TRENDS |= dict.fromkeys(["rare_edges", "correlation", "inner_correlation", "gradient_correlation", "line_entropy"], 1)
+TRENDS |= dict.fromkeys(["reversed", "extra_edges", "corner"], -1)
 SAME_PIXELS, SAME_RADII, NEAR_RADII = 3, 0.07, 0.4
 """A pose this near a copy finds it. One within the last is left to the suppression of overlaps."""
 LOOKALIKE = 0.8
@@ -35,7 +35,7 @@ MOST_COPIES = 8
 """The most weight that one trial's copies have in all."""
 HARD, EASY, EASY_WEIGHT = 12, 8, 4.0
 """Of a trial's false poses, the likeliest are kept, and a few that stand for the rest with up to this weight each."""
-FALSE_WEIGHT, SCREENED_WEIGHT, UNLABELLED = 0.5, 0.3, 0.02
+FALSE_WEIGHT, SCREENED_WEIGHT, UNLABELLED = 0.7, 0.3, 0.02
 DECAY = 1.0
 
 

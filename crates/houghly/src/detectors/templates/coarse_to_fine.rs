@@ -23,7 +23,7 @@ use super::{
     peaks::Peaks,
     pose_table::heading,
     ranges::Lifted,
-    restarts::{perturbed, shifted_along, shifted_around},
+    restarts::{half_turned, perturbed, shifted_along, shifted_around},
     scene_pyramids::ScenePyramids,
     search::Search,
     template::Prepared,
@@ -223,6 +223,14 @@ impl BandSearch<'_> {
                 is_fresh(found) && found.support < SURE_SCORE && self.is_near_miss(found, RESTART_SLACK)
             };
             self.restart(refiner, coarse_search, scratch, usize::MAX, needs_restart, shifted_around).await;
+
+            // Many parts look much the same upside down, and their only good peak may be the wrong way up.
+            let may_be_upturned = |found: &Candidate| {
+                let is_doubtful = found.support < UPRIGHT_SUPPORT && found.log_odds + UPTURNED_SLACK >= 0.0;
+                is_fresh(found) && is_doubtful && !wants_best
+            };
+            let starts = |own| half_turned(own).filter(|pose| template.excess(Lifted::Angle, pose) <= 0.0);
+            self.restart(refiner, coarse_search, scratch, usize::MAX, may_be_upturned, starts).await;
 
             // A long, plain shape scores nearly as well where its ends are out of the fit's reach.
             if let Some(axis) = self.band.loose_axis {

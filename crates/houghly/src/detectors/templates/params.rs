@@ -162,6 +162,9 @@ pub const PEAK_THRESHOLD: f32 = 0.35;
 pub const FIRST_BATCH: usize = 24;
 /// Log-odds that a restart may add.
 pub const RESTART_SLACK: f32 = 4.0;
+/// A pose may be the part upside down if it has less support than this, and lacks no more than those log-odds.
+pub const UPRIGHT_SUPPORT: f32 = 0.6;
+pub const UPTURNED_SLACK: f32 = 2.0;
 /// How many of a large template's best candidates are restarted at random.
 pub const PERTURBED_CANDIDATES: usize = 3;
 /// Poses this near each other converge alike, so only one is scored.
@@ -178,6 +181,10 @@ pub const PERTURBATIONS: usize = 32;
 pub const OVERLAP_RADIUS: f32 = 40.0;
 /// Pixels of that level within which outlines coincide: about an inlier's distance.
 pub const OVERLAP_TOLERANCE: f32 = 1.6;
+/// Between weak poses of one copy, the score that their log-odds are worth, up to those of a sure match. Edges alone
+/// may favour a part upside down that its grey levels tell apart.
+pub const MERIT_PER_LOG_ODDS: f32 = 0.02;
+pub const SURE_LOG_ODDS: f32 = 4.0;
 /// A pose this near a better one is the same copy.
 pub const NMS_RADII: f32 = 0.12;
 /// So is one that shares this much of its score with one better pose.

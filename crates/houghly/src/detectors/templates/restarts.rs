@@ -10,6 +10,12 @@ pub(super) fn shifted_around(own: Similarity2) -> impl Iterator<Item = Similarit
     WAYS.into_iter().map(move |way| shifted(own, way, RESTART_SHIFT))
 }
 
+/// Upside down, in place and a little way off.
+pub(super) fn half_turned(own: Similarity2) -> impl Iterator<Item = Similarity2> {
+    let turned = Similarity2 { heading: own.heading.map(|part| -part), ..own };
+    shifted_around(turned).chain([turned])
+}
+
 /// Either way along a direction in the template.
 pub(super) fn shifted_along(own: Similarity2, axis: [f32; 2]) -> impl Iterator<Item = Similarity2> {
     const RADII: [f32; 8] = [-0.16, -0.12, -0.08, -0.04, 0.04, 0.08, 0.12, 0.16];
