@@ -230,7 +230,12 @@ impl BandSearch<'_> {
                 is_fresh(found) && is_doubtful && !wants_best
             };
             let starts = |own| half_turned(own).filter(|pose| template.excess(Lifted::Angle, pose) <= 0.0);
+            let before = scratch.candidates.len();
             self.restart(refiner, coarse_search, scratch, usize::MAX, may_be_upturned, starts).await;
+            // That may have led from a slipped pose to an upturned one, which is a better start for the way back.
+            if scratch.candidates.len() > before {
+                self.restart(refiner, coarse_search, scratch, usize::MAX, may_be_upturned, starts).await;
+            }
 
             // A long, plain shape scores nearly as well where its ends are out of the fit's reach.
             if let Some(axis) = self.band.loose_axis {

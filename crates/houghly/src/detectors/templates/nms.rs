@@ -87,7 +87,7 @@ impl Suppressor {
         let key = |found: &Candidate| {
             (
                 !found.is_match,
-                !(found.score + MERIT_PER_LOG_ODDS * found.log_odds.clamp(0.0, SURE_LOG_ODDS)).to_bits(),
+                !(found.score + MERIT_PER_CORRELATION * found.refined.likeness.edge_correlation.max(0.0)).to_bits(),
                 bytemuck::cast::<_, [u32; 5]>(found.pose),
                 found.band,
                 found.refined.peak_rank,

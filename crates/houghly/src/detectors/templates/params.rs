@@ -181,10 +181,9 @@ pub const PERTURBATIONS: usize = 32;
 pub const OVERLAP_RADIUS: f32 = 40.0;
 /// Pixels of that level within which outlines coincide: about an inlier's distance.
 pub const OVERLAP_TOLERANCE: f32 = 1.6;
-/// Between weak poses of one copy, the score that their log-odds are worth, up to those of a sure match. Edges alone
-/// may favour a part upside down that its grey levels tell apart.
-pub const MERIT_PER_LOG_ODDS: f32 = 0.02;
-pub const SURE_LOG_ODDS: f32 = 4.0;
+/// Between poses of one copy, the score that the correlation of their gradients is worth. The number of edges alone may
+/// favour a pose that is upside down, or on a parallel edge.
+pub const MERIT_PER_CORRELATION: f32 = 0.25;
 /// A pose this near a better one is the same copy.
 pub const NMS_RADII: f32 = 0.12;
 /// So is one that shares this much of its score with one better pose.
