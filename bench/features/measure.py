@@ -1,6 +1,5 @@
 """`measure`, beside the profiles and least squares that SciPy's users write."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -62,7 +61,7 @@ class Holes:
         if not abs(np.c_[rows["x"], rows["y"], rows["r"]] - truth).max() < 0.1:
             raise WrongAnswerError("a hole is more than 0.1 px off")
         times = race(setup, [rows.tobytes()], ours, [partial(_scipy, image, rough)], rounds=3)
-        return [replace(ratio_row(self.name, *figures, 50), notes=["The peer is SciPy."]) for figures in times]
+        return [ratio_row(self.name, *figures, 50) for figures in times]
 
 
 CPU = [Holes()]
