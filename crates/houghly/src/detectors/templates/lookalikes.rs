@@ -91,18 +91,11 @@ impl Ballot {
     /// For each shift of up to `reach` cells either way, row by row, how many probes lie on the outline in that pose.
     fn votes(&self, pose: &Similarity2, reach: usize) -> Vec<u8> {
         let (side, points) = (2 * reach, Vec::from_iter(self.points.iter().map(|point| placed(pose, point))));
-        let normals = Vec::from_iter(points.iter().map(|point| point.normal));
         let (mut votes, mut last_voters) = (vec![0; side * side], vec![0; side * side]);
         for (voter, probe) in (1..=u8::MAX).zip(&self.probes) {
-            for (normals, points) in normals.chunks(u64::BITS as usize).zip(points.chunks(u64::BITS as usize)) {
-                // Few pairs face the same way, and a branch for each would be mispredicted.
-                let mut facing = normals.iter().enumerate().fold(0, |bits, (index, &normal)| {
-                    let cosine = dot(probe.normal, normal);
-                    bits | u64::from((if self.is_signed { cosine } else { cosine.abs() }) > COLLINEAR_COSINE) << index
-                });
-                while facing != 0 {
-                    let point = &points[facing.trailing_zeros() as usize];
-                    facing &= facing - 1;
+            for point in &points {
+                let cosine = dot(probe.normal, point.normal);
+                if (if self.is_signed { cosine } else { cosine.abs() }) > COLLINEAR_COSINE {
                     let [x, y] = [probe.at[0] - point.x, probe.at[1] - point.y]
                         .map(|shift| nearest(shift / self.cell + reach as f32 - 0.5) as usize);
                     for at in [0, 1, side, side + 1].map(|offset| y * side + x + offset) {
