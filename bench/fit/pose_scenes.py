@@ -147,15 +147,20 @@ def _mirrored(scene: PoseScene) -> PoseScene:
     return replace(scene, target=_mirror_image(scene.target), image=scene.image[:, ::-1], poses=poses)
 
 
+def _places(rng: Rng, target: Target) -> Iterator[tuple[Array, float]]:
+    """The pixel and the depth of a copy in each sixth of a picture."""
+    for cell in np.ndindex(3, 2):
+        depth = rng.uniform(1.4 * target.distance[0], 0.95 * target.distance[1])
+        yield (cell + rng.uniform(0.45, 0.55, 2)) / (3, 2) * solids.SIZE, depth
+
+
 def _rendered(rng: Rng, target: Target, photos: list[Path]) -> PoseScene:
     """Several copies, some marked and some partly hidden, over a photograph or a bare wall."""
     is_bare = rng.random() < 0.25
     image = rng.uniform(20, 230, 3) + rng.uniform(0, 8) * _blotches(rng, 5) if is_bare else _crop(rng, photos) * 1.0
     solid, poses, visible = solids.Solid(target.vertices, target.triangles, np.eye(3)[None]), [], []
     front, light = _crop(rng, photos), rng.normal(size=3) - (0, 0, 0.7)
-    for x, y in np.ndindex(3, 2):
-        depth = rng.uniform(1.4 * target.distance[0], 0.95 * target.distance[1])
-        pixel = (np.array([x, y]) + rng.uniform(0.45, 0.55, 2)) / (3, 2) * solids.SIZE
+    for pixel, depth in _places(rng, target):
         pose = np.c_[Rotation.random(None, rng).as_matrix(), np.linalg.solve(target.camera, [*pixel, 1]) * depth]
         layer = np.zeros_like(image)
         solids.paint(layer, solid, pose[:, :3], pose[:, 3], np.ones(3), light / np.linalg.norm(light))
@@ -179,9 +184,7 @@ def _backlit(rng: Rng, target: Target) -> PoseScene:
     dark, bright = rng.uniform(0, 90), rng.uniform(150, 255)
     cover, poses = np.zeros((*solids.SIZE[::-1], 3)), []
     solid = solids.Solid(target.vertices, target.triangles, np.eye(3)[None])
-    for x, y in np.ndindex(3, 2):
-        depth = rng.uniform(1.4 * target.distance[0], 0.95 * target.distance[1])
-        pixel = (np.array([x, y]) + rng.uniform(0.45, 0.55, 2)) / (3, 2) * solids.SIZE
+    for pixel, depth in _places(rng, target):
         rotation = Rotation.from_rotvec([*rng.normal(0, 0.3, 2), 0]) * Rotation.from_rotvec([0, 0, rng.uniform(0, 7)])
         pose = np.c_[rotation.as_matrix(), np.linalg.solve(target.camera, [*pixel, 1]) * depth]
         solids.paint(cover, solid, pose[:, :3], pose[:, 3], np.full(3, 1 / 0.6), np.zeros(3))
